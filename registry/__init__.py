@@ -1,0 +1,1 @@
+"""Lineage, stamps, diffs and a release gate for training corpora."""

@@ -1,0 +1,1 @@
+"""One file a check: `check(subject, evidence)` yields findings."""

@@ -1,0 +1,1 @@
+"""YAML, then Hydra, then JSON Schema, then cattrs."""

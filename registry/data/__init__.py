@@ -1,0 +1,1 @@
+"""Files, formats, the row index, diffs and scans."""

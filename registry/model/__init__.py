@@ -1,0 +1,1 @@
+"""Frozen records and the rules between them. No I/O."""

@@ -1,0 +1,13 @@
+"""Every limit on input, set well above real use. Past one, the registry refuses and names it."""
+
+MIB = 1 << 20
+
+CONFIG_BYTES = 1 * MIB
+CONFIG_NODES = 10_000
+CONFIG_EXPANDED_BYTES = 4 * MIB
+CONFIG_DEPTH = 32
+CONFIG_FRAGMENTS = 200
+ROW_BYTES = 256 * MIB
+ROW_DEPTH = 200
+DOCUMENT_BYTES = 5 * MIB
+CACHE_BYTES = 8192 * MIB

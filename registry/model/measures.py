@@ -1,0 +1,80 @@
+"""What reading the bytes showed. These records are stored in manifests, so none holds a row's text or id."""
+
+from collections.abc import Iterable
+from hashlib import sha256
+from typing import Literal
+
+from attrs import Factory, frozen
+
+COUNTS = ("kept", "reformatted", "edited", "renamed", "removed", "added")
+UNSOURCED = ""
+
+
+@frozen
+class FileMeasure:
+    """One file. `path` is relative to the data root, or a URL without credentials or query."""
+
+    path: str
+    sha256: str
+    bytes: int | None = None
+    rows: int | None = None
+    tokens: int | None = None
+    split: str = ""
+
+
+@frozen
+class Fault:
+    """How many rows have one defect, and where the first few are, as `path:line`."""
+
+    count: int
+    places: tuple[str, ...] = ()
+
+
+@frozen
+class Census:
+    """Counts over every row that could be read. `sources` is keyed by the source field's value, or `UNSOURCED`."""
+
+    rows: int = 0
+    fields: tuple[str, ...] = ()
+    sources: dict[str, int] = Factory(dict)
+    source_tokens: dict[str, int] = Factory(dict)
+    facets: dict[str, dict[str, int]] = Factory(dict)
+    missing: dict[str, Fault] = Factory(dict)
+    duplicate_ids: Fault | None = None
+
+
+@frozen
+class Measure:
+    """Some files, in order. `census` is None when none of them has rows with fields."""
+
+    files: tuple[FileMeasure, ...]
+    census: Census | None = None
+
+
+@frozen
+class RowCounts:
+    """How two versions' rows pair up. `carried` counts the paired rows by their source value on the old side."""
+
+    kept: int
+    reformatted: int
+    edited: int
+    renamed: int
+    removed: int
+    added: int
+    order: Literal["kept", "changed"]
+    carried: dict[str, int] = Factory(dict)
+
+
+@frozen
+class ClaimResult:
+    """Whether a claim holds, over how many rows (bytes, for `starts_with`), and what was seen in counts alone."""
+
+    holds: bool
+    examined: int
+    detail: str
+
+
+def identity(hashes: Iterable[str]) -> str:
+    """One file's sha256, or for several the sha256 of their hex digests in order, each followed by a newline."""
+    listed = list(hashes)
+    return listed[0] if len(listed) == 1 else sha256("".join(f"{one}\n" for one in listed).encode()).hexdigest()

@@ -1,0 +1,1 @@
+"""Cards, exports and the site, from records to text."""

@@ -1,0 +1,1 @@
+"""Git, the Hub, processes, atomic writes and the cache."""

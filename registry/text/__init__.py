@@ -1,0 +1,1 @@
+"""Markdown to visible sentences and marked blocks. No I/O."""
