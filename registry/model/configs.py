@@ -4,6 +4,7 @@ Shorthands follow from the types: one value stands for a list of one, a bare val
 key, and names stand for a mapping whose field says `names`.
 """
 
+import re
 from typing import Any, ClassVar, Literal
 
 from attrs import NOTHING, field, frozen
@@ -14,7 +15,7 @@ NO_SPLIT = ""
 
 
 def key(doc: str, default: Any = None, **rules: Any) -> Any:
-    """A config key. `rules` are `pattern`, `minimum`, `names` and `splits`."""
+    """A config key. `rules` are `pattern`, `minimum`, `path`, `names` and `splits`."""
     metadata = {"doc": doc, **rules}
     return field(factory=dict, metadata=metadata) if default == {} else field(default=default, metadata=metadata)
 
@@ -24,7 +25,7 @@ class Pin:
     """A file, with whatever is declared about it."""
 
     SHORT: ClassVar[str] = "path"
-    path: str = key("A path. Under `files`, also a folder, a glob or a URL.", NOTHING)
+    path: str = key("A path. Under `files`, also a folder, a glob or a URL.", NOTHING, path=True)
     sha256: str | None = key("The file's sha256, declared until it is measured.", pattern=SHA256)
     commit: str | None = key("The commit that holds the file.", pattern=COMMIT)
     blob: str | None = key("The file's git blob id.", pattern=COMMIT)
@@ -165,7 +166,7 @@ class Publish:
     """How a release is offered."""
 
     license: str | None = key("The release's licence: an SPDX expression or a Hub label.")
-    documents: tuple[str, ...] = key("The published documents. The first is the card.", ())
+    documents: tuple[str, ...] = key("The published documents. The first is the card.", (), path=True)
     policy: tuple[str, ...] = key("Policies that apply beside `default`.", ())
     title: str | None = key("The public name.")
     creator: str | None = key("Who publishes it.")
@@ -249,6 +250,11 @@ class Source(Described):
     fields_sha256: str | None = key("The sha256 of the sorted field names as compact JSON.", pattern=SHA256)
     answers: dict[str, Any] = key("What only a person can answer, for regulatory summaries.", {})
 
+    @property
+    def hub_id(self) -> str | None:
+        found = re.fullmatch(r"https://huggingface\.co/(?:datasets/)?([\w.-]+/[\w.-]+)/?", self.url or "")
+        return self.hub or (found[1] if found else None)
+
 
 @frozen
 class Benchmark:
@@ -267,7 +273,7 @@ class Procedure:
     """A command whose success `attest` records."""
 
     command: tuple[str, ...] = key("The program and its arguments. No shell is used.", NOTHING)
-    code: tuple[str, ...] = key("Files in the workspace that the result depends on.", ())
+    code: tuple[str, ...] = key("Files in the workspace that the result depends on.", (), path=True)
     tools: dict[str, str] = key("Programs, each with the version that `PROGRAM --version` must print.", {})
 
 
@@ -298,7 +304,9 @@ class License:
     non_commercial: bool = key("Commercial use is not allowed.", False)
     no_derivatives: bool = key("Adaptations may not be shared.", False)
     statements: tuple[str, ...] = key("Sentences that the card must state.", ())
+    caveat: str | None = key("Why a release under any other licence cannot be judged.")
     outputs: str | None = key("For a model: how its terms restrict what its outputs may be used for.")
+    no_training: bool = key("For a model: its outputs may not be used to train other models.", False)
 
 
 @frozen
