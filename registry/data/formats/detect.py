@@ -1,0 +1,109 @@
+"""What a file is, from the layout, its name and its first bytes; and its content once unpacked."""
+
+import importlib
+import re
+from codecs import BOM_UTF8
+from io import BufferedReader, RawIOBase
+from typing import Any, BinaryIO
+
+from attrs import frozen
+
+from registry.data.formats.batch import BadRow
+from registry.data.stored import BLOCK, Stored
+from registry.model.configs import Layout
+from registry.model.errors import RegistryError
+
+ROW_FORMATS = ("jsonl", "json", "csv", "tsv", "parquet")
+NPY = b"\x93NUMPY"
+_PACKINGS = {
+    b"\x1f\x8b\x08": "gzip",
+    b"\x28\xb5\x2f\xfd": "zstd",
+    b"\x50\x2a\x4d\x18": "zstd",
+    b"BZh9": "bz2",
+    b"\xfd7zXZ\0": "lzma",
+}
+_PACKED_NAME = re.compile(r"\.(gz|gzip|zst|zstd|bz2|xz)$")
+_NAMES = {"jsonl": "jsonl", "ndjson": "jsonl", "json": "json", "csv": "csv", "tsv": "tsv", "parquet": "parquet"}
+_OBJECT_LINE = re.compile(rb'\{[ \t]*["}]')
+_ARRAY_OF_OBJECTS = re.compile(rb'\[\s*\{\s*"')
+_ARRAY_LINES = re.compile(rb"\[[^\n]*\][ \t\r]*\n\s*[\[{]")
+
+
+@frozen
+class Form:
+    format: str
+    packing: str | None = None
+    is_npy: bool = False
+
+
+def name_hint(path: str) -> tuple[str | None, bool]:
+    """All that a name contributes: the format it suggests, and whether it says that the file is compressed."""
+    name, packed = _PACKED_NAME.subn("", path.lower())
+    return _NAMES.get(name.rpartition(".")[2]), bool(packed)
+
+
+class _Unpacked(RawIOBase):
+    """Each decompressor has errors of its own."""
+
+    def __init__(self, stored: Stored, packing: str):
+        self._packing = packing
+        if packing == "zstd":
+            import pyarrow
+
+            self._stream = pyarrow.CompressedInputStream(BufferedReader(stored), "zstd")
+        else:
+            self._stream = importlib.import_module(packing).open(BufferedReader(stored))
+        self._lines = 0
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        try:
+            content = getattr(self._stream, "read1", self._stream.read)(len(buffer))
+        except RegistryError:
+            raise
+        except Exception:
+            message = f"the {self._packing} stream is cut off or damaged"
+            raise BadRow(self._lines + 1, message, "Copy or download the file again.") from None
+        self._lines += content.count(b"\n")
+        buffer[: len(content)] = content
+        return len(content)
+
+
+def unpacked(stored: Stored, packing: str | None) -> BinaryIO:
+    """The content, from its start."""
+    stored.seek(0)
+    return BufferedReader(_Unpacked(stored, packing) if packing else stored, BLOCK // 8)
+
+
+def detect(stored: Stored, layout: Layout) -> Form:
+    named, named_packed = name_hint(stored.file.path)
+    head = stored.block(0)
+    if layout.format == "bytes":
+        return Form("bytes")
+    tokens = layout.format == "tokens" or (layout.format is None and bool(layout.tokens and layout.tokens.dtype))
+    # A flat shard can begin with any bytes at all, so only its name can say that it is compressed.
+    packing = next((name for magic, name in _PACKINGS.items() if head.startswith(magic)), None)
+    if tokens and not named_packed:
+        packing = None
+    if packing:
+        head = unpacked(stored, packing).read(BLOCK)
+    if tokens or (layout.format is None and head.startswith(NPY) and re.search(rb"'descr': *'.[iu]", head[:200])):
+        return Form("tokens", packing, head.startswith(NPY))
+    return Form(layout.format or _by_content(head, named), packing)
+
+
+def _by_content(head: bytes, named: str | None) -> str:
+    if head.startswith(b"PAR1") and named not in ("csv", "tsv"):
+        return "parquet"
+    text = head.removeprefix(BOM_UTF8).lstrip()
+    if b"\0" not in text[:64]:
+        if _OBJECT_LINE.match(text):
+            return "jsonl"
+        if _ARRAY_OF_OBJECTS.match(text) or (text.startswith(b"[") and named in ("json", "jsonl")):
+            return "jsonl" if _ARRAY_LINES.match(text) else "json"
+    if named == "json":
+        # One indented object is a document, such as a shard folder's metadata. Anything else is meant as rows.
+        return "bytes" if text.startswith(b"{") and b"\0" not in text[:64] else "jsonl"
+    return named or "bytes"

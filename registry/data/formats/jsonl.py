@@ -1,0 +1,102 @@
+"""JSON Lines. A row ends at LF or CRLF only; blank lines and a BOM belong to no row."""
+
+import json
+from codecs import BOM_UTF8
+from collections.abc import Iterable, Iterator
+from io import BytesIO
+from itertools import repeat
+from typing import Any
+
+import msgspec
+
+from registry.data.formats.batch import BadRow, Batch, checked, not_utf8, too_deep, too_long
+from registry.data.stored import BLOCK, Stored
+from registry.model import limits
+
+_decode = msgspec.json.Decoder().decode
+_REFUSALS = (msgspec.DecodeError, ValueError, RecursionError)
+
+
+def between(stored: Stored, start: int, end: int) -> Iterator[bytes]:
+    """The bytes after the first LF from block `start` on, through the first LF from block `end` on."""
+    number, begun = start, start == 0
+    while True:
+        whole = block = stored.block(number)
+        if number >= end:
+            cut = block.find(b"\n") + 1
+            if begun:
+                yield block[: cut or None]
+            if cut or not begun:
+                return
+        else:
+            if not begun:
+                _, newline, block = block.partition(b"\n")
+                begun = bool(newline)
+            yield block
+        if len(whole) < BLOCK:
+            return
+        number += 1
+
+
+def lines_before(stored: Stored, start: int) -> int:
+    return sum(stored.block(number).count(b"\n") for number in range(start)) + (start > 0)
+
+
+def read(blocks: Iterable[bytes]) -> Iterator[Batch]:
+    done = 0
+    for lines in _lines(blocks):
+        try:
+            batch = Batch(range(done + 1, done + len(lines) + 1), list(map(_decode, lines)), done + len(lines), lines)
+        except _REFUSALS:
+            batch = _one_by_one(lines, done)
+        yield checked(batch)
+        done = batch.last
+
+
+def _lines(blocks: Iterable[bytes]) -> Iterator[list[bytes]]:
+    begun: list[bytes] = []
+    held = done = 0
+    for block in blocks:
+        # Unlike bytes.split, readlines searches with memchr.
+        lines = BytesIO(block).readlines()
+        if lines and held + len(lines[0]) > limits.ROW_BYTES:
+            raise too_long(done + 1)
+        rest = b"" if not lines or lines[-1].endswith(b"\n") else lines.pop()
+        if lines:
+            lines[0] = b"".join([*begun, lines[0]])
+            begun, held, done = [], 0, done + len(lines)
+            returns = b"\r" in block or b"\r" in lines[0]
+            lines = list(map(bytes.removesuffix, lines, repeat(b"\n")))
+            yield list(map(bytes.removesuffix, lines, repeat(b"\r"))) if returns else lines
+        begun.append(rest)
+        held += len(rest)
+    if held:
+        yield [b"".join(begun).removesuffix(b"\r")]
+
+
+def _one_by_one(lines: list[bytes], done: int) -> Batch:
+    bare = (line.removeprefix(BOM_UTF8) for line in lines)
+    rows = {number: line for number, line in enumerate(bare, done + 1) if line and not line.isspace()}
+    return Batch(list(rows), [_parse(*row) for row in rows.items()], done + len(lines), list(rows.values()))
+
+
+def _parse(number: int, line: bytes) -> Any:
+    try:
+        return _decode(line)
+    except _REFUSALS:
+        pass
+    # Python's json module writes NaN and lone surrogates, which only it reads.
+    try:
+        return json.loads(line.decode())
+    except UnicodeDecodeError:
+        raise not_utf8(number) from None
+    except RecursionError:
+        raise too_deep(number) from None
+    except ValueError as error:
+        reason = (
+            f"{error.msg.removesuffix(' at')} at column {error.colno}"
+            if isinstance(error, json.JSONDecodeError)
+            else "a number is too long"
+        )
+        hint = "Each line must hold one whole JSON value. For a file that has no rows, set `rows.format: bytes`."
+        raise BadRow(number, f"the row is cut off or is not JSON ({reason})", hint) from None

@@ -1,0 +1,90 @@
+"""CSV and TSV. The first row names the fields, and every value is text."""
+
+import csv
+import re
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+from typing import Any, TextIO
+
+from registry.data.formats.batch import BadRow, Batch, batched, too_long
+from registry.model import limits
+
+SAMPLE_LINES = 20
+_HEADER_FIRST = "The header must be the first row: remove any title or comment above it."
+
+
+def read(stream: TextIO, separators: str) -> Iterator[Batch]:
+    """The header decides among `separators`, and the first of them wins a tie."""
+    return batched(_rows(_records(stream, separators)))
+
+
+class _Lines:
+    """Counts the length of the record being read, which quoted line breaks spread over many lines."""
+
+    def __init__(self, stream: TextIO):
+        self._stream = stream
+        self.start, self.length = 1, 0
+
+    def __iter__(self) -> Iterator[str]:
+        while line := self._stream.readline(limits.ROW_BYTES + 1):
+            self.length += len(line)
+            if self.length > limits.ROW_BYTES:
+                raise too_long(self.start)
+            yield line
+
+
+def _separator(sample: list[str], separators: str) -> str:
+    unquoted = re.sub(r'"[^"]*("|\Z)', "x", "".join(sample))
+    header, *rest = [line for line in re.split(r"[\r\n]", unquoted) if line.strip()] or [""]
+    best = max(separators, key=header.count)
+    if best not in header and len(rest) > 1 and not sample[0].startswith('"'):
+        # Under a title, the real header and rows are split alike. Reading them as one column would hide that.
+        tail = rest[len(rest) // 2 - 1 :]
+        for separator in separators:
+            if separator in tail[0] and len({line.count(separator) for line in tail}) == 1:
+                hint = f"{_HEADER_FIRST} If the file has one column, put its name in quotes."
+                raise BadRow(1, f"the first row has one cell, and later rows are split by {separator!r}", hint)
+    return best
+
+
+def _records(stream: TextIO, separators: str) -> Iterator[tuple[int, list[str], int]]:
+    csv.field_size_limit(max(csv.field_size_limit(), limits.ROW_BYTES))
+    source = _Lines(stream)
+    lines = iter(source)
+    sample = list(islice(lines, SAMPLE_LINES))
+    if stated := re.fullmatch(r'"?sep=([^"\r\n])"?\s*', sample[0] if sample else ""):
+        sample[0] = "\n"
+    separator = stated[1] if stated else _separator(sample, separators)
+    reader = csv.reader(chain(sample, lines), delimiter=separator, strict=True)
+    try:
+        for cells in reader:
+            if any(map(str.strip, cells)):
+                yield source.start, cells, source.length
+            source.start, source.length = reader.line_num + 1, 0
+    except csv.Error as error:
+        hint = 'A cell that begins with a quote must end with one, and a quote inside it is written "".'
+        raise BadRow(source.start, f"the row is cut off or wrongly quoted ({error})", hint) from None
+
+
+def _rows(records: Iterable[tuple[int, list[str], int]]) -> Iterator[tuple[int, Any, int]]:
+    records = iter(records)
+    top, header, _ = next(records, (1, [], 0))
+    names = [name.strip() for name in header]
+    # A data frame's index is saved as a first column with no name. Other unnamed columns are a spreadsheet's margin.
+    named = {name: column for column, name in enumerate(names) if name or column == 0}
+    margin = [column for column, name in enumerate(names) if column and not name]
+    if len(named) + len(margin) < len(names):
+        twice = next(column for column, name in enumerate(names) if name and named[name] != column)
+        message = f"columns {twice + 1} and {named[names[twice]] + 1} have the same name"
+        raise BadRow(top, message, "The first row must give each column a name of its own.")
+    needed = max(named.values(), default=0) + 1
+    for line, cells, length in records:
+        if len(cells) != len(names) or margin:
+            if len(cells) < needed or any(cells[len(names) :]):
+                hint = _HEADER_FIRST if len(named) == 1 else "Complete the row, or quote cells that hold the separator."
+                raise BadRow(
+                    line, f"the row has {len(cells)} cells, and the header on line {top} has {len(names)}", hint
+                )
+            if stray := [column for column in margin if column < len(cells) and cells[column]]:
+                raise BadRow(line, f"column {stray[0] + 1} holds a value, and has no name on line {top}", _HEADER_FIRST)
+        yield line, {name: cells[column] for name, column in named.items() if name or cells[column]}, length

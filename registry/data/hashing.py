@@ -1,0 +1,64 @@
+"""sha256 over every stored byte."""
+
+import hashlib
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+from registry.data.engine import Engine
+from registry.data.files import DataFile
+from registry.data.remote import is_url
+from registry.data.stored import BLOCK, Seals, Stored, retried, size_of
+from registry.model.measures import FileMeasure
+
+COST = 0.15
+THREADED_BYTES = 128 * 1024
+
+
+def _blocks(file: DataFile, seals: Seals | None = None) -> Iterator[bytes]:
+    with Stored(file, seals) as stored:
+        number = 0
+        while len(block := stored.block(number)) == BLOCK:
+            yield block
+            number += 1
+        yield block
+
+
+def _hash(file: DataFile, sealed: bool) -> tuple[str, int, Seals | None]:
+    seals: Seals | None = {} if sealed else None
+    digest, size = hashlib.sha256(), 0
+    for block in _blocks(file, seals):
+        digest.update(block)
+        size += len(block)
+    return digest.hexdigest(), size, seals
+
+
+def _hash_task(sealed: bool, names: tuple[str, str]) -> tuple[str, int, Seals | None]:
+    return retried(lambda: _hash(DataFile(*names), sealed))
+
+
+def digests(files: Sequence[DataFile], engine: Engine, *, sealed: bool) -> Iterator[tuple[str, int, Seals | None]]:
+    """Each file's sha256 and size, and if asked the seals of the blocks that were hashed."""
+    sizes = [size_of(file) for file in files]
+    # With small files the time goes to the interpreter, which threads would only queue for.
+    threads = sum(sizes) > THREADED_BYTES * len(files) or any(is_url(file.location) for file in files)
+    tasks = [(file.path, file.location) for file in files]
+    return engine.map(partial(_hash_task, sealed), tasks, sizes, "hashing", cost=COST, threads=threads)
+
+
+def hash_files(files: Sequence[DataFile], engine: Engine) -> tuple[FileMeasure, ...]:
+    found = zip(files, digests(files, engine, sealed=False), strict=True)
+    return tuple(FileMeasure(file.path, sha256, size, split=file.split) for file, (sha256, size, _) in found)
+
+
+def only_line_endings_differ(file: DataFile, sha256: str) -> bool:
+    """Whether the file has another hash, and would have this one with all LF or all CRLF."""
+    stored, unix, windows = hashlib.sha256(), hashlib.sha256(), hashlib.sha256()
+    held = b""
+    for block in _blocks(file):
+        stored.update(block)
+        text = held + block
+        held = b"\r" if text.endswith(b"\r") and len(block) == BLOCK else b""
+        text = text.removesuffix(held).replace(b"\r\n", b"\n")
+        unix.update(text)
+        windows.update(text.replace(b"\n", b"\r\n"))
+    return sha256 != stored.hexdigest() and sha256 in (unix.hexdigest(), windows.hexdigest())

@@ -1,0 +1,106 @@
+"""URLs, through fsspec. A library's own message may quote a signed URL, so none is passed on."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from registry.model.errors import RegistryError, Unavailable
+from registry.model.limits import MIB
+
+REQUEST_BYTES = 16 * MIB
+SILENT_SECONDS = 60
+_URL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+(://|::)")
+_WEB = ("http://", "https://")
+
+
+class Dropped(RegistryError):
+    """A transfer failed, and may succeed if it is tried again."""
+
+
+def is_url(location: str) -> bool:
+    return _URL.match(location) is not None
+
+
+def public_name(url: str) -> str:
+    """The URL without credentials or query. In `abfs://container@account`, what precedes the @ is no credential."""
+    return re.sub(r"(?<!abfs)(?<!abfss)://([^/?]*|[^/:]*:(?!\d+/)[^@?]*)@", "://", url).partition("?")[0]
+
+
+@contextmanager
+def explained(path: str) -> Iterator[None]:
+    try:
+        yield
+    except RegistryError:
+        raise
+    except ImportError:
+        hint = "Install its fsspec driver: `corpus-registry[remote]` for s3 and https, gcsfs for gs, `[hub]` for hf."
+        raise RegistryError("needs a driver that is not installed", path, hint=hint) from None
+    except Exception as error:
+        # fsspec's HTTP driver reports every failure as a missing file, with the real one as its cause.
+        cause = error.__cause__ if isinstance(error, FileNotFoundError) and error.__cause__ else error
+        status = getattr(cause, "status", None)
+        if status == 404 or (isinstance(error, FileNotFoundError) and not _is_web_error(cause)):
+            raise Unavailable("is not there", path) from None
+        reason = f"HTTP {status}" if status else type(cause).__name__
+        raise Dropped(f"cannot be read: {reason}", path, hint="Check the connection and the credentials.") from None
+
+
+def _is_web_error(error: BaseException) -> bool:
+    return type(error).__module__.startswith("aiohttp") or isinstance(error, TimeoutError)
+
+
+def _connect(url: str) -> tuple[Any, str]:
+    import fsspec
+
+    scheme = url.partition("://")[0]
+    if scheme not in fsspec.available_protocols() or scheme == "local":
+        raise RegistryError("is not a URL that can be read", public_name(url), hint="Try s3, gs, hf or https.")
+    if not url.startswith(_WEB):
+        if "::" in url:
+            raise RegistryError("is a chained URL, which is not read", public_name(url))
+        system, path = fsspec.core.url_to_fs(url, use_listings_cache=False)
+        return system, path
+    from aiohttp import ClientTimeout
+
+    # The stored bytes are the identity, so nothing may be decoded on the way. A large file takes as long as it takes.
+    timeout = ClientTimeout(total=None, sock_connect=SILENT_SECONDS, sock_read=SILENT_SECONDS)
+    client = {"timeout": timeout, "auto_decompress": False, "trust_env": True}
+    return fsspec.filesystem(scheme, client_kwargs=client, headers={"Accept-Encoding": "identity"}), url
+
+
+def expand(url: str) -> list[str]:
+    """The files that a URL means. A web address is always one file."""
+    try:
+        with explained(public_name(url)):
+            system, path = _connect(url)
+            if url.startswith(_WEB):
+                system.info(path)
+                return [url]
+            wild = re.search(r"[*?[]", path)
+            if system.isfile(path):
+                return [url]
+            base = path[: path.rfind("/", 0, wild.start()) + 1] if wild else path.rstrip("/") + "/"
+            matches = system.glob(path, detail=True) if wild else {path: {"type": "directory"}}
+            found = {
+                name.removeprefix(base)
+                for match, about in matches.items()
+                for name in (system.find(match) if about["type"] == "directory" else [match])
+            }
+    except Unavailable:
+        return []
+    folder = url.rstrip("/").removesuffix(path.rstrip("/")[len(base) :]).rstrip("/")
+    return [f"{folder}/{name}" for name in found if name and "/." not in f"/{name}" and not name.endswith("/")]
+
+
+def size(url: str, path: str) -> int | None:
+    with explained(path):
+        system, name = _connect(url)
+        known: int | None = system.size(name)
+        return known
+
+
+def open_url(url: str, *, seekable: bool) -> Any:
+    """A web server need not serve ranges, so it is asked for one stream unless the reader has to seek."""
+    system, path = _connect(url)
+    return system.open(path, "rb", block_size=0 if url.startswith(_WEB) and not seekable else REQUEST_BYTES)

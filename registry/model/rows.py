@@ -1,0 +1,63 @@
+"""Rows, and how a field name reaches into one. These records hold rows' text, so no manifest stores them."""
+
+from typing import Any
+
+from attrs import frozen
+
+from registry.model.measures import Census, RowCounts
+
+
+def reach(value: Any, name: str, default: Any = None) -> Any:
+    """A field's value. A key with that very name comes first; else a dot steps into an object, or each one in a list."""
+    if type(value) is dict:
+        if name in value:
+            return value[name]
+        head, dot, rest = name.partition(".")
+        return reach(value[head], rest, default) if dot and head in value else default
+    if type(value) is list:
+        found = [item for item in (reach(item, name, ...) for item in value) if item is not ...]
+        return found or default
+    return default
+
+
+def is_blank(value: Any) -> bool:
+    """Null, an empty list or object, or text with nothing but spaces. 0 and false are values."""
+    return value is None or (not value.strip() if type(value) is str else type(value) in (list, dict) and not value)
+
+
+def strings(value: Any) -> list[str]:
+    """Every string under a value, in order. Keys are not text."""
+    if type(value) is str:
+        return [value]
+    items = value.values() if type(value) is dict else value if type(value) is list else ()
+    return [text for item in items for text in strings(item)]
+
+
+@frozen
+class Row:
+    """`line` is where the row starts, from 1; in Parquet, its number. `value` holds JSON values, or Parquet's bytes."""
+
+    path: str
+    line: int
+    value: Any
+
+    def get(self, name: str, default: Any = None) -> Any:
+        return reach(self.value, name, default)
+
+
+@frozen
+class ChangedRow:
+    """`kind` is one of the six counts, never `kept`. A side is None where the row is not in it, or cannot be read."""
+
+    kind: str
+    id: Any
+    old: Row | None
+    new: Row | None
+
+
+@frozen
+class RowDiff:
+    counts: RowCounts
+    examples: tuple[ChangedRow, ...]
+    old: Census
+    new: Census
