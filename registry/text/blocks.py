@@ -1,0 +1,103 @@
+"""Marked blocks: the parts of a document that the registry writes."""
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING
+
+from attrs import frozen
+
+from registry.model.errors import RegistryError
+from registry.text.source import BOM, lines_of, newline_of, tokens_of
+
+if TYPE_CHECKING:
+    from markdown_it.token import Token
+
+_ATTEMPT = re.compile(rf"{BOM}?[ \t]*<!--\s*registry:")
+_MARKER = re.compile(r"(begin|end) ((?:(?!-->).)+)-->\s*")
+_MEND = "Each block needs one `<!-- registry:begin ID -->` and one `<!-- registry:end ID -->`, on lines of their own."
+
+
+@frozen
+class Block:
+    """`line` and `end` are the lines of its markers."""
+
+    id: str
+    body: str
+    line: int
+    end: int
+
+
+def read_blocks(text: str, file: str) -> dict[str, Block]:
+    return blocks_among(text, tokens_of(text, file, inline=False), file) if "registry:" in text else {}
+
+
+def blocks_among(text: str, tokens: "list[Token]", file: str) -> dict[str, Block]:
+    lines = lines_of(text)
+    blocks: dict[str, Block] = {}
+    inside, start = None, 0
+    for line, kind, id in _markers(lines, tokens, file):
+        if kind == "end" and id == inside:
+            blocks[id], inside = Block(id, _plain("".join(lines[start : line - 1])), start, line), None
+        elif inside is not None:
+            raise RegistryError(f"`{id}` {kind}s inside the block `{inside}` of line {start}", file, line, _MEND)
+        elif kind == "end":
+            raise RegistryError(f"the block `{id}` ends without having begun", file, line, _MEND)
+        elif id in blocks:
+            raise RegistryError(f"the block `{id}` is repeated from line {blocks[id].line}", file, line, _MEND)
+        else:
+            inside, start = id, line
+    if inside is not None:
+        raise RegistryError(f"the block `{inside}` never ends", file, start, _MEND)
+    return blocks
+
+
+def write_blocks(text: str, blocks: Mapping[str, str], file: str) -> str:
+    """Refreshes the blocks that are present and appends the others. Every other byte stays."""
+    present, newline, lines = read_blocks(text, file), newline_of(text), lines_of(text)
+    bodies = {id: _plain(body) for id, body in blocks.items()}
+    for block in reversed(present.values()):
+        if bodies.get(block.id, block.body) != block.body:
+            lines[block.line : block.end - 1] = [_padded(bodies[block.id]).replace("\n", newline)]
+    written = "".join(lines)
+    if absent := [id for id in bodies if id not in present]:
+        written = _after_blank_line(written, newline)
+        _refuse_open_end(written, file)
+        marked = (f"<!-- registry:begin {id} -->\n{_padded(bodies[id])}<!-- registry:end {id} -->\n" for id in absent)
+        written += "\n".join(marked).replace("\n", newline)
+    found = {id: block.body for id, block in read_blocks(written, file).items()}
+    if unread := [id for id, body in bodies.items() if found.get(id) != body]:
+        raise RegistryError(f"the block `{unread[0]}` would not read back as it was written", file)
+    return written
+
+
+def _markers(lines: list[str], tokens: "list[Token]", file: str) -> Iterator[tuple[int, str, str]]:
+    for token in tokens:
+        for index in range(*token.map) if token.type == "html_block" and token.map else ():
+            if attempt := _ATTEMPT.match(lines[index]):
+                if not (marker := _MARKER.fullmatch(lines[index], attempt.end())):
+                    raise RegistryError("this marker cannot be read", file, index + 1, _MEND)
+                yield index + 1, marker[1], marker[2].strip()
+
+
+def _plain(body: str) -> str:
+    return re.sub(r"\r\n?", "\n", body).strip()
+
+
+def _padded(body: str) -> str:
+    return f"\n{body}\n\n" if body else ""
+
+
+def _after_blank_line(text: str, newline: str) -> str:
+    if not text.removeprefix(BOM):
+        return text
+    ended = text if text.endswith(("\n", "\r")) else text + newline
+    return ended + newline if lines_of(ended)[-1].strip() else ended
+
+
+def _refuse_open_end(text: str, file: str) -> None:
+    last = tokens_of(f"{text}<!-- -->", file, inline=False)[-1]
+    if last.map and last.map[0] < len(lines_of(text.removeprefix(BOM))):
+        what = "code fence" if last.type == "fence" else "comment or HTML element"
+        raise RegistryError(
+            f"this {what} is never closed, and would hide new blocks", file, last.map[0] + 1, "Close it."
+        )
