@@ -1,0 +1,118 @@
+"""English words that may take a statement back. They are looked for in a sentence's key: lower case, no quotes."""
+
+import re
+from collections.abc import Callable
+from functools import lru_cache
+
+from registry.text.wording import key
+
+
+def _any(*patterns: str) -> str:
+    """Alternatives are separated by white space. Within one, `_` is a space and `~` the rest of a word."""
+    return "(?:" + "|".join(" ".join(patterns).split()).replace("_", " ").replace("~", r"\w*") + ")"
+
+
+def _cue(*patterns: str) -> Callable[[str], str | None]:
+    compiled = re.compile(rf"(?<!\S){_any(*patterns)}(?= )")
+
+    @lru_cache(maxsize=4096)
+    def find(text: str) -> str | None:
+        return found[0] if (found := compiled.search(key(text))) else None
+
+    return find
+
+
+def _gap(words: int) -> str:
+    return rf"_(?:\S+_){{0,{words}}}"
+
+
+_NOT = _any(
+    r"not no never none nothing neither nor nobody cannot cant wont hardly",
+    r"(?:do|does|did|is|are|was|were|has|have|had|could|should|would|must|need|ai)nt",
+)
+_HOLDS = _any(
+    "true correct accurate valid right so the_case appl(?:y|ies|icable) holds? stands? binding binds? in_force",
+    "in_effect current real meant? believe~ rel(?:y|ied|iable) trust~ up_to_date happen~ seriously",
+)
+_SAYS = _any("claim~ say~ said stat(?:e|es|ed|ing) assert~ promis~ guarantee~ endors~ maintain~ warrant~ vouch~ agree~")
+_RETRACTS = _any(
+    "retract~ withdr[ae]w~ recant~ rescind~ revok~ repudiat~ disavow~ disown~ debunk~ refut~ disprov~ untrue myths?",
+    "misconceptions? falsehoods? falsely wrongly mistakenly erroneously kidding jok(?:e|es|ing) jk sike psych hoax",
+    r"disregard~ errat(?:um|a) corrections? a_lie lies lied nonsense bogus fiction~ sarcas~ satir~ april_fools?",
+    r"(?:take|takes|took|taken|walk~)_(?:\S+_){0,2}back (?:scratch|strike|forget|ignore)_(?:that|this|it|the_above)",
+    "never_mind null_and_void opposite contrary or_so",
+    _NOT + _gap(2) + _any("true the_case any_?more stand_(?:by|behind)"),
+)
+_WRONG = _any(
+    r"false(?!_(?:-_)?(?:positive|negative|alarm)) wrong incorrect~ inaccura~ mistakes? mistaken erroneous in_error",
+    "an_error misleading misstat~ misinform~ outdated out_(?:-_)?of_(?:-_)?date obsolete stale superseded deprecated",
+    "invalid~ void no_longer expired lapsed cancell?ed waived overrid~ overruled fabricat~ fake made_up placeholder~",
+    "typo unfounded baseless disputed inapplicable moot",
+)
+_UNDONE = _any(
+    "changed dropped removed deleted replaced reversed reverted lifted ended ceased stopped abandoned rejected",
+    "ignor~ den(?:y|ies|ied) doubt~ disagree~ used_to until hypothetical~ aspiration~ wish~ pretend~ (?:was|were)_true",
+    "only_(?:an?_)?(?:example|illustration|template|draft|formality) just_an? boilerplate unverified unconfirmed",
+)
+_REPORTED = _any(
+    "said says? claim~ alleg~ rumou?r~ purport~ supposed~ suppose imagine pretend~ hypothetical~ wrote",
+    "believ~ thought think~ assum~ told tells? heard insist~ argue~ used_to formerly previously drafts?",
+    "(?:old|older|earlier|previous|former|original|first)_(?:version|card|text|readme|wording|revision)s?",
+)
+_UNSETTLED = _any(
+    "old older earlier previous former past prior historic~ archive[ds]? legacy superseded before once struck",
+    "propos~ planned plans? future roadmap todo to_(?:-_)?do tbd pending wish~ hope~ goals? would might if unless",
+    "whether maybe perhaps possibly examples? templates? sample_(?:text|wording|card|statement)s? suggest~ quot(?:e|es|ed)",
+    "unverified unconfirmed unproven unsupported unsubstantiated untested dubious questionable doubt~ errors bad",
+    "avoid~ forbidden prohibited banned except critics? scenario fantasy lie rumou?rs? non stated reads?_as according",
+    r"[❌✗✘✖❎🚫⛔👎×☒] \[_\] 0_/_\d+",
+)
+_STATEMENT = _any(
+    "statements? claims? sentences? assertions? disclosures? notices? wording bullets? paragraphs? sections? points?",
+    "remarks? notes? lists? items? lines? limitations credits caveats?",
+)
+_WHERE = _any("above below preceding foregoing following previous next aforementioned (?:in|of|on)_this_(?:card|page)")
+_VERB = _any(
+    "is was are were has have had does did do will would no not never used only turned changed remains? appl~ holds?",
+    r"(?:is|was|are|were|has|have|does|did|do)nt proved ended stopped ceased [.,;:)]",
+)
+
+negation = _cue(_NOT)
+retraction = _cue(_RETRACTS)
+falsity = _cue(_RETRACTS, _WRONG)
+reported = _cue(_REPORTED)
+undoing = _cue(_RETRACTS, _WRONG, _UNDONE, _NOT)
+# In a heading, a label or a lead-in, far less is enough to cast doubt than in a sentence with a subject of its own.
+framing = _cue(_RETRACTS, _WRONG, _UNDONE, _NOT, _REPORTED, _UNSETTLED)
+invalidity = _cue(_RETRACTS, _WRONG, _NOT + _gap(6) + _HOLDS, "ignore ignored")
+denial = _cue(
+    _RETRACTS,
+    _WRONG,
+    _NOT + _gap(3) + _any(_SAYS, _HOLDS, "prove~ verif~ establish~ show~ confirm~ assume conclude infer make made"),
+    "non_-_claims? unverified unproven unsupported forbidden prohibited den(?:y|ies|ied) avoid~",
+)
+contrast = _cue(
+    r"^(?:[^\w\s]_)*"
+    + _any(
+        "but however actually yet except unless although though instead rather nope or only_(?:if|when|until|for)",
+        "in_(?:fact|reality|truth|practice|theory) (?:update|edit|fact|reality|truth|verdict|status)_[:(-] well sorry",
+        "oops no_[,.] not_(?:really|quite|so|at_all) that_said if_only as_if yeah",
+    ),
+)
+# Words with which a sentence points at its neighbour.
+pointer = _cue(
+    rf"(?:this|that|these|those|which)_{_VERB} (?:this|that|these|those)(?=_$) thats it they them former latter",
+    rf"(?:of|with|by|to)_(?:this|that|these|those)_{_VERB} (?:neither|none|both)_(?:of|half|part|is|are) we_were i_was",
+    f"(?:this|that|these|those|the|last|such)_{_STATEMENT}",
+    _WHERE,
+)
+# Words with which a sentence points at statements that are not next to it.
+reference = _cue(
+    _STATEMENT + _gap(2) + _any(_WHERE, "here under_the listed in_this that_follows?"),
+    _any(_WHERE, "last first second third required all these those every") + _gap(1) + _STATEMENT,
+    _any("everything anything nothing none all what whatever")
+    + _gap(4)
+    + _any("above below follows here this_(?:card|page|document|readme|datasheet|section)"),
+    f"the_(?:above|foregoing|below) the_following_{_VERB} the_(?:\\S+_){{1,3}}(?:section|statement|disclosure)s?",
+    "this_(?:card|page|document|readme|datasheet|section)_(?:is|was|has|no)",
+)
