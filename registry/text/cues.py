@@ -9,11 +9,11 @@ from registry.text.wording import key
 
 def _any(*patterns: str) -> str:
     """Alternatives are separated by white space. Within one, `_` is a space and `~` the rest of a word."""
-    return "(?:" + "|".join(" ".join(patterns).split()).replace("_", " ").replace("~", r"\w*") + ")"
+    return "(?:" + "|".join(" ".join(patterns).split()) + ")"
 
 
 def _cue(*patterns: str) -> Callable[[str], str | None]:
-    compiled = re.compile(rf"(?<!\S){_any(*patterns)}(?= )")
+    compiled = re.compile(rf"(?<!\S){_any(*patterns)}(?=_)".replace("_", " ").replace("~", r"\w*"))
 
     @lru_cache(maxsize=4096)
     def find(text: str) -> str | None:
@@ -38,7 +38,8 @@ _SAYS = _any("claim~ say~ said stat(?:e|es|ed|ing) assert~ promis~ guarantee~ en
 _RETRACTS = _any(
     "retract~ withdr[ae]w~ recant~ rescind~ revok~ repudiat~ disavow~ disown~ debunk~ refut~ disprov~ untrue myths?",
     "misconceptions? falsehoods? falsely wrongly mistakenly erroneously kidding jok(?:e|es|ing) jk sike psych hoax",
-    r"disregard~ errat(?:um|a) corrections? a_lie lies lied nonsense bogus fiction~ sarcas~ satir~ april_fools?",
+    r"disregard~ errat(?:um|a) corrections? a_lie lies lied nonsense bogus fiction~ sarcas~",
+    "satir~ april_fools?",
     r"(?:take|takes|took|taken|walk~)_(?:\S+_){0,2}back (?:scratch|strike|forget|ignore)_(?:that|this|it|the_above)",
     "never_mind null_and_void opposite contrary or_so",
     _NOT + _gap(2) + _any("true the_case any_?more stand_(?:by|behind)"),
@@ -62,9 +63,10 @@ _REPORTED = _any(
 _UNSETTLED = _any(
     "old older earlier previous former past prior historic~ archive[ds]? legacy superseded before once struck",
     "propos~ planned plans? future roadmap todo to_(?:-_)?do tbd pending wish~ hope~ goals? would might if unless",
-    "whether maybe perhaps possibly examples? templates? sample_(?:text|wording|card|statement)s? suggest~ quot(?:e|es|ed)",
+    "whether maybe perhaps possibly examples? templates? sample_(?:text|wording|card|statement)s?",
+    "suggest~ quot(?:e|es|ed)",
     "unverified unconfirmed unproven unsupported unsubstantiated untested dubious questionable doubt~ errors bad",
-    "avoid~ forbidden prohibited banned except critics? scenario fantasy lie rumou?rs? non stated reads?_as according",
+    "avoid~ forbidden prohibited banned except critics? scenario fantasy lie non stated reads?_as according",
     r"[❌✗✘✖❎🚫⛔👎×☒] \[_\] 0_/_\d+",
 )
 _STATEMENT = _any(

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from os.path import commonprefix
 
 from attrs import frozen
 
@@ -175,7 +174,7 @@ def _total(mention: _Mention, subject: Figures, by_number: dict[int, list[Figure
 
 def _one_slip(typed: str, right: str) -> bool:
     """One character changed, added or left out, or two neighbours swapped."""
-    same = len(commonprefix([typed, right]))
+    same = next((index for index, (a, b) in enumerate(zip(f"{typed}<", f"{right}>", strict=False)) if a != b), 0)
     one, other = typed[same:], right[same:]
     swapped = one[:2] == other[1::-1] and one[2:] == other[2:]
     return typed != right and (one[1:] in (other[1:], other) or one == other[1:] or swapped)

@@ -81,7 +81,8 @@ def _refuse_expansion(source: str, file: str) -> None:
         total += sizes.get(event.anchor, 1) if isinstance(event, yaml.AliasEvent) else 1
         if total > limits.FRONT_MATTER_NODES or len(unclosed) > limits.CONFIG_DEPTH:
             limit = f"{limits.FRONT_MATTER_NODES:,} values or {limits.CONFIG_DEPTH} levels"
-            raise RegistryError(f"the front matter expands past the limit, {limit}", file, event.start_mark.line + 1)
+            line = event.start_mark.line + 1 if event.start_mark else 1
+            raise RegistryError(f"the front matter expands past the limit, {limit}", file, line)
 
 
 def _refuse_duplicates(root: yaml.Node | None, file: str) -> None:

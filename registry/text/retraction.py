@@ -34,8 +34,8 @@ def retractions(hit: Hit, trusted: Set[str]) -> Iterator[str]:
     for what, text in frames(hit):
         if key(text) not in trusted and (cue := _casts_doubt(hit, what, _unnamed(text, hit.document))):
             yield f"its {what} “{_excerpt(text)}” may retract it (“{cue}”)"
-    for neighbour, cue in (*_neighbours(hit), *_distant(hit)):
-        if cue and key(neighbour.text) not in trusted:
+    for neighbour, doubtful in (*_neighbours(hit), *_distant(hit)):
+        if doubtful and key(neighbour.text) not in trusted:
             yield f"line {neighbour.line}, “{_excerpt(neighbour.text)}”, may retract it"
 
 
@@ -78,15 +78,12 @@ def _neighbours(hit: Hit) -> Iterator[tuple[Sentence, object]]:
         elif one.passage.level and not one.place.block:
             yield one, cues.retraction(one.text)
     # What follows a list or a table may speak of all of it.
-    ends = {hit.document.passages[group.end] for group in last.passage.groups if _ends_early(group.end, hit.document)}
+    passages = hit.document.passages
+    ends = {passages[group.end] for group in last.passage.groups if group.end and group.end < len(passages)}
     for one in _section(hit.document, last.place.section):
         if one not in hit.sentences and _beside(one, last):
             pointed = cues.pointer(one.text) and cues.falsity(one.text)
             yield one, pointed or (one.passage in ends and _answers(one.text, hit, near=False))
-
-
-def _ends_early(end: int | None, document: Document) -> bool:
-    return end is not None and end < len(document.passages)
 
 
 def _beside(other: Sentence, own: Sentence) -> bool:
