@@ -23,7 +23,8 @@ def _cue(*patterns: str) -> Callable[[str], str | None]:
 
 
 def _gap(words: int) -> str:
-    return rf"_(?:\S+_){{0,{words}}}"
+    """Up to so many words of the same clause."""
+    return rf"_(?:[^\s;:]+_){{0,{words}}}"
 
 
 _NOT = _any(
@@ -67,7 +68,7 @@ _UNSETTLED = _any(
     "suggest~ quot(?:e|es|ed)",
     "unverified unconfirmed unproven unsupported unsubstantiated untested dubious questionable doubt~ errors bad",
     "avoid~ forbidden prohibited banned except critics? scenario fantasy lie non stated reads?_as according",
-    r"[❌✗✘✖❎🚫⛔👎×☒] \[_\] 0_/_\d+",
+    r"\? [❌✗✘✖❎🚫⛔👎×☒] \[_\] 0_/_\d+",
 )
 _STATEMENT = _any(
     "statements? claims? sentences? assertions? disclosures? notices? wording bullets? paragraphs? sections? points?",
@@ -103,18 +104,33 @@ contrast = _cue(
 )
 # Words with which a sentence points at its neighbour.
 pointer = _cue(
-    rf"(?:this|that|these|those|which)_{_VERB} (?:this|that|these|those)(?=_$) thats it they them former latter",
-    rf"(?:of|with|by|to)_(?:this|that|these|those)_{_VERB} (?:neither|none|both)_(?:of|half|part|is|are) we_were i_was",
+    r"^(?:\S+_){0,5}" + _any(f"(?:this|that|these|those|which)_{_VERB} thats it they we_were i_was"),
+    r"(?:this|that|these|those|it|them)(?=_(?:$|[,;]|any|since|in_v))",
+    "the_(?:former|latter) (?:neither|none|both)_(?:of|half|part|is|are)",
     f"(?:this|that|these|those|the|last|such)_{_STATEMENT}",
     _WHERE,
 )
 # Words with which a sentence points at statements that are not next to it.
-reference = _cue(
+_ELSEWHERE = _any("above below follows here this_(?:card|page|document|readme|datasheet|section)")
+_REFERENCE = _any(
     _STATEMENT + _gap(2) + _any(_WHERE, "here under_the listed in_this that_follows?"),
     _any(_WHERE, "last first second third required all these those every") + _gap(1) + _STATEMENT,
-    _any("everything anything nothing none all what whatever")
-    + _gap(4)
-    + _any("above below follows here this_(?:card|page|document|readme|datasheet|section)"),
-    f"the_(?:above|foregoing|below) the_following_{_VERB} the_(?:\\S+_){{1,3}}(?:section|statement|disclosure)s?",
-    "this_(?:card|page|document|readme|datasheet|section)_(?:is|was|has|no)",
+    _any("everything anything nothing none all what whatever") + _gap(4) + _ELSEWHERE,
+    f"the_(?:above|foregoing|below) the_following(?=_(?:{_VERB}|{_HOLDS}))",
+    f"the{_gap(3)}(?:section|statement|disclosure)s?",
+    "this_(?:card|page|document|readme|datasheet|section)(?=_(?:is|was|has|no))",
 )
+_VOID = _any(_RETRACTS, _WRONG, _NOT + _gap(3) + _HOLDS, "ignored?")
+reference = _cue(_REFERENCE)
+voiding = _cue(
+    _REFERENCE + _gap(6) + _VOID,
+    _VOID + _gap(3) + _REFERENCE,
+    _any("nothing none no neither") + _gap(5) + _any(_ELSEWHERE, _STATEMENT) + _gap(3) + _HOLDS,
+)
+# A data set may be called "No Robots", "Fake News" or "Jokes", so a card's title must say more to cast doubt.
+disowning = _cue(
+    "withdrawn retracted outdated obsolete superseded",
+    _any(_RETRACTS, _WRONG, _NOT, "old") + _gap(3) + _any(_STATEMENT, _SAYS, "true"),
+    _STATEMENT + _gap(3) + _VOID,
+)
+dismissal = _cue(_any("this that these those", _STATEMENT) + "_(?:is|are|was|were|has|have)" + _gap(2) + _VOID)

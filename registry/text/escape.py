@@ -5,7 +5,7 @@ import re
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _MARKUP = re.compile(
     r"""
-      (?P<url> https?://[^\s<>|\\`]* [^\s<>|\\`.,;:!?)\]'"] )
+      (?P<url> https?://[^\s<>|\\`]* [^\s<>|\\`.,;:!?)\]'"*_~] )
     | [\\`*~|$\[]
     | (?<![^\W_])_ | _(?![^\W_])
     | <(?=[^\s])
@@ -15,7 +15,7 @@ _MARKUP = re.compile(
     re.VERBOSE,
 )
 _BLOCK_START = re.compile(r"^(?=>|\#+(?: |$)|[-+](?: |$)|[-=: ]+$)|^\d+(?=[.)](?: |$))")
-_SAFE_URL = re.compile(r"(?:[^\W_]|[-./:?=%#+@,]|(?<=[^\W_])_(?=[^\W_])|&(?!#?\w+;))*")
+_SAFE_URL = re.compile(r"(?:[^\W_]|[-./:?=%#+@,]|(?<=[^\W_])_(?=[^\W_])|&(?!#?\w+(?:;|$)))*")
 
 
 def terminal(text: str) -> str:
@@ -33,4 +33,5 @@ def _escape(found: re.Match[str]) -> str:
     if not found["url"]:
         return f"\\{found[0]}"
     # A backslash would become part of a bare URL, and an autolink needs none.
-    return found[0] if _SAFE_URL.fullmatch(found[0]) else f"<{found[0]}>"
+    bare = _SAFE_URL.fullmatch(found[0]) and not _MARKUP.match(found.string, found.end())
+    return found[0] if bare else f"<{found[0]}>"

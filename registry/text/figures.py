@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from attrs import frozen
 
@@ -55,6 +56,8 @@ class _Mention:
     sentence: Sentence
     found: re.Match[str]
     line: int
+    # The end of the paragraph before its own, in the same section.
+    previous: str
 
     @property
     def before(self) -> str:
@@ -86,6 +89,9 @@ class _Mention:
         beside = " ".join([self.before, self.after, *place.cells, *place.header, *place.lead_ins[-1:]]).casefold()
         if _ELSEWHERE.search(beside) or any(_is_named(owner, beside) for owner in owners):
             return True
+        # A figure that the last paragraph gave to another is still that one's.
+        if self.found[0] in self.previous and any(_is_named(owner, self.previous) for owner in owners):
+            return True
         heading = next((one for one in reversed(place.headings) if any(_is_named(o, one) for o in owners)), None)
         # A title that was copied from the last card names the last version.
         return heading is not None and not _is_named(subject, heading) and heading != place.headings[0]
@@ -114,11 +120,16 @@ def doubts(document: Document, subject: Figures, others: Sequence[Figures]) -> l
 
 
 def _mentions(document: Document) -> Iterator[_Mention]:
+    previous = {
+        passage: before.text[-10 * _CONTEXT :]
+        for before, passage in pairwise(document.passages)
+        if not (before.level or before.groups or passage.level)
+    }
     for sentence in document.sentences:
         line, position = sentence.line, 0
         for found in () if sentence.place.block else _FIGURE.finditer(sentence.raw):
             line, position = line + sentence.raw.count("\n", position, found.start()), found.start()
-            yield _Mention(sentence, found, line)
+            yield _Mention(sentence, found, line, previous.get(sentence.passage, ""))
 
 
 def _is_named(owner: Figures, text: str) -> bool:

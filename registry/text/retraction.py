@@ -57,13 +57,13 @@ def frames(hit: Hit) -> Iterator[tuple[str, str]]:
 
 def _casts_doubt(hit: Hit, what: str, text: str) -> str | None:
     if what == "heading" and hit.sentences[0].place.block and text == _title(hit.document):
-        # A data set may be called "No Robots" or "Fake News".
-        return cues.retraction(text) or (cues.framing(text) if cues.pointer(text) or cues.reported(text) else None)
+        return cues.disowning(text)
     if what == "neighbouring cell" and _words(text) > 2 * _SHORT:
         return _answers(text, hit, near=True)
     if what == "lead-in" and text.endswith(".") and _words(text) > _SHORT and not cues.pointer(text):
         return cues.falsity(text) or cues.reported(text) or cues.denial(text)
-    return cues.framing(text)
+    # A question is a common heading, and its answer stands under it.
+    return cues.framing(text.rstrip("?") if what == "heading" else text)
 
 
 def _neighbours(hit: Hit) -> Iterator[tuple[Sentence, object]]:
@@ -82,8 +82,7 @@ def _neighbours(hit: Hit) -> Iterator[tuple[Sentence, object]]:
     ends = {passages[group.end] for group in last.passage.groups if group.end and group.end < len(passages)}
     for one in _section(hit.document, last.place.section):
         if one not in hit.sentences and _beside(one, last):
-            pointed = cues.pointer(one.text) and cues.falsity(one.text)
-            yield one, pointed or (one.passage in ends and _answers(one.text, hit, near=False))
+            yield one, cues.dismissal(one.text) or (one.passage in ends and _answers(one.text, hit, near=False))
 
 
 def _beside(other: Sentence, own: Sentence) -> bool:
@@ -101,7 +100,7 @@ def _introduces(text: str, near: bool) -> str | None:
 
 
 def _leans(text: str) -> bool:
-    return _words(text) <= _SHORT or bool(cues.reference(text))
+    return (_words(text) <= _SHORT and not text.endswith("?")) or bool(cues.reference(text))
 
 
 def _answers(text: str, hit: Hit, near: bool, first: bool = True) -> str | None:
@@ -136,7 +135,7 @@ def _prose_topics(document: Document) -> list[tuple[Sentence, frozenset[str]]]:
 @lru_cache(maxsize=4)
 def _voiding(document: Document) -> list[Sentence]:
     prose = (one for one in document.sentences if not one.place.block)
-    return [one for one in prose if cues.invalidity(one.text) and cues.reference(one.text)]
+    return [one for one in prose if cues.voiding(one.text)]
 
 
 @lru_cache(maxsize=16)

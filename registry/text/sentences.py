@@ -107,7 +107,7 @@ def _places(passages: list[Passage], marked: dict[int, str]) -> Iterator[Place]:
             section, standing = section + 1, ()
             headings = {above: titles for above, titles in headings.items() if above < level}
             # A heading or a lead-in with nothing under it speaks of what follows.
-            if before and ((before.level or 0) >= level or texts[before].endswith(":")):
+            if before and not before.before_code and ((before.level or 0) >= level or texts[before].endswith(":")):
                 headings[level] = (texts[before],)
         lead_ins = [*standing, *(text for one in _lead_ins(passages, index) for text in _closing(texts[one]))]
         table = next((group for group in reversed(passage.groups) if group.rows), None)
@@ -117,7 +117,7 @@ def _places(passages: list[Passage], marked: dict[int, str]) -> Iterator[Place]:
         yield Place(section, above, tuple(lead_ins), cells, header, marked.get(passage.line))
         if level:
             headings[level] = (*headings.get(level, ()), texts[passage])
-        elif not passage.groups and _stands_as_heading(passage, texts[passage]):
+        elif not (passage.groups or passage.before_code) and _stands_as_heading(passage, texts[passage]):
             standing = (*standing[-1:], *_closing(texts[passage]))
 
 
@@ -136,8 +136,9 @@ def _lead_ins(passages: list[Passage], index: int) -> Iterator[Passage]:
             yield passages[group.start - 1]
         if group.start < index and passages[group.start].tag in ("summary", "caption"):
             yield passages[group.start]
-    if index and (passages[index - 1].tag == "dt" or passages[index - 1].text.rstrip().endswith(":")):
-        yield passages[index - 1]
+    for before in passages[max(index - 1, 0) : index]:
+        if before.tag == "dt" or (before.text.rstrip().endswith(":") and not before.before_code):
+            yield before
 
 
 def _sentences(passage: Passage, place: Place, file: str) -> Iterator[Sentence]:

@@ -73,7 +73,9 @@ class Passage:
     links: list[tuple[int, str, str]] = Factory(list)
     # Why the text may not be read as a plain statement.
     veils: set[str] = Factory(set)
+    # Whether any of its words are not bold, and whether a code block follows it.
     plain: bool = False
+    before_code: bool = False
 
     @property
     def level(self) -> int | None:
@@ -117,7 +119,7 @@ def _html(tokens: "Iterable[Token]") -> Iterator[str]:
         elif token.nesting:
             yield f"<{'/' if token.nesting < 0 else ''}{token.tag}>"
         elif token.block and token.type != "inline":
-            yield "<hr>"
+            yield f"<{token.tag}>" if token.type == "hr" else "<pre></pre>"
 
 
 def _veil(tag: str, attributes: dict[str, str]) -> str | None:
@@ -162,6 +164,8 @@ class _Reader(HTMLParser):
             self.handle_data(BREAK)
         elif tag == "a":
             self.link = len(self.pieces), self.length, attributes.get("href", "")
+        if tag == "pre" and self.passages:
+            self.passages[-1].before_code = True
         if tag in _GROUPS:
             self.groups.append(Group(tag, len(self.passages)))
         elif tag == "tr" and self.groups:

@@ -6,8 +6,10 @@ from collections.abc import Iterator
 from functools import lru_cache
 from urllib.parse import unquote
 
+from registry.text.escape import terminal
+
 _CLOSERS = "\"'”’»)\\]」*_`"
-_STOP = re.compile(rf"(?<![.!?])[.!?]++[{_CLOSERS}]*+\s+|[。！？][{_CLOSERS}]*\s*")
+_STOP = re.compile(rf"(?<![.!?])[.!?]++(?:\[\^?\w{{1,20}}\])?[{_CLOSERS}]*+\s+|[。！？][{_CLOSERS}]*\s*")
 _RUNS_ON = re.compile(r"(\b(e\.g|i\.e|cf|vs|viz|approx|incl|excl|dr|mr|mrs|ms|prof)|\.\.)\.$", re.IGNORECASE)
 _MAY_RUN_ON = re.compile(r"\b(etc|al|inc|ltd|co|corp|no|fig|sec|art|ver|vol|[a-z])\.$", re.IGNORECASE)
 
@@ -15,6 +17,7 @@ _CJK = "\u3040-\u30ff\u3400-\u9fff"
 _URL = r"https?://(?:[^\s<>()`]|\([^\s<>()]*\))*(?:[^\s<>().,;:!?*`\]。]|\([^\s<>()]*\))"
 _TOKEN = re.compile(rf"{_URL}|[^\W_{_CJK}]+(?:[.,]\d+)*|[^\s_*`\\]")
 _LINK = re.compile(rf"\[([^\[\]]*)\]\(({_URL})\)")
+_NOTE_MARK = re.compile(r"\[\^\w{1,20}\]|(?<=\.)\[\d{1,3}\]")
 _TYPOGRAPHY = str.maketrans(
     dict.fromkeys("\"'‘’‚‛“”„‟«»‹›ʼ\u00ad\u200b\u200c\u200d\u2060\ufeff\ufe0f")
     | dict.fromkeys("‐‑‒–—―−", "-")
@@ -42,7 +45,8 @@ def split(text: str) -> Iterator[tuple[int, str]]:
 @lru_cache(maxsize=8192)
 def key(text: str) -> str:
     """Its words and signs, each followed by a space, without case, quotes, emphasis or a final stop."""
-    plain = _LINK.sub(r"\1 (\2)", unicodedata.normalize("NFC", text).casefold().translate(_TYPOGRAPHY))
+    plain = unicodedata.normalize("NFC", terminal(" ".join(text.split()))).casefold().translate(_TYPOGRAPHY)
+    plain = _LINK.sub(r"\1 (\2)", _NOTE_MARK.sub("", plain))
     tokens = [_address(token) if is_url(token) else token for token in _TOKEN.findall(re.sub("--+", "-", plain))]
     tokens = ["." if token == "!" else token for token in tokens]
     # An ellipsis is no stop: the sentence goes on.
