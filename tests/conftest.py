@@ -24,3 +24,11 @@ def shared():
     if not SHARED.is_dir():
         pytest.skip("the shared files are absent")
     return SHARED
+
+
+@pytest.fixture
+def ws(tmp_path, isolated):
+    """An empty workspace in a new git repository."""
+    from builder import Builder
+
+    return Builder(tmp_path / "workspace")

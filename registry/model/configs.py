@@ -57,6 +57,10 @@ class Layout:
     )
     tokens: Tokens | None = key("How to count tokens.")
 
+    @property
+    def tokenizer(self) -> Pin | None:
+        return self.tokens.tokenizer if self.tokens else None
+
 
 @frozen
 class Supply:

@@ -1,0 +1,34 @@
+"""Each of the policy's commands passed, on these bytes, this code and these tool versions."""
+
+from collections.abc import Iterator
+
+from registry.checks.evidence import Evidence
+from registry.model.configs import Procedure
+from registry.model.findings import Finding
+from registry.model.subject import Subject, bytes_id
+from registry.model.words import some
+
+
+def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
+    """For a run, an attestation of its own counts, and otherwise one on each of its corpora."""
+    for name, procedure in evidence.rules.attestations.items():
+        own = subject.kind == "corpus" or evidence.attestation(subject, name) or not subject.corpora
+        for one in [subject] if own else map(evidence.subject, subject.corpora):
+            yield _attested(one, name, procedure, evidence).at(evidence.rules.places[f"attestations:{name}"])
+
+
+def _attested(subject: Subject, name: str, procedure: Procedure, evidence: Evidence) -> Finding:
+    latest, code = evidence.attestation(subject, name), evidence.code_hashes(procedure.code)
+    if latest is None:
+        wrong = "has not been run"
+    elif latest.bytes != bytes_id(subject):
+        wrong = "was run on other bytes"
+    elif latest.procedure != procedure:
+        wrong = "was run with another command or other tool versions"
+    elif changed := [path for path in procedure.code if path not in code or latest.code.get(path) != code[path]]:
+        wrong = f"was run before a change to {some(changed)}"
+    elif latest.exit_code:
+        wrong = f"failed with exit code {latest.exit_code}"
+    else:
+        return Finding("pass", f"{name} passed on {subject.name}", name, f"its record of {latest.time[:10]}")
+    return Finding("fail", f"{name} {wrong} for {subject.name}", name, mend=f"registry attest {subject.ref} {name}")

@@ -1,0 +1,117 @@
+"""The files, read now, equal the manifest and `expect`. A run's corpora are the ones it was stamped on."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from registry.checks.evidence import Evidence, Reading, attempt
+from registry.model.compare import contradictions, differences
+from registry.model.configs import Pin
+from registry.model.findings import Finding
+from registry.model.manifest import Manifest, Pinned, size_of, splits_of
+from registry.model.measures import identity
+from registry.model.subject import Subject
+from registry.model.words import count, short
+
+MOST_NAMED = 20
+
+
+def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
+    manifest, stamp = subject.manifest, f"registry stamp {subject.ref}"
+    if manifest is None:
+        yield Finding("fail", f"{subject.name} is only declared: nothing was measured", "stamp", mend=stamp)
+        return
+    yield from _against_config(subject, manifest, evidence)
+    yield from attempt(partial(_files, subject, manifest, evidence), "files", coverable=False)
+    pins = manifest.artifacts | ({"tokenizer": manifest.tokenizer} if manifest.tokenizer else {})
+    for name, pin in pins.items():
+        yield from attempt(partial(_artifact, subject, name, pin, evidence), f"artifact:{name}")
+    if subject.kind == "run":
+        for corpus in (evidence.subject(ref) for ref in subject.links if ref.kind == "corpus"):
+            yield from attempt(partial(_corpus, manifest, corpus, evidence), f"corpus:{corpus.name}", coverable=False)
+
+
+def _against_config(subject: Subject, manifest: Manifest, evidence: Evidence) -> Iterator[Finding]:
+    config, files = subject.config, evidence.stamped_files(subject)
+    again = f"registry stamp {subject.ref} --replace"
+    if files:
+        for message, keys in contradictions(config, evidence.listed_files(subject), files):
+            yield Finding("fail", message, "expect").at(subject.entity.at(*keys))
+        totals = identity(file.sha256 for file in files), size_of(files), splits_of(files)
+        if totals != (manifest.sha256, manifest.size, manifest.splits):
+            yield Finding("fail", "the manifest's totals do not follow from its files", "manifest", mend=again)
+    honoured = {name for name, pin in manifest.artifacts.items() if pin.honours(config.artifacts.get(name, Pin("")))}
+    stale = {
+        "rows": subject.layout != manifest.layout,
+        "artifacts": honoured != {*config.artifacts, *manifest.artifacts},
+    }
+    if subject.kind == "run":
+        stale["corpus"] = set(manifest.links) != set(map(str, subject.links))
+    for key in (key for key, differs in stale.items() if differs):
+        yield Finding("fail", f"`{key}` is not what it was at the stamp", key, mend=again).at(subject.entity.at(key))
+
+
+def _files(subject: Subject, manifest: Manifest, evidence: Evidence) -> Iterator[Finding]:
+    stamped, place = evidence.stamped_files(subject), subject.entity.at("files")
+    if not stamped:
+        if subject.config.files:
+            message = "its files were not there at the stamp"
+            yield Finding("unknown", message, "files", mend=f"registry stamp {subject.ref}", coverable=False).at(place)
+        else:
+            yield Finding("pass", "it lists no files of its own, so only its record is covered", "files", "0 files")
+        return
+    examined = f"{count(len(stamped), 'file')}, {count(manifest.size.bytes or 0, 'byte')}"
+    if evidence.records_only:
+        message = f"the manifest says sha256 {short(manifest.sha256)}; no byte was read"
+        yield Finding("pass", message, "files", f"the record of {examined}").at(place)
+        return
+    failures = list(_changed(subject, evidence.reading(subject), evidence))
+    yield from failures or [
+        Finding("pass", f"sha256 {short(manifest.sha256)}, as stamped", "files", examined).at(place)
+    ]
+
+
+def _changed(subject: Subject, reading: Reading, evidence: Evidence) -> Iterator[Finding]:
+    stamped, place = evidence.stamped_files(subject), subject.entity.at("files")
+    found = differences(stamped, reading.files)
+    for difference in found[:MOST_NAMED]:
+        message, mend = str(difference), "Restore the stamped files, or describe the new bytes as a new version."
+        if difference.old and difference.new and evidence.only_line_endings_differ(subject, difference.old):
+            message = f"{difference.path} differs from its stamp only in its line endings"
+            mend = "Mark the data `-text` in .gitattributes, and check it out again."
+        yield Finding("fail", message, f"file:{difference.path}", mend=mend).at(place)
+    if len(found) > MOST_NAMED:
+        yield Finding("fail", f"{count(len(found) - MOST_NAMED, 'more file')} differ", "files").at(place)
+    if not found and reading.missing:
+        yield Finding("fail", f"{reading.missing[0]} is missing", "files").at(place)
+    manifest = subject.manifest or Manifest()
+    comparable = reading.counted and not found and manifest.layout == subject.layout
+    if comparable and (reading.files, reading.census) != (stamped, manifest.census):
+        message = "the manifest's counts are not what the rows show"
+        yield Finding("fail", message, "manifest", mend=f"registry stamp {subject.ref}").at(place)
+
+
+def _artifact(subject: Subject, name: str, pin: Pinned, evidence: Evidence) -> Iterator[Finding]:
+    id, place = f"artifact:{name}", subject.entity.at("artifacts", name)
+    if pin.basis != "measured":
+        yield Finding("unknown", f"the hash of {pin.path} is only declared: {pin.reason}", id).at(place)
+    elif not evidence.records_only:
+        found = evidence.artifact(pin.path)
+        if found and found.sha256 == pin.sha256:
+            yield Finding("pass", f"{pin.path} is as stamped", id, count(found.bytes or 0, "byte")).at(place)
+        else:
+            message = f"has sha256 {found.sha256}, not {pin.sha256}" if found else "is missing"
+            yield Finding("fail", f"{pin.path} {message}", id, mend="Restore the stamped file.").at(place)
+
+
+def _corpus(manifest: Manifest, corpus: Subject, evidence: Evidence) -> Iterator[Finding]:
+    """A run outlives its corpus's files. While they are here, they must be the stamped ones."""
+    link, id = manifest.links.get(str(corpus.ref)), f"corpus:{corpus.name}"
+    if link is None or corpus.manifest is None or link.sha256 != corpus.sha256:
+        was = short(link.sha256 if link else None)
+        yield Finding("fail", f"it was stamped on {corpus.name} at {was}, which is now {short(corpus.sha256)}", id)
+        return
+    reading = None if evidence.records_only else evidence.reading(corpus)
+    here = reading is not None and bool(reading.files)
+    failures = list(_changed(corpus, reading, evidence)) if reading and here else []
+    examined = count(len(reading.files), "file") if reading and here else "its manifest; its files were not read"
+    yield from failures or [Finding("pass", f"it was stamped on {corpus.name}, {short(corpus.sha256)}", id, examined)]

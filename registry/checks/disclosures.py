@@ -1,0 +1,61 @@
+"""There is a card, it states what it must, and no document claims what it must not."""
+
+from collections.abc import Iterator
+
+from registry.checks.evidence import Evidence
+from registry.model.errors import did_you_mean
+from registry.model.findings import Finding
+from registry.model.subject import Subject
+from registry.model.words import count
+from registry.text.matching import Match, never, states
+
+
+def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
+    paths, at = subject.config.publish.documents, subject.entity.at
+    write = f"registry card {subject.ref}"
+    if not paths:
+        mend = f"Add `publish: {{documents: [README.md]}}`, then: {write}"
+        yield Finding("fail", "it has no card", "card", mend=mend).at(at("publish"))
+        return
+    absent = [path for path in paths if evidence.text(path) is None]
+    for path in absent:
+        mend = write if path == paths[0] else "Write it, or take it out of `publish.documents`."
+        what = "the card" if path == paths[0] else "the document"
+        yield Finding("fail", f"{what} {path} does not exist", f"document:{path}", mend=mend).at(
+            at("publish", "documents")
+        )
+    if paths[0] in absent:
+        return
+    card, *_ = documents = [evidence.document(path) for path in paths if path not in absent]
+    examined = count(len(card.sentences), "sentence")
+    shown = bool(card.sentences)
+    message = f"the card is {paths[0]}" if shown else f"the card {paths[0]} has no visible text"
+    yield Finding("pass" if shown else "fail", message, "card", examined, None if shown else write).at((paths[0], 1))
+    for id, disclosure in subject.config.disclosures.items():
+        if id not in subject.disclosures and not disclosure.state and not disclosure.never:
+            message = f"`accept` is given for {id}, and no such disclosure is in force"
+            yield Finding("fail", message, id, mend=did_you_mean(id, subject.disclosures)).at(at("disclosures", id))
+    trusted = [wording for one in subject.disclosures.values() for wording in one.wordings]
+    for id, one in subject.disclosures.items():
+        if one.never:
+            everywhere = count(sum(len(document.sentences) for document in documents), "sentence")
+            match = never(documents, one.never)
+            yield _finding(match, f"must not claim “{one.never}”", id, everywhere, "Remove the sentence.", paths[0])
+        else:
+            match = states(card, one.wordings, trusted)
+            mend = f"{write}, or accept your own wording: `disclosures: {{{id}: {{accept: [TEXT]}}}}`"
+            must = "states" if match.status == "pass" else "must state"
+            yield _finding(match, f"{must} “{one.state}”", id, examined, mend, paths[0])
+    for id, reason in subject.dropped.items():
+        yield Finding("pass", f"{id} was dropped: {reason}", f"dropped:{id}", "its lineage").at(at("dropped", id))
+
+
+def _finding(match: Match, rule: str, id: str, examined: str, mend: str, card: str) -> Finding:
+    first = match.sentences[0] if match.sentences else None
+    place = (first.file, first.line) if first else (card, 1)
+    if match.status == "pass":
+        return Finding("pass", rule, id, examined).at(place)
+    details = tuple(f"{one.file}:{one.line}: {one.text}" for one in match.sentences)
+    return Finding(
+        match.status, f"{rule}: {match.reason}", id, examined, mend if match.status == "fail" else None, details
+    ).at(place)

@@ -1,0 +1,85 @@
+"""What a check may ask for. Everything is fetched lazily, and what is not here raises `Unavailable`."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, Protocol, TypeVar
+
+from registry.model.configs import Claim, License
+from registry.model.entity import Place, Ref
+from registry.model.errors import Unavailable
+from registry.model.events import Attestation
+from registry.model.findings import Finding
+from registry.model.measures import Census, ClaimResult, FileMeasure, RowCounts
+from registry.model.policy import Rules
+from registry.model.subject import Subject
+from registry.system.git import Git
+
+if TYPE_CHECKING:
+    from registry.model.rows import Row
+    from registry.text.figures import Figures
+    from registry.text.sentences import Document
+
+Fact = TypeVar("Fact")
+
+
+class Seen(NamedTuple, Generic[Fact]):
+    """A measured fact, from the bytes just now or from the stamp."""
+
+    fact: Fact
+    now: bool
+
+    @property
+    def how(self) -> str:
+        return "read now" if self.now else "as recorded at the stamp"
+
+
+class Reading(NamedTuple):
+    """A subject's files as they are now. Unless `counted`, they were only hashed."""
+
+    files: tuple[FileMeasure, ...]
+    missing: tuple[str, ...]
+    census: Census | None = None
+    counted: bool = False
+
+
+class Evidence(Protocol):
+    records_only: bool
+
+    @property
+    def git(self) -> Git: ...
+    @property
+    def rules(self) -> Rules: ...
+    @property
+    def licenses(self) -> Mapping[str, License]: ...
+
+    def subject(self, ref: Ref) -> Subject: ...
+    def ancestors(self, subject: Subject) -> list[Subject]: ...
+    def source_place(self, name: str, *keys: str) -> Place: ...
+    def stamped_files(self, subject: Subject) -> tuple[FileMeasure, ...]: ...
+    def listed_files(self, subject: Subject) -> tuple[FileMeasure, ...]: ...
+    def reading(self, subject: Subject) -> Reading: ...
+    def only_line_endings_differ(self, subject: Subject, file: FileMeasure) -> bool: ...
+    def artifact(self, path: str) -> FileMeasure | None: ...
+    def census(self, subject: Subject) -> Seen[Census]: ...
+    def change(self, subject: Subject, parent: Subject) -> Seen[RowCounts]: ...
+    def examples(self, subject: Subject, parent: Subject, kinds: Sequence[str]) -> list[str]: ...
+    def claim(self, subject: Subject, claim: Claim) -> Seen[ClaimResult]: ...
+    def rows(self, subject: Subject) -> Iterator["Row"]: ...
+    def tokens(self, subject: Subject) -> Iterator[tuple[FileMeasure, Iterator[Any]]]: ...
+    def text(self, path: str) -> str | None: ...
+    def document(self, path: str) -> "Document": ...
+    def blocks(self, subject: Subject) -> dict[str, str]: ...
+    def figures(self) -> dict[str, "Figures"]: ...
+    def code_hashes(self, paths: Iterable[str]) -> dict[str, str]: ...
+    def attestation(self, subject: Subject, name: str) -> Attestation | None: ...
+
+
+def attempt(part: Callable[[], Iterable[Finding]], id: str = "", coverable: bool = True) -> Iterator[Finding]:
+    """The one place where absent evidence becomes `unknown`.
+
+    A check wraps each of its independent parts, so that a covered `unknown` can never hide a later part's `fail`.
+    """
+    try:
+        yield from part()
+    except Unavailable as error:
+        message = f"could not look: {f'{error.file}: ' if error.file else ''}{error.message}"
+        yield Finding("unknown", message, id, mend=error.hint, coverable=coverable)

@@ -1,0 +1,57 @@
+"""Each `code` file is in its stamped commit with its stamped hash. The config and documents are committed."""
+
+import shlex
+from collections.abc import Iterator
+from functools import partial
+
+from registry.checks.evidence import Evidence, attempt
+from registry.model.configs import Pin
+from registry.model.entity import Ref
+from registry.model.findings import Finding
+from registry.model.manifest import Pinned
+from registry.model.subject import Subject
+from registry.model.words import count, short, some
+from registry.system.git import Git, checkout_hashes
+
+
+def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
+    stamped = subject.manifest.code if subject.manifest else ()
+    for index, pin in enumerate(subject.config.code):
+        found = next((one for one in stamped if one.honours(pin)), None)
+        for finding in attempt(partial(_code, subject, pin, found, evidence.git), f"code:{pin.path}"):
+            yield finding.at(subject.entity.at("code", index))
+    yield from attempt(partial(_committed, subject, evidence), "committed")
+
+
+def _code(subject: Subject, pin: Pin, stamped: Pinned | None, git: Git) -> Iterator[Finding]:
+    id, stamp = f"code:{pin.path}", f"registry stamp {subject.ref}"
+    if stamped is None:
+        yield Finding("fail", f"{pin.path} is not stamped as the config gives it", id, mend=stamp)
+    elif stamped.dirty:
+        yield Finding("fail", f"{pin.path} was not committed when it was stamped", id, mend=f"Commit it, then: {stamp}")
+    elif stamped.basis != "measured" or stamped.commit is None:
+        yield Finding("unknown", f"{pin.path} cannot be traced to a commit: {stamped.reason}", id)
+    elif git.head and git.commit(stamped.commit) is None:
+        where = "this shallow clone" if git.shallow else "this repository"
+        mend = "git fetch --unshallow" if git.shallow else f"Fetch that commit. If history was rewritten: {stamp}"
+        yield Finding("unknown", f"commit {short(stamped.commit)} of {pin.path} is not in {where}", id, mend=mend)
+    else:
+        blob = git.blob(stamped.commit, pin.path)
+        holds = blob is not None and blob == stamped.blob and stamped.sha256 in checkout_hashes(git.content(blob))
+        message = f"{pin.path} is {'' if holds else 'not '}in commit {short(stamped.commit)} with its stamped hash"
+        yield Finding("pass" if holds else "fail", message, id, "1 blob")
+
+
+def _committed(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
+    """All the configs that flow into the subject count as its config."""
+    sources = [evidence.subject(Ref("source", name)) for name in (*subject.sources, *subject.generators)]
+    entities = [one.entity for one in (subject, *evidence.ancestors(subject), *sources)]
+    paths = {path for entity in entities for path, hashed in entity.inputs.items() if hashed}
+    paths |= {path for path in subject.config.publish.documents if evidence.text(path) is not None}
+    if stale := evidence.git.uncommitted(paths):
+        mend = f"git add {shlex.join(stale)} && git commit"
+        yield Finding(
+            "fail", f"not committed: {some(stale)}", "committed", count(len(paths), "file"), mend, (), stale[0], 1
+        )
+    else:
+        yield Finding("pass", "the configs and documents are committed", "committed", count(len(paths), "file"))

@@ -1,0 +1,46 @@
+"""No source's licence, and no generating model's terms, conflict with the release's licence."""
+
+from collections.abc import Iterator
+
+from registry.checks.evidence import Evidence
+from registry.model.duties import judge_generator, judge_use, used
+from registry.model.findings import Finding, Status
+from registry.model.licenses import Judgement, canonical, judge
+from registry.model.subject import Subject
+
+
+def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
+    release, licenses = subject.config.publish.license, evidence.licenses
+    place = subject.entity.at("publish", "license")
+    if release is None:
+        yield Finding("fail", "the release names no licence", "release", mend="publish: {license: SPDX-ID}").at(place)
+        return
+    if judge(release, release, licenses, changed=False).status == "unknown":
+        mend = "Use an SPDX id, or describe the licence under `licenses` in conf/registry.yaml."
+        yield Finding("unknown", f"the release's licence, {release}, cannot be judged", "release", mend=mend).at(place)
+    else:
+        yield Finding("pass", f"it is offered under {canonical(release, licenses)}", "release", "its config").at(place)
+    for name, holding in used(subject).items():
+        source, judgements = holding.source, judge_use(holding, release, licenses)
+        yield _verdict(subject, name, name, judgements).at(evidence.source_place(name, "license"))
+        owed = any(terms.credit for judgement in judgements for _, terms in judgement.chosen)
+        if owed and not (source.own or source.creator or source.url or source.notice):
+            message = f"{name} must be credited, and its config names neither a creator nor a URL"
+            yield Finding("unknown", message, f"credit:{name}", mend="creator: NAME").at(evidence.source_place(name))
+    for name, model in subject.generators.items():
+        finding = _verdict(subject, f"the output of {name}", f"generator:{name}", judge_generator(model, licenses))
+        yield finding.at(evidence.source_place(name, "license"))
+
+
+def _verdict(subject: Subject, what: str, id: str, judgements: list[Judgement]) -> Finding:
+    if not judgements:
+        return Finding("pass", f"{what} is declared as the publisher's own work", id, "its config")
+    worst = min(judgements, key=lambda one: ("fail", "unknown", "pass").index(one.status))
+    # Whether weights are an adaptation of their data is unsettled, so for a run a person decides.
+    status: Status = "review" if worst.status == "fail" and subject.kind == "run" else worst.status
+    mends = {
+        "fail": "Change `publish.license`, remove the source, or record its owner's `permission`.",
+        "unknown": "Give the source a `license`, or describe that licence under `licenses` in conf/registry.yaml.",
+    }
+    reasons = "; ".join(one.reason for one in judgements if one.status == worst.status)
+    return Finding(status, f"{what}: {reasons}", id, "its declared licence and terms", mends.get(worst.status))

@@ -1,0 +1,94 @@
+"""`change` and `claims` are what the rows show, and the parents are unchanged since the stamp."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from registry.checks.evidence import Evidence, attempt
+from registry.model.configs import Claim
+from registry.model.findings import Finding
+from registry.model.measures import COUNTS
+from registry.model.subject import Subject
+from registry.model.words import change_in_words, count, figure, short
+
+
+def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
+    parents = [evidence.subject(ref) for ref in subject.links]
+    yield from _parents(subject, parents)
+    if subject.kind == "corpus":
+        if subject.config.change:
+            for finding in attempt(partial(_change, subject, parents[0], evidence), "change"):
+                yield finding.at(subject.entity.at("change"))
+        for index, claim in enumerate(subject.config.claims):
+            id = f"claim:{index + 1}"
+            for finding in attempt(partial(_claim, subject, claim, id, evidence), id):
+                yield finding.at(subject.entity.at("claims", index))
+        for parent in parents:
+            yield from attempt(partial(_proof, subject, parent, evidence), f"proof:{parent.name}")
+    for ancestor in evidence.ancestors(subject):
+        if ancestor.status == "withdrawn":
+            yield Finding("review", f"its ancestor {ancestor.name} was withdrawn", f"withdrawn:{ancestor.name}")
+
+
+def _parents(subject: Subject, parents: list[Subject]) -> Iterator[Finding]:
+    place = subject.entity.at("parent" if subject.kind == "corpus" else "base")
+    stamp = f"registry stamp {subject.ref}"
+    if subject.manifest is None:
+        if parents:
+            yield Finding("unknown", "it is not stamped, so nothing binds it to its parents", "parents", mend=stamp)
+    elif set(subject.manifest.links) != {str(parent.ref) for parent in parents}:
+        message = "its parents are not the ones that it was stamped on"
+        yield Finding("fail", message, "parents", mend=f"{stamp} --replace").at(place)
+        return
+    if not parents:
+        yield Finding("pass", "it has no parent", "parents", "its config")
+    for parent in parents if subject.manifest else ():
+        link, id = subject.manifest.links[str(parent.ref)] if subject.manifest else None, f"parent:{parent.name}"
+        if link and link.sha256 not in (None, parent.sha256):
+            message = f"{parent.name} was {short(link.sha256)} at the stamp, and is now {short(parent.sha256)}"
+            yield Finding("fail", message, id, mend=f"{stamp} --replace").at(place)
+        elif parent.kind == "source":
+            yield Finding("pass", f"it names {parent.name} as its base, as at the stamp", id, "1 manifest").at(place)
+        elif parent.manifest is None:
+            mend = f"registry stamp {parent.ref} && {stamp}"
+            yield Finding("unknown", f"{parent.name} is only declared", id, mend=mend).at(place)
+        elif link and link.sha256 != parent.sha256:
+            yield Finding("unknown", f"{parent.name} was measured only after this stamp", id, mend=stamp).at(place)
+        else:
+            yield Finding("pass", f"{parent.name} is unchanged since the stamp", id, "2 manifests").at(place)
+
+
+def _change(subject: Subject, parent: Subject, evidence: Evidence) -> Iterator[Finding]:
+    declared, seen = subject.config.change, evidence.change(subject, parent)
+    measured = seen.fact
+    wrong = [key for key in (*COUNTS, "order") if getattr(declared, key) not in (None, getattr(measured, key))]
+    paired = measured.kept + measured.reformatted + measured.edited + measured.renamed
+    examined = f"{paired + measured.removed:,} rows against {paired + measured.added:,}, {seen.how}"
+    if not wrong:
+        yield Finding("pass", f"from {parent.name}: {change_in_words(measured)}, as declared", "change", examined)
+        return
+    figures = [
+        f"{key}: declared {figure(getattr(declared, key))}, measured {figure(getattr(measured, key))}" for key in wrong
+    ]
+    truth = ", ".join(f"{key}: {getattr(measured, key)}" for key in (*COUNTS, "order") if getattr(measured, key))
+    examples = evidence.examples(subject, parent, wrong) if seen.now else []
+    message = f"the change from {parent.name} is not as declared ({'; '.join(figures)})"
+    yield Finding(
+        "fail", message, "change", examined, f"Mend the rows, or write `change: {{{truth}}}`", tuple(examples)
+    )
+
+
+def _claim(subject: Subject, claim: Claim, id: str, evidence: Evidence) -> Iterator[Finding]:
+    seen = evidence.claim(subject, claim)
+    where = "".join(f" where {field} is {value}" for field, value in claim.where.items())
+    message = f"{claim.relation} {claim.other}{where}: {seen.fact.detail}"
+    examined = f"{count(seen.fact.examined, 'byte' if claim.starts_with else 'row')}, {seen.how}"
+    yield Finding("pass" if seen.fact.holds else "fail", message, id, examined)
+
+
+def _proof(subject: Subject, parent: Subject, evidence: Evidence) -> Iterator[Finding]:
+    """Which sources are in force rests on the recorded change, so it is measured again wherever that can be done."""
+    link = subject.manifest.links.get(str(parent.ref)) if subject.manifest else None
+    recorded = link.change if link and link.fits(parent.sha256, parent.layout) else None
+    if recorded and evidence.change(subject, parent).fact != recorded:
+        message = f"the recorded change from {parent.name} is not what the rows show"
+        yield Finding("fail", message, f"proof:{parent.name}", mend=f"registry stamp {subject.ref}")

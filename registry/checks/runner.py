@@ -1,0 +1,72 @@
+"""The table of checks, and how one is run."""
+
+from collections.abc import Callable, Collection, Iterable, Mapping
+from functools import partial
+from importlib import import_module
+from typing import NamedTuple
+
+from attrs import evolve
+
+from registry.checks.evidence import Evidence, attempt
+from registry.model.errors import RegistryError, did_you_mean
+from registry.model.findings import Finding
+from registry.model.policy import Rules
+from registry.model.subject import Subject
+
+Check = Callable[[Subject, Evidence], Iterable[Finding]]
+
+
+class BuiltIn(NamedTuple):
+    """`asked_by` is the policy key without which the check is left out."""
+
+    kinds: tuple[str, ...] = ("corpus", "run")
+    asked_by: str | None = None
+
+
+# Each is the `check` function of the module of that name in this package.
+CHECKS = {
+    "bytes": BuiltIn(),
+    "git": BuiltIn(),
+    "lineage": BuiltIn(),
+    "tallies": BuiltIn(),
+    "rows": BuiltIn(kinds=("corpus",)),
+    "sources": BuiltIn(),
+    "licenses": BuiltIn(),
+    "disclosures": BuiltIn(),
+    "figures": BuiltIn(),
+    "attestations": BuiltIn(asked_by="attestations"),
+}
+
+
+def built_in(name: str) -> Check:
+    def check(subject: Subject, evidence: Evidence) -> Iterable[Finding]:
+        found: Iterable[Finding] = import_module(f"registry.checks.{name}").check(subject, evidence)
+        return found
+
+    return check
+
+
+def required(kind: str, rules: Rules) -> list[str]:
+    return [
+        name for name, one in CHECKS.items() if kind in one.kinds and (not one.asked_by or getattr(rules, one.asked_by))
+    ]
+
+
+def select(names: Collection[str], known: Collection[str], only: Collection[str], skip: Collection[str]) -> list[str]:
+    for name in (*only, *skip):
+        if name not in known:
+            raise RegistryError(
+                f"there is no check {name}", hint=did_you_mean(name, known) or f"There are {', '.join(known)}."
+            )
+    return [name for name in names if (not only or name in only) and name not in skip]
+
+
+def run(checks: Mapping[str, Check], subject: Subject, evidence: Evidence) -> list[Finding]:
+    """Every finding gets its check's name and a place. A check that says nothing has not looked."""
+    findings = []
+    for name, check in checks.items():
+        silent = Finding("unknown", "the check reported nothing")
+        for finding in list(attempt(partial(check, subject, evidence))) or [silent]:
+            finding = evolve(finding, check=name, id=f"{name}:{finding.id}" if finding.id else name)
+            findings.append(finding if finding.file else finding.at(subject.entity.at()))
+    return findings

@@ -1,0 +1,122 @@
+"""There is a source; each row's source is declared, in the declared number; and none is forbidden."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from attrs import evolve
+
+from registry.checks.evidence import Evidence, attempt
+from registry.model.findings import Finding
+from registry.model.holdings import means, rows_from
+from registry.model.measures import UNSOURCED, Census
+from registry.model.subject import Subject
+from registry.model.words import count, some
+
+
+def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
+    if not subject.corpora:
+        yield Finding("fail", "it names no corpus", "none", mend="corpus: NAME").at(subject.entity.at("corpus"))
+    for name in evidence.rules.forbidden:
+        if name in subject.generators or name in subject.bases:
+            yield Finding("fail", f"the policy forbids {name}, a model that it rests on", f"forbidden:{name}")
+    for corpus in map(evidence.subject, subject.corpora):
+        for finding in _corpus(corpus, evidence):
+            finding = finding if finding.file else finding.at(corpus.entity.at("sources"))
+            own = corpus.ref == subject.ref
+            yield (
+                finding
+                if own
+                else evolve(finding, message=f"{corpus.name}: {finding.message}", id=f"{corpus.name}:{finding.id}")
+            )
+
+
+def _corpus(corpus: Subject, evidence: Evidence) -> Iterator[Finding]:
+    forbidden = evidence.rules.forbidden
+    if not any(holding.state == "listed" for holding in corpus.sources.values()):
+        yield Finding(
+            "fail", "it names no source", "none", mend="sources: [NAME], with a conf/source/NAME.yaml for each"
+        )
+    for name, holding in corpus.sources.items():
+        id = f"{'forbidden' if name in forbidden else holding.state}:{name}"
+        if holding.state == "unproven":
+            message = f"no rows have shown that {name}, a source of {holding.via}, is gone"
+            mend = f"Give the rows a source field (`rows.source`), and stamp {holding.via} and what follows it."
+            message += ", and the policy forbids it" * (name in forbidden)
+            yield Finding("unknown", message, id, mend=mend, coverable=name not in forbidden)
+        elif holding.state == "carried":
+            mend = "Remove those rows." if name in forbidden else f"Add {name} to `sources`, or remove those rows."
+            message = f"it still holds rows that {holding.via} had from {name}"
+            yield Finding("fail", message + ", which the policy forbids" * (name in forbidden), id, mend=mend)
+        elif name in forbidden:
+            mend = f"Make a version without its rows. `registry impact source={name}` shows where they are."
+            yield Finding("fail", f"it lists {name}, which the policy forbids", id, mend=mend).at(
+                corpus.entity.at("sources", name)
+            )
+    if corpus.layout.source:
+        yield from attempt(partial(_rows, corpus, evidence), "rows", coverable=not forbidden)
+    elif corpus.sources:
+        yield from _unnamed(corpus, evidence)
+
+
+def _unnamed(corpus: Subject, evidence: Evidence) -> Iterator[Finding]:
+    """With no source field, only the config says where the rows are from."""
+    forbidden, (name, holding), *others = evidence.rules.forbidden, *corpus.sources.items()
+    if not others and holding.supply.rows not in (None, corpus.size.rows) and corpus.size.rows is not None:
+        message = (
+            f"{name} is its only source, and is declared with {holding.supply.rows:,} of {corpus.size.rows:,} rows"
+        )
+        yield Finding("fail", message, f"count:{name}")
+    if not others and not forbidden:
+        yield Finding("pass", f"all of it is declared to come from {name}", "rows", "its config; rows name no source")
+        return
+    # A mix whose rows could name their sources, and do not, leaves real doubt about a forbidden one.
+    could = bool(others) and (corpus.manifest is None or corpus.manifest.census is not None)
+    doubt = f", so nothing rules out {some(forbidden)}" if forbidden else ""
+    message = f"its rows name no source{doubt}; {some(corpus.sources)} {'are' if others else 'is'} only declared"
+    yield Finding("unknown", message, "rows", mend="rows: {source: FIELD}", coverable=not (forbidden and could))
+
+
+def _rows(corpus: Subject, evidence: Evidence) -> Iterator[Finding]:
+    seen = evidence.census(corpus)
+    examined = f"{count(seen.fact.rows, 'row')}, {seen.how}"
+    found = [*_values(corpus, seen.fact, evidence), *_counts(corpus, seen.fact)]
+    if corpus.manifest and corpus.size.rows is None:
+        message = "some of its files have no rows that can be read"
+        found.append(Finding("unknown", message, "opaque", coverable=not evidence.rules.forbidden))
+    passed = Finding("pass", f"every row names one of {count(len(corpus.sources), 'declared source')}", "rows")
+    yield from (evolve(finding, examined=examined) for finding in found or [passed])
+
+
+def _values(corpus: Subject, census: Census, evidence: Evidence) -> Iterator[Finding]:
+    forbidden = evidence.rules.forbidden
+    for name, source in forbidden.items():
+        if number := rows_from(name, source, census.sources):
+            message = f"{name}, which the policy forbids, supplies {count(number, 'row')}"
+            yield Finding("fail", message, f"forbidden-rows:{name}", mend="Make a version without those rows.")
+    strays = {}
+    for value, number in census.sources.items():
+        named = [name for name, holding in corpus.sources.items() if means(value, name, holding.source)]
+        if value == UNSOURCED:
+            message = f"no source is named in {count(number, 'row')}: {some(corpus.layout.source)} is missing or empty"
+            yield Finding("unknown", message, "unsourced", mend="Give every row a source.", coverable=not forbidden)
+        elif len(named) > 1:
+            yield Finding("fail", f"the source value {value} matches {some(named)}", f"ambiguous:{value}")
+        elif not named and not any(means(value, *one) for one in forbidden.items()):
+            strays[value] = number
+    if strays:
+        listed = some(f"{value} ({count(number, 'row')})" for value, number in strays.items())
+        mend = "Add each to `sources`, or to a declared source's `match`."
+        yield Finding("fail", f"rows name sources that are not declared: {listed}", "undeclared", mend=mend)
+
+
+def _counts(corpus: Subject, census: Census) -> Iterator[Finding]:
+    for name, holding in corpus.sources.items():
+        for unit, counts in (("rows", census.sources), ("tokens", census.source_tokens)):
+            declared, found = getattr(holding.supply, unit), rows_from(name, holding.source, counts)
+            id, place = f"{unit}:{name}", corpus.entity.at("sources", name)
+            if declared is not None and unit == "tokens" and not counts:
+                message = f"{name} is declared with {declared:,} tokens, and tokens were not counted"
+                yield Finding("unknown", message, id, mend="rows: {tokens: {column: FIELD}}").at(place)
+            elif declared not in (None, found):
+                message = f"{name} is declared with {declared:,} {unit}, and supplies {found:,}"
+                yield Finding("fail", message, id, mend=f"{name}: {{{unit}: {found}}}").at(place)

@@ -1,0 +1,51 @@
+"""A workspace's own checks. This is the only place where the registry runs a workspace's Python."""
+
+import sys
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout
+from types import ModuleType
+from typing import get_args
+
+from registry.checks.evidence import Evidence
+from registry.checks.runner import Check
+from registry.model.errors import RegistryError, Unavailable
+from registry.model.findings import Finding, Status
+from registry.model.subject import Subject
+
+
+def load(name: str, code: str, kind: str) -> Check | None:
+    """Runs the very text that the release digests. None if the file's `KINDS` leaves this kind of subject out."""
+    file = f"validators/{name}.py"
+    module = sys.modules[f"_registry_validator_{name}"] = ModuleType(f"_registry_validator_{name}")
+    module.__file__ = file
+    with _guarded(file):
+        exec(compile(code, file, "exec"), vars(module))
+    kinds = getattr(module, "KINDS", ("corpus", "run"))
+    if not callable(getattr(module, "check", None)):
+        raise RegistryError("a validator must define `check(subject, evidence)`", file, 1)
+    if not isinstance(kinds, tuple | list | set) or not kinds or not set(kinds) <= {"corpus", "run"}:
+        raise RegistryError('`KINDS` must be a tuple that holds "corpus", "run" or both', file, 1)
+
+    def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
+        with _guarded(file):
+            for finding in module.check(subject, evidence) or ():
+                if not isinstance(finding, Finding) or finding.status not in get_args(Status):
+                    raise TypeError(f"it must yield findings that pass, fail, are unknown or need review: {finding!r}")
+                yield finding
+
+    return check if kind in kinds else None
+
+
+@contextmanager
+def _guarded(file: str) -> Iterator[None]:
+    """A crash, even `sys.exit(0)`, is "could not look". What a validator prints is a message, not a result."""
+    try:
+        with redirect_stdout(sys.stderr):
+            yield
+    except Unavailable:
+        raise
+    except (Exception, SystemExit) as error:
+        lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == file]
+        line = lines[-1] if lines else getattr(error, "lineno", 1)
+        raise RegistryError(f"the validator crashed: {type(error).__name__}: {error}", file, line) from error

@@ -1,0 +1,109 @@
+"""`diff`."""
+
+import sys
+from contextlib import nullcontext
+from itertools import chain, islice
+from pathlib import Path
+
+import click
+
+from registry.cli import screen
+from registry.cli.command import NO, Session, check_reveal, command, subject
+from registry.cli.screen import Cell, bold, dim, tinted
+from registry.model.comparison import Diff
+from registry.model.errors import RegistryError
+from registry.publish.diff_report import as_markdown, caption, example, remarks, sections
+
+MARKS = {"same": "{}", "removed": "[-{}-]", "added": "{{+{}+}}"}
+
+
+@command(
+    "diff",
+    [
+        "diff v7 v8",
+        "diff v8@HEAD~1 v8 --format markdown",
+        "diff old.jsonl new.parquet --id task_id",
+        "diff v7 v8 --format jsonl > changed.jsonl",
+        "diff run=a run=b",
+    ],
+    workers=True,
+)
+@subject("old")
+@subject("new")
+@click.option("--id", metavar="F", help="The field that identifies a row.")
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(["text", "markdown", "jsonl"]),
+    default="text",
+    help="Markdown is for a pull request. JSON Lines streams every changed row.",
+)
+@click.option("--examples", type=click.IntRange(min=0), default=2, metavar="N", help="Rows to show of each kind.")
+@click.option("--exit-code", is_flag=True, help="Exit 1 on a difference.")
+@click.option(
+    "--output", type=click.Path(path_type=Path), metavar="FILE", help="Write the changed rows to this new file."
+)
+@click.option("--reveal", is_flag=True, help="Show a private change's rows, at a terminal or in --output.")
+def diff(
+    session: Session,
+    old: str,
+    new: str,
+    id: str | None,
+    form: str,
+    examples: int,
+    exit_code: bool,
+    output: Path | None,
+    reveal: bool,
+) -> None:
+    """Compare two versions, two runs, or two plain files with no workspace."""
+    check_reveal(reveal, output)
+    if form == "jsonl" or output:
+        if session.json or form == "markdown":
+            raise click.UsageError("Changed rows are a stream of JSON Lines, with no --json and no Markdown.")
+        _stream(session, old, new, id, output, reveal)
+        if exit_code and session.workspace.diff(old, new, id=id, examples=0).differs:
+            raise SystemExit(NO)
+        return
+    found = session.workspace.diff(old, new, id=id, examples=examples, reveal=reveal)
+    session.answer(
+        found,
+        render if form == "text" else lambda found: screen.say(as_markdown(found)),
+        NO * (exit_code and found.differs),
+    )
+
+
+def _stream(session: Session, old: str, new: str, id: str | None, output: Path | None, reveal: bool) -> None:
+    if output and output.exists():
+        raise RegistryError("already exists, and is not replaced", str(output))
+    rows = session.workspace.changed_rows(old, new, id=id, reveal=reveal)
+    first = list(islice(rows, 1))  # A diff that cannot be made leaves no file.
+    with output.open("x") if output else nullcontext(sys.stdout) as stream:
+        stream.writelines(f"{screen.as_json(row, indent=None)}\n" for row in chain(first, rows))
+
+
+def render(found: Diff) -> None:
+    screen.table(
+        [[dim(label), bold(one.name), caption(one)] for label, one in (("old", found.old), ("new", found.new))]
+    )
+    screen.say()
+    if found.basis != "unknown":
+        counts: list[Cell] = []
+        for key, number in found.rows.items():
+            counts += [
+                tinted(key, f"{number:,} {key}") if number else dim(f"{'?' if number is None else 0} {key}"),
+                "  ",
+            ]
+        screen.say(*counts, f"order {found.order or 'unstated'}  ", tinted(found.basis, f"({found.basis})"))
+    for remark in remarks(found):
+        screen.say(remark)
+    if listed := sections(found):
+        screen.say()
+        screen.table(
+            [dim("" if index else name), *line] for name, lines in listed.items() for index, line in enumerate(lines)
+        )
+    for index, (title, fields) in enumerate(map(example, found.examples)):
+        screen.say("" if index else "\n", tinted(title.partition(" ")[0], title))
+        for name, pieces in fields.items():
+            screen.say(
+                dim(f"  {name}: " if name else "  "), *(tinted(kind, MARKS[kind].format(text)) for kind, text in pieces)
+            )

@@ -1,0 +1,114 @@
+"""`resolve`."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+import click
+
+from registry.cli import screen
+from registry.cli.command import Session, command, subject
+from registry.cli.screen import Cell, bold, dim, tinted
+from registry.model.canonical import flat
+from registry.model.measures import RowCounts
+from registry.model.words import change_in_words, count, short, size_in_words, some
+from registry.ops.context import SUBJECTS
+from registry.ops.resolve import Resolution
+
+MOST_LISTED = 12
+SOURCE_FACTS = ("title", "creator", "url", "license", "revision")
+
+
+@command("resolve", ["resolve corpus=v8", "resolve corpus=v8@HEAD~3", "resolve corpus=v8 corpus.params.seed=1 --json"])
+@subject(kinds=SUBJECTS)
+@click.argument("overrides", nargs=-1)
+def resolve(session: Session, subject: str, overrides: tuple[str, ...]) -> None:
+    """Show a subject's identity, lineage, sources, obligations, runs and status.
+
+    Hydra overrides give a preview, and change nothing.
+    """
+    found = session.workspace.resolve(subject, overrides)
+    session.answer(found, _render)
+    screen.problems(found.problems)
+
+
+def _render(found: Resolution) -> None:
+    status = f"released, revision {found.revision}" if found.revision else found.status
+    caveat = "  nothing here was measured" if found.basis == "declared" and found.kind != "source" else ""
+    screen.say(
+        bold(f"{found.kind} {found.name}"),
+        "  ",
+        tinted(found.status, status),
+        dim(caveat + "  (preview)" * found.preview),
+    )
+    screen.table([[" ".join(str(found.config["description"]).split())]] if found.config.get("description") else [])
+    screen.say()
+    screen.table([dim(label), value] for label, value in _facts(found) if value)
+    if found.sources:
+        screen.say()
+        screen.table(
+            [
+                [
+                    dim(title)
+                    for title in ("source", "licence", "rows", "tokens", "share", "weight", "")
+                    if _used(found, title)
+                ],
+                *_sources(found),
+            ]
+        )
+
+
+def _facts(found: Resolution) -> Iterator[tuple[str, Cell]]:
+    basis, config = f"  ({found.basis})", found.config
+    yield "sha256", found.sha256 and found.sha256 + basis
+    yield "size", (size := size_in_words(found)) and size + basis
+    yield from ((f"  {name}", size_in_words(split)) for name, split in found.splits.items())
+    if found.git:
+        yield "commit", f"{found.git.commit or f'unavailable: {found.git.reason}'}{'  (dirty)' * found.git.dirty}"
+    yield from ((key, str(config[key])) for key in SOURCE_FACTS if key in config)
+    for name, corpus in found.corpora.items():
+        parts = [name, corpus.sha256 and short(corpus.sha256), size_in_words(corpus)]
+        parts += [
+            f"weight {corpus.weight}" if corpus.weight else "",
+            f"{corpus.epochs:.2f} epochs" if corpus.epochs else "",
+        ]
+        yield "corpus", ", ".join(filter(None, parts))
+    yield "lineage", some(found.lineage, MOST_LISTED)
+    if found.change:
+        yield (
+            "change",
+            f"{change_in_words(found.change)}  ({'measured' if isinstance(found.change, RowCounts) else 'declared'})",
+        )
+    yield "runs", some(found.runs, MOST_LISTED)
+    yield "generators", some(found.generators, MOST_LISTED)
+    yield "params", some((f"{key}={value}" for key, value in flat(config.get("params"))), 4)
+    kinds = Counter(
+        "forbidden claim" if one.never else one.section.removesuffix("s") for one in found.disclosures.values()
+    )
+    yield "disclosures", ", ".join(count(number, kind) for kind, number in kinds.items())
+    yield from (("dropped", f"{id}: {reason}") for id, reason in found.dropped.items())
+    yield from (("withdrawn", reason) for reason in found.withdrawn)
+
+
+def _used(found: Resolution, column: str) -> bool:
+    return any(getattr(part, column, True) is not None for part in found.sources.values())
+
+
+def _sources(found: Resolution) -> Iterator[list[Cell]]:
+    for part in found.sources.values():
+        license = (part.license or "unknown") + (f", {part.permission} by permission" if part.permission else "")
+        figures: dict[str, Cell] = {"rows": part.rows, "tokens": part.tokens}
+        figures |= {
+            key: None if (value := getattr(part, key)) is None else f"{value:6.1%}" for key in ("share", "weight")
+        }
+        remark = {
+            "listed": part.basis,
+            "carried": f"carried from {part.via}",
+            "unproven": f"unproven: {part.via} had it",
+        }
+        state = part.basis if part.state == "listed" else part.state
+        yield [
+            part.name,
+            license,
+            *(cell for key, cell in figures.items() if _used(found, key)),
+            tinted(state, remark[part.state]),
+        ]

@@ -1,0 +1,52 @@
+"""`init` and `add`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from registry.cli import screen, stamp
+from registry.cli.command import Session, command
+from registry.ops.init import Started
+
+
+@command("init", ["init", "init demo --demo"])
+@click.argument("folder", type=click.Path(file_okay=False, path_type=Path), default=".", metavar="[DIR]")
+@click.option("--demo", is_flag=True, help="Build a small complete workspace, and take it through to a release.")
+def init(session: Session, folder: Path, demo: bool) -> None:
+    """Start a workspace. Run again, it refreshes the schemas that editors read."""
+    folder = (session.options.get("directory") or Path()) / folder
+    if demo:
+        from registry.cli.demo import tour
+
+        tour(session, folder)
+    else:
+        session.answer(session.workspace_at(folder).init(), _started)
+
+
+def _started(found: Started) -> None:
+    screen.say(f"The workspace is ready in {found.root}")
+    screen.note("Next: registry add NAME FILE --license CC-BY-4.0")
+
+
+@command(
+    "add",
+    [
+        "add v1 data/v1.jsonl --license CC-BY-4.0",
+        "add v2 data/v2/ --parent v1",
+        "add mix 'shards/*.parquet' --source fineweb --source code --source-field meta.origin",
+    ],
+    workers=True,
+)
+@click.argument("name")
+@click.argument("files", nargs=-1, required=True, type=click.Path(), metavar="FILE...")
+@click.option("--parent", multiple=True, metavar="P", help="The version that this one was made from.")
+@click.option("--id", metavar="F", help="The field that identifies a row. Found for you where it is unambiguous.")
+@click.option("--source", multiple=True, metavar="S", help="A source. One that is new gets a config.")
+@click.option("--source-field", metavar="F", help="The field in which each row names its source.")
+@click.option("--license", metavar="L", help="The licence. With no --source, this declares your own work.")
+def add(session: Session, name: str, files: tuple[str, ...], **described: Any) -> None:
+    """Write a corpus's config from what its files hold, and stamp it."""
+    found = session.workspace.add(name, files, **described)
+    session.answer(found, stamp.render)
+    screen.note(f"Wrote conf/corpus/{found.name}.yaml{': keep or correct its `change`' * bool(found.changes)}.")

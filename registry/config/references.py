@@ -1,0 +1,80 @@
+"""Interpolation: only plain references to an entity's own keys, checked before OmegaConf sees them."""
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from registry.config.yaml_text import EXPANDS, Keys, Origin
+from registry.model import limits
+from registry.model.errors import RegistryError
+
+_OPENING = re.compile(r"(?<!\\)(\\*)\$\{(?:(\.*)([\w-]+(?:\.[\w-]+|\[\d+\])*)\})?")
+_ESCAPE = "For literal text write `\\${`. A config can refer only to its own keys, as in `${params.seed}`."
+
+
+def leaves(value: Any, keys: Keys = ()) -> Iterator[tuple[Keys, Any]]:
+    if isinstance(value, dict | list):
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from leaves(item, (*keys, key))
+    else:
+        yield keys, value
+
+
+def locate(origins: Mapping[Keys, Origin], keys: Keys) -> Origin:
+    while keys not in origins:
+        keys = keys[:-1]
+    return origins[keys]
+
+
+def _references(value: Any) -> list[re.Match[str]]:
+    found = _OPENING.finditer(value) if isinstance(value, str) and "${" in value else ()
+    return [one for one in found if len(one[1]) % 2 == 0]
+
+
+def refuse_resolvers(values: Any, origins: Mapping[Keys, Origin]) -> None:
+    for keys, value in leaves(values):
+        for reference in _references(value):
+            if reference[3] is None or keys[0] == "defaults":
+                message = "`${` starts something other than a reference to a key, and a config is plain data"
+                raise RegistryError(message, *locate(origins, keys)[:2], _ESCAPE)
+
+
+def refuse_expansion(values: dict[str, Any], origins: Mapping[Keys, Origin]) -> None:
+    """Sizes the result without building it. A reference that leads nowhere, or in a circle, is named."""
+    sizes: dict[Keys, tuple[int, int]] = {}
+
+    def refuse(message: str, keys: Keys, hint: str | None = None) -> RegistryError:
+        return RegistryError(message, *locate(origins, keys)[:2], hint)
+
+    def target(reference: re.Match[str], keys: Keys) -> tuple[Keys, Any]:
+        steps = [*(keys[: -len(reference[2])] if reference[2] else ()), *re.findall(r"[\w-]+", reference[3])]
+        value: Any = values
+        found: Keys = ()
+        for step in steps:
+            key = int(step) if isinstance(value, list) and str(step).isdecimal() else step
+            if key not in (range(len(value)) if isinstance(value, list) else value if isinstance(value, dict) else ()):
+                raise refuse(f"`{reference[0]}` names no key of this config", keys, _ESCAPE)
+            value, found = value[key], (*found, key)
+        return found, value
+
+    def size(keys: Keys, value: Any, path: tuple[Keys, ...]) -> tuple[int, int]:
+        if keys in path or len(path) > 2 * limits.CONFIG_DEPTH:
+            raise refuse("references go round in a circle, or too deep", path[-1])
+        if keys not in sizes:
+            if isinstance(value, dict | list):
+                parts = [
+                    ((*keys, key), value[key]) for key in (value if isinstance(value, dict) else range(len(value)))
+                ]
+            else:
+                parts = [target(reference, keys) for reference in _references(value)]
+            inner = [size(*part, (*path, keys)) for part in parts]
+            own = len(value) if isinstance(value, str) else 0
+            sizes[keys] = 1 + sum(nodes for nodes, _ in inner), own + sum(characters for _, characters in inner)
+            if sizes[keys][0] > limits.CONFIG_NODES or sizes[keys][1] > limits.CONFIG_EXPANDED_BYTES:
+                raise refuse(EXPANDS, keys)
+        return sizes[keys]
+
+    for keys, value in leaves(values):
+        if value == "???":
+            raise refuse(f"`{'.'.join(map(str, keys))}` is `???`, and nothing gives it a value", keys)
+    size((), values, ())

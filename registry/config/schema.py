@@ -1,0 +1,78 @@
+"""JSON Schemas, generated from the config classes."""
+
+import json
+from typing import Any, Literal, get_args, get_origin
+
+import attrs
+
+from registry.config.shapes import fields, unwrap
+from registry.model.configs import KINDS, Settings
+
+Schema = dict[str, Any]
+CLASSES = {**KINDS, "registry": Settings}
+
+_SCALARS = {str: "string", int: "integer", float: "number", bool: "boolean"}
+_REFERENCE = {"type": "string", "pattern": r"\$\{|^\?\?\?$|^[0-9][0-9,_]*$"}
+
+
+def strict_schema(cls: type) -> Schema:
+    """For a composed config whose shorthands are written out."""
+    return _schema(cls, {}, as_typed=False)
+
+
+def editor_schemas() -> dict[str, str]:
+    """For files as people type them, by path: with shorthands, references and a defaults list."""
+    published = {}
+    for kind, cls in CLASSES.items():
+        schema = _schema(cls, {}, as_typed=True)
+        schema["properties"]["defaults"] = {"type": "array", "description": "Hydra's defaults list of fragments."}
+        schema = {
+            "$schema": "http://json-schema.org/draft-07/schema#",
+            "$comment": "Written by `registry init`.",
+            "description": cls.__doc__,
+            **schema,
+        }
+        published[f"conf/schema/{kind}.json"] = json.dumps(schema, indent=1) + "\n"
+    return published
+
+
+def _schema(annotation: Any, rules: Any, as_typed: bool) -> Schema:
+    kind, optional = unwrap(annotation)
+    shorthands: list[Schema] = []
+    schema: Schema
+    if kind is Any:
+        return {}
+    if attrs.has(kind):
+        schema = _record(kind, as_typed)
+        shorthands = [schema["properties"][kind.SHORT]] if hasattr(kind, "SHORT") else []
+    elif get_origin(kind) is tuple:
+        schema = {"type": ["array"], "items": _schema(get_args(kind)[0], {}, as_typed)}
+        shorthands = [schema["items"]]
+    elif get_origin(kind) is dict:
+        schema = {"type": ["object"], "additionalProperties": _schema(get_args(kind)[1], {}, as_typed)}
+        shorthands = [schema["additionalProperties"]] if "splits" in rules else []
+        shorthands += [{"type": ["string", "number", "array"]}] if "names" in rules else []
+    elif get_origin(kind) is Literal:
+        schema = {"type": ["string"], "enum": [*get_args(kind), *([None] if optional else [])]}
+    else:
+        schema = {"type": [_SCALARS[kind]], **{rule: rules[rule] for rule in ("pattern", "minimum") if rule in rules}}
+        if kind is str:
+            schema |= {"minLength": 1, "type": ["string", "number"] if as_typed else ["string"]}
+        shorthands = [_REFERENCE] if kind is not str or "pattern" in rules else []
+    if optional or as_typed:
+        schema["type"] = [*schema["type"], "null"]
+    return {"anyOf": [schema, *shorthands]} if as_typed and shorthands else schema
+
+
+def _record(cls: type, as_typed: bool) -> Schema:
+    known = fields(cls).values()
+    return {
+        "type": ["object"],
+        "properties": {
+            field.name: {"description": field.metadata["doc"], **_schema(field.type, field.metadata, as_typed)}
+            for field in known
+        },
+        # A typed file may leave a required key to a fragment.
+        "required": [field.name for field in known if field.default is attrs.NOTHING and not as_typed],
+        "additionalProperties": False,
+    }

@@ -1,0 +1,115 @@
+"""What the config classes' types say: the shorthands that each allows, written out in full."""
+
+import posixpath
+import re
+from functools import cache
+from types import NoneType, UnionType
+from typing import Any, Literal, Union, get_args, get_origin
+
+import attrs
+
+from registry.config.references import locate
+from registry.config.yaml_text import Keys, Origin
+from registry.model.configs import NO_SPLIT
+from registry.model.errors import RegistryError
+
+
+@cache
+def fields(cls: type) -> dict[str, Any]:
+    return {field.name: field for field in attrs.fields(cls)}
+
+
+def unwrap(annotation: Any) -> tuple[Any, bool]:
+    """The type without its `| None`, and whether it had one."""
+    if get_origin(annotation) in (Union, UnionType):
+        return next(one for one in get_args(annotation) if one is not NoneType), True
+    return annotation, False
+
+
+class Expansion:
+    """Writes shorthands out and gives scalars the type that their key asks for. `places` follows the keys' moves.
+
+    A value of the wrong shape is passed on as it is, for the schema to refuse.
+    """
+
+    def __init__(self, origins: dict[Keys, Origin]) -> None:
+        self.origins = origins
+        self.places: dict[Keys, Origin] = {}
+
+    def expand(self, value: Any, annotation: Any, old: Keys = (), new: Keys = (), rules: Any = ()) -> Any:
+        self.places[new] = locate(self.origins, old)
+        kind, _ = unwrap(annotation)
+        if attrs.has(kind):
+            return self._record(value, kind, old, new)
+        if value is None:
+            return None
+        if get_origin(kind) is tuple:
+            items = _items(value, old)
+            inner = get_args(kind)[0]
+            return [self.expand(one, inner, at, (*new, index), rules) for index, (at, one) in enumerate(items)]
+        if get_origin(kind) is dict:
+            return self._mapping(value, get_args(kind)[1], old, new, rules)
+        return self._scalar(value, kind, old, rules)
+
+    def _record(self, value: Any, cls: type, old: Keys, new: Keys) -> Any:
+        known = fields(cls)
+        if value is None:
+            return {}
+        if not isinstance(value, dict):
+            short = getattr(cls, "SHORT", None)
+            return (
+                {short: self.expand(value, known[short].type, old, (*new, short), known[short].metadata)}
+                if short
+                else value
+            )
+        expanded = {}
+        for name, item in value.items():
+            field = known.get(name)
+            if field is None:
+                expanded[name] = self.expand(item, Any, (*old, name), (*new, name))
+            elif item is not None:
+                expanded[name] = self.expand(item, field.type, (*old, name), (*new, name), field.metadata)
+            elif unwrap(field.type)[1]:
+                expanded[name] = None
+        return expanded
+
+    def _mapping(self, value: Any, inner: Any, old: Keys, new: Keys, rules: Any) -> Any:
+        if "splits" in rules and (not isinstance(value, dict) or "path" in value):
+            entries = [(NO_SPLIT, old, value)]
+        elif "names" in rules:
+            entries = [entry for at, one in _items(value, old) for entry in self._named(one, at)]
+        elif isinstance(value, dict):
+            entries = [(name, (*old, name), one) for name, one in value.items()]
+        else:
+            return value
+        expanded = {}
+        for name, at, one in entries:
+            if name in expanded:
+                raise RegistryError(f"`{new[-1]}` names {name} twice", *locate(self.origins, at)[:2])
+            expanded[name] = self.expand(one, inner, at, (*new, name))
+        return expanded
+
+    def _named(self, value: Any, at: Keys) -> list[tuple[str, Keys, Any]]:
+        if isinstance(value, dict):
+            return [(name, (*at, name), one) for name, one in value.items()]
+        return [(str(self._scalar(value, str, at, ())), at, None)]
+
+    def _scalar(self, value: Any, kind: Any, old: Keys, rules: Any) -> Any:
+        if kind is str and isinstance(value, int | float):
+            typed = locate(self.origins, old).text
+            value = typed if typed and "${" not in typed else str(value)
+        if not isinstance(value, str):
+            return int(value) if kind is int and isinstance(value, float) and value.is_integer() else value
+        if kind is int and re.fullmatch(r"[1-9][0-9]{0,2}(,[0-9]{3})+", value):
+            return int(value.replace(",", ""))
+        if kind is float and re.fullmatch(r"[0-9]*\.[0-9]+", value):
+            return float(value)
+        if kind is bool:
+            return {"yes": True, "no": False}.get(value.lower(), value)
+        if "path" in rules and "://" not in value and value:
+            return posixpath.normpath(value)
+        return value.lower() if "pattern" in rules or get_origin(kind) is Literal else value
+
+
+def _items(value: Any, at: Keys) -> list[tuple[Keys, Any]]:
+    return [((*at, index), one) for index, one in enumerate(value)] if isinstance(value, list) else [(at, value)]

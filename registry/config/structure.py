@@ -1,0 +1,118 @@
+"""From a composed config to a frozen record: the schema first, then strict cattrs, then what types cannot say."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
+from typing import Any
+
+from cattrs import Converter
+from jsonschema import Draft7Validator, ValidationError
+
+from registry.config.compose import compose
+from registry.config.references import locate
+from registry.config.schema import strict_schema
+from registry.config.shapes import Expansion
+from registry.config.yaml_text import Keys
+from registry.model.configs import COMMIT, SHA256, Corpus, Described, Policy, Releasable
+from registry.model.entity import Entity, Ref, address
+from registry.model.errors import RegistryError, did_you_mean
+from registry.system.snapshot import Snapshot
+
+_CONVERTER = Converter(forbid_extra_keys=True)
+_PATTERNS = {SHA256: "a whole sha256: 64 hex digits", COMMIT: "a git id: 7 to 64 hex digits"}
+_TYPES = {
+    "string": "text",
+    "integer": "a whole number",
+    "number": "a number",
+    "boolean": "true or false",
+    "array": "a list",
+    "object": "`key: value` lines",
+}
+_WANTED: dict[str, Callable[[Any], str]] = {
+    "type": lambda rule: _TYPES[rule[0]],
+    "pattern": lambda rule: _PATTERNS.get(rule, "a date, as in 2026-09-30"),
+    "enum": lambda rule: f"one of {', '.join(filter(None, rule))}",
+    "minimum": lambda rule: f"{rule} or more",
+    "minLength": lambda rule: "some text",
+}
+
+
+def build(snapshot: Snapshot, ref: Ref, file: str, cls: type, overrides: Sequence[str] = ()) -> Entity[Any]:
+    """The entity's `inputs` have no hashes yet."""
+    composed = compose(snapshot, file, overrides)
+    expansion = Expansion(composed.origins)
+    values = expansion.expand(composed.values, cls)
+    problems = [_explain(error) for error in _validator(cls).iter_errors(values)]
+    config = None if problems else _CONVERTER.structure(values, cls)
+    located = [(locate(expansion.places, keys), message, hint) for keys, message, hint in problems or _breaches(config)]
+    if located:
+        origin, message, hint = min(located, key=lambda problem: problem[0][:2])
+        raise RegistryError(message, origin.file, origin.line, hint)
+    places = {address(*keys): (origin.file, origin.line) for keys, origin in expansion.places.items()}
+    return Entity(ref, config, composed.values, places, dict.fromkeys(composed.inputs, ""))
+
+
+@cache
+def _validator(cls: type) -> Draft7Validator:
+    return Draft7Validator(strict_schema(cls))
+
+
+Problem = tuple[Keys, str, str | None]
+
+
+def _explain(error: ValidationError) -> Problem:
+    keys: Keys = tuple(error.absolute_path)
+    name = ".".join(str(key) for key in keys if isinstance(key, str) and key)
+    schema: Any = error.schema
+    instance: Any = error.instance
+    rule: Any = error.validator_value
+    if error.validator == "additionalProperties":
+        unknown = next(key for key in instance if key not in schema["properties"])
+        if unknown == "status" and not keys:
+            return (unknown,), "`status` cannot be typed: it follows from the records", "Use `labels` for free text."
+        hint = did_you_mean(unknown, schema["properties"]) or f"The keys here are {', '.join(schema['properties'])}."
+        return (*keys, unknown), f"unknown key `{f'{name}.' if name else ''}{unknown}`", hint
+    if error.validator == "required":
+        return keys, f"`{name}` needs `{next(key for key in rule if key not in instance)}`", None
+    wanted = _WANTED[str(error.validator)](rule)
+    quote = "Quote a sentence that holds `: `." if wanted == "text" and isinstance(instance, dict) else None
+    return keys, f"`{name}` must be {wanted}, not {'nothing' if instance is None else repr(instance)[:80]}", quote
+
+
+def _breaches(config: Any) -> Iterator[Problem]:
+    for keys, path in _workspace_paths(config):
+        if re.match(r"/|(.*/)?\.\.(/|$)|[A-Za-z]:|.*[\\\x00-\x1f]", path):
+            yield keys, f"{path} must be a plain relative path, with no `..`", "Write it like cards/v8.md."
+    if isinstance(config, Described):
+        for id, disclosure in config.disclosures.items():
+            if (disclosure.never and (disclosure.state or disclosure.accept)) or not any(
+                (disclosure.state, disclosure.never, disclosure.accept)
+            ):
+                yield ("disclosures", id), f"the disclosure {id} needs either `state` or `never`", None
+    if isinstance(config, Corpus):
+        for index, claim in enumerate(config.claims):
+            if len(claim.relations) != 1:
+                yield ("claims", index), "a claim needs one of same_as, subset_of, disjoint_from, starts_with", None
+            elif claim.starts_with and (claim.where or claim.fields):
+                yield ("claims", index), "`starts_with` compares bytes, so it takes no `where` or `fields`", None
+        if config.change and not config.parent:
+            yield ("change",), "`change` is measured against a parent, and there is none", "Add `parent`."
+        if len(set(config.parent)) < len(config.parent):
+            yield ("parent",), "`parent` names a corpus twice", None
+    if isinstance(config, Policy):
+        for name, procedure in config.attestations.items():
+            if not procedure.command:
+                yield ("attestations", name), f"the attestation {name} has an empty command", None
+
+
+def _workspace_paths(config: Any) -> Iterator[tuple[Keys, str]]:
+    if isinstance(config, Releasable):
+        yield from ((("code", index), pin.path) for index, pin in enumerate(config.code))
+        yield from ((("artifacts", name), pin.path) for name, pin in config.artifacts.items())
+        yield from ((("publish", "documents", index), path) for index, path in enumerate(config.publish.documents))
+    if isinstance(config, Corpus) and config.rows and config.rows.tokenizer:
+        yield ("rows", "tokens", "tokenizer"), config.rows.tokenizer.path
+    if isinstance(config, Policy):
+        yield from ((("validators", index), name) for index, name in enumerate(config.validators))
+        for name, procedure in config.attestations.items():
+            yield from ((("attestations", name, "code"), path) for path in procedure.code)

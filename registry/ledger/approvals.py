@@ -1,0 +1,34 @@
+"""Which stored sign-offs count for a digest."""
+
+from collections.abc import Iterable
+
+from registry.model.canonical import canonical, plain
+from registry.model.errors import Refused
+from registry.model.events import Signoff, Statement
+from registry.model.gate import Approval
+
+ALLOWED_SIGNERS = "conf/allowed_signers"
+
+
+def payload(statement: Statement) -> bytes:
+    return canonical(plain(statement))
+
+
+def approvals(signoffs: Iterable[Signoff], subject: str, digest: str, allowed_signers: str | None) -> list[Approval]:
+    """A signature that does not verify counts for nothing, not even as a name."""
+    found = []
+    for signoff in signoffs:
+        statement = signoff.statement
+        if (statement.subject, statement.digest) != (subject, digest):
+            continue
+        if signoff.signature is None:
+            found.append(Approval(signoff, statement.name, None))
+        elif allowed_signers:
+            from registry.ledger.signatures import verify
+
+            try:
+                signer = verify(payload(statement), signoff.signature, allowed_signers, statement.time)
+            except Refused:
+                continue
+            found.append(Approval(signoff, signer.principal, signer.fingerprint))
+    return found

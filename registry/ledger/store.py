@@ -1,0 +1,152 @@
+"""Where records lie in manifests/, and how they are read and written."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from attrs import evolve, frozen
+
+from registry.ledger.record import Record, damaged, decode, encode, unseal
+from registry.model.canonical import digest
+from registry.model.entity import Ref
+from registry.model.errors import RegistryError
+from registry.model.events import Release, Status, Withdrawal
+from registry.model.manifest import Manifest
+from registry.model.measures import FileMeasure
+from registry.model.status import standing, status_of
+from registry.system.atomic import write_atomic
+from registry.system.snapshot import Snapshot, inside, work_tree
+
+INLINE_FILES = 100
+EVENTS = "manifests/events"
+LOCK_SECONDS = 600
+
+
+@frozen
+class FileList:
+    files: tuple[FileMeasure, ...]
+
+
+class Ledger:
+    def __init__(self, snapshot: Snapshot) -> None:
+        self.snapshot = snapshot
+        self._read: dict[str, Any] = {}
+
+    def record(self, path: str, cls: type[Record], ref: Ref | None) -> Record | None:
+        if path not in self._read:
+            content = self.snapshot.read(path)
+            self._read[path] = None if content is None else decode(content, path, cls, ref and str(ref))
+        found: Record | None = self._read[path]
+        return found
+
+    def manifest(self, ref: Ref) -> Manifest | None:
+        return None if ref.kind == "source" else self.record(manifest_path(ref), Manifest, ref)
+
+    def listing(self, ref: Ref) -> Manifest | None:
+        """Hashes that were taken in from someone else's list. They are declared, and leave the status as it is."""
+        return self.record(listing_path(ref), Manifest, ref)
+
+    def files(self, manifest: Manifest) -> tuple[FileMeasure, ...]:
+        if manifest.file_list is None:
+            return manifest.files
+        path = f"manifests/files/{manifest.file_list}.json"
+        stored = self.record(path, FileList, None)
+        if stored is None or encode("", stored)[0] != manifest.file_list:
+            raise damaged("holds a manifest's files, and is missing or replaced", path)
+        return stored.files
+
+    def stamped(self, kind: str) -> list[Ref]:
+        paths = self.snapshot.under(f"manifests/{kind}")
+        return [Ref(kind, path[len(f"manifests/{kind}/") : -5]) for path in paths if path.endswith(".json")]
+
+    @cached_property
+    def event_paths(self) -> dict[Ref, list[str]]:
+        found: dict[Ref, list[str]] = {}
+        for path in self.snapshot.under(EVENTS):
+            kind, _, name = path.removeprefix(f"{EVENTS}/").rpartition("/")[0].partition("/")
+            if path.endswith(".json"):
+                found.setdefault(Ref(kind, name), []).append(path)
+        return found
+
+    def paths(self, ref: Ref, cls: type) -> list[str]:
+        start = f"{cls.__name__.lower()}-"
+        return [path for path in self.event_paths.get(ref, ()) if path.rpartition("/")[2].startswith(start)]
+
+    def events(self, ref: Ref, cls: type[Record]) -> list[Record]:
+        return [event for path in self.paths(ref, cls) if (event := self.record(path, cls, ref)) is not None]
+
+    def audit(self, ref: Ref) -> None:
+        """Raises `Damaged` unless each event, of whatever type, is whole and lies under the name it was given."""
+        for path in self.event_paths.get(ref, ()):
+            values = unseal(self.snapshot.read(path) or b"", path)
+            if path != _event_path(Ref.parse(str(values.get("subject"))), str(values.get("type")), digest(values)):
+                raise damaged("was renamed, moved or rewritten", path)
+
+    def release(self, ref: Ref) -> Release | None:
+        """The release that stands now."""
+        return standing(self.manifest(ref), self.events(ref, Release), self.events(ref, Withdrawal))
+
+    def status(self, ref: Ref) -> Status:
+        return status_of(self.manifest(ref), self.events(ref, Release), self.events(ref, Withdrawal))
+
+
+class Writer(Ledger):
+    """The ledger as it stands under the lock. Only `writing` makes one."""
+
+    def __init__(self, root: Path) -> None:
+        super().__init__(work_tree(root))
+        self.root = root
+
+    def put(self, path: str, subject: str, record: Any) -> str:
+        write_atomic(inside(self.root, path), encode(subject, record)[1])
+        return path
+
+    def put_manifest(self, path: str, ref: Ref, manifest: Manifest) -> str:
+        if len(manifest.files) > INLINE_FILES:
+            apart = FileList(manifest.files)
+            seal = encode("", apart)[0]
+            self.put(f"manifests/files/{seal}.json", "", apart)
+            manifest = evolve(manifest, files=(), file_list=seal)
+        return self.put(path, str(ref), manifest)
+
+    def add(self, ref: Ref, event: Any) -> str:
+        """An event's name comes from its content, so two branches never write different things to one file."""
+        return self.put(event_path(ref, event), str(ref), event)
+
+
+def manifest_path(ref: Ref) -> str:
+    return f"manifests/{ref.kind}/{ref.name}.json"
+
+
+def listing_path(ref: Ref) -> str:
+    return f"manifests/declared/{ref.kind}/{ref.name}.json"
+
+
+def event_path(ref: Ref, event: Any) -> str:
+    return _event_path(ref, type(event).__name__.lower(), encode(str(ref), event)[0])
+
+
+def _event_path(ref: Ref, type: str, seal: str) -> str:
+    return f"{EVENTS}/{ref.kind}/{ref.name}/{type}-{seal[:12]}.json"
+
+
+@contextmanager
+def writing(root: Path) -> Iterator[Writer]:
+    from filelock import FileLock, Timeout
+
+    folder = inside(root, "manifests")
+    if not (folder / ".gitignore").exists():
+        write_atomic(folder / ".gitignore", b".gitignore\n.lock\n.*.tmp\n")
+    lock = FileLock(inside(root, "manifests/.lock"), timeout=LOCK_SECONDS)
+    try:
+        lock.acquire()
+    except Timeout as error:
+        raise RegistryError("another registry command holds this lock", "manifests/.lock") from error
+    except OSError as error:
+        raise RegistryError(f"cannot be written: {error.strerror}", "manifests/.lock") from error
+    try:
+        yield Writer(root)
+    finally:
+        lock.release()

@@ -1,0 +1,71 @@
+"""Things that happened to a subject. Each is a file of its own, written once."""
+
+from typing import Any, Literal
+
+from attrs import Factory, frozen
+
+from registry.model.configs import Procedure
+from registry.model.findings import Finding
+
+Status = Literal["declared", "stamped", "released", "withdrawn"]
+
+
+@frozen
+class Attestation:
+    """One run of a policy's command. `sequence` orders the runs of one name without trusting a clock."""
+
+    name: str
+    sequence: int
+    time: str
+    bytes: str
+    procedure: Procedure
+    code: dict[str, str]
+    exit_code: int
+
+
+@frozen
+class Statement:
+    """What a sign-off says, and the very thing that its signature covers. `read` holds the findings' keys."""
+
+    subject: str
+    digest: str
+    name: str
+    time: str
+    read: tuple[str, ...] = ()
+    records_only: bool = False
+
+
+@frozen
+class Signoff:
+    """`documents` and `parts` keep what was read, so that the next sign-off can show only what changed."""
+
+    statement: Statement
+    signature: str | None = None
+    documents: dict[str, str] = Factory(dict)
+    parts: dict[str, str] = Factory(dict)
+
+
+@frozen
+class Release:
+    """`content` is all that was digested. It is kept as plain JSON, so that it hashes the same in every version."""
+
+    subject: str
+    revision: int
+    time: str
+    digest: str
+    content: dict[str, Any]
+    findings: tuple[Finding, ...] = ()
+    signoffs: tuple[Signoff, ...] = ()
+    allowed_signers: str | None = None
+
+    @property
+    def sha256(self) -> str | None:
+        stamped: str | None = self.content.get("manifest", {}).get("sha256")
+        return stamped
+
+
+@frozen
+class Withdrawal:
+    reason: str
+    time: str
+    digests: tuple[str, ...]

@@ -1,0 +1,59 @@
+"""What a check saw."""
+
+from typing import Literal
+
+from attrs import evolve, frozen
+
+from registry.model.errors import Refused
+
+Status = Literal["pass", "fail", "unknown", "review"]
+
+
+@frozen
+class Finding:
+    """A check gives the status, the message and what it can of the rest. The runner fills in `check`.
+
+    `id` is stable, for a limitation's `covers`. `examined` says how much was looked at, and `mend` is the command
+    or the YAML that puts it right. `covered_by` and `read_by` are set by the gate alone.
+    """
+
+    status: Status
+    message: str
+    id: str = ""
+    examined: str | None = None
+    mend: str | None = None
+    details: tuple[str, ...] = ()
+    file: str | None = None
+    line: int | None = None
+    coverable: bool = True
+    check: str = ""
+    covered_by: str | None = None
+    read_by: tuple[str, ...] = ()
+
+    def at(self, place: tuple[str, int | None]) -> "Finding":
+        return evolve(self, file=place[0], line=place[1])
+
+    @property
+    def blocks(self) -> bool:
+        settled = {"pass": True, "unknown": self.covered_by is not None, "review": bool(self.read_by)}
+        return not settled.get(self.status, False)
+
+
+@frozen
+class Report:
+    """All the findings of `check` or `verify`. `ok` holds when none of them blocks."""
+
+    subject: str | None
+    ok: bool
+    findings: tuple[Finding, ...]
+    records_only: bool = False
+    digest: str | None = None
+    policies: tuple[str, ...] | None = None
+
+
+class Blocked(Refused):
+    """The gate said no. `report` has every finding."""
+
+    def __init__(self, message: str, report: Report) -> None:
+        super().__init__(message)
+        self.report = report

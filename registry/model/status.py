@@ -1,0 +1,35 @@
+"""Status is derived from records. Nobody can type it."""
+
+from collections.abc import Sequence
+
+from registry.model.canonical import digest, plain
+from registry.model.events import Release, Status, Withdrawal
+from registry.model.manifest import Manifest
+
+
+def withdrawal_ids(withdrawals: Sequence[Withdrawal]) -> list[str]:
+    return sorted(digest(plain(withdrawal)) for withdrawal in withdrawals)
+
+
+def standing(
+    manifest: Manifest | None, releases: Sequence[Release], withdrawals: Sequence[Withdrawal]
+) -> Release | None:
+    """The newest release of these bytes that knew of every withdrawal, also one merged from another branch."""
+    withdrawn = set(withdrawal_ids(withdrawals))
+    valid = [
+        release
+        for release in releases
+        if manifest is not None
+        and release.sha256 == manifest.sha256
+        and release.digest == digest(release.content)
+        and withdrawn <= set(release.content.get("withdrawals", ()))
+    ]
+    return max(valid, key=lambda release: (release.revision, release.time, release.digest), default=None)
+
+
+def status_of(manifest: Manifest | None, releases: Sequence[Release], withdrawals: Sequence[Withdrawal]) -> Status:
+    if standing(manifest, releases, withdrawals):
+        return "released"
+    if withdrawals:
+        return "withdrawn"
+    return "stamped" if manifest else "declared"

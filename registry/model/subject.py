@@ -1,0 +1,103 @@
+"""A corpus, run or source with all that flows into it. Checks, cards and exports read this."""
+
+from typing import Any, Literal
+
+from attrs import frozen
+
+from registry.model.configs import Change, Expect, Layout, Size, Source, Supply
+from registry.model.entity import Entity, Place, Ref
+from registry.model.events import Status
+from registry.model.manifest import Manifest
+from registry.model.measures import RowCounts, identity
+
+
+@frozen
+class Holding:
+    """A source whose duties are in force.
+
+    It is `listed` in the config; or no longer listed, and `carried` in rows that pair with a parent's; or no longer
+    listed and `unproven`, because no rows have shown that it is gone. `changes` gathers every notice of changes.
+    """
+
+    source: Source
+    state: Literal["listed", "carried", "unproven"] = "listed"
+    supply: Supply = Supply()
+    changes: tuple[str, ...] = ()
+    via: str | None = None
+
+
+@frozen
+class Obligation:
+    """A disclosure that is in force. `section` is where a generated card states it."""
+
+    origin: str
+    place: Place
+    state: str | None = None
+    never: str | None = None
+    accept: tuple[str, ...] = ()
+    section: Literal["credits", "limitations", "statements"] = "statements"
+
+    @property
+    def wordings(self) -> tuple[str, ...]:
+        return (self.state, *self.accept) if self.state else ()
+
+
+@frozen
+class Subject:
+    """`sha256` and `size` are measured if there is a manifest, and otherwise declared; `basis` says which.
+
+    `links` are the parents, or a run's corpora and base. `corpora` are those whose rows it holds or was trained on,
+    through base runs too. `bases` and `generators` are the models whose terms apply. `writers` are the sources and
+    runs that it or an ancestor names under `generated_by`.
+    """
+
+    entity: Entity[Any]
+    manifest: Manifest | None
+    status: Status
+    sha256: str | None
+    size: Size
+    layout: Layout
+    links: tuple[Ref, ...]
+    corpora: tuple[Ref, ...]
+    sources: dict[str, Holding]
+    bases: dict[str, Source]
+    generators: dict[str, Source]
+    writers: tuple[Ref, ...]
+    disclosures: dict[str, Obligation]
+    dropped: dict[str, str]
+
+    @property
+    def ref(self) -> Ref:
+        return self.entity.ref
+
+    @property
+    def name(self) -> str:
+        return self.entity.ref.name
+
+    @property
+    def kind(self) -> str:
+        return self.entity.ref.kind
+
+    @property
+    def config(self) -> Any:
+        return self.entity.config
+
+    @property
+    def basis(self) -> Literal["measured", "declared"]:
+        return "measured" if self.manifest else "declared"
+
+    @property
+    def splits(self) -> dict[str, Size]:
+        return self.manifest.splits if self.manifest else getattr(self.config, "expect", Expect()).splits
+
+    @property
+    def change(self) -> RowCounts | Change | None:
+        """From the first parent: as measured at the stamp, or else as declared."""
+        link = self.manifest.links.get(str(self.links[0])) if self.manifest and self.links else None
+        return link.change if link and link.change else getattr(self.config, "change", None)
+
+
+def bytes_id(subject: Subject) -> str:
+    """What an attestation is bound to: the subject's bytes and, for a run, those that it was trained on."""
+    links = subject.manifest.links if subject.manifest and subject.kind == "run" else {}
+    return identity([subject.sha256 or "", *(link.sha256 or "" for _, link in sorted(links.items()))])

@@ -1,0 +1,49 @@
+"""Figures and lists as messages print them."""
+
+from collections.abc import Iterable
+
+from registry.model.measures import COUNTS
+
+
+def count(number: int, noun: str, plural: str | None = None) -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def short(sha256: str | None) -> str:
+    return f"{sha256[:8]}…" if sha256 else "none"
+
+
+def figure(value: object) -> str:
+    return f"{value:,}" if isinstance(value, int) else str(value)
+
+
+def some(names: Iterable[object], most: int = 5) -> str:
+    listed = [str(name) for name in names]
+    return ", ".join(listed[:most]) + (f" and {len(listed) - most:,} more" if len(listed) > most else "")
+
+
+def sentence(text: str) -> str:
+    text = " ".join(text.split())
+    return text if text.endswith((".", "!", "?", "。")) else f"{text}."
+
+
+def change_in_words(change: object) -> str:
+    """Of a declared or a measured change."""
+    counts = {key: getattr(change, key) for key in COUNTS[1:]}
+    parts = [f"{number:,} {key}" for key, number in counts.items() if number]
+    parts += ["reordered"] * (getattr(change, "order", None) == "changed")
+    if None in counts.values():
+        return ", ".join([*parts, "the rest unstated"]) if parts else "change unstated"
+    return ", ".join(parts) or "the same rows"
+
+
+def size_category(rows: int) -> str:
+    """The Hugging Face Hub's band for a number of rows."""
+    bounds = ["1K", "10K", "100K", "1M", "10M", "100M", "1B", "10B", "100B", "1T"]
+    band = len(str(rows)) - 3
+    return "n<1K" if band < 1 else "n>1T" if band >= len(bounds) else f"{bounds[band - 1]}<n<{bounds[band]}"
+
+
+def size_in_words(size: object) -> str:
+    figures = {unit: getattr(size, f"{unit}s", None) for unit in ("row", "token", "byte", "file")}
+    return ", ".join(count(number, unit) for unit, number in figures.items() if isinstance(number, int))

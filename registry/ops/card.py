@@ -1,0 +1,56 @@
+"""Create the card, or add and refresh its marked blocks and touch nothing else."""
+
+from attrs import frozen
+
+from registry.ledger.store import writing
+from registry.model.subject import Subject
+from registry.ops.context import Context
+from registry.ops.evidence import Gathered
+from registry.publish import card as cards
+from registry.system.atomic import write_atomic
+from registry.system.snapshot import Snapshot, decode, inside
+from registry.text.blocks import read_blocks, write_blocks
+from registry.text.front_matter import add_front_matter, read_front_matter
+
+
+@frozen
+class Card:
+    subject: str
+    path: str
+    created: bool
+    written: bool
+    blocks: tuple[str, ...]
+    front_matter: bool
+
+
+def card(context: Context, subject: str, front_matter: bool = False) -> Card:
+    ref = context.find(subject)
+    evidence = Gathered(context, ref, records_only=True)
+    resolved = evidence.subject(ref)
+    if not resolved.config.publish.documents:
+        hint = f"Add `publish: {{documents: [cards/{ref.name}.md]}}`. The first document is the card."
+        raise resolved.entity.error(f"{ref.name} names no card", "publish", hint=hint)
+    path = resolved.config.publish.documents[0]
+    target = inside(context.root, path)
+    old, new = _revise(context.snapshot, path, resolved, evidence, front_matter)
+    if new != old:
+        with writing(context.root) as writer:
+            old, new = _revise(writer.snapshot, path, resolved, evidence, front_matter)
+            write_atomic(target, new.encode())
+    filled = tuple(id.partition(" ")[0] for id, body in evidence.blocks(resolved).items() if body)
+    return Card(str(ref), path, old is None, new != old, filled, read_front_matter(new, path) is not None)
+
+
+def _revise(
+    snapshot: Snapshot, path: str, subject: Subject, evidence: Gathered, front_matter: bool
+) -> tuple[str | None, str]:
+    """A block with nothing to say is not added, and one that is already there is emptied."""
+    content = snapshot.read(path)
+    old = None if content is None else decode(content, path)
+    text = cards.opening(subject) if old is None else old
+    if old is None or front_matter:
+        text = add_front_matter(text, cards.front_matter(subject, evidence.licenses))
+    present = read_blocks(text, path)
+    return old, write_blocks(
+        text, {id: body for id, body in evidence.blocks(subject).items() if body or id in present}, path
+    )

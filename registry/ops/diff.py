@@ -1,0 +1,179 @@
+"""Two versions, two runs or two plain files: measured where the rows are here, else as recorded or declared."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from attrs import evolve
+
+from registry.model import comparison
+from registry.model.comparison import Diff, Shift, SourceShift, Version, counts_of, shifts
+from registry.model.configs import Change, Layout
+from registry.model.entity import Ref
+from registry.model.errors import RegistryError, Unavailable
+from registry.model.measures import COUNTS, RowCounts
+from registry.model.rows import ChangedRow, RowDiff
+from registry.model.subject import Subject
+from registry.model.words import change_in_words, short
+from registry.ops.context import Context
+from registry.ops.operands import Operand, operand
+
+if TYPE_CHECKING:
+    from registry.data.diff import Side
+
+
+def diff(context: Context, old_text: str, new_text: str, id: str | None, examples: int, reveal: bool) -> Diff:
+    old, new = _operands(context, old_text, new_text)
+    found = Diff(_version(old), _version(new), differs=False, private=_private(old) or _private(new))
+    if old.subject and new.subject:
+        found = _described(found, old, new, old.subject, new.subject)
+    if found.old.kind == "run":
+        return found
+    from registry.data.diff import diff_rows
+
+    try:
+        shown = 0 if found.private and not reveal else examples
+        return _measured(found, diff_rows(*_sides(old, new, id), context.engine, shown), old, new)
+    except Unavailable as error:
+        if not (old.subject and new.subject):
+            raise
+        return _unread(found, old.subject, new.subject, error.message)
+
+
+def changed_rows(context: Context, old_text: str, new_text: str, id: str | None, reveal: bool) -> Iterator[ChangedRow]:
+    from registry.data import diff as rows
+
+    old, new = _operands(context, old_text, new_text)
+    if (_private(old) or _private(new)) and not reveal:
+        raise RegistryError(
+            "this change is private, so its rows are not shown", hint="Use --reveal with --output FILE."
+        )
+    return rows.changed_rows(*_sides(old, new, id), context.engine)
+
+
+def _operands(context: Context, *texts: str) -> tuple[Operand, Operand]:
+    old, new = (operand(context, text) for text in texts)
+    if len({one.subject is not None and one.subject.kind == "run" for one in (old, new)}) > 1:
+        raise RegistryError("a run can only be compared with a run")
+    return old, new
+
+
+def _version(one: Operand) -> Version:
+    if one.subject is None:
+        return Version(one.name, "file", None, None, "measured")
+    return Version(one.name, one.subject.kind, one.subject.sha256, one.subject.size.rows, one.subject.basis)
+
+
+def _private(one: Operand) -> bool:
+    """Rows that a private change removed or added can show up in a diff of anything further down."""
+    if one.subject is None:
+        return False
+    views = [
+        view for view in {one.context, one.context.origin} if one.subject.name in view.catalog.names(one.subject.kind)
+    ]
+    ref = one.subject.ref
+    configs = [view.catalog.entity(above).config for view in views for above in (ref, *view.graph.ancestors(ref))]
+    return any(getattr(config, "change", None) and config.change.private for config in configs)
+
+
+def _sides(old: Operand, new: Operand, id: str | None) -> tuple["Side", "Side"]:
+    """A plain file takes the layout of the version that it is compared with."""
+    layouts = [one.subject.layout for one in (old, new) if one.subject]
+    borrowed = Layout(id=layouts[0].id, source=layouts[0].source, facets=layouts[0].facets) if layouts else Layout()
+
+    def side(one: Operand) -> "Side":
+        layout = one.subject.layout if one.subject else borrowed
+        return one.side(evolve(layout, id=id or layout.id))
+
+    return side(old), side(new)
+
+
+def _described(found: Diff, old: Operand, new: Operand, before: Subject, after: Subject) -> Diff:
+    def files(one: Operand, subject: Subject) -> dict[str, str]:
+        record = subject.manifest or one.context.ledger.listing(subject.ref)
+        return {file.path: file.sha256 for file in one.context.ledger.files(record)} if record else {}
+
+    variables = None
+    if before.kind == "run":
+        (was, was_words), (now, now_words) = _trained_on(old.context, before), _trained_on(new.context, after)
+        variables = comparison.variables(before, after, {} if was == now else {"corpus": Shift(was_words, now_words)})
+    found = evolve(
+        found,
+        config=shifts(comparison.settings(before), comparison.settings(after)),
+        code=shifts(comparison.code_of(before), comparison.code_of(after)),
+        files=shifts(files(old, before), files(new, after)),
+        sources=comparison.source_shifts(before, after),
+        variables=variables,
+    )
+    differs = before.sha256 != after.sha256 or bool(variables)
+    return _related(evolve(found, differs=differs), old, new, before.ref, after.ref)
+
+
+def _trained_on(context: Context, run: Subject) -> tuple[object, str]:
+    stamped = run.manifest.links if run.manifest else {}
+    mix = []
+    for name, share in run.config.corpus.items():
+        link = stamped.get(f"corpus={name}")
+        mix.append((name, link.sha256 if link else context.resolver.figures(Ref("corpus", name))[0], share.weight))
+    words = [f"{name} ({short(sha256)}){'' if weight is None else f' × {weight}'}" for name, sha256, weight in mix]
+    return [(sha256 or name, weight) for name, sha256, weight in mix], ", ".join(words)
+
+
+def _related(found: Diff, old: Operand, new: Operand, before: Ref, after: Ref) -> Diff:
+    lines = [[ref, *one.context.graph.ancestors(ref)] for one, ref in ((old, before), (new, after))]
+    common = [ref for ref in lines[1] if ref in set(lines[0])]
+    if before == after or not common:
+        return found
+    steps = {}
+    for one, line in zip((old, new), lines, strict=True):
+        for subject in (one.context.resolver.bare(ref) for ref in reversed(line) if ref not in common):
+            if subject.change:
+                basis = "measured" if isinstance(subject.change, RowCounts) else "declared"
+                steps[f"{subject.links[0].name} → {subject.name}"] = f"{change_in_words(subject.change)} ({basis})"
+    nearest = next((ref for ref in (before, after) if ref in common), common[0])
+    return evolve(found, ancestor=nearest.name, steps=steps)
+
+
+def _measured(found: Diff, rows: RowDiff, old: Operand, new: Operand) -> Diff:
+    counts = counts_of(rows.counts, None, backwards=False)
+    facets = {
+        name: changed
+        for name in rows.old.facets
+        if name in rows.new.facets and (changed := shifts(rows.old.facets[name], rows.new.facets[name], 0))
+    }
+    named = all(one.subject and one.subject.manifest for one in (old, new))
+    values = shifts(rows.old.sources, rows.new.sources, 0)
+    unnamed = {value: SourceShift("kept", one.old, one.new) for value, one in values.items() if value}
+    return evolve(
+        found,
+        old=evolve(found.old, rows=rows.old.rows),
+        new=evolve(found.new, rows=rows.new.rows),
+        differs=any(counts[key] for key in COUNTS[1:]) or rows.counts.order == "changed",
+        basis="measured",
+        rows=counts,
+        order=rows.counts.order,
+        facets=facets,
+        sources=found.sources if named or not unnamed else unnamed,
+        examples=rows.examples,
+    )
+
+
+def _unread(found: Diff, before: Subject, after: Subject, reason: str) -> Diff:
+    found = evolve(found, notes=(f"No rows were read: {reason}.",), differs=found.differs or before.sha256 is None)
+    if before.sha256 is not None and before.sha256 == after.sha256:
+        basis = "measured" if before.manifest and after.manifest else "declared"
+        return evolve(found, basis=basis, rows=counts_of(Change(), before.size.rows, False), order="kept")
+    for parent, child in ((before, after), (after, before)):
+        link = child.manifest.links.get(str(parent.ref)) if child.manifest else None
+        change = link.change if link and link.fits(parent.sha256, parent.layout) else None
+        if (
+            change is None
+            and child.links[:1] == (parent.ref,)
+            and (link is None or link.sha256 in (None, parent.sha256))
+        ):
+            change = child.config.change
+        if change:
+            basis = "measured" if isinstance(change, RowCounts) else "declared"
+            return evolve(
+                found, basis=basis, rows=counts_of(change, parent.size.rows, child is before), order=change.order
+            )
+    return found

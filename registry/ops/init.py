@@ -1,0 +1,38 @@
+"""Start a workspace. Run again, it only refreshes the schemas that editors read."""
+
+from pathlib import Path
+
+from attrs import frozen
+
+from registry.config.schema import editor_schemas
+from registry.system.atomic import write_atomic
+from registry.system.snapshot import MARKER, inside, work_tree
+
+SETTINGS = """\
+# yaml-language-server: $schema=schema/registry.json
+# This file marks the workspace. `files` and `artifacts` are relative to the data root.
+# data_root: .
+"""
+
+
+@frozen
+class Started:
+    root: str
+    written: tuple[str, ...]
+
+
+def init(folder: Path) -> Started:
+    root = folder.resolve()
+    here = work_tree(root)
+    wanted = {path: text for path, text in editor_schemas().items() if _ours(here.text(path))}
+    # The marker comes last, so that a folder is a workspace only once it is whole.
+    wanted |= {MARKER: SETTINGS} if here.read(MARKER) is None else {}
+    written = [path for path, text in wanted.items() if here.text(path) != text]
+    for path in written:
+        write_atomic(inside(root, path), wanted[path].encode())
+    return Started(str(root), tuple(written))
+
+
+def _ours(text: str | None) -> bool:
+    """A trainer's own tree may have a file of the same name."""
+    return text is None or '"$comment": "Written by `registry init`."' in text

@@ -1,0 +1,37 @@
+"""Measured relations between two corpora, for stamps and checks alike."""
+
+from collections.abc import Sequence
+
+from registry.data.claims import prove
+from registry.data.diff import Side, diff_rows
+from registry.data.files import DataFile
+from registry.model.configs import Claim, Layout
+from registry.model.measures import ClaimResult, FileMeasure
+from registry.model.rows import RowDiff
+from registry.model.subject import Subject
+from registry.ops.readings import Readings
+
+
+def side(files: Sequence[DataFile], measured: Sequence[FileMeasure], layout: Layout) -> Side:
+    return Side(tuple(files), layout, tuple(file.sha256 for file in measured))
+
+
+def current_side(readings: Readings, subject: Subject) -> Side:
+    """Read now, so that a proof never rests on an index that outlived its files."""
+    return side(readings.current(subject), readings.reading(subject).files, subject.layout)
+
+
+def stamped_side(readings: Readings, subject: Subject) -> Side:
+    """As stamped. A cached index serves without the files, which are otherwise read and held to their hashes."""
+    stamped, root = readings.stamped(subject), readings.context.data_root
+    here = {file.path: file.location for file in readings.listing(subject).files}
+    files = [DataFile(one.path, here.get(one.path, str(root / one.path)), one.split) for one in stamped]
+    return side(files, stamped, subject.layout)
+
+
+def change(readings: Readings, child: Side, parent: Side, examples: int = 0) -> RowDiff:
+    return diff_rows(parent, child, readings.context.engine, examples)
+
+
+def claim(readings: Readings, claim: Claim, child: Side, other: Side) -> ClaimResult:
+    return prove(claim, child, other, readings.context.engine)

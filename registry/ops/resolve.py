@@ -1,0 +1,135 @@
+"""The composed record of one subject."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from attrs import frozen
+
+from registry.model.composition import Part, composition
+from registry.model.configs import Change, Size
+from registry.model.entity import Ref
+from registry.model.errors import RegistryError
+from registry.model.events import Withdrawal
+from registry.model.manifest import GitState
+from registry.model.measures import RowCounts
+from registry.model.subject import Obligation, Subject
+from registry.ops.context import Context
+
+
+@frozen
+class Training:
+    """A corpus in a run. `epochs` is the run's scheduled tokens, by this corpus's weight, over its training tokens."""
+
+    sha256: str | None
+    rows: int | None
+    tokens: int | None
+    weight: float | None
+    epochs: float | None
+
+
+@frozen
+class Resolution:
+    """`problems` names the configs of runs that could not be read, and that `runs` may therefore lack."""
+
+    name: str
+    kind: str
+    status: str
+    basis: str
+    sha256: str | None
+    rows: int | None
+    bytes: int | None
+    files: int | None
+    tokens: int | None
+    splits: dict[str, Size]
+    git: GitState | None
+    lineage: tuple[str, ...]
+    change: RowCounts | Change | None
+    corpora: dict[str, Training]
+    runs: tuple[str, ...]
+    sources: dict[str, Part]
+    generators: tuple[str, ...]
+    disclosures: dict[str, Obligation]
+    dropped: dict[str, str]
+    revision: int | None
+    withdrawn: tuple[str, ...]
+    config: dict[str, Any]
+    preview: bool
+    problems: tuple[str, ...]
+
+
+def resolve(context: Context, text: str, overrides: Sequence[str] = ()) -> Resolution:
+    context, ref = context.at(text)
+    if overrides:
+        context = context.over(context.snapshot, {ref: [_relative(override, ref) for override in overrides]})
+    subject = context.resolver.subject(ref, context.licenses)
+    manifest, size, release = subject.manifest, subject.size, context.ledger.release(ref)
+    runs, problems = runs_of(context, subject)
+    withdrawals = context.ledger.events(ref, Withdrawal) if subject.status == "withdrawn" else []
+    return Resolution(
+        *(ref.name, ref.kind, subject.status, subject.basis, subject.sha256),
+        *(size.rows, size.bytes, size.files, size.tokens),
+        splits=subject.splits,
+        git=manifest.git if manifest else None,
+        lineage=tuple(one.name for one in context.graph.ancestors(ref)),
+        change=subject.change,
+        corpora=training(context, subject),
+        runs=tuple(runs),
+        sources={part.name: part for part in composition(subject)},
+        generators=tuple(subject.generators),
+        disclosures=subject.disclosures,
+        dropped=subject.dropped,
+        revision=release.revision if release else None,
+        withdrawn=tuple(one.reason for one in withdrawals),
+        config=subject.entity.composed,
+        preview=bool(overrides),
+        problems=tuple(problems),
+    )
+
+
+def _relative(override: str, ref: Ref) -> str:
+    """From `corpus.params.seed=1` and `layout@corpus.rows=chat` to keys within the entity."""
+    key, equals, value = override.partition("=")
+    signs = key[: len(key) - len(key.lstrip("+~"))]
+    group, at, path = key.removeprefix(signs).rpartition("@")
+    if not path.startswith(f"{ref.kind}."):
+        hint = f"An override names a key of the subject, as in {ref.kind}.params.seed=1."
+        raise RegistryError(f"{override} is not an override of {ref}", hint=hint)
+    return f"{signs}{group}{at}{path.removeprefix(f'{ref.kind}.')}{equals}{value}"
+
+
+def runs_of(context: Context, subject: Subject) -> tuple[list[str], list[str]]:
+    """The runs that start from it or were trained on its bytes, under whatever name, and those that cannot be read."""
+    runs, problems = [], []
+    for run in context.catalog.refs("run"):
+        try:
+            stamped = manifest.links if (manifest := context.ledger.manifest(run)) else {}
+            corpora = context.graph.above(run, "corpus")
+            hashes = [
+                stamped[str(one)].sha256 if str(one) in stamped else context.resolver.figures(one)[0] for one in corpora
+            ]
+            same = subject.kind == "corpus" and subject.sha256 is not None and subject.sha256 in hashes
+            if same or subject.ref in context.graph.above(run, "corpus", "base"):
+                runs.append(run.name)
+        except RegistryError as error:
+            problems.append(str(error).partition("\n")[0])
+    return runs, list(dict.fromkeys(problems))
+
+
+def training(context: Context, run: Subject) -> dict[str, Training]:
+    if run.kind != "run":
+        return {}
+    corpora = {name: context.resolver.bare(Ref("corpus", name)) for name in run.config.corpus}
+    tokens = {name: one.splits.get("train", one.size).tokens for name, one in corpora.items()}
+    weights = {name: share.weight for name, share in run.config.corpus.items()}
+    # With no weights, each corpus is drawn in proportion to its size.
+    drawn: dict[str, Any] = weights if any(weight is not None for weight in weights.values()) else tokens
+    total = None if None in drawn.values() else sum(drawn.values())
+
+    def epochs(name: str) -> float | None:
+        amount = tokens[name]
+        return run.config.tokens * drawn[name] / total / amount if run.config.tokens and total and amount else None
+
+    return {
+        name: Training(one.sha256, one.size.rows, tokens[name], weights[name], epochs(name))
+        for name, one in corpora.items()
+    }

@@ -1,0 +1,122 @@
+"""A person reads what needs reading, and puts their name or SSH signature to this exact release."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from difflib import unified_diff
+from pathlib import Path
+
+from attrs import evolve, frozen
+
+from registry.ledger import signatures
+from registry.ledger.approvals import ALLOWED_SIGNERS, payload
+from registry.ledger.store import event_path, writing
+from registry.model.canonical import digest
+from registry.model.errors import Refused, RegistryError, Unavailable
+from registry.model.events import Signoff, Statement
+from registry.model.findings import Blocked, Finding
+from registry.model.gate import reading_key
+from registry.ops.check import Gate
+from registry.ops.context import Context, now
+
+
+@frozen
+class Brief:
+    """What to read. After an earlier sign-off under the same name, that is only what changed `since`.
+
+    `documents` has each document's text, or after an edit its unified diff. `changed` names the other parts of the
+    release that differ.
+    """
+
+    subject: str
+    digest: str
+    name: str
+    findings: tuple[Finding, ...]
+    documents: dict[str, str]
+    since: str | None = None
+    changed: tuple[str, ...] = ()
+
+
+@frozen
+class Signed:
+    subject: str
+    digest: str
+    name: str
+    fingerprint: str | None
+    read: int
+    record: str
+
+
+def signoff(
+    context: Context,
+    subject: str,
+    key: Path | None,
+    name: str | None,
+    records_only: bool,
+    confirm: Callable[[Brief], bool] | None,
+) -> Signed:
+    gate = Gate(context, context.find(subject), records_only)
+    if gate.rules.signatures and key is None:
+        raise RegistryError("the policy asks for SSH signatures", hint="Give your key with --key ~/.ssh/id_ed25519.")
+    report = gate.report(gate.findings(), signatures=False)
+    if any(finding.status == "fail" for finding in report.findings):
+        raise Blocked(f"{gate.ref.name} cannot be signed off while a check fails", report)
+    reviews = [finding for finding in report.findings if finding.status == "review"]
+    parts = {part: digest(value) for part, value in gate.content.items() if part != "documents"}
+    read = tuple(sorted(set(map(reading_key, reviews))))
+    statement = Statement(str(gate.ref), gate.digest, name or _own_name(context, key), now(), read, records_only)
+    made = Signoff(statement, None, gate.content.get("documents", {}), parts)
+    if confirm and not confirm(_brief(gate, made, reviews)):
+        raise Refused("not signed off")
+    signer = None
+    if key:
+        made = evolve(made, signature=signatures.sign(payload(statement), key))
+        signer = _verified(gate, made, key)
+    who = signer.principal if signer else statement.name, signer.fingerprint if signer else None
+    earlier = [one.signoff for one in gate.approvals if one[1:] == who and one.signoff.statement.read == read]
+    if not earlier:
+        with writing(context.root) as writer:
+            writer.add(gate.ref, made)
+    return Signed(str(gate.ref), gate.digest, *who, len(read), event_path(gate.ref, [*earlier, made][0]))
+
+
+def _own_name(context: Context, key: Path | None) -> str:
+    with suppress(Unavailable):
+        return context.git.ask("config", "user.name")
+    with suppress(Unavailable):
+        return context.git.ask("var", "GIT_AUTHOR_IDENT").partition(" <")[0]
+    if key is None:
+        raise RegistryError("git does not know your name", hint="Give it with --name.")
+    return key.name
+
+
+def _verified(gate: Gate, made: Signoff, key: Path) -> signatures.Signer:
+    try:
+        if not gate.allowed_signers:
+            raise Refused(f"{ALLOWED_SIGNERS} lists no key")
+        return signatures.verify(
+            payload(made.statement), made.signature or "", gate.allowed_signers, made.statement.time
+        )
+    except Refused as error:
+        hint = f"If this key may sign, add it to {ALLOWED_SIGNERS}:\n{signatures.signer_line('you@example.org', key)}"
+        raise Refused(error.message, hint=hint) from error
+
+
+def _brief(gate: Gate, made: Signoff, reviews: list[Finding]) -> Brief:
+    statement = made.statement
+    own = [one for one in gate.context.ledger.events(gate.ref, Signoff) if one.statement.name == statement.name]
+    brief = Brief(statement.subject, statement.digest, statement.name, tuple(reviews), made.documents)
+    if not own:
+        return brief
+    last = max(own, key=lambda one: one.statement.time)
+    diffs = {
+        path: "\n".join(list(unified_diff(before.splitlines(), after.splitlines(), n=1, lineterm=""))[2:])
+        for path in last.documents | made.documents
+        if (before := last.documents.get(path, "")) != (after := made.documents.get(path, ""))
+    }
+    return evolve(
+        brief,
+        findings=tuple(finding for finding in reviews if reading_key(finding) not in last.statement.read),
+        documents=diffs,
+        since=last.statement.time,
+        changed=tuple(part for part in last.parts | made.parts if last.parts.get(part) != made.parts.get(part)),
+    )

@@ -1,0 +1,161 @@
+"""Measure a corpus or a run, and write its manifest."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+from attrs import evolve, frozen
+
+from registry.checks import runner
+from registry.ledger.record import Damaged
+from registry.ledger.store import manifest_path, writing
+from registry.model.compare import contradictions
+from registry.model.entity import Ref
+from registry.model.errors import Refused, Unavailable
+from registry.model.manifest import ClaimProof, GitState, Link, Manifest, Pinned, size_of, splits_of
+from registry.model.measures import FileMeasure, Measure, RowCounts, identity
+from registry.model.subject import Subject
+from registry.model.words import some
+from registry.ops import pins, restamp
+from registry.ops.context import Context
+from registry.ops.evidence import Gathered
+from registry.ops.readings import Readings
+
+
+@frozen
+class Stamp:
+    """`written` is false when the manifest already said all of this."""
+
+    name: str
+    kind: str
+    sha256: str | None
+    rows: int | None
+    bytes: int | None
+    tokens: int | None
+    files: tuple[FileMeasure, ...]
+    git: GitState
+    code: tuple[Pinned, ...]
+    artifacts: dict[str, Pinned]
+    changes: dict[str, RowCounts]
+    manifest: str
+    written: bool
+    notes: tuple[str, ...]
+
+
+def stamp(context: Context, subject: str, replace: bool = False, trainer: dict[str, Any] | None = None) -> Stamp:
+    ref = context.find(subject)
+    try:
+        context.ledger.manifest(ref)
+    except Damaged:
+        if not replace:
+            raise
+        context = context.over(context.snapshot.adding({manifest_path(ref): None}))
+    manifest = measure(context, ref, trainer)
+    # Decided once without the lock, so that a refusal or a repeat writes nothing, and then again under it.
+    settled, changed = restamp.settle(context.ledger, ref, manifest, replace)
+    if changed:
+        with writing(context.root) as writer:
+            settled, changed = restamp.settle(writer, ref, manifest, replace)
+            if changed:
+                writer.put_manifest(manifest_path(ref), ref, settled)
+    return describe(context, ref, settled, changed)
+
+
+def measure(context: Context, ref: Ref, trainer: dict[str, Any] | None = None) -> Manifest:
+    subject, readings = context.resolver.bare(ref), Readings(context)
+    config, at = subject.config, subject.entity.at
+    if subject.kind == "run":
+        _guard(context, subject)
+    code = tuple(pins.pin_code(context, pin, at("code", index)) for index, pin in enumerate(config.code))
+    tokenizer = subject.layout.tokenizer
+    pinned = Manifest(
+        layout=subject.layout,
+        tokenizer=pins.pin_artifact(readings, tokenizer, at("rows", "tokens", "tokenizer")) if tokenizer else None,
+        code=code,
+        artifacts={
+            name: pins.pin_artifact(readings, pin, at("artifacts", name)) for name, pin in config.artifacts.items()
+        },
+        trainer=trainer,
+        git=pins.git_state(context.git, subject, code),
+    )
+    measured = _files(readings, subject)
+    files = measured.files
+    return evolve(
+        pinned,
+        sha256=identity(file.sha256 for file in files) if files else None,
+        size=size_of(files),
+        splits=splits_of(files),
+        files=files,
+        census=measured.census,
+        links={str(ref): _link(readings, subject, files, context.resolver.bare(ref)) for ref in subject.links},
+        claims=tuple(_claims(readings, subject, files)),
+    )
+
+
+def _guard(context: Context, run: Subject) -> None:
+    """A run is stamped only on corpora whose every byte has just been verified."""
+    evidence = Gathered(context, run.ref, count=False)
+    for corpus in (evidence.subject(ref) for ref in run.links if ref.kind == "corpus"):
+        findings = runner.run({"bytes": runner.built_in("bytes")}, corpus, evidence)
+        if wrong := [one for one in findings if one.blocks and not one.id.startswith("bytes:artifact:")]:
+            message = f"{run.name} cannot be stamped on {corpus.name}: {some((one.message for one in wrong), 3)}"
+            raise Refused(message, wrong[0].file, wrong[0].line, wrong[0].mend)
+
+
+def _files(readings: Readings, subject: Subject) -> Measure:
+    listing = readings.listing(subject)
+    if subject.kind == "run" and not listing.files:
+        return Measure(())  # A run is first stamped before it has weights.
+    if listing.missing or not listing.files:
+        problem = f"no file is at {some(listing.missing)}" if listing.missing else "`files` is not given"
+        hint = "Paths are relative to the data root: the workspace, `data_root` in conf/registry.yaml, or --data-root."
+        raise subject.entity.error(f"{subject.name} cannot be stamped: {problem}", "files", hint=hint)
+    measured = readings.measure(subject)
+    if wrong := list(contradictions(subject.config, readings.listed(subject), measured.files)):
+        message = f"{subject.name} is not what was declared: {'; '.join(one.message for one in wrong[:5])}"
+        raise Refused(message, *subject.entity.at(*wrong[0].keys), "Nothing was written.")
+    return measured
+
+
+def _link(readings: Readings, subject: Subject, files: tuple[FileMeasure, ...], other: Subject) -> Link:
+    if other.manifest is None:
+        return Link()
+    if subject.kind == "run":
+        return Link(other.sha256)
+    from registry.ops import proofs
+
+    with suppress(Unavailable):
+        child = proofs.side(readings.listing(subject).files, files, subject.layout)
+        return Link(
+            other.sha256, other.layout, proofs.change(readings, child, proofs.stamped_side(readings, other)).counts
+        )
+    return Link(other.sha256, other.layout)
+
+
+def _claims(readings: Readings, subject: Subject, files: tuple[FileMeasure, ...]) -> Iterator[ClaimProof]:
+    for claim in getattr(subject.config, "claims", ()):
+        from registry.ops import proofs
+
+        other = readings.context.resolver.bare(Ref("corpus", claim.other))
+        if other.manifest and other.sha256:
+            with suppress(Unavailable):
+                child = proofs.side(readings.listing(subject).files, files, subject.layout)
+                yield ClaimProof(
+                    claim, other.sha256, proofs.claim(readings, claim, child, proofs.stamped_side(readings, other))
+                )
+
+
+def describe(context: Context, ref: Ref, manifest: Manifest, written: bool) -> Stamp:
+    size, subject = manifest.size, context.resolver.bare(ref)
+    changes = {Ref.parse(name).name: link.change for name, link in manifest.links.items() if link.change}
+    notes = [f"{pin.path} has no commit: {pin.reason}" for pin in manifest.code if pin.reason]
+    notes += [f"{pin.path} is declared: {pin.reason}" for pin in manifest.artifacts.values() if pin.reason]
+    if ref.kind == "corpus":
+        unmeasured = [parent.name for parent in subject.links if parent.name not in changes]
+        notes += [f"the change from {name} was not measured: its stamped rows are not here" for name in unmeasured]
+    elif subject.config.files and not manifest.files:
+        notes.append("its files are not here yet: stamp it again when they are")
+    return Stamp(
+        *(ref.name, ref.kind, manifest.sha256, size.rows, size.bytes, size.tokens, manifest.files),
+        *(manifest.git, manifest.code, manifest.artifacts, changes, manifest_path(ref), written, tuple(notes)),
+    )

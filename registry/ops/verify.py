@@ -1,0 +1,95 @@
+"""Read every byte again, and check releases against their own records."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from attrs import evolve
+
+from registry.checks import runner
+from registry.ledger.record import Damaged
+from registry.ledger.store import manifest_path
+from registry.model.configs import KINDS
+from registry.model.entity import Ref
+from registry.model.errors import RegistryError
+from registry.model.events import Release, Withdrawal
+from registry.model.findings import Finding, Report
+from registry.model.gate import passes
+from registry.model.status import withdrawal_ids
+from registry.model.words import count, short, some
+from registry.ops.context import RELEASABLE, Context
+from registry.ops.evidence import Gathered
+from registry.ops.verify_release import against_itself, signers_text
+
+
+def verify(context: Context, subject: str | None, records_only: bool, signers: Path | None) -> Report:
+    if subject is None:
+        findings = list(_workspace(context, records_only, signers))
+    else:
+        context, ref = context.at(subject, RELEASABLE)
+        findings = list(_subject(Gathered(context, ref, records_only, count=False), ref, signers))
+        subject = str(ref)
+    return Report(subject, passes(findings), tuple(findings), records_only)
+
+
+def _workspace(context: Context, records_only: bool, signers: Path | None) -> Iterator[Finding]:
+    ledger, catalog = context.ledger, context.catalog
+    recorded = dict.fromkeys([*ledger.stamped("corpus"), *ledger.stamped("run"), *ledger.event_paths])
+    evidence = Gathered(context, Ref("", ""), records_only, count=False)
+    declared = 0
+    for ref in dict.fromkeys([*catalog.refs(*KINDS), *recorded]):
+        try:
+            if ref.name not in catalog.names(ref.kind):
+                message = f"{ref} has records, and no config"
+                yield Finding("fail", message, mend="Restore the config.", check="records").at((manifest_path(ref), 1))
+            elif ref.kind not in RELEASABLE:
+                catalog.entity(ref)
+            elif ref in recorded:
+                yield from (
+                    evolve(one, message=f"{ref.name}: {one.message}") for one in _subject(evidence, ref, signers)
+                )
+            else:
+                declared += bool(context.resolver.bare(ref))
+        except RegistryError as error:
+            yield _finding(error, f"{ref.name}: ")
+    left = f"; {declared:,} only declared, with nothing to verify" if declared else ""
+    message = f"{count(sum(ref.kind in RELEASABLE for ref in recorded), 'stamped subject')}{left}"
+    yield Finding("pass", message, examined=count(len(catalog.refs(*KINDS)), "config"), check="records")
+
+
+def _finding(error: RegistryError, prefix: str = "") -> Finding:
+    if isinstance(error, Damaged):
+        found = Finding("fail", f"{prefix}{error.file} {error.message}")
+    else:
+        found = Finding("unknown", f"{prefix}could not look: {error.message}")
+    return evolve(found, mend=error.hint, file=error.file, line=error.line, check="records")
+
+
+def _subject(evidence: Gathered, ref: Ref, signers: Path | None) -> Iterator[Finding]:
+    try:
+        evidence.context.ledger.audit(ref)
+        findings = runner.run({"bytes": runner.built_in("bytes")}, evidence.context.resolver.bare(ref), evidence)
+        # A hash that the stamp recorded as declared was never measured, so there is nothing to verify it against.
+        yield from (one for one in findings if not (one.status == "unknown" and one.id.startswith("bytes:artifact:")))
+        yield from _releases(evidence.context, ref, signers)
+    except Damaged as error:
+        yield _finding(error)
+
+
+def _releases(context: Context, ref: Ref, signers: Path | None) -> Iterator[Finding]:
+    ledger = context.ledger
+    manifest, withdrawn = ledger.manifest(ref), set(withdrawal_ids(ledger.events(ref, Withdrawal)))
+    for path, release in zip(ledger.paths(ref, Release), ledger.events(ref, Release), strict=True):
+        findings = list(against_itself(release, signers_text(signers)))
+        if manifest is None or release.sha256 not in (None, manifest.sha256):
+            message = (
+                f"revision {release.revision} released {short(release.sha256)}, which the manifest does not record"
+            )
+            findings.append(Finding("fail", message, mend=f"Restore {manifest_path(ref)}."))
+        if not withdrawn >= set(release.content.get("withdrawals", ())):
+            findings.append(Finding("fail", f"a withdrawal that revision {release.revision} followed is missing"))
+        documents = release.content.get("documents", {})
+        edited = [name for name, text in documents.items() if context.snapshot.text(name) != text]
+        if edited and release == ledger.release(ref):
+            note = f"{some(edited)} in the work tree is not the released text, which the record holds"
+            findings[0] = evolve(findings[0], details=(*findings[0].details, note))
+        yield from (evolve(one, check="release", id="release").at((path, 1)) for one in findings)

@@ -1,0 +1,127 @@
+"""A card's marked blocks and front matter. They hold no status, clock or commit of HEAD, so they stay true."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from registry.model.composition import composition
+from registry.model.configs import License
+from registry.model.licenses import canonical, hub_label, lookup
+from registry.model.measures import RowCounts
+from registry.model.subject import Subject
+from registry.model.words import change_in_words, figure, sentence, size_category
+from registry.text.escape import markdown
+
+MOST_VALUES = 10
+
+
+def blocks(subject: Subject, ancestors: Sequence[Subject], licenses: Mapping[str, License]) -> dict[str, str]:
+    sections = {
+        "identity": ("Identity of", _identity(subject, licenses)),
+        "composition": ("Composition of", _composition(subject, licenses)),
+        "lineage": ("Lineage of", _lineage(subject, ancestors)),
+        "credits": ("Credits for", _stated(subject, "credits")),
+        "limitations": ("Limitations of", _stated(subject, "limitations")),
+        "statements": ("Required statements for", _stated(subject, "statements")),
+    }
+    return {
+        f"{section} {subject.ref}": f"## {title} {markdown(subject.name)}\n\n{body}" if body else ""
+        for section, (title, body) in sections.items()
+    }
+
+
+def opening(subject: Subject) -> str:
+    """The start of a new card, which is then the author's."""
+    description = f"\n{markdown(subject.config.description)}\n" if subject.config.description else ""
+    return f"# {markdown(subject.config.publish.title or subject.name)}\n{description}"
+
+
+def front_matter(subject: Subject, licenses: Mapping[str, License]) -> dict[str, Any]:
+    publish, rows = subject.config.publish, subject.size.rows
+    values: dict[str, Any] = {"pretty_name": publish.title or subject.name} if subject.kind == "corpus" else {}
+    if publish.license:
+        values["license"] = hub_label(publish.license, licenses) or "other"
+        if values["license"] == "other":
+            known = lookup(publish.license, licenses)
+            values["license_name"] = "-".join(
+                "".join(filter(_in_label, word)) for word in publish.license.lower().split()
+            )
+            values["license_link"] = known[1].url if known else None
+    values["language"] = list(publish.language)
+    values["size_categories"] = [size_category(rows)] if rows is not None else None
+    values["base_model"] = [base.hub_id for base in subject.bases.values() if base.hub_id]
+    hubs = [holding.source.hub_id for holding in subject.sources.values() if holding.source.hub_id]
+    values["source_datasets" if subject.kind == "corpus" else "datasets"] = list(dict.fromkeys(hubs))
+    return {key: value for key, value in values.items() if value}
+
+
+def _in_label(character: str) -> bool:
+    return character.isalnum() or character in ".-"
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    """Columns that hold nothing are left out."""
+    cells = [["" if cell is None else markdown(figure(cell)) for cell in row] for row in rows]
+    used = [index for index in range(len(header)) if any(row[index] for row in cells)]
+    lines = [[markdown(title) for title in header], ["---"] * len(header), *cells]
+    return "\n".join(f"| {' | '.join(line[index] for index in used)} |" for line in lines) if cells else ""
+
+
+def _identity(subject: Subject, licenses: Mapping[str, License]) -> str:
+    size, license, basis = subject.size, subject.config.publish.license, subject.basis
+    facts = [
+        ("sha256", subject.sha256, basis),
+        *((unit, getattr(size, unit), basis) for unit in ("files", "bytes", "rows", "tokens")),
+        ("scheduled tokens", getattr(subject.config, "tokens", None), "declared"),
+        ("licence", license and canonical(license, licenses), "declared"),
+    ]
+    return table(("Fact", "Value", "Basis"), [fact for fact in facts if fact[1] is not None])
+
+
+def _composition(subject: Subject, licenses: Mapping[str, License]) -> str:
+    sources = [
+        (
+            part.title,
+            part.license and canonical(part.license, licenses),
+            part.rows,
+            part.tokens,
+            part.share and f"{part.share:.1%}",
+            part.weight and f"{part.weight:.1%}",
+            part.basis if part.state == "listed" else part.state,
+        )
+        for part in composition(subject)
+    ]
+    manifest = subject.manifest
+    facets = manifest.census.facets if manifest and manifest.census else {}
+    tables = [
+        table(("Source", "Licence", "Rows", "Tokens", "Share", "Configured weight", "Basis"), sources),
+        table(
+            ("Split", "Files", "Rows", "Tokens"),
+            [(name, s.files, s.rows, s.tokens) for name, s in sorted(subject.splits.items())],
+        ),
+        *(
+            table((name, "Rows"), sorted(values.items(), key=lambda one: (-one[1], one[0]))[:MOST_VALUES])
+            for name, values in sorted(facets.items())
+        ),
+    ]
+    return "\n\n".join(filter(None, tables))
+
+
+def _lineage(subject: Subject, ancestors: Sequence[Subject]) -> str:
+    def row(one: Subject) -> tuple[object, ...]:
+        change = one.change
+        how = change and f"{change_in_words(change)} ({'measured' if isinstance(change, RowCounts) else 'declared'})"
+        made_from = ", ".join(ref.name for ref in one.links)
+        return one.name, one.kind, one.sha256 and one.sha256[:12], one.size.rows, one.basis, made_from, how
+
+    header = ("Name", "Kind", "sha256", "Rows", "Basis", "Made from", "Change")
+    parts = [table(header, map(row, [subject, *ancestors])) if ancestors else ""]
+    if subject.generators:
+        titles = sorted(model.title or name for name, model in subject.generators.items())
+        parts.append(markdown(f"Models that helped to make the data: {', '.join(titles)}."))
+    parts.append(table(("Inherited statement that ends", "Reason"), sorted(subject.dropped.items())))
+    return "\n\n".join(filter(None, parts))
+
+
+def _stated(subject: Subject, section: str) -> str:
+    stated = [one.state for one in subject.disclosures.values() if one.state and one.section == section]
+    return "\n".join(f"- {markdown(sentence(text))}" for text in dict.fromkeys(stated))

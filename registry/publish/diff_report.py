@@ -1,0 +1,112 @@
+"""What a diff shows at a glance, as labelled lines that the terminal and a pull request both print."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+from registry.model.comparison import DESCRIPTIVE, Diff, Shift, SourceShift, Version
+from registry.model.rows import ChangedRow
+from registry.model.words import count, figure, short
+from registry.publish.card import table
+from registry.publish.word_diff import Piece, edited_fields, shown
+from registry.text.escape import markdown
+
+MOST_LINES = 8
+MOST_FIELDS = 4
+Line = tuple[str, str]
+
+
+def caption(version: Version) -> str:
+    rows = None if version.rows is None else count(version.rows, "row")
+    return ", ".join(filter(None, [version.sha256 and short(version.sha256), rows, version.basis]))
+
+
+def sections(diff: Diff) -> dict[str, list[Line]]:
+    elsewhere = (*DESCRIPTIVE, "parent", "sources", "code")
+    config = {key: shift for key, shift in diff.config.items() if key.partition(".")[0] not in elsewhere}
+    found = {
+        "variables": [(key, _values(shift)) for key, shift in (diff.variables or {}).items()],
+        "sources": [(name, _source(shift)) for name, shift in diff.sources.items()],
+        **{
+            f"by {name}": [(value, _counts(one.old, one.new)) for value, one in values.items()]
+            for name, values in diff.facets.items()
+        },
+        "config": [(key, _values(shift)) for key, shift in config.items()] if diff.variables is None else [],
+        "code": [(path, _hashes(shift)) for path, shift in diff.code.items()] if diff.variables is None else [],
+        "files": [(path, _hashes(shift)) for path, shift in diff.files.items()],
+        "lineage": list(diff.steps.items()) if len(diff.steps) > 1 else [],
+    }
+    more = {
+        name: [("…", f"{len(lines) - MOST_LINES:,} more; --json has all")] * (len(lines) > MOST_LINES)
+        for name, lines in found.items()
+    }
+    return {name: lines[:MOST_LINES] + more[name] for name, lines in found.items() if lines}
+
+
+def remarks(diff: Diff) -> Iterator[str]:
+    if diff.variables is not None:
+        names = list(diff.variables)
+        differ = f"Exactly one variable differs: {names[0]}." if len(names) == 1 else f"{len(names)} variables differ."
+        yield differ if names else "No recorded variable differs."
+    if diff.ancestor and diff.ancestor not in (diff.old.name, diff.new.name):
+        yield f"Their common ancestor is {diff.ancestor}."
+    if diff.private and not diff.examples:
+        yield "The change is private, so no rows are shown."
+    yield from diff.notes
+
+
+def example(row: ChangedRow) -> tuple[str, dict[str, list[Piece]]]:
+    """A title, and the pieces of each field to show."""
+    one = row.new or row.old
+    title = " ".join(
+        filter(
+            None, [row.kind, None if row.id is None else shown(row.id, 60), f"({one.path}:{one.line})" if one else None]
+        )
+    )
+    if row.old and row.new:
+        return title, dict(islice(edited_fields(row.old.value, row.new.value).items(), MOST_FIELDS))
+    return title, {"": [("same", shown(one.value, 110))]} if one else {}
+
+
+def _counts(old: int | None, new: int | None) -> str:
+    return " → ".join("unstated" if one is None else figure(one) for one in (old, new)) + (
+        f" ({new - old:+,})" if old is not None and new is not None else ""
+    )
+
+
+def _source(shift: SourceShift) -> str:
+    rows = [_counts(shift.old, shift.new)] if shift.old != shift.new else []
+    if shift.state != "kept":
+        return ", ".join([shift.state, *rows, *filter(None, [shift.old_license, shift.new_license])])
+    return ", ".join(
+        rows + [f"licence {shift.old_license} → {shift.new_license}"] * (shift.old_license != shift.new_license)
+    )
+
+
+def _values(shift: Shift) -> str:
+    return " → ".join("unset" if one is None else shown(one, 48) for one in (shift.old, shift.new))
+
+
+def _hashes(shift: Shift) -> str:
+    return (
+        f"{short(shift.old)} → {short(shift.new)}" if shift.old and shift.new else "added" if shift.new else "removed"
+    )
+
+
+def as_markdown(diff: Diff) -> str:
+    parts = [
+        f"### {markdown(diff.old.name)} → {markdown(diff.new.name)}",
+        markdown(f"{caption(diff.old)} → {caption(diff.new)}"),
+    ]
+    if diff.basis != "unknown":
+        counts = ["unstated" if number is None else number for number in diff.rows.values()]
+        parts.append(table([*diff.rows, "order", "basis"], [[*counts, diff.order, diff.basis]]))
+    parts += map(markdown, remarks(diff))
+    parts += [table((name, "change"), lines) for name, lines in sections(diff).items()]
+    marks = {"same": "{}", "removed": "<del>{}</del>", "added": "<ins>{}</ins>"}
+    for title, fields in map(example, diff.examples):
+        lines = [f"- {markdown(title)}"]
+        for name, pieces in fields.items():
+            words = " ".join(marks[kind].format(markdown(text)) for kind, text in pieces)
+            lines.append(f"  - {markdown(name)}: {words}" if name else f"  - {words}")
+        parts.append("\n".join(lines))
+    return "\n\n".join(parts)

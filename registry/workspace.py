@@ -1,0 +1,212 @@
+"""The public object."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from registry.ops.context import Context, Options
+from registry.system.cache import Cache
+
+if TYPE_CHECKING:
+    from registry.model.comparison import Diff
+    from registry.model.findings import Report
+    from registry.model.graph_view import GraphView
+    from registry.model.rows import ChangedRow
+    from registry.ops.attest import Attested
+    from registry.ops.card import Card
+    from registry.ops.impact import Impact
+    from registry.ops.init import Started
+    from registry.ops.release import Released, Withdrawn
+    from registry.ops.resolve import Resolution
+    from registry.ops.signoff import Brief, Signed
+    from registry.ops.stamp import Stamp
+    from registry.ops.survey import Identified, Overview
+
+Place = str | PathLike[str]
+Names = str | Sequence[str]
+
+
+class Workspace:
+    """The workspace at or above `path`. Each verb reads it afresh, and returns a frozen record.
+
+    `RegistryError` means that the registry could not look, and its subclass `Refused` that the answer is no.
+    Each verb imports what it needs when it is called, which is what keeps a warm command quick.
+    """
+
+    def __init__(
+        self,
+        path: Place = ".",
+        *,
+        data_root: Place | None = None,
+        progress: Callable[[str, int, int], None] | None = None,
+        jobs: int | None = None,
+        scheduler: str | None = None,
+    ) -> None:
+        root = None if data_root is None else Path(data_root).absolute()
+        self._options = Options(Path(path).absolute(), root, progress, jobs, scheduler)
+
+    def _context(self) -> Context:
+        return Context(self._options, Cache.of_user())
+
+    def init(self) -> Started:
+        """Starts a workspace in this very folder."""
+        from registry.ops.init import init
+
+        return init(self._options.start)
+
+    def add(
+        self,
+        name: str,
+        files: Place | Sequence[Place],
+        *,
+        parent: Names = (),
+        id: str | None = None,
+        source: Names = (),
+        license: str | None = None,
+        source_field: str | None = None,
+    ) -> Stamp:
+        """Writes a corpus's config from what the files hold, and stamps it."""
+        from registry.ops.add import add
+
+        with self._context() as context:
+            return add(context, name, _listed(files), _listed(parent), id, _listed(source), license, source_field)
+
+    def resolve(self, subject: str, overrides: Names = ()) -> Resolution:
+        """The composed record. Overrides, as in `corpus.params.seed=1`, are a preview."""
+        from registry.ops.resolve import resolve
+
+        with self._context() as context:
+            return resolve(context, subject, _listed(overrides))
+
+    def list(self) -> Overview:
+        """Every corpus and run."""
+        from registry.ops.survey import overview
+
+        with self._context() as context:
+            return overview(context)
+
+    def lineage(self, subject: str | None = None) -> GraphView:
+        """A subject's ancestors and descendants, or the whole graph."""
+        from registry.ops.survey import lineage
+
+        with self._context() as context:
+            return lineage(context, subject)
+
+    def which(self, file_or_hash: Place) -> Identified:
+        """Where a file, a sha256 or a prefix of one is recorded."""
+        from registry.ops.survey import which
+
+        with self._context() as context:
+            return which(context, str(file_or_hash))
+
+    def impact(self, source: str | None = None, *, row: str | int | None = None) -> Impact:
+        """The corpora, runs and releases that hold a source or a row."""
+        from registry.ops.impact import impact
+
+        with self._context() as context:
+            return impact(context, source, None if row is None else str(row))
+
+    def stamp(self, subject: str, *, replace: bool = False) -> Stamp:
+        """Measures a corpus or a run, and writes its manifest."""
+        from registry.ops.stamp import stamp
+
+        with self._context() as context:
+            return stamp(context, subject, replace)
+
+    def verify(
+        self,
+        subject: str | None = None,
+        *,
+        records_only: bool = False,
+        record: Place | None = None,
+        signers: Place | None = None,
+    ) -> Report:
+        """Reads every byte again. With `record`, a release record's files are verified with no workspace."""
+        from registry.ops.verify import verify
+        from registry.ops.verify_release import verify_record
+
+        trusted = None if signers is None else Path(signers)
+        with self._context() as context:
+            if record is not None:
+                return verify_record(context, Path(record), records_only, trusted)
+            return verify(context, subject, records_only, trusted)
+
+    def diff(self, old: Place, new: Place, *, id: str | None = None, examples: int = 3, reveal: bool = False) -> Diff:
+        """Two versions, two runs, or two plain files with no workspace."""
+        from registry.ops.diff import diff
+
+        with self._context() as context:
+            return diff(context, str(old), str(new), id, examples, reveal)
+
+    def changed_rows(
+        self, old: Place, new: Place, *, id: str | None = None, reveal: bool = False
+    ) -> Iterator[ChangedRow]:
+        """Streams every row that is not kept."""
+        from registry.ops.diff import changed_rows
+
+        with self._context() as context:
+            yield from changed_rows(context, str(old), str(new), id, reveal)
+
+    def attest(self, subject: str, name: str) -> Attested:
+        """Runs the policy's command of that name, and records how it ended."""
+        from registry.ops.attest import attest
+
+        with self._context() as context:
+            return attest(context, subject, name)
+
+    def card(self, subject: str, *, front_matter: bool = False) -> Card:
+        """Creates the card, or refreshes its marked blocks."""
+        from registry.ops.card import card
+
+        with self._context() as context:
+            return card(context, subject, front_matter)
+
+    def check(
+        self, subject: str, *, only: Names = (), skip: Names = (), records_only: bool = False, trust: str | None = None
+    ) -> Report:
+        """All findings at once. `trust` is the git revision that supplies the policy, signers and validators."""
+        from registry.ops.check import check
+
+        with self._context() as context:
+            return check(context, subject, _listed(only), _listed(skip), records_only, trust)
+
+    def signoff(
+        self,
+        subject: str,
+        *,
+        key: Place | None = None,
+        name: str | None = None,
+        records_only: bool = False,
+        confirm: Callable[[Brief], bool] | None = None,
+    ) -> Signed:
+        """`confirm` is shown what needs reading. Without it, the call itself is the yes."""
+        from registry.ops.signoff import signoff
+
+        with self._context() as context:
+            return signoff(context, subject, None if key is None else Path(key).absolute(), name, records_only, confirm)
+
+    def release(self, subject: str, *, trust: str | None = None) -> Released:
+        """Runs every check on the bytes, with no cache. Raises `Blocked`, which holds the report, if one blocks."""
+        from registry.ops.release import release
+
+        with Context(self._options, Cache()) as context:
+            return release(context, subject, trust)
+
+    def withdraw(self, subject: str, reason: str) -> Withdrawn:
+        """Ends a release, and voids its sign-offs."""
+        from registry.ops.release import withdraw
+
+        with self._context() as context:
+            return withdraw(context, subject, reason)
+
+    def names(self, *kinds: str) -> tuple[str, ...]:
+        """Each entity of these kinds as `KIND=NAME`, without reading any config."""
+        with self._context() as context:
+            return tuple(map(str, context.catalog.refs(*kinds)))
+
+
+def _listed(values: Place | Sequence[Place]) -> tuple[str, ...]:
+    return (str(values),) if isinstance(values, str | PathLike) else tuple(map(str, values))
