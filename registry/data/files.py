@@ -13,7 +13,7 @@ from registry.model.errors import RegistryError
 
 @frozen
 class DataFile:
-    """`path` is the name that records hold. `location` is what to open: it may hold credentials, so it is never shown."""
+    """`path` is the name that records hold. `location` is what to open; it may hold credentials: never show it."""
 
     path: str
     location: str = field(repr=False)

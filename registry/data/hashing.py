@@ -14,7 +14,7 @@ COST = 0.15
 THREADED_BYTES = 128 * 1024
 
 
-def _blocks(file: DataFile, seals: Seals | None = None) -> Iterator[bytes]:
+def blocks(file: DataFile, seals: Seals | None = None) -> Iterator[bytes]:
     with Stored(file, seals) as stored:
         number = 0
         while len(block := stored.block(number)) == BLOCK:
@@ -26,7 +26,7 @@ def _blocks(file: DataFile, seals: Seals | None = None) -> Iterator[bytes]:
 def _hash(file: DataFile, sealed: bool) -> tuple[str, int, Seals | None]:
     seals: Seals | None = {} if sealed else None
     digest, size = hashlib.sha256(), 0
-    for block in _blocks(file, seals):
+    for block in blocks(file, seals):
         digest.update(block)
         size += len(block)
     return digest.hexdigest(), size, seals
@@ -54,7 +54,7 @@ def only_line_endings_differ(file: DataFile, sha256: str) -> bool:
     """Whether the file has another hash, and would have this one with all LF or all CRLF."""
     stored, unix, windows = hashlib.sha256(), hashlib.sha256(), hashlib.sha256()
     held = b""
-    for block in _blocks(file):
+    for block in blocks(file):
         stored.update(block)
         text = held + block
         held = b"\r" if text.endswith(b"\r") and len(block) == BLOCK else b""

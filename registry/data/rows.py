@@ -1,6 +1,6 @@
 """Rows and tokens from a file of any format: whole, or in pieces that workers read independently."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from io import TextIOWrapper
@@ -27,7 +27,7 @@ PIECE = 16 * MIB
 
 @frozen
 class Piece:
-    """Blocks of plain JSON Lines, row groups of Parquet, or with no `end` a whole file. `size` is its share of bytes."""
+    """Blocks of plain JSON Lines, row groups of Parquet, or a whole file. With no `end` it runs to the last row."""
 
     file: DataFile
     size: int
@@ -58,8 +58,11 @@ def cut(file: DataFile, layout: Layout, seals: Seals | None = None) -> list[Piec
         return [whole]
     with opened(whole, layout, seals) as (stored, form):
         if form == Form("jsonl"):
-            starts = range(0, whole.size + 1, PIECE)
-            return [Piece(file, min(PIECE, whole.size - at), at // BLOCK, (at + PIECE) // BLOCK) for at in starts]
+            starts = range(0, whole.size, PIECE)
+            ends = [*(at // BLOCK for at in starts[1:]), None]
+            return [
+                Piece(file, min(PIECE, whole.size - at), at // BLOCK, end) for at, end in zip(starts, ends, strict=True)
+            ]
         if form == Form("parquet"):
             from registry.data.formats.parquet import group_sizes
 
@@ -90,10 +93,15 @@ def lines_before(piece: Piece, layout: Layout) -> int:
         return parquet.lines_before(stored, piece.start)
 
 
-def batches(piece: Piece, stored: Stored, form: Form) -> Iterator[Batch]:
+def no_rows(file: DataFile, format: str) -> Unavailable:
+    what = "is a token shard" if format == "tokens" else "is in no known format"
+    return Unavailable(f"{what}, so it has no rows to read", file.path, hint="If it has, set `rows.format`.")
+
+
+def batches(piece: Piece, stored: Stored, form: Form, only: Sequence[int] | None = None) -> Iterator[Batch]:
+    """`only` lists the lines that are wanted, in order. A format that cannot skip the others yields them too."""
     if form.format not in ROW_FORMATS:
-        what = "is a token shard" if form.format == "tokens" else "is in no known format"
-        raise Unavailable(f"{what}, so it has no rows to read", piece.file.path, hint="If it has, set `rows.format`.")
+        raise no_rows(piece.file, form.format)
     if form.format == "parquet":
         from registry.data.formats import parquet
 
@@ -103,8 +111,8 @@ def batches(piece: Piece, stored: Stored, form: Form) -> Iterator[Batch]:
     if form.format != "jsonl":
         return _text_batches(stored, form)
     if form.packing:
-        return jsonl.read(iter(partial(unpacked(stored, form.packing).read, BLOCK), b""))
-    return jsonl.read(jsonl.between(stored, piece.start, piece.end or 1 << 62))
+        return jsonl.read(iter(partial(unpacked(stored, form.packing).read, BLOCK), b""), only)
+    return jsonl.read(jsonl.between(stored, piece.start, piece.end or 1 << 62), only)
 
 
 def _text_batches(stored: Stored, form: Form) -> Iterator[Batch]:

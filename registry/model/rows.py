@@ -8,7 +8,7 @@ from registry.model.measures import Census, RowCounts
 
 
 def reach(value: Any, name: str, default: Any = None) -> Any:
-    """A field's value. A key with that very name comes first; else a dot steps into an object, or each one in a list."""
+    """A field's value. A key of that very name comes first; else a dot steps into an object, or each in a list."""
     if type(value) is dict:
         if name in value:
             return value[name]

@@ -21,6 +21,10 @@ class Batch:
     last: int
     raw: list[bytes] | None = None
 
+    def taking(self, positions: Sequence[int]) -> "Batch":
+        raw = None if self.raw is None else [self.raw[at] for at in positions]
+        return Batch([self.lines[at] for at in positions], [self.values[at] for at in positions], self.last, raw)
+
 
 class BadRow(Exception):
     """Its arguments are the line within the piece, the message, and the way out."""

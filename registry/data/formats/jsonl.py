@@ -1,8 +1,9 @@
 """JSON Lines. A row ends at LF or CRLF only; blank lines and a BOM belong to no row."""
 
 import json
+from bisect import bisect_right
 from codecs import BOM_UTF8
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from io import BytesIO
 from itertools import repeat
 from typing import Any
@@ -42,15 +43,21 @@ def lines_before(stored: Stored, start: int) -> int:
     return sum(stored.block(number).count(b"\n") for number in range(start)) + (start > 0)
 
 
-def read(blocks: Iterable[bytes]) -> Iterator[Batch]:
+def read(blocks: Iterable[bytes], only: Sequence[int] | None) -> Iterator[Batch]:
+    """Given `only`, which is sorted, other lines are counted and not parsed."""
     done = 0
     for lines in _lines(blocks):
+        numbers: Sequence[int] = range(done + 1, done + len(lines) + 1)
+        last = done + len(lines)
+        if only is not None:
+            numbers = only[bisect_right(only, done) : bisect_right(only, last)]
+            lines = [lines[number - done - 1] for number in numbers]
         try:
-            batch = Batch(range(done + 1, done + len(lines) + 1), list(map(_decode, lines)), done + len(lines), lines)
+            batch = Batch(numbers, list(map(_decode, lines)), last, lines)
         except _REFUSALS:
-            batch = _one_by_one(lines, done)
+            batch = _one_by_one(numbers, lines, last)
         yield checked(batch)
-        done = batch.last
+        done = last
 
 
 def _lines(blocks: Iterable[bytes]) -> Iterator[list[bytes]]:
@@ -74,10 +81,10 @@ def _lines(blocks: Iterable[bytes]) -> Iterator[list[bytes]]:
         yield [b"".join(begun).removesuffix(b"\r")]
 
 
-def _one_by_one(lines: list[bytes], done: int) -> Batch:
+def _one_by_one(numbers: Sequence[int], lines: list[bytes], last: int) -> Batch:
     bare = (line.removeprefix(BOM_UTF8) for line in lines)
-    rows = {number: line for number, line in enumerate(bare, done + 1) if line and not line.isspace()}
-    return Batch(list(rows), [_parse(*row) for row in rows.items()], done + len(lines), list(rows.values()))
+    rows = {number: line for number, line in zip(numbers, bare, strict=True) if line and not line.isspace()}
+    return Batch(list(rows), [_parse(*row) for row in rows.items()], last, list(rows.values()))
 
 
 def _parse(number: int, line: bytes) -> Any:

@@ -1,0 +1,183 @@
+"""The row index of one file: each row's hashes, and the counts over them. It says nothing of the file's name."""
+
+import json
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import attrs
+import numpy as np
+from attrs import Factory, evolve, frozen
+from numpy.typing import NDArray
+
+from registry.data import counting
+from registry.data.files import DataFile
+from registry.data.formats.batch import Batch
+from registry.data.formats.detect import ROW_FORMATS, name_hint
+from registry.data.rows import Piece, batches, opened, token_blocks
+from registry.data.stored import Seals, retried
+from registry.data.summary import Counting, Summary
+from registry.data.values import ABSENT, blanks, column, encode, hash_bytes, hash_values, remove
+from registry.model.canonical import plain
+from registry.model.configs import Layout
+
+# Raise it whenever a reader, a hash or a count changes what it makes of the same bytes.
+VERSION = 1
+# `raw` hashes a JSON Lines row's bytes, `id` its id, and `rest` its value without the id.
+# The lowest bit of `id` is set where the id is not blank, and all of it is zero where the field is absent.
+RECORD = np.dtype([("raw", "<u8", 2), ("id", "<u8", 2), ("rest", "<u8", 2), ("line", "<u4"), ("supply", "<u4")])
+Records = NDArray[np.void]
+
+
+@frozen
+class Recipe:
+    """What to make of each row. `where` and `fields` narrow the rows for a claim."""
+
+    layout: Layout
+    where: dict[str, Any] = Factory(dict)
+    fields: tuple[str, ...] = ()
+    tokenizer: counting.Tokenizer | None = None
+
+    def key(self, file: DataFile, sha256: str) -> str:
+        return f"rows {VERSION} {sha256} {name_hint(file.path)} {self._text}"
+
+    @cached_property
+    def _text(self) -> str:
+        rule = self.layout.tokens and evolve(self.layout.tokens, tokenizer=None)
+        layout = evolve(self.layout, tokens=rule)
+        return ascii([plain(layout), self.where, self.fields, self.tokenizer and self.tokenizer.sha256])
+
+    @property
+    def named(self) -> list[str]:
+        layout = self.layout
+        single = [layout.id, layout.tokens and layout.tokens.column]
+        return [*(name for name in single if name), *layout.source, *layout.text, *layout.facets, *self.fields]
+
+
+@frozen(eq=False)
+class Index:
+    """`spans` has each piece's start, end and last line, which is how a row is found again.
+
+    A token shard has no records, and `shard` holds its tokens and end tokens.
+    """
+
+    format: str
+    summary: Summary
+    spans: list[tuple[int, int | None, int]]
+    records: Records
+    shard: tuple[int, int] = (0, 0)
+
+    @property
+    def has_rows(self) -> bool:
+        return self.format in ROW_FORMATS
+
+    def rows(self, layout: Layout) -> int | None:
+        if self.format == "tokens":
+            return self.shard[1] if layout.tokens and layout.tokens.end is not None else None
+        return self.summary.rows if self.has_rows else None
+
+    def dump(self) -> bytes:
+        head = json.dumps([self.format, attrs.asdict(self.summary, recurse=False), self.spans, self.shard]).encode()
+        head += b" " * (-len(head) % 8)
+        return b"".join([len(head).to_bytes(8), head, self.records.view(np.uint8).data])
+
+    @classmethod
+    def load(cls, content: memoryview) -> "Index":
+        end = 8 + int.from_bytes(content[:8])
+        format, summary, spans, shard = json.loads(bytes(content[8:end]))
+        return cls(format, Summary(**summary), spans, np.frombuffer(content, RECORD, offset=end), tuple(shard))
+
+
+def joined(parts: list[Records]) -> Records:
+    """Empties `parts` as it goes, so that the rows are never held twice."""
+    if len(parts) == 1:
+        return parts.pop()
+    end = sum(map(len, parts))
+    whole = np.empty(end * RECORD.itemsize, np.uint8).view(RECORD)
+    while parts:
+        part = parts.pop()
+        whole[end - len(part) : end].view(np.uint8)[:] = part.view(np.uint8)
+        end -= len(part)
+    return whole
+
+
+def as_keys(hashes: bytes) -> NDArray[np.uint64]:
+    return np.frombuffer(hashes, "<u8").reshape(-1, 2)
+
+
+def has_id(records: Records) -> NDArray[np.bool_]:
+    return np.asarray(records["id"][:, 0] & 1, bool)
+
+
+def fingerprint(batch: Batch, id_field: str | None) -> Records:
+    """Takes the ids out of the batch's values."""
+    records = np.zeros(len(batch.values), RECORD)
+    if batch.raw is not None:
+        records["raw"] = as_keys(hash_bytes(batch.raw))
+    if id_field is not None:
+        ids = column(batch.values, id_field)
+        records["id"] = as_keys(hash_values(ids))
+        records["id"][:, 0] |= 1
+        records["id"][blanks(ids), 0] ^= 1
+        remove(batch.values, id_field)
+    records["rest"] = as_keys(hash_values(batch.values))
+    lines = batch.lines
+    records["line"] = np.arange(lines.start, lines.stop) if isinstance(lines, range) else lines
+    return records
+
+
+def index_piece(task: tuple[Piece, Recipe]) -> tuple[Index, Seals]:
+    """With the seals of every block that it was made from."""
+    seals: Seals = {}
+    return retried(lambda: _index(*task, seals)), seals
+
+
+def _index(piece: Piece, recipe: Recipe, seals: Seals) -> Index:
+    counts, parts, last, layout = Counting(), [], 0, recipe.layout
+    with opened(piece, layout, seals) as (stored, form):
+        if form.format not in ROW_FORMATS:
+            blocks = token_blocks(stored, form, layout) if form.format == "tokens" else ()
+            return Index(form.format, Summary(), [], joined([]), counting.in_shard(blocks, layout))
+        for whole in batches(piece, stored, form):
+            batch, last = _matching(whole, recipe.where), whole.last
+            counts.notice(batch.values, recipe.named)
+            supplies = counts.add_rows(batch.values, batch.lines, layout)
+            if counting.is_asked(layout, recipe.tokenizer):
+                counts.add_tokens(supplies, counting.in_rows(batch.values, layout, recipe.tokenizer), batch.lines)
+            parts.append(fingerprint(_projected(batch, recipe.fields), layout.id))
+            parts[-1]["supply"] = supplies if len(counts.summary.supplies) > 1 else 0
+    return Index(form.format, counts.summary, [(piece.start, piece.end, last)], joined(parts))
+
+
+def _matching(batch: Batch, where: dict[str, Any]) -> Batch:
+    for name, wanted in where.items():
+        code = encode(wanted)
+        kept = [
+            at for at, value in enumerate(column(batch.values, name)) if value is not ABSENT and encode(value) == code
+        ]
+        batch = batch.taking(kept)
+    return batch
+
+
+def _projected(batch: Batch, fields: Sequence[str]) -> Batch:
+    if not fields:
+        return batch
+    rows = zip(*(column(batch.values, name) for name in fields), strict=True)
+    return Batch(batch.lines, [[[] if value is ABSENT else [value] for value in row] for row in rows], batch.last)
+
+
+def merge(pieces: list[Index]) -> Index:
+    """A file's index from its pieces', in order. Empties `pieces`."""
+    if len(pieces) == 1:
+        return pieces.pop()
+    format, counts, spans, parts, before = pieces[0].format, Counting(), [], [], 0
+    while pieces:
+        piece = pieces.pop(0)
+        [(start, end, lines)] = piece.spans
+        records = piece.records if piece.records.flags.writeable else piece.records.copy()
+        records["supply"] = np.array(counts.add_summary(piece.summary, before), np.uint32)[records["supply"]]
+        records["line"] += before
+        before += lines
+        spans.append((start, end, before))
+        parts.append(records)
+    return Index(format, counts.summary, spans, joined(parts))

@@ -1,0 +1,96 @@
+"""Gets files' row indexes: from the cache by content, or from the very bytes that were hashed."""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+from attrs import evolve, frozen
+
+from registry.data.counting import TOKENIZER_COST
+from registry.data.engine import Engine
+from registry.data.files import DataFile
+from registry.data.formats.detect import name_hint
+from registry.data.hashing import digests
+from registry.data.index import Index, Recipe, index_piece, merge
+from registry.data.rows import Piece, cut
+from registry.data.stored import Seals, changed
+from registry.model.errors import Unavailable
+from registry.model.words import short
+
+# The time that a stored byte takes, beside a byte of JSON Lines.
+PACKED_COST = 8
+TABLE_COST = 4
+
+
+@frozen
+class Wanted:
+    """One file's index. `seals` are from hashing it just now. With a `sha256` alone, that is only what was stamped."""
+
+    file: DataFile
+    recipe: Recipe
+    sha256: str | None = None
+    seals: Seals | None = None
+
+
+def indexes(wanted: Sequence[Wanted], engine: Engine) -> Iterator[tuple[int, Index]]:
+    """Each index with its position in `wanted`, in no particular order."""
+    lacking = {}
+    for at, one in enumerate(wanted):
+        known = engine.recall(one.recipe.key(one.file, one.sha256)) if one.sha256 else None
+        if known is None:
+            lacking[at] = one
+        else:
+            yield at, Index.load(known)
+    if lacking:
+        yield from zip(lacking, _build(_confirmed(list(lacking.values()), engine), engine), strict=True)
+
+
+def not_stamped(file: DataFile, found: str, stamped: str | None) -> Unavailable:
+    return Unavailable(f"has sha256 {short(found)}, and was stamped as {short(stamped)}", file.path)
+
+
+def _confirmed(wanted: list[Wanted], engine: Engine) -> list[Wanted]:
+    unread = [at for at, one in enumerate(wanted) if one.sha256 and one.seals is None]
+    for at, (sha256, _, seals) in zip(
+        unread, digests([wanted[at].file for at in unread], engine, sealed=True), strict=True
+    ):
+        if sha256 != wanted[at].sha256:
+            raise not_stamped(wanted[at].file, sha256, wanted[at].sha256)
+        wanted[at] = evolve(wanted[at], seals=seals)
+    return wanted
+
+
+def _cost(one: Wanted) -> int:
+    named, packed = name_hint(one.file.path)
+    if one.recipe.tokenizer:
+        return TOKENIZER_COST
+    return PACKED_COST if packed or named == "parquet" else TABLE_COST if named in ("csv", "tsv", "json") else 1
+
+
+def _build(wanted: list[Wanted], engine: Engine) -> Iterator[Index]:
+    plans: list[tuple[list[Piece], Seals]] = []
+    for one in wanted:
+        seals: Seals = {}
+        plans.append((cut(one.file, one.recipe.layout, seals), seals))
+    tasks = [(piece, one.recipe) for one, (pieces, _) in zip(wanted, plans, strict=True) for piece in pieces]
+    sizes = [piece.size for piece, _ in tasks]
+    results = engine.map(index_piece, tasks, sizes, "reading rows", cost=max(map(_cost, wanted)))
+    for one, (pieces, seen) in zip(wanted, plans, strict=True):
+        parts = []
+        for part, seals in islice(results, len(pieces)):
+            parts.append(part)
+            if any(seen.setdefault(block, seal) != seal for block, seal in seals.items()):
+                raise changed(one.file)
+        if one.seals is not None and not seen.items() <= one.seals.items():
+            raise changed(one.file)
+        index = merge(parts)
+        if one.sha256:
+            _keep(one, one.sha256, index, engine)
+        yield index
+
+
+def _keep(one: Wanted, sha256: str, index: Index, engine: Engine) -> None:
+    content = index.dump()
+    engine.keep(one.recipe.key(one.file, sha256), content)
+    if one.recipe.tokenizer:
+        # A diff has no tokenizer, and takes no token counts from this copy.
+        engine.keep(evolve(one.recipe, tokenizer=None).key(one.file, sha256), content)

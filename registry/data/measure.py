@@ -1,0 +1,85 @@
+"""What a stamp records: each file's hash, rows and tokens, and the census of all the rows."""
+
+import re
+from collections.abc import Sequence
+from itertools import islice
+
+from registry.data.census import Ids, census, ids_of, require_fields
+from registry.data.counting import Tokenizer, is_asked
+from registry.data.engine import Engine
+from registry.data.files import DataFile
+from registry.data.formats.detect import ROW_FORMATS
+from registry.data.hashing import digests, hash_files
+from registry.data.index import Index, Recipe
+from registry.data.indexing import Wanted, indexes
+from registry.data.rows import format_of, read_rows
+from registry.data.summary import Summary
+from registry.model.configs import Layout
+from registry.model.measures import FileMeasure, Measure
+from registry.model.rows import is_blank
+
+ID_SAMPLE = 1000
+_ID_NAME = re.compile(r"(?i:(.*[_. -])?(id|uid|uuid|guid|idx))|.*[a-z]I[dD]")
+
+
+def measure(files: Sequence[DataFile], layout: Layout, engine: Engine, tokenizer: DataFile | None = None) -> Measure:
+    """Hashes every byte now. Only files whose content has no index yet are parsed."""
+    recipe = Recipe(layout, tokenizer=_pinned(tokenizer, layout, engine))
+    tokens = is_asked(layout, recipe.tokenizer)
+    hashed = list(digests(files, engine, sealed=True))
+    wanted = [Wanted(file, recipe, sha256, seals) for file, (sha256, _, seals) in zip(files, hashed, strict=True)]
+    measures: dict[int, FileMeasure] = {}
+    counted: dict[int, tuple[Summary, Ids]] = {}
+    for at, index in indexes(wanted, engine):
+        measures[at] = FileMeasure(files[at].path, *hashed[at][:2], *_amounts(index, layout, tokens), files[at].split)
+        if index.has_rows:
+            keys, lines = ids_of(index.records)
+            counted[at] = index.summary, (keys.copy(), lines.copy())
+    measured = tuple(measures[at] for at in range(len(files)))
+    if not counted:
+        return Measure(measured)
+    readable = [files[at] for at in sorted(counted)]
+    summaries, ids = zip(*(counted[at] for at in sorted(counted)), strict=True)
+    require_fields(readable, summaries, layout)
+    return Measure(measured, census(readable, summaries, ids, tokens=tokens))
+
+
+def _pinned(tokenizer: DataFile | None, layout: Layout, engine: Engine) -> Tokenizer | None:
+    """Beside a column or shards, a tokenizer only records what made them."""
+    if tokenizer is None or (layout.tokens and (layout.tokens.column or layout.tokens.dtype)):
+        return None
+    return Tokenizer(tokenizer, hash_files([tokenizer], engine)[0].sha256)
+
+
+def _amounts(index: Index, layout: Layout, tokens: bool) -> tuple[int | None, int | None]:
+    if index.format == "tokens":
+        return index.rows(layout), index.shard[0]
+    return index.rows(layout), sum(index.summary.supply_tokens) if tokens and index.has_rows else None
+
+
+def guess_id(files: Sequence[DataFile], engine: Engine) -> str | None:
+    """`id`, or else the only field named like an id, if every row has a value in it and no split repeats one."""
+    found = []
+    for name in sorted(_candidates(files), key=lambda name: name != "id"):
+        counted = measure(files, Layout(id=name), engine).census
+        if counted and not counted.missing and not counted.duplicate_ids:
+            if name == "id":
+                return name
+            found.append(name)
+    return found[0] if len(found) == 1 else None
+
+
+def _candidates(files: Sequence[DataFile]) -> list[str]:
+    """The fields that the first rows do not rule out."""
+    for file in files:
+        if format_of(file, Layout()) in ROW_FORMATS and (rows := list(islice(read_rows(file, Layout()), ID_SAMPLE))):
+            names = filter(_ID_NAME.fullmatch, rows[0].value if type(rows[0].value) is dict else ())
+            columns = {name: [row.get(name) for row in rows] for name in names}
+            return [name for name, values in columns.items() if _are_ids(values)]
+    return []
+
+
+def _are_ids(values: list[object]) -> bool:
+    return all(type(value) in (str, int) and not is_blank(value) for value in values) and len(set(values)) == len(
+        values
+    )

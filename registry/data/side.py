@@ -1,0 +1,135 @@
+"""One side of a comparison: its files, and all their rows' hashes as one table."""
+
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from copy import deepcopy
+from itertools import accumulate
+
+import numpy as np
+from attrs import evolve, frozen
+from numpy.typing import NDArray
+
+from registry.data.census import by_source, census, ids_of, require_fields
+from registry.data.engine import Engine
+from registry.data.files import DataFile
+from registry.data.formats.batch import Batch
+from registry.data.index import Index, Recipe, Records, as_keys, fingerprint, joined
+from registry.data.indexing import Wanted, indexes
+from registry.data.pairing import Positions
+from registry.data.rows import Piece, batches, no_rows, opened
+from registry.data.values import hash_bytes
+from registry.model.configs import Layout
+from registry.model.errors import Unavailable
+from registry.model.measures import Census
+from registry.model.rows import Row
+
+
+@frozen
+class Side:
+    """`hashes` has each file's stamped sha256, which lets a cached index stand in for it. Plain files have none."""
+
+    files: tuple[DataFile, ...]
+    layout: Layout
+    hashes: tuple[str, ...] | None = None
+
+
+class Table:
+    """A position counts rows through all the files, in order."""
+
+    def __init__(self, files: Sequence[DataFile], layout: Layout, found: list[Index]):
+        self.files, self.layout = files, layout
+        self.sizes = [len(index.records) for index in found]
+        self.starts = [0, *accumulate(self.sizes)]
+        parts = [index.records for index in found]
+        nothing = joined([])
+        found[:] = self.indexes = [evolve(index, records=nothing) for index in found]
+        self.records = joined(parts)
+        self.summaries = [index.summary for index in self.indexes]
+
+    def __len__(self) -> int:
+        return len(self.records)
+
+    def has(self, field: str) -> bool:
+        """Of the fields that the recipe names."""
+        return any(field in summary.seen for summary in self.summaries)
+
+    def require_rows(self) -> None:
+        for file, index in zip(self.files, self.indexes, strict=True):
+            if not index.has_rows:
+                raise no_rows(file, index.format)
+
+    def require_fields(self, layout: Layout) -> None:
+        require_fields(self.files, self.summaries, layout)
+
+    def each_row(self, of_files: Sequence[bool]) -> NDArray[np.bool_]:
+        return np.repeat(np.array(of_files, bool), self.sizes)
+
+    def census(self) -> Census:
+        ids = [ids_of(self._records(at)) for at in range(len(self.files))]
+        return census(self.files, self.summaries, ids, tokens=bool(self.layout.tokens and self.layout.tokens.column))
+
+    def sources(self, chosen: NDArray[np.bool_]) -> dict[str, int]:
+        """The chosen rows, by source."""
+        totals: Counter[str] = Counter()
+        for at, summary in enumerate(self.summaries):
+            supplies = self._records(at)["supply"][chosen[self.starts[at] : self.starts[at + 1]]]
+            totals.update(by_source(summary, np.bincount(supplies, minlength=len(summary.supplies)).tolist()))
+        return dict(sorted((+totals).items()))
+
+    def _records(self, file: int) -> Records:
+        return self.records[self.starts[file] : self.starts[file + 1]]
+
+    def fetch(self, positions: Positions) -> Iterator[Row]:
+        """The rows at these ascending positions, read again. `Unavailable` if one is no longer what was indexed."""
+        cuts = np.searchsorted(positions, self.starts)
+        for at in np.flatnonzero(np.diff(cuts)).tolist():
+            wanted, before = positions[cuts[at] : cuts[at + 1]], 0
+            lines = self.records["line"][wanted]
+            for start, end, last in self.indexes[at].spans:
+                here = wanted[np.searchsorted(lines, before, "right") : np.searchsorted(lines, last, "right")]
+                if len(here):
+                    yield from self._fetch(Piece(self.files[at], 0, start, end), before, here)
+                before = last
+
+    def _fetch(self, piece: Piece, before: int, positions: Positions) -> Iterator[Row]:
+        lines: list[int] = (self.records["line"][positions] - before).tolist()
+        done = 0
+        with opened(piece, self.layout) as (stored, form):
+            for batch in batches(piece, stored, form, lines):
+                reached = bisect_right(lines, batch.last)
+                if reached == done:
+                    continue
+                due = set(lines[done:reached])
+                found = batch.taking([at for at, line in enumerate(batch.lines) if line in due])
+                if not self._matches(found, positions[done:reached]):
+                    break
+                yield from (
+                    Row(piece.file.path, before + line, value)
+                    for line, value in zip(found.lines, found.values, strict=True)
+                )
+                if (done := reached) == len(lines):
+                    return
+        raise Unavailable("no longer holds the rows that were indexed", piece.file.path)
+
+    def _matches(self, batch: Batch, positions: Positions) -> bool:
+        indexed = self.records[positions]
+        if batch.raw is not None:
+            return bool(np.array_equal(as_keys(hash_bytes(batch.raw)), indexed["raw"]))
+        found = fingerprint(evolve(batch, values=deepcopy(batch.values)), self.layout.id)
+        return all(np.array_equal(found[part], indexed[part]) for part in ("id", "rest"))
+
+
+def tables(asked: Sequence[tuple[Side, Recipe]], engine: Engine) -> list[Table]:
+    """All sides at once, so that their files share the workers."""
+    wanted = [
+        Wanted(file, recipe, sha256)
+        for side, recipe in asked
+        for file, sha256 in zip(side.files, side.hashes or [None] * len(side.files), strict=True)
+    ]
+    found = dict(indexes(wanted, engine))
+    starts = accumulate((len(side.files) for side, _ in asked), initial=0)
+    return [
+        Table(side.files, recipe.layout, [found.pop(start + at) for at in range(len(side.files))])
+        for (side, recipe), start in zip(asked, starts, strict=False)
+    ]
