@@ -29,6 +29,7 @@ COMMANDS = {
     "signoff": "release",
     "release": "release",
     "withdraw": "release",
+    "export": "export",
 }
 
 

@@ -1,0 +1,57 @@
+"""`export`."""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from registry.cli import screen
+from registry.cli.command import Session, command, no_previews, subject
+from registry.cli.screen import bold, dim, tinted
+from registry.model.words import count
+from registry.publish.exports.table import EXPORTS
+
+SITE = "site"
+
+
+@command(
+    "export",
+    [
+        "export corpus=v8 --to croissant > croissant.json",
+        "export v8@HEAD~3 --to intoto",
+        "export --to site --output _site",
+    ],
+)
+@subject(required=False)
+@no_previews
+@click.option("--to", required=True, type=click.Choice([*EXPORTS, SITE]), help="The format.")
+@click.option("--output", type=click.Path(path_type=Path), metavar="DIR", help="The site's folder.")
+def export(session: Session, subject: str | None, to: str, output: Path | None) -> None:
+    """Print a corpus or a run in a standard format, or write a site of the whole workspace.
+
+    No value is invented: standard error names what is missing, and the config key that supplies it.
+    """
+    if to == SITE:
+        if subject or output is None:
+            raise click.UsageError("The site is of the whole workspace: give --output DIR, and no subject.")
+        session.answer(session.workspace.site(output), _site)
+    elif subject is None or output:
+        raise click.UsageError(f"--to {to} prints one corpus or run: name it, and use `> FILE` in place of --output.")
+    else:
+        session.answer(session.workspace.export(subject, to=to), _document)
+
+
+def _site(found: Any) -> None:
+    pages = found.pages if isinstance(found.pages, int) else len(found.pages)
+    screen.say(f"Wrote {count(pages, 'page')}. Open ", bold(str(Path(found.folder, "index.html"))))
+
+
+def _document(found: Any) -> None:
+    if sys.stdout.isatty():
+        screen.say(found.text.removesuffix("\n"))
+    else:
+        # A file's name must reach `sha256sum` byte for byte.
+        click.echo(found.text.encode(errors="surrogateescape"), nl=False)
+    for gap in found.missing:
+        screen.say(tinted("unknown", "missing: "), gap.what, dim(f"  {gap.mend}"), err=True)

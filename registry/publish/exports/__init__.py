@@ -1,0 +1,1 @@
+"""A subject in the formats that others ask for."""
