@@ -42,7 +42,8 @@ _RETRACTS = _any(
     r"disregard~ errat(?:um|a) corrections? a_lie lies lied nonsense bogus fiction~ sarcas~",
     "satir~ april_fools?",
     r"(?:take|takes|took|taken|walk~)_(?:\S+_){0,2}back (?:scratch|strike|forget|ignore)_(?:that|this|it|the_above)",
-    "never_mind null_and_void opposite contrary or_so",
+    "never_mind null_and_void opposite contrary or_so misunderstanding~ counterfactual~ lorem_ipsum ^/_s",
+    "(?:learn~|found|show~|proved|know)_(?:otherwise|better) turn~_out after_all(?=_$)",
     _NOT + _gap(2) + _any("true the_case any_?more stand_(?:by|behind)"),
 )
 _WRONG = _any(
@@ -53,6 +54,7 @@ _WRONG = _any(
 )
 _UNDONE = _any(
     "changed dropped removed deleted replaced reversed reverted lifted ended ceased stopped abandoned rejected",
+    "corrected amended revised fixed differently (?:another|different)_(?:model|data_?set|corpus|run|version) disput~",
     "ignor~ den(?:y|ies|ied) doubt~ disagree~ used_to until hypothetical~ aspiration~ wish~ pretend~ (?:was|were)_true",
     "only_(?:an?_)?(?:example|illustration|template|draft|formality) just_an? boilerplate unverified unconfirmed",
 )
@@ -62,12 +64,13 @@ _REPORTED = _any(
     "(?:old|older|earlier|previous|former|original|first)_(?:version|card|text|readme|wording|revision)s?",
 )
 _UNSETTLED = _any(
-    "old older earlier previous former past prior historic~ archive[ds]? legacy superseded before once struck",
+    "old older earlier previous former past prior historic~ archive[ds]? legacy superseded once struck ideas?",
     "propos~ planned plans? future roadmap todo to_(?:-_)?do tbd pending wish~ hope~ goals? would might if unless",
     "whether maybe perhaps possibly examples? templates? sample_(?:text|wording|card|statement)s?",
     "suggest~ quot(?:e|es|ed)",
     "unverified unconfirmed unproven unsupported unsubstantiated untested dubious questionable doubt~ errors bad",
     "avoid~ forbidden prohibited banned except critics? scenario fantasy lie non stated reads?_as according",
+    "^(?:before|was)(?=_(?:$|[:-])) n_/_a only_(?:to|for|in)",
     r"\? [❌✗✘✖❎🚫⛔👎×☒] \[_\] 0_/_\d+",
 )
 _STATEMENT = _any(
@@ -76,13 +79,15 @@ _STATEMENT = _any(
 )
 _WHERE = _any("above below preceding foregoing following previous next aforementioned (?:in|of|on)_this_(?:card|page)")
 _VERB = _any(
-    "is was are were has have had does did do will would no not never used only turned changed remains? appl~ holds?",
+    "describes? concerns? refers? is was are were has have had does did do will would no not never",
+    "used only turned changed remains? appl~ holds?",
     r"(?:is|was|are|were|has|have|does|did|do)nt proved ended stopped ceased [.,;:)]",
 )
 
 negation = _cue(_NOT)
 retraction = _cue(_RETRACTS)
 falsity = _cue(_RETRACTS, _WRONG)
+turn = _cue("but however although")
 reported = _cue(_REPORTED)
 undoing = _cue(_RETRACTS, _WRONG, _UNDONE, _NOT)
 # In a heading, a label or a lead-in, far less is enough to cast doubt than in a sentence with a subject of its own.
@@ -99,13 +104,13 @@ contrast = _cue(
     + _any(
         "but however actually yet except unless although though instead rather nope or only_(?:if|when|until|for)",
         "in_(?:fact|reality|truth|practice|theory) (?:update|edit|fact|reality|truth|verdict|status)_[:(-] well sorry",
-        "oops no_[,.] not_(?:really|quite|so|at_all) that_said if_only as_if yeah",
+        "-_(?:an?|the|from) oops no_[,.] not_(?:really|quite|so|at_all) that_said if_only as_if yeah",
     ),
 )
 # Words with which a sentence points at its neighbour.
 pointer = _cue(
-    r"^(?:\S+_){0,5}" + _any(f"(?:this|that|these|those|which)_{_VERB} thats it they we_were i_was"),
-    r"(?:this|that|these|those|it|them)(?=_(?:$|[,;]|any|since|in_v))",
+    r"^(?:\S+_){0,5}" + _any(f"(?:this|that|these|those|which)_{_VERB} thats we_were i_was"),
+    r"(?:this|that|these|those)(?=_(?:$|[,;]|any|since|in_v))",
     "the_(?:former|latter) (?:neither|none|both)_(?:of|half|part|is|are)",
     f"(?:this|that|these|those|the|last|such)_{_STATEMENT}",
     _WHERE,
@@ -113,6 +118,7 @@ pointer = _cue(
 # Words with which a sentence points at statements that are not next to it.
 _ELSEWHERE = _any("above below follows here this_(?:card|page|document|readme|datasheet|section)")
 _REFERENCE = _any(
+    "(?:text|row)_(?:above|below)",
     _STATEMENT + _gap(2) + _any(_WHERE, "here under_the listed in_this that_follows?"),
     _any(_WHERE, "last first second third required all these those every") + _gap(1) + _STATEMENT,
     _any("everything anything nothing none all what whatever") + _gap(4) + _ELSEWHERE,
@@ -132,5 +138,11 @@ disowning = _cue(
     "withdrawn retracted outdated obsolete superseded",
     _any(_RETRACTS, _WRONG, _NOT, "old") + _gap(3) + _any(_STATEMENT, _SAYS, "true"),
     _STATEMENT + _gap(3) + _VOID,
+)
+# `It` and `they` seldom mean the statement, unless the denial is right beside them.
+echo = _cue(
+    "(?:it|its|they|theyre)" + _gap(2) + _any(_NOT, _WRONG, _UNDONE),
+    _any(_VOID, _UNDONE) + _gap(1) + "(?:it|them)",
+    "(?:this|that|last|previous|preceding)_(?:sentence|wording)",
 )
 dismissal = _cue(_any("this that these those", _STATEMENT) + "_(?:is|are|was|were|has|have)" + _gap(2) + _VOID)

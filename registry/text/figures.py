@@ -61,11 +61,14 @@ class _Mention:
 
     @property
     def before(self) -> str:
-        return re.sub(r"\s+", " ", self.sentence.raw[max(self.found.start() - _CONTEXT, 0) : self.found.start()])
+        """As far back as the last line, since the lines of a table in plain text run together as one sentence."""
+        lines = self.sentence.raw[max(self.found.start() - _CONTEXT, 0) : self.found.start()].split("\n")
+        return re.sub(r"\s+", " ", " ".join(lines[-2:]))
 
     @property
     def after(self) -> str:
-        return re.sub(r"\s+", " ", self.sentence.raw[self.found.end() : self.found.end() + _CONTEXT])
+        lines = self.sentence.raw[self.found.end() : self.found.end() + _CONTEXT].split("\n")
+        return re.sub(r"\s+", " ", " ".join(lines[:2]))
 
     @property
     def label(self) -> str:

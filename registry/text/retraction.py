@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Set
 from functools import lru_cache
+from itertools import groupby, islice
 
 from attrs import frozen
 
@@ -12,6 +13,7 @@ from registry.text.wording import key, topics
 
 _REACH = 3
 _SHORT = 4
+_ALIKE = 0.7
 
 
 @frozen
@@ -63,7 +65,7 @@ def _casts_doubt(hit: Hit, what: str, text: str) -> str | None:
     if what == "lead-in" and text.endswith(".") and _words(text) > _SHORT and not cues.pointer(text):
         return cues.falsity(text) or cues.reported(text) or cues.denial(text)
     # A question is a common heading, and its answer stands under it.
-    return cues.framing(text.rstrip("?") if what == "heading" else text)
+    return cues.framing(text.rstrip("?") if what in ("heading", "lead-in") and not cues.pointer(text) else text)
 
 
 def _neighbours(hit: Hit) -> Iterator[tuple[Sentence, object]]:
@@ -78,11 +80,9 @@ def _neighbours(hit: Hit) -> Iterator[tuple[Sentence, object]]:
         elif one.passage.level and not one.place.block:
             yield one, cues.retraction(one.text)
     # What follows a list or a table may speak of all of it.
-    passages = hit.document.passages
-    ends = {passages[group.end] for group in last.passage.groups if group.end and group.end < len(passages)}
-    for one in _section(hit.document, last.place.section):
-        if one not in hit.sentences and _beside(one, last):
-            yield one, cues.dismissal(one.text) or (one.passage in ends and _answers(one.text, hit, near=False))
+    for group in last.passage.groups:
+        for one in _index(hit.document).openings.get(group.end, ()):
+            yield one, _beside(one, last) and _answers(one.text, hit, near=False)
 
 
 def _beside(other: Sentence, own: Sentence) -> bool:
@@ -105,53 +105,63 @@ def _leans(text: str) -> bool:
 
 def _answers(text: str, hit: Hit, near: bool, first: bool = True) -> str | None:
     """`near` is within the paragraph, where a sentence needs no pointer to be about the one before it."""
-    if cue := cues.retraction(text) or (near and cues.falsity(text)) or (first and cues.contrast(text)):
+    if (
+        cue := cues.retraction(text)
+        or cues.echo(text)
+        or (near and cues.falsity(text))
+        or (first and cues.contrast(text))
+    ):
         return cue
     own = topics(text)
     shared = len(own & _topics(hit))
     about_it = cues.pointer(text) or _words(text) < _SHORT or (shared >= 2 and 2 * shared >= len(own))
-    return cues.undoing(text) if about_it else None
+    return (cues.undoing(text) or (cues.turn(text) if cues.pointer(text) else None)) if about_it else None
 
 
 def _distant(hit: Hit) -> Iterator[tuple[Sentence, object]]:
-    """Anywhere in the document: a sentence that voids others, or that says the same with the opposite sign."""
-    own, negated = _topics(hit), any(cues.negation(one.text) for one in hit.sentences)
-    yield from ((one, True) for one in _voiding(hit.document) if one not in hit.sentences)
-    for one, other in _prose_topics(hit.document):
-        alike = len(own) > 2 and len(own & other) >= 0.7 * len(own | other)
-        if alike and one not in hit.sentences:
-            yield one, bool(cues.negation(one.text)) != negated
+    """Further off: a sentence that voids others, or that says the same with the opposite sign."""
+    index, negated = _index(hit.document), any(cues.negation(one.text) for one in hit.sentences)
+    dismissing = index.dismissing.get(hit.sentences[0].place.section, ())
+    for one in (*index.voiding, *dismissing, *_opposites(hit.document, _topics(hit), negated)):
+        yield one, one not in hit.sentences
 
 
 def _topics(hit: Hit) -> frozenset[str]:
     return frozenset().union(*(topics(one.text) for one in hit.sentences))
 
 
-@lru_cache(maxsize=4)
-def _prose_topics(document: Document) -> list[tuple[Sentence, frozenset[str]]]:
-    return [(one, topics(one.text)) for one in document.sentences if not one.place.block]
-
-
-@lru_cache(maxsize=4)
-def _voiding(document: Document) -> list[Sentence]:
-    prose = (one for one in document.sentences if not one.place.block)
-    return [one for one in prose if cues.voiding(one.text)]
-
-
 @lru_cache(maxsize=16)
-def _section(document: Document, section: int) -> list[Sentence]:
-    return [one for one in document.sentences if one.place.section == section]
+def _opposites(document: Document, own: frozenset[str], negated: bool) -> list[Sentence]:
+    prose = _index(document).prose if len(own) > 2 else []
+    alike = (one for one, other in prose if len(own & other) >= _ALIKE * len(own | other))
+    return [one for one in alike if bool(cues.negation(one.text)) != negated]
 
 
-@lru_cache(maxsize=4)
-def _names(document: Document) -> re.Pattern[str]:
-    names = {one.place.block.partition("=")[2] for one in document.sentences if one.place.block} - {""}
-    return re.compile(rf"(?<!\S)(?:{'|'.join(map(re.escape, names)) or '(?!)'})$")
+class _Index:
+    """What every hit in a document needs, found once."""
+
+    def __init__(self, document: Document) -> None:
+        self.prose = [(one, topics(one.text)) for one in document.sentences if not one.place.block]
+        self.voiding = [one for one, _ in self.prose if cues.voiding(one.text)]
+        self.dismissing: dict[int, list[Sentence]] = {}
+        for one, _ in self.prose:
+            if cues.dismissal(one.text):
+                self.dismissing.setdefault(one.place.section, []).append(one)
+        # The first sentences of each passage, by its number.
+        passages = groupby(document.sentences, lambda one: one.passage)
+        self.openings: dict[int | None, list[Sentence]] = {
+            number: list(islice(sentences, _REACH)) for number, (_, sentences) in enumerate(passages)
+        }
+        names = {one.place.block.partition("=")[2] for one in document.sentences if one.place.block} - {""}
+        self.names = re.compile(rf"(?<!\S)(?:{'|'.join(map(re.escape, names)) or '(?!)'})$")
+
+
+_index = lru_cache(maxsize=4)(_Index)
 
 
 def _unnamed(text: str, document: Document) -> str:
     """A heading ends with its subject's name, which may be `draft` or `v1-no-code`."""
-    return _names(document).sub("", text)
+    return _index(document).names.sub("", text)
 
 
 def _title(document: Document) -> str | None:

@@ -52,6 +52,9 @@ def _parser(inline: bool) -> "MarkdownIt":
             # A link that a site disarms is still a link, and its title is still not shown.
             return True
 
+        def normalizeLink(self, url: str) -> str:
+            return url
+
         def normalizeLinkText(self, link: str) -> str:
             return link
 

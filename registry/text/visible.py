@@ -89,7 +89,7 @@ def passages_of(tokens: "list[Token]") -> tuple[list[Passage], tuple[str, int] |
     reader.feed("".join(_aligned(tokens)) + "<hr>")
     for passage in reader.passages if reader.hiding_sheet else ():
         passage.veils.add(STYLED)
-    unclosed = [(tag, line) for tag, opened in reader.opened.items() for veil, line in opened if veil == HIDDEN]
+    unclosed = [(tag, line) for tag, opened in reader.opened.items() for veil, (line, _) in opened if veil == HIDDEN]
     return reader.passages, min(unclosed, key=lambda one: one[1], default=None)
 
 
@@ -127,7 +127,7 @@ def _veil(tag: str, attributes: dict[str, str]) -> str | None:
     marked = "hidden" in attributes or "popover" in attributes or attributes.get("aria-hidden") == "true"
     if tag in _HIDING or marked or _HIDING_STYLE.search(style) or _HIDING_CLASS.intersection(classes):
         return HIDDEN
-    if "color" in attributes or not all(map(_PLAIN_STYLE.fullmatch, style.split(";"))):
+    if (tag == "font" and attributes) or not all(map(_PLAIN_STYLE.fullmatch, style.split(";"))):
         return STYLED
     return FOLDED if tag == "details" and "open" not in attributes else QUOTED if tag == "q" else None
 
@@ -140,7 +140,7 @@ class _Reader(HTMLParser):
     def __init__(self) -> None:
         super().__init__()
         self.passages: list[Passage] = []
-        self.opened: dict[str, list[tuple[str | None, int]]] = defaultdict(list)
+        self.opened: dict[str, list[tuple[str | None, tuple[int, int]]]] = defaultdict(list)
         self.hiding_sheet = False
         self.veils: Counter[str | None] = Counter()
         self.groups: list[Group] = []
@@ -156,7 +156,7 @@ class _Reader(HTMLParser):
         attributes = {name: value or "" for name, value in reversed(attrs)}
         if tag not in _VOID:
             veil = _veil(tag, attributes)
-            self.opened[tag].append((veil, self.getpos()[0]))
+            self.opened[tag].append((veil, self.getpos()))
             self.veils[veil] += 1
         if tag in _BREAKING:
             self._break(tag)
@@ -175,7 +175,7 @@ class _Reader(HTMLParser):
     handle_startendtag = handle_starttag
 
     def handle_endtag(self, tag: str) -> None:
-        if not self.opened[tag]:
+        if not self.opened[tag] or self._is_held_open(tag):
             return
         self.veils[self.opened[tag].pop()[0]] -= 1
         self.after_bold = tag in ("strong", "b")
@@ -188,6 +188,12 @@ class _Reader(HTMLParser):
             if text := "".join(self.pieces[piece:]).strip():
                 self.current.links.append((offset, target, text))
             self.link = None
+
+    def _is_held_open(self, tag: str) -> bool:
+        """A browser ignores an end tag that would cut through a table, or from inline text through a block."""
+        veil, place = self.opened[tag][-1]
+        holders = ("table",) if tag in _BREAKING else ("table", "div")
+        return veil == HIDDEN and any(start > place for holder in holders for _, start in self.opened[holder][-1:])
 
     def handle_data(self, data: str) -> None:
         self.hiding_sheet |= bool(self.opened["style"] and _HIDING_STYLE.search(data.lower()))

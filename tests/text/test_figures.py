@@ -38,6 +38,7 @@ def test_honest_figures_raise_no_doubt(text):
         ("There are 5,109 rows.", "mistyped"),
         ("Split (train: 5,790).", "mistyped"),
         ("Split (train: 5,160), unlike v1.", "rows in v1.1"),
+        ("unlike v1.1\nmedian 277\ntrain 5,160", "rows in v1.1"),
         ("It takes 1405439 bytes.", "mistyped"),
         ("There are 4,020 examples, unlike v1.1.", "rows in v1"),
         ("# v1\n\nThere are 4,020 rows.", "rows in v1"),
