@@ -1,0 +1,1 @@
+"""Overlap between the rows of a corpus and the texts of benchmarks."""
