@@ -31,7 +31,7 @@ _CONTEXT = 200
 
 @frozen
 class Figures:
-    """`hashes[0]` is the identity. `numbers` are other counts that are known to be right."""
+    """`hashes[0]` is the identity, or empty while there is none. `numbers` are other counts that are known to be right."""
 
     name: str
     hashes: tuple[str, ...]
@@ -146,7 +146,7 @@ def _hash(mention: _Mention, subject: Figures, others: Sequence[Figures]) -> str
     def fits(hashes: Sequence[str]) -> bool:
         return any(one.startswith(head) and one.endswith(tail) for one in hashes)
 
-    if not subject.hashes or fits(subject.hashes):
+    if not any(subject.hashes[:1]) or fits(subject.hashes):
         return None
     written, truth = mention.found[0], f"{subject.name} has {subject.hashes[0]}"
     claimed = mention.is_claimed(subject, _ITS_HASH)

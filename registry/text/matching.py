@@ -97,7 +97,7 @@ def _veils(hit: Hit, wording: str) -> Iterator[str]:
     """Why an occurrence is not a plain statement, though it takes nothing back."""
     first = hit.sentences[0]
     yield from sorted(first.veils.union(*(one.veils - {QUOTED} for one in hit.sentences)))
-    if _QUOTATION.match(first.text.removeprefix(hit.label).strip()) and not re.match("[\"'“‘«]", wording):
+    if _QUOTATION.match(first.text.removeprefix(hit.label).strip()) and not re.match("[\"'“‘«]", wording.lstrip()):
         yield QUOTED
     if "?" in hit.trail or hit.trail.count(".") > 1:
         yield "it is asked, or trails off"

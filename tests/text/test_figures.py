@@ -62,6 +62,10 @@ def test_a_doubt_is_on_the_line_of_its_figure():
     assert ([doubt.line for doubt in doubts(document, SUBJECT, OTHERS)], examined(document)) == ([4], 2)
 
 
+def test_no_hash_is_stale_for_a_subject_that_has_none():
+    assert doubts(parse(f"sha256: {OLD}", "card.md"), Figures("v2", ("",), None, None, None), OTHERS) == []
+
+
 def test_a_real_datasheet(shared):
     text = (shared / "cases/wollf-datasheet.txt").read_text("utf-8")
     listed = re.findall(r"^(\S+)[^\t\n]*\t\S+\t([0-9a-f]{64})[^\t]*\t([\d,]+)", text, re.MULTILINE)
