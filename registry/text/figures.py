@@ -31,7 +31,7 @@ _CONTEXT = 200
 
 @frozen
 class Figures:
-    """`hashes[0]` is the identity, or empty while there is none. `numbers` are other counts that are known to be right."""
+    """`hashes[0]` is the identity, or empty if unknown. `numbers` are other counts that are known to be right."""
 
     name: str
     hashes: tuple[str, ...]
