@@ -86,7 +86,7 @@ class Engine:
     ):
         if jobs is not None and jobs < 1:
             raise RegistryError(f"the number of jobs must be 1 or more, not {jobs}")
-        self.cache, self.progress, self.scheduler = cache, progress, scheduler
+        self.cache, self.progress, self.scheduler = cache, progress, scheduler or None
         self._jobs = jobs
         self._pools: dict[str, Executor] = {}
         self._closing = ExitStack()

@@ -12,6 +12,7 @@ REQUEST_BYTES = 16 * MIB
 SILENT_SECONDS = 60
 _URL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+(://|::)")
 _WEB = ("http://", "https://")
+_DOWNLOAD = "Download it, and list the copy."
 
 
 class Dropped(RegistryError):
@@ -24,7 +25,8 @@ def is_url(location: str) -> bool:
 
 def public_name(url: str) -> str:
     """The URL without credentials or query. In `abfs://container@account`, what precedes the @ is no credential."""
-    return re.sub(r"(?<!abfs)(?<!abfss)://([^/?]*|[^/:]*:(?!\d+/)[^@?]*)@", "://", url).partition("?")[0]
+    name = re.sub(r"(?<!abfs)(?<!abfss)://([^/?]*|[^/:]*:(?!\d+/)[^@?]*)@", "://", url).partition("?")[0]
+    return name.partition("#")[0] if url.startswith(_WEB) else name
 
 
 @contextmanager
@@ -100,7 +102,54 @@ def size(url: str, path: str) -> int | None:
         return known
 
 
-def open_url(url: str, *, seekable: bool) -> Any:
-    """A web server need not serve ranges, so it is asked for one stream unless the reader has to seek."""
-    system, path = _connect(url)
-    return system.open(path, "rb", block_size=0 if url.startswith(_WEB) and not seekable else REQUEST_BYTES)
+class Remote:
+    """One file's bytes. A web server need not serve ranges, so it is asked for one stream until the reader seeks."""
+
+    def __init__(self, url: str, path: str):
+        self._path, self._position = path, 0
+        with explained(path):
+            self._system, self._name = _connect(url)
+            self._streaming = url.startswith(_WEB)
+            self._stream = self._open()
+            self.size: int | None = self._length() if self._streaming else self._stream.size
+
+    def _open(self) -> Any:
+        return self._system.open(self._name, "rb", block_size=0 if self._streaming else REQUEST_BYTES)
+
+    def _length(self) -> int | None:
+        """The client notices a response that stops short of its length or of its last chunk, and no other."""
+        headers = self._stream.r.headers
+        if "Content-Length" in headers:
+            return int(headers["Content-Length"])
+        if "chunked" in headers.get("Transfer-Encoding", "").lower():
+            return None
+        self.close()
+        message = "comes from a server that gives no length, so a part could pass for the whole"
+        raise RegistryError(message, self._path, hint=_DOWNLOAD)
+
+    def read(self, start: int, count: int) -> bytes:
+        with explained(self._path):
+            try:
+                if start != self._position:
+                    self._seek(start)
+                content: bytes = self._stream.read(count)
+            except ValueError:
+                raise RegistryError("comes from a server that serves no ranges", self._path, hint=_DOWNLOAD) from None
+        self._position = start + len(content)
+        return content
+
+    def _seek(self, start: int) -> None:
+        if self._streaming:
+            self._stream.close()
+            self._streaming = start == 0
+            self._stream = self._open()
+        if not self._streaming:
+            self._stream.seek(start)
+
+    def confirm(self, end: int) -> None:
+        if self.size is not None and end != self.size:
+            raise Dropped(f"gave {end:,} of its {self.size:,} bytes", self._path, hint="Try again.")
+
+    def close(self) -> None:
+        with explained(self._path):
+            self._stream.close()

@@ -93,41 +93,13 @@ class _Local:
         os.close(self._handle)
 
 
-class _Remote:
-    def __init__(self, file: DataFile):
-        self._file = file
-        self._position = 0
-        with remote.explained(file.path):
-            self._stream = remote.open_url(file.location, seekable=False)
-        self.size: int | None = self._stream.size or remote.size(file.location, file.path)
-
-    def read(self, start: int, count: int) -> bytes:
-        with remote.explained(self._file.path):
-            if start != self._position:
-                if not self._stream.seekable() or not self._stream.blocksize or self._stream.size is None:
-                    self._stream.close()
-                    self._stream = remote.open_url(self._file.location, seekable=start > 0)
-                self._stream.seek(start)
-            content: bytes = self._stream.read(count)
-        self._position = start + len(content)
-        return content
-
-    def confirm(self, end: int) -> None:
-        if self.size is not None and end != self.size:
-            raise remote.Dropped(f"gave {end:,} of its {self.size:,} bytes", self._file.path, hint="Try again.")
-
-    def close(self) -> None:
-        with remote.explained(self._file.path):
-            self._stream.close()
-
-
 class Stored(io.RawIOBase):
     """Reads whole aligned blocks. With `seals` it notes each one's hash, which shows that two readers saw one file."""
 
     def __init__(self, file: DataFile, seals: Seals | None = None):
         self.file, self._seals = file, seals
         self._position, self._number, self._block = 0, -1, b""
-        self._source = _Remote(file) if remote.is_url(file.location) else _Local(file)
+        self._source = remote.Remote(file.location, file.path) if remote.is_url(file.location) else _Local(file)
 
     def block(self, number: int) -> bytes:
         """Shorter than `BLOCK` only at the end of the file."""
