@@ -5,13 +5,18 @@ import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
 from types import ModuleType
-from typing import get_args
+from typing import TypeVar, get_args
+
+import msgspec
+from attrs import fields_dict
 
 from registry.checks.evidence import Evidence
 from registry.checks.runner import Check
 from registry.model.errors import RegistryError, Unavailable
 from registry.model.findings import Finding, Status
 from registry.model.subject import Subject
+
+Settings = TypeVar("Settings")
 
 
 def load(name: str, code: str, kind: str) -> Check | None:
@@ -37,13 +42,25 @@ def load(name: str, code: str, kind: str) -> Check | None:
     return check if kind in kinds else None
 
 
+def configured(subject: Subject, name: str, cls: type[Settings]) -> Settings:
+    """`params.NAME` as an attrs record. A key that is missing, unknown or of the wrong type makes the check unknown."""
+    given, keys = subject.config.params.get(name, {}), fields_dict(cls)  # type: ignore[arg-type]
+    try:
+        if isinstance(given, dict) and (strays := [key for key in given if key not in keys]):
+            raise ValueError(f"it has no key `{strays[0]}`")
+        return msgspec.convert(given, cls)
+    except (msgspec.ValidationError, ValueError) as error:
+        hint = f"Under `params.{name}`, the keys are {', '.join(keys)}."
+        raise Unavailable(f"`params.{name}` cannot be used: {error}", hint=hint) from error
+
+
 @contextmanager
 def _guarded(file: str) -> Iterator[None]:
     """A crash, even `sys.exit(0)`, is "could not look". What a validator prints is a message, not a result."""
     try:
         with redirect_stdout(sys.stderr):
             yield
-    except Unavailable:
+    except RegistryError:
         raise
     except (Exception, SystemExit) as error:
         lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == file]

@@ -1,0 +1,4 @@
+# yaml-language-server: $schema=../schema/run.json
+defaults:
+  - /template/wollf-run@_here_
+corpus: v4

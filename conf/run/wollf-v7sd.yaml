@@ -1,0 +1,5 @@
+# yaml-language-server: $schema=../schema/run.json
+defaults:
+  - /template/wollf-run@_here_
+corpus: v7-sr36-diag
+labels: [held]
