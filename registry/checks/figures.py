@@ -64,8 +64,9 @@ def _front_matter(subject: Subject, path: str, text: str, evidence: Evidence, al
             message = f"the front matter says {some(stated('license'))}, and the release is under {release}"
             yield Finding("fail", message, "license", mend=f"license: {label}").at((path, front.lines["license"]))
     rows = subject.size.rows
-    if rows is not None and stated("size_categories") and size_category(rows) not in stated("size_categories"):
-        message = f"the front matter says {some(stated('size_categories'))}, and there are {count(rows, 'row')}"
+    bands = [band for band in stated("size_categories") if band not in ("unknown", "other")]
+    if rows is not None and bands and size_category(rows) not in bands:
+        message = f"the front matter says {some(bands)}, and it holds {count(rows, 'row')}"
         mend = f"{'Write' if alone else 'Add'} {size_category(rows)} under `size_categories`."
         yield Finding("fail", message, "size", mend=mend).at((path, front.lines["size_categories"]))
     info = front.values.get("dataset_info")

@@ -195,16 +195,17 @@ def _parse(overrides: Sequence[str]) -> list[Override]:
         if ".." in override.partition("=")[0] or re.search(r"(^|[=/])\.\.(/|$)", override):
             raise RegistryError(_ELSEWHERE, OVERRIDE)
     try:
-        return OverridesParser.create().parse_overrides(list(overrides))
+        parsed = OverridesParser.create().parse_overrides(list(overrides))
     except HydraException as error:
         hint = "Quote text for Hydra as well as for the shell: corpus.description=\"'one, two'\"."
         raise RegistryError(f"an override cannot be read: {str(error).splitlines()[0]}", hint=hint) from error
+    if sweeps := [override.input_line for override in parsed if override.is_sweep_override()]:
+        raise RegistryError(f"{sweeps[0]} is a sweep, and a preview shows one config")
+    return parsed
 
 
 def _apply(override: Override, config: Any, origins: dict[Keys, Origin]) -> None:
     """Any key may be set without `+`, because the schema refuses the ones that do not exist."""
-    if override.is_sweep_override():
-        raise RegistryError(f"{override.input_line} is a sweep, and a preview shows one config")
     path = override.key_or_group
     keys: Keys = tuple(int(key) if key.isdecimal() else key for key in path.split("."))
     if override.is_delete():

@@ -49,6 +49,8 @@ def parse(text: str, file: str) -> Parsed:
         root = yaml.compose(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader))
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
+        if "nesting depth" in str(error.problem):  # The scanner looks ahead, and may meet its own limit first.
+            raise _too_deep(file, mark.line + 1 if mark else 1) from error
         hint = "Indent with spaces, and quote a value that holds `: `, ` #` or a bracket."
         raise RegistryError(f"is not valid YAML: {error.problem}", file, mark.line + 1 if mark else 1, hint) from error
     except yaml.reader.ReaderError as error:
