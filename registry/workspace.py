@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from os import PathLike
+from os import PathLike, fspath
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from registry.ops.release import Released, Withdrawn
     from registry.ops.resolve import Resolution
     from registry.ops.signoff import Brief, Signed
+    from registry.ops.site import Site
     from registry.ops.stamp import Stamp
     from registry.ops.survey import Identified, Overview
 
@@ -60,19 +61,24 @@ class Workspace:
     def add(
         self,
         name: str,
-        files: Place | Sequence[Place],
+        files: Place | Sequence[Place] = (),
         *,
         parent: Names = (),
         id: str | None = None,
         source: Names = (),
         license: str | None = None,
         source_field: str | None = None,
+        from_: Place | None = None,
     ) -> Stamp:
-        """Writes a corpus's config from what the files hold, and stamps it."""
+        """Writes a corpus's config from what the files hold, and stamps it. `from_` declares it from a list of hashes."""
         from registry.ops.add import add
+        from registry.ops.take_in import take_in
 
+        described = _listed(files), _listed(parent), id, _listed(source), license, source_field
         with self._context() as context:
-            return add(context, name, _listed(files), _listed(parent), id, _listed(source), license, source_field)
+            return (
+                add(context, name, *described) if from_ is None else take_in(context, name, fspath(from_), *described)
+            )
 
     def resolve(self, subject: str, overrides: Names = ()) -> Resolution:
         """The composed record. Overrides, as in `corpus.params.seed=1`, are a preview."""
@@ -201,6 +207,13 @@ class Workspace:
 
         with self._context() as context:
             return withdraw(context, subject, reason)
+
+    def site(self, output: Place) -> Site:
+        """Writes static pages from the records alone, into a folder that is new, empty or an earlier site."""
+        from registry.ops.site import site
+
+        with self._context() as context:
+            return site(context, Path(output))
 
     def names(self, *kinds: str) -> tuple[str, ...]:
         """Each entity of these kinds as `KIND=NAME`, without reading any config."""

@@ -26,6 +26,7 @@ def diff(context: Context, old_text: str, new_text: str, id: str | None, example
     found = Diff(_version(old), _version(new), differs=False, private=_private(old) or _private(new))
     if old.subject and new.subject:
         found = _described(found, old, new, old.subject, new.subject)
+        found = _related(found, old, new, old.subject.ref, new.subject.ref)
     if found.old.kind == "run":
         return found
     from registry.data.diff import diff_rows
@@ -37,6 +38,13 @@ def diff(context: Context, old_text: str, new_text: str, id: str | None, example
         if not (old.subject and new.subject):
             raise
         return _unread(found, old.subject, new.subject, error.message)
+
+
+def recorded(context: Context, before: Subject, after: Subject) -> Diff:
+    """What the records alone say of two versions. It holds no row."""
+    old, new = (Operand(one.name, context, one) for one in (before, after))
+    found = _described(Diff(_version(old), _version(new), differs=False), old, new, before, after)
+    return _unread(found, before, after, "only records were asked for")
 
 
 def changed_rows(context: Context, old_text: str, new_text: str, id: str | None, reveal: bool) -> Iterator[ChangedRow]:
@@ -105,7 +113,7 @@ def _described(found: Diff, old: Operand, new: Operand, before: Subject, after: 
         variables=variables,
     )
     differs = before.sha256 != after.sha256 or bool(variables)
-    return _related(evolve(found, differs=differs), old, new, before.ref, after.ref)
+    return evolve(found, differs=differs)
 
 
 def _trained_on(context: Context, run: Subject) -> tuple[object, str]:

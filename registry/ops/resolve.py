@@ -102,17 +102,24 @@ def runs_of(context: Context, subject: Subject) -> tuple[list[str], list[str]]:
     runs, problems = [], []
     for run in context.catalog.refs("run"):
         try:
-            stamped = manifest.links if (manifest := context.ledger.manifest(run)) else {}
-            corpora = context.graph.above(run, "corpus")
-            hashes = [
-                stamped[str(one)].sha256 if str(one) in stamped else context.resolver.figures(one)[0] for one in corpora
-            ]
-            same = subject.kind == "corpus" and subject.sha256 is not None and subject.sha256 in hashes
-            if same or subject.ref in context.graph.above(run, "corpus", "base"):
+            if inputs_of(context, run) & known_as(subject):
                 runs.append(run.name)
         except RegistryError as error:
             problems.append(str(error).partition("\n")[0])
     return runs, list(dict.fromkeys(problems))
+
+
+def inputs_of(context: Context, run: Ref) -> set[Ref | str]:
+    """What a run names, and the sha256 of each corpus as it was trained on."""
+    stamped = manifest.links if (manifest := context.ledger.manifest(run)) else {}
+    corpora = context.graph.above(run, "corpus")
+    hashes = [stamped[str(one)].sha256 if str(one) in stamped else context.resolver.figures(one)[0] for one in corpora]
+    return {*context.graph.above(run, "corpus", "base"), *filter(None, hashes)}
+
+
+def known_as(subject: Subject) -> set[Ref | str]:
+    """How it appears among a run's inputs."""
+    return {subject.ref, subject.sha256} if subject.kind == "corpus" and subject.sha256 else {subject.ref}
 
 
 def training(context: Context, run: Subject) -> dict[str, Training]:

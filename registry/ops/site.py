@@ -1,0 +1,114 @@
+"""Gather what the records say of every version, and write the site. No data is read and no validator is loaded."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import TypeVar
+
+from attrs import frozen
+
+from registry.checks import runner
+from registry.ledger.approvals import approvals
+from registry.model.entity import Ref
+from registry.model.errors import RegistryError
+from registry.model.events import Release, Signoff, Withdrawal
+from registry.model.gate import SIGNATURES, settle
+from registry.model.measures import FileMeasure
+from registry.model.subject import Subject
+from registry.ops.check import Gate
+from registry.ops.context import RELEASABLE, Context
+from registry.ops.diff import recorded
+from registry.ops.resolve import inputs_of, known_as, training
+from registry.ops.site_folder import SiteFolder
+from registry.ops.survey import readable
+from registry.publish.site.records import Checks, Version
+from registry.publish.site.render import pages
+
+# The others need the bytes, git or the documents. A new check is "not run" until it is listed here.
+FROM_RECORDS = ("lineage", "tallies", "rows", "sources", "licenses", "attestations")
+Part = TypeVar("Part")
+
+
+@frozen
+class Site:
+    """`pages` are file names in `folder`, the front page first. `problems` names what could not be read."""
+
+    folder: str
+    pages: tuple[str, ...]
+    problems: tuple[str, ...]
+
+
+def site(context: Context, output: Path) -> Site:
+    folder = SiteFolder(output)
+    subjects, unread = readable(context)
+    runs: dict[Ref | str, list[Ref]] = {}
+    withdrawn: dict[Ref, tuple[Ref, ...]] = {}
+    for ref, subject in subjects.items():
+        for key in inputs_of(context, ref) if ref.kind == "run" else ():
+            runs.setdefault(key, []).append(ref)
+        direct = [link for link in subject.links if subjects[link].status == "withdrawn"]
+        withdrawn[ref] = tuple(dict.fromkeys([*direct, *(one for link in subject.links for one in withdrawn[link])]))
+    versions = [_version(context, one, runs, withdrawn[ref]) for ref, one in subjects.items() if ref.kind in RELEASABLE]
+    written = pages(versions, subjects, unread)
+    folder.replace(written)
+    problems = [*unread.values(), *(problem for version in versions for problem in version.problems)]
+    return Site(str(output), tuple(written), tuple(dict.fromkeys(problems)))
+
+
+def _version(
+    context: Context, subject: Subject, runs: Mapping[Ref | str, list[Ref]], withdrawn: tuple[Ref, ...]
+) -> Version:
+    ref, problems = subject.ref, []
+
+    def part(read: Callable[[], Part]) -> Part | None:
+        try:
+            return read()
+        except RegistryError as error:
+            problems.append(str(error))
+            return None
+
+    gate, release = part(lambda: Gate(context, ref, records_only=True)), context.ledger.release(ref)
+    parent = context.resolver.bare(subject.links[0]) if ref.kind == "corpus" and subject.links else None
+    if release:
+        checks = part(lambda: _as_released(release, part(lambda: gate and gate.digest)))
+    else:
+        checks = part(lambda: gate and _from_records(gate))
+    return Version(
+        subject,
+        owed=gate.subject if gate else part(lambda: context.resolver.subject(ref, context.licenses)),
+        files=part(lambda: _files(context, subject)),
+        diff=part(lambda: parent and recorded(context, parent, subject)),
+        checks=checks,
+        runs=tuple(sorted({run for key in known_as(subject) for run in runs.get(key, ())})),
+        withdrawals=tuple(sorted(context.ledger.events(ref, Withdrawal), key=lambda one: one.time)),
+        withdrawn_ancestors=withdrawn,
+        epochs={name: one.epochs for name, one in training(context, subject).items()},
+        problems=tuple(dict.fromkeys(problems)),
+    )
+
+
+def _files(context: Context, subject: Subject) -> tuple[FileMeasure, ...]:
+    """From records only: a config's spelling of its files may hold a local path or a URL's credentials."""
+    record = subject.manifest or context.ledger.listing(subject.ref)
+    return context.ledger.files(record) if record else ()
+
+
+def _as_released(release: Release, digest_now: str | None) -> Checks:
+    valid = approvals(release.signoffs, release.subject, release.digest, release.allowed_signers)
+    void = len(release.signoffs) - len(valid)
+    return Checks(release.findings, tuple(valid), void, release, outdated=digest_now != release.digest)
+
+
+def _from_records(gate: Gate) -> Checks:
+    rules, signoffs = gate.rules, gate.context.ledger.paths(gate.ref, Signoff)
+    due = runner.required(gate.ref.kind, rules)
+    found = runner.run(
+        {name: runner.built_in(name) for name in due if name in FROM_RECORDS}, gate.subject, gate.evidence
+    )
+    valid = gate.approvals if signoffs else []
+    not_run = [name for name in due if name not in FROM_RECORDS]
+    return Checks(
+        tuple(settle(found, gate.subject.config.limitations, valid, rules.signatures)),
+        tuple(valid),
+        void=len(signoffs) - len(valid),
+        not_run=(*not_run, *rules.validators, *[SIGNATURES] * bool(rules.signatures)),
+    )

@@ -1,0 +1,69 @@
+"""The figures behind a page's bars."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
+
+from registry.model.composition import composition
+from registry.model.entity import Ref
+from registry.model.subject import Subject
+
+MOST_VALUES = 10
+
+
+class Slice(NamedTuple):
+    """`start` and `share` are fractions of the bar. `share` is None where it is not known."""
+
+    item: Any
+    start: float
+    share: float | None
+
+
+class Chart(NamedTuple):
+    """`measure` says in words what the shares are of."""
+
+    measure: str
+    slices: list[Slice]
+
+
+def stacked(shares: Iterable[tuple[Any, float | None]]) -> list[Slice]:
+    slices, start = [], 0.0
+    for item, share in shares:
+        slices.append(Slice(item, start, share))
+        start += share or 0
+    return slices
+
+
+def of_counts(counts: Mapping[Any, float | None]) -> list[Slice]:
+    """With one count unknown, so is every share."""
+    total = None if None in counts.values() else sum(filter(None, counts.values()))
+    return stacked((item, (number or 0) / total if total else None) for item, number in counts.items())
+
+
+def by_source(corpus: Subject) -> Chart:
+    parts = sorted(composition(corpus), key=lambda part: (-(part.share or 0), -(part.weight or 0)))
+    if not any(part.share for part in parts) and any(part.weight for part in parts):
+        return Chart("Configured weight of each source", stacked((part, part.weight) for part in parts))
+    unit = "tokens" if all(part.tokens is not None for part in parts if part.state == "listed") else "rows"
+    measure = f"Share of {unit} by source, as {parts[0].basis}" if any(part.share for part in parts) else ""
+    return Chart(measure, stacked((part, part.share) for part in parts))
+
+
+def by_corpus(run: Subject, subjects: Mapping[Ref, Subject]) -> Chart:
+    weights = {Ref("corpus", name): share.weight for name, share in run.config.corpus.items()}
+    if any(weight is not None for weight in weights.values()):
+        return Chart("Configured weight of each corpus", of_counts(weights))
+    unit = "tokens" if all(subjects[ref].size.tokens for ref in weights) else "rows"
+    slices = of_counts({ref: getattr(subjects[ref].size, unit) for ref in weights})
+    return Chart(f"Share of the corpora's {unit}" if any(one.share for one in slices) else "", slices)
+
+
+def facets(corpus: Subject) -> dict[str, list[tuple[str, int]]]:
+    """The commonest values of each. A facet on the id or the text would show rows, so it is left out."""
+    if corpus.manifest is None or corpus.manifest.census is None:
+        return {}
+    layout = corpus.manifest.layout
+    return {
+        name: sorted(values.items(), key=lambda one: (-one[1], one[0]))[:MOST_VALUES]
+        for name, values in sorted(corpus.manifest.census.facets.items())
+        if values and not any(f"{name}.".startswith(f"{field}.") for field in (layout.id, *layout.text) if field)
+    }

@@ -1,0 +1,132 @@
+"""The lineage graph in pixels: one drawing for each connected family, with parents above their children."""
+
+from collections.abc import Mapping, Sequence
+from itertools import accumulate, pairwise
+from textwrap import wrap
+from unicodedata import east_asian_width
+
+from attrs import frozen
+from fast_sugiyama import from_edges
+
+from registry.model.entity import Ref
+from registry.model.graph_view import GraphView, Node
+from registry.model.lineage import reach
+from registry.publish.site.text import public
+
+HEIGHT, GAP, LINE, MARGIN = 50, 20, 14, 6
+BEND, STEM = 30, 14
+# Names are set in a monospaced font, in which a character is about this wide.
+CHARACTER, PADDING = 7.9, 28
+NARROWEST, WIDEST = 19, 30
+Point = tuple[float, float]
+
+
+@frozen
+class Box:
+    """`x` is its middle and `y` its top. `label` is the change from its first parent, in lines, and stands above it."""
+
+    node: Node
+    x: int
+    y: int
+    name: str
+    label: tuple[str, ...]
+
+
+@frozen
+class Arrow:
+    path: str
+    style: str
+
+
+@frozen
+class Drawing:
+    width: int
+    height: int
+    box_width: int
+    boxes: tuple[Box, ...]
+    arrows: tuple[Arrow, ...]
+
+
+def drawings(view: GraphView) -> list[Drawing]:
+    """The largest family first."""
+    nodes = {Ref.parse(node.id): node for node in view.nodes}
+    beside: dict[Ref, list[Ref]] = {ref: [] for ref in nodes}
+    for ref, node in nodes.items():
+        for link in map(Ref.parse, node.links):
+            beside[ref].append(link)
+            beside[link].append(ref)
+    families: list[list[Node]] = []
+    while beside:
+        family = reach([next(iter(beside))], beside.pop)
+        families.append([nodes[ref] for ref in family])
+    return [_draw(family) for family in sorted(families, key=len, reverse=True)]
+
+
+def _draw(nodes: Sequence[Node]) -> Drawing:
+    columns = min(WIDEST, max(NARROWEST, *(sum(map(_columns, public(node.name))) for node in nodes)))
+    width = round(columns * CHARACTER) + PADDING
+    numbers = {node.id: number for number, node in enumerate(nodes)}
+    edges = [(numbers[link], number) for number, node in enumerate(nodes) for link in node.links]
+    places, routes = _layout(edges, len(nodes), width + GAP)
+    labels = [tuple(wrap(public(node.change or ""), columns + 7)) for node in nodes]
+    # Above each rank lies room for the edges to bend, and then for its tallest label.
+    room = dict.fromkeys(sorted({rank for _, rank in places.values()}), STEM)
+    for number, label in enumerate(labels):
+        room[places[number][1]] = max(room[places[number][1]], STEM + 4 + LINE * len(label))
+    steps = [HEIGHT + BEND + space for space in room.values()][1:]
+    tops = dict(zip(room, accumulate(steps, initial=MARGIN), strict=True))
+    left = min(x for x, _ in places.values()) - width / 2 - MARGIN
+    at = {number: (round(x - left), tops[rank]) for number, (x, rank) in places.items()}
+    return Drawing(
+        round(max(x for x, _ in at.values()) + width / 2 + MARGIN),
+        max(tops.values()) + HEIGHT + MARGIN,
+        width,
+        tuple(Box(node, *at[n], _fitted(public(node.name), columns), labels[n]) for n, node in enumerate(nodes)),
+        tuple(Arrow(_path([at[n] for n in route]), _style(nodes[route[0]], nodes[route[-1]])) for route in routes),
+    )
+
+
+def _layout(edges: list[tuple[int, int]], size: int, spacing: int) -> tuple[Mapping[int, Point], list[list[int]]]:
+    """Each vertex's x and rank, and each edge's vertices. Those from `size` on are the bends of long edges."""
+    if not edges:
+        return {0: (0, 0)}, []
+    # Transposing saves few crossings, and takes minutes on a wide graph.
+    [(positions, _, _, pieces)] = from_edges(
+        edges, vertex_spacing=spacing, dummy_vertices=True, dummy_size=0.1, transpose=False, check_layout=False
+    )
+    steps = sorted((int(start), int(end)) for start, end in pieces or ())
+    onward = dict(steps)
+    routes = [[start, end] for start, end in steps if start < size]
+    for route in routes:
+        while route[-1] >= size:
+            route.append(onward[route[-1]])
+    places = {int(number): (x, -round(y / spacing)) for number, (x, y) in positions}
+    return places, sorted(routes, key=lambda route: (route[0], route[-1]))
+
+
+def _path(points: Sequence[tuple[int, int]]) -> str:
+    """It bends only just below a rank, where no box or label stands."""
+    path = f"M{points[0][0]} {points[0][1] + HEIGHT}"
+    for (x, top), (to, _) in pairwise(points):
+        if x != to:
+            start, middle = top + HEIGHT, top + HEIGHT + BEND // 2
+            path += f"V{start}C{x} {middle + 6} {to} {middle - 6} {to} {start + BEND}"
+    return f"{path}V{points[-1][1] - 2}"
+
+
+def _style(parent: Node, child: Node) -> str:
+    if child.kind == "run":
+        return "trains"
+    return "measured" if child.change_basis == "measured" and child.links[0] == parent.id else "declared"
+
+
+def _columns(character: str) -> int:
+    return 2 if east_asian_width(character) in "WF" else 1
+
+
+def _fitted(name: str, columns: int) -> str:
+    """Cut in the middle, since versions' names differ at the end."""
+    if sum(map(_columns, name)) <= columns:
+        return name
+    half = (columns - 1) // 2 // max(map(_columns, name))
+    return f"{name[:half]}…{name[-half:]}"

@@ -1,0 +1,52 @@
+"""What the site is told about each version."""
+
+from collections import Counter
+
+from attrs import Factory, frozen
+
+from registry.model.comparison import Diff
+from registry.model.entity import Ref
+from registry.model.events import Release, Withdrawal
+from registry.model.findings import Finding
+from registry.model.gate import Approval
+from registry.model.measures import FileMeasure
+from registry.model.subject import Subject
+
+
+@frozen
+class Checks:
+    """The findings of `release` or, with none, of the checks that records can answer.
+
+    `outdated` says that the workspace no longer has the release's digest. `void` counts the sign-offs that do not
+    count: those on other content, and those whose signature does not verify.
+    """
+
+    findings: tuple[Finding, ...]
+    approvals: tuple[Approval, ...]
+    void: int
+    release: Release | None = None
+    outdated: bool = False
+    not_run: tuple[str, ...] = ()
+
+    @property
+    def blocking(self) -> Counter[str]:
+        return Counter(finding.status for finding in self.findings if finding.blocks)
+
+
+@frozen
+class Version:
+    """A corpus or a run. A part that could not be read is None, and `problems` says why.
+
+    `owed` is the subject with its sources' duties. `epochs` are a run's, by corpus.
+    """
+
+    subject: Subject
+    owed: Subject | None
+    files: tuple[FileMeasure, ...] | None
+    diff: Diff | None
+    checks: Checks | None
+    runs: tuple[Ref, ...]
+    withdrawals: tuple[Withdrawal, ...]
+    withdrawn_ancestors: tuple[Ref, ...]
+    problems: tuple[str, ...]
+    epochs: dict[str, float | None] = Factory(dict)

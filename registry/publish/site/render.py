@@ -1,0 +1,122 @@
+"""Each page as one file that holds its own style and script, and may load nothing."""
+
+from base64 import b64encode
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
+from hashlib import sha256
+from importlib.resources import files
+from typing import Any
+
+from attrs import evolve
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from registry.model.configs import Change
+from registry.model.entity import Ref
+from registry.model.findings import Finding
+from registry.model.graph_view import GraphView, Node, view_of
+from registry.model.subject import Subject
+from registry.model.words import change_in_words, count, figure, some
+from registry.publish.diff_report import sections
+from registry.publish.site import charts, drawing
+from registry.publish.site.records import Version
+from registry.publish.site.text import INDEX, is_web, page_of, public
+
+ASSETS = ("site.css", "site.js")
+
+
+def pages(versions: Sequence[Version], subjects: Mapping[Ref, Subject], unread: Mapping[Ref, str]) -> dict[str, str]:
+    """By file name. `subjects` holds all that the versions rest on, and `unread` why others have no page."""
+    nodes = {version.subject.ref: _node(version) for version in versions}
+    children: dict[Ref, list[Ref]] = {}
+    for ref in nodes:
+        for link in subjects[ref].links:
+            children.setdefault(link, []).append(ref)
+    bases = view_of(subjects[ref] for ref in children if ref not in nodes).nodes
+    problems: dict[str, list[Ref]] = {}
+    for ref, problem in [*unread.items(), *((one.subject.ref, text) for one in versions for text in one.problems)]:
+        problems.setdefault(problem, []).append(ref)
+    environment = _environment()
+    shared = {"subjects": subjects, "nodes": nodes, "children": children, "unread": unread}
+    environment.globals.update(shared)
+    families = drawing.drawings(GraphView((*nodes.values(), *bases)))
+    front, page = environment.get_template(INDEX), environment.get_template("version.html")
+    return {
+        INDEX: front.render(versions=versions, families=families, problems=problems),
+        **{page_of(one.subject.ref): page.render(version=one, subject=one.subject) for one in versions},
+    }
+
+
+def _node(version: Version) -> Node:
+    """Its change is the diff's, so that the graph, the table and the page say the same."""
+    [node], diff = view_of([version.subject]).nodes, version.diff
+    if node.kind != "corpus" or not node.links:
+        return node
+    if diff is None or diff.basis == "unknown":
+        return evolve(node, change="change unstated", change_basis=None)
+    stated: dict[str, Any] = {**diff.rows, "order": diff.order}
+    against = f"against {diff.old.name}: " * (len(node.links) > 1)
+    return evolve(node, change=against + change_in_words(Change(**stated)), change_basis=diff.basis)
+
+
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader(__package__),
+        autoescape=True,
+        finalize=_shown,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    style, script = (files(__package__).joinpath("templates", name).read_text("utf-8") for name in ASSETS)
+    policy = (
+        f"default-src 'none'; style-src {_allowed(style)}; script-src {_allowed(script)}; "
+        "img-src data:; base-uri 'none'; form-action 'none'"
+    )
+    environment.globals.update(style=Markup(style), script=Markup(script), policy=Markup(policy))
+    environment.globals.update(charts=charts, drawing=drawing, sections=sections, Ref=Ref, by_check=_by_check)
+    environment.filters.update(page=cache(page_of), counted=count, some=some, figure=_figure)
+    environment.filters.update(compact=_compact, size=_size, percent=_percent)
+    environment.tests["web"] = is_web
+    return environment
+
+
+def _shown(value: object) -> object:
+    """Every value passes through here before it is escaped. `Markup` is a macro's output, which already has."""
+    return value if isinstance(value, Markup | int | float) else public(str(value))
+
+
+def _allowed(inline: str) -> str:
+    return f"'sha256-{b64encode(sha256(inline.encode()).digest()).decode()}'"
+
+
+def _by_check(findings: Iterable[Finding]) -> list[tuple[str, str, list[Finding]]]:
+    """Each check's name, its worst status and its findings, the worst first."""
+    order = ("fail", "unknown", "review", "pass")
+    groups: dict[str, list[Finding]] = {}
+    for finding in sorted(findings, key=lambda one: (not one.blocks, order.index(one.status))):
+        groups.setdefault(finding.check, []).append(finding)
+    return [(name, found[0].status, found) for name, found in groups.items()]
+
+
+def _figure(number: int | None) -> str:
+    return "–" if number is None else figure(number)
+
+
+def _scaled(number: float, units: Sequence[str]) -> str:
+    while round(number, 1) >= 1000 and len(units) > 1:
+        number, units = number / 1000, units[1:]
+    return f"{number:,.1f}".removesuffix(".0") + units[0]
+
+
+def _compact(number: int) -> str:
+    return figure(number) if number < 100_000 else _scaled(number, ("", "K", "M", "B", "T"))
+
+
+def _size(number: int) -> str:
+    return _scaled(number, (" B", " kB", " MB", " GB", " TB", " PB"))
+
+
+def _percent(share: float | None) -> str:
+    return "–" if share is None else "<0.1%" if 0 < share < 0.0005 else f"{share:.1%}"
