@@ -3,7 +3,10 @@
 import re
 import unicodedata
 
-from registry.data.scan.folding import UNSPACED
+from registry.data.scan.folding import UNSPACED, VARIATION_SELECTORS
+
+MARKS = "".join(char for char in map(chr, range(0x20000)) if unicodedata.category(char) in ("Mn", "Mc"))
+TOKEN = re.compile(rf"(?:(?![{UNSPACED}{VARIATION_SELECTORS}])[\w{MARKS}])+|\S")
 
 
 def folded(text):
@@ -11,7 +14,7 @@ def folded(text):
 
 
 def naive_tokens(text):
-    return re.findall(rf"[^\W{UNSPACED}]+|\S", folded(text))
+    return TOKEN.findall(folded(text))
 
 
 def runs(items, width):

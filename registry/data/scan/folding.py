@@ -22,7 +22,8 @@ UNSPACED = (
     "\u0e00-\u109f\u1780-\u17ff\u1950-\u19ff\u1a20-\u1aaf\u1b00-\u1b7f\u3005-\u312f\u31a0-\u31ff\u3400-\u9fff"
     "\ua000-\ua4cf\ua980-\ua9ff\uaa60-\uaadf\uf900-\ufaff\U0001aff0-\U0001b16f\U00020000-\U0003ffff"
 )
-_WORD = re.compile(rf"[^\W{UNSPACED}]")
+VARIATION_SELECTORS = "\ufe00-\ufe0f\U000e0100-\U000e01ef"
+_ALONE = re.compile(f"[{UNSPACED}{VARIATION_SELECTORS}]")
 
 # Filled as characters are met: describing all of Unicode would cost seconds in every process.
 _CELLS = np.zeros(0x110000, np.uint32)
@@ -65,11 +66,16 @@ def _describe(char: str) -> int:
     kind = (
         KNOWN
         | SOLID * (not folded.isspace())
-        | WORD * bool(_WORD.match(folded))
+        | WORD * _is_word(folded[0])
         | ATTACHES * attaches
         | UNSETTLED * (len(folded) > 1 or composes or (attaches and parts != char))
     )
     return kind << KIND_SHIFT | ord(folded[0])
+
+
+def _is_word(char: str) -> bool:
+    """Marks count, as Unicode says. Python's `\\w` would break a Hindi or Tamil word at every vowel."""
+    return (char.isalnum() or char == "_" or unicodedata.category(char) in ("Mn", "Mc")) and not _ALONE.match(char)
 
 
 @cache
@@ -93,13 +99,31 @@ def _settle(codes: Array, cells: Array, kinds: Array) -> Array:
         return cells
     attaches[0] = False
     heads = np.flatnonzero(np.append(~attaches, True))
-    clusters = np.searchsorted(heads, np.flatnonzero(doubtful), "right") - 1
+    # A character's cluster is its place, less the characters up to there that attach.
+    clusters = np.flatnonzero(doubtful)
+    clusters -= np.cumsum(attaches, dtype=np.int32).take(clusters)
     clusters = clusters[firsts(clusters)]
     starts, lengths = heads[clusters], heads[clusters + 1] - heads[clusters]
-    old = spread(starts, lengths)
-    new, new_lengths = _normalize_each(codes[old], lengths)
-    gaps = starts - (np.cumsum(lengths) - lengths)
-    return np.insert(np.delete(cells, old), np.repeat(gaps, new_lengths), _look_up(new))
+    samples, like = _samples(codes, starts, lengths)
+    new, new_lengths = _normalize_each(codes[spread(starts[samples], lengths[samples])], lengths[samples])
+    new_starts = len(cells) + np.cumsum(new_lengths) - new_lengths
+    # Stretches of the old cells take turns with the new clusters, which lie behind them.
+    sources, sizes = np.zeros((2, 2 * len(starts) + 1), int)
+    sources[1::2], sizes[1::2], sources[2::2] = new_starts[like], new_lengths[like], starts + lengths
+    sizes[::2] = np.append(starts, len(cells)) - sources[::2]
+    return np.append(cells, _look_up(new)).take(spread(sources, sizes))
+
+
+def _samples(codes: Array, starts: Array, lengths: Array) -> tuple[Array, Array]:
+    """One cluster of each spelling, and for every cluster which of those it is. Three characters fit in a key."""
+    keys = np.zeros(len(starts), np.int64)
+    for step in range(3):
+        keys = keys << 21 | codes.take(starts + step, mode="clip") * (lengths > step)
+    keys[lengths > 3] = ~starts[lengths > 3]
+    distinct, like = np.unique(keys, return_inverse=True)
+    samples = np.empty(len(distinct), int)
+    samples[like] = np.arange(len(keys))
+    return samples, like
 
 
 def _normalize_each(codes: Array, lengths: Array) -> tuple[Array, Array]:

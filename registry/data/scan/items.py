@@ -12,7 +12,7 @@ from registry.data.engine import Engine
 from registry.data.files import DataFile
 from registry.data.hashing import digests
 from registry.data.rows import Piece, read_piece
-from registry.data.scan.texts import id_of, no_such_field, strings_in
+from registry.data.scan.texts import id_label, ids_of, no_such_field, strings_in
 from registry.data.stored import Seals, changed, retried
 from registry.data.values import ABSENT, remove
 from registry.model.configs import Benchmark, Layout
@@ -70,7 +70,7 @@ def read_items(files: Sequence[DataFile], config: Benchmark, engine: Engine) -> 
         if all(row.get(name, ABSENT) is ABSENT for row in rows):
             fields = set() if config.private else {key for row in rows if type(row.value) is dict for key in row.value}
             raise no_such_field(name, fields, files[0].path)
-    ids = [id_of(row.value, layout) for row in rows]
+    ids = list(map(id_label, ids_of([row.value for row in rows], layout)))
     texts = [
         Text(id or f"{row.path}:{row.line}", name, text)
         for row, id in zip(rows, ids, strict=True)

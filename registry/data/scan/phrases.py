@@ -95,8 +95,10 @@ class Table:
 
     def look_up(self, symbols: Array, starts: Array) -> tuple[Array, Array]:
         """Those of the starts at which a phrase stands, and its number."""
-        slots = np.searchsorted(self.keys, _keys(symbols, starts, self.width, self.seed))
-        places = self.places.take(slots, mode="clip")
+        keys = _keys(symbols, starts, self.width, self.seed)
+        # A search for keys in order is several times faster.
+        order, places = np.argsort(keys), np.empty_like(starts)
+        places[order] = self.places.take(np.searchsorted(self.keys, keys[order]), mode="clip")
         equal = self._equal(symbols, starts, places)
         return starts[equal], places[equal]
 
@@ -131,17 +133,18 @@ class Phrases:
 
     def find(self, stream: Stream) -> tuple[Array, Array]:
         """Every place in the stream at which a phrase begins, and that phrase's number."""
-        found = [(np.empty(0, np.int64), np.empty(0, np.int64))]
-        for width, at in self.suggest(stream):
-            covered = np.zeros(len(stream.prints), bool)
+        suggested = list(self._suggest(stream))
+        if not suggested:
+            return np.empty(0, int), np.empty(0, int)
+        covered, symbols = np.zeros(len(stream.prints), bool), np.zeros(len(stream.prints), np.uint32)
+        for width, at in suggested:
             for step in range(width):
                 covered[step:][at] = True
-            symbols = np.zeros(len(covered), np.uint32)
-            symbols[covered] = stream.symbols(np.flatnonzero(covered), self.vocabulary)
-            found.append(self.tables[width].look_up(symbols, at))
+        symbols[covered] = stream.symbols(np.flatnonzero(covered), self.vocabulary)
+        found = [self.tables[width].look_up(symbols, at) for width, at in suggested]
         return np.concatenate([at for at, _ in found]), np.concatenate([numbers for _, numbers in found])
 
-    def suggest(self, stream: Stream) -> Iterator[tuple[int, Array]]:
+    def _suggest(self, stream: Stream) -> Iterator[tuple[int, Array]]:
         """For each width, the places at which a phrase may begin. None is missed, and none crosses two texts."""
         if not self.tables:
             return

@@ -14,7 +14,7 @@ from registry.data.rows import Piece, batches, opened
 from registry.data.scan.methods import Containment, Ids, Shingles
 from registry.data.scan.postings import Block
 from registry.data.scan.tally import BatchTally, Rows, Tally
-from registry.data.scan.texts import everything_in, id_of, row_strings
+from registry.data.scan.texts import everything_in, ids_of, row_strings
 from registry.data.stored import Seals, retried
 from registry.data.summary import FIELDS, PLACES
 from registry.data.values import ABSENT, column
@@ -89,7 +89,7 @@ def _notice_fields(part: Part, values: list[Any], layout: Layout) -> None:
 
 def _add(part: Part, index: Index, layout: Layout, piece: Piece, batch: Batch) -> None:
     # Ids are read first, because taking a row's text may remove its id.
-    ids, by_id = [id_of(value, layout) for value in batch.values], list(index.by_id(batch.values))
+    ids, by_id = ids_of(batch.values, layout), list(index.by_id(batch.values))
     strings = [row_strings(value, layout) for value in batch.values]
     rows = Rows(piece.file.path, piece.file.split, batch.lines, ids, list(map("\n".join, strings)))
     found: dict[int, BatchTally] = {}

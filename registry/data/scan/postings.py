@@ -46,7 +46,8 @@ class Postings:
         lists = np.arange(len(self.starts))
         alike: dict[bytes, int] = {}
         for one in np.flatnonzero(self.lengths > RARE_TEXTS).tolist():
-            lists[one] = alike.setdefault(self._holders(one).tobytes(), one)
+            lists[one] = alike.setdefault(self.texts[self.starts[one] :][: self.lengths[one]].tobytes(), one)
+        self.common = {one: np.frombuffer(holders, np.int32) for holders, one in alike.items()}
         # 0 stands for a phrase of another benchmark, so those pages of the array are never touched.
         self.list_of = np.zeros(phrase_count, np.int32)
         self.list_of[phrases[self.starts]] = lists + 1
@@ -70,9 +71,6 @@ class Postings:
         if enough.any():
             yield Block(pair_rows[enough], texts[enough], counts[enough])
 
-    def _holders(self, one: int) -> Array:
-        return self.texts[self.starts[one] : self.starts[one] + self.lengths[one]]
-
     def _by_pair(self, rows: Array, lists: Array) -> tuple[Array, Array, Array]:
         """A rare phrase has a list of its own, so a row meets each list once."""
         lengths = self.lengths[lists]
@@ -86,7 +84,8 @@ class Postings:
         for begin, end in pairwise(edges):
             kinds[held[begin:end].tobytes()].append(begin)
         for kind, begins in kinds.items():
+            ones, counts = np.frombuffer(kind, held.dtype).reshape(-1, 2).T.tolist()
             floor = np.zeros(len(self.sizes), np.int32)
-            for one, weight in np.frombuffer(kind, held.dtype).reshape(-1, 2).tolist():
-                np.add.at(floor, self._holders(one), np.int32(weight))
+            holders = np.concatenate([self.common[one] for one in ones])
+            np.add.at(floor, holders, np.repeat(np.array(counts, np.int32), self.lengths[ones]))
             yield rows[begins], floor

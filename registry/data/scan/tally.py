@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from hashlib import sha256
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from attrs import Factory, define
 
 from registry.data.scan.arrays import Array, firsts
 from registry.data.scan.postings import Block
+from registry.data.scan.texts import id_label
 from registry.model import limits
 from registry.model.scans import NEAR, Method, Pair
 
@@ -33,11 +34,11 @@ class Rows(NamedTuple):
     path: str
     split: str
     lines: Sequence[int]
-    ids: Sequence[str | None]
+    ids: Sequence[Any]
     texts: Sequence[str]
 
     def at(self, row: int) -> Seen:
-        return Seen(self.path, self.split, self.lines[row], self.ids[row], self.texts[row])
+        return Seen(self.path, self.split, self.lines[row], id_label(self.ids[row]), self.texts[row])
 
 
 @define

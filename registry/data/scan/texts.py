@@ -4,7 +4,7 @@ from collections.abc import Collection
 from contextlib import suppress
 from typing import Any
 
-from registry.data.values import ABSENT, label, remove
+from registry.data.values import ABSENT, column, label, remove
 from registry.model.configs import Layout
 from registry.model.errors import RegistryError, did_you_mean
 from registry.model.rows import is_blank, reach
@@ -60,9 +60,12 @@ def everything_in(value: Any) -> str:
     return "".join(strings_in(value, [])) if type(value) is bytes else label(value)
 
 
-def id_of(value: Any, layout: Layout) -> str | None:
-    found = reach(value, layout.id, ABSENT) if layout.id else ABSENT
-    return None if found is ABSENT or is_blank(found) else label(found)
+def ids_of(values: list[Any], layout: Layout) -> list[Any]:
+    return column(values, layout.id) if layout.id else [ABSENT] * len(values)
+
+
+def id_label(id: Any) -> str | None:
+    return None if id is ABSENT or is_blank(id) else label(id)
 
 
 def no_such_field(name: str, fields: Collection[str], path: str) -> RegistryError:

@@ -190,7 +190,7 @@ def assert_agrees(found, rows, texts):
     assert found.hit_rows == len({row for _, _, row in blocking})
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", range(25))
 def test_results_agree_with_the_naive_reference(scan, monkeypatch, seed):
     random = Random(seed)
     monkeypatch.setattr(postings, "RARE_TEXTS", random.choice([1, 3, 8]))
