@@ -8,7 +8,7 @@ from registry.data.hashing import blocks, hash_files
 from registry.data.index import Recipe
 from registry.data.indexing import not_stamped
 from registry.data.matching import value_keys
-from registry.data.pairing import pair
+from registry.data.pairing import pairs
 from registry.data.side import Side, Table, tables
 from registry.data.stored import changed
 from registry.model.configs import Claim, Layout
@@ -33,7 +33,7 @@ def prove(claim: Claim, child: Side, other: Side, engine: Engine) -> ClaimResult
     theirs.require_rows()
     if empty := _nothing_to_compare(claim, ours, "here") or _nothing_to_compare(claim, theirs, f"in {claim.other}"):
         return ClaimResult(False, len(ours), empty)
-    both = len(pair(value_keys(ours), value_keys(theirs))[0])
+    both = sum(len(paired) for paired, _ in pairs(value_keys(ours), value_keys(theirs)))
     here, there = len(ours) - both, len(theirs) - both
     holds = {"same_as": not here and not there, "subset_of": not here, "disjoint_from": not both}[claim.relation]
     return ClaimResult(

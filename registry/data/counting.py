@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from registry.data.files import DataFile
 from registry.data.stored import Stored, changed
-from registry.data.values import column, remove
+from registry.data.values import column, take
 from registry.model.configs import Layout, Tokens
 from registry.model.errors import RegistryError
 from registry.model.rows import strings
@@ -65,7 +65,7 @@ def _tokenized(values: list[Any], layout: Layout, tokenizer: Tokenizer) -> list[
         values = [list(row) for row in zip(*(column(values, name) for name in layout.text), strict=True)]
     elif layout.id:
         values = deepcopy(values)
-        remove(values, layout.id)
+        take(values, layout.id)
     rows = [strings(value) for value in values]
     texts = [_SURROGATE.sub("\ufffd", text) for row in rows for text in row]
     encoder = _load(tokenizer)

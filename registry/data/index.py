@@ -17,7 +17,7 @@ from registry.data.formats.detect import ROW_FORMATS, name_hint
 from registry.data.rows import Piece, batches, opened, token_blocks
 from registry.data.stored import Seals, retried
 from registry.data.summary import Counting, Summary
-from registry.data.values import ABSENT, blanks, column, encode, hash_bytes, hash_values, remove
+from registry.data.values import ABSENT, blanks, column, encode, hash_bytes, hash_values, take
 from registry.model.canonical import plain
 from registry.model.configs import Layout
 
@@ -115,11 +115,10 @@ def fingerprint(batch: Batch, id_field: str | None) -> Records:
     if batch.raw is not None:
         records["raw"] = as_keys(hash_bytes(batch.raw))
     if id_field is not None:
-        ids = column(batch.values, id_field)
+        ids = take(batch.values, id_field)
         records["id"] = as_keys(hash_values(ids))
         records["id"][:, 0] |= 1
         records["id"][blanks(ids), 0] ^= 1
-        remove(batch.values, id_field)
     records["rest"] = as_keys(hash_values(batch.values))
     lines = batch.lines
     records["line"] = np.arange(lines.start, lines.stop) if isinstance(lines, range) else lines

@@ -82,15 +82,12 @@ def _build(wanted: list[Wanted], engine: Engine) -> Iterator[Index]:
                 raise changed(one.file)
         if one.seals is not None and not seen.items() <= one.seals.items():
             raise changed(one.file)
-        index = merge(parts)
-        if one.sha256:
-            _keep(one, one.sha256, index, engine)
-        yield index
+        yield merge(parts) if one.sha256 is None else _keep(one, one.sha256, merge(parts).dump(), engine)
 
 
-def _keep(one: Wanted, sha256: str, index: Index, engine: Engine) -> None:
-    content = index.dump()
+def _keep(one: Wanted, sha256: str, content: bytes, engine: Engine) -> Index:
     engine.keep(one.recipe.key(one.file, sha256), content)
     if one.recipe.tokenizer:
         # A diff has no tokenizer, and takes no token counts from this copy.
         engine.keep(evolve(one.recipe, tokenizer=None).key(one.file, sha256), content)
+    return Index.load(memoryview(content))

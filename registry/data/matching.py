@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from xxhash import xxh3_64_intdigest
 
 from registry.data.index import has_id
-from registry.data.pairing import Keys, Positions, pair
+from registry.data.pairing import Keys, Positions, pairs
 from registry.data.side import Table
 from registry.model.measures import COUNTS, RowCounts
 
@@ -46,8 +46,9 @@ class Matching:
     def _match(self, ours: Mask, theirs: Mask) -> None:
         old, new = self._exact
         self._pass(KEPT, ours & old, theirs & new, lambda side, rows: side.records["raw"][rows])
-        before, after = self._pass(REFORMATTED, ours, theirs, value_keys)
-        self.kind[after[~(old[before] & new[after])]] = KEPT
+        self._pass(REFORMATTED, ours, theirs, value_keys)
+        equal = np.flatnonzero(self.kind == REFORMATTED)
+        self.kind[equal[~(old[self.partner[equal]] & new[equal])]] = KEPT
         if self.old.layout.id is not None:
             named = ours & has_id(self.old.records), theirs & has_id(self.new.records)
             self._pass(EDITED, *named, lambda side, rows: side.records["id"][rows])
@@ -55,15 +56,12 @@ class Matching:
         partners = self.partner[theirs & (self.partner >= 0)]
         self._in_order &= bool((partners[1:] > partners[:-1]).all())
 
-    def _pass(
-        self, kind: int, ours: Mask, theirs: Mask, keys: Callable[[Table, Chosen], Keys]
-    ) -> tuple[Positions, Positions]:
+    def _pass(self, kind: int, ours: Mask, theirs: Mask, keys: Callable[[Table, Chosen], Keys]) -> None:
         olds, news = _chosen(ours & self.removed), _chosen(theirs & (self.kind == ADDED))
-        before, after = pair(keys(self.old, olds), keys(self.new, news))
-        before = before if isinstance(olds, slice) else olds[before]
-        after = after if isinstance(news, slice) else news[after]
-        self.removed[before], self.kind[after], self.partner[after] = False, kind, before
-        return before, after
+        for before, after in pairs(keys(self.old, olds), keys(self.new, news)):
+            before = before if isinstance(olds, slice) else olds[before]
+            after = after if isinstance(news, slice) else news[after]
+            self.removed[before], self.kind[after], self.partner[after] = False, kind, before
 
     def counts(self) -> RowCounts:
         kept, reformatted, edited, renamed, _, added = np.bincount(self.kind, minlength=len(COUNTS)).tolist()

@@ -11,18 +11,13 @@ BUCKET = 2_500_000
 NONE: Positions = np.empty(0, np.intp)
 
 
-def pair(old: Keys, new: Keys) -> tuple[Positions, Positions]:
-    """The positions that pair up: the k-th occurrence of a key on one side with its k-th on the other."""
-    if not len(old) or not len(new):
-        return NONE, NONE
-    olds, news = [], []
-    for (left, left_at), (right, right_at) in zip(
-        *(_buckets(keys, len(old) + len(new)) for keys in (old, new)), strict=True
-    ):
-        ours, theirs = _pair(left, right)
-        olds.append(ours if left_at is None else left_at[ours])
-        news.append(theirs if right_at is None else right_at[theirs])
-    return np.concatenate(olds), np.concatenate(news)
+def pairs(old: Keys, new: Keys) -> Iterator[tuple[Positions, Positions]]:
+    """Batches of positions that pair up: the k-th occurrence of a key on one side with its k-th on the other."""
+    if len(old) and len(new):
+        total = len(old) + len(new)
+        for (left, left_at), (right, right_at) in zip(_buckets(old, total), _buckets(new, total), strict=True):
+            ours, theirs = _pair(left, right)
+            yield ours if left_at is None else left_at[ours], theirs if right_at is None else right_at[theirs]
 
 
 def repeats(keys: Keys) -> Positions:
@@ -79,8 +74,8 @@ def _pair(old: Keys, new: Keys) -> tuple[Positions, Positions]:
     runs = np.flatnonzero(first | _changes(order >= len(old)))
     second = np.flatnonzero(~first[runs])
     ours, theirs = runs[second - 1], runs[second]
-    pairs = np.minimum(theirs - ours, np.append(runs, len(order))[second + 1] - theirs)
-    if (pairs > 1).any():
-        step = np.arange(pairs.sum()) - np.repeat(np.cumsum(pairs) - pairs, pairs)
-        ours, theirs = np.repeat(ours, pairs) + step, np.repeat(theirs, pairs) + step
+    sizes = np.minimum(theirs - ours, np.append(runs, len(order))[second + 1] - theirs)
+    if (sizes > 1).any():
+        step = np.arange(sizes.sum()) - np.repeat(np.cumsum(sizes) - sizes, sizes)
+        ours, theirs = np.repeat(ours, sizes) + step, np.repeat(theirs, sizes) + step
     return order[ours], order[theirs] - len(old)

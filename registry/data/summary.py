@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from itertools import chain
 from typing import Any
 
 from attrs import Factory, define
@@ -45,7 +44,7 @@ class Counting:
     def add_rows(self, values: list[Any], lines: Sequence[int], layout: Layout) -> list[int]:
         """Returns each row's position in `supplies`."""
         self.summary.rows += len(values)
-        self._add_fields(set(chain.from_iterable([value for value in values if type(value) is dict])))
+        self._add_fields(set().union(*filter(dict.__instancecheck__, values)))
         for name in dict.fromkeys([*filter(None, [layout.id]), *layout.required]):
             lacking = blanks(column(values, name))
             self._add_missing(name, len(lacking), [lines[at] for at in lacking[:PLACES]])
@@ -104,6 +103,12 @@ class Counting:
         return self._codes[names]
 
     def _add_sources(self, values: list[Any], layout: Layout) -> list[int]:
+        if not values:
+            return []
+        if not layout.source:
+            code = self._code((UNSOURCED,))
+            self.summary.supply_rows[code] += len(values)
+            return [code] * len(values)
         found = _first_present(values, layout.source)
         if set(map(type, found)) != {str}:
             found = [value if type(value) is str else _sources(value) for value in found]
@@ -115,8 +120,6 @@ class Counting:
 
 
 def _first_present(values: list[Any], names: Sequence[str]) -> list[Any]:
-    if not names:
-        return [UNSOURCED] * len(values)
     found = column(values, names[0])
     if names[1:] and (lacking := blanks(found)):
         for at, value in zip(lacking, _first_present([values[at] for at in lacking], names[1:]), strict=True):

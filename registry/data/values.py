@@ -64,12 +64,20 @@ def blanks(found: list[Any]) -> list[int]:
     return [at for at, value in enumerate(found) if value is ABSENT or is_blank(value)]
 
 
-def remove(values: list[Any], name: str) -> None:
-    """Takes a field out of each row, in place."""
-    head, dot, rest = name.partition(".")
+def take(values: list[Any], name: str) -> list[Any]:
+    """The field's column, which is taken out of the rows. What lies inside a list stays there."""
+    if "." not in name and set(map(type, values)) == {dict}:
+        return list(map(dict.pop, values, repeat(name), repeat(ABSENT)))
+    found = column(values, name)
     for value in values:
-        if type(value) is dict and value.pop(name, ABSENT) is ABSENT and dot and head in value:
-            remove([value[head]], rest)
+        _remove(value, name)
+    return found
+
+
+def _remove(value: Any, name: str) -> None:
+    head, dot, rest = name.partition(".")
+    if type(value) is dict and value.pop(name, ABSENT) is ABSENT and dot and head in value:
+        _remove(value[head], rest)
 
 
 def label(value: Any) -> str:

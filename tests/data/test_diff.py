@@ -16,7 +16,7 @@ from registry.data.diff import Side, changed_rows, diff_rows
 from registry.data.files import DataFile, locate
 from registry.data.lookup import holds_row
 from registry.data.measure import measure
-from registry.data.pairing import pair, repeats
+from registry.data.pairing import pairs, repeats
 from registry.model.configs import Claim, Layout
 from registry.model.errors import RegistryError, Unavailable
 from registry.model.measures import COUNTS
@@ -250,7 +250,7 @@ def test_counts_and_rows_equal_a_naive_reference(put, engine, tiny_pieces, seed)
 def test_keys_that_share_their_top_bits_stay_apart():
     chance = np.random.default_rng(0)
     old, new = (chance.integers(0, 4, (60, 2)).astype(np.uint64) for _ in range(2))
-    ours, theirs = pair(old, new)
+    ours, theirs = next(pairs(old, new))
     assert (old[ours] == new[theirs]).all()
     assert len(set(ours)) == len(set(theirs)) == (Counter(map(tuple, old)) & Counter(map(tuple, new))).total()
     assert list(repeats(old)) == [at for at, key in enumerate(old.tolist()) if key in old[:at].tolist()]

@@ -21,7 +21,8 @@ import asyncio, sys, distributed
 
 async def serve(*scheduler):
     loopback = {"host": "127.0.0.1", "dashboard": False, "dashboard_address": "127.0.0.1:0"}
-    node = distributed.Worker(*scheduler, nthreads=1, **loopback) if scheduler else distributed.Scheduler(port=0, **loopback)
+    kind, options = (distributed.Worker, {"nthreads": 1}) if scheduler else (distributed.Scheduler, {"port": 0})
+    node = kind(*scheduler, **options, **loopback)
     async with node:
         print(node.address, flush=True)
         await node.finished()
