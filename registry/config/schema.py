@@ -29,7 +29,6 @@ def editor_schemas() -> dict[str, str]:
         schema = {
             "$schema": "http://json-schema.org/draft-07/schema#",
             "$comment": "Written by `registry init`.",
-            "description": cls.__doc__,
             **schema,
         }
         published[f"conf/schema/{kind}.json"] = json.dumps(schema, indent=1) + "\n"
@@ -67,9 +66,12 @@ def _schema(annotation: Any, rules: Any, as_typed: bool) -> Schema:
 def _record(cls: type, as_typed: bool) -> Schema:
     known = fields(cls).values()
     return {
+        "title": cls.__name__,
+        "description": cls.__doc__,
+        **({"$comment": cls.SHORT} if hasattr(cls, "SHORT") else {}),
         "type": ["object"],
         "properties": {
-            field.name: {"description": field.metadata["doc"], **_schema(field.type, field.metadata, as_typed)}
+            field.name: _schema(field.type, field.metadata, as_typed) | {"description": field.metadata["doc"]}
             for field in known
         },
         # A typed file may leave a required key to a fragment.
