@@ -1,9 +1,11 @@
 """What a diff shows at a glance, as labelled lines that the terminal and a pull request both print."""
 
+import sys
 from collections.abc import Iterator
 from itertools import islice
+from os.path import commonprefix
 
-from registry.model.comparison import DESCRIPTIVE, Diff, Shift, SourceShift, Version
+from registry.model.comparison import DESCRIPTIVE, PAPERWORK, Diff, Shift, SourceShift, Version
 from registry.model.rows import ChangedRow
 from registry.model.words import count, figure, short
 from registry.publish.card import table
@@ -23,6 +25,9 @@ def caption(version: Version) -> str:
 def sections(diff: Diff) -> dict[str, list[Line]]:
     elsewhere = (*DESCRIPTIVE, "parent", "sources", "code")
     config = {key: shift for key, shift in diff.config.items() if key.partition(".")[0] not in elsewhere}
+    # Values that changed come before those that only one side has, and the paperwork comes last.
+    order = {key: (key.startswith(PAPERWORK), None in (shift.old, shift.new)) for key, shift in config.items()}
+    config = {key: config[key] for key in sorted(config, key=order.__getitem__)}
     found = {
         "variables": [(key, _values(shift)) for key, shift in (diff.variables or {}).items()],
         "sources": [(name, _source(shift)) for name, shift in diff.sources.items()],
@@ -49,7 +54,7 @@ def remarks(diff: Diff) -> Iterator[str]:
         yield differ if names else "No recorded variable differs."
     if diff.ancestor and diff.ancestor not in (diff.old.name, diff.new.name):
         yield f"Their common ancestor is {diff.ancestor}."
-    if diff.private and not diff.examples:
+    if diff.private and not diff.examples and not diff.notes:
         yield "The change is private, so no rows are shown."
     yield from diff.notes
 
@@ -83,7 +88,12 @@ def _source(shift: SourceShift) -> str:
 
 
 def _values(shift: Shift) -> str:
-    return " → ".join("unset" if one is None else shown(one, 48) for one in (shift.old, shift.new))
+    """Long values are shown from just before the place where they part."""
+    texts = ["unset" if one is None else shown(one, sys.maxsize) for one in (shift.old, shift.new)]
+    shared = len(commonprefix(texts))
+    if shared > 32 and max(map(len, texts)) > 48:
+        texts = [f"…{text[shared - 16 :]}" for text in texts]
+    return " → ".join(text if len(text) <= 48 else f"{text[:47]}…" for text in texts)
 
 
 def _hashes(shift: Shift) -> str:
