@@ -8,9 +8,20 @@ if TYPE_CHECKING:
     from registry.model.errors import Refused, RegistryError, Unavailable
     from registry.model.findings import Blocked, Finding
     from registry.model.subject import Subject
+    from registry.trainer import launch
     from registry.workspace import Workspace
 
-__all__ = ["Blocked", "Evidence", "Finding", "Refused", "RegistryError", "Subject", "Unavailable", "Workspace"]
+__all__ = [
+    "Blocked",
+    "Evidence",
+    "Finding",
+    "Refused",
+    "RegistryError",
+    "Subject",
+    "Unavailable",
+    "Workspace",
+    "launch",
+]
 
 # Worker processes import this package too, and need none of these.
 _HOMES = {
@@ -22,6 +33,7 @@ _HOMES = {
     "Subject": "model.subject",
     "Unavailable": "model.errors",
     "Workspace": "workspace",
+    "launch": "trainer",
 }
 
 

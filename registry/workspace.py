@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from os import PathLike, fspath
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
+from registry.model.errors import RegistryError
 from registry.ops.context import Context, Options
 from registry.system.cache import Cache
 
@@ -17,13 +18,16 @@ if TYPE_CHECKING:
     from registry.model.rows import ChangedRow
     from registry.ops.attest import Attested
     from registry.ops.card import Card
+    from registry.ops.export import Export
     from registry.ops.impact import Impact
     from registry.ops.init import Started
+    from registry.ops.launch import Corpora, Launch
     from registry.ops.release import Released, Withdrawn
     from registry.ops.resolve import Resolution
     from registry.ops.signoff import Brief, Signed
     from registry.ops.site import Site
     from registry.ops.stamp import Stamp
+    from registry.ops.stamp_source import SourceStamp
     from registry.ops.survey import Identified, Overview
 
 Place = str | PathLike[str]
@@ -70,7 +74,7 @@ class Workspace:
         source_field: str | None = None,
         from_: Place | None = None,
     ) -> Stamp:
-        """Writes a corpus's config from what the files hold, and stamps it. `from_` declares it from a list of hashes."""
+        """Writes a corpus's config from what the files hold, and stamps it; or declares it `from_` a list of hashes."""
         from registry.ops.add import add
         from registry.ops.take_in import take_in
 
@@ -115,12 +119,25 @@ class Workspace:
         with self._context() as context:
             return impact(context, source, None if row is None else str(row))
 
-    def stamp(self, subject: str, *, replace: bool = False) -> Stamp:
-        """Measures a corpus or a run, and writes its manifest."""
+    def stamp(self, subject: str, *, replace: bool = False) -> Stamp | SourceStamp:
+        """Measures a corpus or a run, or asks the Hub about a source, and writes its manifest."""
         from registry.ops.stamp import stamp
+        from registry.ops.stamp_source import stamp_source
 
         with self._context() as context:
-            return stamp(context, subject, replace)
+            return (stamp_source if context.is_source(subject) else stamp)(context, subject, replace)
+
+    def launch(
+        self, run: str, config: Any, *, corpus: Corpora | None = None, ignore: Names = (), replace: bool = False
+    ) -> Launch:
+        """Verifies a run's corpora, stamps it with the trainer's config, and says where the files are.
+
+        `corpus` describes a run that has no config yet. `ignore` holds dotted keys, or patterns, not to record.
+        """
+        from registry.ops.launch import launch
+
+        with self._context() as context:
+            return launch(context, str(run), config, corpus, _listed(ignore), replace)
 
     def verify(
         self,
@@ -129,13 +146,22 @@ class Workspace:
         records_only: bool = False,
         record: Place | None = None,
         signers: Place | None = None,
+        upstream: bool = False,
     ) -> Report:
-        """Reads every byte again. With `record`, a release record's files are verified with no workspace."""
+        """Reads every byte again. With `record`, a release record's files are verified with no workspace.
+
+        With `upstream` it reads no data, and asks the Hub what has changed since sources were stamped.
+        """
         from registry.ops.verify import verify
         from registry.ops.verify_release import verify_record
+        from registry.ops.verify_source import verify_upstream
 
         trusted = None if signers is None else Path(signers)
         with self._context() as context:
+            if upstream:
+                if records_only or record or signers:
+                    raise RegistryError("--upstream goes with none of --records-only, --record and --signers")
+                return verify_upstream(context, subject)
             if record is not None:
                 return verify_record(context, Path(record), records_only, trusted)
             return verify(context, subject, records_only, trusted)
@@ -179,6 +205,13 @@ class Workspace:
         with self._context() as context:
             return check(context, subject, _listed(only), _listed(skip), records_only, trust)
 
+    def formatted(self, report: Report, format: str) -> str:
+        """A report as `markdown`, `github`, `junit` or `sarif`, with paths from the repository's root."""
+        from registry.ops.report import formatted
+
+        with self._context() as context:
+            return formatted(context, report, format)
+
     def signoff(
         self,
         subject: str,
@@ -214,6 +247,13 @@ class Workspace:
 
         with self._context() as context:
             return site(context, Path(output))
+
+    def export(self, subject: str, *, to: str) -> Export:
+        """A corpus or a run as `croissant`, `cyclonedx`, `intoto` or `sha256sums`, with what is missing from it."""
+        from registry.ops.export import export
+
+        with self._context() as context:
+            return export(context, subject, to)
 
     def names(self, *kinds: str) -> tuple[str, ...]:
         """Each entity of these kinds as `KIND=NAME`, without reading any config."""

@@ -3,10 +3,12 @@
 from collections.abc import Iterator
 
 from registry.checks.evidence import Evidence
+from registry.model.configs import Source
 from registry.model.duties import judge_generator, judge_use, used
 from registry.model.findings import Finding, Status
 from registry.model.licenses import Judgement, canonical, judge
 from registry.model.subject import Subject
+from registry.model.upstream import contradictions, label_agrees
 
 
 def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
@@ -30,6 +32,21 @@ def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
     for name, model in subject.generators.items():
         finding = _verdict(subject, f"the output of {name}", f"generator:{name}", judge_generator(model, licenses))
         yield finding.at(evidence.source_place(name, "license"))
+    for name, source in ({name: one.source for name, one in used(subject).items()} | subject.generators).items():
+        yield from _against_hub(name, source, evidence)
+
+
+def _against_hub(name: str, source: Source, evidence: Evidence) -> Iterator[Finding]:
+    """A label is often careless, so a person decides between it and the config."""
+    if (record := evidence.upstream(name)) is None:
+        return
+    for message, keys in contradictions(source, record):
+        stale = Finding("fail", f"{name}: {message}", f"hub:{name}", mend=f"registry stamp source={name} --replace")
+        yield stale.at(evidence.source_place(name, str(keys[0])))
+    if not label_agrees(source, record, evidence.licenses):
+        message = f"{name}: the Hub's licence label is {record.label}, and the config says {source.license}"
+        doubt = Finding("review", message, f"label:{name}", f"its record of {record.date}", "Correct `license`, or:")
+        yield doubt.at(evidence.source_place(name, "license"))
 
 
 def _verdict(subject: Subject, what: str, id: str, judgements: list[Judgement]) -> Finding:

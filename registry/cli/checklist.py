@@ -1,7 +1,8 @@
 """`check` and `verify`, and the checklist that they print."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 
@@ -10,10 +11,18 @@ import click
 from registry.cli import screen
 from registry.cli.command import NO, Session, command, no_previews, records_only, subject, trust
 from registry.cli.screen import Cell, bold, dim, tinted
+from registry.model.errors import RegistryError
 from registry.model.findings import Finding, Report
 from registry.model.words import count
+from registry.ops.context import SUBJECTS
+from registry.publish.reports.table import FORMATS
+from registry.publish.reports.wording import outcome, remarks
 
 MOST_PASSES = 2
+
+report_format = click.option(
+    "--format", "form", type=click.Choice(["text", *FORMATS]), default="text", help="How to print the findings."
+)
 
 
 @command(
@@ -27,6 +36,7 @@ MOST_PASSES = 2
 @click.option("--skip", metavar="C,C", multiple=True, help="Leave these checks out.")
 @records_only
 @trust
+@report_format
 @click.option("-v", "--verbose", is_flag=True, help="Show every finding that passes, too.")
 def check(
     session: Session,
@@ -35,16 +45,35 @@ def check(
     skip: Sequence[str],
     records_only: bool,
     trust: str | None,
+    form: str,
     verbose: bool,
 ) -> None:
     """Run the sign-off checks, and show all findings at once.
 
     It exits 0 only if `release` would, over the checks run. It writes nothing.
     """
-    report = session.workspace.check(
-        subject, only=_names(only), skip=_names(skip), records_only=records_only, trust=trust
-    )
-    session.answer(report, lambda report: checklist(report, verbose), 0 if report.ok else NO)
+    look = partial(session.workspace.check, only=_names(only), skip=_names(skip), records_only=records_only)
+    _answer(session, lambda: look(subject, trust=trust), form, verbose)
+
+
+def _answer(session: Session, look: Callable[[], Report], form: str, verbose: bool) -> None:
+    if session.json and form != "text":
+        raise click.UsageError("Give --json or --format, not both.")
+
+    def show(report: Report) -> None:
+        if form == "text":
+            checklist(report, verbose)
+        else:
+            screen.say(session.workspace.formatted(report, form))
+
+    try:
+        report = look()
+    except RegistryError as error:
+        if form != "text":  # CI would show an empty report as a clean one.
+            found = Finding("unknown", f"could not look: {error.message}", mend=error.hint, check="registry")
+            show(Report(None, False, (found.at((error.file or "", error.line)),)))
+        raise
+    session.answer(report, show, 0 if report.ok else NO)
 
 
 def _names(options: Sequence[str]) -> list[str]:
@@ -56,13 +85,21 @@ def _names(options: Sequence[str]) -> list[str]:
     ["verify", "verify corpus=v8", "verify --records-only", "verify --record release-3f9a.json --data-root downloads/"],
     workers=True,
 )
-@subject(required=False)
+@subject(kinds=SUBJECTS, required=False)
 @no_previews
 @records_only
 @click.option("--record", type=click.Path(path_type=Path), metavar="FILE", help="A release record, with no workspace.")
 @click.option("--signers", type=click.Path(path_type=Path), metavar="FILE", help="Require signatures by these keys.")
+@click.option("--upstream", is_flag=True, help="Ask the Hub what has changed since sources were stamped.")
+@report_format
 def verify(
-    session: Session, subject: str | None, records_only: bool, record: Path | None, signers: Path | None
+    session: Session,
+    subject: str | None,
+    records_only: bool,
+    record: Path | None,
+    signers: Path | None,
+    upstream: bool,
+    form: str,
 ) -> None:
     """Read every byte again and compare, and check releases against their own records.
 
@@ -70,8 +107,8 @@ def verify(
     """
     if subject and record:
         raise click.UsageError("A release record names its own subject. Give one or the other.")
-    report = session.workspace.verify(subject, records_only=records_only, record=record, signers=signers)
-    session.answer(report, lambda report: checklist(report, verbose=True), 0 if report.ok else NO)
+    look = partial(session.workspace.verify, records_only=records_only, record=record, signers=signers)
+    _answer(session, lambda: look(subject, upstream=upstream), form, verbose=True)
 
 
 def checklist(report: Report, verbose: bool = False) -> None:
@@ -100,14 +137,8 @@ def checklist(report: Report, verbose: bool = False) -> None:
 
 def lines(finding: Finding) -> Iterator[list[Cell]]:
     examined = f"  [{finding.examined}]" if finding.examined else ""
-    settled = "covered" if finding.covered_by else "read" if finding.read_by else finding.status
-    yield [tinted(settled), bold(finding.check), finding.message + examined]
-    if finding.covered_by:
-        yield _aside(f"unknown, and disclosed by the limitation {finding.covered_by}")
-    elif finding.read_by:
-        yield _aside(f"read by {', '.join(finding.read_by)}")
-    else:
-        yield from map(_aside, finding.details)
+    yield [tinted(outcome(finding)), bold(finding.check), finding.message + examined]
+    yield from map(_aside, remarks(finding))
     if finding.blocks and finding.file:
         yield _aside(f"at {finding.file}:{finding.line}")
     if finding.blocks and finding.mend:

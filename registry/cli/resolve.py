@@ -1,11 +1,12 @@
 """`resolve`."""
 
+import json
 from collections import Counter
 from collections.abc import Iterator
 
 import click
 
-from registry.cli import screen
+from registry.cli import screen, source
 from registry.cli.command import Session, command, subject
 from registry.cli.screen import Cell, bold, dim, tinted
 from registry.model.canonical import flat
@@ -65,6 +66,7 @@ def _facts(found: Resolution) -> Iterator[tuple[str, Cell]]:
     if found.git:
         yield "commit", f"{found.git.commit or f'unavailable: {found.git.reason}'}{'  (dirty)' * found.git.dirty}"
     yield from ((key, str(config[key])) for key in SOURCE_FACTS if key in config)
+    yield from source.facts(found.upstream) if found.upstream else ()
     for name, corpus in found.corpora.items():
         parts = [name, corpus.sha256 and short(corpus.sha256), size_in_words(corpus)]
         parts += [
@@ -80,7 +82,16 @@ def _facts(found: Resolution) -> Iterator[tuple[str, Cell]]:
         )
     yield "runs", some(found.runs, MOST_LISTED)
     yield "generators", some(found.generators, MOST_LISTED)
-    yield "params", some((f"{key}={value}" for key, value in flat(config.get("params"))), 4)
+    yield (
+        "params",
+        some(
+            (
+                f"{key}={value if isinstance(value, str) else json.dumps(value)}"
+                for key, value in flat(config.get("params"))
+            ),
+            4,
+        ),
+    )
     kinds = Counter(
         "forbidden claim" if one.never else one.section.removesuffix("s") for one in found.disclosures.values()
     )

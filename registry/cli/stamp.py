@@ -2,34 +2,43 @@
 
 import click
 
-from registry.cli import screen
+from registry.cli import screen, source
 from registry.cli.command import Session, command, no_previews, subject
 from registry.cli.screen import Cell, bold, dim, tinted
 from registry.model.manifest import size_of
-from registry.model.words import change_in_words, short, size_in_words
+from registry.model.words import change_in_words, short, size_in_words, some
+from registry.ops.context import SUBJECTS
 from registry.ops.stamp import Stamp
 
 
-@command("stamp", ["stamp corpus=v8", "stamp corpus=v8 --replace", "stamp run=x && python train.py"], workers=True)
-@subject()
+@command(
+    "stamp",
+    ["stamp corpus=v8", "stamp corpus=v8 --replace", "stamp source=mbpp", "stamp run=x && python train.py"],
+    workers=True,
+)
+@subject(kinds=SUBJECTS)
 @no_previews
 @click.option("--replace", is_flag=True, help="Record new bytes, code, layout or parents under the same name.")
 def stamp(session: Session, subject: str, replace: bool) -> None:
     """Measure a corpus or a run, and write its manifest.
 
     Stamping a run first verifies every byte of its corpora, so it guards a launch.
+    Stamping a source records its Hugging Face repository as it stands.
     """
-    session.answer(session.workspace.stamp(subject, replace=replace), render)
+    found = session.workspace.stamp(subject, replace=replace)
+    session.answer(found, render if isinstance(found, Stamp) else source.render)
 
 
 def render(found: Stamp) -> None:
     outcome = f"wrote {found.manifest}" if found.written else "as already recorded"
-    screen.say(bold(f"{found.kind} {found.name}"), "  ", tinted("stamped"), dim(f"  {outcome}"))
+    status = "stamped" if found.basis == "measured" else found.basis
+    screen.say(bold(f"{found.kind} {found.name}"), "  ", tinted(status), dim(f"  {outcome}"))
     git = found.git
+    commit = f"{git.commit or f'unavailable: {git.reason}'}{'  (dirty)' * git.dirty}"
     facts: list[tuple[str, Cell]] = [
         ("sha256", found.sha256),
         ("size", size_in_words(size_of(found.files))),
-        ("commit", f"{git.commit or f'unavailable: {git.reason}'}{'  (dirty)' * git.dirty}"),
+        ("commit", commit) if status == "stamped" else ("files", some((file.path for file in found.files), 2)),
         *(("change", f"from {parent}: {change_in_words(change)}") for parent, change in found.changes.items()),
         *(
             ("code", f"{pin.path}  {'not committed' if pin.dirty else f'commit {short(pin.commit)}'}")

@@ -16,6 +16,7 @@ from registry.model.events import Release, Status, Withdrawal
 from registry.model.manifest import Manifest
 from registry.model.measures import FileMeasure
 from registry.model.status import standing, status_of
+from registry.model.upstream import Contents, Upstream
 from registry.system.atomic import write_atomic
 from registry.system.snapshot import Snapshot, inside, work_tree
 
@@ -49,13 +50,20 @@ class Ledger:
         return self.record(listing_path(ref), Manifest, ref)
 
     def files(self, manifest: Manifest) -> tuple[FileMeasure, ...]:
-        if manifest.file_list is None:
-            return manifest.files
-        path = f"manifests/files/{manifest.file_list}.json"
-        stored = self.record(path, FileList, None)
-        if stored is None or encode("", stored)[0] != manifest.file_list:
+        return manifest.files if manifest.file_list is None else self._apart(manifest.file_list, FileList).files
+
+    def upstream(self, ref: Ref) -> Upstream | None:
+        return self.record(manifest_path(ref), Upstream, ref) if ref.kind == "source" else None
+
+    def contents(self, upstream: Upstream) -> Contents:
+        return self._apart(upstream.contents, Contents) if upstream.contents else Contents()
+
+    def _apart(self, seal: str, cls: type[Record]) -> Record:
+        path = f"manifests/files/{seal}.json"
+        stored = self.record(path, cls, None)
+        if stored is None or apart_seal(stored) != seal:
             raise damaged("holds a manifest's files, and is missing or replaced", path)
-        return stored.files
+        return stored
 
     def stamped(self, kind: str) -> list[Ref]:
         paths = self.snapshot.under(f"manifests/{kind}")
@@ -89,6 +97,8 @@ class Ledger:
         return standing(self.manifest(ref), self.events(ref, Release), self.events(ref, Withdrawal))
 
     def status(self, ref: Ref) -> Status:
+        if self.upstream(ref):
+            return "stamped"
         return status_of(self.manifest(ref), self.events(ref, Release), self.events(ref, Withdrawal))
 
 
@@ -103,17 +113,24 @@ class Writer(Ledger):
         write_atomic(inside(self.root, path), encode(subject, record)[1])
         return path
 
+    def put_apart(self, record: Any) -> str:
+        """Stores a long list under its own seal, and returns that."""
+        seal = apart_seal(record)
+        self.put(f"manifests/files/{seal}.json", "", record)
+        return seal
+
     def put_manifest(self, path: str, ref: Ref, manifest: Manifest) -> str:
         if len(manifest.files) > INLINE_FILES:
-            apart = FileList(manifest.files)
-            seal = encode("", apart)[0]
-            self.put(f"manifests/files/{seal}.json", "", apart)
-            manifest = evolve(manifest, files=(), file_list=seal)
+            manifest = evolve(manifest, files=(), file_list=self.put_apart(FileList(manifest.files)))
         return self.put(path, str(ref), manifest)
 
     def add(self, ref: Ref, event: Any) -> str:
         """An event's name comes from its content, so two branches never write different things to one file."""
         return self.put(event_path(ref, event), str(ref), event)
+
+
+def apart_seal(record: Any) -> str:
+    return encode("", record)[0]
 
 
 def manifest_path(ref: Ref) -> str:

@@ -1,5 +1,6 @@
 """How two subjects differ, apart from their rows."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -15,6 +16,10 @@ from registry.model.subject import Subject
 # What describes a version, and is no input to it.
 DESCRIPTIVE = ("description", "labels", "files", "expect", "tallies", "claims", "change", "date", "artifacts")
 PAPERWORK = ("publish", "limitations", "disclosures", "dropped")
+# What a record holds in place of a trainer's value.
+IGNORED, PER_RANK, SECRET = "<ignored>", "<per rank>", "<secret>"
+_RUN_NAME = re.compile(r"trainer\.(.*\.)?(run|(run|exp|experiment|job|wandb)[_.](name|id))|trainer\.name")
+_CORPUS_NAME = re.compile(r"trainer\.(.*\.)?(corpus|corpora|dataset)([_.]name)?")
 Counts = dict[str, int | None]
 
 
@@ -78,6 +83,12 @@ def shifts(old: Mapping[str, Any], new: Mapping[str, Any], absent: Any = None) -
 
 def settings(subject: Subject) -> dict[str, Any]:
     config = plain(subject.config) | {"rows": plain(subject.layout) if subject.kind == "corpus" else {}}
+    # What is inherited is still in force, and must not look as if it had been taken out.
+    for id, one in subject.disclosures.items():
+        if one.origin != str(subject.ref):
+            key, text = ("limitations", "statement") if one.section == "limitations" else ("disclosures", "state")
+            inherited = {"never": one.never} if one.never else {text: one.state}
+            config.setdefault(key, {})[id] = inherited | config.get(key, {}).get(id, {})
     config["trainer"] = subject.manifest and subject.manifest.trainer
     # A URL's query or user may be a credential, and the files' names are compared apart.
     return dict(flat({key: value for key, value in config.items() if value not in (None, {}) and key != "files"}))
@@ -91,8 +102,36 @@ def variables(old: Subject, new: Subject, corpora: Mapping[str, Shift]) -> dict[
     """`corpora` holds the shift in the bytes trained on, so that another name for the same bytes is no variable."""
     changed = shifts(settings(old), settings(new))
     apart = (*DESCRIPTIVE, *PAPERWORK, "code", "corpus")
-    inputs = {key: shift for key, shift in changed.items() if key.partition(".")[0] not in apart}
+    inputs: dict[str, Shift] = {}
+    for key, shift in changed.items():
+        if key.partition(".")[0] not in apart and not (_echoes(key, shift.old, old) and _echoes(key, shift.new, new)):
+            inputs |= _by_item(key, shift)
     return {**corpora, **inputs, **shifts(code_of(old), code_of(new))}
+
+
+def _echoes(key: str, value: Any, run: Subject) -> bool:
+    """Whether this is only the trainer's own key for the name of the run, or of its corpora."""
+    names = list(map(str, value if isinstance(value, list) else [value]))
+    corpora = bool(_CORPUS_NAME.fullmatch(key)) and names == list(run.config.corpus)
+    return corpora or (bool(_RUN_NAME.fullmatch(key)) and names == [run.name])
+
+
+def _by_item(key: str, shift: Shift) -> dict[str, Shift]:
+    """Two weights of one list are two variables."""
+    if isinstance(shift.old, list) and isinstance(shift.new, list) and len(shift.old) == len(shift.new):
+        return shifts(*({f"{key}.{index}": one for index, one in enumerate(side)} for side in (shift.old, shift.new)))
+    return {key: shift}
+
+
+def unrecorded(old: Subject, new: Subject) -> list[str]:
+    """The trainer's keys in which two runs may differ unseen. The clock and Hydra's own folders are no variables."""
+
+    def unseen(key: str, value: Any) -> bool:
+        hidden = re.search(rf"{IGNORED}|{SECRET}|\$\{{(?!now:|hydra:)[\w.-]+:", str(value))
+        return bool(hidden) or (value == PER_RANK and key.endswith(".rank"))
+
+    pairs = [*settings(old).items(), *settings(new).items()]
+    return sorted({key for key, value in pairs if key.startswith("trainer.") and unseen(key, value)})
 
 
 def source_shifts(old: Subject, new: Subject) -> dict[str, SourceShift]:

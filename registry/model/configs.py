@@ -71,6 +71,7 @@ class Supply:
     tokens: int | None = key("How many tokens come from this source.", minimum=0)
     weight: float | None = key("The source's configured weight in the mix.", minimum=0)
     changes: str | None = key("What was changed in its rows. It becomes the notice of changes.")
+    split: str | None = key("The one split that `rows` and `tokens` count. All the files when left out.")
 
 
 @frozen
@@ -246,7 +247,7 @@ class Source(Described):
     permission: Permission | None = key("The owner's grant to publish under another licence.")
     own: bool = key("This is the publisher's own work, so nobody else is owed credit.", False)
     match: tuple[str, ...] = key("Values of a row's source field that mean it. Its name when left out.", ())
-    hub: str | None = key("Its Hugging Face repository, as `owner/name`. Taken from `url` when left out.")
+    hub: str | None = key("Its Hugging Face repository, as `owner/name[:subset]`. Taken from `url` when left out.")
     revision: str | None = key("The upstream revision that was used.")
     captured: Literal["build", "afterwards"] | None = key("When that revision was noted.")
     card_sha256: str | None = key("The sha256 of its card at that revision.", pattern=SHA256)
@@ -256,7 +257,7 @@ class Source(Described):
 
     @property
     def hub_id(self) -> str | None:
-        found = re.fullmatch(r"https://huggingface\.co/(?:datasets/)?([\w.-]+/[\w.-]+)/?", self.url or "")
+        found = re.fullmatch(r"https://huggingface\.co/(?:datasets/)?((?:[\w.-]+/)?[\w.-]+)/?", self.url or "")
         return self.hub or (found[1] if found else None)
 
 

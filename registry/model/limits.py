@@ -15,4 +15,5 @@ FRONT_MATTER_NODES = 500_000
 # Over a document's paragraphs: the length of each, times the `<`, `&` and `[` in it, from which the parser looks ahead.
 DOCUMENT_LOOKAHEAD = 200_000_000
 SIGNING_SECONDS = 120
+HUB_SECONDS = 30
 INHERITED_PAIRS = 100_000

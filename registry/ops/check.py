@@ -59,6 +59,11 @@ class Gate:
                 for name in self.rules.attestations
                 if (found := evidence.attestation(one, name))
             },
+            upstream={
+                name: record
+                for name in (*subject.sources, *subject.bases, *subject.generators)
+                if (record := evidence.upstream(name))
+            },
             withdrawals=withdrawal_ids(self.context.ledger.events(self.ref, Withdrawal)),
         )
 

@@ -121,6 +121,11 @@ class Context(ExitStack):
         except RegistryError as error:
             raise RegistryError(f"{error.message} at {revision}", hint=error.hint) from error
 
+    def is_source(self, text: str) -> bool:
+        """For a command that takes mostly corpora and runs, where a bare name means one of those first."""
+        kinds = [kind for kind in SUBJECTS if text in self.catalog.names(kind)]
+        return text.startswith("source=") or kinds == ["source"]
+
     def find(self, text: str, kinds: Sequence[str] = RELEASABLE) -> Ref:
         """For a command that writes or gates, which works only on the work tree."""
         view, ref = self.at(text, kinds)

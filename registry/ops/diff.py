@@ -13,7 +13,7 @@ from registry.model.errors import RegistryError, Unavailable
 from registry.model.measures import COUNTS, RowCounts
 from registry.model.rows import ChangedRow, RowDiff
 from registry.model.subject import Subject
-from registry.model.words import change_in_words, short
+from registry.model.words import change_in_words, short, some
 from registry.ops.context import Context
 from registry.ops.operands import Operand, operand
 
@@ -104,6 +104,8 @@ def _described(found: Diff, old: Operand, new: Operand, before: Subject, after: 
     if before.kind == "run":
         (was, was_words), (now, now_words) = _trained_on(old.context, before), _trained_on(new.context, after)
         variables = comparison.variables(before, after, {} if was == now else {"corpus": Shift(was_words, now_words)})
+        if unseen := comparison.unrecorded(before, after):
+            found = evolve(found, notes=(f"Not recorded, and so not compared: {some(unseen)}.",))
     found = evolve(
         found,
         config=shifts(comparison.settings(before), comparison.settings(after)),

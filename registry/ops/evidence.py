@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cache, cached_property
 from hashlib import sha256
+from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from registry.checks.evidence import Reading, Seen
@@ -16,6 +17,7 @@ from registry.model.events import Attestation
 from registry.model.measures import Census, ClaimResult, FileMeasure, RowCounts
 from registry.model.policy import Rules
 from registry.model.subject import Subject
+from registry.model.upstream import Upstream
 from registry.ops.context import RELEASABLE, Context
 from registry.ops.readings import Readings
 from registry.ops.rules import rules_for
@@ -26,6 +28,8 @@ if TYPE_CHECKING:
     from registry.model.rows import Row, RowDiff
     from registry.text.figures import Figures
     from registry.text.sentences import Document
+
+ROWS_COUNTED_AT_ONCE = 1000
 
 
 class Gathered:
@@ -68,6 +72,9 @@ class Gathered:
 
     def source_place(self, name: str, *keys: str) -> Place:
         return self.context.catalog.entity(Ref("source", name)).at(*keys)
+
+    def upstream(self, name: str) -> Upstream | None:
+        return self.context.ledger.upstream(Ref("source", name))
 
     def stamped_files(self, subject: Subject) -> tuple[FileMeasure, ...]:
         return self.readings.stamped(subject)
@@ -153,6 +160,23 @@ class Gathered:
 
         return (row for file in self.files(subject) for row in read_rows(file, subject.layout))
 
+    def lengths(self, subject: Subject) -> Iterator[tuple["Row", int | None]]:
+        """Each row with its tokens, counted as `rows.tokens` says. None where its column holds no count."""
+        from registry.data import counting
+        from registry.data.measure import pinned_tokenizer
+
+        rows, layout = self.rows(subject), subject.layout
+        file = self._data().file(layout.tokenizer.path) if layout.tokenizer else None
+        tokenizer = pinned_tokenizer(file, layout, self.context.engine)
+        if not counting.is_asked(layout, tokenizer):
+            raise Unavailable(f"{subject.name} has no way to count a row's tokens", hint="Give it `rows.tokens`.")
+        stamped = subject.manifest.tokenizer if subject.manifest else None
+        pins = {pin.sha256 for pin in (layout.tokenizer, stamped) if pin and pin.sha256}
+        if tokenizer and pins - {tokenizer.sha256}:
+            raise Unavailable(f"the tokenizer of {subject.name} is not the pinned one")
+        while batch := list(islice(rows, ROWS_COUNTED_AT_ONCE)):
+            yield from zip(batch, counting.in_rows([row.value for row in batch], layout, tokenizer), strict=True)
+
     def tokens(self, subject: Subject) -> Iterator[tuple[FileMeasure, Iterator[Any]]]:
         from registry.data.rows import read_tokens
 
@@ -171,9 +195,11 @@ class Gathered:
         return parse(self.text(path) or "", path)
 
     def blocks(self, subject: Subject) -> dict[str, str]:
+        from registry.forms import summary
         from registry.publish.card import blocks
 
-        return blocks(subject, self.ancestors(subject), self.licenses)
+        summaries = summary.blocks(subject, self.rules.forms, self.subject)
+        return blocks(subject, self.ancestors(subject), self.licenses) | summaries
 
     def figures(self) -> dict[str, "Figures"]:
         return self._figures

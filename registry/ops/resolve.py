@@ -13,6 +13,7 @@ from registry.model.events import Withdrawal
 from registry.model.manifest import GitState
 from registry.model.measures import RowCounts
 from registry.model.subject import Obligation, Subject
+from registry.model.upstream import Upstream
 from registry.ops.context import Context
 
 
@@ -55,6 +56,7 @@ class Resolution:
     config: dict[str, Any]
     preview: bool
     problems: tuple[str, ...]
+    upstream: Upstream | None = None
 
 
 def resolve(context: Context, text: str, overrides: Sequence[str] = ()) -> Resolution:
@@ -83,6 +85,7 @@ def resolve(context: Context, text: str, overrides: Sequence[str] = ()) -> Resol
         config=subject.entity.composed,
         preview=bool(overrides),
         problems=tuple(problems),
+        upstream=context.ledger.upstream(ref),
     )
 
 

@@ -6,7 +6,9 @@ from attrs import evolve
 
 from registry.ledger.record import Damaged
 from registry.ledger.store import Ledger
+from registry.model.canonical import canonical, flat
 from registry.model.compare import differences, same_bytes
+from registry.model.comparison import shifts
 from registry.model.entity import Ref
 from registry.model.errors import Refused
 from registry.model.events import Release
@@ -28,7 +30,7 @@ def settle(ledger: Ledger, ref: Ref, new: Manifest, replace: bool) -> tuple[Mani
     if old is None:
         return new, True
     new = _keeping(old, new)
-    same = evolve(new, git=old.git) == old
+    same = not conflicts and evolve(new, git=old.git) == old
     return (old, False) if same and (not replace or released or new.git == old.git) else (new, True)
 
 
@@ -47,8 +49,9 @@ def _conflicts(old: Manifest, new: Manifest) -> Iterator[str]:
         yield from map(str, differences(old.files, new.files))
     if old.layout != new.layout:
         yield "the row layout changed"
-    if None not in (old.trainer, new.trainer) and old.trainer != new.trainer:
-        yield "the trainer's config changed"
+    if old.trainer is not None and new.trainer is not None and canonical(old.trainer) != canonical(new.trainer):
+        keys = shifts(dict(flat(old.trainer)), dict(flat(new.trainer)), absent="absent")
+        yield f"the trainer's config changed in {some(keys)}"
     for name in old.links | new.links:
         before, after = old.links.get(name), new.links.get(name)
         if before is None or after is None:

@@ -24,7 +24,7 @@ from registry.ops.readings import Readings
 
 @frozen
 class Stamp:
-    """`written` is false when the manifest already said all of this."""
+    """`written` is false when the manifest already said all of this. A list that was taken in is `declared`."""
 
     name: str
     kind: str
@@ -40,6 +40,7 @@ class Stamp:
     manifest: str
     written: bool
     notes: tuple[str, ...]
+    basis: str = "measured"
 
 
 def stamp(context: Context, subject: str, replace: bool = False, trainer: dict[str, Any] | None = None) -> Stamp:
@@ -78,7 +79,8 @@ def measure(context: Context, ref: Ref, trainer: dict[str, Any] | None = None) -
         trainer=trainer,
         git=pins.git_state(context.git, subject, code),
     )
-    measured = _files(readings, subject)
+    # What a launch finds under `files` are the checkpoints that it resumes from, and not yet the weights.
+    measured = Measure(()) if trainer is not None and not readings.stamped(subject) else _files(readings, subject)
     files = measured.files
     return evolve(
         pinned,

@@ -16,14 +16,18 @@ from registry.model.findings import Finding, Report
 from registry.model.gate import passes
 from registry.model.status import withdrawal_ids
 from registry.model.words import count, short, some
-from registry.ops.context import RELEASABLE, Context
+from registry.ops.context import RELEASABLE, SUBJECTS, Context
 from registry.ops.evidence import Gathered
 from registry.ops.verify_release import against_itself, signers_text
+from registry.ops.verify_source import against_config
 
 
 def verify(context: Context, subject: str | None, records_only: bool, signers: Path | None) -> Report:
     if subject is None:
         findings = list(_workspace(context, records_only, signers))
+    elif context.is_source(subject):
+        context, ref = context.at(subject, ("source",))
+        findings, subject = against_config(context, ref), str(ref)
     else:
         context, ref = context.at(subject, RELEASABLE)
         findings = list(_subject(Gathered(context, ref, records_only, count=False), ref, signers))
@@ -33,7 +37,7 @@ def verify(context: Context, subject: str | None, records_only: bool, signers: P
 
 def _workspace(context: Context, records_only: bool, signers: Path | None) -> Iterator[Finding]:
     ledger, catalog = context.ledger, context.catalog
-    recorded = dict.fromkeys([*ledger.stamped("corpus"), *ledger.stamped("run"), *ledger.event_paths])
+    recorded = dict.fromkeys([*(ref for kind in SUBJECTS for ref in ledger.stamped(kind)), *ledger.event_paths])
     evidence = Gathered(context, Ref("", ""), records_only, count=False)
     declared = 0
     for ref in dict.fromkeys([*catalog.refs(*KINDS), *recorded]):
@@ -41,6 +45,8 @@ def _workspace(context: Context, records_only: bool, signers: Path | None) -> It
             if ref.name not in catalog.names(ref.kind):
                 message = f"{ref} has records, and no config"
                 yield Finding("fail", message, mend="Restore the config.", check="records").at((manifest_path(ref), 1))
+            elif ref.kind == "source" and ref in recorded:
+                yield from against_config(context, ref)
             elif ref.kind not in RELEASABLE:
                 catalog.entity(ref)
             elif ref in recorded:
@@ -52,7 +58,7 @@ def _workspace(context: Context, records_only: bool, signers: Path | None) -> It
         except RegistryError as error:
             yield _finding(error, f"{ref.name}: ")
     left = f"; {declared:,} only declared, with nothing to verify" if declared else ""
-    message = f"{count(sum(ref.kind in RELEASABLE for ref in recorded), 'stamped subject')}{left}"
+    message = f"{count(sum(ref.kind in SUBJECTS for ref in recorded), 'stamped subject')}{left}"
     yield Finding("pass", message, examined=count(len(catalog.refs(*KINDS)), "config"), check="records")
 
 

@@ -3,7 +3,6 @@
 import sys
 from collections.abc import Iterator
 from itertools import islice
-from os.path import commonprefix
 
 from registry.model.comparison import DESCRIPTIVE, PAPERWORK, Diff, Shift, SourceShift, Version
 from registry.model.rows import ChangedRow
@@ -22,7 +21,7 @@ def caption(version: Version) -> str:
     return ", ".join(filter(None, [version.sha256 and short(version.sha256), rows, version.basis]))
 
 
-def sections(diff: Diff) -> dict[str, list[Line]]:
+def sections(diff: Diff, most: int = MOST_LINES) -> dict[str, list[Line]]:
     elsewhere = (*DESCRIPTIVE, "parent", "sources", "code")
     config = {key: shift for key, shift in diff.config.items() if key.partition(".")[0] not in elsewhere}
     # Values that changed come before those that only one side has, and the paperwork comes last.
@@ -41,10 +40,10 @@ def sections(diff: Diff) -> dict[str, list[Line]]:
         "lineage": list(diff.steps.items()) if len(diff.steps) > 1 else [],
     }
     more = {
-        name: [("…", f"{len(lines) - MOST_LINES:,} more; --json has all")] * (len(lines) > MOST_LINES)
+        name: [("…", f"{len(lines) - most:,} more; --json has all")] * (len(lines) > most)
         for name, lines in found.items()
     }
-    return {name: lines[:MOST_LINES] + more[name] for name, lines in found.items() if lines}
+    return {name: lines[:most] + more[name] for name, lines in found.items() if lines}
 
 
 def remarks(diff: Diff) -> Iterator[str]:
@@ -90,7 +89,7 @@ def _source(shift: SourceShift) -> str:
 def _values(shift: Shift) -> str:
     """Long values are shown from just before the place where they part."""
     texts = ["unset" if one is None else shown(one, sys.maxsize) for one in (shift.old, shift.new)]
-    shared = len(commonprefix(texts))
+    shared = next((index for index, (old, new) in enumerate(zip(*texts, strict=False)) if old != new), 0)
     if shared > 32 and max(map(len, texts)) > 48:
         texts = [f"…{text[shared - 16 :]}" for text in texts]
     return " → ".join(text if len(text) <= 48 else f"{text[:47]}…" for text in texts)

@@ -1,0 +1,130 @@
+"""The trainer's one call: verify the corpora, stamp the run, and say where the files are."""
+
+import glob
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from attrs import field, frozen
+
+from registry.config.host import unresolved
+from registry.data.remote import is_url
+from registry.ledger.store import manifest_path, writing
+from registry.model.entity import Ref
+from registry.model.errors import Refused, RegistryError
+from registry.model.events import Release
+from registry.model.manifest import Manifest
+from registry.ops import add, restamp, stamp
+from registry.ops.context import Context
+from registry.ops.readings import Readings
+from registry.ops.redact import redacted
+from registry.system.atomic import write_atomic
+from registry.system.snapshot import inside
+
+Corpora = str | Sequence[str] | Mapping[str, float]
+Weights = dict[str, float | None]
+
+
+@frozen
+class Files:
+    """`files` holds absolute paths or URLs by split, in order. A URL may hold credentials, so none is printed."""
+
+    files: dict[str, tuple[str, ...]] = field(repr=False)
+
+    @property
+    def data_files(self) -> dict[str, list[str]]:
+        """For `datasets.load_dataset`, which reads each path as a glob."""
+        return {
+            split: [one if is_url(one) else glob.escape(one) for one in paths] for split, paths in self.files.items()
+        }
+
+
+@frozen
+class Verified(Files):
+    sha256: str | None
+    weight: float | None
+
+
+@frozen
+class Launch(Files):
+    """`config` is the trainer's config as it was recorded. `written` is true for the one rank that wrote it."""
+
+    run: str
+    corpora: dict[str, Verified]
+    config: dict[str, Any]
+    manifest: str
+    written: bool
+
+
+def launch(
+    context: Context, run: str, config: Any, corpus: Corpora | None, ignore: Sequence[str], replace: bool
+) -> Launch:
+    trainer = redacted(unresolved(config, ignore), {"workspace": context.root, "data": context.data_root})
+    view, ref = _described(context, run.removeprefix("run="), _weights(context, corpus))
+    shares = view.catalog.entity(ref).config.corpus
+    manifest = stamp.measure(view, ref, trainer)
+    corpora = {name: _verified(view, name, share.weight) for name, share in shares.items()}
+    written = _record(view, ref, manifest, replace)
+    splits = dict.fromkeys(split for one in corpora.values() for split in one.files)
+    files = {split: tuple(path for one in corpora.values() for path in one.files.get(split, ())) for split in splits}
+    return Launch(files, ref.name, corpora, trainer, manifest_path(ref), written)
+
+
+def _weights(context: Context, corpus: Corpora | None) -> Weights:
+    names = [] if corpus is None else [corpus] if isinstance(corpus, str | int | float) else list(corpus)
+    weights = corpus if isinstance(corpus, Mapping) else {}
+    return {context.find(str(name), ("corpus",)).name: weights.get(name) for name in names}
+
+
+def _described(context: Context, name: str, given: Weights) -> tuple[Context, Ref]:
+    """The workspace with the run's config in it, which for a new run is not written until the corpora are verified."""
+    if given and name not in context.catalog.names("run"):
+        ref = add.new_ref(context, "run", name)
+        listed = given if any(weight is not None for weight in given.values()) else list(given)
+        return add.drafted(context, {ref: {"corpus": listed}}), ref
+    try:
+        ref = context.find(f"run={name}")
+    except RegistryError as error:
+        raise RegistryError(error.message, hint=f"Pass corpus=NAME, or write conf/run/{name}.yaml.") from error
+    entity = context.catalog.entity(ref)
+    stated = {corpus: share.weight for corpus, share in entity.config.corpus.items()}
+    if not stated:
+        raise entity.error(f"{name} names no corpus", hint="Write `corpus: NAME`.")
+    if given and (given.keys() != stated.keys() or any(given[one] not in (None, stated[one]) for one in given)):
+        message = f"{name} trains on {_in_words(stated)}, and the trainer asks for {_in_words(given)}"
+        raise Refused(message, *entity.at("corpus"), "Give this run a name of its own.")
+    return context, ref
+
+
+def _in_words(weights: Weights) -> str:
+    return ", ".join(name if weight is None else f"{name} × {weight}" for name, weight in weights.items())
+
+
+def _verified(context: Context, name: str, weight: float | None) -> Verified:
+    readings, corpus = Readings(context), context.resolver.bare(Ref("corpus", name))
+    found = readings.listing(corpus).files
+    if [file.path for file in found] != [file.path for file in readings.stamped(corpus)]:
+        raise Refused(f"the files of {name} changed while they were being verified")
+    files: dict[str, list[str]] = {}
+    for file in found:
+        files.setdefault(file.split or "train", []).append(file.location)
+    return Verified({split: tuple(paths) for split, paths in files.items()}, corpus.sha256, weight)
+
+
+def _record(view: Context, ref: Ref, manifest: Manifest, replace: bool) -> bool:
+    """Ranks take turns under the lock. The first writes, and the others find that it says what they would have."""
+    path = view.catalog.names("run")[ref.name][0]
+    config = view.snapshot.read(path) or b""
+    with writing(view.root) as writer:
+        present = writer.snapshot.read(path)
+        if present not in (None, config):
+            raise Refused(f"{ref.name} was described otherwise while it was being launched", path, 1)
+        old = None if replace and not writer.paths(ref, Release) else writer.manifest(ref)
+        if old and old.trainer is None and (old.files or writer.paths(ref, Release)):
+            message = f"{ref.name} is already trained, so this config is not the one that made it"
+            raise Refused(message, path, 1, "Give this run a name of its own.")
+        manifest, changed = restamp.settle(writer, ref, manifest, replace)
+        if present is None:
+            write_atomic(inside(view.root, path), config)
+        if changed:
+            writer.put_manifest(manifest_path(ref), ref, manifest)
+    return changed

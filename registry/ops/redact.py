@@ -1,0 +1,99 @@
+"""A trainer's config as a record may hold it: no credential, no local path, and the same on every rank."""
+
+import os
+import re
+from collections.abc import Iterator, Mapping
+from hashlib import sha256
+from pathlib import Path
+from typing import Any
+
+from registry.config.host import REFERENCE
+from registry.config.references import leaves
+from registry.config.yaml_text import Keys
+from registry.data.remote import public_name
+from registry.model.comparison import IGNORED, PER_RANK, SECRET
+from registry.text.secrets import is_secret, masked
+
+SHORTEST_SECRET = 8
+# A `rank` under any other key is an adapter's, and a variable of the experiment.
+_PER_RANK = re.compile(
+    r"""(?:^|\.)(?:(?:local|global|node|machine|world|group)_rank|(?:local_)?process_index|(?:gpu|device)_id)$
+      | (?:^|(?:^|\.)(?:dist\w*|ddp|fsdp|env|runtime|trainer)\.)rank$""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_PLACE = re.compile(
+    r"""(?<![\w+.-])(?P<url>[A-Za-z][\w+.-]*://(?!/)[^\s"']+)
+      | (?:(?<=://)|(?<![^\s=,:;'"(\[@]))(?P<path>(?:/+|[A-Za-z]:[\\/])[^\s,:;'"()\[\]{}$/][^\s,:;'"()\[\]{}$]*)""",
+    re.VERBOSE,
+)
+
+
+def redacted(values: dict[str, Any], roots: Mapping[str, Path]) -> dict[str, Any]:
+    """`roots` are the folders, by name, under which a path means the same on every machine."""
+    redactor = _Redactor(roots)
+    while True:
+        known = len(redactor.hidden)
+        result: dict[str, Any] = redactor.value(values, (), "")
+        if len(redactor.hidden) == known:
+            return result
+
+
+class _Redactor:
+    def __init__(self, roots: Mapping[str, Path]) -> None:
+        self.roots = roots
+        # The keys that a removed credential referred to, which therefore hold it.
+        self.hidden: set[tuple[str, ...]] = set()
+        # The trainer may have resolved its config before it handed it over.
+        secrets = [one for name, one in os.environ.items() if is_secret(name, one) and not os.path.isabs(one)]
+        self.environment = sorted((one for one in secrets if len(one) >= SHORTEST_SECRET), key=len, reverse=True)
+
+    def value(self, value: Any, keys: Keys, name: str) -> Any:
+        path = tuple(map(str, keys))
+        if value == IGNORED:
+            return value
+        if _PER_RANK.search(".".join(path)):
+            return PER_RANK
+        if path in self.hidden or is_secret(name, value):
+            self.hidden.update(target for inner, one in leaves(value, keys) for target in _targets(one, inner))
+            return SECRET
+        if isinstance(value, dict):
+            return self.mapping(value, keys)
+        if isinstance(value, list):
+            flags = ["", *(one if isinstance(one, str) and re.fullmatch(r"--[\w-]+", one) else "" for one in value)]
+            return [self.value(one, (*keys, index), flags[index]) for index, one in enumerate(value)]
+        if not isinstance(value, str):
+            return value
+        text = self.text(value)
+        self.hidden.update(set(_targets(value, keys)) - set(_targets(text, keys)))
+        return "cuda" if re.fullmatch(r"cuda:\d+", text) else text
+
+    def mapping(self, values: dict[str, Any], keys: Keys) -> dict[str, Any]:
+        found: dict[str, Any] = {}
+        for key, item in values.items():
+            shown = self.text(key)
+            while shown in found:
+                shown += "'"
+            # As in `{name: HF_TOKEN, value: ...}`. A key that is a data set's name or path names no credential.
+            name = str(values.get("name", key)) if key == "value" else "" if "/" in key else key
+            found[shown] = self.value(item, (*keys, key), name)
+        return found
+
+    def text(self, text: str) -> str:
+        for secret in self.environment:
+            text = text.replace(secret, SECRET)
+        return _PLACE.sub(self.place, masked(text))
+
+    def place(self, found: re.Match[str]) -> str:
+        if found["url"]:
+            return public_name(found["url"]).partition("#")[0]
+        path = Path(found["path"].replace("\\", "/"))
+        for name, root in self.roots.items():
+            if path.is_relative_to(root):
+                return f"<{name}>/{path.relative_to(root).as_posix()}"
+        # The folder's hash keeps two checkpoints of the same name apart.
+        return f"<folder {sha256(os.fsencode(path.parent)).hexdigest()[:8]}>/{path.name}"
+
+
+def _targets(value: Any, keys: Keys) -> Iterator[tuple[str, ...]]:
+    for dots, name in REFERENCE.findall(value) if isinstance(value, str) else ():
+        yield (*map(str, keys[: -len(dots)] if dots else ()), *re.findall(r"[^.\[\]]+", name))

@@ -1,0 +1,34 @@
+"""What every format says of a finding and of a report."""
+
+from collections import Counter
+
+from registry.model.findings import Finding, Report
+from registry.model.words import count
+from registry.text.escape import terminal
+
+
+def outcome(finding: Finding) -> str:
+    return finding.status if finding.blocks else {"unknown": "covered", "review": "read"}.get(finding.status, "pass")
+
+
+def remarks(finding: Finding) -> list[str]:
+    if outcome(finding) == "covered":
+        return [f"unknown, and disclosed by the limitation {finding.covered_by}"]
+    return [f"read by {', '.join(finding.read_by)}"] if outcome(finding) == "read" else list(finding.details)
+
+
+def headline(finding: Finding) -> str:
+    return finding.message + (f" [{finding.examined}]" if finding.examined else "")
+
+
+def in_full(finding: Finding) -> str:
+    mend = [f"mend: {finding.mend}"] if finding.blocks and finding.mend else []
+    return terminal("\n".join([headline(finding), *remarks(finding), *mend]))
+
+
+def verdict(report: Report) -> str:
+    """It holds no user's text."""
+    blocking = Counter(finding.status for finding in report.findings if finding.blocks)
+    counts = ", ".join(f"{number} {status}" for status, number in blocking.items())
+    said = f"ok: {count(len(report.findings), 'finding')}, and none blocks" if report.ok else f"not ok: {counts}"
+    return said + " (records only: no data was read)" * report.records_only

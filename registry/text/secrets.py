@@ -1,0 +1,58 @@
+"""Which names and which pieces of text are credentials."""
+
+import re
+from typing import Any
+
+from registry.model.comparison import SECRET
+
+_ALWAYS = re.compile(
+    r"""(?:^|_)(?:
+        \w*pass(?:word|wd|phrase)s? | pwd?$ | (?<=_)pass$(?<!ward_pass) | secrets? | credentials? | creds
+      | authorization | auth$ | cookies? | webhook | dsn | connection_string | pat$
+      | (?:api|access|auth|private|secret|session|refresh|bearer|signing|ssh|license|account|sas|hf|hub|wandb|openai)
+        _?(?:keys?|tokens?)
+    )(?:_|$)""",
+    re.VERBOSE,
+)
+# What a tokenizer's or a model's `*_token` settings are called, and what their values look like.
+_VOCABULARY = re.compile(r"(?:^|_)(?:[be]o[stdm]|pad|padding|unk|sep|cls|mask|special|stop|start|end|fim|image|per)_")
+_MARKER = re.compile(r"\s*(?:<.*>|\[.*\])?\s*")
+_OPAQUE = re.compile(r"(?=.*\d)(?=.*[A-Za-z])[\w+/=-]{16,}")
+_SHAPES = re.compile(
+    r"""(?<![\w-])(?:
+        (?:hf|gh[pousr])_[A-Za-z0-9]{20,} | (?:sk-|glpat-|github_pat_|xox[a-z]-|AIza)(?=[\w-]*[A-Z\d])[\w-]{20,}
+      | (?:AKIA|ASIA)[A-Z0-9]{16} | eyJ[\w-]{8,}\.[\w-]+\.[\w-]* | Bearer\ \S{8,} | https://hooks\.slack\.com/\S+
+      | -----BEGIN\ [A-Z ]*PRIVATE\ KEY-----[\s\S]*
+    )""",
+    re.VERBOSE,
+)
+# `NAME=value`, `"name": value`, `--name value`, and the default in `${oc.env:NAME,value}`.
+_NAMED = re.compile(
+    r"""(?<![\w-])(?:(--[\w-]+)\ +|(?<=env:)(\w+)\s*,\s*|([\w-]+)["']?\s*(?:=|:(?=[\s"']))\s*)
+        (?=("[^"]*"|'[^']*'|(?:Basic\ |Token\ )?(?:\$\{[^}]*\}|[^\s}])+))""",
+    re.VERBOSE,
+)
+
+
+def is_secret(name: str, value: Any) -> bool:
+    """`max_tokens`, `tokenizer`, `eos_token` and `text_key` are settings, and so is a switch like `use_auth_token`."""
+    if value is None or isinstance(value, bool):
+        return False
+    words = re.sub(r"[\W_]+", "_", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name)).lower().strip("_")
+    if _ALWAYS.search(words):
+        return True
+    if not isinstance(value, str):
+        return False
+    if words.endswith("token"):
+        return not (_VOCABULARY.search(words) or _MARKER.fullmatch(value))
+    return words.endswith("key") and bool(_OPAQUE.fullmatch(value))
+
+
+def masked(text: str) -> str:
+    """The text without the credentials that their shape, or the name before them, gives away."""
+    text, pieces, end = _SHAPES.sub(SECRET, text), [], 0
+    for found in _NAMED.finditer(text):
+        if found.start() >= end and is_secret(found[1] or found[2] or found[3], found[4].strip("\"'")):
+            pieces += [text[end : found.start(4)], SECRET]
+            end = found.end(4)
+    return "".join([*pieces, text[end:]])

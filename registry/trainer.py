@@ -1,0 +1,25 @@
+"""`registry.launch`, for a trainer's own `@hydra.main`."""
+
+import os
+from typing import Any
+
+from registry.config.host import launched_from
+from registry.ops.launch import Corpora, Launch
+from registry.workspace import Names, Place, Workspace
+
+
+def launch(
+    run: str,
+    config: Any,
+    *,
+    corpus: Corpora | None = None,
+    ignore: Names = (),
+    replace: bool = False,
+    workspace: Place = ".",
+    data_root: Place | None = None,
+    jobs: int | None = None,
+) -> Launch:
+    """`Workspace.launch`, with relative paths taken from the folder that the trainer was started in."""
+    start, data = launched_from(), data_root or os.environ.get("REGISTRY_DATA_ROOT")
+    found = Workspace(start / workspace, data_root=start / data if data else None, jobs=jobs)
+    return found.launch(run, config, corpus=corpus, ignore=ignore, replace=replace)

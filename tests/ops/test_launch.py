@@ -1,0 +1,247 @@
+import json
+import os
+import shutil
+import subprocess
+import sys
+from argparse import Namespace
+from pathlib import Path
+
+import pytest
+import yaml
+from builder import Builder, rows
+from omegaconf import OmegaConf
+
+import registry
+from registry import Refused, RegistryError
+
+EXAMPLE = Path(__file__).parents[2] / "examples/trainer"
+HYDRA_MAIN = pytest.mark.skipif(sys.version_info >= (3, 14), reason="@hydra.main of Hydra 1.3 crashes on Python 3.14")
+
+
+@pytest.fixture
+def ws(ws):
+    ws.corpus("v1", rows(range(3)))
+    return ws
+
+
+def recorded(ws, config, run="a", **options):
+    ws.api.launch(run, config, corpus="v1", **options)
+    return json.loads(ws.read(f"manifests/run/{run}.json"))["trainer"]
+
+
+def test_a_launch_describes_and_stamps_the_run(ws):
+    first = registry.launch("a", {"lr": 0.1, "clip": float("nan")}, corpus="v1", workspace=ws.root)
+    assert first.written and first.data_files == {"train": [str(ws.root / "data/v1.jsonl")]}
+    assert ws.api.resolve("v1").runs == ("a",) and ws.api.verify().ok
+    before = ws.files()
+    assert not ws.api.launch("run=a", Namespace(lr=0.1, clip=float("nan"))).written
+    with pytest.raises(Refused, match="changed in lr"):
+        ws.api.launch("a", {"lr": 0.2, "clip": float("nan")})
+    assert ws.files() == before
+    assert [recorded(ws, {"lr": one}, replace=True)["lr"] is one for one in (1, True)] == [True, True]
+
+
+def test_a_mix_gives_files_by_split_and_by_corpus(ws):
+    ws.jsonl("data/val[1].jsonl", rows([9]))
+    ws.corpus("v2", rows([5]), files={"train": "data/v2.jsonl", "val": "data/val[1].jsonl"})
+    found = ws.api.launch("a", {}, corpus=OmegaConf.create({"v2": 0.25, "v1": 0.75}))
+    assert [Path(one).name for one in found.files["train"]] == ["v2.jsonl", "v1.jsonl"]
+    assert found.files["val"][0].endswith("val[1].jsonl") and found.data_files["val"][0].endswith("val[[]1].jsonl")
+    assert found.corpora["v1"].weight == 0.75
+    for other in ("v1", {"v2": 0.5, "v1": 0.5}):
+        with pytest.raises(Refused, match="trains on"):
+            ws.api.launch("a", {}, corpus=other)
+
+
+def test_changed_or_unstamped_bytes_stop_it_and_nothing_is_written(ws):
+    ws.corpus("v2", rows([5]), stamp=False)
+    ws.tamper("data/v1.jsonl", "number 1", "number 7")
+    before = ws.files()
+    for corpus in ("v1", "v2"):
+        with pytest.raises(Refused, match="cannot be stamped"):
+            ws.api.launch("a", {}, corpus=corpus)
+    with pytest.raises(RegistryError, match="Pass corpus="):
+        ws.api.launch("a", {})
+    assert ws.files() == before
+
+
+def test_checkpoints_do_not_stop_a_resume_and_a_trained_run_gets_no_new_config(ws):
+    for name in "ab":
+        ws.config("run", name, corpus="v1", files="out")
+    for content in ("step 1", "step 2"):
+        ws.write("out/model.bin", content)
+        ws.api.launch("a", {"lr": 1})
+    assert ws.api.stamp("run=a").sha256 == ws.api.stamp("run=b").sha256
+    assert json.loads(ws.read("manifests/run/a.json"))["trainer"] == {"lr": 1}
+    with pytest.raises(Refused, match="already trained"):
+        ws.api.launch("b", {"lr": 1})
+
+
+def test_no_resolver_is_called(ws, monkeypatch):
+    monkeypatch.setenv("PLAIN", "from the environment")
+    config = {"a": "${oc.env:PLAIN}", "b": "${a}", "c": "x-${b}-${now:%H}", "d": ["${unknown:1}"], "e": "???"}
+    assert recorded(ws, {"inner": OmegaConf.create(config)}) == {"inner": config}
+    with pytest.raises(RegistryError, match="Pass the whole config"):
+        recorded(ws, OmegaConf.create({"lr": 1, "train": {"lr": "${lr}"}}).train)
+
+
+def test_no_secret_or_local_path_is_recorded(ws, monkeypatch):
+    monkeypatch.setenv("SERVICE_TOKEN", "resolved-hunter2")
+    names = ["api_key", "hf_token", "password", "token", "wandbApiKey", "AWS_SECRET_ACCESS_KEY", "db_pass", "my_token"]
+    config = dict.fromkeys(names, "hunter2") | {
+        "credentials": {"user": "hunter2"},
+        "vault": {"a": "hunter2", "b": "${.a}", "c": "hunter2"},
+        "indirect": {"api_key": "${vault.b}", "url": "https://me:${vault.c}@example.org/x"},
+        "urls": [
+            "s3://me:hunter2@bucket/x",
+            "see https://example.org/x?sig=hunter2 now",
+            "https://example.org#hunter2",
+        ],
+        "default": "${oc.env:HF_TOKEN,hunter2}",
+        "command": "run --api-key hunter2 --lr 1 X=HF_TOKEN=hunter2",
+        "argv": ["--password", "hunter2"],
+        "env": [{"name": "HF_TOKEN", "value": "hunter2"}],
+        "header": "Authorization: Bearer hunter2hunter2",
+        "json": '{"api_key": "hunter2"}',
+        "note": "is resolved-hunter2",
+        "shaped": "hf_" + "hunter2" * 5,
+        "vendor_key": "hunter2" * 3,
+        "paths": ["/hunter2/x", Path("/hunter2/y"), "C:\\hunter2\\x", "file:///hunter2/x", "${oc.env:D,/hunter2/x}"],
+        "mix": {"/hunter2/a/x.jsonl": 1, "/hunter2/b/x.jsonl": 2},
+        "inside": str(ws.root / "data/v1.jsonl"),
+        "hydra": {"overrides": ["hunter2"]},
+    }
+    found = recorded(ws, config)
+    assert {key: value for key, value in found.items() if "hunter2" in json.dumps(value)} == {}
+    assert (found["inside"], sorted(found["mix"].values())) == ("<workspace>/data/v1.jsonl", [1, 2])
+    assert found["urls"][:2] == ["s3://bucket/x", "see https://example.org/x now"]
+
+
+def test_settings_are_not_mistaken_for_secrets(ws):
+    config = {
+        "max_tokens": 5,
+        "tokenizer": "meta-llama/Llama-3.1-8B",
+        "tokens": {"eos_token": "</s>", "pad_token": "PAD", "bos_token_id": 1, "think_token": "<think>"},
+        "use_auth_token": True,
+        "hf_token": None,
+        "text_key": "content",
+        "num_key_value_heads": 4,
+        "lora": {"rank": 8},
+        "metric": "pass@1",
+        "pass_at_k": 4,
+        "single_pass": 2,
+        "out": "${root}/runs/x",
+        "prompt": "Answer yes/no. max_tokens=5 a / b",
+        "mix": {"owner/secret-sauce": 0.5},
+    }
+    assert recorded(ws, config) == config
+
+
+def test_what_cannot_be_recorded_is_named_and_can_be_ignored(ws):
+    with pytest.raises(RegistryError, match=r"ignore=\['model.dtype'\]"):
+        recorded(ws, {"model": {"dtype": object()}})
+    assert recorded(ws, {"model": {"dtype": object()}}, ignore="*.dtype") == {"model": {"dtype": "<ignored>"}}
+
+
+RANK = """
+import sys, registry
+rank = int(sys.argv[1])
+launch = registry.launch
+print(flush=True)
+input()
+print(launch("a", {"local_rank": rank, "rank": rank, "device": f"cuda:{rank}"}, corpus="v1").written)
+"""
+
+
+def test_ranks_that_start_together_agree_and_one_writes(ws):
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "cwd": ws.root}
+    ranks = [subprocess.Popen([sys.executable, "-c", RANK, str(rank)], **pipes) for rank in range(4)]
+    for rank in ranks:
+        rank.stdout.readline()
+    for rank in ranks:
+        print(file=rank.stdin, flush=True)
+    assert sorted(rank.communicate()[0].strip() for rank in ranks) == ["False", "False", "False", "True"]
+    assert ws.api.verify().ok
+
+
+@HYDRA_MAIN
+def test_the_example_when_hydra_leaves_the_workspace(tmp_path):
+    ws = Builder(shutil.copytree(EXAMPLE, tmp_path / "example", ignore=shutil.ignore_patterns("manifests")))
+    ws.api.stamp("tiny")
+    away = ["hydra.job.chdir=true", f"hydra.run.dir={tmp_path / 'away'}"]
+    environment = os.environ | {"HF_TOKEN": "hunter2", "REGISTRY_DATA_ROOT": "."}
+    for overrides in ([], ["run_name=sharp", "smoothing=0.1"]):
+        command = [sys.executable, "train.py", *away, *overrides]
+        assert b"validation loss" in subprocess.check_output(command, cwd=ws.root, env=environment)
+    assert not any(b"hunter2" in content for content in ws.files().values())
+    shown = ws.cli("diff", "run=baseline", "run=sharp").out
+    assert "Exactly one variable differs: trainer.smoothing." in shown
+    assert "not compared: trainer.hf_token." in shown
+
+
+HOST = """
+import os, hydra, registry
+from hydra.core.singleton import Singleton
+from omegaconf.basecontainer import BaseContainer
+
+def state(config):
+    singletons = {cls: dict(vars(one)) for cls, one in Singleton._instances.items()}
+    return singletons, dict(BaseContainer._resolvers), repr(config), os.getcwd(), dict(os.environ)
+
+@hydra.main(version_base="1.2")
+def main(config):
+    before = state(config)
+    registry.launch("a", config, corpus="v1")
+    assert state(config) == before
+    assert hydra.compose(overrides=["+x=1"]).x == 1
+
+main()
+"""
+
+
+@HYDRA_MAIN
+def test_the_hosts_hydra_is_left_alone(ws):
+    subprocess.run([sys.executable, ws.write("host.py", HOST), "+lr=1"], cwd=ws.root, check=True)
+    assert ws.api.resolve("run=a").status == "stamped"
+
+
+def test_a_diff_counts_variables_and_not_their_echoes(ws):
+    ws.corpus("v2", rows([5]))
+
+    def variables(name, corpus="v1", **keys):
+        config = {"run_name": name, "dataset": corpus, "size": "a", "betas": [0.9, 0.95], "init": "/x/1/model"}
+        ws.api.launch(name, config | keys, corpus=corpus)
+        return list(ws.api.diff("run=a", f"run={name}").variables)
+
+    assert variables("a") == []
+    assert variables("b", size="b") == ["trainer.size"]
+    assert variables("c", "v2") == ["corpus"]
+    assert variables("d", betas=[0.8, 0.99]) == ["trainer.betas.0", "trainer.betas.1"]
+    assert variables("e", init="/x/2/model") == ["trainer.init"]
+
+
+def test_a_diff_shows_where_long_values_part(ws):
+    for name in "ab":
+        ws.config("run", name, corpus="v1", params={"prompt": f"{'word ' * 30}ends in {name}"})
+    shown = ws.cli("diff", "run=a", "run=b").out
+    assert 'ends in a"' in shown and 'ends in b"' in shown
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "key"),
+    [
+        ("smollm3_stage1_8T", "learning_rate: 0.0002", "learning_rate: 0.0003", "learning_rate"),
+        ("smollm3_stage1_8T", "data-part1/wiki ", "data-part1/wiki2 ", "dataset_read_path.3"),
+        ("tulu3_8b_preview_mix_v3.8-commercial", "converted: 7132", "converted: 7000", "oasst1_converted"),
+        ("tulu3_8b_preview_mix_v3.8-noncommercial", "nc.jsonl: 1.0", "nc.jsonl: 0.5", "nc.jsonl"),
+    ],
+)
+def test_one_variable_in_a_published_config(ws, shared, file, old, new, key):
+    text = (shared / f"data/mixes/{file}.yaml").read_text()
+    for name, mix in (("a", text), ("b", text.replace(old, new, 1))):
+        ws.write(f"conf/mix/{name}.yaml", mix)
+        ws.write(f"conf/run/{name}.yaml", f"defaults:\n- /mix@params: {name}\ncorpus: v1\n")
+        assert "<secret>" not in json.dumps(recorded(ws, yaml.safe_load(mix), f"t{name}"))
+    for prefix in ("", "t"):
+        [variable] = ws.api.diff(f"run={prefix}a", f"run={prefix}b").variables
+        assert variable.endswith(key)
