@@ -10,12 +10,12 @@ from registry.data.remote import is_url
 from registry.data.stored import BLOCK, Seals, Stored, retried, size_of
 from registry.model.measures import FileMeasure
 
-COST = 0.15
+HASHING_COST = 0.15
 THREADED_BYTES = 128 * 1024
 
 
-def blocks(file: DataFile, seals: Seals | None = None) -> Iterator[bytes]:
-    with Stored(file, seals) as stored:
+def blocks(file: DataFile) -> Iterator[bytes]:
+    with Stored(file) as stored:
         number = 0
         while len(block := stored.block(number)) == BLOCK:
             yield block
@@ -25,11 +25,8 @@ def blocks(file: DataFile, seals: Seals | None = None) -> Iterator[bytes]:
 
 def _hash(file: DataFile, sealed: bool) -> tuple[str, int, Seals | None]:
     seals: Seals | None = {} if sealed else None
-    digest, size = hashlib.sha256(), 0
-    for block in blocks(file, seals):
-        digest.update(block)
-        size += len(block)
-    return digest.hexdigest(), size, seals
+    with Stored(file, seals, hashed=True) as stored:
+        return (*stored.finish(), seals)
 
 
 def _hash_task(sealed: bool, names: tuple[str, str]) -> tuple[str, int, Seals | None]:
@@ -42,7 +39,7 @@ def digests(files: Sequence[DataFile], engine: Engine, *, sealed: bool) -> Itera
     # With small files the time goes to the interpreter, which threads would only queue for.
     threads = sum(sizes) > THREADED_BYTES * len(files) or any(is_url(file.location) for file in files)
     tasks = [(file.path, file.location) for file in files]
-    return engine.map(partial(_hash_task, sealed), tasks, sizes, "hashing", cost=COST, threads=threads)
+    return engine.map(partial(_hash_task, sealed), tasks, sizes, "hashing", cost=HASHING_COST, threads=threads)
 
 
 def hash_files(files: Sequence[DataFile], engine: Engine) -> tuple[FileMeasure, ...]:

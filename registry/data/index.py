@@ -13,9 +13,9 @@ from numpy.typing import NDArray
 from registry.data import counting
 from registry.data.files import DataFile
 from registry.data.formats.batch import Batch
-from registry.data.formats.detect import ROW_FORMATS, name_hint
+from registry.data.formats.detect import ROW_FORMATS, Form, name_hint
 from registry.data.rows import Piece, batches, opened, token_blocks
-from registry.data.stored import Seals, retried
+from registry.data.stored import Seals, Stored, retried
 from registry.data.summary import Counting, Summary
 from registry.data.values import ABSENT, blanks, column, encode, hash_bytes, hash_values, take
 from registry.model.canonical import plain
@@ -127,24 +127,41 @@ def fingerprint(batch: Batch, id_field: str | None) -> Records:
 
 def index_piece(task: tuple[Piece, Recipe]) -> tuple[Index, Seals]:
     """With the seals of every block that it was made from."""
+    piece, recipe = task
     seals: Seals = {}
-    return retried(lambda: _index(*task, seals)), seals
+
+    def attempt() -> Index:
+        with opened(piece, recipe.layout, seals) as (stored, form):
+            return _index(piece, recipe, stored, form)
+
+    return retried(attempt), seals
 
 
-def _index(piece: Piece, recipe: Recipe, seals: Seals) -> Index:
+def hash_and_index(task: tuple[Piece, Recipe]) -> tuple[str, int, Index]:
+    """A whole file's sha256, size and index, from one pass over it."""
+    piece, recipe = task
+
+    def attempt() -> tuple[str, int, Index]:
+        with opened(piece, recipe.layout, {}, hashed=True) as (stored, form):
+            index = _index(piece, recipe, stored, form)
+            return (*stored.finish(), index)
+
+    return retried(attempt)
+
+
+def _index(piece: Piece, recipe: Recipe, stored: Stored, form: Form) -> Index:
     counts, parts, last, layout = Counting(), [], 0, recipe.layout
-    with opened(piece, layout, seals) as (stored, form):
-        if form.format not in ROW_FORMATS:
-            blocks = token_blocks(stored, form, layout) if form.format == "tokens" else ()
-            return Index(form.format, Summary(), [], joined([]), counting.in_shard(blocks, layout))
-        for whole in batches(piece, stored, form):
-            batch, last = _matching(whole, recipe.where), whole.last
-            counts.notice(batch.values, recipe.named)
-            supplies = counts.add_rows(batch.values, batch.lines, layout)
-            if counting.is_asked(layout, recipe.tokenizer):
-                counts.add_tokens(supplies, counting.in_rows(batch.values, layout, recipe.tokenizer), batch.lines)
-            parts.append(fingerprint(_projected(batch, recipe.fields), layout.id))
-            parts[-1]["supply"] = supplies if len(counts.summary.supplies) > 1 else 0
+    if form.format not in ROW_FORMATS:
+        blocks = token_blocks(stored, form, layout) if form.format == "tokens" else ()
+        return Index(form.format, Summary(), [], joined([]), counting.in_shard(blocks, layout))
+    for whole in batches(piece, stored, form):
+        batch, last = _matching(whole, recipe.where), whole.last
+        counts.notice(batch.values, recipe.named)
+        supplies = counts.add_rows(batch.values, batch.lines, layout)
+        if counting.is_asked(layout, recipe.tokenizer):
+            counts.add_tokens(supplies, counting.in_rows(batch.values, layout, recipe.tokenizer), batch.lines)
+        parts.append(fingerprint(_projected(batch, recipe.fields), layout.id))
+        parts[-1]["supply"] = supplies if len(counts.summary.supplies) > 1 else 0
     return Index(form.format, counts.summary, [(piece.start, piece.end, last)], joined(parts))
 
 

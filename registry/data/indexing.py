@@ -8,11 +8,12 @@ from attrs import evolve, frozen
 from registry.data.counting import TOKENIZER_COST
 from registry.data.engine import Engine
 from registry.data.files import DataFile
-from registry.data.formats.detect import name_hint
-from registry.data.hashing import digests
-from registry.data.index import Index, Recipe, index_piece, merge
+from registry.data.formats.detect import are_shards, name_hint
+from registry.data.hashing import HASHING_COST, digests
+from registry.data.index import Index, Recipe, hash_and_index, index_piece, merge
+from registry.data.remote import is_url
 from registry.data.rows import Piece, cut
-from registry.data.stored import Seals, changed
+from registry.data.stored import Seals, changed, size_of
 from registry.model.errors import Unavailable
 from registry.model.words import short
 
@@ -42,6 +43,39 @@ def indexes(wanted: Sequence[Wanted], engine: Engine) -> Iterator[tuple[int, Ind
             yield at, Index.load(known)
     if lacking:
         yield from zip(lacking, _build(_confirmed(list(lacking.values()), engine), engine), strict=True)
+
+
+def read_now(files: Sequence[DataFile], recipe: Recipe, engine: Engine) -> Iterator[tuple[int, str, int, Index]]:
+    """Each file's position, its sha256 and size as they are now, and its index; in no particular order.
+
+    Hashing comes first, since it may find an index and spare the parsing. Where reading is most of the cost, one pass
+    does both: for token shards, and for a URL that was never indexed.
+    """
+    shards = [at for at, file in enumerate(files) if are_shards(recipe.layout) or file.path.endswith(".npy")]
+    others = sorted(set(range(len(files))).difference(shards))
+    fresh = [at for at in others if is_url(files[at].location) and engine.recall(_visit(files[at], recipe)) is None]
+    others = sorted(set(others).difference(fresh))
+    for group in (shards, fresh):
+        wanted = [Wanted(files[at], recipe) for at in group]
+        for at, found in zip(group, _in_one_pass(wanted, engine, threads=group is shards), strict=True):
+            yield at, *found
+    hashed = list(digests([files[at] for at in others], engine, sealed=True))
+    wanted = [Wanted(files[at], recipe, sha256, seals) for at, (sha256, _, seals) in zip(others, hashed, strict=True)]
+    for at, index in indexes(wanted, engine):
+        yield others[at], *hashed[at][:2], index
+
+
+def _visit(file: DataFile, recipe: Recipe) -> str:
+    """The key of a note that this URL was once indexed. It decides the order of work, and no result."""
+    return recipe.key(file, f"at {file.path}")
+
+
+def _in_one_pass(wanted: list[Wanted], engine: Engine, *, threads: bool) -> Iterator[tuple[str, int, Index]]:
+    tasks = [(Piece(one.file, size_of(one.file)), one.recipe) for one in wanted]
+    sizes, cost = [piece.size for piece, _ in tasks], HASHING_COST if threads else PACKED_COST
+    results = engine.map(hash_and_index, tasks, sizes, "reading", cost=cost, threads=threads)
+    for one, (sha256, size, index) in zip(wanted, results, strict=True):
+        yield sha256, size, _keep(one, sha256, index.dump(), engine)
 
 
 def not_stamped(file: DataFile, found: str, stamped: str | None) -> Unavailable:
@@ -87,6 +121,8 @@ def _build(wanted: list[Wanted], engine: Engine) -> Iterator[Index]:
 
 def _keep(one: Wanted, sha256: str, content: bytes, engine: Engine) -> Index:
     engine.keep(one.recipe.key(one.file, sha256), content)
+    if is_url(one.file.location):
+        engine.keep(_visit(one.file, one.recipe), b"")
     if one.recipe.tokenizer:
         # A diff has no tokenizer, and takes no token counts from this copy.
         engine.keep(evolve(one.recipe, tokenizer=None).key(one.file, sha256), content)

@@ -9,9 +9,9 @@ from registry.data.counting import Tokenizer, is_asked
 from registry.data.engine import Engine
 from registry.data.files import DataFile
 from registry.data.formats.detect import ROW_FORMATS
-from registry.data.hashing import digests, hash_files
+from registry.data.hashing import hash_files
 from registry.data.index import Index, Recipe
-from registry.data.indexing import Wanted, indexes
+from registry.data.indexing import read_now
 from registry.data.rows import format_of, read_rows
 from registry.data.summary import Summary
 from registry.model.configs import Layout
@@ -24,14 +24,12 @@ _ID_NAME = re.compile(r"(?i:(.*[_. -])?(id|uid|uuid|guid|idx))|.*[a-z]I[dD]")
 
 def measure(files: Sequence[DataFile], layout: Layout, engine: Engine, tokenizer: DataFile | None = None) -> Measure:
     """Hashes every byte now. Only files whose content has no index yet are parsed."""
-    recipe = Recipe(layout, tokenizer=_pinned(tokenizer, layout, engine))
+    recipe = Recipe(layout, tokenizer=pinned_tokenizer(tokenizer, layout, engine))
     tokens = is_asked(layout, recipe.tokenizer)
-    hashed = list(digests(files, engine, sealed=True))
-    wanted = [Wanted(file, recipe, sha256, seals) for file, (sha256, _, seals) in zip(files, hashed, strict=True)]
     measures: dict[int, FileMeasure] = {}
     counted: dict[int, tuple[Summary, Ids]] = {}
-    for at, index in indexes(wanted, engine):
-        measures[at] = FileMeasure(files[at].path, *hashed[at][:2], *_amounts(index, layout, tokens), files[at].split)
+    for at, sha256, size, index in read_now(files, recipe, engine):
+        measures[at] = FileMeasure(files[at].path, sha256, size, *_amounts(index, layout, tokens), files[at].split)
         if index.has_rows:
             keys, lines = ids_of(index.records)
             counted[at] = index.summary, (keys.copy(), lines.copy())
@@ -44,7 +42,7 @@ def measure(files: Sequence[DataFile], layout: Layout, engine: Engine, tokenizer
     return Measure(measured, census(readable, summaries, ids, tokens=tokens))
 
 
-def _pinned(tokenizer: DataFile | None, layout: Layout, engine: Engine) -> Tokenizer | None:
+def pinned_tokenizer(tokenizer: DataFile | None, layout: Layout, engine: Engine) -> Tokenizer | None:
     """Beside a column or shards, a tokenizer only records what made them."""
     if tokenizer is None or (layout.tokens and (layout.tokens.column or layout.tokens.dtype)):
         return None

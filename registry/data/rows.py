@@ -36,9 +36,11 @@ class Piece:
 
 
 @contextmanager
-def opened(piece: Piece, layout: Layout, seals: Seals | None = None) -> Iterator[tuple[Stored, Form]]:
+def opened(
+    piece: Piece, layout: Layout, seals: Seals | None = None, *, hashed: bool = False
+) -> Iterator[tuple[Stored, Form]]:
     """Gives any bad row that is met inside its file and its line in that file."""
-    with Stored(piece.file, seals) as stored:
+    with Stored(piece.file, seals, hashed=hashed) as stored:
         try:
             yield stored, detect(stored, layout)
         except BadRow as error:

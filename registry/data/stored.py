@@ -1,5 +1,6 @@
 """The one way to a file's stored bytes, local or remote."""
 
+import hashlib
 import io
 import os
 import stat
@@ -96,8 +97,9 @@ class _Local:
 class Stored(io.RawIOBase):
     """Reads whole aligned blocks. With `seals` it notes each one's hash, which shows that two readers saw one file."""
 
-    def __init__(self, file: DataFile, seals: Seals | None = None):
+    def __init__(self, file: DataFile, seals: Seals | None = None, *, hashed: bool = False):
         self.file, self._seals = file, seals
+        self._digest, self._digested, self._hashing = hashlib.sha256(), 0, hashed
         self._position, self._number, self._block = 0, -1, b""
         self._source = remote.Remote(file.location, file.path) if remote.is_url(file.location) else _Local(file)
 
@@ -111,8 +113,19 @@ class Stored(io.RawIOBase):
                 seal = xxh3_64_intdigest(self._block)
                 if self._seals.setdefault(number, seal) != seal:
                     raise changed(self.file)
+            if self._hashing and self._digested == number * BLOCK:
+                self._digest.update(self._block)
+                self._digested += len(self._block)
+                self._hashing = len(self._block) == BLOCK
             advance(len(self._block))
         return self._block
+
+    def finish(self) -> tuple[str, int]:
+        """The sha256 and size of a file opened as `hashed`. Only what was not yet read in order is read now."""
+        while self._hashing:
+            self._number = -1
+            self.block(self._digested // BLOCK)
+        return self._digest.hexdigest(), self._digested
 
     def _fetch(self, start: int) -> bytes:
         content = self._source.read(start, BLOCK)

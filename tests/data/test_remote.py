@@ -134,6 +134,14 @@ def test_a_dropped_connection_is_tried_again_and_never_hashed(web, put, engine):
         hash_files([file], engine)
 
 
+def test_a_url_is_fetched_once_for_each_measure_and_its_new_content_is_noticed(web, engine, monkeypatch):
+    file = DataFile("a.jsonl", f"{web.url}/a.jsonl")
+    assert measure([file], LAYOUT, engine) == measure([file], LAYOUT, engine)
+    assert -web.drops == 2
+    monkeypatch.setitem(FILES, "a.jsonl", LINES.replace(b'"id": 1,', b'"id": 2,'))
+    assert measure([file], LAYOUT, engine).census.duplicate_ids.count == 1
+
+
 def test_parquet_needs_a_server_with_ranges(web):
     web.ranges = False
     with pytest.raises(RegistryError, match="ranges"):

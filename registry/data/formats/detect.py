@@ -77,12 +77,16 @@ def unpacked(stored: Stored, packing: str | None) -> BinaryIO:
     return BufferedReader(_Unpacked(stored, packing) if packing else stored, BLOCK // 8)
 
 
+def are_shards(layout: Layout) -> bool:
+    return layout.format == "tokens" or (layout.format is None and bool(layout.tokens and layout.tokens.dtype))
+
+
 def detect(stored: Stored, layout: Layout) -> Form:
     named, named_packed = name_hint(stored.file.path)
     head = stored.block(0)
     if layout.format == "bytes":
         return Form("bytes")
-    tokens = layout.format == "tokens" or (layout.format is None and bool(layout.tokens and layout.tokens.dtype))
+    tokens = are_shards(layout)
     # A flat shard can begin with any bytes at all, so only its name can say that it is compressed.
     packing = next((name for magic, name in _PACKINGS.items() if head.startswith(magic)), None)
     if tokens and not named_packed:
