@@ -69,14 +69,14 @@ def _version(
     gate, release = part(lambda: Gate(context, ref, records_only=True)), context.ledger.release(ref)
     parent = context.resolver.bare(subject.links[0]) if ref.kind == "corpus" and subject.links else None
     if release:
-        checks = part(lambda: _as_released(release, part(lambda: gate and gate.digest)))
+        checks = part(lambda: _as_released(release, part(lambda: gate.digest if gate else None)))
     else:
-        checks = part(lambda: gate and _from_records(gate))
+        checks = part(lambda: _from_records(gate) if gate else None)
     return Version(
         subject,
         owed=gate.subject if gate else part(lambda: context.resolver.subject(ref, context.licenses)),
         files=part(lambda: _files(context, subject)),
-        diff=part(lambda: parent and recorded(context, parent, subject)),
+        diff=part(lambda: recorded(context, parent, subject) if parent else None),
         checks=checks,
         runs=tuple(sorted({run for key in known_as(subject) for run in runs.get(key, ())})),
         withdrawals=tuple(sorted(context.ledger.events(ref, Withdrawal), key=lambda one: one.time)),

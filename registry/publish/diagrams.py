@@ -4,13 +4,14 @@ import re
 
 from registry.model.graph_view import GraphView, Node
 from registry.model.words import count
+from registry.text.escape import terminal
 
 COLOURS = {"declared": "#e5e7eb", "stamped": "#bfdbfe", "released": "#bbf7d0", "withdrawn": "#fecaca"}
 
 
 def mermaid(view: GraphView) -> str:
     def text(words: str) -> str:
-        return re.sub(r"[^\w ,./-]|_", lambda found: f"#{ord(found[0])};", words)
+        return re.sub(r"[^\w ,./-]|_", lambda found: f"#{ord(found[0])};", terminal(words))
 
     ids = {node.id: f"n{index}" for index, node in enumerate(view.nodes)}
     lines = ["flowchart TD"]
@@ -25,9 +26,9 @@ def mermaid(view: GraphView) -> str:
 
 def dot(view: GraphView) -> str:
     def text(*lines: str) -> str:
-        escaped = [
-            re.sub(r"[^\w ,./=-]", lambda found: f"&#{ord(found[0])};", line.replace("\\", "\\\\")) for line in lines
-        ]
+        # Graphviz turns the code of a character past U+FFFF into bytes that are not UTF-8, so only ASCII is coded.
+        literal = (terminal(line).replace("\\", "\\\\") for line in lines)
+        escaped = [re.sub(r"(?=[\x00-\x7f])[^\w ,./=-]", lambda found: f"&#{ord(found[0])};", line) for line in literal]
         return '"' + "\\n".join(escaped) + '"'
 
     lines = ["digraph lineage {", '  node [style=filled, fontname="sans-serif"];']

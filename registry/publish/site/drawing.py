@@ -18,6 +18,7 @@ BEND, STEM = 30, 14
 # Names are set in a monospaced font, in which a character is about this wide.
 CHARACTER, PADDING = 7.9, 28
 NARROWEST, WIDEST = 19, 30
+SCREEN = 1150
 Point = tuple[float, float]
 
 
@@ -47,14 +48,29 @@ class Drawing:
     arrows: tuple[Arrow, ...]
 
 
-def drawings(view: GraphView) -> list[Drawing]:
+@frozen
+class View:
+    families: list[Drawing]
+    shown: bool
+
+
+def views(nodes: Sequence[Node]) -> list[View]:
+    """Runs soon crowd out the corpora, so where there are both, there is a view without them and one with them."""
+    corpora = [node for node in nodes if node.kind == "corpus"]
+    whole = _drawings(nodes)
+    if len(corpora) in (0, len(nodes)):
+        return [View(whole, True)]
+    fits = max(family.width for family in whole) <= SCREEN
+    return [View(_drawings(corpora), not fits), View(whole, fits)]
+
+
+def _drawings(drawn: Sequence[Node]) -> list[Drawing]:
     """The largest family first."""
-    nodes = {Ref.parse(node.id): node for node in view.nodes}
+    nodes = {Ref.parse(node.id): node for node in drawn}
     beside: dict[Ref, list[Ref]] = {ref: [] for ref in nodes}
-    for ref, node in nodes.items():
-        for link in map(Ref.parse, node.links):
-            beside[ref].append(link)
-            beside[link].append(ref)
+    for parent, child, _ in GraphView(tuple(drawn)).edges():
+        beside[Ref.parse(child.id)].append(Ref.parse(parent.id))
+        beside[Ref.parse(parent.id)].append(Ref.parse(child.id))
     families: list[list[Node]] = []
     while beside:
         family = reach([next(iter(beside))], beside.pop)
@@ -66,7 +82,7 @@ def _draw(nodes: Sequence[Node]) -> Drawing:
     columns = min(WIDEST, max(NARROWEST, *(sum(map(_columns, public(node.name))) for node in nodes)))
     width = round(columns * CHARACTER) + PADDING
     numbers = {node.id: number for number, node in enumerate(nodes)}
-    edges = [(numbers[link], number) for number, node in enumerate(nodes) for link in node.links]
+    edges = [(numbers[parent.id], numbers[child.id]) for parent, child, _ in GraphView(tuple(nodes)).edges()]
     places, routes = _layout(edges, len(nodes), width + GAP)
     labels = [tuple(wrap(public(node.change or ""), columns + 7)) for node in nodes]
     # Above each rank lies room for the edges to bend, and then for its tallest label.

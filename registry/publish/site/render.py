@@ -11,18 +11,22 @@ from attrs import evolve
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from registry.model.canonical import flat
+from registry.model.comparison import Diff, Shift
 from registry.model.configs import Change
 from registry.model.entity import Ref
 from registry.model.findings import Finding
-from registry.model.graph_view import GraphView, Node, view_of
+from registry.model.graph_view import Node, view_of
 from registry.model.subject import Subject
 from registry.model.words import change_in_words, count, figure, some
-from registry.publish.diff_report import sections
+from registry.publish.diff_report import Line, sections
 from registry.publish.site import charts, drawing
 from registry.publish.site.records import Version
 from registry.publish.site.text import INDEX, is_web, page_of, public
+from registry.publish.word_diff import shown
 
 ASSETS = ("site.css", "site.js")
+MOST_LINES = 40
 
 
 def pages(versions: Sequence[Version], subjects: Mapping[Ref, Subject], unread: Mapping[Ref, str]) -> dict[str, str]:
@@ -32,17 +36,14 @@ def pages(versions: Sequence[Version], subjects: Mapping[Ref, Subject], unread: 
     for ref in nodes:
         for link in subjects[ref].links:
             children.setdefault(link, []).append(ref)
-    bases = view_of(subjects[ref] for ref in children if ref not in nodes).nodes
     problems: dict[str, list[Ref]] = {}
     for ref, problem in [*unread.items(), *((one.subject.ref, text) for one in versions for text in one.problems)]:
         problems.setdefault(problem, []).append(ref)
     environment = _environment()
-    shared = {"subjects": subjects, "nodes": nodes, "children": children, "unread": unread}
-    environment.globals.update(shared)
-    families = drawing.drawings(GraphView((*nodes.values(), *bases)))
+    environment.globals.update(subjects=subjects, nodes=nodes, children=children, unread=unread)
     front, page = environment.get_template(INDEX), environment.get_template("version.html")
     return {
-        INDEX: front.render(versions=versions, families=families, problems=problems),
+        INDEX: front.render(versions=versions, views=drawing.views(list(nodes.values())), problems=problems),
         **{page_of(one.subject.ref): page.render(version=one, subject=one.subject) for one in versions},
     }
 
@@ -75,7 +76,8 @@ def _environment() -> Environment:
         "img-src data:; base-uri 'none'; form-action 'none'"
     )
     environment.globals.update(style=Markup(style), script=Markup(script), policy=Markup(policy))
-    environment.globals.update(charts=charts, drawing=drawing, sections=sections, Ref=Ref, by_check=_by_check)
+    environment.globals.update(charts=charts, drawing=drawing, sections=_sections, Ref=Ref, by_check=_by_check)
+    environment.filters.update(flat=flat, value=shown)
     environment.filters.update(page=cache(page_of), counted=count, some=some, figure=_figure)
     environment.filters.update(compact=_compact, size=_size, percent=_percent)
     environment.tests["web"] = is_web
@@ -89,6 +91,16 @@ def _shown(value: object) -> object:
 
 def _allowed(inline: str) -> str:
     return f"'sha256-{b64encode(sha256(inline.encode()).digest()).decode()}'"
+
+
+def _sections(diff: Diff) -> dict[str, list[Line]]:
+    """Paths are hidden first, because a long value is then cut, and the end of a path no longer looks like one."""
+
+    def hidden(value: Any) -> Any:
+        return public(value) if isinstance(value, str) else [*map(hidden, value)] if isinstance(value, list) else value
+
+    config = {key: Shift(hidden(shift.old), hidden(shift.new)) for key, shift in diff.config.items()}
+    return sections(evolve(diff, config=config), MOST_LINES)
 
 
 def _by_check(findings: Iterable[Finding]) -> list[tuple[str, str, list[Finding]]]:

@@ -1,34 +1,37 @@
 "use strict";
 const byId = (id) => document.getElementById(id);
 const graph = byId("graph");
-const families = [...graph.children].map((svg) => ({ svg, ...sizeOf(svg) }));
-const boxes = new Map([...graph.querySelectorAll("a[href]")].map((box) => [box.getAttribute("href"), box]));
+const views = [...graph.children];
+const sizes = new Map(
+  [...graph.querySelectorAll("svg")].map((svg) => [svg, { width: svg.width.baseVal.value, height: svg.height.baseVal.value }]),
+);
 const rows = [...document.querySelectorAll("#versions tbody tr")].map((row) => ({
   row,
   words: row.dataset.words.toLowerCase(),
-  box: boxes.get(row.querySelector("a").getAttribute("href")),
+  page: row.querySelector("a").getAttribute("href"),
 }));
-const SMALLEST = 0.05, READABLE = 0.72, LARGEST = 2, PADDING = 40;
+const SMALLEST = 0.02, READABLE = 0.8, LARGEST = 2, PADDING = 42;
 let scale = 1;
 
-function sizeOf(svg) {
-  return { width: svg.width.baseVal.value, height: svg.height.baseVal.value };
-}
+const visible = (selector) => [...graph.querySelectorAll(`.view:not([hidden]) ${selector}`)];
 
 function zoom(wanted) {
   const before = scale, middle = graph.clientWidth / 2;
   const [left, top] = [graph.scrollLeft + middle, graph.scrollTop];
   scale = Math.min(LARGEST, Math.max(SMALLEST, wanted));
-  for (const { svg, width, height } of families) {
+  for (const [svg, { width, height }] of sizes) {
     svg.setAttribute("width", width * scale);
     svg.setAttribute("height", height * scale);
   }
   graph.scrollTo((left * scale) / before - middle, (top * scale) / before);
 }
 
-function fitting(side, room) {
-  return Math.min(1, (room - PADDING) / Math.max(...families.map((family) => family[side])));
+function fitting(side) {
+  const room = side === "width" ? graph.clientWidth : parseFloat(getComputedStyle(graph).maxHeight);
+  return Math.min(1, (room - PADDING) / Math.max(...visible("svg").map((svg) => sizes.get(svg)[side])));
 }
+
+const whole = () => Math.min(fitting("width"), fitting("height"));
 
 function centre(box) {
   const [inner, outer] = [box.getBoundingClientRect(), graph.getBoundingClientRect()];
@@ -44,24 +47,27 @@ function filter() {
   for (const one of rows) {
     const fits = words.every((word) => one.words.includes(word));
     one.row.hidden = !fits || chosen.some((key) => one.row.dataset[key] !== byId(key).value);
-    one.box.classList.toggle("dim", one.row.hidden);
   }
-  const shown = rows.filter((one) => !one.row.hidden);
-  byId("shown").textContent = `${shown.length.toLocaleString("en")} of ${rows.length.toLocaleString("en")}`;
-  byId("nothing").hidden = shown.length > 0;
-  if (shown.length && shown.length < rows.length) centre(shown[0].box);
+  const shown = new Set(rows.filter((one) => !one.row.hidden).map((one) => one.page));
+  for (const box of graph.querySelectorAll(".node")) box.classList.toggle("dim", !shown.has(box.getAttribute("href")));
+  byId("shown").textContent = `${shown.size.toLocaleString("en")} of ${rows.length.toLocaleString("en")}`;
+  byId("nothing").hidden = shown.size > 0;
+  const [first] = visible(".node:not(.dim)");
+  if (first) centre(first);
+}
+
+function show() {
+  if (byId("with-runs")) views.forEach((view, index) => (view.hidden = byId("with-runs").checked === (index === 0)));
+  zoom(Math.max(READABLE, whole()));
+  filter();
 }
 
 for (const control of document.querySelectorAll(".scripted")) control.hidden = false;
 for (const button of document.querySelectorAll("[data-zoom]")) {
   button.addEventListener("click", () => zoom(scale * button.dataset.zoom));
 }
-byId("fit").addEventListener("click", () => {
-  zoom(Math.min(fitting("width", graph.clientWidth), fitting("height", parseFloat(getComputedStyle(graph).maxHeight))));
-});
+byId("fit").addEventListener("click", () => zoom(whole()));
 document.querySelector(".filters").addEventListener("input", filter);
-// Going back restores what was typed only after this script has run.
-addEventListener("pageshow", filter);
-zoom(Math.max(READABLE, fitting("width", graph.clientWidth)));
-centre(rows[0].box);
-graph.scrollTop = 0;
+byId("with-runs")?.addEventListener("change", show);
+// Going back restores the controls only after this script has run.
+addEventListener("pageshow", show);

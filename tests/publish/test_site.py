@@ -1,0 +1,247 @@
+import html
+import re
+
+import pytest
+from builder import rows
+
+from registry import Workspace
+from registry.model.entity import Ref
+from registry.model.errors import Refused, RegistryError
+from registry.publish.site.text import HIDDEN, PAGE, is_web, page_of, public
+
+
+@pytest.fixture
+def out(tmp_path):
+    return tmp_path / "site"
+
+
+def words(out, page, section=None):
+    """A page's visible text, or one section's."""
+    markup = (out / page).read_text("utf-8")
+    markup = re.search(rf'<section[^>]* id="{section}".*?</section>' if section else "<main.*</main>", markup, re.S)[0]
+    return " ".join(html.unescape(re.sub("<[^>]*>", " ", markup)).split())
+
+
+def everything(out):
+    return {file.name: file.read_text("utf-8") for file in out.iterdir()}
+
+
+def released(ws, name="v1", **signoff):
+    ws.ready(name)
+    if signoff:
+        ws.api.signoff(name, **signoff)
+    return ws.api.release(name)
+
+
+def test_a_page_has_its_identity_composition_change_duties_and_runs(ws, out):
+    ws.source("news", license="MIT", url="https://example.org/news")
+    ws.corpus("v1", rows(range(10)))
+    ws.corpus("v2", rows(range(4, 10)) + rows([20, 21], "news"), parent="v1", sources=["books", "news"])
+    ws.config("corpus", "alias", expect={"sha256": ws.api.resolve("v2").sha256}, sources=["books"])
+    ws.config("run", "tuned", corpus="alias")
+    site = ws.api.site(out)
+    assert site.folder == str(out) and site.pages[0] == "index.html" and site.problems == ()
+    assert {*site.pages} == {file.name for file in out.glob("*.html")} and len(site.pages) == 5
+    assert ws.api.resolve("v2").sha256 in words(out, "corpus-v2.html", "identity")
+    assert "Books 6 – 75.0% News 2 – 25.0%" in words(out, "corpus-v2.html", "composition")
+    assert "kept 6 reformatted 0 edited 0 renamed 0 removed 4 added 2" in words(out, "corpus-v2.html", "change")
+    assert "This release uses Books by The books project." in words(out, "corpus-v2.html", "sources")
+    assert "tuned" in words(out, "corpus-v2.html", "runs") and "tuned" not in words(out, "corpus-v1.html", "runs")
+    assert "4 removed, 2 added" in words(out, "index.html", "lineage")
+    for markup in everything(out).values():
+        assert {*re.findall(r'href="([\w.-]+\.html)', markup)} <= {*site.pages}
+
+
+def test_no_data_is_read_and_no_row_is_shown(ws, out):
+    layout = {"id": "id", "source": "source", "text": "text", "facets": ["id", "text", "topic"]}
+    ws.corpus("v1", rows(range(100, 105), topic="birds"), rows=layout)
+    ws.corpus("v2", rows(range(100, 103), topic="birds"), parent="v1", change={"removed": 2, "private": True})
+    ws.jsonl("data/held.jsonl", [{"text": "a held-out question"}])
+    ws.config("benchmark", "held", files="data/held.jsonl", private=True)
+    ws.config("policy", "default", benchmarks=["held"])
+    ws.api.site(out)
+    before = everything(out)
+    assert not re.search("row number|r10[0-4]|held-out question", "".join(before.values()))
+    assert "birds 3" in words(out, "corpus-v2.html", "composition")
+    for file in (ws.root / "data").iterdir():
+        file.write_text("other bytes")
+    ws.api.site(out)
+    assert everything(out) == before
+
+
+def test_what_was_not_run_is_named_and_no_validator_is_loaded(ws, out):
+    ws.corpus("v1", rows(range(3)))
+    ws.write("validators/house.py", f"open({str(ws.root / 'ran')!r}, 'w')\n")
+    ws.config("policy", "default", validators=["house"], signatures=1, forbid_sources=["books"])
+    ws.api.site(out)
+    ran, _, not_run = words(out, "corpus-v1.html", "checks").rpartition("not run")
+    assert not (ws.root / "ran").exists()
+    assert not_run.strip() == "bytes, git, disclosures, figures, house, signatures"
+    assert "From records alone" in ran and "fail it lists books, which the policy forbids" in ran
+    assert "passed" not in words(out, "index.html", "versions")
+
+
+def test_a_release_shows_what_it_stored_and_says_when_the_workspace_has_moved_on(ws, out):
+    ws.corpus("v1", rows(range(3)))
+    ws.config("policy", "default", signatures=1)
+    release = released(ws, key=ws.key("reviewer"))
+    ws.api.site(out)
+    checks = words(out, "corpus-v1.html", "checks")
+    assert release.digest in checks and "not run" not in checks
+    assert all(" ".join(finding.message.split()) in checks for finding in release.findings)
+    assert re.search("reviewer@example.org signed .* SHA256:", words(out, "corpus-v1.html", "signoffs"))
+    assert "no longer matches" not in words(out, "corpus-v1.html")
+    ws.source("books", license="CC-BY-NC-4.0")
+    ws.api.site(out)
+    assert "no longer matches this release" in words(out, "corpus-v1.html")
+    assert "changed since" in words(out, "index.html", "versions")
+
+
+def test_a_withdrawal_ends_the_pass_and_the_signoffs_and_shows_downstream(ws, out):
+    ws.corpus("v1", rows(range(3)))
+    released(ws, name="v1", key=ws.key("reviewer"))
+    ws.corpus("v2", rows(range(4)), parent="v1")
+    ws.corpus("v3", rows(range(5)), parent="v2")
+    ws.api.withdraw("v1", "It holds personal data.")
+    ws.api.site(out)
+    page = words(out, "corpus-v1.html")
+    assert "It holds personal data." in page and "passed the gate" not in page
+    assert "There is none. Not counted: 1 sign-off" in words(out, "corpus-v1.html", "signoffs")
+    assert "It descends from a withdrawn release: v1" in words(out, "corpus-v3.html")
+
+
+def test_a_change_measured_against_other_bytes_is_not_shown(ws, out):
+    ws.corpus("v1", rows(range(3)))
+    ws.corpus("v2", rows(range(5)), parent="v1")
+    ws.jsonl("data/v1.jsonl", rows(range(50, 60)))
+    ws.api.stamp("v1", replace=True)
+    ws.api.site(out)
+    assert "2 added" not in words(out, "index.html") and "No record" in words(out, "corpus-v2.html", "change")
+
+
+@pytest.mark.parametrize(
+    ("path", "content", "pages"),
+    [
+        ("conf/corpus/v2.yaml", "parnet: v1\n", 2),
+        ("manifests/corpus/v2.json", "{", 2),
+        ("conf/policy/default.yaml", "forbid_sources: [nowhere]\n", 4),
+        ("conf/registry.yaml", "licences: 3\n", 4),
+    ],
+)
+def test_a_broken_file_is_named_and_stops_nothing_else(ws, out, path, content, pages):
+    ws.corpus("v1", rows(range(3)))
+    ws.config("corpus", "v2", parent="v1")
+    ws.config("corpus", "v3", parent="v2")
+    ws.write(path, content)
+    site = ws.api.site(out)
+    assert len(site.pages) == pages and "corpus-v1.html" in site.pages
+    assert path in site.problems[0] and path in words(out, "index.html", "problems")
+    assert (" pass" in words(out, "corpus-v1.html", "checks")) == (pages == 2)
+
+
+def test_an_empty_workspace_has_a_front_page(ws, out):
+    assert ws.api.site(out).pages == ("index.html",)
+    assert "no corpus or run yet" in words(out, "index.html")
+
+
+def test_no_local_path_or_credential_is_shown(ws, out, tmp_path):
+    ws.source("books", url=f"file://{tmp_path}/books")
+    ws.corpus("v1", rows(range(3)), files=str(ws.root / "data/v1.jsonl"), description=f"Built in {tmp_path}/scratch.")
+    ws.config("corpus", "v1", params={"out": f"{tmp_path}/private-folder/a"})
+    code = [{"path": "a.py", "repo": "https://me:hunter2@example.org/a", "commit": "abcdef1"}]
+    ws.config(
+        "corpus", "v2", parent="v1", params={"out": f"{tmp_path}/private-folder/b", "in": [f"{tmp_path}/i"]}, code=code
+    )
+    ws.config("corpus", "v3", code=[f"{tmp_path}/build.py"])
+    assert ws.api.site(out).problems
+    text = "".join(everything(out).values())
+    assert not re.search(f"{tmp_path.parts[-2][:6]}|private-folder|hunter2", text)
+    assert HIDDEN in words(out, "index.html", "problems")
+
+
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        ("/home/me/my data/v1.jsonl", HIDDEN),
+        ("made in /home/me/my data/v1 by hand", f"made in {HIDDEN} by hand"),
+        ('"/mnt/a b" → "~/b"', f'"{HIDDEN}" → "{HIDDEN}"'),
+        (r"see C:\Users\me\a and \\server\share", f"see {HIDDEN} and {HIDDEN}"),
+        ("--out=/scratch/me (file:///srv/a)", f"--out={HIDDEN} ({HIDDEN})"),
+        ("s3://key:secret@bucket/a/b", "s3://bucket/a/b"),
+        ("a\u202eb", r"a\u202eb"),
+        *((same, same) for same in ("data/a/b.jsonl", "https://example.org/a/b?c=/d/e", "and/or 1 / 2 </b></i>")),
+        *((same, same) for same in ("data/*/a/b", "../a/b", "https://example.org/@me/a")),
+    ],
+)
+def test_public_text(text, shown):
+    assert public(text) == shown
+
+
+def test_only_web_addresses_are_links():
+    assert is_web("https://example.org/a?b") and is_web("HTTP://example.org")
+    others = ["javascript:alert(1)//https://a", " https://a", "data:text/html,a", "//a", "file:///a", "https:a", None]
+    assert not any(map(is_web, others))
+
+
+def test_page_names_are_safe_and_distinct_in_any_case():
+    names = ["v1", "V1", "a/b", "a-b", "a b", "a--b", "../a", "é", "e\u0301", "語", "x" * 300, "x" * 301, "\udcff", "K"]
+    names += ["k", "\u212a", page_of(Ref("corpus", "V1")).removeprefix("corpus-").removesuffix(".html")]
+    pages = [page_of(Ref(kind, name)) for kind in ("corpus", "run") for name in names]
+    assert len({page.lower() for page in pages}) == len(pages)
+    assert all(PAGE.fullmatch(page) and len(page) < 100 for page in pages)
+
+
+def test_a_folder_that_it_did_not_make_is_left_alone(ws, out):
+    out.mkdir()
+    (out / "index.html").write_text("mine")
+    with pytest.raises(Refused, match="is not empty"):
+        ws.api.site(out)
+    with pytest.raises(RegistryError, match="cannot hold the site"):
+        ws.api.site(out / "index.html")
+    assert everything(out) == {"index.html": "mine"}
+
+
+def test_a_rebuild_removes_its_own_stale_pages_and_nothing_else(ws, out):
+    ws.config("corpus", "old")
+    ws.api.site(out)
+    for name in ("CNAME", "corpus-mine.html"):
+        (out / name).write_text("mine")
+    (ws.root / "conf/corpus/old.yaml").unlink()
+    ws.api.site(out)
+    before = everything(out)
+    assert set(before) == {".registry-site", "index.html", "CNAME", "corpus-mine.html"}
+    ws.config("corpus", "mine")
+    with pytest.raises(Refused, match="a page would replace it"):
+        ws.api.site(out)
+    assert everything(out) == before
+
+
+def test_neither_the_list_nor_a_link_leads_out_of_the_folder(ws, out, tmp_path):
+    ws.config("corpus", "old")
+    ws.api.site(out)
+    outside = tmp_path / "index.html"
+    outside.write_text("mine")
+    (out / "up").symlink_to(tmp_path)
+    for name in ("index.html", "corpus-old.html"):
+        (out / name).unlink()
+        (out / name).symlink_to(outside)
+    with (out / ".registry-site").open("a") as marker:
+        marker.write(f"../index.html\n{outside}\nup/index.html\nup\n")
+    (ws.root / "conf/corpus/old.yaml").unlink()
+    ws.api.site(out)
+    assert outside.read_text() == "mine" and (out / "up").is_symlink() and not (out / "index.html").is_symlink()
+
+
+def test_a_linked_marker_claims_nothing(ws, out, tmp_path):
+    ws.api.site(tmp_path / "other")
+    out.mkdir()
+    (out / "index.html").write_text("mine")
+    (out / ".registry-site").symlink_to(tmp_path / "other/.registry-site")
+    with pytest.raises(Refused):
+        ws.api.site(out)
+
+
+def test_a_folder_with_no_workspace_gets_no_site(tmp_path, out):
+    with pytest.raises(RegistryError, match="no workspace"):
+        Workspace(tmp_path).site(out)
+    assert not out.exists()

@@ -1,0 +1,133 @@
+"""The site, opened from file:// in headless Chromium."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+from builder import Builder, rows
+
+from registry import Workspace
+
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+pytestmark = pytest.mark.skipif(CHROMIUM is None, reason="no chromium is on the PATH")
+PHONE = {"width": 360, "height": 740}
+MARKUP = "\"'><img src=x onerror=alert(1)><svg onload=alert(2)>{{7*7}}&amp;"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=CHROMIUM, args=["--disable-gpu", "--disable-quic"])
+
+
+@pytest.fixture
+def page(browser):
+    """No test may leave a console message, an error, a dialog or a request for anything but a page."""
+    page, trouble = browser.new_page(offline=True), []
+    for event in ("console", "pageerror", "dialog"):
+        page.on(event, lambda what: trouble.append(what))
+    page.on("request", lambda one: one.is_navigation_request() or trouble.append(one.url))
+    yield page
+    page.close()
+    assert trouble == []
+
+
+def visit(page, site, name="index.html"):
+    page.goto(Path(site.folder, name).as_uri())
+
+
+def listed(page):
+    return page.locator("#versions tbody tr:visible .first a").all_text_contents()
+
+
+def overflow(page):
+    """Of the page, and of any card, which would otherwise cut its content off unseen."""
+    boxes = "[document.documentElement, ...document.querySelectorAll('.card')]"
+    return page.evaluate(f"Math.max(...{boxes}.map(box => box.scrollWidth - box.clientWidth))")
+
+
+def fits_a_phone(page, site, names):
+    page.set_viewport_size(PHONE)
+    for name in names:
+        visit(page, site, name)
+        page.evaluate("document.querySelectorAll('details').forEach(one => one.open = true)")
+        assert overflow(page) == 0, name
+
+
+def test_this_repository(page, tmp_path):
+    workspace = Workspace(Path(__file__).parents[2])
+    site, overview = workspace.site(tmp_path / "site"), workspace.list()
+    assert site.problems == ()
+    visit(page, site)
+    assert listed(page) == [node.name for node in (*overview.corpora, *overview.runs)]
+    assert overflow(page) == 0
+    page.check("#with-runs")
+    assert page.locator(".node:visible").count() == len(site.pages) - 1
+    page.uncheck("#with-runs")
+    assert page.locator(".node:visible").count() == len(overview.corpora)
+    version = next(node for node in overview.corpora if node.sha256 and node.links)
+    page.fill("#search", version.sha256[:10].upper())
+    assert listed(page) == [node.name for node in overview.corpora if node.sha256 == version.sha256]
+    page.locator("#versions .first").get_by_role("link", name=version.name, exact=True).click()
+    assert version.sha256 in page.inner_text("#identity")
+    fits_a_phone(page, site, site.pages[::8])
+
+
+def test_the_demo(page, tmp_path):
+    assert Builder(tmp_path / "outer", git=False).cli("init", tmp_path / "demo", "--demo").code == 0
+    site = Workspace(tmp_path / "demo").site(tmp_path / "site")
+    visit(page, site)
+    assert listed(page) == ["v1", "v2", "v3", "assistant"]
+    page.fill("#search", "chat-logs")
+    assert listed(page) == ["v2"] == page.locator(".node:visible:not(.dim) .name").all_text_contents()
+    page.select_option("#status", "released")
+    assert listed(page) == [] and page.is_visible("#nothing")
+    page.fill("#search", "")
+    page.select_option("#kind", "corpus")
+    assert listed(page) == ["v3"]
+    box = page.locator(".node:visible", has_text="v3")
+    width = box.bounding_box()["width"]
+    page.get_by_label("Zoom in").click()
+    assert box.bounding_box()["width"] > width
+    box.click()
+    assert page.inner_text("h1") == "v3" and "passed the gate" in page.inner_text("#checks")
+    light = page.evaluate("getComputedStyle(document.body).backgroundColor")
+    page.emulate_media(color_scheme="dark")
+    assert page.evaluate("getComputedStyle(document.body).backgroundColor") != light
+    page.locator("#runs").get_by_role("link", name="assistant").click()
+    assert page.inner_text("h1") == "assistant"
+    fits_a_phone(page, site, site.pages)
+
+
+def test_markup_stays_text(page, ws, tmp_path):
+    name, long = "<img src=x onerror=alert(1)>&\"'".replace("=", ""), "W" * 150
+    ws.source("books", title=MARKUP, creator=long, url="javascript:alert(1)", notice=MARKUP)
+    layout = {"id": "id", "source": "source", "facets": ["topic"]}
+    said = {"description": f"</script></title>{MARKUP}", "labels": [MARKUP, long], "params": {MARKUP: long}}
+    ws.corpus(name, rows([1], topic=MARKUP) + rows([2], topic=long), rows=layout, **said)
+    publish = {"title": MARKUP, "url": f"https://example.org/{MARKUP.replace(' ', '')}", "license": MARKUP}
+    ws.config("corpus", long, parent=name, limitations={"one": MARKUP}, publish=publish)
+    ws.config("corpus", "broken", parent=MARKUP)
+    site = ws.api.site(tmp_path / "site")
+    assert len(site.pages) == 3
+    for one in site.pages:
+        visit(page, site, one)
+        assert page.locator("img, [onerror], [onload], [href^=javascript]").count() == 0
+        assert page.locator("script").count() == (one == "index.html")
+        assert MARKUP in page.inner_text("main") and overflow(page) == 0
+    visit(page, site)
+    assert listed(page) == [name, long]
+    page.locator(".node").first.click()
+    assert page.inner_text("h1") == name and page.title().startswith(name)
+    assert MARKUP in page.inner_text(".facets")
+    fits_a_phone(page, site, site.pages)
+
+
+def test_the_policy_stops_a_script_that_is_not_the_sites_own(browser, ws, tmp_path):
+    front = Path(ws.api.site(tmp_path / "site").folder, "index.html")
+    front.write_text(front.read_text("utf-8").replace("</main>", "<script>document.title = 'ran'</script>"), "utf-8")
+    page = browser.new_page(offline=True)
+    page.goto(front.as_uri())
+    assert page.title() == "Corpus registry"
