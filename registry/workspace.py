@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from registry.ops.launch import Corpora, Launch
     from registry.ops.release import Released, Withdrawn
     from registry.ops.resolve import Resolution
+    from registry.ops.scan import Scanned
     from registry.ops.signoff import Brief, Signed
     from registry.ops.site import Site
     from registry.ops.stamp import Stamp
@@ -181,6 +182,21 @@ class Workspace:
 
         with self._context() as context:
             yield from changed_rows(context, str(old), str(new), id, reveal)
+
+    def scan(
+        self,
+        subject: str,
+        benchmark: Names = (),
+        *,
+        accept: str | None = None,
+        accept_from: str | None = None,
+        reveal: bool = False,
+    ) -> Scanned:
+        """Measures and records the overlap with benchmarks: those named, or else the policy's."""
+        from registry.ops.scan import scan
+
+        with self._context() as context:
+            return scan(context, subject, _listed(benchmark), accept, accept_from, reveal)
 
     def attest(self, subject: str, name: str) -> Attested:
         """Runs the policy's command of that name, and records how it ended."""

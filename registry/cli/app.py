@@ -23,6 +23,7 @@ COMMANDS = {
     "stamp": "stamp",
     "verify": "checklist",
     "diff": "diff",
+    "scan": "scan",
     "attest": "release",
     "card": "release",
     "check": "checklist",

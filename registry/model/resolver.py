@@ -45,10 +45,10 @@ class Resolver:
             self._bare[one] = self._fold(one)
         return self._bare[ref]
 
-    def subject(self, ref: Ref, licenses: Mapping[str, License]) -> Subject:
+    def subject(self, ref: Ref, licenses: Mapping[str, License], *recorded: Obligations) -> Subject:
         subject = self.bare(ref)
         owed = [subject.disclosures, *(self._flows[Ref("source", name)].disclosures for name in subject.sources)]
-        found = _added_up([duties(subject, self.graph.catalog, licenses), *owed])
+        found = _added_up([duties(subject, self.graph.catalog, licenses), *recorded, *owed])
         for id, wordings in self._flows[ref].accepted.items():
             if id in found:
                 found[id] = evolve(found[id], accept=tuple(dict.fromkeys([*found[id].accept, *wordings])))

@@ -35,7 +35,7 @@ class Obligation:
     state: str | None = None
     never: str | None = None
     accept: tuple[str, ...] = ()
-    section: Literal["credits", "limitations", "statements"] = "statements"
+    section: Literal["credits", "limitations", "contamination", "statements"] = "statements"
 
     @property
     def wordings(self) -> tuple[str, ...]:

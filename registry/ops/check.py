@@ -18,6 +18,7 @@ from registry.model.gate import SIGNATURES, Approval, count_signatures, passes, 
 from registry.model.status import withdrawal_ids
 from registry.ops.context import Context
 from registry.ops.evidence import Gathered
+from registry.ops.scan_records import digested
 
 
 class Gate:
@@ -25,7 +26,7 @@ class Gate:
         self.context, self.ref = context, ref
         self.authority = context.over(context.git.snapshot(trust)) if trust else context
         self.evidence = Gathered(context, ref, records_only, authority=self.authority)
-        self.subject, self.rules = self.evidence.subject(ref), self.evidence.rules
+        self.subject, self.rules = self.evidence.owing(), self.evidence.rules
 
     @cached_property
     def validators(self) -> dict[str, str]:
@@ -64,6 +65,7 @@ class Gate:
                 for name in (*subject.sources, *subject.bases, *subject.generators)
                 if (record := evidence.upstream(name))
             },
+            scans=digested(evidence.scans()),
             withdrawals=withdrawal_ids(self.context.ledger.events(self.ref, Withdrawal)),
         )
 

@@ -16,16 +16,20 @@ from registry.model.errors import RegistryError, Unavailable
 from registry.model.events import Attestation
 from registry.model.measures import Census, ClaimResult, FileMeasure, RowCounts
 from registry.model.policy import Rules
+from registry.model.scan_records import Standing
+from registry.model.scans import Overlap
 from registry.model.subject import Subject
 from registry.model.upstream import Upstream
 from registry.ops.context import RELEASABLE, Context
 from registry.ops.readings import Readings
 from registry.ops.rules import rules_for
+from registry.ops.scan_records import owing, standings
 from registry.system.git import Git
 
 if TYPE_CHECKING:
     from registry.data.diff import Side
     from registry.model.rows import Row, RowDiff
+    from registry.ops.scanner import Scanner
     from registry.text.figures import Figures
     from registry.text.sentences import Document
 
@@ -65,7 +69,12 @@ class Gathered:
 
     def _resolve(self, ref: Ref) -> Subject:
         resolver = self.context.resolver
+        self.context.catalog.find(str(ref), (ref.kind,))  # A validator may ask for a name that a user mistyped.
         return resolver.subject(ref, self.licenses) if ref == self.ref else resolver.bare(ref)
+
+    def owing(self) -> Subject:
+        """The subject of the release, with the statements that its policy's scans add."""
+        return owing(self.context, self.ref, self.rules, self.licenses)
 
     def ancestors(self, subject: Subject) -> list[Subject]:
         return [self.subject(ref) for ref in self.context.graph.ancestors(subject.ref)]
@@ -169,7 +178,8 @@ class Gathered:
         file = self._data().file(layout.tokenizer.path) if layout.tokenizer else None
         tokenizer = pinned_tokenizer(file, layout, self.context.engine)
         if not counting.is_asked(layout, tokenizer):
-            raise Unavailable(f"{subject.name} has no way to count a row's tokens", hint="Give it `rows.tokens`.")
+            hint = "Name a column, or a tokenizer that is here, under `rows.tokens`."
+            raise Unavailable(f"the tokens of {subject.name}'s rows cannot be counted", hint=hint)
         stamped = subject.manifest.tokenizer if subject.manifest else None
         pins = {pin.sha256 for pin in (layout.tokenizer, stamped) if pin and pin.sha256}
         if tokenizer and pins - {tokenizer.sha256}:
@@ -220,6 +230,21 @@ class Gathered:
         return {
             path: sha256(one.replace(b"\r\n", b"\n")).hexdigest() for path, one in contents.items() if one is not None
         }
+
+    def scans(self) -> list[Standing]:
+        return standings(self.context, self.ref, self.rules)
+
+    @cached_property
+    def _scanner(self) -> "Scanner":
+        from registry.ops.scanner import Scanner
+
+        return Scanner(self._data().context, self.rules.benchmarks)
+
+    def benchmark_sha256(self, name: str) -> str:
+        return self._scanner.items(name).sha256
+
+    def overlap(self, corpus: Subject, benchmark: str) -> Overlap:
+        return self._scanner.told(corpus, benchmark)
 
     def attestation(self, subject: Subject, name: str) -> Attestation | None:
         """The latest. Where two branches each ran it, a failure counts."""

@@ -15,6 +15,8 @@ from registry.model.measures import RowCounts
 from registry.model.subject import Obligation, Subject
 from registry.model.upstream import Upstream
 from registry.ops.context import Context
+from registry.ops.rules import rules_for
+from registry.ops.scan_records import owing, was_scanned
 
 
 @frozen
@@ -64,6 +66,8 @@ def resolve(context: Context, text: str, overrides: Sequence[str] = ()) -> Resol
     if overrides:
         context = context.over(context.snapshot, {ref: [_relative(override, ref) for override in overrides]})
     subject = context.resolver.subject(ref, context.licenses)
+    if was_scanned(context, ref):
+        subject = owing(context, ref, rules_for(context, context, ref), context.licenses)
     manifest, size, release = subject.manifest, subject.size, context.ledger.release(ref)
     runs, problems = runs_of(context, subject)
     withdrawals = context.ledger.events(ref, Withdrawal) if subject.status == "withdrawn" else []

@@ -21,6 +21,7 @@ def blocks(subject: Subject, ancestors: Sequence[Subject], licenses: Mapping[str
         "lineage": ("Lineage of", _lineage(subject, ancestors)),
         "credits": ("Credits for", _stated(subject, "credits")),
         "limitations": ("Limitations of", _stated(subject, "limitations")),
+        "contamination": ("Benchmark overlap of", _stated(subject, "contamination")),
         "statements": ("Required statements for", _stated(subject, "statements")),
     }
     return {

@@ -14,7 +14,7 @@ from registry.data.hashing import digests
 from registry.data.rows import Piece, read_piece
 from registry.data.scan.texts import id_label, ids_of, no_such_field, strings_in
 from registry.data.stored import Seals, changed, retried
-from registry.data.values import ABSENT, remove
+from registry.data.values import ABSENT, take
 from registry.model.configs import Benchmark, Layout
 from registry.model.errors import RegistryError
 from registry.model.measures import FileMeasure, identity
@@ -105,5 +105,5 @@ def _fields(value: Any, layout: Layout) -> Iterator[tuple[str, Any]]:
     if layout.text:
         return ((name, reach(value, name)) for name in dict.fromkeys(layout.text))
     if layout.id:
-        remove([value], layout.id)
+        take([value], layout.id)
     return iter(value.items() if type(value) is dict else [("", value)])

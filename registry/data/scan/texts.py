@@ -4,7 +4,7 @@ from collections.abc import Collection
 from contextlib import suppress
 from typing import Any
 
-from registry.data.values import ABSENT, column, label, remove
+from registry.data.values import ABSENT, column, label, take
 from registry.model.configs import Layout
 from registry.model.errors import RegistryError, did_you_mean
 from registry.model.rows import is_blank, reach
@@ -43,7 +43,7 @@ def row_strings(value: Any, layout: Layout) -> list[str]:
     """With no text fields named, this takes the id out of the value."""
     if not layout.text:
         if layout.id:
-            remove([value], layout.id)
+            take([value], layout.id)
         return strings_in(value, [])
     found: list[str] = []
     for name in layout.text:

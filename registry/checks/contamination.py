@@ -1,0 +1,98 @@
+"""No exact or near hit on the policy's benchmarks, beyond those accepted."""
+
+from collections.abc import Iterator
+
+from attrs import evolve
+
+from registry.checks.evidence import Evidence, attempt
+from registry.model.entity import Place
+from registry.model.errors import RegistryError
+from registry.model.findings import Finding
+from registry.model.scan_records import Acceptance, Standing, hits_in_words, shorts_in_words
+from registry.model.scans import Counts, Coverage, Hit, Overlap
+from registry.model.subject import Subject
+from registry.model.words import count
+
+SHOWN = 3
+
+
+def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
+    """A record is needed for the card and the digest. The verdict comes from scanning again, wherever data is read."""
+    if not subject.corpora:
+        yield Finding("unknown", f"{subject.name} names no corpus, so nothing was scanned", "corpora")
+    found: dict[Finding, Place] = {}
+    for standing in evidence.scans():
+        place = evidence.rules.places[f"benchmarks:{standing.benchmark}"]
+        suffix = "" if standing.corpus == subject.ref else f":{standing.corpus.name}"
+        for finding in _against(standing, evidence, suffix):
+            # What concerns only the corpus, or only the benchmark, is said once.
+            found.setdefault(finding, place)
+    yield from (finding.at(place) for finding, place in found.items())
+
+
+def _against(standing: Standing, evidence: Evidence, suffix: str) -> Iterator[Finding]:
+    name, scan, lapse = standing.benchmark, standing.scan, standing.lapse
+    id, fresh = f"{name}{suffix}", list[Overlap]()
+    if not evidence.records_only:
+        try:
+            sha256 = evidence.benchmark_sha256(name)
+        except RegistryError as error:
+            message = f"could not read the benchmark {name}: {error.file}: {error.message}"
+            yield Finding("unknown", message, f"{name}:unreadable", mend=error.hint, coverable=False)
+            return
+        if scan and scan.basis.benchmark_sha256 != sha256:
+            scan, lapse = None, "was scanned before the benchmark's bytes changed"
+        yield from attempt(lambda: _rescan(standing, evidence, fresh), f"rescan{suffix}")
+    mend = f"registry scan {standing.corpus} benchmark={name}"
+    if scan is None:
+        mend = mend if evidence.subject(standing.corpus).sha256 else f"registry stamp {standing.corpus}, then: {mend}"
+        message = f"there is no current scan against {name}: {standing.corpus.name} {lapse}"
+        yield Finding("unknown", message, f"{id}:record", mend=mend, coverable=False)
+    elif fresh and (fresh[0].counts, fresh[0].coverage) != (scan.counts, scan.coverage):
+        message = f"the recorded scan of {standing.corpus.name} against {name} is not what the bytes show"
+        yield Finding("fail", message, f"{id}:record", mend=mend)
+        scan = None
+    if seen := fresh[0] if fresh else scan:
+        yield from _gaps(standing, seen.coverage, suffix)
+        examined = f"{count(seen.coverage.examined, 'row')} against {count(seen.counts.texts, 'text')}"
+        examined += ", scanned now" if fresh else ", as recorded by the scan"
+        judged = _judge(standing, seen.counts, standing.acceptance if scan else None, fresh[0].worst if fresh else ())
+        for finding in judged if seen.coverage.examined else ():
+            yield evolve(finding, id=id + finding.id, examined=examined)
+
+
+def _rescan(standing: Standing, evidence: Evidence, into: list[Overlap]) -> list[Finding]:
+    into.append(evidence.overlap(evidence.subject(standing.corpus), standing.benchmark))
+    return []
+
+
+def _gaps(standing: Standing, coverage: Coverage, suffix: str) -> Iterator[Finding]:
+    name = standing.corpus.name
+    if fault := coverage.textless:
+        message = f"no text is in {count(fault.count, 'row')} of {name}, so a scan shows nothing of them"
+        yield Finding("unknown", message, f"no-text{suffix}", mend="Check `rows.text`.", details=fault.places)
+    if fault := coverage.rowless:
+        message = f"no rows are in {count(fault.count, 'file')} of {name}, so a scan shows nothing of them"
+        yield Finding("unknown", message, f"no-rows{suffix}", mend="Check `rows.format`.", details=fault.places)
+    elif not coverage.rows:
+        yield Finding("unknown", f"{name} has no rows to scan", f"no-rows{suffix}")
+
+
+def _judge(
+    standing: Standing, counts: Counts, accepted: Acceptance | None, worst: tuple[Hit, ...]
+) -> Iterator[Finding]:
+    name, command = standing.benchmark, f"registry scan {standing.corpus} benchmark={standing.benchmark}"
+    measured = f"{standing.corpus.name} against {name}: {hits_in_words(counts)}"
+    measured += f"; {shorts_in_words(counts)}" * bool(counts.short)
+    if counts.blocking and accepted is None:
+        hits = [hit for hit in worst if hit.grade not in ("partial", "short")][:SHOWN]
+        details = tuple(f"{hit.grade} {hit.score:.2f}: {hit.item} in {hit.row}" for hit in hits)
+        yield Finding("fail", measured, mend=f"Drop the rows, or: {command} --accept REASON", details=details)
+    elif counts.too_short == counts.texts:
+        yield Finding("unknown", f"every text of {name} is too short to look for", mend="Check its `rows.text`.")
+    else:
+        yield Finding("pass", measured + (f"; accepted: {accepted.reason}" if accepted else ""))
+    if counts.short_found:
+        # A sign-off holds for this very wording, so it is the same with the data and without.
+        message = f"{standing.corpus.name} holds {count(counts.short_found, 'short text')} of {name} whole"
+        yield Finding("review", message, ":short", mend=command)

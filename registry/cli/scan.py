@@ -1,0 +1,141 @@
+"""`scan`."""
+
+import os
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from registry.cli import screen
+from registry.cli.command import NO, Session, check_reveal, command, subject
+from registry.cli.screen import Cell, Span, bold, dim, tinted
+from registry.model.errors import RegistryError
+from registry.model.scan_records import method_in_words, shorts_in_words
+from registry.model.scans import Hit
+from registry.model.words import count, some
+
+if TYPE_CHECKING:
+    from registry.ops.scan import Against, Scanned
+
+SHOWN = 5
+TERMINAL = "-"
+
+
+def _only_benchmarks(context: click.Context, parameter: click.Parameter, names: tuple[str, ...]) -> tuple[str, ...]:
+    for name in () if context.resilient_parsing else names:
+        if "=" in name and not name.startswith("benchmark="):
+            raise click.UsageError(f"{name} is not a benchmark. Overrides are previews, which only `resolve` takes.")
+    return names
+
+
+@command(
+    "scan",
+    [
+        "scan corpus=v8",
+        "scan v8 benchmark=humaneval --accept 'A common idiom, and no solution.'",
+        "scan v9 --accept-from v8",
+        "scan v8 benchmark=heldout --reveal ~/hits.json",
+    ],
+    workers=True,
+)
+@subject()
+@subject("benchmarks", ("benchmark",), nargs=-1, callback=_only_benchmarks, metavar="[benchmark=B]...")
+@click.option("--accept", metavar="REASON", help="Accept the hits in these very bytes. The card must then say so.")
+@click.option("--accept-from", metavar="PARENT", help="Take over its acceptance, unless a pair is new or has grown.")
+@click.option(
+    "--reveal",
+    is_flag=False,
+    flag_value=TERMINAL,
+    metavar="[FILE]",
+    help="Show private benchmarks' hits: at a terminal, or as JSON in a new file.",
+)
+def scan(
+    session: Session,
+    subject: str,
+    benchmarks: tuple[str, ...],
+    accept: str | None,
+    accept_from: str | None,
+    reveal: str | None,
+) -> None:
+    """Measure the overlap with the named benchmarks, or else the policy's, and record it."""
+    output = None if reveal in (None, TERMINAL) else Path(reveal or "")
+    check_reveal(reveal is not None, output)
+    if output and (os.path.lexists(output) or str(output).startswith("benchmark=")):
+        raise RegistryError("--reveal takes a file that does not exist yet", str(output), hint="Put --reveal last.")
+    found = session.workspace.scan(
+        subject, benchmarks, accept=accept, accept_from=accept_from, reveal=reveal is not None
+    )
+    if output:
+        with open(output, "x", encoding="ascii", opener=partial(os.open, mode=0o600)) as stream:
+            stream.write(screen.as_json(found) + "\n")
+        found = found.concealed()
+    session.answer(found, render, 0 if found.ok else NO)
+
+
+def render(found: "Scanned") -> None:
+    examined, texts = (
+        sum(one.examined for one in found.corpora.values()),
+        sum(one.texts for one in found.benchmarks.values()),
+    )
+    screen.say(bold(found.subject), f"  {count(examined, 'row')} examined against {count(texts, 'text')}\n")
+    screen.table(_table(found))
+    for name, coverage in found.corpora.items():
+        for fault, noun, lack in ((coverage.textless, "row", "text"), (coverage.rowless, "file", "rows")):
+            if fault:
+                left_out = f"{count(fault.count, noun)} of {name} with no {lack}: {some(fault.places)}"
+                screen.say(tinted("unknown", "\nNot examined: "), left_out)
+    for name, against in found.benchmarks.items():
+        _benchmark(name, against)
+    screen.say(dim("\n" + "\n".join(method_in_words(list(found.benchmarks.values())))))
+    if not found.ok:
+        screen.note(f"Drop the rows, or accept the hits: registry scan {found.subject} --accept REASON")
+    if found.written:
+        screen.note(f"Recorded in {some(found.written, 2)}.")
+
+
+def _table(found: "Scanned") -> Iterator[list[Cell]]:
+    titles = {name: name for name in ("texts", "exact", "near", "partial", "short")}
+    guards = {"near_duplicates": "near duplicates", "ids": "ids"}
+    titles |= {
+        key: title
+        for key, title in guards.items()
+        if any(getattr(one, key) is not None for one in found.benchmarks.values())
+    }
+    yield [dim(title) for title in ("benchmark", *titles.values(), "")]
+    for name, one in found.benchmarks.items():
+        if one.blocking:
+            rows = count(one.hit_rows, "row")
+            verdict = (
+                tinted("fail", f"hits in {rows} block a release")
+                if one.blocks
+                else tinted("covered", f"hits in {rows}, accepted")
+            )
+        else:
+            verdict = tinted("review", "short texts need review" if one.short_found else "")
+        yield [name, *(getattr(one, key) for key in titles), verdict]
+
+
+def _benchmark(name: str, against: "Against") -> None:
+    notes = [f"Accepted: {reason}" for reason in against.accepted] + [shorts_in_words(against)] * bool(against.short)
+    if against.private and not against.worst and (against.blocking or against.partial or against.short_found):
+        notes.append("It is private, so only counts are shown. --reveal shows the hits.")
+    if notes or against.worst:
+        screen.say(bold(f"\n{name}"))
+    for note in notes:
+        screen.say(f"  {note}")
+    for hit in against.worst[:SHOWN]:
+        _hit(hit)
+    if len(against.worst) > SHOWN:
+        screen.say(dim("  --json lists more."))
+
+
+def _hit(hit: Hit) -> None:
+    status = {"partial": "unknown", "short": "review"}.get(hit.grade, "fail")
+    row = hit.row + (f" (id {hit.row_id})" if hit.row_id else "")
+    screen.say(
+        "  ", tinted(status, f"{hit.grade} {hit.score:.2f}"), f"  {hit.item} {hit.field}".rstrip(), dim(" in "), row
+    )
+    # The brackets keep the marking where there is no colour.
+    screen.say("    ", *(Span(f"⟦{text}⟧", {"fg": "yellow"}) if shared else dim(text) for text, shared in hit.passage))

@@ -1,0 +1,171 @@
+"""Scan a subject's corpora against benchmarks, record what was found, and accept hits."""
+
+from collections.abc import Sequence
+
+from attrs import asdict, evolve, frozen
+
+from registry.data.scan.sealing import excess, seal
+from registry.ledger.store import Ledger, Writer, writing
+from registry.model import limits
+from registry.model.configs import Benchmark
+from registry.model.entity import Entity, Ref
+from registry.model.errors import Refused, RegistryError, Unavailable
+from registry.model.scan_records import Acceptance, Scan
+from registry.model.scans import GRADES, Counts, Coverage, Hit, Overlap, count_together, text_layout
+from registry.model.words import count
+from registry.ops.context import Context, now
+from registry.ops.rules import rules_for
+from registry.ops.scan_records import Event, acceptance_of, entries_of, latest, undated
+from registry.ops.scanner import Scanner, other_bytes
+from registry.system.snapshot import work_tree
+
+
+@frozen
+class Against(Counts):
+    """One benchmark. `accepted` has the reasons, and `blocks` says that some hits have none."""
+
+    sha256: str
+    private: bool
+    blocks: bool
+    accepted: tuple[str, ...]
+    worst: tuple[Hit, ...]
+
+
+@frozen
+class Scanned:
+    """`ok` holds when no hit blocks a release. `written` names the records that are new."""
+
+    subject: str
+    ok: bool
+    rows: int
+    corpora: dict[str, Coverage]
+    benchmarks: dict[str, Against]
+    written: tuple[str, ...]
+
+    def concealed(self) -> "Scanned":
+        """With only counts for private benchmarks."""
+        shown = {name: evolve(one, worst=()) if one.private else one for name, one in self.benchmarks.items()}
+        return evolve(self, benchmarks=shown)
+
+
+@frozen
+class _Result:
+    corpus: Ref
+    overlap: Overlap
+    scan: Scan
+    secret: bytes
+
+
+def scan(
+    context: Context, subject: str, names: Sequence[str], accept: str | None, accept_from: str | None, reveal: bool
+) -> Scanned:
+    ref = context.find(subject)
+    if accept is not None and (not accept.strip() or accept_from is not None):
+        raise RegistryError("--accept needs a reason, and does not go with --accept-from")
+    parent = None if accept_from is None else _ancestor(context, ref, accept_from)
+    scanner = Scanner(context, _benchmarks(context, ref, names))
+    results = _results(context, ref, scanner)
+    with writing(context.root) as writer:
+        hit = [one for one in results if one.scan.counts.blocking]
+        if parent:
+            unaccepted = [one for one in hit if not acceptance_of(writer, ref, one.scan)]
+            accepted = [(one, _taken_over(context, one, parent)) for one in unaccepted]
+        else:
+            accepted = [(one, _acceptance(one, " ".join(accept.split()))) for one in hit] if accept else []
+        written = [_record(writer, one.corpus, one.scan) for one in results]
+        written += [_record(writer, one.corpus, acceptance) for one, acceptance in accepted]
+    ledger = Ledger(work_tree(context.root))
+    benchmarks = {
+        name: _against(ledger, entity.config, [one for one in results if one.scan.benchmark == name])
+        for name, entity in scanner.benchmarks.items()
+    }
+    corpora = {one.corpus.name: one.scan.coverage for one in results}
+    if not any(one.examined for one in corpora.values()):
+        hint = "That is recorded, and `check` calls it unknown. If there is text, set `rows.text` or `rows.format`."
+        raise Unavailable(f"{ref.name} has no row with text, so nothing was compared", hint=hint)
+    ok, rows = not any(one.blocks for one in benchmarks.values()), sum(one.rows for one in corpora.values())
+    found = Scanned(str(ref), ok, rows, corpora, benchmarks, tuple(filter(None, written)))
+    return found if reveal else found.concealed()
+
+
+def _benchmarks(context: Context, ref: Ref, names: Sequence[str]) -> dict[str, Entity[Benchmark]]:
+    refs = [context.catalog.find(name, ("benchmark",)) for name in names]
+    found = {one.name: context.catalog.entity(one) for one in refs} or rules_for(context, context, ref).benchmarks
+    if not found:
+        hint = "Name one as benchmark=NAME, or list it under `benchmarks` in conf/policy/default.yaml."
+        raise RegistryError(f"no policy of {ref.name} names a benchmark", hint=hint)
+    return found
+
+
+def _ancestor(context: Context, ref: Ref, name: str) -> Ref:
+    parent = context.find(name, ("corpus",))
+    if ref.kind != "corpus" or parent not in context.graph.ancestors(ref):
+        raise RegistryError(f"{ref} is not a corpus made from {parent.name}, so it cannot take over its acceptance")
+    return parent
+
+
+def _results(context: Context, ref: Ref, scanner: Scanner) -> list[_Result]:
+    secrets = {name: scanner.items(name).secret for name in scanner.benchmarks}
+    results = []
+    for corpus in map(context.resolver.bare, context.resolver.bare(ref).corpora):
+        for name, overlap in scanner.overlaps(corpus.ref).items():
+            if wrong := other_bytes(corpus, overlap):
+                raise Refused(f"{wrong}, so nothing was recorded", hint=f"registry verify {corpus.ref}")
+            entries = entries_of(scanner.benchmarks[name].config)
+            made = Scan(name, overlap.basis, entries, overlap.coverage, overlap.counts)
+            results.append(_Result(corpus.ref, overlap, made, secrets[name]))
+    if not results:
+        raise context.catalog.entity(ref).error(f"{ref.name} names no corpus, so there is nothing to scan")
+    return results
+
+
+def _acceptance(result: _Result, reason: str, taken_from: str | None = None) -> Acceptance:
+    scan, pairs = result.scan, result.overlap.pairs
+    sealed = None if pairs is None else seal(pairs, result.secret, scan.basis.corpus_sha256)
+    return Acceptance(scan.benchmark, scan.basis, scan.counts, reason, sealed, taken_from)
+
+
+def _taken_over(context: Context, result: _Result, parent: Ref) -> Acceptance:
+    """It needs only the parent's record, so the parent's files may be gone."""
+    name, pairs, source = result.scan.benchmark, result.overlap.pairs, context.resolver.bare(parent)
+    basis = evolve(result.scan.basis, corpus_sha256=source.sha256 or "", layout=text_layout(source.layout))
+    theirs = latest(
+        one for one in context.ledger.events(parent, Acceptance) if (one.benchmark, one.basis) == (name, basis)
+    )
+    if theirs is None:
+        wrong = f"{parent.name} has no acceptance for {name} as both are now"
+    elif pairs is None or theirs.pairs is None:
+        wrong = f"the hits on {name} make more than the limit of {count(limits.INHERITED_PAIRS, 'pair')}"
+    elif any(beyond := excess(pairs, theirs.pairs, result.secret)):
+        wrong = (
+            f"{count(beyond.new, 'new pair')} and {beyond.grown:,} grown on {name}, beyond what {parent.name} accepted"
+        )
+    else:
+        return _acceptance(result, theirs.reason, parent.name)
+    hint = f"Read `registry scan {result.corpus} benchmark={name}`, then drop the rows or add --accept REASON."
+    raise Refused(f"{wrong}, so nothing was recorded", hint=hint)
+
+
+def _record(writer: Writer, corpus: Ref, made: Event) -> str | None:
+    """The new file, or None if the last record already says this."""
+    earlier = [one for one in writer.events(corpus, type(made)) if one.benchmark == made.benchmark]
+    last = latest(earlier)
+    if last and undated(last) == made:
+        return None
+    return writer.add(corpus, evolve(made, sequence=last.sequence + 1 if last else 1, time=now()))
+
+
+def _against(ledger: Ledger, benchmark: Benchmark, results: Sequence[_Result]) -> Against:
+    overlaps = [one.overlap for one in results]
+    accepted = [acceptance_of(ledger, one.corpus, one.scan) for one in results if one.scan.counts.blocking]
+    worst = sorted(
+        (hit for one in overlaps for hit in one.worst), key=lambda hit: (GRADES.index(hit.grade), -hit.score)
+    )
+    return Against(
+        **asdict(count_together(overlaps)),
+        sha256=overlaps[0].basis.benchmark_sha256,
+        private=benchmark.private,
+        blocks=None in accepted,
+        accepted=tuple(dict.fromkeys(one.reason for one in accepted if one)),
+        worst=tuple(worst),
+    )
