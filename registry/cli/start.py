@@ -35,18 +35,25 @@ def _started(found: Started) -> None:
         "add v1 data/v1.jsonl --license CC-BY-4.0",
         "add v2 data/v2/ --parent v1",
         "add mix 'shards/*.parquet' --source fineweb --source code --source-field meta.origin",
+        "add v1 --from SHA256SUMS",
+        "add random shards/random/ --from manifest.json#settings.random",
     ],
     workers=True,
 )
 @click.argument("name")
-@click.argument("files", nargs=-1, required=True, type=click.Path(), metavar="FILE...")
+@click.argument("files", nargs=-1, type=click.Path(), metavar="FILE...")
 @click.option("--parent", multiple=True, metavar="P", help="The version that this one was made from.")
 @click.option("--id", metavar="F", help="The field that identifies a row. Found for you where it is unambiguous.")
 @click.option("--source", multiple=True, metavar="S", help="A source. One that is new gets a config.")
 @click.option("--source-field", metavar="F", help="The field in which each row names its source.")
 @click.option("--license", metavar="L", help="The licence. With no --source, this declares your own work.")
+@click.option("--from", "from_", metavar="MANIFEST[#PART]", help="Take in a list of hashes, as declared.")
 def add(session: Session, name: str, files: tuple[str, ...], **described: Any) -> None:
-    """Write a corpus's config from what its files hold, and stamp it."""
+    """Write a corpus's config from what its files hold, and stamp it.
+
+    With --from, no data is read: the hashes come from a sha256sum listing, a dataset_infos.json or a JSON manifest.
+    FILE is then optional. It selects some of the listed files, or names the folder that holds them.
+    """
     found = session.workspace.add(name, files, **described)
     session.answer(found, stamp.render)
     screen.note(f"Wrote conf/corpus/{found.name}.yaml{': keep or correct its `change`' * bool(found.changes)}.")

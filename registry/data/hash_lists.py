@@ -104,7 +104,8 @@ def _lists(document: Any) -> Iterator[tuple[str, Any]]:
     for where, value in queue:
         members = _members(value)
         others = [(key, one) for key, one in members if not _is_entry(key, one)]
-        named = where.rpartition(".")[2] in _LIST_KEYS and not any(_members(one) for _, one in others)
+        nested = any(_is_entry(*inner) for _, one in others for inner in _members(one))
+        named = where.rpartition(".")[2] in _LIST_KEYS and not nested
         if members and (named or 2 * len(others) <= len(members)):
             yield where, value
         queue += [(f"{where}.{key}" if where else str(key), one) for key, one in others if _members(one)]

@@ -4,6 +4,8 @@ from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
+from attrs import evolve
+
 from registry.model.configs import Pin, Releasable, Size
 from registry.model.manifest import size_of, splits_of
 from registry.model.measures import FileMeasure, identity
@@ -64,6 +66,9 @@ def contradictions(
             if pin.sha256 and pin.sha256 != (found := identity(file.sha256 for file in files if _names(pin, file))):
                 message = f"{_bare(pin)} has sha256 {found}, and the config says {pin.sha256}"
                 yield Contradiction(message, ("files", split, index))
+    if [file.sha256 for file in listed] == [file.sha256 for file in files]:
+        # A list declares bytes in an order, and neither where they lie nor their splits.
+        listed = [evolve(one, path=file.path, split=file.split) for one, file in zip(listed, files, strict=True)]
     if listed:
         by_path = {file.path: file for file in files}
         for difference in differences(listed, files):

@@ -18,6 +18,7 @@ from registry.model.errors import Refused, RegistryError
 from registry.model.licenses import canonical
 from registry.model.manifest import Manifest
 from registry.model.measures import COUNTS
+from registry.model.subject import Subject
 from registry.ops import restamp, stamp
 from registry.ops.context import Context
 from registry.ops.readings import Readings
@@ -38,17 +39,17 @@ def add(
     license: str | None = None,
     source_field: str | None = None,
 ) -> stamp.Stamp:
+    if not files:
+        raise RegistryError("no file is given", hint="Name the corpus's files, or a list of their hashes with --from.")
     ref = new_ref(context, "corpus", name.removeprefix("corpus="))
-    configs = describe(context, ref, [_entry(context, file) for file in files], parents, sources, license)
+    configs = describe(context, ref, [entry(context, file) for file in files], parents, sources, license)
     draft = drafted(context, configs)
     subject = draft.resolver.bare(ref)
     listing = Readings(draft).listing(subject)
     if listing.missing:
         raise RegistryError("there is no such file", listing.missing[0])
     id = id or subject.layout.id or (None if subject.links else guess_id(listing.files, context.engine))
-    layout = evolve(subject.layout, id=id, source=(source_field,) if source_field else subject.layout.source)
-    if layout != subject.layout or (layout != Layout() and not subject.links):
-        configs[ref]["rows"] = plain(layout)
+    lay_out(configs[ref], subject, id, source_field)
     manifest = stamp.measure(drafted(context, configs), ref)
     if subject.links and (counts := manifest.links[str(subject.links[0])].change):
         configs[ref]["change"] = {key: getattr(counts, key) for key in (*COUNTS, "order") if getattr(counts, key)}
@@ -82,6 +83,14 @@ def describe(
     return configs | {ref: {key: value for key, value in config.items() if value}}
 
 
+def lay_out(config: dict[str, Any], subject: Subject, id: str | None, source_field: str | None) -> None:
+    """Gives the config `rows`, unless it would only repeat the parent's."""
+    layout = subject.layout
+    layout = evolve(layout, id=id or layout.id, source=(source_field,) if source_field else layout.source)
+    if layout != subject.layout or (layout != Layout() and not subject.links):
+        config["rows"] = plain(layout)
+
+
 def _own_work(context: Context, license: str) -> str:
     """One source for each licence that the publisher's own work is offered under."""
     if OWN_WORK in context.catalog.names("source"):
@@ -106,7 +115,7 @@ def _refuse_taken(context: Context, ref: Ref) -> None:
             raise Refused(f"{name} already exists", file, 1, hint)
 
 
-def _entry(context: Context, file: str) -> str:
+def entry(context: Context, file: str) -> str:
     """A path as typed from the current folder, or else from the data root, as one from the data root."""
     if "://" in file:
         return file
@@ -138,7 +147,10 @@ def write(context: Context, configs: Configs, path: str, ref: Ref, manifest: Man
     targets = {inside(context.root, file): content for file, content in _files(configs).items()}
     with writing(context.root) as writer:
         _refuse_taken(context.over(writer.snapshot), ref)
-        manifest, _ = restamp.settle(writer, ref, manifest, replace=False)
+        if path == manifest_path(ref):
+            manifest, _ = restamp.settle(writer, ref, manifest, replace=False)
+        elif writer.manifest(ref):
+            raise Refused(f"{ref.name} was stamped before", manifest_path(ref), hint="Choose another name.")
         for target, content in targets.items():
             if not target.exists():
                 write_atomic(target, content)
