@@ -6,6 +6,7 @@ from functools import partial
 from attrs import evolve
 
 from registry.checks.evidence import Evidence, attempt
+from registry.model.configs import Size
 from registry.model.findings import Finding
 from registry.model.holdings import means, rows_from
 from registry.model.measures import UNSOURCED, Census
@@ -61,10 +62,9 @@ def _corpus(corpus: Subject, evidence: Evidence) -> Iterator[Finding]:
 def _unnamed(corpus: Subject, evidence: Evidence) -> Iterator[Finding]:
     """With no source field, only the config says where the rows are from."""
     forbidden, (name, holding), *others = evidence.rules.forbidden, *corpus.sources.items()
-    if not others and holding.supply.rows not in (None, corpus.size.rows) and corpus.size.rows is not None:
-        message = (
-            f"{name} is its only source, and is declared with {holding.supply.rows:,} of {corpus.size.rows:,} rows"
-        )
+    rows = corpus.splits.get(holding.supply.split, Size()).rows if holding.supply.split else corpus.size.rows
+    if not others and holding.supply.rows not in (None, rows) and rows is not None:
+        message = f"{name} is its only source, and is declared with {holding.supply.rows:,} of {rows:,} rows"
         yield Finding("fail", message, f"count:{name}")
     if not others and not forbidden:
         yield Finding("pass", f"all of it is declared to come from {name}", "rows", "its config; rows name no source")
@@ -114,7 +114,10 @@ def _counts(corpus: Subject, census: Census) -> Iterator[Finding]:
         for unit, counts in (("rows", census.sources), ("tokens", census.source_tokens)):
             declared, found = getattr(holding.supply, unit), rows_from(name, holding.source, counts)
             id, place = f"{unit}:{name}", corpus.entity.at("sources", name)
-            if declared is not None and unit == "tokens" and not counts:
+            if declared is not None and holding.supply.split:
+                message = f"{name}'s {unit} are declared for one split, and a stamp counts sources over all the files"
+                yield Finding("unknown", message, id, mend="Give the figure for all the files.").at(place)
+            elif declared is not None and unit == "tokens" and not counts:
                 message = f"{name} is declared with {declared:,} tokens, and tokens were not counted"
                 yield Finding("unknown", message, id, mend="rows: {tokens: {column: FIELD}}").at(place)
             elif declared not in (None, found):

@@ -1,8 +1,9 @@
 """Declared counts add up: the parent's rows with `change`, rows by source, and each breakdown."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from registry.checks.evidence import Evidence
+from registry.model.configs import Size, Supply
 from registry.model.findings import Finding
 from registry.model.subject import Subject
 from registry.model.words import count
@@ -18,10 +19,10 @@ def _sums(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
     for name, tally in config.tallies.items():
         yield _sum(f"the parts of “{name}”", list(tally.parts.values()), tally.total, name).at(at("tallies", name))
     for unit in ("rows", "bytes", "files", "tokens"):
-        total = getattr(subject.size, unit)
         groups = {"splits": config.expect.splits, "sources": getattr(config, "sources", None) or {}}
         for key, group in groups.items():
             parts = [getattr(one, unit, None) for one in group.values()]
+            total = getattr(_counted(subject, group.values()) if key == "sources" else subject.size, unit)
             if key == "splits" and set(config.files) - set(group):
                 parts.append(None)
             if any(part is not None for part in parts) and (total is not None or key == "sources"):
@@ -37,6 +38,12 @@ def _sums(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
             paired = [parent.size.rows - change.removed]
         what = f"the rows from {parent.name} and the added ones"
         yield _sum(what, [*paired, change.added], subject.size.rows, "change").at(at("change"))
+
+
+def _counted(subject: Subject, supplies: Iterable[Supply]) -> Size:
+    """What the sources' figures count: all the files, or the one split that they all name."""
+    split, *others = {one.split for one in supplies if (one.rows, one.tokens) != (None, None)} or {None}
+    return Size() if others else subject.splits.get(split, Size()) if split else subject.size
 
 
 def _sum(what: str, parts: Sequence[int | None], total: int | None, id: str) -> Finding:
