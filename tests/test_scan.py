@@ -67,6 +67,7 @@ def test_a_planted_hit_stops_a_release(space):
         0,
         1,
     ]
+    assert done.json["benchmarks"]["quiz"]["blocking_rows"] == [{"path": "data/v1.jsonl", "line": 4, "id": "leak-row0"}]
     assert f"item-0 q in data/v1.jsonl:4 (id leak-row0)\n    ⟦{ITEM}⟧" in space.cli("scan", "v1").out
     assert space.blocking("v1") == space.blocking("v1", records_only=True) == {"contamination:quiz": "fail"}
     with pytest.raises(Blocked):
@@ -187,7 +188,7 @@ def test_a_new_or_grown_pair_is_not_taken_over(space, texts, message):
 
 
 def test_only_an_ancestors_current_acceptance_is_taken_over(space, monkeypatch):
-    monkeypatch.setattr(limits, "INHERITED_PAIRS", 1)
+    monkeypatch.setattr(limits, "LISTED_HITS", 1)
     scanned(space, ITEM, OTHER, accept="Both are public.")
     space.corpus("v2", holding(ITEM), parent="v1")
     space.corpus("stranger", holding(ITEM))

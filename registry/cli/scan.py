@@ -127,8 +127,8 @@ def _benchmark(name: str, against: "Against") -> None:
         screen.say(f"  {note}")
     for hit in against.worst[:SHOWN]:
         _hit(hit)
-    if len(against.worst) > SHOWN:
-        screen.say(dim("  --json lists more."))
+    if len(against.worst) > SHOWN or len(against.blocking_rows) > 1:
+        screen.say(dim("  --json has more, with every row that blocks."))
 
 
 def _hit(hit: Hit) -> None:

@@ -101,6 +101,15 @@ class Hit:
 
 
 @frozen
+class HitRow:
+    """A row that holds a blocking hit."""
+
+    path: str
+    line: int
+    id: str | None
+
+
+@frozen
 class Pair:
     """A row and a text that make a blocking hit. The row is known by hashes of its text and, if it has one, its id."""
 
@@ -115,7 +124,8 @@ class Pair:
 class Overlap:
     """One corpus against one benchmark. It tells which rows meet which items, so it is never recorded.
 
-    `found` has the numbers of the texts of each grade. `pairs` is None when there are more than the limit.
+    `found` has the numbers of the texts of each grade. `pairs` is None when there are more than the limit, and
+    `blocking_rows` stops at it.
     """
 
     basis: Basis
@@ -126,6 +136,7 @@ class Overlap:
     found: dict[Grade, tuple[int, ...]]
     hit_rows: int
     worst: tuple[Hit, ...]
+    blocking_rows: tuple[HitRow, ...]
     pairs: tuple[Pair, ...] | None
 
     @property

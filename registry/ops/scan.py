@@ -11,7 +11,7 @@ from registry.model.configs import Benchmark
 from registry.model.entity import Entity, Ref
 from registry.model.errors import Refused, RegistryError, Unavailable
 from registry.model.scan_records import Acceptance, Scan
-from registry.model.scans import GRADES, Counts, Coverage, Hit, Overlap, count_together, text_layout
+from registry.model.scans import GRADES, Counts, Coverage, Hit, HitRow, Overlap, count_together, text_layout
 from registry.model.words import count
 from registry.ops.context import Context, now
 from registry.ops.rules import rules_for
@@ -29,6 +29,7 @@ class Against(Counts):
     blocks: bool
     accepted: tuple[str, ...]
     worst: tuple[Hit, ...]
+    blocking_rows: tuple[HitRow, ...]
 
 
 @frozen
@@ -44,7 +45,10 @@ class Scanned:
 
     def concealed(self) -> "Scanned":
         """With only counts for private benchmarks."""
-        shown = {name: evolve(one, worst=()) if one.private else one for name, one in self.benchmarks.items()}
+        shown = {
+            name: evolve(one, worst=(), blocking_rows=()) if one.private else one
+            for name, one in self.benchmarks.items()
+        }
         return evolve(self, benchmarks=shown)
 
 
@@ -135,7 +139,7 @@ def _taken_over(context: Context, result: _Result, parent: Ref) -> Acceptance:
     if theirs is None:
         wrong = f"{parent.name} has no acceptance for {name} as both are now"
     elif pairs is None or theirs.pairs is None:
-        wrong = f"the hits on {name} make more than the limit of {count(limits.INHERITED_PAIRS, 'pair')}"
+        wrong = f"the hits on {name} make more than the limit of {count(limits.LISTED_HITS, 'pair')}"
     elif any(beyond := excess(pairs, theirs.pairs, result.secret)):
         wrong = (
             f"{count(beyond.new, 'new pair')} and {beyond.grown:,} grown on {name}, beyond what {parent.name} accepted"
@@ -168,4 +172,5 @@ def _against(ledger: Ledger, benchmark: Benchmark, results: Sequence[_Result]) -
         blocks=None in accepted,
         accepted=tuple(dict.fromkeys(one.reason for one in accepted if one)),
         worst=tuple(worst),
+        blocking_rows=tuple(row for one in overlaps for row in one.blocking_rows),
     )

@@ -60,7 +60,7 @@ class Scanner:
         private, found = self.items(name).config.private, self.overlaps(corpus.ref)[name]
         if wrong := other_bytes(corpus, found):
             raise Unavailable(wrong, hint=f"registry verify {corpus.ref}")
-        return evolve(found, worst=(), pairs=None) if private else found
+        return evolve(found, worst=(), blocking_rows=(), pairs=None) if private else found
 
 
 def other_bytes(corpus: Subject, overlap: Overlap) -> str | None:

@@ -50,7 +50,7 @@ def scan(files: Sequence[DataFile], layout: Layout, benchmarks: Sequence[Items],
         whole = _Whole(files, [seals for _, _, seals in hashed], layout, [benchmarks[one] for one in due], engine)
         for position, number in enumerate(due):
             results[number] = result = whole.overlap(position, bases[number])
-            content = json.dumps(plain(result, defaults=True)).encode()
+            content = json.dumps(msgspec.to_builtins(result)).encode()
             engine.keep(keys[number], masked(benchmarks[number].secret, keys[number], content))
     return [result for result in results if result is not None]
 
@@ -122,6 +122,7 @@ class _Whole:
             _graded(tally),
             tally.hit_rows,
             _worst(tally, items),
+            tuple(tally.rows),
             None if tally.pairs is None else tuple(tally.pairs),
         )
 

@@ -1,4 +1,4 @@
-"""What some rows showed of one benchmark. It takes the same room for any number of rows, and adds up in order."""
+"""What some rows showed of one benchmark. Its size is bounded for any number of rows, and adds up in order."""
 
 from collections.abc import Sequence
 from hashlib import sha256
@@ -11,7 +11,7 @@ from registry.data.scan.arrays import Array, firsts
 from registry.data.scan.postings import Block
 from registry.data.scan.texts import id_label
 from registry.model import limits
-from registry.model.scans import NEAR, Method, Pair
+from registry.model.scans import NEAR, HitRow, Method, Pair
 
 WORST = 10
 # The score from which a pair blocks a release.
@@ -64,6 +64,7 @@ class Best:
 class Tally:
     best: dict[Method, Best] = Factory(dict)
     hit_rows: int = 0
+    rows: list[HitRow] = Factory(list)
     pairs: list[Pair] | None = Factory(list)
 
     def add(self, later: "Tally", lines_before: int = 0) -> None:
@@ -74,7 +75,9 @@ class Tally:
             else:
                 self.best[method] = best
         self.hit_rows += later.hit_rows
-        if self.pairs is None or later.pairs is None or len(self.pairs) + len(later.pairs) > limits.INHERITED_PAIRS:
+        listed = later.rows[: limits.LISTED_HITS - len(self.rows)]
+        self.rows += [HitRow(row.path, row.line + lines_before, row.id) for row in listed]
+        if self.pairs is None or later.pairs is None or len(self.pairs) + len(later.pairs) > limits.LISTED_HITS:
             self.pairs = None
         else:
             self.pairs += later.pairs
@@ -115,25 +118,27 @@ class BatchTally:
 
     def _list(self, method: Method, block: Block) -> None:
         rows, texts, scores, crossed = block
-        if self.pairs is None or (crossed and len(rows) * len(texts) > limits.INHERITED_PAIRS):
+        if self.pairs is None or (crossed and len(rows) * len(texts) > limits.LISTED_HITS):
             self.pairs = None
             return
         if crossed:
             rows, texts, scores = np.repeat(rows, len(texts)), np.tile(texts, len(rows)), np.tile(scores, len(rows))
         for row, text, score in zip(rows.tolist(), texts.tolist(), scores.tolist(), strict=True):
             self.pairs[row, method, text] = max(score, self.pairs.get((row, method, text), 0))
-        if len(self.pairs) > limits.INHERITED_PAIRS:
+        if len(self.pairs) > limits.LISTED_HITS:
             self.pairs = None
 
     def finish(self) -> Tally:
         best = {method: Best(scores) for method, scores in self.scores.items()}
         for method, one in best.items():
             one.rows = {text: self.rows.at(self.first_rows[method][text]) for text in one.worst()}
+        hit = {row: self.rows.at(row) for row in np.flatnonzero(self.hit).tolist()}
+        listed = [HitRow(row.path, row.line, row.id) for row in hit.values()]
         if self.pairs is None:
-            return Tally(best, int(self.hit.sum()), None)
-        names = {row: _hashes(self.rows.at(row)) for row in np.flatnonzero(self.hit).tolist()}
+            return Tally(best, len(hit), listed, None)
+        names = {number: _hashes(row) for number, row in hit.items()}
         pairs = [Pair(method, text, *names[row], score) for (row, method, text), score in sorted(self.pairs.items())]
-        return Tally(best, len(names), pairs)
+        return Tally(best, len(hit), listed, pairs)
 
 
 def _hashes(row: Seen) -> tuple[str, str | None]:

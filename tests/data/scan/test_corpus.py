@@ -187,7 +187,8 @@ def assert_agrees(found, rows, texts):
     blocking = {key: score for key, score in scores.items() if key[0] != "whole" and score >= 0.5}
     expected = Counter((method, text, score) for (method, text, _), score in blocking.items())
     assert Counter((pair.method, pair.text, pair.score) for pair in found.pairs) == expected
-    assert found.hit_rows == len({row for _, _, row in blocking})
+    assert [row.line - 1 for row in found.blocking_rows] == sorted({row for _, _, row in blocking})
+    assert found.hit_rows == len(found.blocking_rows)
 
 
 @pytest.mark.parametrize("seed", range(25))
@@ -237,7 +238,7 @@ def test_results_are_the_same_for_any_pieces_workers_and_shards(tmp_path, monkey
 
 def test_shared_boilerplate_is_counted_without_listing_every_pair(scan):
     found = scan([f"{FILLER} row{n}" for n in range(400)], [f"{FILLER} item{n}" for n in range(400)])
-    assert limits.INHERITED_PAIRS < 400 * 400
+    assert limits.LISTED_HITS < 400 * 400
     assert (found.counts.near, found.hit_rows, found.pairs) == (400, 400, None)
 
 
