@@ -21,7 +21,10 @@ from registry.model import limits
 from registry.model.comparison import IGNORED
 from registry.model.errors import RegistryError
 
-REFERENCE = re.compile(r"\$\{\s*(\.*)([^\s:${}]+)\s*\}")
+# The leading dots and the key of a reference. Of `${a.${b}}` it gives the part that is known, `a`.
+REFERENCE = re.compile(
+    r"\$\{\s*(?:oc\.(?:select|deprecated|dict\.\w+):[\s'\"]*)?(\.*)([^\s:,'\"${}]+)(?=[\s'\"]*[},$])"
+)
 
 
 def launched_from() -> Path:

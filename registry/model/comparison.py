@@ -127,7 +127,7 @@ def unrecorded(old: Subject, new: Subject) -> list[str]:
     """The trainer's keys in which two runs may differ unseen. The clock and Hydra's own folders are no variables."""
 
     def unseen(key: str, value: Any) -> bool:
-        hidden = re.search(rf"{IGNORED}|{SECRET}|\$\{{(?!now:|hydra:)[\w.-]+:", str(value))
+        hidden = re.search(rf"{IGNORED}|{SECRET}|\$\{{(?!now:|hydra:[\w.]*(?:dir|cwd)\}})[\w.-]+:", str(value))
         return bool(hidden) or (value == PER_RANK and key.endswith(".rank"))
 
     pairs = [*settings(old).items(), *settings(new).items()]

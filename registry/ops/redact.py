@@ -11,6 +11,7 @@ from registry.config.host import REFERENCE
 from registry.config.references import leaves
 from registry.config.yaml_text import Keys
 from registry.data.remote import public_name
+from registry.model import limits
 from registry.model.comparison import IGNORED, PER_RANK, SECRET
 from registry.text.secrets import is_secret, masked
 
@@ -63,6 +64,8 @@ class _Redactor:
             return [self.value(one, (*keys, index), flags[index]) for index, one in enumerate(value)]
         if not isinstance(value, str):
             return value
+        below = [one[len(path) :] for one in self.hidden if one[: len(path)] == path and len(one) < limits.CONFIG_DEPTH]
+        self.hidden.update((*target, *rest) for target in _targets(value, keys) for rest in below)
         text = self.text(value)
         self.hidden.update(set(_targets(value, keys)) - set(_targets(text, keys)))
         return "cuda" if re.fullmatch(r"cuda:\d+", text) else text

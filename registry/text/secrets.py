@@ -7,7 +7,7 @@ from registry.model.comparison import SECRET
 
 _ALWAYS = re.compile(
     r"""(?:^|_)(?:
-        \w*pass(?:word|wd|phrase)s? | pwd?$ | (?<=_)pass$(?<!ward_pass) | secrets? | credentials? | creds
+        \w*pass(?:word|wd|phrase)s? | pwd?$ | secrets? | credentials? | creds
       | authorization | auth$ | cookies? | webhook | dsn | connection_string | pat$
       | (?:api|access|auth|private|secret|session|refresh|bearer|signing|ssh|license|account|sas|hf|hub|wandb|openai)
         _?(?:keys?|tokens?)
@@ -43,6 +43,8 @@ def is_secret(name: str, value: Any) -> bool:
         return True
     if not isinstance(value, str):
         return False
+    if words.rpartition("_")[2] == "pass":
+        return True
     if words.endswith("token"):
         return not (_VOCABULARY.search(words) or _MARKER.fullmatch(value))
     return words.endswith("key") and bool(_OPAQUE.fullmatch(value))

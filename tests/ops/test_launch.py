@@ -97,6 +97,8 @@ def test_no_secret_or_local_path_is_recorded(ws, monkeypatch):
             "see https://example.org/x?sig=hunter2 now",
             "https://example.org#hunter2",
         ],
+        "stores": {"x": {"v": "hunter2"}, "alias": "${stores.x}", "y": "hunter2", "z": {"prod": "hunter2"}},
+        "far": {"token": "${stores.alias.v}", "secret": "${oc.select:stores.y,0}", "api_key": "${stores.z.${stage}}"},
         "default": "${oc.env:HF_TOKEN,hunter2}",
         "command": "run --api-key hunter2 --lr 1 X=HF_TOKEN=hunter2",
         "argv": ["--password", "hunter2"],
@@ -218,6 +220,19 @@ def test_a_diff_counts_variables_and_not_their_echoes(ws):
     assert variables("c", "v2") == ["corpus"]
     assert variables("d", betas=[0.8, 0.99]) == ["trainer.betas.0", "trainer.betas.1"]
     assert variables("e", init="/x/2/model") == ["trainer.init"]
+
+
+def test_a_diff_names_what_it_could_not_compare(ws):
+    config = {
+        "lr": "${oc.env:LR}",
+        "seed": "${hydra:job.num}",
+        "out": "${hydra:runtime.output_dir}/${now:%H}",
+        "rank": 8,
+    }
+    for name in "ab":
+        recorded(ws, config, name)
+    [note] = ws.api.diff("run=a", "run=b").notes
+    assert note.endswith(": trainer.lr, trainer.rank, trainer.seed.")
 
 
 def test_a_diff_shows_where_long_values_part(ws):
