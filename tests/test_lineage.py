@@ -69,6 +69,9 @@ def test_a_run_that_schedules_more_tokens_than_there_are_shows_its_epochs(ws):
     ws.config("run", "weighted", corpus={"a": 3, "b": 1}, tokens=1200)
     assert [one.epochs for run in ("even", "weighted") for one in ws.api.resolve(run).corpora.values()] == [2, 2, 9, 1]
     assert "9.00 epochs" in ws.cli("resolve", "weighted").out
+    ws.config("run", "weighted", publish={"documents": "README.md"})
+    ws.api.card("weighted")
+    assert "| a | 100 | 3.0 | 9.00 |" in ws.read("README.md")
 
 
 def test_a_long_chain_resolves(ws):

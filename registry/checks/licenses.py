@@ -57,7 +57,9 @@ def _verdict(subject: Subject, what: str, id: str, judgements: list[Judgement]) 
     status: Status = "review" if worst.status == "fail" and subject.kind == "run" else worst.status
     mends = {
         "fail": "Change `publish.license`, remove the source, or record its owner's `permission`.",
-        "unknown": "Give the source a `license`, or describe that licence under `licenses` in conf/registry.yaml.",
+        "unknown": "Change `publish.license`, or record the owner's `permission`."
+        if worst.chosen
+        else "Give the source a `license`, or describe that licence under `licenses` in conf/registry.yaml.",
     }
     reasons = "; ".join(one.reason for one in judgements if one.status == worst.status)
     return Finding(status, f"{what}: {reasons}", id, "its declared licence and terms", mends.get(worst.status))

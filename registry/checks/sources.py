@@ -70,10 +70,12 @@ def _unnamed(corpus: Subject, evidence: Evidence) -> Iterator[Finding]:
         yield Finding("pass", f"all of it is declared to come from {name}", "rows", "its config; rows name no source")
         return
     # A mix whose rows could name their sources, and do not, leaves real doubt about a forbidden one.
-    could = bool(others) and (corpus.manifest is None or corpus.manifest.census is not None)
+    shards = corpus.layout.tokens is not None and corpus.layout.tokens.dtype is not None
+    fields = corpus.manifest.census is not None if corpus.manifest else not shards
     doubt = f", so nothing rules out {some(forbidden)}" if forbidden else ""
     message = f"its rows name no source{doubt}; {some(corpus.sources)} {'are' if others else 'is'} only declared"
-    yield Finding("unknown", message, "rows", mend="rows: {source: FIELD}", coverable=not (forbidden and could))
+    mend = "rows: {source: FIELD}" if fields else None
+    yield Finding("unknown", message, "rows", mend=mend, coverable=not (forbidden and others and fields))
 
 
 def _rows(corpus: Subject, evidence: Evidence) -> Iterator[Finding]:

@@ -41,6 +41,7 @@ def composition(subject: Subject) -> list[Part]:
 def _part(subject: Subject, name: str, holding: Holding) -> Part:
     source, supply = holding.source, holding.supply
     census = subject.manifest.census if subject.manifest and subject.manifest.layout.source else None
+    tokens = rows_from(name, source, census.source_tokens) if census and census.source_tokens else None
     return Part(
         name,
         source.title or name,
@@ -49,11 +50,7 @@ def _part(subject: Subject, name: str, holding: Holding) -> Part:
         holding.via,
         basis="measured" if census else "declared",
         rows=rows_from(name, source, census.sources) if census else supply.rows,
-        tokens=rows_from(name, source, census.source_tokens)
-        if census and census.source_tokens
-        else None
-        if census
-        else supply.tokens,
+        tokens=tokens if census else supply.tokens,
         weight=supply.weight,
         permission=source.permission.license if source.permission else None,
     )

@@ -1,6 +1,7 @@
 """Two versions, two runs or two plain files: measured where the rows are here, else as recorded or declared."""
 
 from collections.abc import Iterator
+from os.path import commonprefix
 from typing import TYPE_CHECKING
 
 from attrs import evolve
@@ -98,7 +99,10 @@ def _sides(old: Operand, new: Operand, id: str | None) -> tuple["Side", "Side"]:
 def _described(found: Diff, old: Operand, new: Operand, before: Subject, after: Subject) -> Diff:
     def files(one: Operand, subject: Subject) -> dict[str, str]:
         record = subject.manifest or one.context.ledger.listing(subject.ref)
-        return {file.path: file.sha256 for file in one.context.ledger.files(record)} if record else {}
+        listed = one.context.ledger.files(record) if record else ()
+        # Each version has a folder of its own, so files are compared by their names within it.
+        folder = len(commonprefix([file.path for file in listed]).rpartition("/")[0])
+        return {file.path[folder:].lstrip("/"): file.sha256 for file in listed}
 
     variables = None
     if before.kind == "run":

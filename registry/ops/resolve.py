@@ -13,21 +13,11 @@ from registry.model.events import Withdrawal
 from registry.model.manifest import GitState
 from registry.model.measures import RowCounts
 from registry.model.subject import Obligation, Subject
+from registry.model.training import Training, training
 from registry.model.upstream import Upstream
 from registry.ops.context import Context
 from registry.ops.rules import rules_for
 from registry.ops.scan_records import owing, was_scanned
-
-
-@frozen
-class Training:
-    """A corpus in a run. `epochs` is the run's scheduled tokens, by this corpus's weight, over its training tokens."""
-
-    sha256: str | None
-    rows: int | None
-    tokens: int | None
-    weight: float | None
-    epochs: float | None
 
 
 @frozen
@@ -78,7 +68,7 @@ def resolve(context: Context, text: str, overrides: Sequence[str] = ()) -> Resol
         git=manifest.git if manifest else None,
         lineage=tuple(one.name for one in context.graph.ancestors(ref)),
         change=subject.change,
-        corpora=training(context, subject),
+        corpora=training(subject, map(context.resolver.bare, subject.links)),
         runs=tuple(runs),
         sources={part.name: part for part in composition(subject)},
         generators=tuple(subject.generators),
@@ -127,23 +117,3 @@ def inputs_of(context: Context, run: Ref) -> set[Ref | str]:
 def known_as(subject: Subject) -> set[Ref | str]:
     """How it appears among a run's inputs."""
     return {subject.ref, subject.sha256} if subject.kind == "corpus" and subject.sha256 else {subject.ref}
-
-
-def training(context: Context, run: Subject) -> dict[str, Training]:
-    if run.kind != "run":
-        return {}
-    corpora = {name: context.resolver.bare(Ref("corpus", name)) for name in run.config.corpus}
-    tokens = {name: one.splits.get("train", one.size).tokens for name, one in corpora.items()}
-    weights = {name: share.weight for name, share in run.config.corpus.items()}
-    # With no weights, each corpus is drawn in proportion to its size.
-    drawn: dict[str, Any] = weights if any(weight is not None for weight in weights.values()) else tokens
-    total = None if None in drawn.values() else sum(drawn.values())
-
-    def epochs(name: str) -> float | None:
-        amount = tokens[name]
-        return run.config.tokens * drawn[name] / total / amount if run.config.tokens and total and amount else None
-
-    return {
-        name: Training(one.sha256, one.size.rows, tokens[name], weights[name], epochs(name))
-        for name, one in corpora.items()
-    }

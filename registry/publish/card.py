@@ -8,6 +8,7 @@ from registry.model.configs import License
 from registry.model.licenses import canonical, hub_label, lookup
 from registry.model.measures import RowCounts
 from registry.model.subject import Subject
+from registry.model.training import training
 from registry.model.words import change_in_words, figure, sentence, size_category
 from registry.text.escape import markdown
 
@@ -17,7 +18,7 @@ MOST_VALUES = 10
 def blocks(subject: Subject, ancestors: Sequence[Subject], licenses: Mapping[str, License]) -> dict[str, str]:
     sections = {
         "identity": ("Identity of", _identity(subject, licenses)),
-        "composition": ("Composition of", _composition(subject, licenses)),
+        "composition": ("Composition of", _composition(subject, ancestors, licenses)),
         "lineage": ("Lineage of", _lineage(subject, ancestors)),
         "credits": ("Credits for", _stated(subject, "credits")),
         "limitations": ("Limitations of", _stated(subject, "limitations")),
@@ -78,7 +79,7 @@ def _identity(subject: Subject, licenses: Mapping[str, License]) -> str:
     return table(("Fact", "Value", "Basis"), [fact for fact in facts if fact[1] is not None])
 
 
-def _composition(subject: Subject, licenses: Mapping[str, License]) -> str:
+def _composition(subject: Subject, ancestors: Sequence[Subject], licenses: Mapping[str, License]) -> str:
     sources = [
         (
             part.title,
@@ -93,7 +94,12 @@ def _composition(subject: Subject, licenses: Mapping[str, License]) -> str:
     ]
     manifest = subject.manifest
     facets = manifest.census.facets if manifest and manifest.census else {}
+    corpora = [
+        (name, one.rows, one.tokens, one.weight, one.epochs and f"{one.epochs:.2f}")
+        for name, one in training(subject, ancestors).items()
+    ]
     tables = [
+        table(("Corpus", "Rows", "Training tokens", "Configured weight", "Epochs"), corpora),
         table(("Source", "Licence", "Rows", "Tokens", "Share", "Configured weight", "Basis"), sources),
         table(
             ("Split", "Files", "Rows", "Tokens"),
@@ -116,8 +122,8 @@ def _lineage(subject: Subject, ancestors: Sequence[Subject]) -> str:
 
     header = ("Name", "Kind", "sha256", "Rows", "Basis", "Made from", "Change")
     parts = [table(header, map(row, [subject, *ancestors])) if ancestors else ""]
-    if subject.generators:
-        titles = sorted(model.title or name for name, model in subject.generators.items())
+    titles = sorted(model.title or name for name, model in subject.generators.items())
+    if titles := titles + [f"the run {ref.name}" for ref in subject.writers if ref.kind == "run"]:
         parts.append(markdown(f"Models that helped to make the data: {', '.join(titles)}."))
     parts.append(table(("Inherited statement that ends", "Reason"), sorted(subject.dropped.items())))
     return "\n\n".join(filter(None, parts))

@@ -36,7 +36,7 @@ def sections(diff: Diff, most: int = MOST_LINES) -> dict[str, list[Line]]:
         },
         "config": [(key, _values(shift)) for key, shift in config.items()] if diff.variables is None else [],
         "code": [(path, _hashes(shift)) for path, shift in diff.code.items()] if diff.variables is None else [],
-        "files": [(path, _hashes(shift)) for path, shift in diff.files.items()],
+        "files": [] if _one_file_each(diff) else [(path, _hashes(shift)) for path, shift in diff.files.items()],
         "lineage": list(diff.steps.items()) if len(diff.steps) > 1 else [],
     }
     more = {
@@ -69,6 +69,12 @@ def example(row: ChangedRow) -> tuple[str, dict[str, list[Piece]]]:
     if row.old and row.new:
         return title, dict(islice(edited_fields(row.old.value, row.new.value).items(), MOST_FIELDS))
     return title, {"": [("same", shown(one.value, 110))]} if one else {}
+
+
+def _one_file_each(diff: Diff) -> bool:
+    """Their hashes are then the identities, which the captions give."""
+    hashes = {one for shift in diff.files.values() for one in (shift.old, shift.new)}
+    return hashes <= {None, diff.old.sha256, diff.new.sha256}
 
 
 def _counts(old: int | None, new: int | None) -> str:
