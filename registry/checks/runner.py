@@ -34,7 +34,9 @@ CHECKS = {
     "licenses": BuiltIn(),
     "disclosures": BuiltIn(),
     "figures": BuiltIn(),
+    "contamination": BuiltIn(asked_by="benchmarks"),
     "attestations": BuiltIn(asked_by="attestations"),
+    "forms": BuiltIn(asked_by="forms"),
 }
 
 

@@ -43,7 +43,7 @@ def combine(policies: Sequence[Entity[Policy]], catalog: Catalog) -> Rules:
         ]
 
     return Rules(
-        names=tuple(policy.ref.name for policy in policies),
+        names=tuple(dict.fromkeys(policy.ref.name for policy in policies)),
         forbidden={ref.name: catalog.entity(ref).config for ref in named("forbid_sources", "source")},
         benchmarks={ref.name: catalog.entity(ref) for ref in named("benchmarks", "benchmark")},
         validators=tuple(dict.fromkeys(name for policy in policies for name in policy.config.validators)),

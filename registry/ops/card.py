@@ -2,6 +2,8 @@
 
 from attrs import frozen
 
+from registry.forms import sections
+from registry.forms.table import forms
 from registry.ledger.store import writing
 from registry.model.subject import Subject
 from registry.ops.context import Context
@@ -26,7 +28,7 @@ class Card:
 def card(context: Context, subject: str, front_matter: bool = False) -> Card:
     ref = context.find(subject)
     evidence = Gathered(context, ref, records_only=True)
-    resolved = evidence.subject(ref)
+    resolved = evidence.owing()
     if not resolved.config.publish.documents:
         hint = f"Add `publish: {{documents: [cards/{ref.name}.md]}}`. The first document is the card."
         raise resolved.entity.error(f"{ref.name} names no card", "publish", hint=hint)
@@ -47,10 +49,17 @@ def _revise(
     """A block with nothing to say is not added, and one that is already there is emptied."""
     content = snapshot.read(path)
     old = None if content is None else decode(content, path)
-    text = cards.opening(subject) if old is None else old
+    text = cards.opening(subject) + _outline(subject, evidence) if old is None else old
     if old is None or front_matter:
         text = add_front_matter(text, cards.front_matter(subject, evidence.licenses))
     present = read_blocks(text, path)
     return old, write_blocks(
         text, {id: body for id, body in evidence.blocks(subject).items() if body or id in present}, path
     )
+
+
+def _outline(subject: Subject, evidence: Gathered) -> str:
+    """The sections that the policy asks for and no other document has."""
+    asked = [section for name in evidence.rules.forms for section in forms()[name].sections]
+    written = sections.written(asked, map(evidence.document, subject.config.publish.documents[1:]))
+    return sections.outline(section for section in asked if section not in written)

@@ -1,0 +1,1 @@
+"""Bundled forms, and the answers that they and the exports ask of a person."""

@@ -1,0 +1,43 @@
+"""How a source, a corpus or a run is known in public."""
+
+from registry.model.subject import Subject
+from registry.model.upstream import address
+from registry.model.words import change_in_words
+
+
+def _public(subject: Subject) -> object:
+    return subject.config if subject.kind == "source" else subject.config.publish
+
+
+def title(subject: Subject) -> str:
+    return getattr(_public(subject), "title", None) or subject.name
+
+
+def creator(subject: Subject) -> str | None:
+    return getattr(_public(subject), "creator", None)
+
+
+def url(subject: Subject) -> str | None:
+    """Only an address on the web, and without its credentials."""
+    given = getattr(_public(subject), "url", None) or ""
+    scheme, _, rest = given.partition("://")
+    if scheme.lower() in ("http", "https"):
+        host, slash, path = rest.partition("/")
+        return f"{scheme}://{host.rpartition('@')[2]}{slash}{path}"
+    if subject.kind == "source" and (hub := address(subject.config)):
+        return f"https://huggingface.co/{'datasets/' * (hub.kind == 'dataset')}{hub.repo}"
+    return None
+
+
+def cited(subject: Subject) -> str:
+    by, at = creator(subject), url(subject)
+    return title(subject) + (f" by {by}" if by else "") + (f" ({at})" if at else "")
+
+
+def step(subject: Subject) -> str:
+    """How a corpus or a run was made, in a sentence."""
+    made = f"{subject.name} was made from {', '.join(ref.name for ref in subject.links) or 'its sources'}"
+    if subject.change is None:
+        return f"{made}."
+    basis = "declared" if subject.change is subject.config.change else "measured"
+    return f"{made}: {change_in_words(subject.change)} ({basis})."

@@ -1,0 +1,86 @@
+"""A form's block. The template decides what is asked, so the blanks that it shows are the ones that `check` lists."""
+
+import re
+from collections.abc import Callable, Collection, Sequence
+from typing import Any
+
+from attrs import frozen
+
+from registry.forms import names
+from registry.forms.answers import UNKNOWN, Blank, Sheet
+from registry.forms.table import BUNDLED, forms, questions
+from registry.forms.training import Training
+from registry.model.entity import Ref
+from registry.model.subject import Subject
+from registry.model.words import count, figure
+from registry.text.escape import markdown
+
+UNANSWERED = "not yet answered"
+
+
+@frozen
+class Summary:
+    text: str
+    blanks: tuple[Blank, ...]
+
+
+def blocks(subject: Subject, chosen: Collection[str], resolve: Callable[[Ref], Subject]) -> dict[str, str]:
+    """A form that is not chosen has an empty block, so that one left in a card cannot go stale unseen."""
+    return {
+        f"{name} {subject.ref}": summary(form.template, Training(subject, resolve)).text
+        if name in chosen and subject.kind in form.kinds
+        else ""
+        for name, form in forms().items()
+        if form.template
+    }
+
+
+def summary(template: str, data: Training) -> Summary:
+    from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+    environment = Environment(
+        loader=FileSystemLoader(BUNDLED),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        finalize=lambda value: markdown(figure(value)),
+    )
+    page = _Page(Sheet(data.subject))
+    text = environment.get_template(template).render(
+        subject=data.subject,
+        data=data,
+        answer=page.sheet.answer,
+        given=page.sheet.given,
+        field=page.field,
+        stated=page.stated,
+        size=page.size,
+        first_use=page.first_use,
+        title=names.title,
+        cited=names.cited,
+        change=names.step,
+    )
+    return Summary(re.sub(r"\n{3,}", "\n\n", text).strip(), tuple(page.sheet.blanks))
+
+
+@frozen
+class _Page:
+    """Values as a card prints them."""
+
+    sheet: Sheet
+
+    def field(self, key: str, owner: Subject | None = None, **known: Any) -> str:
+        answer = self.sheet.answer(key, owner, **known)
+        said = ", ".join(answer) if isinstance(answer, list) else "not known" if answer == UNKNOWN else answer
+        return f"{questions()[key].label}: {said or UNANSWERED}"
+
+    def stated(self, ask: str, owner: Subject, key: str) -> str:
+        return str(self.sheet.stated(ask, owner, key) or UNANSWERED)
+
+    def size(self, corpus: Subject, units: Sequence[str] = ("rows", "tokens", "bytes")) -> str:
+        known = [count(number, unit[:-1]) for unit in units if (number := getattr(corpus.size, unit)) is not None]
+        if not known:
+            self.sheet.note(corpus, ("expect", "rows"), "How many rows it has; a stamp counts them", "NUMBER")
+        return f"{', '.join(known)} ({corpus.basis})" if known else UNANSWERED
+
+    def first_use(self, runs: Sequence[Subject]) -> str:
+        dates = [self.sheet.stated("The day that its training began", run, "date") for run in runs]
+        return str(min(dates)) if dates and all(dates) else UNANSWERED

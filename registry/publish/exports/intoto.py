@@ -1,0 +1,91 @@
+"""An in-toto Statement, version 1, with SLSA provenance. It is unsigned, and claims no SLSA level."""
+
+from typing import Any
+
+from registry.forms import names
+from registry.forms.answers import UNKNOWN
+from registry.model.manifest import Pinned
+from registry.model.subject import Subject
+from registry.publish.exports.dossier import Dossier, Verbatim, as_json
+
+# Not the sha256 of any file, so it does not go by that name.
+IDENTITY = "corpusRegistryIdentity"
+GIT_ID_DIGITS = (40, 64)
+
+
+def write(dossier: Dossier) -> str:
+    subject, data = dossier.subject, dossier.data
+    builder = dossier.sheet.answer("builder")
+    sources = [one.source for one in data.datasets]
+    inputs = {one.ref: one for one in [*map(data.resolve, subject.links), *sources, *data.bases, *data.generators]}
+    provenance = {
+        "buildDefinition": {
+            "buildType": f"urn:corpus-registry:{subject.kind}:v1",
+            "externalParameters": Verbatim({"subject": str(subject.ref), **dossier.settings}),
+            "resolvedDependencies": [
+                *(_input(one, dossier) for one in inputs.values()),
+                *map(_pinned, dossier.code),
+                _workspace(subject),
+            ],
+        },
+        "runDetails": {"builder": Verbatim({"id": builder} if builder not in (None, UNKNOWN) else {})},
+    }
+    return as_json(
+        {
+            "_type": "https://in-toto.io/Statement/v1",
+            "subject": _products(dossier),
+            "predicateType": "https://slsa.dev/provenance/v1",
+            "predicate": provenance,
+        }
+    )
+
+
+def _products(dossier: Dossier) -> list[dict[str, Any]]:
+    subject = dossier.subject
+    found = [
+        {
+            "name": file.path,
+            "digest": {"sha256": file.sha256},
+            "annotations": {"basis": subject.basis, "split": file.split},
+        }
+        for file in dossier.files(subject)
+    ]
+    if subject.sha256 and not dossier.lone_sha256(subject):
+        found.append(_input(subject, dossier))
+    if not found:
+        hint = f"Run `registry stamp {subject.ref}` with its `files` listed, or declare `expect.sha256`."
+        raise subject.entity.error(f"a statement is about a hash, and {subject.name} has none", "files", hint=hint)
+    return found
+
+
+def _input(one: Subject, dossier: Dossier) -> dict[str, Any]:
+    if one.kind == "source":
+        uri, revision = names.url(one), one.config.revision
+        if not one.config.own:
+            dossier.stated(f"the revision of {one.name} that was used", "revision", one)
+            dossier.url(one)
+        return {"name": str(one.ref), "uri": uri, "annotations": {"revision": revision, "basis": "declared"}}
+    if one.sha256 is None:
+        dossier.sheet.note(one, ["expect", "sha256"], f"the hash of {one.name}", "SHA256")
+    return {
+        "name": str(one.ref),
+        "uri": names.url(one),
+        "digest": {"sha256" if dossier.lone_sha256(one) else IDENTITY: one.sha256},
+        "annotations": {"basis": one.basis},
+    }
+
+
+def _pinned(pin: Pinned) -> dict[str, Any]:
+    """A shortened git id is no digest."""
+    ids = {"gitCommit": pin.commit or "", "gitBlob": pin.blob or ""}
+    whole = {name: id for name, id in ids.items() if len(id) in GIT_ID_DIGITS}
+    short = {name: id for name, id in ids.items() if name not in whole}
+    notes = {"basis": pin.basis, "repository": pin.repo, "uncommitted": pin.dirty or None, **short}
+    return {"name": pin.path, "digest": {"sha256": pin.sha256, **whole}, "annotations": notes}
+
+
+def _workspace(subject: Subject) -> dict[str, Any] | None:
+    git = subject.manifest.git if subject.manifest else None
+    if git is None or git.commit is None:
+        return None
+    return {"name": "workspace", "digest": {"gitCommit": git.commit}, "annotations": {"uncommitted": git.dirty or None}}
