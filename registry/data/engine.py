@@ -189,7 +189,12 @@ class Engine:
                 while not wait([running[0][1]], timeout=0.1).done:
                     report(sum(batch.size if future.done() else batch.read for batch, future in running))
                 batch, future = running.popleft()
-                yield batch, _result(future)
+                yield batch, future.result()
+        except Exception as error:
+            if not _is_a_loss(error):
+                raise
+            hint = "It may have run out of memory. Try again: finished files are not parsed twice."
+            raise RegistryError(f"a worker was lost ({type(error).__name__})", hint=hint) from error
         finally:
             for batch, _ in running:
                 batch.stopped = True
@@ -225,13 +230,7 @@ def _kind(threads: bool) -> str:
     return "threads" if threads or current_process().daemon else "processes"
 
 
-def _result(future: "Future[R]") -> R:
+def _is_a_loss(error: Exception) -> bool:
     from concurrent.futures import BrokenExecutor, CancelledError
 
-    try:
-        return future.result()
-    except Exception as error:
-        if isinstance(error, BrokenExecutor | CancelledError) or type(error).__module__.startswith("distributed"):
-            hint = "It may have run out of memory. Try again: finished files are not parsed twice."
-            raise RegistryError(f"a worker was lost ({type(error).__name__})", hint=hint) from error
-        raise
+    return isinstance(error, BrokenExecutor | CancelledError) or type(error).__module__.startswith("distributed")

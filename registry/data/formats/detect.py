@@ -19,8 +19,8 @@ _PACKINGS = {
     b"\x1f\x8b\x08": "gzip",
     b"\x28\xb5\x2f\xfd": "zstd",
     b"\x50\x2a\x4d\x18": "zstd",
-    b"BZh9": "bz2",
     b"\xfd7zXZ\0": "lzma",
+    **{b"BZh%d1AY&SY" % level: "bz2" for level in range(1, 10)},
 }
 _PACKED_NAME = re.compile(r"\.(gz|gzip|zst|zstd|bz2|xz)$")
 _NAMES = {"jsonl": "jsonl", "ndjson": "jsonl", "json": "json", "csv": "csv", "tsv": "tsv", "parquet": "parquet"}

@@ -15,6 +15,8 @@ from registry.data.stored import BLOCK, Stored
 from registry.model import limits
 
 _decode = msgspec.json.Decoder().decode
+_ONE_VALUE = "Each line must hold one whole JSON value. For a file that has no rows, set `rows.format: bytes`."
+_LONE_RETURN = "The line holds a lone CR, which ends no row. Save the file with LF or CRLF line endings."
 _REFUSALS = (msgspec.DecodeError, ValueError, RecursionError)
 
 
@@ -105,5 +107,5 @@ def _parse(number: int, line: bytes) -> Any:
             if isinstance(error, json.JSONDecodeError)
             else "a number is too long"
         )
-        hint = "Each line must hold one whole JSON value. For a file that has no rows, set `rows.format: bytes`."
+        hint = _LONE_RETURN if b"\r" in line else _ONE_VALUE
         raise BadRow(number, f"the row is cut off or is not JSON ({reason})", hint) from None

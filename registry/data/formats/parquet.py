@@ -8,7 +8,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from registry.data.formats.batch import BATCH_BYTES, BadRow, Batch
+from registry.data.formats.batch import BATCH_BYTES, BadRow, Batch, checked
 from registry.data.stored import BLOCK, Stored
 
 BATCH_ROWS = 1024
@@ -49,7 +49,7 @@ def read(stored: Stored, start: int, end: int | None) -> Iterator[Batch]:
             rows = min(BATCH_ROWS, about.num_rows * 4 * BATCH_BYTES // (about.total_byte_size + 1) + 1)
             for batch in file.iter_batches(rows, row_groups=[group], use_threads=False):
                 values = (batch if schema == stated else batch.cast(schema)).to_pylist(**options)
-                yield Batch(range(done + 1, done + len(values) + 1), values, done + len(values))
+                yield checked(Batch(range(done + 1, done + len(values) + 1), values, done + len(values)))
                 done += len(values)
 
 

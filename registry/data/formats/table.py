@@ -55,7 +55,10 @@ def _records(stream: TextIO, separators: str) -> Iterator[tuple[int, list[str], 
     if stated := re.fullmatch(r'"?sep=([^"\r\n])"?\s*', sample[0] if sample else ""):
         sample[0] = "\n"
     separator = stated[1] if stated else _separator(sample, separators)
-    reader = csv.reader(chain(sample, lines), delimiter=separator, strict=True)
+    # Where the header has a space after every separator, that space is part of the separator.
+    header = next(filter(str.strip, sample), "")
+    spaced = header.count(separator) == header.count(f"{separator} ") > 0
+    reader = csv.reader(chain(sample, lines), delimiter=separator, skipinitialspace=spaced, strict=True)
     try:
         for cells in reader:
             if any(map(str.strip, cells)):
