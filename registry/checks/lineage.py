@@ -13,7 +13,6 @@ from registry.model.words import change_in_words, count, figure, short
 
 def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
     parents = [evidence.subject(ref) for ref in subject.links]
-    yield from _parents(subject, parents)
     if subject.kind == "corpus":
         if subject.config.change:
             for finding in attempt(partial(_change, subject, parents[0], evidence), "change"):
@@ -24,6 +23,7 @@ def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
                 yield finding.at(subject.entity.at("claims", index))
         for parent in parents:
             yield from attempt(partial(_proof, subject, parent, evidence), f"proof:{parent.name}")
+    yield from _parents(subject, parents)
     for ancestor in evidence.ancestors(subject):
         if ancestor.status == "withdrawn":
             yield Finding("review", f"its ancestor {ancestor.name} was withdrawn", f"withdrawn:{ancestor.name}")

@@ -7,6 +7,7 @@ from itertools import groupby
 from pathlib import Path
 
 import click
+from attrs import evolve
 
 from registry.cli import screen
 from registry.cli.command import NO, Session, command, no_previews, records_only, subject, trust
@@ -17,8 +18,6 @@ from registry.model.words import count
 from registry.ops.context import SUBJECTS
 from registry.publish.reports.table import FORMATS
 from registry.publish.reports.wording import outcome, remarks
-
-MOST_PASSES = 2
 
 report_format = click.option(
     "--format", "form", type=click.Choice(["text", *FORMATS]), default="text", help="How to print the findings."
@@ -121,10 +120,9 @@ def checklist(report: Report, verbose: bool = False) -> None:
         findings = list(grouped)
         passed = [finding for finding in findings if finding.status == "pass"]
         others = [finding for finding in findings if finding.status != "pass"]
-        shown = passed if verbose else [] if any(one.blocks for one in others) else passed[:MOST_PASSES]
-        rows += [row for finding in shown for row in lines(finding)]
-        rows += [_aside(f"and {len(passed) - len(shown)} more")] if 0 < len(shown) < len(passed) else []
-        rows += [row for finding in others for row in lines(finding)]
+        if not verbose:
+            passed = [] if any(one.blocks for one in others) else _summed_up(passed)
+        rows += [row for finding in [*passed, *others] for row in lines(finding)]
     screen.table(rows, indent=2)
     blocking = Counter(finding.status for finding in report.findings if finding.blocks)
     if report.ok:
@@ -133,6 +131,13 @@ def checklist(report: Report, verbose: bool = False) -> None:
         screen.say(
             tinted("fail", "not ok"), ": ", ", ".join(f"{number} {status}" for status, number in blocking.items())
         )
+
+
+def _summed_up(passed: list[Finding]) -> list[Finding]:
+    """One line for a check that passes. What was dropped is always shown."""
+    dropped = [finding for finding in passed[1:] if ":dropped:" in finding.id]
+    more = len(passed) - len(dropped) - 1
+    return [evolve(passed[0], message=f"{passed[0].message} (+{more} more)"), *dropped] if more > 0 else passed
 
 
 def lines(finding: Finding) -> Iterator[list[Cell]]:

@@ -16,6 +16,7 @@ Rows = list[dict[str, Any]]
 TASKS = ["export", "rename", "share", "archive", "restore", "duplicate", "lock", "print"]
 THINGS = ["an invoice", "a report", "a project", "a calendar", "a contact list", "a dashboard", "a template"]
 PLACES = ["on the phone app", "in the browser", "as an administrator", "from a shared folder", "while offline"]
+CHANNELS = ["chat", "email", "chat"]
 MENUS = ["File", "Actions", "More", "Manage"]
 QUIZ = [
     "A customer was charged twice for one order and wants the second payment back. What should the agent do?",
@@ -49,7 +50,7 @@ def start(folder: Path) -> None:
             "data/quiz.jsonl": _jsonl([{"id": f"q{number}", "question": text} for number, text in enumerate(QUIZ)]),
             "conf/benchmark/quiz.yaml": dump({"files": "data/quiz.jsonl", "rows": {"id": "id", "text": "question"}}),
             "conf/policy/default.yaml": dump({"forbid_sources": ["chat-logs"], "benchmarks": ["quiz"]}),
-            "conf/layout/chat.yaml": dump({"id": "id", "source": "source", "text": "messages", "facets": ["task"]}),
+            "conf/layout/chat.yaml": dump({"id": "id", "source": "source", "text": "messages", "facets": ["channel"]}),
             ".gitattributes": "data/** -text\n",
             **_version("v1", v1, "Help-desk questions and answers.", defaults=[{"/layout@rows": "chat"}]),
             **_version("v2", v2, "Adds rows from chat logs and the forum, and rewords some answers.", parent="v1",
@@ -94,19 +95,19 @@ def _versions() -> tuple[Rows, Rows, Rows]:
     def row(number: int, source: str, verb: str = "click") -> dict[str, Any]:
         task, thing, place = questions[number]
         answer = f"Open it, choose {MENUS[number % len(MENUS)]}, then {verb} {task.title()}. It takes a few seconds."
-        return _chat(f"help-{number:03}", source, task, f"How do I {task} {thing} {place}?", answer)
+        return _chat(f"help-{number:03}", source, CHANNELS[number % 3], f"How do I {task} {thing} {place}?", answer)
 
     origins = [chance.choice(["handbook", "forum"]) for _ in range(200)]
     v1 = [row(number, source) for number, source in enumerate(origins)]
     kept = [row(number, source, "select" if number < 12 else "click") for number, source in enumerate(origins)]
     kept += [row(number, "forum") for number in range(200, 220)]
-    leaked = _chat("help-260", "forum", "refund", QUIZ[0], "Refund the second payment, and say when it will arrive.")
+    leaked = _chat("help-260", "forum", "email", QUIZ[0], "Refund the second payment, and say when it will arrive.")
     return v1, [*kept, *(row(number, "chat-logs") for number in range(220, 260)), leaked], kept
 
 
-def _chat(id: str, source: str, task: str, question: str, answer: str) -> dict[str, Any]:
+def _chat(id: str, source: str, channel: str, question: str, answer: str) -> dict[str, Any]:
     messages = [{"role": "user", "content": question}, {"role": "assistant", "content": answer}]
-    return {"id": id, "source": source, "task": task, "messages": messages}
+    return {"id": id, "source": source, "channel": channel, "messages": messages}
 
 
 def _version(name: str, rows: Rows, description: str, **more: Any) -> dict[str, str]:

@@ -14,17 +14,18 @@ from registry.model.events import Release, Signoff, Withdrawal
 from registry.model.gate import SIGNATURES, settle
 from registry.model.measures import FileMeasure
 from registry.model.subject import Subject
+from registry.model.training import training
 from registry.ops.check import Gate
 from registry.ops.context import RELEASABLE, Context
 from registry.ops.diff import recorded
-from registry.ops.resolve import inputs_of, known_as, training
+from registry.ops.resolve import inputs_of, known_as
 from registry.ops.site_folder import SiteFolder
 from registry.ops.survey import readable
 from registry.publish.site.records import Checks, Version
 from registry.publish.site.render import pages
 
 # The others need the bytes, git or the documents. A new check is "not run" until it is listed here.
-FROM_RECORDS = ("lineage", "tallies", "rows", "sources", "licenses", "attestations")
+FROM_RECORDS = ("lineage", "tallies", "rows", "sources", "licenses", "contamination", "attestations")
 Part = TypeVar("Part")
 
 
@@ -81,7 +82,7 @@ def _version(
         runs=tuple(sorted({run for key in known_as(subject) for run in runs.get(key, ())})),
         withdrawals=tuple(sorted(context.ledger.events(ref, Withdrawal), key=lambda one: one.time)),
         withdrawn_ancestors=withdrawn,
-        epochs={name: one.epochs for name, one in training(context, subject).items()},
+        epochs={name: one.epochs for name, one in training(subject, map(context.resolver.bare, subject.links)).items()},
         problems=tuple(dict.fromkeys(problems)),
     )
 

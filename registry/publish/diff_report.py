@@ -22,8 +22,8 @@ def caption(version: Version) -> str:
 
 
 def sections(diff: Diff, most: int = MOST_LINES) -> dict[str, list[Line]]:
-    elsewhere = (*DESCRIPTIVE, "parent", "sources", "code")
-    config = {key: shift for key, shift in diff.config.items() if key.partition(".")[0] not in elsewhere}
+    elsewhere = tuple(f"{key}." for key in (*DESCRIPTIVE, "parent", "sources", "code", "publish.documents"))
+    config = {key: shift for key, shift in diff.config.items() if not f"{key}.".startswith(elsewhere)}
     # Values that changed come before those that only one side has, and the paperwork comes last.
     order = {key: (key.startswith(PAPERWORK), None in (shift.old, shift.new)) for key, shift in config.items()}
     config = {key: config[key] for key in sorted(config, key=order.__getitem__)}
@@ -31,7 +31,7 @@ def sections(diff: Diff, most: int = MOST_LINES) -> dict[str, list[Line]]:
         "variables": [(key, _values(shift)) for key, shift in (diff.variables or {}).items()],
         "sources": [(name, _source(shift)) for name, shift in diff.sources.items()],
         **{
-            f"by {name}": [(value, _counts(one.old, one.new)) for value, one in values.items()]
+            f"by {name}": [(value, _counts(one.old, one.new)) for value, one in sorted(values.items(), key=_largest)]
             for name, values in diff.facets.items()
         },
         "config": [(key, _values(shift)) for key, shift in config.items()] if diff.variables is None else [],
@@ -69,6 +69,10 @@ def example(row: ChangedRow) -> tuple[str, dict[str, list[Piece]]]:
     if row.old and row.new:
         return title, dict(islice(edited_fields(row.old.value, row.new.value).items(), MOST_FIELDS))
     return title, {"": [("same", shown(one.value, 110))]} if one else {}
+
+
+def _largest(facet: tuple[str, Shift]) -> int:
+    return -abs(int(facet[1].new - facet[1].old))
 
 
 def _one_file_each(diff: Diff) -> bool:
