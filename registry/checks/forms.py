@@ -16,7 +16,7 @@ from registry.text.sentences import Sentence, parse
 
 
 def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
-    data, paths = Training(subject, evidence.subject), subject.config.publish.documents
+    data, paths = Training(subject, evidence.subject, evidence.upstream), subject.config.publish.documents
     for owner, keys, hint in strays(data.owners):
         message = f"`{'.'.join(keys)}` answers no question"
         yield Finding("fail", message, f"{owner.ref}:{keys[-1]}", mend=hint).at(owner.entity.at(*keys))

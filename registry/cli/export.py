@@ -2,15 +2,19 @@
 
 import sys
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import click
 
 from registry.cli import screen
-from registry.cli.command import Session, command, no_previews, subject
+from registry.cli.command import COULD_NOT_LOOK, Session, command, no_previews, subject
 from registry.cli.screen import bold, dim, tinted
 from registry.model.words import count
 from registry.publish.exports.table import EXPORTS
+
+if TYPE_CHECKING:
+    from registry.ops.export import Export
+    from registry.ops.site import Site
 
 SITE = "site"
 
@@ -35,19 +39,20 @@ def export(session: Session, subject: str | None, to: str, output: Path | None) 
     if to == SITE:
         if subject or output is None:
             raise click.UsageError("The site is of the whole workspace: give --output DIR, and no subject.")
-        session.answer(session.workspace.site(output), _site)
+        site = session.workspace.site(output)
+        session.answer(site, _site, COULD_NOT_LOOK if site.problems else 0)
     elif subject is None or output:
         raise click.UsageError(f"--to {to} prints one corpus or run: name it, and use `> FILE` in place of --output.")
     else:
         session.answer(session.workspace.export(subject, to=to), _document)
 
 
-def _site(found: Any) -> None:
-    pages = found.pages if isinstance(found.pages, int) else len(found.pages)
-    screen.say(f"Wrote {count(pages, 'page')}. Open ", bold(str(Path(found.folder, "index.html"))))
+def _site(found: "Site") -> None:
+    screen.say(f"Wrote {count(len(found.pages), 'page')}. Open ", bold(str(Path(found.folder, found.pages[0]))))
+    screen.problems(found.problems)
 
 
-def _document(found: Any) -> None:
+def _document(found: "Export") -> None:
     if sys.stdout.isatty():
         screen.say(found.text.removesuffix("\n"))
     else:

@@ -1,7 +1,7 @@
 """A form's block. The template decides what is asked, so the blanks that it shows are the ones that `check` lists."""
 
 import re
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 from attrs import frozen
@@ -10,7 +10,6 @@ from registry.forms import names
 from registry.forms.answers import UNKNOWN, Blank, Sheet
 from registry.forms.table import BUNDLED, forms, questions
 from registry.forms.training import Training
-from registry.model.entity import Ref
 from registry.model.subject import Subject
 from registry.model.words import count, figure
 from registry.text.escape import markdown
@@ -24,11 +23,11 @@ class Summary:
     blanks: tuple[Blank, ...]
 
 
-def blocks(subject: Subject, chosen: Collection[str], resolve: Callable[[Ref], Subject]) -> dict[str, str]:
+def blocks(data: Training, chosen: Collection[str]) -> dict[str, str]:
     """A form that is not chosen has an empty block, so that one left in a card cannot go stale unseen."""
     return {
-        f"{name} {subject.ref}": summary(form.template, Training(subject, resolve)).text
-        if name in chosen and subject.kind in form.kinds
+        f"{name} {data.subject.ref}": summary(form.template, data).text
+        if name in chosen and data.subject.kind in form.kinds
         else ""
         for name, form in forms().items()
         if form.template
@@ -56,6 +55,7 @@ def summary(template: str, data: Training) -> Summary:
         first_use=page.first_use,
         title=names.title,
         cited=names.cited,
+        url=names.url,
         change=names.step,
     )
     return Summary(re.sub(r"\n{3,}", "\n\n", text).strip(), tuple(page.sheet.blanks))

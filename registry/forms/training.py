@@ -7,11 +7,12 @@ from functools import cached_property
 from attrs import frozen
 
 from registry.forms.answers import answer_of
+from registry.forms.names import url
 from registry.model.composition import composition
 from registry.model.entity import Ref
 from registry.model.lineage import reach
 from registry.model.subject import Subject
-from registry.model.upstream import address
+from registry.model.upstream import Upstream, address
 
 _REPOSITORY = re.compile(
     r"(?:huggingface\.co|hf\.co)/datasets/([^/]+(?:/(?!tree/|viewer/)[^/]+)?)|(git\w+\.com/[^/]+/[^/]+)"
@@ -28,6 +29,7 @@ class Dataset:
     tokens: int | None
     changes: tuple[str, ...]
     runs: tuple[Subject, ...]
+    stamp: Upstream | None
 
     @property
     def name(self) -> str:
@@ -41,7 +43,8 @@ class Dataset:
             return str(answered)
         if config.type == "model" or (config.own and config.generated_by):
             return "synthetic"
-        return "public" if (config.url or config.hub) and not config.own else None
+        closed = config.own or (self.stamp and self.stamp.private)
+        return "public" if url(self.source) and not closed else None
 
 
 @frozen
@@ -56,8 +59,12 @@ class Upstream:
 
 
 class Training:
-    def __init__(self, subject: Subject, resolve: Callable[[Ref], Subject]) -> None:
-        self.subject, self.resolve = subject, resolve
+    """`stamp` gives what the Hub said of a source, if it was asked."""
+
+    def __init__(
+        self, subject: Subject, resolve: Callable[[Ref], Subject], stamp: Callable[[str], Upstream | None]
+    ) -> None:
+        self.subject, self.resolve, self.stamp = subject, resolve, stamp
         self.corpora = [resolve(ref) for ref in subject.corpora]
         self.bases = [resolve(Ref("source", name)) for name in subject.bases]
         self.lineage = [resolve(ref) for ref in reach([subject.ref], lambda ref: resolve(ref).links)]
@@ -93,6 +100,7 @@ class Training:
                 _sum(one[name][1] for one in amounts if name in one),
                 holding.changes,
                 tuple(run for run in self.stages if self._trained_on(run, name)),
+                self.stamp(name),
             )
             for name, holding in self.subject.sources.items()
         ]
@@ -158,10 +166,10 @@ def _amounts(corpus: Subject) -> dict[str, tuple[int | None, int | None]]:
 
 
 def _repository(source: Subject) -> str:
-    url = re.sub(r"^\w+://([^/]*@)?(www\.)?|(\.git)?/*(#.*)?$", "", source.config.url or "")
-    found = _REPOSITORY.match(url.partition("?")[0])
+    place = re.sub(r"^\w+://(www\.)?|(\.git)?/*(#.*)?$", "", url(source) or "")
+    found = _REPOSITORY.match(place.partition("?")[0])
     hub = address(source.config)
-    return str((hub and hub.repo) or (found and (found[1] or found[2])) or url or source.name)
+    return str((hub and hub.repo) or (found and (found[1] or found[2])) or place or source.name)
 
 
 def _sum(numbers: Iterable[int | None]) -> int | None:

@@ -206,9 +206,10 @@ class Gathered:
 
     def blocks(self, subject: Subject) -> dict[str, str]:
         from registry.forms import summary
+        from registry.forms.training import Training
         from registry.publish.card import blocks
 
-        summaries = summary.blocks(subject, self.rules.forms, self.subject)
+        summaries = summary.blocks(Training(subject, self.subject, self.upstream), self.rules.forms)
         return blocks(subject, self.ancestors(subject), self.licenses) | summaries
 
     def figures(self) -> dict[str, "Figures"]:

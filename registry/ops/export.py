@@ -14,6 +14,7 @@ from registry.data.remote import is_url, public_name
 from registry.forms.answers import Blank, Sheet, strays
 from registry.forms.training import Training
 from registry.model.canonical import plain
+from registry.model.entity import Ref
 from registry.model.errors import Refused, RegistryError, did_you_mean
 from registry.model.manifest import Pinned
 from registry.model.subject import Subject
@@ -54,7 +55,8 @@ def export(context: Context, subject: str, to: str) -> Export:
         raise RegistryError(f"there is no export {to}", hint=hint)
     view, ref = context.at(subject, RELEASABLE)
     resolved, readings = view.resolver.subject(ref, view.licenses), Readings(view, count=False)
-    data, sheet = Training(resolved, view.resolver.bare), Sheet(resolved)
+    data = Training(resolved, view.resolver.bare, lambda name: view.ledger.upstream(Ref("source", name)))
+    sheet = Sheet(resolved)
     _refuse_broken_links(data)
     entries = cache(lambda ref: _entries(view.resolver.bare(ref), readings))
 

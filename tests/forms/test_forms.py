@@ -7,6 +7,11 @@ from builder import rows
 from registry import RegistryError
 from registry.forms.placeholders import is_placeholder
 from registry.forms.table import BUNDLED, forms, questions
+from registry.forms.training import Training
+from registry.model.entity import Ref
+from registry.model.upstream import Upstream
+from registry.ops.context import Context, Options
+from registry.system.cache import Cache
 
 TITLES = [
     "1. Motivation",
@@ -212,26 +217,28 @@ def test_following_the_findings_completes_both_forms(model, say):
 
 
 @pytest.mark.parametrize(
-    ("key", "value"),
+    "answers",
     [
-        ("crawled", "yes | no | unknown"),
-        ("crawled", 0),
-        ("crawled", ["yes", "no"]),
-        ("opt_outs", "TEXT"),
-        ("opt_outs", " "),
-        ("opt_outs", True),
-        ("opt_outs", {"a": "b"}),
-        ("eu_market_date", "2026-02-30"),
-        ("latest_collection", "2026"),
-        ("modalities", ["text", "smell"]),
-        ("modalities", []),
+        {"crawled": "yes | no | unknown", "other_data": 0, "private_data": ["yes", "no"], "modalities": []},
+        {"opt_outs": "TEXT", "contact": " ", "illegal_content": True, "content_types": {"a": "b"}},
+        {"eu_market_date": "2026-02-30", "latest_collection": "2026", "modalities": ["text", "smell"]},
     ],
 )
-def test_what_does_not_fit_the_question_is_no_answer(model, key, value):
-    answer(model, "run", "m", **{key: value})
+def test_what_does_not_fit_the_question_is_no_answer(model, answers):
+    answer(model, "run", "m", **answers)
     model.api.card("m")
-    assert blocking(model)[f"forms:eu-ai-act:run=m:{key}"] == "fail"
-    assert f"{questions()[key].label}: not yet answered" in model.read(CARD)
+    found = blocking(model)
+    for key in answers:
+        assert found[f"forms:eu-ai-act:run=m:{key}"] == "fail"
+        assert f"{questions()[key].label}: not yet answered" in model.read(CARD)
+
+
+def test_neither_a_private_repository_nor_a_local_folder_is_taken_for_public(model):
+    model.config("source", "edge", url="/srv/edge")
+    subject = Context(Options(model.root), Cache()).resolver.bare
+    stamps = {"web": Upstream("lab/web", "dataset", "a" * 40, private=True)}
+    data = Training(subject(Ref("run", "m")), subject, stamps.get)
+    assert [one.name for one in data.of("public")] == ["code", "sql"]
 
 
 def test_unknown_is_said_and_blocks_until_it_is_admitted(model):

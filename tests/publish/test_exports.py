@@ -322,6 +322,12 @@ def test_a_parent_that_was_replaced_is_refused(line):
     assert (result.code, result.out) == (1, "") and "v2 was stamped on v1" in result.err
 
 
+def test_the_site_is_one_of_the_formats(line, tmp_path):
+    result = line.cli("export", "--to", "site", "--output", tmp_path / "site")
+    assert result.code == 0 and str(tmp_path / "site/index.html") in result.out
+    assert (tmp_path / "site/index.html").exists()
+
+
 def test_json_is_one_object_and_bad_usage_is_named(line):
     found = line.cli("export", "v1", "--to", "intoto", "--json").json
     assert found["text"] == line.cli("export", "v1", "--to", "intoto").out

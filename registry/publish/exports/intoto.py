@@ -60,11 +60,7 @@ def _products(dossier: Dossier) -> list[dict[str, Any]]:
 
 def _input(one: Subject, dossier: Dossier) -> dict[str, Any]:
     if one.kind == "source":
-        uri, revision = names.url(one), one.config.revision
-        if not one.config.own:
-            dossier.stated(f"the revision of {one.name} that was used", "revision", one)
-            dossier.url(one)
-        return {"name": str(one.ref), "uri": uri, "annotations": {"revision": revision, "basis": "declared"}}
+        return _source(one, dossier)
     if one.sha256 is None:
         dossier.sheet.note(one, ["expect", "sha256"], f"the hash of {one.name}", "SHA256")
     return {
@@ -73,6 +69,17 @@ def _input(one: Subject, dossier: Dossier) -> dict[str, Any]:
         "digest": {"sha256" if dossier.lone_sha256(one) else IDENTITY: one.sha256},
         "annotations": {"basis": one.basis},
     }
+
+
+def _source(one: Subject, dossier: Dossier) -> dict[str, Any]:
+    """A stamp made afterwards shows what the Hub held then, which need not be what was used."""
+    stamp = dossier.data.stamp(one.name)
+    if not one.config.own:
+        dossier.url(one)
+        dossier.stated(f"the revision of {one.name} that was used", "revision", one)
+    stamped = stamp and {"revision": stamp.revision, "captured": stamp.captured}
+    notes = {"revision": one.config.revision, "basis": "declared", "stamp": stamped}
+    return {"name": str(one.ref), "uri": names.url(one), "annotations": notes}
 
 
 def _pinned(pin: Pinned) -> dict[str, Any]:
