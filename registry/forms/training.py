@@ -48,7 +48,7 @@ class Dataset:
 
 
 @frozen
-class Upstream:
+class Repository:
     """The sources cut from one repository. `share` is of all such data in its modality."""
 
     name: str
@@ -141,7 +141,7 @@ class Training:
         return [self.subject, *sources, *self.bases, *writers]
 
     @staticmethod
-    def upstreams(datasets: Sequence[Dataset], by_modality: bool) -> list[Upstream]:
+    def upstreams(datasets: Sequence[Dataset], by_modality: bool) -> list[Repository]:
         """A data set is judged whole, however many sources it was split into."""
         modalities: dict[str | None, dict[str, list[Dataset]]] = {}
         for one in datasets:
@@ -154,7 +154,7 @@ class Training:
             whole = _sum(getattr(one, unit) for one in every)
             for group in groups.values():
                 share = sum(getattr(one, unit) for one in group) / whole if whole else None
-                found.append(Upstream(_repository(group[0].source), modality, tuple(group), share, unit))
+                found.append(Repository(_repository(group[0].source), modality, tuple(group), share, unit))
         return sorted(found, key=lambda one: -(one.share or 0))
 
 
