@@ -64,8 +64,9 @@ class _Redactor:
             return [self.value(one, (*keys, index), flags[index]) for index, one in enumerate(value)]
         if not isinstance(value, str):
             return value
-        below = [one[len(path) :] for one in self.hidden if one[: len(path)] == path and len(one) < limits.CONFIG_DEPTH]
-        self.hidden.update((*target, *rest) for target in _targets(value, keys) for rest in below)
+        if value.count("${") == 1:  # It may stand for a mapping, in which a hidden key lies.
+            below = [one for one in self.hidden if one[: len(path)] == path and len(one) < limits.CONFIG_DEPTH]
+            self.hidden.update((*target, *one[len(path) :]) for target in _targets(value, keys) for one in below)
         text = self.text(value)
         self.hidden.update(set(_targets(value, keys)) - set(_targets(text, keys)))
         return "cuda" if re.fullmatch(r"cuda:\d+", text) else text
