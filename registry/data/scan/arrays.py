@@ -22,9 +22,24 @@ def firsts(ordered: Array) -> Array:
     return mask
 
 
+def _packed(left: Array, right: Array) -> Array:
+    packed = np.empty((len(left), 2), "<u4")
+    packed[:, 0], packed[:, 1] = right, left
+    whole = packed.view("<u8").ravel()
+    whole.sort()
+    return whole
+
+
+def distinct_pairs(left: Array, right: Array) -> tuple[Array, Array]:
+    """In order. Both sides fit in 32 bits."""
+    packed = _packed(left, right)
+    halves = packed[firsts(packed)].view("<i4")
+    return halves[1::2], halves[::2]
+
+
 def count_pairs(left: Array, right: Array) -> tuple[Array, Array, Array]:
-    """The distinct pairs in order, and how often each occurs. Both sides are below 2**32."""
-    packed = np.sort(left.astype(np.uint64) << 32 | right.astype(np.uint64))
+    """The distinct pairs in order, and how often each occurs."""
+    packed = _packed(left, right)
     at = np.flatnonzero(firsts(packed))
     distinct = packed[at]
     return (distinct >> 32).view(np.int64), (distinct & 0xFFFFFFFF).view(np.int64), np.diff(at, append=len(packed))

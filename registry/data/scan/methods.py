@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from registry.data.scan.arrays import Array, count_pairs, firsts, spread
+from registry.data.scan.arrays import Array, distinct_pairs, firsts, spread
 from registry.data.scan.folding import to_text
 from registry.data.scan.phrases import Known, Phrases, rolling
 from registry.data.scan.postings import Block, Postings
@@ -37,7 +37,8 @@ class Search:
     def of_windows(cls, known: Known, sizes: Sequence[int], width: int, least: float) -> "Search":
         windows = np.maximum(known.lengths - width + 1, 0)
         texts = np.repeat(np.arange(len(windows), dtype=np.int32), windows)
-        return cls(known, sizes, texts, spread(known.bounds[:-1], windows), np.broadcast_to(width, len(texts)), least)
+        starts = spread(known.bounds[:-1], windows).astype(np.int32)
+        return cls(known, sizes, texts, starts, np.broadcast_to(width, len(texts)), least)
 
     @classmethod
     def of_wholes(cls, known: Known, sizes: Sequence[int], wanted: Array) -> "Search":
@@ -47,7 +48,7 @@ class Search:
     def find(self, stream: Stream, owners: Array) -> Found:
         """The distinct pairs of an owner and a phrase in its part of the stream."""
         at, numbers = self.phrases.find(stream)
-        return count_pairs(owners[np.searchsorted(stream.bounds, at, "right") - 1], numbers)[:2]
+        return distinct_pairs(owners[np.searchsorted(stream.bounds, at, "right") - 1], numbers)
 
     def shared(self, found: Iterable[Found]) -> Iterator[tuple[int, Block]]:
         rows, phrases = _distinct(found)
@@ -62,7 +63,7 @@ class Search:
 
 def _distinct(found: Iterable[Found]) -> Found:
     sides = [np.concatenate(side) for side in zip((np.empty(0, int), np.empty(0, int)), *found, strict=True)]
-    return count_pairs(*sides)[:2]
+    return distinct_pairs(*sides)
 
 
 class Containment:
@@ -154,7 +155,7 @@ class Shingles:
             parts = np.repeat(np.arange(len(owners), dtype=np.uint32), windows)
             passed = sieve.passing(hashes)
             np.add.at(shared, owners, np.bincount(parts[passed], minlength=len(owners)))
-            strangers, _, _ = count_pairs(np.delete(parts, passed), np.delete(hashes, passed))
+            strangers, _ = distinct_pairs(np.delete(parts, passed), np.delete(hashes, passed))
             np.maximum.at(own, owners, np.bincount(strangers, minlength=len(owners)))
         spare = 1 / JACCARD - 1
         plausible: list[int] = np.flatnonzero((shared > 0) & (own <= np.minimum(shared, self.most) * spare)).tolist()

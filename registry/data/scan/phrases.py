@@ -34,7 +34,7 @@ class Sieve:
     """A Bloom filter: it passes every hash that it was given, and about one in a thousand others."""
 
     def __init__(self, hashes: Array):
-        bits = min(max(len(hashes).bit_length() + 5, 16), 28)
+        bits = min(max(len(hashes).bit_length() + 5, 16), 27)
         self.shift = 32 - bits
         self.bitmaps = []
         for scrambler in _SCRAMBLERS:
@@ -85,10 +85,11 @@ class Table:
         for self.seed in count():
             keys = _keys(symbols, starts, width, self.seed)
             order = np.argsort(keys)
-            keys, ordered = keys[order], starts[order]
+            keys.sort()
+            ordered = starts[order]
             first = firsts(keys)
             self.keys, self.places = keys[first], ordered[first]
-            numbers = self.places[np.cumsum(first) - 1]
+            numbers = self.places[np.cumsum(first, dtype=np.int32) - 1]
             if self._equal(symbols, ordered[~first], numbers[~first]).all():
                 self.numbers[order] = numbers
                 break

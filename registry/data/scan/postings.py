@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from registry.data.scan.arrays import Array, count_pairs, firsts, spread
+from registry.data.scan.arrays import Array, count_pairs, distinct_pairs, firsts, spread
 
 RARE_TEXTS = 8
 
@@ -36,7 +36,7 @@ class Postings:
     """
 
     def __init__(self, phrases: Array, texts: Array, *, phrase_count: int, text_count: int, least: float):
-        phrases, texts, _ = count_pairs(phrases, texts)
+        phrases, texts = distinct_pairs(phrases, texts)
         self.texts = texts.astype(np.int32)
         self.sizes = np.bincount(texts, minlength=text_count)
         above, below = Fraction(least).limit_denominator().as_integer_ratio()
