@@ -56,17 +56,27 @@ def test_no_data_is_read_and_no_row_is_shown(ws, out):
     layout = {"id": "id", "source": "source", "text": "text", "facets": ["id", "text", "topic"]}
     ws.corpus("v1", rows(range(100, 105), topic="birds"), rows=layout)
     ws.corpus("v2", rows(range(100, 103), topic="birds"), parent="v1", change={"removed": 2, "private": True})
-    ws.jsonl("data/held.jsonl", [{"text": "a held-out question"}])
-    ws.config("benchmark", "held", files="data/held.jsonl", private=True)
-    ws.config("policy", "default", benchmarks=["held"])
     ws.api.site(out)
     before = everything(out)
-    assert not re.search("row number|r10[0-4]|held-out question", "".join(before.values()))
+    assert not re.search("row number|r10[0-4]", "".join(before.values()))
     assert "birds 3" in words(out, "corpus-v2.html", "composition")
     for file in (ws.root / "data").iterdir():
         file.write_text("other bytes")
     ws.api.site(out)
     assert everything(out) == before
+
+
+def test_a_private_benchmark_shows_only_as_counts(ws, out):
+    item = "which of the seven keepers of the northern lighthouse wrote the last entry in the winter logbook"
+    ws.corpus("v1", [{"id": "r1", "text": item, "source": "books"}])
+    ws.jsonl("data/held.jsonl", [{"id": "item-77", "text": item}])
+    ws.config("benchmark", "held", files="data/held.jsonl", rows={"id": "id"}, private=True)
+    ws.config("policy", "default", benchmarks=["held"])
+    assert ws.cli("scan", "v1").code == 1
+    (ws.root / "data/held.jsonl").unlink()
+    ws.api.site(out)
+    assert "fail v1 against held: 1 exact" in words(out, "corpus-v1.html", "checks")
+    assert not re.search("lighthouse|item-77", "".join(everything(out).values()))
 
 
 def test_what_was_not_run_is_named_and_no_validator_is_loaded(ws, out):
@@ -170,7 +180,7 @@ def test_no_local_path_or_credential_is_shown(ws, out, tmp_path):
         ("s3://key:secret@bucket/a/b", "s3://bucket/a/b"),
         ("a\u202eb", r"a\u202eb"),
         *((same, same) for same in ("data/a/b.jsonl", "https://example.org/a/b?c=/d/e", "and/or 1 / 2 </b></i>")),
-        *((same, same) for same in ("data/*/a/b", "../a/b", "https://example.org/@me/a")),
+        *((same, same) for same in ("data/*/a/b", "../a/b", "~5/10", "https://example.org/@me/a")),
     ],
 )
 def test_public_text(text, shown):

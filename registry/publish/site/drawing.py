@@ -17,7 +17,7 @@ HEIGHT, GAP, LINE, MARGIN = 50, 20, 14, 6
 BEND, STEM = 30, 14
 # Names are set in a monospaced font, in which a character is about this wide.
 CHARACTER, PADDING = 7.9, 28
-NARROWEST, WIDEST = 19, 30
+NARROWEST, WIDEST = 19, 34
 SCREEN = 1150
 Point = tuple[float, float]
 
@@ -141,8 +141,8 @@ def _columns(character: str) -> int:
 
 
 def _fitted(name: str, columns: int) -> str:
-    """Cut in the middle, since versions' names differ at the end."""
+    """Cut near the start, since versions' names differ at the end."""
     if sum(map(_columns, name)) <= columns:
         return name
-    half = (columns - 1) // 2 // max(map(_columns, name))
-    return f"{name[:half]}…{name[-half:]}"
+    kept = (columns - 1) // max(map(_columns, name))
+    return f"{name[:4]}…{name[4 - kept :]}"

@@ -12,7 +12,7 @@ INDEX = "index.html"
 PAGE = re.compile(r"index\.html|(?:corpus|run)-[a-z0-9._-]*\.html")
 LONGEST_STEM = 60
 
-_START = r"""(?: (?i:file):/ | ~[\w.-]*/ | [A-Za-z]:[\\/] | \\\\\w | /+[^\s/<>"']+/ )"""
+_START = r"""(?: (?i:file):/ | ~(?:[a-z][\w.-]*)?/ | [A-Za-z]:[\\/] | \\\\\w | /+[^\s/<>"']+/ )"""
 # A path may hold spaces, so one that opens the text or a quotation runs to the end of it.
 _LOCAL = re.compile(
     rf"""
