@@ -14,14 +14,18 @@ def withdrawal_ids(withdrawals: Sequence[Withdrawal]) -> list[str]:
 def standing(
     manifest: Manifest | None, releases: Sequence[Release], withdrawals: Sequence[Withdrawal]
 ) -> Release | None:
-    """The newest release of these bytes that knew of every withdrawal, also one merged from another branch."""
+    """The newest release of this stamp that knew of every withdrawal, also one merged from another branch."""
+    if manifest is None or not releases:
+        return None
+    from registry.model.stamps import departures
+
     withdrawn = set(withdrawal_ids(withdrawals))
     valid = [
         release
         for release in releases
-        if manifest is not None
-        and release.sha256 == manifest.sha256
+        if release.sha256 == manifest.sha256
         and release.digest == digest(release.content)
+        and not any(departures(release, manifest))
         and withdrawn <= set(release.content.get("withdrawals", ()))
     ]
     return max(valid, key=lambda release: (release.revision, release.time, release.digest), default=None)

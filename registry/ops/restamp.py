@@ -1,18 +1,14 @@
 """What a second stamp may change. It may learn more about the same bytes, and never loses a proof of them."""
 
-from collections.abc import Iterator
-
 from attrs import evolve
 
 from registry.ledger.record import Damaged
 from registry.ledger.store import Ledger
-from registry.model.canonical import canonical, flat
-from registry.model.compare import differences, same_bytes
-from registry.model.comparison import shifts
 from registry.model.entity import Ref
 from registry.model.errors import Refused
 from registry.model.events import Release
 from registry.model.manifest import Link, Manifest, Pinned
+from registry.model.stamps import conflicts_between, pins_of, same_content
 from registry.model.words import short, some
 
 
@@ -20,7 +16,7 @@ def settle(ledger: Ledger, ref: Ref, new: Manifest, replace: bool) -> tuple[Mani
     """The manifest to keep, and whether it must be written."""
     old = _stored(ledger, ref, replace)
     released = ledger.events(ref, Release)
-    conflicts = list(_conflicts(old, new)) if old else []
+    conflicts = list(conflicts_between(old, new)) if old else []
     if not old or old.sha256 != new.sha256:
         _protect(ledger, ref, new, released)
     if conflicts and (released or not replace):
@@ -44,52 +40,12 @@ def _stored(ledger: Ledger, ref: Ref, replace: bool) -> Manifest | None:
         raise
 
 
-def _conflicts(old: Manifest, new: Manifest) -> Iterator[str]:
-    if old.files and not same_bytes(old.files, new.files):
-        yield from map(str, differences(old.files, new.files))
-    if old.layout != new.layout:
-        yield "the row layout changed"
-    if old.trainer is not None and new.trainer is not None and canonical(old.trainer) != canonical(new.trainer):
-        keys = shifts(dict(flat(old.trainer)), dict(flat(new.trainer)), absent="absent")
-        yield f"the trainer's config changed in {some(keys)}"
-    for name in old.links | new.links:
-        before, after = old.links.get(name), new.links.get(name)
-        if before is None or after is None:
-            yield f"{name} was {'added to' if after else 'removed from'} its lineage"
-        elif before.sha256 not in (None, after.sha256):
-            yield f"{name} was {short(before.sha256)} and is now {short(after.sha256)}"
-    was, is_now = _pins(old), _pins(new)
-    for name in was | is_now:
-        if name not in was or name not in is_now:
-            yield f"{name} was {'added' if name in is_now else 'removed'}"
-        elif not _same_content(was[name], is_now[name]):
-            yield f"{name} changed"
-
-
-def _pins(manifest: Manifest) -> dict[str, Pinned]:
-    """One script may be pinned twice, as it was at two times."""
-    named = {f"the artifact {name}": pin for name, pin in manifest.artifacts.items()}
-    for pin in manifest.code:
-        name = pin.path
-        while name in named:
-            name = f"another version of {name}"
-        named[name] = pin
-    return named | ({"the tokenizer": manifest.tokenizer} if manifest.tokenizer else {})
-
-
-def _same_content(old: Pinned, new: Pinned) -> bool:
-    """By blob too, since a checkout may have converted a script's line ends."""
-    if old.sha256 and new.sha256:
-        return old.sha256 == new.sha256 or (old.blob is not None and old.blob == new.blob)
-    return (new.commit or "").startswith(old.commit or "") and (new.blob or "").startswith(old.blob or "")
-
-
 def _keeping(old: Manifest, new: Manifest) -> Manifest:
     """What the old stamp proved of these same bytes, and cannot be measured here today, stays."""
 
     def pin(found: Pinned) -> Pinned:
-        same = [one for one in _pins(old).values() if (one.path, one.repo) == (found.path, found.repo)]
-        before = next((one for one in same if _same_content(one, found)), None)
+        same = [one for one in pins_of(old).values() if (one.path, one.repo) == (found.path, found.repo)]
+        before = next((one for one in same if same_content(one, found)), None)
         if before is None or before.basis != "measured" or before.dirty or before.reason:
             return found
         return before if found.commit in (None, before.commit) else found

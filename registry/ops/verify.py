@@ -7,15 +7,16 @@ from attrs import evolve
 
 from registry.checks import runner
 from registry.ledger.record import Damaged
-from registry.ledger.store import manifest_path
+from registry.ledger.store import Ledger, manifest_path
 from registry.model.configs import KINDS
 from registry.model.entity import Ref
 from registry.model.errors import RegistryError
 from registry.model.events import Release, Withdrawal
 from registry.model.findings import Finding, Report
 from registry.model.gate import passes
+from registry.model.stamps import departures
 from registry.model.status import withdrawal_ids
-from registry.model.words import count, short, some
+from registry.model.words import count, some
 from registry.ops.context import RELEASABLE, SUBJECTS, Context
 from registry.ops.evidence import Gathered
 from registry.ops.verify_release import against_itself, signers_text
@@ -83,14 +84,10 @@ def _subject(evidence: Gathered, ref: Ref, signers: Path | None) -> Iterator[Fin
 
 def _releases(context: Context, ref: Ref, signers: Path | None) -> Iterator[Finding]:
     ledger = context.ledger
-    manifest, withdrawn = ledger.manifest(ref), set(withdrawal_ids(ledger.events(ref, Withdrawal)))
+    withdrawn = set(withdrawal_ids(ledger.events(ref, Withdrawal)))
     for path, release in zip(ledger.paths(ref, Release), ledger.events(ref, Release), strict=True):
         findings = list(against_itself(release, signers_text(signers)))
-        if manifest is None or release.sha256 not in (None, manifest.sha256):
-            message = (
-                f"revision {release.revision} released {short(release.sha256)}, which the manifest does not record"
-            )
-            findings.append(Finding("fail", message, mend=f"Restore {manifest_path(ref)}."))
+        findings += _against_manifest(ledger, ref, release)
         if not withdrawn >= set(release.content.get("withdrawals", ())):
             findings.append(Finding("fail", f"a withdrawal that revision {release.revision} followed is missing"))
         documents = release.content.get("documents", {})
@@ -99,3 +96,16 @@ def _releases(context: Context, ref: Ref, signers: Path | None) -> Iterator[Find
             note = f"{some(edited)} in the work tree is not the released text, which the record holds"
             findings[0] = evolve(findings[0], details=(*findings[0].details, note))
         yield from (evolve(one, check="release", id="release").at((path, 1)) for one in findings)
+
+
+def _against_manifest(ledger: Ledger, ref: Ref, release: Release) -> Iterator[Finding]:
+    """A release of another stamp stays on record once it is withdrawn and the present stamp has been released."""
+    manifest, restore = ledger.manifest(ref), f"Restore {manifest_path(ref)}"
+    if manifest is None:
+        yield Finding("fail", f"revision {release.revision} was released, and there is no manifest", mend=f"{restore}.")
+    elif found := list(departures(release, manifest)):
+        withdrawn = any(release.digest in one.digests for one in ledger.events(ref, Withdrawal))
+        if not withdrawn or all(any(departures(one, manifest)) for one in ledger.events(ref, Release)):
+            message = f"revision {release.revision} released another stamp than the manifest records: {some(found, 3)}"
+            mend = f"{restore}, or keep it: `registry withdraw {ref} --reason REASON`, then `registry release {ref}`."
+            yield Finding("fail", message, mend=mend)

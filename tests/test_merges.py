@@ -1,0 +1,128 @@
+"""Two branches that each wrote records: the merge loses none, passes nothing unchecked, and has a way on."""
+
+import subprocess
+
+import pytest
+from builder import rows
+
+
+def merged(ws, ours, theirs):
+    """Takes each step on a branch of its own, merges them, and returns the files in conflict."""
+    start, events = ws.commit(), set()
+    for branch, step in (("theirs", theirs), ("ours", ours)):
+        ws.git("switch", "-qc", branch, start)
+        step()
+        ws.commit()
+        events |= set(ws.root.glob("manifests/events/**/*.json"))
+    subprocess.run(["git", "merge", "-q", "--no-edit", "theirs"], cwd=ws.root, capture_output=True)
+    assert events == set(ws.root.glob("manifests/events/**/*.json"))
+    return ws.git("diff", "--name-only", "--diff-filter=U").split()
+
+
+def released(ws, name, numbers=range(3), **keys):
+    ws.corpus(name, rows(numbers), **keys)
+    ws.ready(name)
+    ws.api.signoff(name)
+    return ws.api.release(name)
+
+
+def corrected(ws, text):
+    ws.write("cards/v1.md", f"{ws.read('cards/v1.md')}\n## More\n\n{text}\n")
+    ws.commit()
+    return ws.api.release("v1")
+
+
+def test_different_subjects_merge_cleanly(ws):
+    ws.source("books")
+    assert merged(ws, lambda: released(ws, "a"), lambda: released(ws, "b", range(4))) == []
+    assert [ws.api.release(name).written for name in "ab"] == [False, False]
+    assert ws.api.verify().ok
+
+
+def test_two_signatures_on_two_branches_add_up(ws):
+    ws.config("policy", "default", signatures=2)
+    first, second = ws.key("a"), ws.key("b")
+    ws.corpus("v1", rows(range(3)))
+    ws.ready("v1")
+    assert merged(ws, lambda: ws.api.signoff("v1", key=first), lambda: ws.api.signoff("v1", key=second)) == []
+    assert (ws.api.release("v1").revision, ws.api.verify().ok) == (1, True)
+
+
+def test_the_same_release_on_both_branches_stands(ws):
+    ws.corpus("v1", rows(range(3)))
+    ws.ready("v1")
+
+    def release(name):
+        return lambda: (ws.api.signoff("v1", name=name), ws.api.release("v1"))
+
+    assert merged(ws, release("one"), release("two")) == []
+    assert (ws.api.release("v1").written, ws.api.verify().ok) == (False, True)
+    ws.api.withdraw("v1", "Both go.")
+    assert ws.api.resolve("v1").status == "withdrawn"
+
+
+@pytest.mark.parametrize(
+    "other",
+    [
+        lambda ws: corrected(ws, "Write to the maintainers."),
+        lambda ws: ws.api.withdraw("v1", "Another reason."),
+        lambda ws: (ws.api.withdraw("v1", "Another reason."), ws.api.release("v1")),
+    ],
+)
+def test_a_withdrawal_ends_a_release_that_did_not_know_of_it(ws, other):
+    released(ws, "v1")
+    assert merged(ws, lambda: other(ws), lambda: ws.api.withdraw("v1", "A licence changed.")) == []
+    assert (ws.api.resolve("v1").status, ws.api.verify().ok) == ("withdrawn", True)
+    assert (ws.api.release("v1").written, ws.api.resolve("v1").status, ws.api.verify().ok) == (True, "released", True)
+
+
+def test_two_stamps_of_one_name_conflict_until_it_is_stamped_again(ws):
+    ws.corpus("v1", rows(range(3)), stamp=False)
+
+    def stamp(note):
+        return lambda: (ws.write(note, ""), ws.commit(), ws.api.stamp("v1"))
+
+    assert merged(ws, stamp("one"), stamp("two")) == ["manifests/corpus/v1.json"]
+    for command, code in ((["verify"], 1), (["release", "v1"], 2), (["stamp", "v1"], 2)):
+        result = ws.cli(*command)
+        assert (result.code, "merge conflict" in result.out + result.err) == (code, True)
+    ws.api.stamp("v1", replace=True)
+    ws.ready("v1")
+    assert (ws.api.release("v1").written, ws.api.verify().ok) == (True, True)
+
+
+def test_two_releases_of_different_bytes_fail_until_they_are_withdrawn(ws):
+    assert "manifests/corpus/v1.json" in merged(ws, lambda: released(ws, "v1"), lambda: released(ws, "v1", range(4)))
+    ws.git("checkout", "--ours", ".")
+    ws.commit()
+    result = ws.cli("verify")
+    assert (result.code, "registry withdraw" in result.out) == (1, True)
+    ws.api.withdraw("v1", "Two branches released different rows.")
+    assert (ws.api.release("v1").revision, ws.api.verify().ok) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("kind", "name", "keys"),
+    [
+        ("corpus", "v1", {"rows": {"id": "text"}}),
+        ("corpus", "v1", {"parent": "v2"}),
+        ("corpus", "v1", {"files": {"test": "data/v1.jsonl"}}),
+        ("run", "r", {"corpus": "v2"}),
+    ],
+)
+def test_a_stamp_replaced_on_another_branch_is_not_the_released_one(ws, kind, name, keys):
+    ws.corpus("v1", rows(range(3)))
+    ws.corpus("v2", rows(range(4)))
+    ws.config("run", "r", corpus="v1", publish={"license": "CC-BY-4.0", "documents": "cards/r.md"})
+    ws.api.stamp("r")
+    ws.ready(name)
+
+    def replace():
+        ws.config(kind, name, **keys)
+        ws.api.stamp(name, replace=True)
+
+    assert merged(ws, lambda: ws.api.release(name), replace) == []
+    assert (ws.api.resolve(name).status, ws.api.verify(name).ok) == ("stamped", False)
+    ws.api.withdraw(name, "It was stamped again meanwhile.")
+    ws.ready(name)
+    assert (ws.api.release(name).revision, ws.api.resolve(name).status, ws.api.verify().ok) == (2, "released", True)
