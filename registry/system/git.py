@@ -108,8 +108,11 @@ class Git:
         return [path for path in listed if path not in now or now[path] != committed.get(path)]
 
     def modified(self) -> list[str]:
-        """Tracked files below the workspace that differ from HEAD."""
-        return [path for path in self.ask("diff", "--name-only", "--relative", "-z", self.head).split("\0") if path]
+        """Tracked files below the workspace that differ from HEAD. `git diff` would lock and rewrite the index."""
+        entries = self.run("status", "--porcelain", "-z", "--untracked-files=no", "--no-renames", "--", ".")
+        return [
+            one[3:].removeprefix(self.prefix) for one in entries.decode(errors="surrogateescape").split("\0") if one
+        ]
 
     def _tree(self, commit: str, *paths: str) -> dict[str, str]:
         entries = [
