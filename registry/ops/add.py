@@ -10,7 +10,7 @@ from attrs import evolve
 
 from registry.config.yaml_text import dump
 from registry.data.measure import guess_id
-from registry.ledger.store import manifest_path, writing
+from registry.ledger.store import listing_path, manifest_path, writing
 from registry.model.canonical import plain
 from registry.model.configs import Layout
 from registry.model.entity import Ref
@@ -110,9 +110,20 @@ def new_ref(context: Context, kind: str, name: str) -> Ref:
 def _refuse_taken(context: Context, ref: Ref) -> None:
     """Also in another letter case, which is the same file on some systems."""
     for name, (file, *_) in context.catalog.names(ref.kind).items():
-        if name.casefold() == ref.name.casefold():
-            hint = f"Choose another name, or edit it and run `registry stamp {ref.kind}={name}`."
-            raise Refused(f"{name} already exists", file, 1, hint)
+        if name.casefold() == ref.name.casefold() and not (name == ref.name and _unfinished(context, ref)):
+            raise _taken(Ref(ref.kind, name), file)
+
+
+def _unfinished(context: Context, ref: Ref) -> bool:
+    """An `add` that was cut short leaves its config and no record. `write` goes on only if the config is the same."""
+    ((path, empty),), read = _files({ref: {}}).items(), context.snapshot.read
+    ours = (read(path) or b"").startswith(empty.splitlines()[0])
+    return ours and read(manifest_path(ref)) is None and read(listing_path(ref)) is None
+
+
+def _taken(ref: Ref, file: str) -> Refused:
+    hint = f"Choose another name, or edit it and run `registry stamp {ref}`."
+    return Refused(f"{ref.name} already exists", file, 1, hint)
 
 
 def entry(context: Context, file: str) -> str:
@@ -147,6 +158,10 @@ def write(context: Context, configs: Configs, path: str, ref: Ref, manifest: Man
     targets = {inside(context.root, file): content for file, content in _files(configs).items()}
     with writing(context.root) as writer:
         _refuse_taken(context.over(writer.snapshot), ref)
+        for one, (file, content) in zip(configs, _files(configs).items(), strict=True):
+            if writer.snapshot.read(file) not in (None, content):
+                meanwhile = Refused("another command has just written this", file, 1, "Run this one again.")
+                raise _taken(ref, file) if one == ref else meanwhile
         if path == manifest_path(ref):
             manifest, _ = restamp.settle(writer, ref, manifest, replace=False)
         elif writer.manifest(ref):
