@@ -5,11 +5,13 @@ import os
 import subprocess
 import sys
 
+import click
 import pytest
 import yaml
 from builder import Builder, rows
 
 from registry import Workspace
+from registry.cli import screen
 from registry.cli.app import COMMANDS
 
 NOTHING = dict.fromkeys(["kept", "reformatted", "edited", "renamed", "removed", "added"], 0)
@@ -151,7 +153,7 @@ def test_a_broken_config_is_named_and_the_rest_are_shown(ws):
     assert (listed.code, "good" in listed.out, "conf/corpus/bad.yaml:" in listed.err) == (2, True, True)
     assert [ws.cli(verb, "good").code for verb in ("resolve", "stamp", "verify", "lineage", "card")] == [0] * 5
     assert ws.api.impact("books").unknown == ("bad", "worse")
-    assert not ws.api.verify().ok
+    assert (ws.api.verify().ok, ws.cli("verify").code) == (False, 2)
 
 
 def test_slips_get_a_suggestion_and_json_stays_json(ws):
@@ -212,3 +214,43 @@ def test_the_demo_shows_a_refusal_and_ends_in_a_release(ws, tmp_path):
     ]
     assert (demo.verify().ok, demo.resolve("v3").runs) == (True, ("assistant",))
     assert ws.cli("init", tmp_path / "demo", "--demo").code == 1
+
+
+@pytest.mark.parametrize(
+    ("words", "offered"), [("corpus\n=\nv", "v1"), ("corpus\n=", "v1"), ("corpus=v", "corpus=v1"), ("v", "v1")]
+)
+def test_bash_completes_across_the_equals_sign(ws, words, offered):
+    ws.config("corpus", "v1")
+    typed = {"COMP_WORDS": f"registry\nresolve\n{words}", "COMP_CWORD": str(2 + words.count("\n"))}
+    environment = os.environ | typed | {"_REGISTRY_COMPLETE": "bash_complete"}
+    done = subprocess.run([sys.executable, "-m", "registry"], cwd=ws.root, env=environment, capture_output=True)
+    assert done.stdout.decode().split() == [f"plain,{offered}"]
+
+
+@pytest.mark.parametrize("wide", ["one long licence that can be wrapped at its spaces", "a-name-" * 7])
+def test_a_table_fits_the_terminal_and_cuts_no_word(monkeypatch, capsys, wide):
+    monkeypatch.setenv("COLUMNS", "80")
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    table = [["name", wide, 1234567, "declared", "unproven: v6 had it"], ["b", "MIT", 1, "declared", "gone"]]
+    screen.table(table)
+    printed = click.unstyle(capsys.readouterr().out)
+    assert max(map(len, printed.splitlines())) <= 80
+    assert sorted(printed.replace(",", "").split()) == sorted(" ".join(map(str, table[0] + table[1])).split())
+
+
+def test_an_interrupt_is_no_answer(ws, monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(Workspace, "list", interrupt)
+    assert ws.cli("list").code == 2
+
+
+def test_a_slip_in_an_override_is_not_blamed_on_the_file(ws):
+    ws.config("corpus", "v1")
+    assert "the command line: unknown key `parms`" in ws.cli("resolve", "v1", "corpus.parms.seed=1").err
+
+
+def test_text_that_holds_references_is_limited(ws):
+    ws.config("corpus", "v1", params={"a": 1, "b": "${params.a}" + "x" * 100_000})
+    assert "limit, 100,000 bytes" in ws.cli("resolve", "v1").err

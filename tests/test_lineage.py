@@ -225,3 +225,15 @@ def test_a_row_is_followed_through_renames_runs_and_releases(ws):
         ["v4"],
         ["v3"],
     ]
+
+
+@pytest.mark.parametrize("listed", [["books"], ["books", "bad"]])
+def test_a_forbidden_row_is_not_laundered_by_what_the_configs_list(mixed, listed):
+    ws = mixed
+    ws.config("corpus", "v1", sources=listed)
+    ws.corpus("v2", rows([0, 1, 8]) + rows([9], "org/Bad-Set"), parent="v1")
+    ws.corpus("v3", rows([0, 1, 8]), parent="v2", sources=["books"])
+    ws.corpus("relabelled", rows([0, 1, 8]), parent="v1", sources=["books"])
+    ws.corpus("clean", rows([0, 1]), parent="v1", sources=["books"])
+    found = [ws.blocking(name, only="sources") for name in ("v3", "relabelled", "clean")]
+    assert found == [{"sources:forbidden:bad": "unknown"}, {"sources:forbidden:bad": "fail"}, {}]

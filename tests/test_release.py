@@ -232,11 +232,14 @@ def test_distinct_keys_are_counted(ready):
     assert refused(ready) == {"signatures": "review"}
     signers = ready.read("conf/allowed_signers")
     second = ready.key("b")
+    assert ready.cli("signoff", "v1", "--key", second, "--yes").code == 1
+    ready.commit()
     ready.api.signoff("v1", key=second)
     assert ready.api.check("v1").ok
-    assert ready.blocking("v1", trust="HEAD") == {"signatures": "review"}
+    assert ready.blocking("v1", trust="HEAD~") == {"signatures": "review"}
     record = ready.api.release("v1").record
     ready.write("conf/allowed_signers", signers)
+    ready.commit()
     with pytest.raises(Refused, match="ssh-ed25519"):
         ready.api.signoff("v1", key=second)
     ready.config("policy", "default", signatures=5, forbid_sources=["books"])
@@ -433,3 +436,129 @@ def test_a_checkout_that_converts_line_ends_still_verifies(ws, tmp_path):
     assert b"\r\n" in (tmp_path / "windows/manifests/corpus/v1.json").read_bytes()
     assert clone.verify().ok
     assert not any(step("v1").written for step in (clone.stamp, clone.card, clone.release))
+
+
+def test_no_record_holds_a_credential_a_query_or_a_local_path(ready):
+    params = {"out": "/scratch/me/run", "api_key": "hunter2", "from": "https://example.org/a?sig=s3cret", "seed": 1}
+    command = [sys.executable, "-c", "pass", "--password", "hunter2"]
+    ready.config("corpus", "v1", params=params)
+    ready.config("source", "books", params=params)
+    ready.config("policy", "default", attestations={"runs": {"command": command}})
+    ready.api.attest("v1", "runs")
+    ready.commit()
+    released = ready.api.release("v1")
+    stored = "".join(path.read_text() for path in ready.root.glob("manifests/**/*.json"))
+    assert [text for text in ("/scratch", "hunter2", "s3cret", sys.executable) if text in stored] == []
+    assert ('"seed": 1' in stored, ready.api.verify().ok) == (True, True)
+    ready.config("corpus", "v1", params=params | {"out": "/scratch/me/other"})
+    assert ready.api.check("v1").digest != released.digest
+
+
+@pytest.mark.parametrize("loosen", ["remove", "edit", "validator"])
+def test_a_gate_is_not_loosened_in_the_work_tree_alone(ready, loosen):
+    ready.write("validators/own.py", "from registry import Finding\ncheck = lambda *_: [Finding('fail', 'no')]")
+    ready.config("policy", "default", validators=["own"])
+    ready.commit()
+    if loosen == "remove":
+        (ready.root / "conf/policy/default.yaml").unlink()
+    elif loosen == "edit":
+        ready.config("policy", "default", validators=None)
+    else:
+        ready.replace("validators/own.py", "fail", "pass")
+    assert (ready.blocking("v1"), ready.cli("release", "v1").code) == ({"git:committed": "fail"}, 1)
+
+
+def test_a_revision_that_shows_no_policy_is_not_trusted(ready):
+    ready.git("mv", "conf", "elsewhere")
+    moved = ready.commit()
+    ready.git("mv", "elsewhere", "conf")
+    ready.write("shared/default.yaml", "signatures: 1")
+    (ready.root / "conf/policy").symlink_to("../shared")
+    linked = ready.commit()
+    (ready.root / "conf/policy").unlink()
+    ready.commit()
+    for revision, words in [("", "names no revision"), (moved, "no policy to trust"), (linked, "is a link")]:
+        done = ready.cli("check", "v1", "--trust", revision)
+        assert (done.code, words in done.err) == (2, True)
+
+
+@pytest.mark.parametrize("link", ["conf/policy", "conf/policy/default.yaml"])
+def test_a_policy_behind_a_dangling_link_is_no_empty_policy(ready, link):
+    (ready.root / link).parent.mkdir(exist_ok=True)
+    (ready.root / link).symlink_to("not-checked-out")
+    with pytest.raises(RegistryError, match="leads nowhere"):
+        ready.api.check("v1")
+
+
+def test_a_card_a_script_and_a_policy_may_be_links(ws):
+    for link, target, text in [(CARD, "a.md", "# A\n"), ("s/b.py", "b.py", "1"), ("conf/policy/default.yaml", "p", "")]:
+        (ws.root / link).parent.mkdir(parents=True, exist_ok=True)
+        (ws.root / link).symlink_to(os.path.relpath(ws.write(target, text), (ws.root / link).parent))
+    ws.commit()
+    ws.write("b.py", "2")
+    ws.commit()
+    ws.corpus("v1", rows(range(3)), code="s/b.py")
+    ws.ready("v1")
+    assert (ws.blocking("v1"), ws.blocking("v1", trust="HEAD")) == ({}, {})
+    append(ws, "More.")
+    assert ws.blocking("v1") == {"git:committed": "fail"}
+
+
+def test_an_attestation_is_of_the_trusted_script_and_a_run_cannot_outvote_its_corpus(ready):
+    ready.write("test.py", "import os; raise SystemExit(os.environ['REGISTRY_SUBJECT'] == 'corpus=v1')")
+    ready.config("policy", "default", attestations={"t": {"command": [sys.executable, "test.py"], "code": "test.py"}})
+    ready.config("run", "r", corpus="v1")
+    ready.api.stamp("r")
+    trusted = ready.commit()
+    assert [ready.api.attest(name, "t").ok for name in ("v1", "r")] == [False, True]
+    assert ready.blocking("r", only="attestations") == {"attestations:t": "fail"}
+    ready.write("test.py", "")
+    ready.api.attest("v1", "t")
+    ready.commit()
+    assert (ready.blocking("v1"), ready.blocking("v1", trust=trusted)) == ({}, {"attestations:t": "fail"})
+
+
+def test_a_finding_that_no_record_could_hold_is_a_crash(ready):
+    ready.write(
+        "validators/own.py", "from registry import Finding\ncheck = lambda *_: [Finding('pass', 'a', examined=3)]"
+    )
+    ready.config("policy", "default", validators=["own"])
+    ready.commit()
+    done = ready.cli("release", "v1")
+    assert (done.code, "examined" in done.err, ready.api.resolve("v1").status) == (2, True, "stamped")
+
+
+def test_no_record_holds_a_free_form_credential_or_path_and_an_edit_to_one_still_shows(ready):
+    params = {"out": "/home/someone/out", "hf_token": "hunter2", "log": "https://example.org/a?sig=hunter2"}
+    ready.config("corpus", "v1", params=params)
+    ready.source("books", params=params)
+    ready.config("policy", "default", attestations={"t": {"command": [sys.executable, "-c", "0", "--password=hunter2"]}})
+    ready.api.attest("v1", "t")
+    ready.commit()
+    released = ready.api.release("v1")
+    records = b"".join(content for path, content in ready.files().items() if "manifests" in path.parts).decode()
+    assert [leak for leak in ("/home/someone", "hunter2", sys.executable) if leak in records] == []
+    ready.replace("conf/corpus/v1.yaml", "sig=hunter2", "sig=other")
+    assert ready.api.check("v1").digest != released.digest
+
+
+@pytest.mark.parametrize("card", ["data/README.md", "data/v1.jsonl"])
+def test_a_card_is_never_written_among_the_data(ws, card):
+    ws.corpus("v1", rows(range(3)), files="data", publish={"documents": card})
+    before = ws.files()
+    assert (ws.cli("card", "v1").code, ws.files()) == (2, before)
+
+
+def test_verify_says_what_was_not_signed_not_compared_or_withdrawn(ready):
+    ready.key("a")
+    assert not ready.api.verify("v1", signers=ready.root / "conf/allowed_signers").ok
+    record = ready.root / ready.api.release("v1").record
+    assert f"{CARD} is not here" in ready.cli("verify", "--record", record, "--data-root", ready.root / "data").out
+    ready.api.withdraw("v1", "A slip.")
+    assert "withdrawn: A slip." in ready.cli("verify").out
+
+
+def test_a_run_that_expects_weights_and_lists_none_is_unknown(ready):
+    ready.config("run", "r", corpus="v1", expect={"sha256": "a" * 64})
+    ready.api.stamp("r")
+    assert ready.blocking("r", only="bytes") == {"bytes:expect": "unknown"}

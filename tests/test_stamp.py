@@ -298,3 +298,57 @@ def test_without_a_usable_git(ws, environment, reason):
     git = json.loads(done.stdout)["git"]
     assert (git["commit"], reason in git["reason"]) == (None, True)
     assert str(ws.root) not in ws.read("manifests/corpus/v1.json")
+
+
+@pytest.mark.parametrize(
+    ("files", "ok"),
+    [
+        ("data", True),
+        ("**/*.jsonl", True),
+        (["data/**/a.jsonl", "data/v?.jsonl"], True),
+        ("data/a.jsonl", False),
+        (["data", "more.jsonl"], False),
+        (["data", "s3://bucket/more.jsonl"], False),
+        (["data/v1.jsonl", "data/a.jsonl"], False),
+        ({"val": "data"}, False),
+    ],
+)
+def test_the_records_alone_show_that_files_left_its_stamp(ws, files, ok):
+    ws.jsonl("data/a.jsonl", rows([7]))
+    ws.corpus("v1", rows(range(3)), files="data")
+    ws.config("corpus", "v1", files=files)
+    assert ws.api.verify("v1", records_only=True).ok is ok
+
+
+def test_a_corpus_cannot_hold_its_own_workspace(ws):
+    ws.jsonl("a.jsonl", rows([7]))
+    before = ws.files()
+    assert (ws.cli("add", "v1", ws.root).code, ws.files()) == (2, before)
+
+
+def test_code_whose_commit_was_amended_away_or_that_left_the_config(ws):
+    ws.write("build.py", "1")
+    ws.commit()
+    ws.corpus("v1", rows(range(3)), code="build.py")
+    ws.git("add", "-A")
+    ws.git("commit", "-q", "--amend", "-m", "Another")
+    assert ws.blocking("v1", only="git") == {"git:code:build.py": "unknown"}
+    ws.api.stamp("v1")
+    assert ws.blocking("v1", only="git") == {}
+    ws.config("corpus", "v1", code=None)
+    ws.commit()
+    assert ws.blocking("v1", only="git") == {"git:code:build.py": "fail"}
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"code": {"path": "a.py", "repo": "https://hunter2@example.org/r.git", "commit": "abcdef1"}},
+        {"artifacts": {"log": {"path": "s3://bucket/log?sig=hunter2", "sha256": "a" * 64}}},
+        {"publish": {"url": "https://me:hunter2@example.org/"}},
+    ],
+)
+def test_a_url_that_would_put_a_credential_on_record_is_refused(ws, keys):
+    ws.corpus("v1", rows(range(3)), stamp=False, **keys)
+    done = ws.cli("stamp", "v1")
+    assert (done.code, "would be recorded" in done.err, "hunter2" in done.err) == (2, True, False)

@@ -10,10 +10,15 @@ from registry.model.words import some
 
 
 def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
-    """For a run, an attestation of its own counts, and otherwise one on each of its corpora."""
+    """For a run, an attestation of its own counts, and otherwise one on each of its corpora.
+
+    Its own does not make up for one that failed on a corpus.
+    """
     for name, procedure in evidence.rules.attestations.items():
         own = subject.kind == "corpus" or evidence.attestation(subject, name) or not subject.corpora
-        for one in [subject] if own else map(evidence.subject, subject.corpora):
+        corpora = [evidence.subject(ref) for ref in subject.corpora if ref != subject.ref]
+        failed = [one for one in corpora if (latest := evidence.attestation(one, name)) and latest.exit_code]
+        for one in [subject, *failed] if own else corpora:
             yield _attested(one, name, procedure, evidence).at(evidence.rules.places[f"attestations:{name}"])
 
 
@@ -23,7 +28,7 @@ def _attested(subject: Subject, name: str, procedure: Procedure, evidence: Evide
         wrong = "has not been run"
     elif latest.bytes != bytes_id(subject):
         wrong = "was run on other bytes"
-    elif latest.procedure != procedure:
+    elif latest.procedure != evidence.recorded(procedure):
         wrong = "was run with another command or other tool versions"
     elif changed := [path for path in procedure.code if path not in code or latest.code.get(path) != code[path]]:
         wrong = f"was run before a change to {some(changed)}"

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from functools import partial
 
 from registry.checks.evidence import Evidence, Reading, attempt
-from registry.model.compare import contradictions, differences
-from registry.model.configs import Pin
+from registry.model.compare import contradictions, differences, still_lists
+from registry.model.configs import Expect, Pin
 from registry.model.findings import Finding
 from registry.model.manifest import Manifest, Pinned, size_of, splits_of
 from registry.model.measures import identity
@@ -41,6 +41,7 @@ def _against_config(subject: Subject, manifest: Manifest, evidence: Evidence) ->
             yield Finding("fail", "the manifest's totals do not follow from its files", "manifest", mend=again)
     honoured = {name for name, pin in manifest.artifacts.items() if pin.honours(config.artifacts.get(name, Pin("")))}
     stale = {
+        "files": evidence.records_only and bool(files) and not still_lists(config, files),
         "rows": subject.layout != manifest.layout,
         "artifacts": honoured != {*config.artifacts, *manifest.artifacts},
     }
@@ -56,6 +57,9 @@ def _files(subject: Subject, manifest: Manifest, evidence: Evidence) -> Iterator
         if subject.config.files:
             message = "its files were not there at the stamp"
             yield Finding("unknown", message, "files", mend=f"registry stamp {subject.ref}", coverable=False).at(place)
+        elif subject.config.expect != Expect():
+            message, mend = "`expect` describes files, and it lists none", "List them under `files`, and stamp again."
+            yield Finding("unknown", message, "expect", mend=mend).at(subject.entity.at("expect"))
         else:
             yield Finding("pass", "it lists no files of its own, so only its record is covered", "files", "0 files")
         return

@@ -20,6 +20,9 @@ def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
         found = next((one for one in stamped if one.honours(pin)), None)
         for finding in attempt(partial(_code, subject, pin, found, evidence.git), f"code:{pin.path}"):
             yield finding.at(subject.entity.at("code", index))
+    for path in sorted({one.path for one in stamped} - {pin.path for pin in subject.config.code}):
+        message, mend = f"{path} was stamped, and `code` no longer lists it", f"registry stamp {subject.ref} --replace"
+        yield Finding("fail", message, f"code:{path}", mend=mend).at(subject.entity.at("code"))
     yield from attempt(partial(_committed, subject, evidence), "committed")
 
 
@@ -31,8 +34,8 @@ def _code(subject: Subject, pin: Pin, stamped: Pinned | None, git: Git) -> Itera
         yield Finding("fail", f"{pin.path} was not committed when it was stamped", id, mend=f"Commit it, then: {stamp}")
     elif stamped.basis != "measured" or stamped.commit is None:
         yield Finding("unknown", f"{pin.path} cannot be traced to a commit: {stamped.reason}", id)
-    elif git.head and git.commit(stamped.commit) is None:
-        where = "this shallow clone" if git.shallow else "this repository"
+    elif git.head and not (git.commit(stamped.commit) and git.is_kept(stamped.commit)):
+        where = "this shallow clone" if git.shallow else "this repository's history"
         mend = "git fetch --unshallow" if git.shallow else f"Fetch that commit. If history was rewritten: {stamp}"
         yield Finding("unknown", f"commit {short(stamped.commit)} of {pin.path} is not in {where}", id, mend=mend)
     else:
@@ -43,12 +46,13 @@ def _code(subject: Subject, pin: Pin, stamped: Pinned | None, git: Git) -> Itera
 
 
 def _committed(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
-    """All the configs that flow into the subject count as its config."""
+    """All the configs that flow into the subject count as its config. A gate is not loosened in the work tree alone."""
     sources = [evidence.subject(Ref("source", name)) for name in (*subject.sources, *subject.generators)]
     entities = [one.entity for one in (subject, *evidence.ancestors(subject), *sources)]
     paths = {path for entity in entities for path, hashed in entity.inputs.items() if hashed}
     paths |= {path for path in subject.config.publish.documents if evidence.text(path) is not None}
-    if stale := evidence.git.uncommitted(paths):
+    absent = {path for entity in entities for path, hashed in entity.inputs.items() if not hashed}
+    if stale := evidence.git.uncommitted(paths, if_committed=absent | evidence.gate_files()):
         mend = f"git add {shlex.join(stale)} && git commit"
         yield Finding(
             "fail", f"not committed: {some(stale)}", "committed", count(len(paths), "file"), mend, (), stale[0], 1

@@ -7,8 +7,10 @@ from attrs import evolve
 
 from registry.checks.evidence import Evidence, attempt
 from registry.model.configs import Size
+from registry.model.entity import Ref
 from registry.model.findings import Finding
 from registry.model.holdings import means, rows_from
+from registry.model.lineage import reach
 from registry.model.measures import UNSOURCED, Census
 from registry.model.subject import Subject
 from registry.model.words import count, some
@@ -53,10 +55,31 @@ def _corpus(corpus: Subject, evidence: Evidence) -> Iterator[Finding]:
             yield Finding("fail", f"it lists {name}, which the policy forbids", id, mend=mend).at(
                 corpus.entity.at("sources", name)
             )
+    for name in sorted(forbidden.keys() - corpus.sources.keys()):
+        yield from _relabelled(corpus, name, evidence)
     if corpus.layout.source:
         yield from attempt(partial(_rows, corpus, evidence), "rows", coverable=not forbidden)
     elif corpus.sources:
         yield from _unnamed(corpus, evidence)
+
+
+def _relabelled(corpus: Subject, name: str, evidence: Evidence) -> Iterator[Finding]:
+    """Rows that once named a forbidden source are still from it, whatever the configs in between list."""
+    source, id = evidence.rules.forbidden[name], f"forbidden:{name}"
+
+    def paired(one: Ref) -> dict[Ref, dict[str, int]]:
+        links = manifest.links if (manifest := evidence.subject(one).manifest) else {}
+        changes = {parent: link.change for parent in evidence.subject(one).links if (link := links.get(str(parent)))}
+        return {parent: one.carried for parent, one in changes.items() if one and any(one.carried.values())}
+
+    for one in map(evidence.subject, reach([corpus.ref], paired)):
+        named = rows_from(name, source, one.manifest.census.sources) if one.manifest and one.manifest.census else 0
+        for parent, carried in paired(one.ref).items():
+            if (lost := rows_from(name, source, carried) - named) > 0:
+                message = f"{count(lost, 'row')} of {one.name} named {name} in {parent.name}, and the policy forbids it"
+                mend = f"Make a version from {parent.name} without those rows."
+                yield Finding("fail" if one.ref == corpus.ref else "unknown", message, id, mend=mend, coverable=False)
+                return
 
 
 def _unnamed(corpus: Subject, evidence: Evidence) -> Iterator[Finding]:

@@ -12,6 +12,7 @@ from attrs import fields_dict
 
 from registry.checks.evidence import Evidence
 from registry.checks.runner import Check
+from registry.model.canonical import plain
 from registry.model.errors import RegistryError, Unavailable
 from registry.model.findings import Finding, Status
 from registry.model.subject import Subject
@@ -37,7 +38,8 @@ def load(name: str, code: str, kind: str) -> Check | None:
             for finding in module.check(subject, evidence) or ():
                 if not isinstance(finding, Finding) or finding.status not in get_args(Status):
                     raise TypeError(f"it must yield findings that pass, fail, are unknown or need review: {finding!r}")
-                yield finding
+                # A record that held a value of another type could never be read again.
+                yield msgspec.convert(plain(finding), Finding)
 
     return check if kind in kinds else None
 

@@ -67,6 +67,8 @@ for option in WORKSPACE_OPTIONS:
 def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    if "_REGISTRY_COMPLETE" in os.environ:
+        import_module("registry.cli.completion")
     try:
         registry(prog_name="registry")
     except Exception as error:

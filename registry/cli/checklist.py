@@ -10,7 +10,7 @@ import click
 from attrs import evolve
 
 from registry.cli import screen
-from registry.cli.command import NO, Session, command, no_previews, records_only, subject, trust
+from registry.cli.command import COULD_NOT_LOOK, NO, Session, command, no_previews, records_only, subject, trust
 from registry.cli.screen import Cell, bold, dim, tinted
 from registry.model.errors import RegistryError
 from registry.model.findings import Finding, Report
@@ -72,7 +72,8 @@ def _answer(session: Session, look: Callable[[], Report], form: str, verbose: bo
             found = Finding("unknown", f"could not look: {error.message}", mend=error.hint, check="registry")
             show(Report(None, False, (found.at((error.file or "", error.line)),)))
         raise
-    session.answer(report, show, 0 if report.ok else NO)
+    unread = any((finding.check, finding.status) == ("records", "unknown") for finding in report.findings)
+    session.answer(report, show, 0 if report.ok else COULD_NOT_LOOK if unread else NO)
 
 
 def _names(options: Sequence[str]) -> list[str]:

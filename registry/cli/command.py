@@ -87,6 +87,8 @@ def command(
                     function(session, **arguments)
             except RegistryError as error:
                 _stop(session, error)
+            except KeyboardInterrupt:  # Click would exit 1, which here means that the registry had looked.
+                _stop(session, RegistryError("interrupted"))
             except OSError as error:
                 if error.errno == errno.EPIPE:
                     raise

@@ -5,6 +5,7 @@ import shutil
 import sys
 import textwrap
 from collections.abc import Iterable, Sequence
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 import click
@@ -13,6 +14,7 @@ from registry.model.canonical import plain
 from registry.model.words import figure
 from registry.text.escape import terminal
 
+LEAST_ROOM = 20
 COLOURS = {
     **dict.fromkeys(["pass", "released", "added", "unaffected", "measured"], "green"),
     **dict.fromkeys(["fail", "withdrawn", "removed", "affected", "carried"], "red"),
@@ -56,35 +58,60 @@ def note(text: str) -> None:
 
 
 def table(rows: Iterable[Sequence[Cell]], indent: int = 0) -> None:
-    """Aligned columns, numbers to the right. At a terminal the last column wraps under itself."""
+    """Aligned columns, numbers to the right. At a terminal text wraps under itself, and no word is cut."""
     listed = [list(row) for row in rows]
-    columns = max(map(len, listed), default=0)
     for row in listed:
         while len(row) > 1 and row[-1] in (None, ""):
             row.pop()
-    padded = [
-        [cell if isinstance(cell, int) or index < len(row) - 1 else "" for index, cell in enumerate(row)]
-        for row in listed
+    # Text that ends a row may run on under the columns after it.
+    aligned = [row if isinstance(row[-1], int) else row[:-1] for row in listed]
+    columns = [
+        [_span(row[index]).text for row in aligned if index < len(row)]
+        for index in range(max(map(len, listed), default=0))
     ]
-    widths = [max(len(_span(row[index]).text) if index < len(row) else 0 for row in padded) for index in range(columns)]
-    for *cells, last in listed:
-        line: list[Cell] = [" " * indent]
-        for cell, width in zip([*cells, last] if isinstance(last, int) else cells, widths, strict=False):
-            text, style = _span(cell)
-            text = text.replace("\n", " ")
-            line += [Span(text.rjust(width) if isinstance(cell, int) else text.ljust(width), style), "  " * bool(width)]
-        text, style = _span(None if isinstance(last, int) else last)
-        say(*line, Span(_wrapped(text, sum(len(_span(cell).text) for cell in line)), style))
+    edge = shutil.get_terminal_size().columns if sys.stdout.isatty() else sys.maxsize
+    tails = [_span(row[-1]).text for row in listed if len(row) == len(columns) and not isinstance(row[-1], int)]
+    tail = min(max(map(len, tails), default=0), LEAST_ROOM)
+    widths = _narrowed(columns, edge - indent - tail)
+    ends = list(accumulate((width + 2 * bool(width) for width in widths), initial=indent))
+    needs = [max(width, tail) if index == len(widths) - 1 else width for index, width in enumerate(widths)]
+    # The columns that still do not fit go on a second line.
+    fold = next((index for index, need in enumerate(needs) if index and ends[index] + need > edge), len(widths))
+    for row in listed:
+        if len(row) <= fold or any(row[:fold]):
+            _row(row[:fold], widths[:fold], indent, edge)
+        if row[fold:]:
+            _row(row[fold:], widths[fold:], indent + 4, edge)
 
 
-def _wrapped(text: str, margin: int) -> str:
-    room = shutil.get_terminal_size().columns - margin if sys.stdout.isatty() else 0
-    lines = text.split("\n")
-    if room >= 30:
-        lines = [
-            part for line in lines for part in textwrap.wrap(line, room, break_long_words=False, break_on_hyphens=False)
-        ]
-    return f"\n{' ' * margin}".join(lines)
+def _narrowed(columns: list[list[str]], room: int) -> list[int]:
+    """The widest column gives up what is needed, if its words allow that."""
+    widths = [max(map(len, texts), default=0) for texts in columns]
+    if (excess := sum(width + 2 for width in widths if width) - room) > 0 and widths:
+        widest = widths.index(max(widths))
+        if all(len(word) <= widths[widest] - excess for text in columns[widest] for word in text.split()):
+            widths[widest] -= excess
+    return widths
+
+
+def _row(cells: list[Cell], widths: list[int], indent: int, edge: int) -> None:
+    stacks, margin = [], indent
+    for index, (cell, width) in enumerate(zip(cells, widths, strict=False)):
+        text, style = _span(cell)
+        if index == len(cells) - 1 and not isinstance(cell, int):
+            stacks.append(("", [Span(line, style) for one in text.split("\n") for line in _wrap(one, edge - margin)]))
+        elif width:
+            lines = [text.rjust(width)] if isinstance(cell, int) else _wrap(text.replace("\n", " "), width)
+            stacks.append((" " * (width + 2), [Span(line.ljust(width + 2), style) for line in lines]))
+            margin += width + 2
+    for depth in range(max((len(lines) for _, lines in stacks), default=1)):
+        say(" " * indent, *(lines[depth] if depth < len(lines) else blank for blank, lines in stacks))
+
+
+def _wrap(text: str, room: int) -> list[str]:
+    if len(text) <= room or room < 1:
+        return [text]
+    return textwrap.wrap(text, room, break_long_words=False, break_on_hyphens=False) or [""]
 
 
 def as_json(record: Any, indent: int | None = 2) -> str:

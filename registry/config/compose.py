@@ -216,6 +216,7 @@ def _apply(override: Override, config: Any, origins: dict[Keys, Origin]) -> None
         return
     value, typed = override.value(), (override.input_line or "").partition("=")[2]
     number = isinstance(value, int | float)
+    origins |= {keys[:end]: Origin(OVERRIDE, 0) for end in range(len(keys)) if keys[:end] not in origins}
     origins[keys] = Origin(OVERRIDE, 0, typed if number else None)
     references.refuse_resolvers({"override": value}, {(): origins[keys]})
     OmegaConf.update(config, path, yaml_text.scalar(typed) if number else value, merge=True)

@@ -2,7 +2,6 @@
 
 import math
 import os
-import re
 from argparse import Namespace
 from collections.abc import Mapping, Sequence
 from dataclasses import fields, is_dataclass
@@ -16,15 +15,10 @@ from hydra.core.hydra_config import HydraConfig
 from hydra.core.singleton import Singleton
 from omegaconf import DictConfig, ListConfig, OmegaConf
 
-from registry.config.references import leaves
+from registry.config.references import REFERENCE, leaves
 from registry.model import limits
 from registry.model.comparison import IGNORED
 from registry.model.errors import RegistryError
-
-# The leading dots and the key of a reference. Of `${a.${b}}` it gives the part that is known, `a`.
-REFERENCE = re.compile(
-    r"\$\{\s*(?:oc\.(?:select|deprecated|dict\.\w+):[\s'\"]*)?(\.*)([^\s:,'\"${}]+)(?=[\s'\"]*[},$])"
-)
 
 
 def launched_from() -> Path:

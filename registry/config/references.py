@@ -9,6 +9,10 @@ from registry.model import limits
 from registry.model.errors import RegistryError
 
 _OPENING = re.compile(r"(?<!\\)(\\*)\$\{(?:(\.*)([\w-]+(?:\.[\w-]+|\[\d+\])*)\})?")
+# The leading dots and the key of a reference. Of `${a.${b}}` it gives the part that is known, `a`.
+REFERENCE = re.compile(
+    r"\$\{\s*(?:oc\.(?:select|deprecated|dict\.\w+):[\s'\"]*)?(\.*)([^\s:,'\"${}]+)(?=[\s'\"]*[},$])"
+)
 _ESCAPE = "For literal text write `\\${`. A config can refer only to its own keys, as in `${params.seed}`."
 
 
@@ -32,7 +36,11 @@ def _references(value: Any) -> list[re.Match[str]]:
 
 
 def refuse_resolvers(values: Any, origins: Mapping[Keys, Origin]) -> None:
+    room = limits.CONFIG_REFERRING_BYTES
     for keys, value in leaves(values):
+        if isinstance(value, str) and "${" in value and (room := room - len(value)) < 0:
+            message = f"its values that hold `${{` pass their limit, {limits.CONFIG_REFERRING_BYTES:,} bytes"
+            raise RegistryError(message, *locate(origins, keys)[:2])
         for reference in _references(value):
             if reference[3] is None or keys[0] == "defaults":
                 message = "`${` starts something other than a reference to a key, and a config is plain data"

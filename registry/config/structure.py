@@ -9,7 +9,7 @@ from cattrs import Converter
 from jsonschema import Draft7Validator, ValidationError
 
 from registry.config.compose import compose
-from registry.config.references import locate
+from registry.config.references import leaves, locate
 from registry.config.schema import strict_schema
 from registry.config.shapes import Expansion
 from registry.config.yaml_text import Keys
@@ -43,6 +43,7 @@ def build(snapshot: Snapshot, ref: Ref, file: str, cls: type, overrides: Sequenc
     expansion = Expansion(composed.origins)
     values = expansion.expand(composed.values, cls)
     problems = [_explain(error) for error in _validator(cls).iter_errors(values)]
+    problems = problems or list(_leaks(values))
     config = None if problems else _CONVERTER.structure(values, cls)
     located = [(locate(expansion.places, keys), message, hint) for keys, message, hint in problems or _breaches(config)]
     if located:
@@ -77,6 +78,16 @@ def _explain(error: ValidationError) -> Problem:
     wanted = _WANTED[str(error.validator)](rule)
     quote = "Quote a sentence that holds `: `." if wanted == "text" and isinstance(instance, dict) else None
     return keys, f"`{name}` must be {wanted}, not {'nothing' if instance is None else repr(instance)[:80]}", quote
+
+
+def _leaks(values: dict[str, Any]) -> Iterator[Problem]:
+    """These keys go into records and cards as they are. The message does not repeat the value."""
+    for keys, value in leaves({key: one for key, one in values.items() if key not in ("files", "params")}):
+        if isinstance(value, str) and keys[-1] in ("url", "repo", "path"):
+            if re.search(r"https?://[^/?\s]*@|://[^/?\s]*:[^/?\s]*@", value):
+                yield keys, f"`{keys[0]}` has a URL with credentials, and it would be recorded", "Take them out."
+            elif keys[-1] != "url" and re.search(r"://.*\?", value):
+                yield keys, f"`{keys[0]}` has a URL with a query, and it would be recorded", "Take the query out."
 
 
 def _breaches(config: Any) -> Iterator[Problem]:

@@ -1,5 +1,6 @@
 """Measured files against what was declared, and against an earlier stamp."""
 
+from collections import deque
 from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 from typing import NamedTuple
@@ -98,4 +99,32 @@ def _names(pin: Pin, file: FileMeasure) -> bool:
         )
     path = _bare(pin)
     absolute = path.startswith("/") and path.endswith(f"/{file.path}")
-    return absolute or f"{file.path}/".startswith(f"{path}/") or fnmatchcase(file.path, path)
+    return absolute or reaches(path, file.path)
+
+
+def reaches(entry: str, path: str) -> bool:
+    """Whether an entry of `files` is this path, a folder above it, or a glob for either."""
+
+    def match(patterns: list[str], parts: list[str]) -> bool:
+        if not patterns or patterns[0] == "**":
+            return not patterns or any(match(patterns[1:], parts[skip:]) for skip in range(len(parts)))
+        fits = bool(parts) and (parts[0] == patterns[0] or fnmatchcase(parts[0], patterns[0]))
+        return fits and match(patterns[1:], parts[1:])
+
+    return match([part for part in entry.split("/") if part != "."], path.split("/"))
+
+
+def still_lists(config: Releasable, files: Sequence[FileMeasure]) -> bool:
+    """Whether `files` could expand to the stamped ones, judged with no data. URLs and absolute paths cannot be."""
+    entries = [(split, pin.path) for split, pins in config.files.items() for pin in pins]
+    remote = any(":" in file.path for file in files)
+    if any(entry.startswith(("/", "file://")) or (remote and ":" in entry) for _, entry in entries):
+        return True
+    left = deque(files)
+    for split, entry in entries:
+        before = len(left)
+        while left and left[0].split == split and reaches(entry, left[0].path):
+            left.popleft()
+        if len(left) == before:
+            return False
+    return not left

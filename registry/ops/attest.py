@@ -50,7 +50,7 @@ def attest(context: Context, subject: str, name: str) -> Attested:
     identity = bytes_id(evidence.subject(ref))
     if _inputs(after, procedure, place) != before or bytes_id(after.subject(ref)) != identity:
         raise Refused(f"the data or the code changed while {name} ran, so nothing was recorded")
-    record = _record(context, ref, Attestation(name, 0, now(), identity, procedure, code, exit_code))
+    record = _record(context, ref, Attestation(name, 0, now(), identity, evidence.recorded(procedure), code, exit_code))
     return Attested(str(ref), name, exit_code == 0, exit_code, record)
 
 

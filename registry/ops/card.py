@@ -1,10 +1,13 @@
 """Create the card, or add and refresh its marked blocks and touch nothing else."""
 
+import os
+
 from attrs import frozen
 
 from registry.forms import sections
 from registry.forms.table import forms
 from registry.ledger.store import writing
+from registry.model.compare import reaches
 from registry.model.subject import Subject
 from registry.ops.context import Context
 from registry.ops.evidence import Gathered
@@ -34,6 +37,7 @@ def card(context: Context, subject: str, front_matter: bool = False) -> Card:
         raise resolved.entity.error(f"{ref.name} names no card", "publish", hint=hint)
     path = resolved.config.publish.documents[0]
     target = inside(context.root, path)
+    _refuse_data(context, [resolved, *evidence.ancestors(resolved)], path)
     old, new = _revise(context.snapshot, path, resolved, evidence, front_matter)
     if new != old:
         with writing(context.root) as writer:
@@ -41,6 +45,19 @@ def card(context: Context, subject: str, front_matter: bool = False) -> Card:
             write_atomic(target, new.encode())
     filled = tuple(id.partition(" ")[0] for id, body in evidence.blocks(resolved).items() if body)
     return Card(str(ref), path, old is None, new != old, filled, read_front_matter(new, path) is not None)
+
+
+def _refuse_data(context: Context, subjects: list[Subject], path: str) -> None:
+    """The registry never changes a corpus file, nor adds one to a stamped folder."""
+    card, root = str(context.root / path), str(context.data_root)
+    places = [os.path.relpath(card, root), os.path.relpath(os.path.realpath(card), os.path.realpath(root))]
+    names = [place.replace(os.sep, "/") for place in places if not place.startswith("..")]
+    for one in subjects:
+        pins = [pin for group in getattr(one.config, "files", {}).values() for pin in group]
+        if any(reaches(pin.path, name) for pin in pins for name in names):
+            hint = "Keep the card elsewhere, or list the data with a glob that leaves it out."
+            message = f"{path} is among the files of {one.name}, so writing it would change the data"
+            raise subjects[0].entity.error(message, "publish", "documents", hint=hint)
 
 
 def _revise(

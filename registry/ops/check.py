@@ -18,13 +18,35 @@ from registry.model.gate import SIGNATURES, Approval, count_signatures, passes, 
 from registry.model.status import withdrawal_ids
 from registry.ops.context import Context
 from registry.ops.evidence import Gathered
+from registry.ops.redact import recordable
 from registry.ops.scan_records import digested
+from registry.system.snapshot import MARKER
+
+
+def _trusted(context: Context, revision: str) -> Context:
+    """A revision that says nothing, such as an unset variable's, must not stand for an empty policy."""
+    if not revision.strip():
+        raise RegistryError("--trust names no revision")
+    snapshot = context.git.snapshot(revision)
+    if snapshot.read(MARKER) is None:
+        raise RegistryError(f"revision {revision} has no {MARKER} in this folder, so it has no policy to trust")
+    return context.over(snapshot)
+
+
+def _for_strangers(content: dict[str, Any]) -> dict[str, Any]:
+    """Free-form values may hold a credential or a local path, and a release is handed out."""
+    models = [one for part in ("bases", "generators") for one in content.get(part, {}).values()]
+    sources = [holding["source"] for holding in content.get("sources", {}).values()]
+    procedures = content.get("policy", {}).get("attestations", {}).values()
+    for holder in (content.get("config", {}), *models, *sources, *procedures):
+        holder.update({key: recordable(holder[key]) for key in ("params", "command") if key in holder})
+    return content
 
 
 class Gate:
     def __init__(self, context: Context, ref: Ref, records_only: bool = False, trust: str | None = None) -> None:
         self.context, self.ref = context, ref
-        self.authority = context.over(context.git.snapshot(trust)) if trust else context
+        self.authority = context if trust is None else _trusted(context, trust)
         self.evidence = Gathered(context, ref, records_only, authority=self.authority)
         self.subject, self.rules = self.evidence.owing(), self.evidence.rules
 
@@ -46,7 +68,7 @@ class Gate:
     def content(self) -> dict[str, Any]:
         evidence, subject = self.evidence, self.subject
         attested = [evidence.subject(ref) for ref in dict.fromkeys([self.ref, *subject.corpora])]
-        return content_of(
+        content = content_of(
             subject,
             evidence.stamped_files(subject),
             {str(one.ref): one.sha256 for one in evidence.ancestors(subject)},
@@ -68,6 +90,7 @@ class Gate:
             scans=digested(evidence.scans()),
             withdrawals=withdrawal_ids(self.context.ledger.events(self.ref, Withdrawal)),
         )
+        return _for_strangers(content)
 
     @cached_property
     def digest(self) -> str:

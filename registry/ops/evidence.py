@@ -7,10 +7,13 @@ from hashlib import sha256
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
+from attrs import evolve
+
 from registry.checks.evidence import Reading, Seen
 from registry.data.files import DataFile
 from registry.data.hashing import only_line_endings_differ
-from registry.model.configs import Claim, License
+from registry.ledger.approvals import ALLOWED_SIGNERS
+from registry.model.configs import Claim, License, Procedure
 from registry.model.entity import Place, Ref
 from registry.model.errors import RegistryError, Unavailable
 from registry.model.events import Attestation
@@ -22,9 +25,11 @@ from registry.model.subject import Subject
 from registry.model.upstream import Upstream
 from registry.ops.context import RELEASABLE, Context
 from registry.ops.readings import Readings
+from registry.ops.redact import recordable
 from registry.ops.rules import rules_for
 from registry.ops.scan_records import owing, standings
 from registry.system.git import Git
+from registry.system.snapshot import MARKER
 
 if TYPE_CHECKING:
     from registry.data.diff import Side
@@ -225,9 +230,27 @@ class Gathered:
                 found[str(ref)] = figures_of(self.context.resolver.bare(ref))
         return found
 
+    def gate_files(self) -> set[str]:
+        """The work tree's files that say what a release must meet, there or not. A trusted revision has its own."""
+        if self.authority is not self.context:
+            return set()
+        catalog, rules = self.context.catalog, self.rules
+        named = {"policy": rules.names, "source": rules.forbidden, "benchmark": rules.benchmarks}
+        refs = [Ref(kind, name) for kind, names in named.items() for name in names if name in catalog.names(kind)]
+        return {
+            *(MARKER, ALLOWED_SIGNERS, "conf/policy/default.yaml", "conf/policy/default.yml"),
+            *(path for ref in refs for path in catalog.entity(ref).inputs),
+            *(f"validators/{name}.py" for name in rules.validators),
+            *(path for procedure in rules.attestations.values() for path in procedure.code),
+        }
+
+    def recorded(self, procedure: Procedure) -> Procedure:
+        """As an attestation holds it."""
+        return evolve(procedure, command=tuple(recordable(list(procedure.command))))
+
     def code_hashes(self, paths: Iterable[str]) -> dict[str, str]:
         """Of the files that exist, whatever their line ends in this checkout."""
-        contents = {path: self.context.snapshot.read(path) for path in paths}
+        contents = {path: self.authority.snapshot.read(path) for path in paths}
         return {
             path: sha256(one.replace(b"\r\n", b"\n")).hexdigest() for path, one in contents.items() if one is not None
         }

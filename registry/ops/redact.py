@@ -7,11 +7,11 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
-from registry.config.host import REFERENCE
-from registry.config.references import leaves
+from registry.config.references import REFERENCE, leaves
 from registry.config.yaml_text import Keys
 from registry.data.remote import public_name
 from registry.model import limits
+from registry.model.canonical import canonical, digest
 from registry.model.comparison import IGNORED, PER_RANK, SECRET
 from registry.text.secrets import is_secret, masked
 
@@ -37,6 +37,15 @@ def redacted(values: dict[str, Any], roots: Mapping[str, Path]) -> dict[str, Any
         result: dict[str, Any] = redactor.value(values, (), "")
         if len(redactor.hidden) == known:
             return result
+
+
+def recordable(value: Any) -> Any:
+    """A config's free-form list or mapping, redacted. A hash stands for what was taken out, so that an edit shows."""
+    shown = redacted({"": value}, {})[""] if value else value
+    if canonical(shown) == canonical(value):
+        return value
+    mark = f"<redacted from {digest(value)[:16]}>"
+    return [*shown, mark] if isinstance(shown, list) else shown | {"<redacted>": mark}
 
 
 class _Redactor:

@@ -20,6 +20,7 @@ from registry.ops import pins, restamp
 from registry.ops.context import Context
 from registry.ops.evidence import Gathered
 from registry.ops.readings import Readings
+from registry.system.snapshot import MARKER
 
 
 @frozen
@@ -112,6 +113,9 @@ def _files(readings: Readings, subject: Subject) -> Measure:
         problem = f"no file is at {some(listing.missing)}" if listing.missing else "`files` is not given"
         hint = "Paths are relative to the data root: the workspace, `data_root` in conf/registry.yaml, or --data-root."
         raise subject.entity.error(f"{subject.name} cannot be stamped: {problem}", "files", hint=hint)
+    if str(readings.context.root / MARKER) in (file.location for file in listing.files):
+        message = f"{subject.name} cannot be stamped: `files` takes in the workspace, which the stamp itself changes"
+        raise subject.entity.error(message, "files", hint="Name the data's own folder, or a glob such as '*.jsonl'.")
     measured = readings.measure(subject)
     if wrong := list(contradictions(subject.config, readings.listed(subject), measured.files)):
         message = f"{subject.name} is not what was declared: {'; '.join(one.message for one in wrong[:5])}"

@@ -33,6 +33,8 @@ def verify(context: Context, subject: str | None, records_only: bool, signers: P
         context, ref = context.at(subject, RELEASABLE)
         findings = list(_subject(Gathered(context, ref, records_only, count=False), ref, signers))
         subject = str(ref)
+    if signers and not any(finding.check == "release" for finding in findings):
+        findings.append(Finding("fail", "there is no release, so those keys have signed nothing", check="release"))
     return Report(subject, passes(findings), tuple(findings), records_only)
 
 
@@ -90,6 +92,8 @@ def _releases(context: Context, ref: Ref, signers: Path | None) -> Iterator[Find
         findings += _against_manifest(ledger, ref, release)
         if not withdrawn >= set(release.content.get("withdrawals", ())):
             findings.append(Finding("fail", f"a withdrawal that revision {release.revision} followed is missing"))
+        reasons = [one.reason for one in ledger.events(ref, Withdrawal) if release.digest in one.digests]
+        findings[0] = evolve(findings[0], details=(*findings[0].details, *(f"withdrawn: {one}" for one in reasons)))
         documents = release.content.get("documents", {})
         edited = [name for name, text in documents.items() if context.snapshot.text(name) != text]
         if edited and release == ledger.release(ref):

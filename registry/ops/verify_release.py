@@ -67,6 +67,10 @@ def verify_record(context: Context, record: Path, records_only: bool, signers: P
         findings = [evolve(one, check="release") for one in against_itself(release, signers_text(signers))]
         if not records_only:
             findings += _downloaded(context, release, folder)
+            seen = {one.file for one in findings}
+            unseen = [path for path in release.content.get("documents", {}) if path not in seen]
+            notes = [f"{path} is not here, so its text was not compared" for path in unseen]
+            findings[0] = evolve(findings[0], details=(*findings[0].details, *notes))
     placed = [one if one.file else one.at((str(record), 1)) for one in findings]
     return Report(subject, passes(placed), tuple(placed), records_only)
 

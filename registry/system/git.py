@@ -1,11 +1,13 @@
 """What git knows of a workspace. Every way in which git can be absent is one `Unavailable`, with git's reason."""
 
+import os
 import re
 from collections.abc import Iterable
 from functools import cached_property
 from hashlib import sha256
-from pathlib import Path
-from typing import Any
+from pathlib import Path, PurePosixPath
+from tempfile import TemporaryFile
+from typing import IO, Any
 
 from registry.model.errors import RegistryError, Unavailable
 from registry.system.snapshot import Snapshot
@@ -32,13 +34,14 @@ class Git:
             raise Unavailable("the git program was not found") from error
         return git.Git(self.root)
 
-    def run(self, *arguments: str) -> bytes:
+    def run(self, *arguments: str, stdin: IO[bytes] | None = None) -> bytes:
         program = self._program
         from git import GitCommandNotFound
 
         try:
             status, output, errors = program.execute(
                 [program.GIT_PYTHON_GIT_EXECUTABLE or "git", *arguments],
+                istream=stdin,
                 with_extended_output=True,
                 with_exceptions=False,
                 stdout_as_string=False,
@@ -81,7 +84,23 @@ class Git:
         return self._object(f"{revision}^{{commit}}")
 
     def blob(self, commit: str, path: str) -> str | None:
-        return self._object(f"{commit}:./{path}")
+        return self._blobs(commit, [path]).get(path)
+
+    def _blobs(self, commit: str, paths: list[str]) -> dict[str, str]:
+        """Of the paths that are files in the commit. Links are followed, as they are in the work tree."""
+        with TemporaryFile() as asked:
+            asked.writelines(os.fsencode(f"{commit}:{self.prefix}{path}\n") for path in paths)
+            asked.seek(0)
+            replies = self.run(
+                "cat-file", "--batch-check=%(objecttype) %(objectname)", "--follow-symlinks", stdin=asked
+            )
+        # A link that leads to no file is answered in two lines.
+        lines = re.sub(rb"(?m)^(symlink|dangling|loop|notdir) \d+\n", b"none ", replies).split(b"\n")
+        return {path: line[5:].decode() for path, line in zip(paths, lines, strict=False) if line.startswith(b"blob ")}
+
+    def is_kept(self, commit: str) -> bool:
+        """An amended or rebased commit lingers here for a while, and reaches no clone."""
+        return not self.ask("rev-list", "--max-count=1", commit, "--not", "HEAD", "--branches", "--tags", "--remotes")
 
     def content(self, blob: str) -> bytes:
         return self.run("cat-file", "blob", blob)
@@ -92,17 +111,23 @@ class Git:
 
     def history(self, path: str, most: int) -> list[str]:
         """The commits that changed the file, newest first."""
-        return self.ask("rev-list", f"--max-count={most}", self.head, "--", path).split()
+        target = os.path.relpath((self.root / path).resolve(), self.root)
+        return self.ask("rev-list", f"--max-count={most}", self.head, "--", path, target).split()
 
     def is_cut_off(self, commit: str) -> bool:
         """At the edge of a shallow clone every file seems new, so history there names the wrong commit."""
         return self.shallow and self.commit(f"{commit}^") is None
 
-    def uncommitted(self, paths: Iterable[str]) -> list[str]:
-        """By content: git's index trusts sizes and times, and can be told to overlook a file."""
-        listed = sorted(set(paths))
+    def uncommitted(self, paths: Iterable[str], if_committed: Iterable[str] = ()) -> list[str]:
+        """By content: git's index trusts sizes and times, and can be told to overlook a file.
+
+        A path in `if_committed` counts only where HEAD has it, and it has been edited or removed.
+        """
+        needed = set(paths)
+        listed = sorted({*needed, *if_committed})
         self.ask("rev-parse", "--git-dir")
-        committed = self._tree(self.head, *listed) if self.commit("HEAD") else {}
+        committed = self._blobs(self.head, listed) if self.commit("HEAD") else {}
+        listed = [path for path in listed if path in needed or path in committed]
         present = [path for path in listed if (self.root / path).is_file()]
         now = dict(zip(present, self.ask("hash-object", "--", *present).split(), strict=True))
         return [path for path in listed if path not in now or now[path] != committed.get(path)]
@@ -114,11 +139,11 @@ class Git:
             one[3:].removeprefix(self.prefix) for one in entries.decode(errors="surrogateescape").split("\0") if one
         ]
 
-    def _tree(self, commit: str, *paths: str) -> dict[str, str]:
-        entries = [
-            entry.split("\t", 1) for entry in self.ask("ls-tree", "-rz", commit, "--", *paths).split("\0") if entry
-        ]
-        return {path: head.split()[2] for head, path in entries if head.split()[1] == "blob"}
+    def _tree(self, commit: str) -> tuple[dict[str, str], set[str]]:
+        """Each entry's id, and which of the entries are links or submodules."""
+        entries = [entry.split("\t", 1) for entry in self.ask("ls-tree", "-rz", commit).split("\0") if entry]
+        links = {path for head, path in entries if head.startswith(("120000", "160000"))}
+        return {path: head.split()[2] for head, path in entries}, links
 
     def snapshot(self, revision: str) -> Snapshot:
         try:
@@ -128,9 +153,23 @@ class Git:
         if not commit:
             more = " This is a shallow clone: `git fetch --unshallow` brings the rest." if self.shallow else ""
             raise RegistryError(f"git has no revision {revision}.{more}")
-        blobs = self._tree(commit)
+        blobs, links = self._tree(commit)
+
+        def refuse_link(path: str) -> None:
+            """What lies behind it is not known, which is not the same as nothing."""
+            for link in links.intersection([path, *map(str, PurePosixPath(path).parents)]):
+                raise RegistryError(f"is a link or a submodule, and cannot be read at revision {revision}", link)
 
         def read(path: str) -> bytes | None:
-            return bytes(self._program.get_object_data(blobs[path])[3]) if path in blobs else None
+            if path in blobs and path not in links:
+                return bytes(self._program.get_object_data(blobs[path])[3])
+            if links and (blob := self.blob(commit, path)):
+                return self.content(blob)
+            refuse_link(path)
+            return None
 
-        return Snapshot(read, lambda folder: [path for path in blobs if path.startswith(f"{folder}/")], commit)
+        def under(folder: str) -> list[str]:
+            refuse_link(folder)
+            return [path for path in blobs if path.startswith(f"{folder}/")]
+
+        return Snapshot(read, under, commit)

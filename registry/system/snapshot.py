@@ -46,11 +46,17 @@ class Snapshot:
 
 
 def work_tree(root: Path) -> Snapshot:
+    def refuse_dangling(path: str) -> None:
+        """Or a shared policy that is not checked out would count as an empty one."""
+        if os.path.islink(f"{root}/{path}") and not os.path.exists(f"{root}/{path}"):
+            raise RegistryError("is a link that leads nowhere", path, hint="Restore its target, or remove it.")
+
     def read(path: str) -> bytes | None:
         try:
             with open(f"{root}/{path}", "rb") as stream:
                 return stream.read()
         except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
+            refuse_dangling(path)
             return None
         except OSError as error:
             raise RegistryError(f"cannot be read: {error.strerror}", path) from error
@@ -61,6 +67,7 @@ def work_tree(root: Path) -> Snapshot:
 
     def under(folder: str) -> list[str]:
         top = f"{root}/{folder}"
+        refuse_dangling(folder)
         walk = os.walk(top, onerror=unreadable, followlinks=True)
         return [f"{folder}{base[len(top) :]}/{name}".replace(os.sep, "/") for base, _, names in walk for name in names]
 
