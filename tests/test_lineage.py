@@ -237,3 +237,23 @@ def test_a_forbidden_row_is_not_laundered_by_what_the_configs_list(mixed, listed
     ws.corpus("clean", rows([0, 1]), parent="v1", sources=["books"])
     found = [ws.blocking(name, only="sources") for name in ("v3", "relabelled", "clean")]
     assert found == [{"sources:forbidden:bad": "unknown"}, {"sources:forbidden:bad": "fail"}, {}]
+
+
+@pytest.mark.parametrize(
+    ("kind", "name", "edit"),
+    [
+        ("corpus", "v2", {"parent": None}),
+        ("corpus", "v2", {"rows": {"id": "id"}}),
+        ("run", "first", {"corpus": "other"}),
+    ],
+)
+def test_an_edit_further_up_sheds_nothing_that_was_stamped(ws, kind, name, edit):
+    ws.corpus("v1", rows(range(3)), limitations={"kept": "Licences were not kept."})
+    ws.corpus("v2", rows(range(4)), parent="v1", rows={"id": "id", "source": "source"})
+    ws.corpus("other", rows([9]))
+    ws.config("run", "first", corpus="v2")
+    ws.config("run", "second", corpus="other", base="first")
+    ws.api.stamp("first"), ws.api.stamp("second")
+    assert ws.blocking("second", only="lineage") == {}
+    ws.config(kind, name, **edit)
+    assert ws.blocking("second", only="lineage") == {f"lineage:ancestor:{name}": "fail"}

@@ -532,7 +532,9 @@ def test_no_record_holds_a_free_form_credential_or_path_and_an_edit_to_one_still
     params = {"out": "/home/someone/out", "hf_token": "hunter2", "log": "https://example.org/a?sig=hunter2"}
     ready.config("corpus", "v1", params=params)
     ready.source("books", params=params)
-    ready.config("policy", "default", attestations={"t": {"command": [sys.executable, "-c", "0", "--password=hunter2"]}})
+    ready.config(
+        "policy", "default", attestations={"t": {"command": [sys.executable, "-c", "0", "--password=hunter2"]}}
+    )
     ready.api.attest("v1", "t")
     ready.commit()
     released = ready.api.release("v1")
@@ -562,3 +564,16 @@ def test_a_run_that_expects_weights_and_lists_none_is_unknown(ready):
     ready.config("run", "r", corpus="v1", expect={"sha256": "a" * 64})
     ready.api.stamp("r")
     assert ready.blocking("r", only="bytes") == {"bytes:expect": "unknown"}
+
+
+@pytest.mark.parametrize(
+    ("splits", "found"),
+    [("3", {}), ("[{name: [a], num_examples: 3}]", {}), ("{name: a, num_examples: 4}", {"figures:splits": "fail"})],
+)
+def test_front_matter_of_an_odd_shape(ready, splits, found):
+    ready.replace(CARD, "pretty_name:", f"dataset_info: {{splits: {splits}}}\npretty_name:")
+    assert ready.blocking("v1", only="figures") == found
+
+
+def test_a_blank_name_signs_nothing_off(ready):
+    assert ready.api.signoff("v1", name=" ").name == "tester"

@@ -346,9 +346,23 @@ def test_code_whose_commit_was_amended_away_or_that_left_the_config(ws):
         {"code": {"path": "a.py", "repo": "https://hunter2@example.org/r.git", "commit": "abcdef1"}},
         {"artifacts": {"log": {"path": "s3://bucket/log?sig=hunter2", "sha256": "a" * 64}}},
         {"publish": {"url": "https://me:hunter2@example.org/"}},
+        {"publish": {"url": "https://example.org/a?access_token=hunter2"}},
+        {"code": {"path": "a.py", "repo": "/home/hunter2/tools", "commit": "abcdef1"}},
     ],
 )
 def test_a_url_that_would_put_a_credential_on_record_is_refused(ws, keys):
     ws.corpus("v1", rows(range(3)), stamp=False, **keys)
     done = ws.cli("stamp", "v1")
     assert (done.code, "would be recorded" in done.err, "hunter2" in done.err) == (2, True, False)
+
+
+def test_the_workspace_verifies_while_a_run_trains(ws):
+    ws.corpus("v1", rows(range(3)))
+    ws.config("run", "r", corpus="v1", files="out")
+    ws.api.stamp("r")
+    done = ws.cli("verify", "--records-only")
+    assert (done.code, "1 run with no weights stamped yet" in done.out, ws.api.verify("r").ok) == (0, True, False)
+    ws.write("out/weights", "1")
+    ws.api.stamp("r")
+    (ws.root / "out/weights").unlink()
+    assert ws.cli("verify").code == 1

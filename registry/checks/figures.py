@@ -71,11 +71,13 @@ def _front_matter(subject: Subject, path: str, text: str, evidence: Evidence, al
         yield Finding("fail", message, "size", mend=mend).at((path, front.lines["size_categories"]))
     info = front.values.get("dataset_info")
     if alone and rows is not None and subject.manifest and isinstance(info, dict):
-        for split in filter(lambda one: isinstance(one, dict), info.get("splits") or ()):
-            known = {name: size.rows for name, size in subject.manifest.splits.items()} or {split.get("name"): rows}
-            found, claimed = known.get(split.get("name"), 0), split.get("num_examples")
+        splits = info.get("splits")
+        for split in (one for one in (splits if isinstance(splits, list) else [splits]) if isinstance(one, dict)):
+            named, claimed = str(split.get("name")), split.get("num_examples")
+            known = {name: size.rows for name, size in subject.manifest.splits.items()} or {named: rows}
+            found = known.get(named, 0)
             if claimed not in (None, found):
-                message = f"the front matter gives {split.get('name')} {claimed} examples, and there are {found}"
+                message = f"the front matter gives {named} {claimed} examples, and there are {found}"
                 yield Finding("fail", message, "splits").at((path, front.lines["dataset_info"]))
 
 

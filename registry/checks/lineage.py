@@ -8,7 +8,7 @@ from registry.model.configs import Claim
 from registry.model.findings import Finding
 from registry.model.measures import COUNTS
 from registry.model.subject import Subject
-from registry.model.words import change_in_words, count, figure, short
+from registry.model.words import change_in_words, count, figure, short, some
 
 
 def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
@@ -25,8 +25,22 @@ def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
             yield from attempt(partial(_proof, subject, parent, evidence), f"proof:{parent.name}")
     yield from _parents(subject, parents)
     for ancestor in evidence.ancestors(subject):
+        yield from _as_stamped(ancestor, trained_on=ancestor.ref in subject.corpora)
         if ancestor.status == "withdrawn":
             yield Finding("review", f"its ancestor {ancestor.name} was withdrawn", f"withdrawn:{ancestor.name}")
+
+
+def _as_stamped(ancestor: Subject, trained_on: bool) -> Iterator[Finding]:
+    """What flows down is read from the configs, so an edit further up must not shed what the records show."""
+    if (manifest := ancestor.manifest) is None:
+        return
+    id, mend = f"ancestor:{ancestor.name}", f"Restore its config, or: registry stamp {ancestor.ref} --replace"
+    if shed := sorted(manifest.links.keys() - set(map(str, ancestor.links))):
+        message = f"{ancestor.name} was stamped on {some(shed)}, which its config no longer names"
+        yield Finding("fail", message, id, mend=mend).at(ancestor.entity.at())
+    elif trained_on and manifest.layout.source != ancestor.layout.source:
+        message = f"`rows.source` of {ancestor.name} is not what it was at the stamp"
+        yield Finding("fail", message, id, mend=mend).at(ancestor.entity.at("rows"))
 
 
 def _parents(subject: Subject, parents: list[Subject]) -> Iterator[Finding]:

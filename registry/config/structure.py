@@ -17,6 +17,7 @@ from registry.model.configs import COMMIT, SHA256, Corpus, Described, Policy, Re
 from registry.model.entity import Entity, Ref, address
 from registry.model.errors import RegistryError, did_you_mean
 from registry.system.snapshot import Snapshot
+from registry.text.secrets import masked
 
 _CONVERTER = Converter(forbid_extra_keys=True)
 _PATTERNS = {SHA256: "a whole sha256: 64 hex digits", COMMIT: "a git id: 7 to 64 hex digits"}
@@ -86,7 +87,9 @@ def _leaks(values: dict[str, Any]) -> Iterator[Problem]:
         if isinstance(value, str) and keys[-1] in ("url", "repo", "path"):
             if re.search(r"https?://[^/?\s]*@|://[^/?\s]*:[^/?\s]*@", value):
                 yield keys, f"`{keys[0]}` has a URL with credentials, and it would be recorded", "Take them out."
-            elif keys[-1] != "url" and re.search(r"://.*\?", value):
+            elif keys[-1] != "path" and re.match(r"file:|[/~]|[A-Za-z]:[/\\]", value):
+                yield keys, f"`{keys[-1]}` is a local path, and it would be recorded", "Give a URL or a name."
+            elif re.search(r"://.*\?", value) and (keys[-1] != "url" or masked(value) != value):
                 yield keys, f"`{keys[0]}` has a URL with a query, and it would be recorded", "Take the query out."
 
 

@@ -66,7 +66,8 @@ class Readings:
         reading = self.reading(subject)
         if reading.missing or not reading.files:
             raise Unavailable(
-                f"the files of {subject.name} are not here{': ' * bool(reading.missing)}{some(reading.missing, 2)}"
+                f"the files of {subject.name} are not here{': ' * bool(reading.missing)}{some(reading.missing, 2)}",
+                hint="Put them under the data root, or name it with --data-root.",
             )
         if subject.manifest and not same_bytes(self.stamped(subject), reading.files):
             raise Unavailable(

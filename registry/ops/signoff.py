@@ -54,7 +54,7 @@ def signoff(
     records_only: bool,
     confirm: Callable[[Brief], bool] | None,
 ) -> Signed:
-    gate = Gate(context, context.find(subject), records_only)
+    gate, name = Gate(context, context.find(subject), records_only), name and name.strip()
     if gate.rules.signatures and key is None:
         raise RegistryError("the policy asks for SSH signatures", hint="Give your key with --key ~/.ssh/id_ed25519.")
     report = gate.report(gate.findings(), signatures=False)

@@ -22,6 +22,9 @@ from registry.ops.evidence import Gathered
 from registry.ops.verify_release import against_itself, signers_text
 from registry.ops.verify_source import against_config
 
+# A run is stamped at its launch, and the workspace must verify while it trains.
+WEIGHTS = ("bytes:files", "bytes:expect")
+
 
 def verify(context: Context, subject: str | None, records_only: bool, signers: Path | None) -> Report:
     if subject is None:
@@ -42,7 +45,7 @@ def _workspace(context: Context, records_only: bool, signers: Path | None) -> It
     ledger, catalog = context.ledger, context.catalog
     recorded = dict.fromkeys([*(ref for kind in SUBJECTS for ref in ledger.stamped(kind)), *ledger.event_paths])
     evidence = Gathered(context, Ref("", ""), records_only, count=False)
-    declared = 0
+    declared = waiting = 0
     for ref in dict.fromkeys([*catalog.refs(*KINDS), *recorded]):
         try:
             if ref.name not in catalog.names(ref.kind):
@@ -53,14 +56,17 @@ def _workspace(context: Context, records_only: bool, signers: Path | None) -> It
             elif ref.kind not in RELEASABLE:
                 catalog.entity(ref)
             elif ref in recorded:
-                yield from (
-                    evolve(one, message=f"{ref.name}: {one.message}") for one in _subject(evidence, ref, signers)
-                )
+                for one in _subject(evidence, ref, signers):
+                    if one.status == "unknown" and one.id in WEIGHTS and evidence.subject(ref).sha256 is None:
+                        waiting += 1
+                    else:
+                        yield evolve(one, message=f"{ref.name}: {one.message}")
             else:
                 declared += bool(context.resolver.bare(ref))
         except RegistryError as error:
             yield _finding(error, f"{ref.name}: ")
     left = f"; {declared:,} only declared, with nothing to verify" if declared else ""
+    left += f"; {count(waiting, 'run')} with no weights stamped yet" if waiting else ""
     message = f"{count(sum(ref.kind in SUBJECTS for ref in recorded), 'stamped subject')}{left}"
     yield Finding("pass", message, examined=count(len(catalog.refs(*KINDS)), "config"), check="records")
 

@@ -266,20 +266,20 @@ def test_sha256sum_passes_on_odd_names_and_fails_on_other_bytes(ws):
 def test_declared_hashes_are_marked_and_no_place_is_shown(ws):
     ws.jsonl("data/a.jsonl", rows([1]))
     inside = {"path": str(ws.root / "data/a.jsonl"), "sha256": digest_of(ws, "data/a.jsonl")}
-    ws.source("books", url="file:///home/someone/books")
+    ws.source("books", url="https://example.org/books")
     ws.config(
         "corpus",
         "c",
         files=[inside, "/home/someone/b.jsonl", "https://user:secret@example.org/c.jsonl?token=secret"],
         sources=["books"],
-        code=[{"path": "make.py", "commit": "abcdef1", "repo": "/home/someone/tools"}],
+        code=[{"path": "make.py", "commit": "abcdef1", "repo": "https://example.org/tools"}],
         params={
             "out": "/home/someone/out",
             "args": ["--cache=/home/someone/cache", "C:\\Users\\someone\\x"],
             "seed": 0,
             "a": "1/2",
         },
-        publish={"url": "https://user:secret@example.org/c"},
+        publish={"url": "https://example.org/c"},
     )
     for to in EXPORTS:
         result = ws.cli("export", "c", "--to", to)
