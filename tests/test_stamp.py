@@ -366,3 +366,9 @@ def test_the_workspace_verifies_while_a_run_trains(ws):
     ws.api.stamp("r")
     (ws.root / "out/weights").unlink()
     assert ws.cli("verify").code == 1
+
+
+def test_verify_reads_the_workspaces_own_config_too(ws):
+    ws.write("conf/registry.yaml", "data_rot: .")
+    done = ws.cli("verify", "--records-only")
+    assert (done.code, "conf/registry.yaml:1" in done.out) == (2, True)

@@ -46,6 +46,10 @@ def _workspace(context: Context, records_only: bool, signers: Path | None) -> It
     recorded = dict.fromkeys([*(ref for kind in SUBJECTS for ref in ledger.stamped(kind)), *ledger.event_paths])
     evidence = Gathered(context, Ref("", ""), records_only, count=False)
     declared = waiting = 0
+    try:
+        _ = context.licenses
+    except RegistryError as error:
+        yield _finding(error)
     for ref in dict.fromkeys([*catalog.refs(*KINDS), *recorded]):
         try:
             if ref.name not in catalog.names(ref.kind):
