@@ -16,7 +16,7 @@ from registry.data.scan.arrays import Array, spread
 from registry.data.scan.folding import SOLID, WORD, fold, to_text
 
 # Small enough for a chunk's arrays to stay in the processor's cache.
-CHUNK_CHARS = 1 << 17
+CHUNK_CHARS = 1 << 18
 _BETWEEN_TEXTS = "\x1e"
 # Places where a token begins, and where nothing before can change how the rest is folded.
 _CUT = re.compile(r"(?<=\s)\S|[!-/:-@\[-^{-~\u0e01-\u0e2e\u3041-\u3096\u4e00-\u9fff]")
