@@ -155,15 +155,13 @@ def test_an_empty_workspace_has_a_front_page(ws, out):
 
 
 def test_no_local_path_or_credential_is_shown(ws, out, tmp_path):
-    ws.source("books", url=f"file://{tmp_path}/books")
+    ws.source("books", notice=f"See file://{tmp_path}/books")
     ws.corpus("v1", rows(range(3)), files=str(ws.root / "data/v1.jsonl"), description=f"Built in {tmp_path}/scratch.")
     ws.config("corpus", "v1", params={"out": f"{tmp_path}/private-folder/a"})
-    code = [{"path": "a.py", "repo": "https://me:hunter2@example.org/a", "commit": "abcdef1"}]
-    ws.config(
-        "corpus", "v2", parent="v1", params={"out": f"{tmp_path}/private-folder/b", "in": [f"{tmp_path}/i"]}, code=code
-    )
+    params = {"out": f"{tmp_path}/private-folder/b", "in": [f"{tmp_path}/i", "https://me:hunter2@example.org/a"]}
+    ws.config("corpus", "v2", parent="v1", params=params)
     ws.config("corpus", "v3", code=[f"{tmp_path}/build.py"])
-    assert ws.api.site(out).problems
+    assert ws.api.site(out).pages == ("index.html", "corpus-v1.html", "corpus-v2.html")
     text = "".join(everything(out).values())
     assert not re.search(f"{tmp_path.parts[-2][:6]}|private-folder|hunter2", text)
     assert HIDDEN in words(out, "index.html", "problems")
