@@ -126,3 +126,13 @@ def test_a_stamp_replaced_on_another_branch_is_not_the_released_one(ws, kind, na
     ws.api.withdraw(name, "It was stamped again meanwhile.")
     ws.ready(name)
     assert (ws.api.release(name).revision, ws.api.resolve(name).status, ws.api.verify().ok) == (2, "released", True)
+
+
+def test_a_released_stamp_stays_final_when_its_manifest_is_in_conflict(ws):
+    released(ws, "v1")
+    ws.write("manifests/corpus/v1.json", "<<<<<<< ours\n")
+    ws.config("corpus", "v1", rows={"id": "text"})
+    before = ws.files()
+    assert (ws.cli("stamp", "v1", "--replace").code, ws.files()) == (1, before)
+    ws.git("restore", "conf")
+    assert (ws.api.stamp("v1", replace=True).written, ws.api.resolve("v1").status) == (True, "released")

@@ -8,7 +8,7 @@ from registry.model.entity import Ref
 from registry.model.errors import Refused
 from registry.model.events import Release
 from registry.model.manifest import Link, Manifest, Pinned
-from registry.model.stamps import conflicts_between, pins_of, same_content
+from registry.model.stamps import conflicts_between, departures, pins_of, same_content
 from registry.model.words import short, some
 
 
@@ -16,7 +16,9 @@ def settle(ledger: Ledger, ref: Ref, new: Manifest, replace: bool) -> tuple[Mani
     """The manifest to keep, and whether it must be written."""
     old = _stored(ledger, ref, replace)
     released = ledger.events(ref, Release)
-    conflicts = list(conflicts_between(old, new)) if old else []
+    # With no manifest to compare, a release still knows what was stamped.
+    known = [conflicts_between(old, new)] if old else [departures(one, new) for one in released]
+    conflicts = min(map(list, known), key=len, default=[])
     if not old or old.sha256 != new.sha256:
         _protect(ledger, ref, new, released)
     if conflicts and (released or not replace):
