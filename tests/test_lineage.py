@@ -182,6 +182,7 @@ def test_a_parent_that_changed_since_fails(ws):
     ws.jsonl("data/v1.jsonl", rows(range(2)))
     ws.api.stamp("v1", replace=True)
     assert ws.blocking("v2", only="lineage") == {"lineage:parent:v1": "fail"}
+    assert ws.api.resolve("v2").change is None
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, Protocol
 
 from attrs import evolve
 
-from registry.model.configs import Corpus, Layout, License, Releasable, Size, Source
+from registry.model.configs import Change, Corpus, Layout, License, Releasable, Size, Source
 from registry.model.duties import duties
 from registry.model.entity import Entity, Ref
 from registry.model.errors import did_you_mean
@@ -13,7 +13,7 @@ from registry.model.events import Status
 from registry.model.holdings import holdings, merged
 from registry.model.lineage import DESCENT, Graph, refer
 from registry.model.manifest import Manifest
-from registry.model.measures import identity
+from registry.model.measures import RowCounts, identity
 from registry.model.subject import Obligation, Subject
 
 Obligations = dict[str, Obligation]
@@ -89,6 +89,7 @@ class Resolver:
             *self.figures(ref),
             layout=layout,
             links=tuple(link.ref for link in links),
+            change=_change(config, manifest, links[0]) if links else None,
             corpora=tuple(dict.fromkeys(corpora)),
             sources=sources,
             bases=_union(self._models(base) for base in self.graph.above(ref, "base")),
@@ -120,6 +121,13 @@ class Resolver:
         wordings = {id: one.accept for id, one in config.disclosures.items() if not one.state and not one.never}
         accepted = _union([*(flow.accepted for flow in above), wordings])
         return Flow(_added_up([inherited, *_declared(entity)]), _union(generators), accepted)
+
+
+def _change(config: Any, manifest: Manifest | None, parent: Subject) -> RowCounts | Change | None:
+    """As measured, while the first parent is what it was measured against, and otherwise as declared."""
+    link = manifest.links.get(str(parent.ref)) if manifest else None
+    measured = link.change if link and link.fits(parent.sha256, parent.layout) else None
+    return measured or getattr(config, "change", None)
 
 
 def _declared(entity: Entity[Any]) -> list[Obligations]:

@@ -58,6 +58,7 @@ class Subject:
     size: Size
     layout: Layout
     links: tuple[Ref, ...]
+    change: RowCounts | Change | None
     corpora: tuple[Ref, ...]
     sources: dict[str, Holding]
     bases: dict[str, Source]
@@ -89,12 +90,6 @@ class Subject:
     @property
     def splits(self) -> dict[str, Size]:
         return self.manifest.splits if self.manifest else getattr(self.config, "expect", Expect()).splits
-
-    @property
-    def change(self) -> RowCounts | Change | None:
-        """From the first parent: as measured at the stamp, or else as declared."""
-        link = self.manifest.links.get(str(self.links[0])) if self.manifest and self.links else None
-        return link.change if link and link.change else getattr(self.config, "change", None)
 
 
 def bytes_id(subject: Subject) -> str:

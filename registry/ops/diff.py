@@ -134,7 +134,8 @@ def _trained_on(context: Context, run: Subject) -> tuple[object, str]:
 
 def _related(found: Diff, old: Operand, new: Operand, before: Ref, after: Ref) -> Diff:
     lines = [[ref, *one.context.graph.ancestors(ref)] for one, ref in ((old, before), (new, after))]
-    common = [ref for ref in lines[1] if ref in set(lines[0])]
+    shared = set(lines[0])
+    common = dict.fromkeys(ref for ref in lines[1] if ref in shared)
     if before == after or not common:
         return found
     steps = {}
@@ -143,7 +144,7 @@ def _related(found: Diff, old: Operand, new: Operand, before: Ref, after: Ref) -
             if subject.change:
                 basis = "measured" if isinstance(subject.change, RowCounts) else "declared"
                 steps[f"{subject.links[0].name} → {subject.name}"] = f"{change_in_words(subject.change)} ({basis})"
-    nearest = next((ref for ref in (before, after) if ref in common), common[0])
+    nearest = next((ref for ref in (before, after) if ref in common), next(iter(common)))
     return evolve(found, ancestor=nearest.name, steps=steps)
 
 
