@@ -45,10 +45,12 @@ class History(RuleBasedStateMachine):
         config = self.ws.read(f"conf/corpus/{name}.yaml")
         return name, self.stamped.get(name), self.text(name), config, self.withdrawals[name]
 
-    @initialize(steps=st.integers(0, 2))
+    @initialize(steps=st.sampled_from(range(6, -1, -1)))
     def start(self, steps):
-        for name in NAMES[:steps]:
-            self.prepare(name)
+        """Somewhere along the documented way, which chance alone would seldom follow far."""
+        way = [(step, name) for name in NAMES for step in (self.prepare, self.release)]
+        for step, name in [*way, (self.withdraw, "v1"), (self.withdraw, "v2")][:steps]:
+            step(name)
 
     @rule(name=names, size=st.integers(3, 5))
     def edit_rows(self, name, size):
@@ -173,7 +175,7 @@ class History(RuleBasedStateMachine):
 
 def test_any_history(tmp_path_factory):
     chosen = settings(
-        max_examples=int(os.environ.get("REGISTRY_TEST_HISTORIES", "6")),
+        max_examples=int(os.environ.get("REGISTRY_TEST_HISTORIES", "10")),
         stateful_step_count=20,
         derandomize=True,
         database=None,
