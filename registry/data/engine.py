@@ -24,12 +24,6 @@ BATCH = 8 * MIB
 TASK = 4096
 QUEUED_PER_WORKER = 16
 QUEUED_ON_CLUSTER = 4096
-# A worker needs no BLAS threads, and reuses the memory of one block for the next rather than handing it back.
-WORKER_ENVIRONMENT = {
-    "OPENBLAS_NUM_THREADS": "1",
-    "MALLOC_TRIM_THRESHOLD_": str(32 * MIB),
-    "MALLOC_MMAP_THRESHOLD_": str(2 * MIB),
-}
 
 _local = threading.local()
 
@@ -68,6 +62,8 @@ def _batches(tasks: Sequence[T], sizes: Sequence[int], cost: float) -> Iterator[
 
 
 def _run(work: Callable[[T], R], tasks: list[T], watcher: Callable[[int], None] | None = None) -> list[R]:
+    # Once glibc has freed a buffer this large, it reuses one block's memory for the next instead of unmapping it.
+    bytes(8 * MIB)
     outer, _local.watcher = getattr(_local, "watcher", None), watcher
     try:
         return [work(task) for task in tasks]
@@ -218,7 +214,7 @@ class Engine:
         # Unlike multiprocessing's, loky's workers are neither forks nor second runs of the user's script.
         from loky import ProcessPoolExecutor
 
-        processes: Any = ProcessPoolExecutor(self.jobs, initializer=_prepare_worker, env=WORKER_ENVIRONMENT)
+        processes: Any = ProcessPoolExecutor(self.jobs, initializer=_prepare_worker, env={"OPENBLAS_NUM_THREADS": "1"})
         self._closing.callback(processes.shutdown, kill_workers=True)
         return processes  # type: ignore[no-any-return]
 
