@@ -7,7 +7,7 @@ from functools import cache, partial
 from importlib import import_module
 from pathlib import Path
 
-from attrs import evolve, frozen
+from attrs import frozen
 
 from registry.data.formats.detect import name_hint
 from registry.data.remote import is_url, public_name
@@ -22,11 +22,11 @@ from registry.model.words import short, some
 from registry.ops.context import RELEASABLE, Context
 from registry.ops.export_tables import tables
 from registry.ops.readings import Readings
-from registry.ops.redact import redacted
+from registry.ops.redact import public_params
 from registry.publish.exports.dossier import Dossier, File
 from registry.publish.exports.table import EXPORTS
 
-_SETTINGS = ("parent", "sources", "rows", "corpus", "base", "tokens", "date", "generated_by", "params")
+_SETTINGS = ("parent", "sources", "rows", "corpus", "base", "tokens", "date", "generated_by")
 
 
 @frozen
@@ -68,12 +68,12 @@ def export(context: Context, subject: str, to: str) -> Export:
         what = f"the sha256 of {some(unhashed)}, which a stamp measures" if unhashed else "the list of files"
         sheet.note(resolved, ["files"], what, "{path: PATH, sha256: SHA256}")
     settings = {key: value for key, value in plain(resolved.config).items() if key in _SETTINGS}
+    settings |= {"params": public_params(resolved)} if resolved.config.params else {}
     read = partial(tables, resolved, files(resolved), readings, sheet)
-    dossier = Dossier(
-        resolved, data, sheet, view.licenses, redacted(settings, {}), _code(resolved), files, unhashed, read
-    )
+    dossier = Dossier(resolved, data, sheet, view.licenses, settings, _code(resolved), files, unhashed, read)
     text = import_module(f"registry.publish.exports.{to}").write(dossier)
-    return Export(str(ref), to, resolved.basis, text, (*map(_gap, sheet.blanks), *_strays(resolved, sheet)))
+    gaps = [_gap(blank, view.resolver.bare(blank.owner)) for blank in sheet.blanks]
+    return Export(str(ref), to, resolved.basis, text, (*gaps, *_strays(resolved, sheet)))
 
 
 def _refuse_broken_links(data: Training) -> None:
@@ -117,15 +117,15 @@ def _public(entry: str, root: Path) -> str:
 def _code(subject: Subject) -> tuple[Pinned, ...]:
     """The scripts and the tokenizer."""
     if manifest := subject.manifest:
-        pins = [*manifest.code, *filter(None, [manifest.tokenizer])]
-    else:
-        declared = [*subject.config.code, *filter(None, [subject.layout.tokenizer])]
-        pins = [Pinned(pin.path, pin.sha256, pin.blob, pin.commit, pin.repo, "declared") for pin in declared]
-    return tuple(evolve(pin, repo=redacted({"repo": pin.repo}, {})["repo"]) for pin in pins)
+        return (*manifest.code, *filter(None, [manifest.tokenizer]))
+    declared = [*subject.config.code, *filter(None, [subject.layout.tokenizer])]
+    return tuple(Pinned(pin.path, pin.sha256, pin.blob, pin.commit, pin.repo, "declared") for pin in declared)
 
 
-def _gap(blank: Blank) -> Gap:
-    file, line = blank.place
+def _gap(blank: Blank, owner: Subject) -> Gap:
+    """A new value belongs in the owner's own config, since others may share a fragment."""
+    own = owner.entity.at()
+    file, line = own if blank.state == "missing" and blank.place[0] != own[0] else blank.place
     what = ": ".join(filter(None, [blank.ask, blank.fault, "answered `unknown`" * (blank.state == "unknown")]))
     return Gap(what, blank.key, file, line, f"set `{blank.key}` in {file}" if blank.shape else f"see {file}:{line}")
 

@@ -11,9 +11,10 @@ from registry.config.references import REFERENCE, leaves
 from registry.config.yaml_text import Keys
 from registry.data.remote import public_name
 from registry.model import limits
-from registry.model.canonical import canonical, digest
+from registry.model.canonical import canonical, digest, plain
 from registry.model.comparison import IGNORED, PER_RANK, SECRET
-from registry.text.secrets import is_secret, masked
+from registry.model.subject import Subject
+from registry.text.secrets import is_secret, masked, published
 
 SHORTEST_SECRET = 8
 # A `rank` under any other key is an adapter's, and a variable of the experiment.
@@ -29,14 +30,22 @@ _PLACE = re.compile(
 )
 
 
-def redacted(values: dict[str, Any], roots: Mapping[str, Path]) -> dict[str, Any]:
-    """`roots` are the folders, by name, under which a path means the same on every machine."""
+def redacted(values: dict[str, Any], roots: Mapping[str, Path] | None = None) -> dict[str, Any]:
+    """`roots` are the folders, by name, under which a path means the same on every machine.
+
+    Without them the values are for strangers, who are shown no part of a local path.
+    """
     redactor = _Redactor(roots)
     while True:
         known = len(redactor.hidden)
         result: dict[str, Any] = redactor.value(values, (), "")
         if len(redactor.hidden) == known:
             return result
+
+
+def public_params(subject: Subject) -> dict[str, Any]:
+    found: dict[str, Any] = redacted({"params": plain(subject.config.params)})["params"]
+    return found
 
 
 def recordable(value: Any) -> Any:
@@ -49,7 +58,7 @@ def recordable(value: Any) -> Any:
 
 
 class _Redactor:
-    def __init__(self, roots: Mapping[str, Path]) -> None:
+    def __init__(self, roots: Mapping[str, Path] | None) -> None:
         self.roots = roots
         # The keys that a removed credential referred to, which therefore hold it.
         self.hidden: set[tuple[str, ...]] = set()
@@ -94,13 +103,13 @@ class _Redactor:
     def text(self, text: str) -> str:
         for secret in self.environment:
             text = text.replace(secret, SECRET)
-        return _PLACE.sub(self.place, masked(text))
+        return _PLACE.sub(self.place, masked(published(text) if self.roots is None else text))
 
     def place(self, found: re.Match[str]) -> str:
         if found["url"]:
             return public_name(found["url"]).partition("#")[0]
         path = Path(found["path"].replace("\\", "/"))
-        for name, root in self.roots.items():
+        for name, root in (self.roots or {}).items():
             if path.is_relative_to(root):
                 return f"<{name}>/{path.relative_to(root).as_posix()}"
         # The folder's hash keeps two checkpoints of the same name apart.

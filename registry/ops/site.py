@@ -4,10 +4,12 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TypeVar
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from registry.checks import runner
 from registry.ledger.approvals import approvals
+from registry.model.canonical import flat
+from registry.model.comparison import Diff, shifts
 from registry.model.entity import Ref
 from registry.model.errors import RegistryError
 from registry.model.events import Release, Signoff, Withdrawal
@@ -18,6 +20,7 @@ from registry.model.training import training
 from registry.ops.check import Gate
 from registry.ops.context import RELEASABLE, Context
 from registry.ops.diff import recorded
+from registry.ops.redact import public_params
 from registry.ops.resolve import inputs_of, known_as
 from registry.ops.site_folder import SiteFolder
 from registry.ops.survey import readable
@@ -77,14 +80,24 @@ def _version(
         subject,
         owed=gate.subject if gate else part(lambda: context.resolver.subject(ref, context.licenses)),
         files=part(lambda: _files(context, subject)),
-        diff=part(lambda: recorded(context, parent, subject) if parent else None),
+        diff=part(lambda: _diff(context, parent, subject) if parent else None),
         checks=checks,
         runs=tuple(sorted({run for key in known_as(subject) for run in runs.get(key, ())})),
         withdrawals=tuple(sorted(context.ledger.events(ref, Withdrawal), key=lambda one: one.time)),
         withdrawn_ancestors=withdrawn,
         epochs={name: one.epochs for name, one in training(subject, map(context.resolver.bare, subject.links)).items()},
         problems=tuple(dict.fromkeys(problems)),
+        params=public_params(subject),
     )
+
+
+def _diff(context: Context, parent: Subject, subject: Subject) -> Diff:
+    found = recorded(context, parent, subject)
+    others = {key: shift for key, shift in found.config.items() if key.partition(".")[0] != "params"}
+    params = shifts(
+        *(dict(flat(shown, "params")) if (shown := public_params(one)) else {} for one in (parent, subject))
+    )
+    return evolve(found, config=others | params)
 
 
 def _files(context: Context, subject: Subject) -> tuple[FileMeasure, ...]:

@@ -1,10 +1,11 @@
-"""Which names and which pieces of text are credentials."""
+"""Which names and which pieces of text are credentials, or local paths."""
 
 import re
 from typing import Any
 
 from registry.model.comparison import SECRET
 
+HIDDEN = "[local path]"
 _ALWAYS = re.compile(
     r"""(?:^|_)(?:
         \w*pass(?:word|wd|phrase)s? | pwd?$ | secrets? | credentials? | creds
@@ -30,6 +31,17 @@ _SHAPES = re.compile(
 _NAMED = re.compile(
     r"""(?<![\w-])(?:(--[\w-]+)\ +|(?<=env:)(\w+)\s*,\s*|([\w-]+)["']?\s*(?:=|:(?=[\s"']))\s*)
         (?=("[^"]*"|'[^']*'|(?:Basic\ |Token\ )?(?:\$\{[^}]*\}|[^\s}])+))""",
+    re.VERBOSE,
+)
+_START = r"""(?: (?i:file):/ | ~(?:[a-z][\w.-]*)?/ | [A-Za-z]:[\\/] | \\\\\w | /+[^\s/<>"']+/ )"""
+# A path may hold spaces, so one that opens the text or a quotation runs to the end of it.
+_LOCAL = re.compile(
+    rf"""
+      (?P<url> (?!(?i:file):) \b[A-Za-z][\w+.-]{{1,30}}:// ) (?:[^\s/]*@)? (?P<rest> [^\s"'<>]* )
+    | ^ {_START} .*
+    | (?<=") {_START} [^"]* | (?<=') {_START} [^']* | (?<=`) {_START} [^`]*
+    | (?<![\w/.<*\])}}+\#-]) {_START} (?: [^\s"'<>)] | [ ](?=[^\s/\\]+[/\\][^/]) )*
+    """,
     re.VERBOSE,
 )
 
@@ -58,3 +70,11 @@ def masked(text: str) -> str:
             pieces += [text[end : found.start(4)], SECRET]
             end = found.end(4)
     return "".join([*pieces, text[end:]])
+
+
+def published(text: str) -> str:
+    """Prose for strangers. Outside a URL only its shape marks a credential, since "Passwords: none" is a statement."""
+    return _LOCAL.sub(
+        lambda found: found["url"] + masked(found["rest"]) if found["url"] else HIDDEN,
+        _SHAPES.sub(SECRET, text),
+    )

@@ -290,7 +290,7 @@ def test_declared_hashes_are_marked_and_no_place_is_shown(ws):
         assert "the sha256 of b.jsonl" in result.err
     assert sums(ws, "c").returncode == 0 and read(croissant(ws, "c")) == rows([1]) and bom(ws, "c")
     params = statement(ws, "c")[0]["predicate"]["buildDefinition"]["externalParameters"]["params"]
-    assert (params["seed"], params["a"]) == (0, "1/2") and params["out"].endswith(">/out")
+    assert (params["seed"], params["a"]) == (0, "1/2") and params["out"] == "[local path]"
 
 
 def test_a_subject_with_no_hash_has_no_statement_and_no_sums(ws):
@@ -300,6 +300,24 @@ def test_a_subject_with_no_hash_has_no_statement_and_no_sums(ws):
         assert (result.code, result.out) == (2, "") and "registry stamp corpus=c" in result.err
     ws.config("corpus", "c", expect={"sha256": HASH})
     assert statement(ws, "c")[0]["subject"][0]["digest"] == {"corpusRegistryIdentity": HASH}
+
+
+@pytest.mark.parametrize("to", EXPORTS)
+def test_no_text_brings_in_a_local_path_or_a_credential(ws, to):
+    prose = f"See /home/hidden/a, ~/hidden/b and https://me:hidden@example.org/c with hf_hidden{'a' * 30} too."
+    ws.source("books", title=prose, description=prose, notice=prose, revision="/mnt/hidden/copy")
+    ws.jsonl(path := "data/a /b/c.jsonl", rows([1]))
+    params = {"home": "/home/hidden", "spaced": "/mnt/a hidden/b", "tilde": "~/hidden/b", "api_key": "hidden"}
+    keys = {"description": prose, "limitations": {"logs": prose}, "sources": {"books": {"changes": prose}}}
+    ws.corpus("v1", [], files=path, params=params, publish={"citation": prose, "answers": {"biases": prose}}, **keys)
+    text = ws.api.export("v1", to=to).text
+    assert "hidden" not in text and path in text
+
+
+def test_a_missing_value_is_asked_of_the_config_and_not_of_a_shared_fragment(ws):
+    ws.config("template", "shared", publish={"creator": "The Lab"})
+    ws.config("corpus", "v1", defaults=["/template/shared@_here_"])
+    assert {gap.file for gap in ws.api.export("v1", to="croissant").missing} == {"conf/corpus/v1.yaml"}
 
 
 def test_a_past_revision_exports_as_it_did_then_and_anywhere(line, tmp_path):

@@ -7,7 +7,8 @@ from builder import rows
 from registry import Workspace
 from registry.model.entity import Ref
 from registry.model.errors import Refused, RegistryError
-from registry.publish.site.text import HIDDEN, PAGE, is_web, page_of, public
+from registry.publish.site.text import PAGE, is_web, page_of, public
+from registry.text.secrets import HIDDEN
 
 
 @pytest.fixture
@@ -167,6 +168,24 @@ def test_no_local_path_or_credential_is_shown(ws, out, tmp_path):
     assert HIDDEN in words(out, "index.html", "problems")
 
 
+def test_params_are_shown_without_their_credentials(ws, out):
+    params = {"api_key": "hunter1", "argv": ["--password", "hunter2"], "at": "https://example.org/a?sig=hunter3"}
+    ws.config("corpus", "v1", params=params | {"seed": 1})
+    ws.config("corpus", "v2", parent="v1", params={"api_key": "hunter4", "seed": 2})
+    ws.api.site(out)
+    assert "hunter" not in "".join(everything(out).values())
+    assert "<secret>" in words(out, "corpus-v1.html", "identity")
+    assert "params.seed 1 → 2" in words(out, "corpus-v2.html", "change")
+
+
+def test_a_facet_that_holds_the_id_is_left_out(ws, out):
+    ws.corpus(
+        "v1", [{"meta": {"id": "sealed-row"}, "kind": "poem"}], rows={"id": "meta.id", "facets": ["meta", "kind"]}
+    )
+    ws.api.site(out)
+    assert "poem" in (shown := words(out, "corpus-v1.html")) and "sealed-row" not in shown
+
+
 @pytest.mark.parametrize(
     ("text", "shown"),
     [
@@ -176,6 +195,11 @@ def test_no_local_path_or_credential_is_shown(ws, out, tmp_path):
         (r"see C:\Users\me\a and \\server\share", f"see {HIDDEN} and {HIDDEN}"),
         ("--out=/scratch/me (file:///srv/a)", f"--out={HIDDEN} ({HIDDEN})"),
         ("s3://key:secret@bucket/a/b", "s3://bucket/a/b"),
+        (
+            f"with hf_{'a' * 30} at https://example.org/a?token=b",
+            "with <secret> at https://example.org/a?token=<secret>",
+        ),
+        *((same, same) for same in ("data/c++/train/a.bin", "data/c#/train/a.bin", "Passwords: none")),
         ("a\u202eb", r"a\u202eb"),
         *((same, same) for same in ("data/a/b.jsonl", "https://example.org/a/b?c=/d/e", "and/or 1 / 2 </b></i>")),
         *((same, same) for same in ("data/*/a/b", "../a/b", "~5/10", "https://example.org/@me/a")),

@@ -7,7 +7,7 @@ from typing import Any
 from urllib.parse import quote
 
 from registry.model.words import count, some
-from registry.publish.exports.dossier import Column, Dossier, File, Table
+from registry.publish.exports.dossier import Column, Dossier, Exact, File, Table
 
 _MEDIA = {
     "jsonl": "application/jsonlines",
@@ -40,7 +40,7 @@ def distribution_and_records(dossier: Dossier) -> dict[str, list[Node]]:
         if fields:
             about = f"The fields and their types are those of {count(table.sampled, 'row')} that were read."
             records.append({"@type": "cr:RecordSet", "@id": id, "name": id, "description": about, "field": fields})
-    return {"distribution": distribution, "recordSet": records}
+    return {"distribution": Exact(distribution), "recordSet": Exact(records)}
 
 
 def _id(file: File) -> str:

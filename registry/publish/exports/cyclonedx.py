@@ -10,7 +10,7 @@ from registry.model.license_table import LICENSES
 from registry.model.licenses import canonical
 from registry.model.lineage import reach
 from registry.model.subject import Subject
-from registry.publish.exports.dossier import Dossier, as_json
+from registry.publish.exports.dossier import Dossier, Exact, as_json
 
 # The built-in ids that SPDX does not list are the Hub's, and are in lower case.
 SPDX = {id for id in LICENSES if id != id.lower() or id == "etalab-2.0"}
@@ -21,7 +21,7 @@ def write(dossier: Dossier) -> str:
     everything = [resolve(ref) for ref in reach([subject.ref], lambda ref: _rests_on(resolve(ref)))]
     main = _component(subject, dossier) | {
         "version": dossier.stated("the version", "publish.version"),
-        "components": [
+        "components": Exact(
             {
                 "type": "file",
                 "name": file.path,
@@ -29,7 +29,7 @@ def write(dossier: Dossier) -> str:
                 "properties": _properties({"basis": subject.basis, "split": file.split, "bytes": file.bytes}),
             }
             for file in dossier.files(subject)
-        ],
+        ),
     }
     dossier.stated("the publisher", "publish.creator")
     return as_json(

@@ -12,6 +12,7 @@ from registry.forms.training import Training
 from registry.model.configs import License
 from registry.model.manifest import Pinned
 from registry.model.subject import Subject
+from registry.text.secrets import published
 
 
 @frozen
@@ -73,11 +74,23 @@ class Dossier:
 
 
 def as_json(document: dict[str, Any]) -> str:
-    return json.dumps(_filled(document), indent=2) + "\n"
+    return json.dumps(_filled(_published(document)), indent=2) + "\n"
 
 
 class Verbatim(dict[str, Any]):
     """A value that is written as it is, even where it is empty."""
+
+
+class Exact(list[Any]):
+    """Entries that name files and fields, which a reader needs to the letter."""
+
+
+def _published(value: Any) -> Any:
+    if isinstance(value, dict):
+        return type(value)({key: _published(one) for key, one in value.items()})
+    if isinstance(value, list | tuple) and not isinstance(value, Exact):
+        return list(map(_published, value))
+    return published(value) if isinstance(value, str) else value
 
 
 def _filled(value: Any) -> Any:

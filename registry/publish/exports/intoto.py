@@ -6,7 +6,7 @@ from registry.forms import names
 from registry.forms.answers import UNKNOWN
 from registry.model.manifest import Pinned
 from registry.model.subject import Subject
-from registry.publish.exports.dossier import Dossier, Verbatim, as_json
+from registry.publish.exports.dossier import Dossier, Exact, Verbatim, as_json
 
 # Not the sha256 of any file, so it does not go by that name.
 IDENTITY = "corpusRegistryIdentity"
@@ -33,7 +33,7 @@ def write(dossier: Dossier) -> str:
     return as_json(
         {
             "_type": "https://in-toto.io/Statement/v1",
-            "subject": _products(dossier),
+            "subject": Exact(_products(dossier)),
             "predicateType": "https://slsa.dev/provenance/v1",
             "predicate": provenance,
         }

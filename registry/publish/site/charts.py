@@ -65,5 +65,10 @@ def facets(corpus: Subject) -> dict[str, list[tuple[str, int]]]:
     return {
         name: sorted(values.items(), key=lambda one: (-one[1], one[0]))[:MOST_VALUES]
         for name, values in sorted(corpus.manifest.census.facets.items())
-        if values and not any(f"{name}.".startswith(f"{field}.") for field in (layout.id, *layout.text) if field)
+        if values and not any(_overlap(name, field) for field in (layout.id, *layout.text) if field)
     }
+
+
+def _overlap(one: str, other: str) -> bool:
+    """Whether either field lies within the other."""
+    return all(a == b for a, b in zip(one.split("."), other.split("."), strict=False))

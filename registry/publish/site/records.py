@@ -1,6 +1,7 @@
 """What the site is told about each version."""
 
 from collections import Counter
+from typing import Any
 
 from attrs import Factory, frozen
 
@@ -37,7 +38,7 @@ class Checks:
 class Version:
     """A corpus or a run. A part that could not be read is None, and `problems` says why.
 
-    `owed` is the subject with its sources' duties. `epochs` are a run's, by corpus.
+    `owed` is the subject with its sources' duties. `epochs` are a run's, by corpus. `params` are redacted.
     """
 
     subject: Subject
@@ -49,4 +50,5 @@ class Version:
     withdrawals: tuple[Withdrawal, ...]
     withdrawn_ancestors: tuple[Ref, ...]
     problems: tuple[str, ...]
+    params: dict[str, Any]
     epochs: dict[str, float | None] = Factory(dict)

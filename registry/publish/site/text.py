@@ -6,29 +6,17 @@ from hashlib import sha256
 
 from registry.model.entity import Ref
 from registry.text.escape import terminal
+from registry.text.secrets import published
 
-HIDDEN = "[local path]"
 INDEX = "index.html"
 PAGE = re.compile(r"index\.html|(?:corpus|run)-[a-z0-9._-]*\.html")
 LONGEST_STEM = 60
 
-_START = r"""(?: (?i:file):/ | ~(?:[a-z][\w.-]*)?/ | [A-Za-z]:[\\/] | \\\\\w | /+[^\s/<>"']+/ )"""
-# A path may hold spaces, so one that opens the text or a quotation runs to the end of it.
-_LOCAL = re.compile(
-    rf"""
-      (?P<url> (?!(?i:file):) \b[A-Za-z][\w+.-]{{1,30}}:// ) (?:[^\s/]*@)? (?P<rest> [^\s"'<>]* )
-    | ^ {_START} .*
-    | (?<=") {_START} [^"]* | (?<=') {_START} [^']* | (?<=`) {_START} [^`]*
-    | (?<![\w/.<*\])}}-]) {_START} (?: [^\s"'<>)] | [ ](?=[^\s/\\]+[/\\][^/]) )*
-    """,
-    re.VERBOSE,
-)
-
 
 @lru_cache(maxsize=4096)
 def public(text: str) -> str:
-    """With no absolute path, no user or password in a URL, and no character that hides or reorders others."""
-    return terminal(_LOCAL.sub(lambda found: found["url"] + found["rest"] if found["url"] else HIDDEN, text))
+    """With no local path, no credential, and no character that hides or reorders others."""
+    return terminal(published(text))
 
 
 def is_web(url: str | None) -> bool:
