@@ -5,7 +5,7 @@ import re
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _MARKUP = re.compile(
     r"""
-      (?P<url> https?://[^\s<>|\\`]* [^\s<>|\\`.,;:!?)\]'"*] )
+      (?P<url> https?://[^\s<>|\\`“”]* [^\s<>|\\`“”.,;:!?)\]'"*] )
     | [\\`*~|$\[]
     | (?<![^\W_])_ | _(?![^\W_])
     | <(?=[^\s])

@@ -33,5 +33,9 @@ def test_a_url_is_never_given_a_backslash():
     assert markdown("(https://a.org/~x/_y_)") == "(<https://a.org/~x/_y_>)"
 
 
+def test_a_closing_quote_is_no_part_of_a_url():
+    assert markdown("“See (https://a.org/x/).”") == "“See (https://a.org/x/).”"
+
+
 def test_terminal():
     assert terminal("é\x1b[2J\r\n\u202e\ud83d\x9b") == "é\\x1b[2J\\r\n\\u202e\\ud83d\\x9b"
