@@ -90,7 +90,12 @@ def test_the_permission_is_what_allows_the_release_licence(copy):
 
 @pytest.mark.parametrize(
     ("name", "validator"),
-    [("v8", "answer_form"), ("kys/raw_random", "token_budget"), ("wisp/shards", "fill_in_the_middle")],
+    [
+        ("v8", "answer_form"),
+        ("kys/raw_random", "token_budget"),
+        ("wisp/shards", "fill_in_the_middle"),
+        ("wisp/run1", "fill_in_the_middle"),
+    ],
 )
 def test_each_project_opts_into_its_validator(here, name, validator):
     assert [one.status for one in here.check(name, only=[validator]).findings] == ["unknown"]
@@ -103,6 +108,10 @@ def test_a_wisp_card_states_what_it_must(copy, run):
     assert {id: one.status for id, one in found.items() if one.status != "pass"} == dict.fromkeys(NEVER, "review")
     assert STATED | {"parsers-inactive", "tokenizer-rows"} <= set(found)
     assert ("normalised-text" in found) == (run == "wisp/run2")
+
+
+def test_wisps_tokenizer_is_no_sign_of_synthetic_data(here):
+    assert "rai:hasSyntheticData" not in here.export("wisp/shards", to="croissant").text
 
 
 def test_wisp_shows_realised_shares_beside_weights(here):

@@ -186,6 +186,14 @@ def test_one_malformed_or_overlong_chunk_fails(ws, chunk):
     assert statuses(ws, "fill_in_the_middle", FIM) == {"sentinels": "fail", "rate": "pass"}
 
 
+@pytest.mark.parametrize(("more", "blocking"), [([], {}), ([[7, MIDDLE]], {"fill_in_the_middle:v1:sentinels": "fail"})])
+def test_a_run_is_judged_by_the_shards_that_it_trained_on(ws, more, blocking):
+    shards(ws, [*mix(700, 300), *more])
+    judged(ws, "fill_in_the_middle", FIM)
+    ws.config("run", "m", corpus="v1")
+    assert ws.blocking("m", only=["fill_in_the_middle"]) == blocking
+
+
 def test_each_split_is_judged_to_its_last_token(ws):
     shards(ws, mix(700, 300))
     ws.write("val.bin", np.array([*PLAIN, END] * 1000 + [PREFIX, 7], "<u2").tobytes())

@@ -10,3 +10,5 @@ limitations:
 disclosures:
   tokenizer-sampling:
     state: The tokenizer's sample took one document from each source entry in turn, and ignored the token weights of training.
+publish:
+  answers: {wrote_rows: no}
