@@ -43,7 +43,7 @@ class Contents:
 class Upstream:
     """`fields_basis` is `card` or `declared`. `withheld` names what a gate hid: `card`, `files`.
 
-    `contents` is the seal of the `Contents`, which are stored apart.
+    `contents` is the seal of the `Contents`, which are stored apart. `ref` is the branch or tag that was asked for.
     """
 
     repo: str
@@ -65,6 +65,7 @@ class Upstream:
     fields_basis: str | None = None
     withheld: tuple[str, ...] = ()
     contents: str | None = None
+    ref: str | None = None
 
     @property
     def address(self) -> Address:
@@ -106,6 +107,10 @@ def pinned(source: Source) -> str | None:
     return revision if re.fullmatch(COMMIT, revision) else None
 
 
+def ref_of(source: Source) -> str | None:
+    return None if pinned(source) or source.revision == "main" else source.revision
+
+
 def captured(source: Source) -> str:
     return "build" if source.captured == "build" and pinned(source) else "afterwards"
 
@@ -121,6 +126,9 @@ def contradictions(source: Source, record: Upstream) -> Iterator[Contradiction]:
         yield Contradiction(f"the record is of {record.address}, which the config does not name", ("hub",))
     if not record.revision.startswith(pinned(source) or ""):
         yield Contradiction(f"the revision is {record.revision}, and the config says {source.revision}", ("revision",))
+    if not pinned(source) and ref_of(source) != record.ref:
+        message = f"the record is of {record.ref or 'main'}, and the config says {source.revision or 'main'}"
+        yield Contradiction(message, ("revision",))
     if record.captured == "build" != captured(source):
         yield Contradiction("the record says captured at build time, and the config does not", ("captured",))
     for key in ("card_sha256", "fields_sha256"):

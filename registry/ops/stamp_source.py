@@ -55,6 +55,7 @@ def _measure(entity: Entity[Source]) -> tuple[Upstream, Contents]:
         hashed = upstream.fields_sha256(source.fields) if source.fields else source.fields_sha256
         record = evolve(record, fields=tuple(sorted(source.fields)), fields_sha256=hashed, fields_basis="declared")
     record = evolve(record, date=now()[:10], captured=upstream.captured(source), contents=apart_seal(contents))
+    record = evolve(record, ref=upstream.ref_of(source))
     if wrong := list(upstream.contradictions(source, record)):
         message = f"{name} is not what was declared: {'; '.join(one.message for one in wrong)}"
         raise Refused(message, *entity.at(*wrong[0].keys), "Nothing was written.")
@@ -80,7 +81,7 @@ def _settle(ledger: Ledger, ref: Ref, new: Upstream, replace: bool) -> Upstream:
         hint = "To keep what was used, pin its `revision`. To record it as it is now, stamp again with --replace."
         raise Refused(f"{ref.name} differs from its stamp: {'; '.join(conflicts)}", hint=hint)
     learned = set(new.withheld) < set(old.withheld) or (old.fields, old.fields_basis) != (new.fields, new.fields_basis)
-    return new if conflicts or learned else old
+    return new if conflicts or learned or new.ref != old.ref else old
 
 
 def _notes(context: Context, source: Source, record: Upstream) -> Iterator[str]:

@@ -69,6 +69,16 @@ def test_a_source_is_recorded_as_it_stands(ws, hub):
     assert f"{FIRST}  (captured afterwards)" in ws.cli("resolve", "source=books").out
 
 
+def test_the_record_of_one_tag_does_not_stand_for_another(ws, hub):
+    hub.push(SECOND, license="cc-by-nc-4.0")
+    hub.refs |= {"v1": FIRST, "one": FIRST, "v2": SECOND}
+    stamped(ws, revision="v1")
+    for revision, code in (("v1", 0), (FIRST, 0), ("v2", 1), (None, 1), ("one", 1)):
+        ws.config("source", "books", revision=revision)
+        assert ws.cli("verify", "source=books").code == code
+    assert stamped(ws).ref == "one" and ws.cli("verify", "source=books").code == 0
+
+
 def test_the_schema_hash_is_the_published_one():
     names = ["max_stars_repo_path", "max_stars_repo_name", "max_stars_count", "id", "content"]
     assert fields_sha256(names) == "ddfa03121c2f5e5766eada883df62dcaef2a04540a49d849692831ae81fbddd4"
