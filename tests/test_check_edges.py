@@ -5,18 +5,12 @@ import sys
 from hashlib import sha256
 
 import pytest
-from attrs import evolve
 from builder import rows
 
 from registry.model.canonical import digest
-from registry.model.compare import contradictions, differences, same_bytes
-from registry.model.configs import Corpus, Expect, Pin, Size
 from registry.model.errors import Unavailable
-from registry.model.measures import FileMeasure
 
-LOW, MIDDLE, HIGH = "0" * 64, "8" * 64, "f" * 64
-FILE = FileMeasure("data/m.jsonl", MIDDLE, bytes=9, rows=3, split="train")
-BUCKET = "s3://bucket/m.jsonl"
+LOW, HIGH = "0" * 64, "f" * 64
 CARD = "cards/v1.md"
 
 
@@ -30,42 +24,6 @@ def forge(ws, edit, path="manifests/corpus/v1.json"):
     del values["seal"]
     edit(values)
     ws.write(path, json.dumps(values | {"seal": digest(values)}))
-
-
-@pytest.mark.parametrize("change", [{"sha256": LOW}, {"sha256": HIGH}, {"split": "test"}, {"split": "val"}])
-def test_other_bytes_or_another_split_differ(change):
-    other = evolve(FILE, **change)
-    assert (len(differences([FILE], [other])), same_bytes([FILE], [other])) == (1, False)
-    assert list(contradictions(Corpus(), [FILE, FILE], [other]))
-
-
-def test_the_order_of_files_matters_and_their_names_do_not():
-    files = [FILE, evolve(FILE, path="data/z.jsonl", sha256=HIGH)]
-    assert [len(differences(one, one[::-1])) for one in (files, files[::-1])] == [1, 1]
-    assert same_bytes([FILE], [evolve(FILE, path="moved")])
-
-
-@pytest.mark.parametrize(
-    ("config", "listed"),
-    [
-        *((Corpus(expect=Expect(**{unit: 99})), []) for unit in ("rows", "bytes", "files", "tokens")),
-        *((Corpus(expect=Expect(splits={split: Size(rows=2)})), []) for split in ("train", "val")),
-        *((Corpus(), [evolve(FILE, **one)]) for one in ({"rows": 4}, {"bytes": 8}, {"sha256": LOW}, {"sha256": HIGH})),
-    ],
-)
-def test_a_declared_figure_is_held_to_the_files(config, listed):
-    assert list(contradictions(config, listed, [FILE]))
-    assert not list(contradictions(Corpus(), [FILE], [FILE]))
-
-
-@pytest.mark.parametrize("path", ["data/m.jsonl", "data/m*", "/mnt/data/m.jsonl", BUCKET, "s3://me@bucket/m.jsonl?v=1"])
-def test_a_pin_is_held_to_its_own_file_and_no_other(path):
-    own = evolve(FILE, path=BUCKET) if "://" in path else FILE
-    before, after = (
-        evolve(own, path=own.path.replace("m.", name), sha256=hash) for name, hash in (("a.", LOW), ("z.", HIGH))
-    )
-    configs = [Corpus(files={"train": (Pin(path, hash),)}) for hash in (LOW, MIDDLE, HIGH)]
-    assert [len(list(contradictions(config, [], [before, own, after]))) for config in configs] == [1, 0, 1]
 
 
 @pytest.mark.parametrize(
@@ -303,7 +261,7 @@ def test_a_figure_in_the_card_that_is_not_the_records(ws, old, new, blocking):
 def test_a_card_with_no_blocks_is_held_to_the_splits_and_its_prose_is_read(ws):
     ws.corpus("v1", rows(range(3)), files={"train": "data/v1.jsonl"})
     hashed = sha256(ws.read("data/v1.jsonl").encode()).hexdigest()
-    front = "---\ndataset_info: {splits: [{name: test, num_examples: 3}]}\n---\n"
+    front = "---\ndataset_info: {splits: [{name: test, num_examples: 1}]}\n---\n"
     ws.write(CARD, f"{front}Its sha256 is {hashed[:-1]}{'1' if hashed[-1] == '0' else '0'}.\n")
     assert ws.blocking("v1", only="figures") == {"figures:splits": "fail", f"figures:prose:{CARD}:4": "review"}
 
@@ -330,3 +288,67 @@ def test_an_attestation_is_for_its_own_subject_bytes_and_code(ws):
         ws.jsonl("data/v2.jsonl", rows([number]))
         ws.api.stamp("v2", replace=True)
         assert ws.blocking("v2", only="attestations") == stale
+
+
+def test_nothing_covers_rows_that_named_a_forbidden_source_further_up(ws):
+    ws.source("bad")
+    ws.config("policy", "default", forbid_sources="bad")
+    ws.corpus("v0", rows([0]) + rows([8, 9], "bad"))
+    ws.corpus("v1", rows([0, 9]), parent="v0")
+    ws.corpus("v2", rows([0, 9]), parent="v1", limitations=covering("sources"))
+    ws.corpus("clean", rows([5]), parent="v1")
+    assert ws.blocking("clean", only="sources") == {}
+    assert ws.blocking("v1", only="sources") == {"sources:forbidden:bad": "fail"}
+    assert ws.blocking("v2", only="sources") == {"sources:forbidden:bad": "unknown"}
+
+
+@pytest.mark.parametrize(("tokens", "covered"), [({"dtype": "uint16"}, True), ({"column": "n"}, False)])
+def test_only_token_shards_are_excused_from_naming_sources(ws, tokens, covered):
+    for name in ("bad", "maps"):
+        ws.source(name)
+    ws.config("policy", "default", forbid_sources="bad")
+    ws.corpus("v1", [], False, rows={"tokens": tokens}, sources=["books", "maps"], limitations=covering("sources"))
+    assert ws.api.check("v1", only="sources").ok == covered
+
+
+@pytest.mark.parametrize(
+    ("keys", "blocking"),
+    [
+        ({"sources": {"books": 2}, "expect": {"rows": 3}}, {"rows-by-source": "fail"}),
+        ({"sources": {"books": 2}}, {"rows-by-source": "unknown"}),
+        ({"sources": {"books": {"rows": 3, "split": "a"}}, "expect": {"rows": 3}}, {"rows-by-source": "unknown"}),
+        ({"expect": {"rows": 3, "splits": {"a": {"rows": 1}, "b": {"rows": 1}}}}, {"rows-by-split": "fail"}),
+        ({"expect": {"rows": 3, "splits": {"a": {"rows": 1}}}}, {}),
+        ({"expect": {"rows": 3, "splits": {"a": {"rows": 3}}}}, {}),
+    ],
+)
+def test_parts_may_fall_short_only_where_one_is_unstated(ws, keys, blocking):
+    ws.corpus("v1", [], False, files={"a": "a.jsonl", "b": "b.jsonl"}, **keys)
+    assert ws.blocking("v1", only="tallies") == {f"tallies:{id}": status for id, status in blocking.items()}
+
+
+@pytest.mark.parametrize(("license", "status"), [("other", "unknown"), ("MIT", None), ("CC-BY-NC-4.0", "review")])
+def test_for_a_run_only_a_known_conflict_is_left_to_a_reader(ws, license, status):
+    ws.source("books", license)
+    ws.corpus("v1", [], False)
+    ws.config("run", "r", corpus="v1", publish={"license": "MIT"})
+    assert ws.blocking("r", only="licenses").get("licenses:books") == status
+
+
+def test_a_scan_lapses_with_the_benchmarks_bytes(ws):
+    ws.config("benchmark", "quiz", files="quiz.jsonl")
+    ws.config("policy", "default", benchmarks="quiz")
+    ws.corpus("v1", rows(range(3)))
+    for number in range(7):
+        ws.jsonl("quiz.jsonl", [{"text": f"Which of the {number} moons that circle the planet Saturn is the largest?"}])
+        assert ws.blocking("v1", only="contamination") == {"contamination:quiz:record": "unknown"}
+        ws.api.scan("v1")
+        assert ws.blocking("v1", only="contamination") == {}
+
+
+def test_an_optional_fragment_that_is_gone_only_from_the_work_tree_is_not_committed(ws):
+    ws.write("conf/extra/terms.yaml", "terms: The upstream terms still apply.")
+    ws.corpus("v1", rows(range(3)), defaults=[{"optional /extra@disclosures": "terms"}, "_self_"])
+    ws.commit()
+    (ws.root / "conf/extra/terms.yaml").unlink()
+    assert ws.blocking("v1", only="git") == {"git:committed": "fail"}

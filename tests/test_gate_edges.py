@@ -238,3 +238,22 @@ def test_a_download_fails_on_any_other_bytes_or_text(ready):
             assert not reader.verify(record=record).ok
         ready.write(path, original)
     assert reader.verify(record=record).ok
+
+
+def test_signers_that_are_not_there_are_not_taken_for_none(ready):
+    record = ready.root / ready.api.release("v1").record
+    ready.write("signers", "# Nobody.\n")
+    codes = [ready.cli("verify", "--record", record, "--signers", ready.root / one).code for one in ("signers", "nope")]
+    assert codes == [1, 2]
+
+
+def test_a_release_reads_the_bytes_and_keeps_the_signers_that_it_needs(ready):
+    ready.config("policy", "default", signatures=1)
+    key = ready.key("a")
+    ready.commit()
+    ready.api.signoff("v1", key=key)
+    ready.tamper("data/v1.jsonl", "number 1", "number 7")
+    assert ready.cli("release", "v1").code == 1
+    ready.tamper("data/v1.jsonl", "number 7", "number 1")
+    first = ready.api.release("v1")
+    assert (ready.api.verify().ok, ready.api.release("v1").record) == (True, first.record)
