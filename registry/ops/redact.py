@@ -107,7 +107,8 @@ class _Redactor:
 
     def place(self, found: re.Match[str]) -> str:
         if found["url"]:
-            return public_name(found["url"]).partition("#")[0]
+            # A query may choose a version as well as grant access, so the record says that one was left out.
+            return public_name(found["url"]).partition("#")[0] + f"?{SECRET}" * bool(re.search("[?#]", found["url"]))
         path = Path(found["path"].replace("\\", "/"))
         for name, root in (self.roots or {}).items():
             if path.is_relative_to(root):

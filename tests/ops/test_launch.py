@@ -116,7 +116,14 @@ def test_no_secret_or_local_path_is_recorded(ws, monkeypatch):
     found = recorded(ws, config)
     assert {key: value for key, value in found.items() if "hunter2" in json.dumps(value)} == {}
     assert (found["inside"], sorted(found["mix"].values())) == ("<workspace>/data/v1.jsonl", [1, 2])
-    assert found["urls"][:2] == ["s3://bucket/x", "see https://example.org/x now"]
+    assert found["urls"][:2] == ["s3://bucket/x", "see https://example.org/x?<secret> now"]
+
+
+def test_a_query_that_was_left_out_is_named_as_not_compared(ws):
+    ws.corpus("v1", rows([1]))
+    for run in "ab":
+        ws.api.launch(run, {"init": f"s3://bucket/weights?versionId={run}"}, corpus="v1")
+    assert "not compared: trainer.init." in ws.cli("diff", "run=a", "run=b").out
 
 
 def test_settings_are_not_mistaken_for_secrets(ws):
