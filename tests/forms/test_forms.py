@@ -233,8 +233,8 @@ def test_what_does_not_fit_the_question_is_no_answer(model, answers):
         assert f"{questions()[key].label}: not yet answered" in model.read(CARD)
 
 
-def test_neither_a_private_repository_nor_a_local_folder_is_taken_for_public(model):
-    model.config("source", "edge", url="/srv/edge")
+def test_neither_a_private_repository_nor_a_bucket_is_taken_for_public(model):
+    model.config("source", "edge", url="s3://lab/edge")
     subject = Context(Options(model.root), Cache()).resolver.bare
     stamps = {"web": Upstream("lab/web", "dataset", "a" * 40, private=True)}
     data = Training(subject(Ref("run", "m")), subject, stamps.get)
