@@ -120,7 +120,6 @@ def test_no_secret_or_local_path_is_recorded(ws, monkeypatch):
 
 
 def test_a_query_that_was_left_out_is_named_as_not_compared(ws):
-    ws.corpus("v1", rows([1]))
     for run in "ab":
         ws.api.launch(run, {"init": f"s3://bucket/weights?versionId={run}"}, corpus="v1")
     assert "not compared: trainer.init." in ws.cli("diff", "run=a", "run=b").out
