@@ -577,3 +577,15 @@ def test_front_matter_of_an_odd_shape(ready, splits, found):
 
 def test_a_blank_name_signs_nothing_off(ready):
     assert ready.api.signoff("v1", name=" ").name == "tester"
+
+
+def test_a_validator_for_corpora_judges_a_run_by_its_corpora(ready):
+    body = (
+        "from registry import Finding\nKINDS = ['corpus']\ncheck = lambda subject, _: [Finding('fail', subject.kind)]"
+    )
+    ready.write("validators/own.py", body)
+    ready.config("policy", "default", validators=["own"])
+    ready.config("run", "r", corpus="v1")
+    assert [(one.id, one.status, one.message) for one in ready.api.check("r", only="own").findings] == [
+        ("own:v1", "fail", "v1: corpus")
+    ]

@@ -5,27 +5,27 @@ params:
 
 A chunk ends at `rows.tokens.end`, and may run on into the next shard of its split. It is either plain, with no
 sentinel, or has each sentinel once: it opens with the prefix or the suffix token, and the middle token comes last.
-The rate may be off by `tolerance` (0 when left out) and four standard errors. A run is judged by its corpora.
+The rate may be off by `tolerance` (0 when left out) and four standard errors.
 """
 
 import math
 from collections.abc import Iterable, Iterator
-from functools import partial
 from itertools import groupby
 from typing import Any
 
 import numpy as np
-from attrs import define, evolve, field, frozen
+from attrs import define, field, frozen
 from attrs.validators import ge, le
 from numpy.typing import NDArray
 
-from registry.checks.evidence import Evidence, attempt
+from registry.checks.evidence import Evidence
 from registry.checks.validators import configured
 from registry.model.errors import Unavailable
 from registry.model.findings import Finding
 from registry.model.subject import Subject
 from registry.model.words import count
 
+KINDS = ("corpus",)
 STANDARD_ERRORS = 4
 # Where chance alone moves the rate by more than this, agreement shows nothing.
 WIDEST_MARGIN = 0.1
@@ -51,16 +51,6 @@ class Chunks:
 
 
 def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
-    if subject.kind == "corpus":
-        yield from _judged(subject, evidence)
-        return
-    for corpus in map(evidence.subject, subject.corpora):
-        for found in attempt(partial(_judged, corpus, evidence)):
-            id = ":".join(filter(None, [corpus.name, found.id]))
-            yield evolve(found, message=f"{corpus.name}: {found.message}", id=id).at(corpus.entity.at("params"))
-
-
-def _judged(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
     rule = configured(subject, "fill_in_the_middle", Rule)
     end = subject.layout.tokens.end if subject.layout.tokens else None
     if end is None or len({end, rule.prefix, rule.middle, rule.suffix}) < 4:

@@ -1,7 +1,10 @@
 """What a check may ask for. Everything is fetched lazily, and what is not here raises `Unavailable`."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, Protocol, TypeVar
+
+from attrs import evolve
 
 from registry.model.configs import Claim, License, Procedure
 from registry.model.entity import Place, Ref
@@ -22,6 +25,7 @@ if TYPE_CHECKING:
     from registry.text.sentences import Document
 
 Fact = TypeVar("Fact")
+SILENT = Finding("unknown", "the check reported nothing")
 
 
 class Seen(NamedTuple, Generic[Fact]):
@@ -93,3 +97,17 @@ def attempt(part: Callable[[], Iterable[Finding]], id: str = "", coverable: bool
     except Unavailable as error:
         message = f"could not look: {f'{error.file}: ' if error.file else ''}{error.message}"
         yield Finding("unknown", message, id, mend=error.hint, coverable=coverable)
+
+
+def on_corpora(
+    check: Callable[[Subject, Evidence], Iterable[Finding]], subject: Subject, evidence: Evidence
+) -> Iterator[Finding]:
+    """A check of a corpus, run on the subject if that is one, and otherwise on each corpus that it was trained on."""
+    if subject.kind == "corpus":
+        yield from check(subject, evidence)
+        return
+    for corpus in map(evidence.subject, subject.corpora):
+        for found in list(attempt(partial(check, corpus, evidence))) or [SILENT]:
+            id = ":".join(filter(None, [corpus.name, found.id]))
+            found = evolve(found, message=f"{corpus.name}: {found.message}", id=id)
+            yield found if found.file else found.at(corpus.entity.at())

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from attrs import evolve
 
-from registry.checks.evidence import Evidence, attempt
+from registry.checks.evidence import SILENT, Evidence, attempt
 from registry.model.errors import RegistryError, did_you_mean
 from registry.model.findings import Finding
 from registry.model.policy import Rules
@@ -67,8 +67,7 @@ def run(checks: Mapping[str, Check], subject: Subject, evidence: Evidence) -> li
     """Every finding gets its check's name and a place. A check that says nothing has not looked."""
     findings = []
     for name, check in checks.items():
-        silent = Finding("unknown", "the check reported nothing")
-        for finding in list(attempt(partial(check, subject, evidence))) or [silent]:
+        for finding in list(attempt(partial(check, subject, evidence))) or [SILENT]:
             finding = evolve(finding, check=name, id=f"{name}:{finding.id}" if finding.id else name)
             findings.append(finding if finding.file else finding.at(subject.entity.at()))
     return findings

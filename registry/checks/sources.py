@@ -5,7 +5,7 @@ from functools import partial
 
 from attrs import evolve
 
-from registry.checks.evidence import Evidence, attempt
+from registry.checks.evidence import Evidence, attempt, on_corpora
 from registry.model.configs import Size
 from registry.model.entity import Ref
 from registry.model.findings import Finding
@@ -22,15 +22,11 @@ def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
     for name in evidence.rules.forbidden:
         if name in subject.generators or name in subject.bases:
             yield Finding("fail", f"the policy forbids {name}, a model that it rests on", f"forbidden:{name}")
-    for corpus in map(evidence.subject, subject.corpora):
-        for finding in _corpus(corpus, evidence):
-            finding = finding if finding.file else finding.at(corpus.entity.at("sources"))
-            own = corpus.ref == subject.ref
-            yield (
-                finding
-                if own
-                else evolve(finding, message=f"{corpus.name}: {finding.message}", id=f"{corpus.name}:{finding.id}")
-            )
+    yield from on_corpora(_placed, subject, evidence)
+
+
+def _placed(corpus: Subject, evidence: Evidence) -> Iterator[Finding]:
+    return (one if one.file else one.at(corpus.entity.at("sources")) for one in _corpus(corpus, evidence))
 
 
 def _corpus(corpus: Subject, evidence: Evidence) -> Iterator[Finding]:

@@ -4,13 +4,14 @@ import sys
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
+from functools import partial
 from types import ModuleType
 from typing import TypeVar, get_args
 
 import msgspec
 from attrs import fields_dict
 
-from registry.checks.evidence import Evidence
+from registry.checks.evidence import Evidence, on_corpora
 from registry.checks.runner import Check
 from registry.model.canonical import plain
 from registry.model.errors import RegistryError, Unavailable
@@ -21,7 +22,7 @@ Settings = TypeVar("Settings")
 
 
 def load(name: str, code: str, kind: str) -> Check | None:
-    """Runs the very text that the release digests. None if the file's `KINDS` leaves this kind of subject out."""
+    """Runs the very text that the release digests. A validator for corpora judges a run by its corpora."""
     file = f"validators/{name}.py"
     module = sys.modules[f"_registry_validator_{name}"] = ModuleType(f"_registry_validator_{name}")
     module.__file__ = file
@@ -41,7 +42,9 @@ def load(name: str, code: str, kind: str) -> Check | None:
                 # A record that held a value of another type could never be read again.
                 yield msgspec.convert(plain(finding), Finding)
 
-    return check if kind in kinds else None
+    if kind in kinds:
+        return check
+    return partial(on_corpora, check) if kind == "run" else None
 
 
 def configured(subject: Subject, name: str, cls: type[Settings]) -> Settings:

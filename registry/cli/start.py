@@ -56,4 +56,6 @@ def add(session: Session, name: str, files: tuple[str, ...], **described: Any) -
     """
     found = session.workspace.add(name, files, **described)
     session.answer(found, stamp.render)
+    if described["source"] and described["license"]:
+        screen.note(f"A source that had no config is declared as {described['license']}: correct any that is not.")
     screen.note(f"Wrote conf/corpus/{found.name}.yaml{': keep or correct its `change`' * bool(found.changes)}.")

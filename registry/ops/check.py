@@ -129,7 +129,7 @@ class Gate:
     def _with_way_out(self, finding: Finding) -> Finding:
         if not finding.blocks:
             return evolve(finding, mend=None)
-        if finding.status == "unknown" and finding.coverable:
+        if finding.status == "unknown" and finding.coverable and not self.evidence.records_only:
             admit = f"admit it: `limitations: {{ID: {{statement: SENTENCE, covers: ['{finding.id}']}}}}`"
             return evolve(finding, mend=f"{finding.mend}\nor {admit}" if finding.mend else admit)
         if finding.status == "review" and finding.check != SIGNATURES:

@@ -98,7 +98,7 @@ class Gathered:
 
     def _data(self) -> Readings:
         if self.records_only:
-            raise Unavailable("only records were read, and they do not show this")
+            raise Unavailable("only records were read, and they do not show this", hint="Check it where the data is.")
         return self.readings
 
     def reading(self, subject: Subject) -> Reading:
