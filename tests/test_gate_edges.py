@@ -257,3 +257,8 @@ def test_a_release_reads_the_bytes_and_keeps_the_signers_that_it_needs(ready):
     ready.tamper("data/v1.jsonl", "number 7", "number 1")
     first = ready.api.release("v1")
     assert (ready.api.verify().ok, ready.api.release("v1").record) == (True, first.record)
+
+
+def test_a_digest_is_versioned_and_leaves_defaults_out(ready):
+    content = json.loads(ready.read(ready.api.release("v1").record))["content"]
+    assert (content["version"], set(content["config"])) == (1, {"rows", "sources", "publish"})
