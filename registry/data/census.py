@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
+from attrs import evolve
 from numpy.typing import NDArray
 
 from registry.data.files import DataFile
@@ -49,14 +50,22 @@ def require_fields(files: Sequence[DataFile], summaries: Sequence[Summary], layo
             raise RegistryError(message, file.path, summary.missing[UNCOUNTED][1], "It must be a whole number.")
 
 
+def totals(summaries: Sequence[Summary]) -> Census:
+    """Only the rows, in all and by source and facet."""
+    return _totals(total(summaries))
+
+
+def _totals(whole: Summary) -> Census:
+    facets = {name: _commonest(counts) for name, counts in sorted(whole.facets.items())}
+    return Census(whole.rows, sources=by_source(whole, whole.supply_rows), facets=facets)
+
+
 def census(files: Sequence[DataFile], summaries: Sequence[Summary], ids: Sequence[Ids], *, tokens: bool) -> Census:
     whole = total(summaries)
-    return Census(
-        rows=whole.rows,
+    return evolve(
+        _totals(whole),
         fields=tuple(whole.fields),
-        sources=by_source(whole, whole.supply_rows),
         source_tokens=by_source(whole, whole.supply_tokens) if tokens else {},
-        facets={name: _commonest(counts) for name, counts in sorted(whole.facets.items())},
         missing={
             name: Fault(whole.missing[name][0], _places(files, summaries, name)) for name in sorted(whole.missing)
         },

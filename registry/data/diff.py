@@ -13,6 +13,7 @@ from registry.data.index import Recipe
 from registry.data.matching import ADDED, KEPT, REMOVED, Matching
 from registry.data.pairing import Positions
 from registry.data.side import Side, Table, tables
+from registry.model.configs import Layout
 from registry.model.errors import RegistryError
 from registry.model.measures import COUNTS, UNSOURCED, Census, RowCounts
 from registry.model.rows import ChangedRow, Row, RowDiff
@@ -27,8 +28,8 @@ def diff_rows(old: Side, new: Side, engine: Engine, examples: int = 3) -> RowDif
         sources = {UNSOURCED: rows} if rows else {}
         counted = Census(rows, sources=sources)
         return RowDiff(RowCounts(rows, 0, 0, 0, 0, 0, "kept", sources), (), counted, counted)
-    matching = _matching(before, after)
-    return RowDiff(matching.counts(), tuple(_examples(matching, examples)), _census(before, old), _census(after, new))
+    matching = _matching(old, new, before, after, engine)
+    return RowDiff(matching.counts(), tuple(_examples(matching, examples)), before.totals(), after.totals())
 
 
 def changed_rows(old: Side, new: Side, engine: Engine) -> Iterator[ChangedRow]:
@@ -38,7 +39,7 @@ def changed_rows(old: Side, new: Side, engine: Engine) -> Iterator[ChangedRow]:
     before, after = _tables(old, new, engine)
     if _same_shards(old, new, before, after, engine) is not None:
         return
-    matching = _matching(before, after)
+    matching = _matching(old, new, before, after, engine)
     changed = np.flatnonzero(matching.kind != KEPT)
     wanted = matching.removed.copy()
     wanted[matching.partner[changed[matching.kind[changed] != ADDED]]] = True
@@ -62,7 +63,9 @@ def changed_rows(old: Side, new: Side, engine: Engine) -> Iterator[ChangedRow]:
 def _tables(old: Side, new: Side, engine: Engine) -> list[Table]:
     """Both sides by one id field where their rows allow it, the new side's for preference."""
     ours, theirs = old.layout.id or new.layout.id, new.layout.id or old.layout.id
-    found = tables([_by(old, ours), _by(new, theirs)], engine)
+    # A plain file whose fields are not counted needs parsing only where its bytes are new.
+    skim = new.hashes is None and ours == theirs and new.layout == Layout(id=new.layout.id, format=new.layout.format)
+    found = tables([_by(old, ours), _by(new, theirs, skim=skim)], engine)
     if ours != theirs:
         for at, side, other in ((0, old, theirs), (1, new, ours)):
             if other and any(
@@ -73,28 +76,20 @@ def _tables(old: Side, new: Side, engine: Engine) -> list[Table]:
                     found[at].require_fields(side.layout)
                     found[at] = again
                     break
-    for table, side in zip(found, (old, new), strict=True):
-        table.require_fields(side.layout if table.layout == side.layout else evolve(side.layout, id=None))
     return found
 
 
-def _by(side: Side, id_field: str | None) -> tuple[Side, Recipe]:
-    return side, Recipe(evolve(side.layout, id=id_field))
+def _by(side: Side, id_field: str | None, *, skim: bool = False) -> tuple[Side, Recipe]:
+    return side, Recipe(evolve(side.layout, id=id_field), skim=skim)
 
 
-def _census(table: Table, side: Side) -> Census:
-    """What is amiss with a borrowed id field is no fault of this side."""
-    counted = table.census()
-    if table.layout == side.layout:
-        return counted
-    missing = {name: fault for name, fault in counted.missing.items() if name in side.layout.required}
-    return evolve(counted, missing=missing, duplicate_ids=None)
-
-
-def _matching(before: Table, after: Table) -> Matching:
+def _matching(old: Side, new: Side, before: Table, after: Table, engine: Engine) -> Matching:
     before.require_rows()
     after.require_rows()
-    return Matching(before, after)
+    matching = Matching(before, after, engine)
+    for table, side in ((before, old), (after, new)):
+        table.require_fields(side.layout if table.layout == side.layout else evolve(side.layout, id=None))
+    return matching
 
 
 def _same_shards(old: Side, new: Side, before: Table, after: Table, engine: Engine) -> int | None:

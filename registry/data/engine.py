@@ -1,5 +1,6 @@
 """Where work runs: here when it is small, else on threads, processes or a Dask cluster."""
 
+import gc
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
@@ -24,6 +25,8 @@ BATCH = 8 * MIB
 TASK = 4096
 QUEUED_PER_WORKER = 16
 QUEUED_ON_CLUSTER = 4096
+# Rows hold no cycles, so at its usual pace the garbage collector would walk them in vain.
+COLLECT_AFTER = 200_000
 
 _local = threading.local()
 
@@ -72,11 +75,10 @@ def _run(work: Callable[[T], R], tasks: list[T], watcher: Callable[[int], None] 
 
 
 def _prepare_worker() -> None:
-    import gc
     import signal
 
-    # Rows hold no cycles, and an interrupt is the parent's to handle.
-    gc.set_threshold(200_000)
+    gc.set_threshold(COLLECT_AFTER)
+    # An interrupt is the parent's to handle.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
 
 
@@ -166,7 +168,13 @@ class Engine:
             report(batch.read)
 
         for batch in batches:
-            yield batch, _run(work, batch.tasks, partial(watch, batch) if len(batch.tasks) < 100 else None)
+            usual = gc.get_threshold()
+            gc.set_threshold(COLLECT_AFTER)
+            try:
+                results = _run(work, batch.tasks, partial(watch, batch) if len(batch.tasks) < 100 else None)
+            finally:
+                gc.set_threshold(*usual)
+            yield batch, results
 
     def _spread(
         self, work: Callable[[T], R], batches: list[_Batch], report: Callable[[int], None], kind: str

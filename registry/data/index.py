@@ -12,8 +12,10 @@ from numpy.typing import NDArray
 
 from registry.data import counting
 from registry.data.files import DataFile
+from registry.data.formats import jsonl
 from registry.data.formats.batch import Batch
 from registry.data.formats.detect import ROW_FORMATS, Form, name_hint
+from registry.data.remote import is_url
 from registry.data.rows import Piece, batches, opened, token_blocks
 from registry.data.stored import Seals, Stored, retried
 from registry.data.summary import Counting, Summary
@@ -22,7 +24,7 @@ from registry.model.canonical import plain
 from registry.model.configs import Layout
 
 # Raise it whenever a reader, a hash or a count changes what it makes of the same bytes.
-VERSION = 1
+VERSION = 2
 # `raw` hashes a JSON Lines row's bytes, `id` its id, and `rest` its value without the id.
 # The lowest bit of `id` is set where the id is not blank, and all of it is zero where the field is absent.
 RECORD = np.dtype([("raw", "<u8", 2), ("id", "<u8", 2), ("rest", "<u8", 2), ("line", "<u4"), ("supply", "<u4")])
@@ -31,12 +33,16 @@ Records = NDArray[np.void]
 
 @frozen
 class Recipe:
-    """What to make of each row. `where` and `fields` narrow the rows for a claim."""
+    """What to make of each row. `where` and `fields` narrow the rows for a claim.
+
+    With `skim`, the rows of a local, uncompressed JSON Lines file are only hashed as bytes. It is never cached.
+    """
 
     layout: Layout
     where: dict[str, Any] = Factory(dict)
     fields: tuple[str, ...] = ()
     tokenizer: counting.Tokenizer | None = None
+    skim: bool = False
 
     def key(self, file: DataFile, sha256: str) -> str:
         return f"rows {VERSION} {sha256} {name_hint(file.path)} {self._text}"
@@ -59,6 +65,7 @@ class Index:
     """`spans` has each piece's start, end and last line, which is how a row is found again.
 
     A token shard has no records, and `shard` holds its tokens and end tokens.
+    Rows that were `skimmed` are not yet known to be JSON, and their records hold only `raw` and `line`.
     """
 
     format: str
@@ -66,6 +73,7 @@ class Index:
     spans: list[tuple[int, int | None, int]]
     records: Records
     shard: tuple[int, int] = (0, 0)
+    skimmed: bool = False
 
     @property
     def has_rows(self) -> bool:
@@ -93,12 +101,12 @@ def joined(parts: list[Records]) -> Records:
     if len(parts) == 1:
         return parts.pop()
     end = sum(map(len, parts))
-    whole = np.empty(end * RECORD.itemsize, np.uint8).view(RECORD)
+    whole = np.empty(end * RECORD.itemsize, np.uint8)
     while parts:
         part = parts.pop()
-        whole[end - len(part) : end].view(np.uint8)[:] = part.view(np.uint8)
+        whole[(end - len(part)) * RECORD.itemsize : end * RECORD.itemsize] = np.frombuffer(part, np.uint8)
         end -= len(part)
-    return whole
+    return np.frombuffer(whole, RECORD)
 
 
 def as_keys(hashes: bytes) -> NDArray[np.uint64]:
@@ -111,16 +119,21 @@ def has_id(records: Records) -> NDArray[np.bool_]:
 
 def fingerprint(batch: Batch, id_field: str | None) -> Records:
     """Takes the ids out of the batch's values."""
-    records = np.zeros(len(batch.values), RECORD)
-    if batch.raw is not None:
-        records["raw"] = as_keys(hash_bytes(batch.raw))
+    records = _placed(batch.lines, batch.raw)
     if id_field is not None:
         ids = take(batch.values, id_field)
         records["id"] = as_keys(hash_values(ids))
         records["id"][:, 0] |= 1
-        records["id"][blanks(ids), 0] ^= 1
+        if blank := blanks(ids):
+            records["id"][blank, 0] ^= 1
     records["rest"] = as_keys(hash_values(batch.values))
-    lines = batch.lines
+    return records
+
+
+def _placed(lines: Sequence[int], raw: list[bytes] | None) -> Records:
+    records = np.zeros(len(lines), RECORD)
+    if raw is not None:
+        records["raw"] = as_keys(hash_bytes(raw))
     records["line"] = np.arange(lines.start, lines.stop) if isinstance(lines, range) else lines
     return records
 
@@ -149,12 +162,30 @@ def hash_and_index(task: tuple[Piece, Recipe]) -> tuple[str, int, Index]:
     return retried(attempt)
 
 
-def _index(piece: Piece, recipe: Recipe, stored: Stored, form: Form) -> Index:
+def index_lines(task: tuple[Piece, Recipe, NDArray[np.uint32]]) -> Index:
+    """Of only these lines of a skimmed piece."""
+    piece, recipe, lines = task
+    with opened(piece, recipe.layout) as (stored, form):
+        return _index(piece, recipe, stored, form, lines.tolist())
+
+
+def _skim(piece: Piece, stored: Stored) -> Index:
+    parts, last = [], 0
+    for lines, raw, last in jsonl.skim(piece.blocks(stored)):  # noqa: B007
+        parts.append(_placed(lines, raw))
+    records, counts = joined(parts), Counting()
+    counts.add_unread(len(records))
+    return Index("jsonl", counts.summary, [(piece.start, piece.end, last)], records, skimmed=True)
+
+
+def _index(piece: Piece, recipe: Recipe, stored: Stored, form: Form, only: Sequence[int] | None = None) -> Index:
+    if recipe.skim and form == Form("jsonl") and not is_url(piece.file.location):
+        return _skim(piece, stored)
     counts, parts, last, layout = Counting(), [], 0, recipe.layout
     if form.format not in ROW_FORMATS:
         blocks = token_blocks(stored, form, layout) if form.format == "tokens" else ()
         return Index(form.format, Summary(), [], joined([]), counting.in_shard(blocks, layout))
-    for whole in batches(piece, stored, form):
+    for whole in batches(piece, stored, form, only):
         batch, last = _matching(whole, recipe.where), whole.last
         counts.notice(batch.values, recipe.named)
         supplies = counts.add_rows(batch.values, batch.lines, layout)
@@ -186,7 +217,8 @@ def merge(pieces: list[Index]) -> Index:
     """A file's index from its pieces', in order. Empties `pieces`."""
     if len(pieces) == 1:
         return pieces.pop()
-    format, counts, spans, parts, before = pieces[0].format, Counting(), [], [], 0
+    format, skimmed = pieces[0].format, pieces[0].skimmed
+    counts, spans, parts, before = Counting(), [], [], 0
     while pieces:
         piece = pieces.pop(0)
         [(start, end, lines)] = piece.spans
@@ -196,4 +228,4 @@ def merge(pieces: list[Index]) -> Index:
         before += lines
         spans.append((start, end, before))
         parts.append(records)
-    return Index(format, counts.summary, spans, joined(parts))
+    return Index(format, counts.summary, spans, joined(parts), skimmed=skimmed)

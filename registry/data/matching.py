@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from xxhash import xxh3_64_intdigest
 
+from registry.data.engine import Engine
 from registry.data.index import has_id
 from registry.data.pairing import Keys, Positions, pairs
 from registry.data.side import Table
@@ -27,7 +28,7 @@ def value_keys(table: Table, rows: Chosen = slice(None)) -> Keys:
 class Matching:
     """For each new row, its `kind` and its `partner` on the old side; and which old rows are `removed`."""
 
-    def __init__(self, old: Table, new: Table):
+    def __init__(self, old: Table, new: Table, engine: Engine):
         self.old, self.new = old, new
         self.kind = np.full(len(new), ADDED, np.uint8)
         self.partner = np.full(len(new), -1, np.intp)
@@ -35,7 +36,21 @@ class Matching:
         self._exact = [side.each_row([index.format == "jsonl" for index in side.indexes]) for side in (old, new)]
         self._in_order = True
         for ours, theirs in self._splits():
+            self._pass(KEPT, ours & self._exact[0], theirs & self._exact[1], lambda side, at: side.records["raw"][at])
+        if any(index.skimmed for index in new.indexes):
+            new.parse(self._unknown(), engine)
+        for ours, theirs in self._splits():
             self._match(ours, theirs)
+
+    def _unknown(self) -> Mask:
+        """The new rows to parse. One that has the bytes of an old row was parsed there."""
+        unknown: Mask = self.kind == ADDED
+        if self.new.layout.id is not None:
+            # One row with an id shows that this side has the field. Without one, only all the rows can show it.
+            kept = np.flatnonzero(~unknown)
+            named = kept[has_id(self.old.records)[self.partner[kept]]]
+            unknown[named[:1] if len(named) else kept] = True
+        return unknown
 
     def _splits(self) -> Iterator[list[Mask]]:
         sides = (self.old, self.new)
@@ -45,7 +60,6 @@ class Matching:
 
     def _match(self, ours: Mask, theirs: Mask) -> None:
         old, new = self._exact
-        self._pass(KEPT, ours & old, theirs & new, lambda side, rows: side.records["raw"][rows])
         self._pass(REFORMATTED, ours, theirs, value_keys)
         equal = np.flatnonzero(self.kind == REFORMATTED)
         self.kind[equal[~(old[self.partner[equal]] & new[equal])]] = KEPT

@@ -34,6 +34,10 @@ class Piece:
     start: int = 0
     end: int | None = None
 
+    def blocks(self, stored: Stored) -> Iterator[bytes]:
+        """Of plain JSON Lines."""
+        return jsonl.between(stored, self.start, self.end or 1 << 62)
+
 
 @contextmanager
 def opened(
@@ -114,7 +118,7 @@ def batches(piece: Piece, stored: Stored, form: Form, only: Sequence[int] | None
         return _text_batches(stored, form)
     if form.packing:
         return jsonl.read(iter(partial(unpacked(stored, form.packing).read, BLOCK), b""), only)
-    return jsonl.read(jsonl.between(stored, piece.start, piece.end or 1 << 62), only)
+    return jsonl.read(piece.blocks(stored), only)
 
 
 def _text_batches(stored: Stored, form: Form) -> Iterator[Batch]:

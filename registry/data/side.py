@@ -10,14 +10,15 @@ import numpy as np
 from attrs import evolve, frozen
 from numpy.typing import NDArray
 
-from registry.data.census import by_source, census, ids_of, require_fields
+from registry.data.census import by_source, require_fields, totals
 from registry.data.engine import Engine
 from registry.data.files import DataFile
 from registry.data.formats.batch import Batch
-from registry.data.index import Index, Recipe, Records, as_keys, fingerprint, joined
+from registry.data.index import Index, Recipe, Records, as_keys, fingerprint, index_lines, joined
 from registry.data.indexing import Wanted, indexes
 from registry.data.pairing import Positions
-from registry.data.rows import Piece, batches, no_rows, opened
+from registry.data.rows import PIECE, Piece, batches, no_rows, opened
+from registry.data.stored import changed, size_of
 from registry.data.values import hash_bytes
 from registry.model.configs import Layout
 from registry.model.errors import Unavailable
@@ -65,9 +66,8 @@ class Table:
     def each_row(self, of_files: Sequence[bool]) -> NDArray[np.bool_]:
         return np.repeat(np.array(of_files, bool), self.sizes)
 
-    def census(self) -> Census:
-        ids = [ids_of(self._records(at)) for at in range(len(self.files))]
-        return census(self.files, self.summaries, ids, tokens=bool(self.layout.tokens and self.layout.tokens.column))
+    def totals(self) -> Census:
+        return totals(self.summaries)
 
     def sources(self, chosen: NDArray[np.bool_]) -> dict[str, int]:
         """The chosen rows, by source."""
@@ -80,8 +80,8 @@ class Table:
     def _records(self, file: int) -> Records:
         return self.records[self.starts[file] : self.starts[file + 1]]
 
-    def fetch(self, positions: Positions) -> Iterator[Row]:
-        """The rows at these ascending positions, read again. `Unavailable` if one is no longer what was indexed."""
+    def _pieces(self, positions: Positions) -> Iterator[tuple[Piece, int, Positions]]:
+        """The pieces that hold these ascending positions, each with the lines before it and its share of them."""
         cuts = np.searchsorted(positions, self.starts)
         for at in np.flatnonzero(np.diff(cuts)).tolist():
             wanted, before = positions[cuts[at] : cuts[at + 1]], 0
@@ -89,8 +89,27 @@ class Table:
             for start, end, last in self.indexes[at].spans:
                 here = wanted[np.searchsorted(lines, before, "right") : np.searchsorted(lines, last, "right")]
                 if len(here):
-                    yield from self._fetch(Piece(self.files[at], 0, start, end), before, here)
+                    yield Piece(self.files[at], 0, start, end), before, here
                 before = last
+
+    def parse(self, chosen: NDArray[np.bool_], engine: Engine) -> None:
+        """Completes the records of those chosen rows that were only skimmed, and refuses a bad one."""
+        pieces = list(self._pieces(np.flatnonzero(chosen & self.each_row([one.skimmed for one in self.indexes]))))
+        tasks = [(piece, Recipe(self.layout), self.records["line"][here] - before) for piece, before, here in pieces]
+        sizes = [min(PIECE, size_of(piece.file)) for piece, _, _ in pieces]
+        for (piece, _, here), found in zip(pieces, engine.map(index_lines, tasks, sizes, "reading rows"), strict=True):
+            if not np.array_equal(found.records["raw"], self.records["raw"][here]):
+                raise changed(piece.file)
+            for part in ("id", "rest"):
+                self.records[part][here] = found.records[part]
+            summary = self.summaries[bisect_right(self.starts, here[0]) - 1]
+            summary.seen = sorted({*summary.seen, *found.summary.seen})
+            summary.fields = sorted({*summary.fields, *found.summary.fields})
+
+    def fetch(self, positions: Positions) -> Iterator[Row]:
+        """The rows at these ascending positions, read again. `Unavailable` if one is no longer what was indexed."""
+        for piece, before, here in self._pieces(positions):
+            yield from self._fetch(piece, before, here)
 
     def _fetch(self, piece: Piece, before: int, positions: Positions) -> Iterator[Row]:
         lines: list[int] = (self.records["line"][positions] - before).tolist()

@@ -71,6 +71,8 @@ class _Local:
             raise RegistryError("is not a regular file", file.path)
 
     def read(self, start: int, count: int) -> bytes:
+        if start == self.size != 0:
+            return b""  # If the file has grown, `confirm` says so.
         try:
             if start != self._position:
                 os.lseek(self._handle, start, os.SEEK_SET)

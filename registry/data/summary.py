@@ -52,6 +52,17 @@ class Counting:
             self._add_facet(name, _facet_counts(column(values, name)))
         return self._add_sources(values, layout)
 
+    def add_unread(self, rows: int) -> None:
+        """Rows that are not parsed, under a layout that names no source."""
+        self.summary.rows += rows
+        if rows:
+            self._add_unsourced(rows)
+
+    def _add_unsourced(self, rows: int) -> int:
+        code = self._code((UNSOURCED,))
+        self.summary.supply_rows[code] += rows
+        return code
+
     def notice(self, values: list[Any], names: Sequence[str]) -> None:
         for name in names:
             if name not in self.summary.seen and column(values, name).count(ABSENT) < len(values):
@@ -106,9 +117,7 @@ class Counting:
         if not values:
             return []
         if not layout.source:
-            code = self._code((UNSOURCED,))
-            self.summary.supply_rows[code] += len(values)
-            return [code] * len(values)
+            return [self._add_unsourced(len(values))] * len(values)
         found = _first_present(values, layout.source)
         if set(map(type, found)) != {str}:
             found = [value if type(value) is str else _sources(value) for value in found]

@@ -57,6 +57,8 @@ class ChangedRow:
 
 @frozen
 class RowDiff:
+    """Of each side's census it holds only the rows, in all and by source and facet."""
+
     counts: RowCounts
     examples: tuple[ChangedRow, ...]
     old: Census

@@ -13,13 +13,15 @@ import pytest
 
 from registry.data.claims import prove
 from registry.data.diff import Side, changed_rows, diff_rows
+from registry.data.engine import Engine
 from registry.data.files import DataFile, locate
 from registry.data.lookup import holds_row
 from registry.data.measure import measure
 from registry.data.pairing import pairs, repeats
 from registry.model.configs import Claim, Layout
 from registry.model.errors import RegistryError, Unavailable
-from registry.model.measures import COUNTS
+from registry.model.measures import COUNTS, Census
+from registry.system.cache import Cache
 
 BY_ID = Layout(id="id")
 
@@ -147,7 +149,6 @@ def test_sides_with_other_id_fields(put, engine, old, old_id, new, new_id, expec
     pair = Side((put("old.jsonl", [old]),), Layout(id=old_id)), Side((put("new.jsonl", [new]),), Layout(id=new_id))
     diff = diff_rows(*pair, engine)
     assert tally(diff) == {expected: 1}
-    assert diff.old.missing == diff.new.missing == {}
 
 
 def test_a_mistyped_id_is_an_error(sides, engine):
@@ -239,12 +240,43 @@ def test_counts_and_rows_equal_a_naive_reference(put, engine, tiny_pieces, seed)
     ]
     assert streamed == [row for row in rows if row[0] != "kept"]
     measures = [measure(side.files, layout, engine) for side in pair]
-    assert [diff.old, diff.new] == [one.census for one in measures]
+    counted = [one.census for one in measures]
+    assert [diff.old, diff.new] == [Census(one.rows, sources=one.sources, facets=one.facets) for one in counted]
     cached = [
         Side(side.files, layout, tuple(file.sha256 for file in one.files))
         for side, one in zip(pair, measures, strict=True)
     ]
     assert diff_rows(*cached, engine) == diff
+    bare = [Side(side.files, Layout(id=layout.id)) for side in pair]
+    skimmed = diff_rows(*bare, engine)
+    assert (tally(skimmed), skimmed.examples, skimmed.new.rows) == (tally(diff), diff.examples, len(new))
+    assert list(changed_rows(*bare, engine)) == list(changed_rows(*pair, engine))
+
+
+@pytest.mark.parametrize("bad", [b'{"id": 1', b'{"id": "\xff"}', b"[" * 201 + b"]" * 201, b"9" * 5000])
+@pytest.mark.parametrize("where", ["old", "new", "old new"])
+def test_a_bad_row_of_a_plain_file_is_refused_with_its_line(put, engine, tiny_pieces, bad, where):
+    good = b"".join(b'{"id": %d}\n\n' % number for number in range(40))
+    files = [put(f"{name}.jsonl", good + (bad if name in where else b"") + b"\n" + good) for name in ("old", "new")]
+    with pytest.raises(RegistryError, match=rf"^{where[:3]}\.jsonl:81: "):
+        diff_rows(*(Side((file,), BY_ID) for file in files), engine)
+
+
+def test_a_plain_file_must_have_the_id_field_though_all_its_rows_are_kept(put, engine):
+    old, new = Side((put("old.jsonl", [{"id": 1}, {"t": 1}]),), BY_ID), Side((put("new.jsonl", [{"t": 1}]),), BY_ID)
+    with pytest.raises(RegistryError, match=r"new\.jsonl: no row has the field 'id'\nThe rows' fields are: t\."):
+        diff_rows(old, new, engine)
+    assert tally(diff_rows(old, old, engine)) == {"kept": 2}
+
+
+def test_a_plain_file_that_changes_between_its_two_readings_is_refused(put):
+    def rewrite(label, done, total):
+        if done == total == 20 and not passes:
+            passes.append(put("new.jsonl", [{"id": 3}]))
+
+    passes, pair = [], [Side((put(f"{name}.jsonl", [{"id": id}]),), BY_ID) for id, name in enumerate(["old", "new"])]
+    with Engine(Cache(), rewrite) as engine, pytest.raises(RegistryError, match=r"new\.jsonl: changed while"):
+        diff_rows(*pair, engine)
 
 
 def test_keys_that_share_their_top_bits_stay_apart():

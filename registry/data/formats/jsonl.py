@@ -4,8 +4,10 @@ import json
 from bisect import bisect_right
 from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from io import BytesIO
 from itertools import repeat
+from operator import itemgetter
 from typing import Any
 
 import msgspec
@@ -18,6 +20,11 @@ _decode = msgspec.json.Decoder().decode
 _ONE_VALUE = "Each line must hold one whole JSON value. For a file that has no rows, set `rows.format: bytes`."
 _LONE_RETURN = "The line holds a lone CR, which ends no row. Save the file with LF or CRLF line endings."
 _REFUSALS = (msgspec.DecodeError, ValueError, RecursionError)
+_first = itemgetter(0)
+_NO_ROW_START = b" \t\r\v\f" + BOM_UTF8[:1]
+
+# Some lines' numbers and bytes, and how many lines the piece has had so far.
+Lines = tuple[Sequence[int], list[bytes], int]
 
 
 def between(stored: Stored, start: int, end: int) -> Iterator[bytes]:
@@ -47,22 +54,35 @@ def lines_before(stored: Stored, start: int) -> int:
 
 def read(blocks: Iterable[bytes], only: Sequence[int] | None) -> Iterator[Batch]:
     """Given `only`, which is sorted, other lines are counted and not parsed."""
-    done = 0
-    for lines in _lines(blocks):
-        numbers: Sequence[int] = range(done + 1, done + len(lines) + 1)
-        last = done + len(lines)
-        if only is not None:
-            numbers = only[bisect_right(only, done) : bisect_right(only, last)]
-            lines = [lines[number - done - 1] for number in numbers]
+    for numbers, lines, last in _numbered(blocks, only):
         try:
             batch = Batch(numbers, list(map(_decode, lines)), last, lines)
         except _REFUSALS:
-            batch = _one_by_one(numbers, lines, last)
+            numbers, lines = _rows(numbers, lines)
+            batch = Batch(numbers, list(map(_parse, numbers, lines)), last, lines)
         yield checked(batch)
-        done = last
 
 
-def _lines(blocks: Iterable[bytes]) -> Iterator[list[bytes]]:
+def skim(blocks: Iterable[bytes]) -> Iterator[Lines]:
+    """The rows' bytes, which may or may not be JSON."""
+    for numbers, lines, last in _numbered(blocks, None):
+        yield *_rows(numbers, lines), last
+
+
+def _numbered(blocks: Iterable[bytes], only: Sequence[int] | None) -> Iterator[Lines]:
+    last = 0
+    for lines, returns in _lines(blocks):
+        done, last = last, last + len(lines)
+        numbers: Sequence[int] = range(done + 1, last + 1)
+        if only is not None:
+            numbers = only[bisect_right(only, done) : bisect_right(only, last)]
+            lines = [lines[number - done - 1] for number in numbers]
+        lines = list(map(bytes.removesuffix, lines, repeat(b"\n")))
+        yield numbers, list(map(bytes.removesuffix, lines, repeat(b"\r"))) if returns else lines, last
+
+
+def _lines(blocks: Iterable[bytes]) -> Iterator[tuple[list[bytes], bool]]:
+    """Lines with their ends, and whether any may hold a CR."""
     begun: list[bytes] = []
     held = done = 0
     for block in blocks:
@@ -74,19 +94,21 @@ def _lines(blocks: Iterable[bytes]) -> Iterator[list[bytes]]:
         if lines:
             lines[0] = b"".join([*begun, lines[0]])
             begun, held, done = [], 0, done + len(lines)
-            returns = b"\r" in block or b"\r" in lines[0]
-            lines = list(map(bytes.removesuffix, lines, repeat(b"\n")))
-            yield list(map(bytes.removesuffix, lines, repeat(b"\r"))) if returns else lines
+            yield lines, b"\r" in block or b"\r" in lines[0]
         begun.append(rest)
         held += len(rest)
     if held:
-        yield [b"".join(begun).removesuffix(b"\r")]
+        yield [b"".join(begun)], True
 
 
-def _one_by_one(numbers: Sequence[int], lines: list[bytes], last: int) -> Batch:
+def _rows(numbers: Sequence[int], lines: list[bytes]) -> tuple[Sequence[int], list[bytes]]:
+    """Without blank lines and BOMs."""
+    with suppress(IndexError):
+        if set(map(_first, lines)).isdisjoint(_NO_ROW_START):
+            return numbers, lines
     bare = (line.removeprefix(BOM_UTF8) for line in lines)
     rows = {number: line for number, line in zip(numbers, bare, strict=True) if line and not line.isspace()}
-    return Batch(list(rows), [_parse(*row) for row in rows.items()], last, list(rows.values()))
+    return list(rows), list(rows.values())
 
 
 def _parse(number: int, line: bytes) -> Any:
