@@ -89,6 +89,7 @@ ECHO = "params:\n  a0: xx\n" + "".join(f"  a{n}: ${{params.a{n - 1}}}${{params.a
         ("- a\n- b", 1, "key: value"),
         ("publish:\n  documents: [../README.md]", 2, "`..`"),
         ("change: {added: 1}", 1, "parent"),
+        ("code:\n  - {path: a.py, repo: 'https://me:hunter2@example.org/r'}", 2, "credential"),
         ("claims:\n  - {where: {a: 1}}", 2, "same_as"),
         ("claims:\n  - {same_as: nope}", 2, "no such corpus"),
         ("disclosures:\n  a: {state: x, never: y}", 2, "either"),
