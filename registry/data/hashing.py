@@ -6,8 +6,10 @@ from functools import partial
 
 from registry.data.engine import Engine
 from registry.data.files import DataFile
+from registry.data.formats.detect import is_opaque
 from registry.data.remote import is_url
 from registry.data.stored import BLOCK, Seals, Stored, retried, size_of
+from registry.model.configs import Layout
 from registry.model.measures import FileMeasure
 
 HASHING_COST = 0.15
@@ -23,18 +25,25 @@ def blocks(file: DataFile) -> Iterator[bytes]:
         yield block
 
 
-def _hash(file: DataFile, sealed: bool) -> tuple[str, int, Seals | None]:
+def _hash(file: DataFile, sealed: bool | Layout) -> tuple[str, int, Seals | None]:
     seals: Seals | None = {} if sealed else None
     with Stored(file, seals, hashed=True) as stored:
+        if isinstance(sealed, Layout) and is_opaque(stored, sealed):
+            seals = None
         return (*stored.finish(), seals)
 
 
-def _hash_task(sealed: bool, names: tuple[str, str]) -> tuple[str, int, Seals | None]:
-    return retried(lambda: _hash(DataFile(*names), sealed))
+def _hash_task(sealed: bool | Layout, names: tuple[str, str]) -> tuple[str, int, Seals | None]:
+    return retried(_hash, DataFile(*names), sealed)
 
 
-def digests(files: Sequence[DataFile], engine: Engine, *, sealed: bool) -> Iterator[tuple[str, int, Seals | None]]:
-    """Each file's sha256 and size, and if asked the seals of the blocks that were hashed."""
+def digests(
+    files: Sequence[DataFile], engine: Engine, *, sealed: bool | Layout
+) -> Iterator[tuple[str, int, Seals | None]]:
+    """Each file's sha256 and size, and if asked the seals of the blocks that were hashed.
+
+    A layout asks for the seals of all files but those that are opaque under it.
+    """
     sizes = [size_of(file) for file in files]
     # With small files the time goes to the interpreter, which threads would only queue for.
     threads = sum(sizes) > THREADED_BYTES * len(files) or any(is_url(file.location) for file in files)
@@ -44,7 +53,7 @@ def digests(files: Sequence[DataFile], engine: Engine, *, sealed: bool) -> Itera
 
 def hash_files(files: Sequence[DataFile], engine: Engine) -> tuple[FileMeasure, ...]:
     found = zip(files, digests(files, engine, sealed=False), strict=True)
-    return tuple(FileMeasure(file.path, sha256, size, split=file.split) for file, (sha256, size, _) in found)
+    return tuple(FileMeasure(file.path, sha256, size, None, None, file.split) for file, (sha256, size, _) in found)
 
 
 def only_line_endings_differ(file: DataFile, sha256: str) -> bool:

@@ -14,7 +14,7 @@ from registry.data import counting
 from registry.data.files import DataFile
 from registry.data.formats import jsonl
 from registry.data.formats.batch import Batch
-from registry.data.formats.detect import ROW_FORMATS, Form, name_hint
+from registry.data.formats.detect import ROW_FORMATS, Form, is_beside_shards, name_hint
 from registry.data.remote import is_url
 from registry.data.rows import Piece, batches, opened, token_blocks
 from registry.data.stored import Seals, Stored, retried
@@ -45,7 +45,7 @@ class Recipe:
     skim: bool = False
 
     def key(self, file: DataFile, sha256: str) -> str:
-        return f"rows {VERSION} {sha256} {name_hint(file.path)} {self._text}"
+        return f"rows {VERSION} {sha256} {name_hint(file.path)} {is_beside_shards(file.path)} {self._text}"
 
     @cached_property
     def _text(self) -> str:
@@ -107,6 +107,9 @@ def joined(parts: list[Records]) -> Records:
         whole[(end - len(part)) * RECORD.itemsize : end * RECORD.itemsize] = np.frombuffer(part, np.uint8)
         end -= len(part)
     return np.frombuffer(whole, RECORD)
+
+
+OPAQUE = Index("bytes", Summary(), [], joined([]))
 
 
 def as_keys(hashes: bytes) -> NDArray[np.uint64]:

@@ -10,7 +10,7 @@ from registry.data.engine import Engine
 from registry.data.files import DataFile
 from registry.data.formats.detect import are_shards, name_hint
 from registry.data.hashing import HASHING_COST, digests
-from registry.data.index import Index, Recipe, hash_and_index, index_piece, merge
+from registry.data.index import OPAQUE, Index, Recipe, hash_and_index, index_piece, merge
 from registry.data.remote import is_url
 from registry.data.rows import Piece, cut
 from registry.data.stored import Seals, changed, size_of
@@ -24,23 +24,28 @@ TABLE_COST = 4
 
 @frozen
 class Wanted:
-    """One file's index. `seals` are from hashing it just now. With a `sha256` alone, that is only what was stamped."""
+    """One file's index. `seals` are from hashing it just now. With a `sha256` alone, that is only what was stamped.
+
+    A file that is known to be `opaque` is not read, and takes no room in the cache.
+    """
 
     file: DataFile
     recipe: Recipe
     sha256: str | None = None
     seals: Seals | None = None
+    opaque: bool = False
 
 
 def indexes(wanted: Sequence[Wanted], engine: Engine) -> Iterator[tuple[int, Index]]:
     """Each index with its position in `wanted`, in no particular order."""
     lacking = {}
     for at, one in enumerate(wanted):
-        known = engine.recall(one.recipe.key(one.file, one.sha256)) if one.sha256 else None
-        if known is None:
-            lacking[at] = one
-        else:
+        if one.opaque:
+            yield at, OPAQUE
+        elif one.sha256 and (known := engine.recall(one.recipe.key(one.file, one.sha256))):
             yield at, Index.load(known)
+        else:
+            lacking[at] = one
     if lacking:
         yield from zip(lacking, _build(_confirmed(list(lacking.values()), engine), engine), strict=True)
 
@@ -59,8 +64,11 @@ def read_now(files: Sequence[DataFile], recipe: Recipe, engine: Engine) -> Itera
         wanted = [Wanted(files[at], recipe) for at in group]
         for at, found in zip(group, _in_one_pass(wanted, engine, threads=group is shards), strict=True):
             yield at, *found
-    hashed = list(digests([files[at] for at in others], engine, sealed=True))
-    wanted = [Wanted(files[at], recipe, sha256, seals) for at, (sha256, _, seals) in zip(others, hashed, strict=True)]
+    hashed = list(digests([files[at] for at in others], engine, sealed=recipe.layout))
+    wanted = [
+        Wanted(files[at], recipe, sha256, seals, opaque=seals is None)
+        for at, (sha256, _, seals) in zip(others, hashed, strict=True)
+    ]
     for at, index in indexes(wanted, engine):
         yield others[at], *hashed[at][:2], index
 
@@ -75,7 +83,7 @@ def _in_one_pass(wanted: list[Wanted], engine: Engine, *, threads: bool) -> Iter
     sizes, cost = [piece.size for piece, _ in tasks], HASHING_COST if threads else PACKED_COST
     results = engine.map(hash_and_index, tasks, sizes, "reading", cost=cost, threads=threads)
     for one, (sha256, size, index) in zip(wanted, results, strict=True):
-        yield sha256, size, _keep(one, sha256, index.dump(), engine)
+        yield sha256, size, _keep(one, sha256, index, engine)
 
 
 def not_stamped(file: DataFile, found: str, stamped: str | None) -> Unavailable:
@@ -116,14 +124,15 @@ def _build(wanted: list[Wanted], engine: Engine) -> Iterator[Index]:
                 raise changed(one.file)
         if one.seals is not None and not seen.items() <= one.seals.items():
             raise changed(one.file)
-        yield merge(parts) if one.sha256 is None else _keep(one, one.sha256, merge(parts).dump(), engine)
+        yield merge(parts) if one.sha256 is None else _keep(one, one.sha256, merge(parts), engine)
 
 
-def _keep(one: Wanted, sha256: str, content: bytes, engine: Engine) -> Index:
+def _keep(one: Wanted, sha256: str, index: Index, engine: Engine) -> Index:
+    content = index.dump()
     engine.keep(one.recipe.key(one.file, sha256), content)
     if is_url(one.file.location):
         engine.keep(_visit(one.file, one.recipe), b"")
     if one.recipe.tokenizer:
         # A diff has no tokenizer, and takes no token counts from this copy.
         engine.keep(evolve(one.recipe, tokenizer=None).key(one.file, sha256), content)
-    return Index.load(memoryview(content))
+    return index

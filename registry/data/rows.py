@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from io import TextIOWrapper
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 from attrs import frozen
 
@@ -16,7 +16,7 @@ from registry.data.remote import is_url
 from registry.data.stored import BLOCK, Seals, Stored, size_of
 from registry.model.configs import Layout, Tokens
 from registry.model.errors import Unavailable
-from registry.model.limits import MIB
+from registry.model.limits import MIB, ROW_BYTES
 from registry.model.rows import Row
 
 if TYPE_CHECKING:
@@ -126,7 +126,16 @@ def _text_batches(stored: Stored, form: Form) -> Iterator[Batch]:
     try:
         yield from json_array.read(text) if form.format == "json" else table.read(text, _SEPARATORS[form.format])
     except UnicodeDecodeError:
-        raise not_utf8(None) from None
+        raise not_utf8(_first_not_utf8(unpacked(stored, form.packing))) from None
+
+
+def _first_not_utf8(stream: BinaryIO) -> int | None:
+    for number, line in enumerate(iter(partial(stream.readline, ROW_BYTES), b""), 1):
+        try:
+            line.decode()
+        except UnicodeDecodeError:
+            return number
+    return None
 
 
 _SEPARATORS = {"csv": ",;\t|", "tsv": "\t"}

@@ -28,11 +28,15 @@ from registry.model.rows import Row
 
 @frozen
 class Side:
-    """`hashes` has each file's stamped sha256, which lets a cached index stand in for it. Plain files have none."""
+    """`hashes` has each file's stamped sha256, which lets a cached index stand in for it. Plain files have none.
+
+    `opaque` names the files in which a stamp under this layout found neither rows nor tokens.
+    """
 
     files: tuple[DataFile, ...]
     layout: Layout
     hashes: tuple[str, ...] | None = None
+    opaque: frozenset[str] = frozenset()
 
 
 class Table:
@@ -44,7 +48,7 @@ class Table:
         self.starts = [0, *accumulate(self.sizes)]
         parts = [index.records for index in found]
         nothing = joined([])
-        found[:] = self.indexes = [evolve(index, records=nothing) for index in found]
+        found[:] = self.indexes = [evolve(index, records=nothing) if len(index.records) else index for index in found]
         self.records = joined(parts)
         self.summaries = [index.summary for index in self.indexes]
 
@@ -142,7 +146,7 @@ class Table:
 def tables(asked: Sequence[tuple[Side, Recipe]], engine: Engine) -> list[Table]:
     """All sides at once, so that their files share the workers."""
     wanted = [
-        Wanted(file, recipe, sha256)
+        Wanted(file, recipe, sha256, opaque=file.path in side.opaque)
         for side, recipe in asked
         for file, sha256 in zip(side.files, side.hashes or [None] * len(side.files), strict=True)
     ]

@@ -5,7 +5,7 @@ import io
 import os
 import stat
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any, ParamSpec, TypeVar
 
 from xxhash import xxh3_64_intdigest
 
@@ -18,23 +18,26 @@ from registry.model.limits import MIB
 BLOCK = MIB // 2
 ATTEMPTS = 3
 LFS_POINTER = b"version https://git-lfs.github.com/spec/"
+# Opening a pipe would otherwise wait for a writer.
+_READING = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
 
 Seals = dict[int, int]
 T = TypeVar("T")
+P = ParamSpec("P")
 
 
 def changed(file: DataFile) -> RegistryError:
     return RegistryError("changed while it was read", file.path, hint="Wait for whatever writes it, and try again.")
 
 
-def retried(work: Callable[[], T]) -> T:
+def retried(work: Callable[P, T], *arguments: P.args, **options: P.kwargs) -> T:
     """Starts again from nothing after a dropped connection, so that no result rests on part of a file."""
     for _ in range(ATTEMPTS - 1):
         try:
-            return work()
+            return work(*arguments, **options)
         except remote.Dropped:
             continue
-    return work()
+    return work(*arguments, **options)
 
 
 def _unreadable(file: DataFile, error: OSError) -> RegistryError:
@@ -46,7 +49,7 @@ def _unreadable(file: DataFile, error: OSError) -> RegistryError:
 def size_of(file: DataFile) -> int:
     """For planning work only. It is 0 where a server does not say."""
     if remote.is_url(file.location):
-        return retried(lambda: remote.size(file.location, file.path)) or 0
+        return retried(remote.size, file.location, file.path) or 0
     try:
         return os.stat(file.location).st_size
     except OSError as error:
@@ -57,10 +60,7 @@ class _Local:
     def __init__(self, file: DataFile):
         self._file = file
         try:
-            # Opening a pipe would otherwise wait for a writer.
-            self._handle = os.open(
-                file.location, os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
-            )
+            self._handle = os.open(file.location, _READING)
         except OSError as error:
             raise _unreadable(file, error) from error
         self._opened = os.fstat(self._handle)

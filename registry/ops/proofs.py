@@ -12,13 +12,16 @@ from registry.model.subject import Subject
 from registry.ops.readings import Readings
 
 
-def side(files: Sequence[DataFile], measured: Sequence[FileMeasure], layout: Layout) -> Side:
-    return Side(tuple(files), layout, tuple(file.sha256 for file in measured))
+def side(files: Sequence[DataFile], measured: Sequence[FileMeasure], layout: Layout, *, counted: bool = True) -> Side:
+    """`counted` says that `measured` has the rows and tokens that this layout finds."""
+    opaque = frozenset(file.path for file in measured if counted and file.rows is None and file.tokens is None)
+    return Side(tuple(files), layout, tuple(file.sha256 for file in measured), opaque)
 
 
 def current_side(readings: Readings, subject: Subject) -> Side:
     """Read now, so that a proof never rests on an index that outlived its files."""
-    return side(readings.current(subject), readings.reading(subject).files, subject.layout)
+    reading = readings.reading(subject)
+    return side(readings.current(subject), reading.files, subject.layout, counted=reading.counted)
 
 
 def stamped_side(readings: Readings, subject: Subject) -> Side:
@@ -26,7 +29,8 @@ def stamped_side(readings: Readings, subject: Subject) -> Side:
     stamped, root = readings.stamped(subject), readings.context.data_root
     here = {file.path: file.location for file in readings.listing(subject).files}
     files = [DataFile(one.path, here.get(one.path, str(root / one.path)), one.split) for one in stamped]
-    return side(files, stamped, subject.layout)
+    counted = subject.manifest is not None and subject.manifest.layout == subject.layout
+    return side(files, stamped, subject.layout, counted=counted)
 
 
 def change(readings: Readings, child: Side, parent: Side, examples: int = 0) -> RowDiff:

@@ -159,6 +159,9 @@ def describe(context: Context, ref: Ref, manifest: Manifest, written: bool) -> S
     if ref.kind == "corpus":
         unmeasured = [parent.name for parent in subject.links if parent.name not in changes]
         notes += [f"the change from {name} was not measured: its stamped rows are not here" for name in unmeasured]
+        if manifest.census or any(file.tokens for file in manifest.files):
+            opaque = [file.path for file in manifest.files if file.rows is None and file.tokens is None]
+            notes += [f"there are no totals, since no rows or tokens are read in {some(opaque, 3)}"] * bool(opaque)
     elif subject.config.files and not manifest.files:
         notes.append("its files are not here yet: stamp it again when they are")
     return Stamp(

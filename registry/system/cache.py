@@ -7,9 +7,7 @@ from pathlib import Path
 from attrs import frozen
 from xxhash import xxh3_128_digest, xxh3_128_hexdigest
 
-from registry.model.errors import RegistryError
 from registry.model.limits import CACHE_BYTES
-from registry.system.atomic import write_atomic
 
 SEAL_BYTES = 16
 
@@ -42,9 +40,15 @@ class Cache:
 
     def put(self, key: str, content: bytes) -> None:
         """A cache that cannot be written only costs time, so this never fails."""
-        if self.folder is not None:
-            with suppress(RegistryError):
-                write_atomic(Path(_path(self.folder, key)), content + _seal(key, content), durable=False)
+        if self.folder is None:
+            return
+        path = _path(self.folder, key)
+        # An entry that is half written fails its seal, so it needs no temporary file.
+        with suppress(OSError):
+            if not os.path.isdir(entries := os.path.dirname(path)):
+                os.makedirs(entries, exist_ok=True)
+            with open(path, "wb") as stream:
+                stream.writelines([content, _seal(key, content)])
 
     def trim(self, limit: int = CACHE_BYTES) -> None:
         """Deletes the entries used longest ago until the rest fit. Call it once after a batch of `put`."""

@@ -6,10 +6,12 @@ import io
 import json
 import lzma
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from registry.data.diff import Side, diff_rows
 from registry.data.measure import measure
 from registry.data.rows import cut, format_of, lines_before, read_piece, read_rows
 from registry.model.configs import Layout
@@ -80,7 +82,7 @@ BAD = {
     "cut.parquet": (SAME_ROWS["a.parquet"][:-5], "Parquet file is cut off"),
     "latin.jsonl": (ONE + b'{"t": "\xe9"}', ":2: the text is not UTF-8"),
     "wide.json": (json.dumps(ROWS).encode("utf-16"), "not UTF-8"),
-    "latin.csv": (b"id,t\n1,\xe9\n", "not UTF-8"),
+    "latin.csv": (b"id,t\n1,\xe9\n", ":2: the text is not UTF-8"),
     "wide.csv": (CSV.encode("utf-16"), "not UTF-8"),
     "title.csv": ("Export\n\n" + CSV, "remove any title"),
     "padded-title.csv": ("Export,\n" + CSV, "remove any title"),
@@ -162,7 +164,7 @@ def test_parquet_values_are_plain(put):
     )
     [row] = read_rows(put("a.parquet", parquet(table)), Layout())
     found = [row.get(name) for name in ("at", "meta.day", "meta.price", "map.source", "blob")]
-    assert found == [["1970-01-01 00:00:00.000000001"], "2020-01-02", "1.50", "x", b"\xff"]
+    assert found == [["1970-01-01 00:00:00.000000001"], "2020-01-02", "1.5", "x", b"\xff"]
 
 
 @pytest.mark.parametrize("name", ["a.jsonl", "a.parquet"])
@@ -183,3 +185,47 @@ def test_pieces_hold_each_row_once(put, tiny_pieces, name):
 def test_a_fault_in_a_late_piece_has_its_line_in_the_file(put, engine, tiny_pieces):
     with pytest.raises(RegistryError, match=r"a\.jsonl:41: "):
         measure([put("a.jsonl", ONE * 40 + b"{\n" + ONE * 40)], Layout(), engine)
+
+
+def by_column():
+    sink = io.BytesIO()
+    np.save(sink, np.arange(6).reshape(2, 3).T)
+    return sink.getvalue()
+
+
+NOT_ROWS = {
+    "train.log": '{"lr": 0.1}\nstep 1\nstep 2\n',
+    "prompt.jinja": '{"role": "user",\n {% if x %}\n "a": 1,\n "b": 2,\n "c": 3}\n',
+    "config.json": '{"a": 1,\n "b": 2,\n "c": 3}\n',
+    "genes.txt": "PAR1 is a region.\n",
+    "table.npy": by_column(),
+}
+
+
+@pytest.mark.parametrize("name", NOT_ROWS)
+def test_a_file_that_only_begins_like_rows_is_opaque(put, engine, name):
+    [file] = measure([put(name, NOT_ROWS[name])], Layout(), engine).files
+    assert (file.rows, file.tokens) == (None, None)
+
+
+@pytest.mark.parametrize("name", ["a.jsonl", "a.txt"])
+def test_damaged_rows_are_not_taken_for_a_log(put, engine, name):
+    with pytest.raises(RegistryError, match=":2: the row is cut off or is not JSON"):
+        measure([put(name, ONE + b"oops\n" * (9 if name == "a.jsonl" else 1) + TWO)], Layout(), engine)
+
+
+def test_parquet_values_do_not_depend_on_their_writer(put, engine):
+    def side(unit, scale, nan):
+        kinds = [("at", pa.timestamp(unit)), ("cost", pa.decimal128(9, scale)), ("x", pa.list_(pa.float64()))]
+        rows = [
+            {"at": datetime.datetime(2020, 1, 10, 0, 0, 0, 500_000), "cost": decimal.Decimal(100), "x": [nan, None]},
+            {"at": datetime.datetime(2020, 1, 10), "cost": decimal.Decimal("1.5"), "x": None},
+        ]
+        schema = pa.schema([*kinds, ("m", pa.map_(pa.string(), pa.struct(kinds)))])
+        table = pa.Table.from_pylist([{**row, "m": [("k", row)]} for row in rows], schema)
+        return Side((put(f"{unit}.parquet", parquet(table)),), Layout())
+
+    old, new = side("ms", 1, float("nan")), side("ns", 4, -float("nan"))
+    assert diff_rows(old, new, engine).counts.kept == 2
+    found = [(row["at"], row["cost"]) for row in values(new.files[0])]
+    assert found == [("2020-01-10 00:00:00.5", "100"), ("2020-01-10 00:00:00", "1.5")]

@@ -1,3 +1,4 @@
+import hashlib
 import io
 import json
 
@@ -179,3 +180,21 @@ def test_tokens_from_a_tokenizer_follow_its_bytes(put, engine):
     assert measure([file], Layout(id="id"), engine, put("tokenizer.json", tokenizer("Whitespace"))).files[0].tokens == 6
     with pytest.raises(RegistryError, match=r"not a tokenizer\.json"):
         measure([file], layout, engine, put("tokenizer.json", "{}"))
+
+
+def test_what_lies_beside_shards_is_not_counted_as_tokens(put, engine):
+    names = ["a.bin", "meta.json", "a.ds.index", "README.md", "b"]
+    files = [put(name, b"ab\0\0") for name in names]
+    found = measure(files, Layout(tokens=Tokens(dtype="uint16", end=0)), engine).files
+    assert [file.tokens for file in found] == [2, None, None, None, 2]
+    stated = measure(files, Layout(format="tokens", tokens=Tokens(dtype="uint16")), engine).files
+    assert [file.tokens for file in stated] == [2] * 5
+
+
+def test_opaque_files_are_read_once_and_not_cached(put, tmp_path):
+    labels = set()
+    with Engine(Cache(tmp_path / "cache"), lambda label, *_: labels.add(label)) as engine:
+        [file] = measure([put("a.bin", b"\0\1")], Layout(), engine).files
+    assert (file.sha256, file.rows) == (hashlib.sha256(b"\0\1").hexdigest(), None)
+    assert labels == {"hashing"}
+    assert not (tmp_path / "cache").exists()

@@ -8,6 +8,7 @@ from typing import Any, TextIO
 
 from registry.data.formats.batch import BadRow, Batch, batched, too_long
 from registry.model import limits
+from registry.model.words import count
 
 SAMPLE_LINES = 20
 _HEADER_FIRST = "The header must be the first row: remove any title or comment above it."
@@ -82,12 +83,10 @@ def _rows(records: Iterable[tuple[int, list[str], int]]) -> Iterator[tuple[int, 
         raise BadRow(top, message, "The first row must give each column a name of its own.")
     needed = max(named.values(), default=0) + 1
     for line, cells, length in records:
-        if len(cells) != len(names) or margin:
-            if len(cells) < needed or any(cells[len(names) :]):
-                hint = _HEADER_FIRST if len(named) == 1 else "Complete the row, or quote cells that hold the separator."
-                raise BadRow(
-                    line, f"the row has {len(cells)} cells, and the header on line {top} has {len(names)}", hint
-                )
-            if stray := [column for column in margin if column < len(cells) and cells[column]]:
-                raise BadRow(line, f"column {stray[0] + 1} holds a value, and has no name on line {top}", _HEADER_FIRST)
+        if len(cells) < needed or any(cells[len(names) :]):
+            hint = _HEADER_FIRST if len(named) == 1 else "Complete the row, or quote cells that hold the separator."
+            message = f"the row has {count(len(cells), 'cell')}, and the header on line {top} has {len(names)}"
+            raise BadRow(line, message, hint)
+        if margin and (stray := [column for column in margin if column < len(cells) and cells[column]]):
+            raise BadRow(line, f"column {stray[0] + 1} holds a value, and has no name on line {top}", _HEADER_FIRST)
         yield line, {name: cells[column] for name, column in named.items() if name or cells[column]}, length
