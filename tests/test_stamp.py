@@ -188,6 +188,21 @@ def test_a_long_file_list_is_stored_apart(ws):
     assert (ws.api.resolve("v1").rows, ws.api.verify().ok) == (120, False)
 
 
+def test_a_file_list_cannot_be_swapped_for_another_that_is_whole(ws):
+    for number in range(120):
+        ws.jsonl(f"data/{number}.jsonl", rows([number]))
+    ws.config("corpus", "v1", files="data")
+    ws.api.stamp("v1")
+    (first,) = (ws.root / "manifests/files").iterdir()
+    (ws.root / "data/7.jsonl").rename(ws.root / "data/7a.jsonl")
+    ws.config("corpus", "v2", files="data")
+    ws.api.stamp("v2")
+    (second,) = set((ws.root / "manifests/files").iterdir()) - {first}
+    first.write_bytes(second.read_bytes())
+    (finding,) = [one for one in ws.api.verify("v1").findings if one.blocks]
+    assert (finding.status, "missing or replaced" in finding.message) == ("fail", True)
+
+
 def test_a_damaged_manifest_fails_and_replace_mends_it(ws):
     ws.corpus("v1", rows(range(3)))
     ws.replace("manifests/corpus/v1.json", '"rows": 3', '"rows": 4')

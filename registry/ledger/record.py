@@ -9,6 +9,7 @@ from registry.model.canonical import digest, plain
 from registry.model.errors import RegistryError
 
 FORMAT = 1
+REPLACED = "holds a manifest's files, and is missing or replaced"
 Record = TypeVar("Record")
 
 
@@ -27,21 +28,24 @@ def damaged(reason: str, file: str, line: int = 1) -> Damaged:
     return Damaged(reason, file, line, f"Restore it as the registry wrote it: `git log -- {file}` has its history.")
 
 
-def unseal(content: bytes, file: str) -> dict[str, Any]:
+def unseal(content: bytes, file: str, seal: str | None = None) -> dict[str, Any]:
+    """`seal` is the one that another record knows this one by."""
     try:
         values = json.loads(content, object_pairs_hook=_no_repeats)
     except (ValueError, RecursionError) as error:
         reason = "holds a merge conflict" if b"<<<<<<<" in content else "is not a valid record"
         raise damaged(reason, file, getattr(error, "lineno", 1)) from error
-    if not isinstance(values, dict) or values.pop("seal", None) != digest(values):
+    if not isinstance(values, dict) or (found := values.pop("seal", None)) != digest(values):
         raise damaged("was edited by hand or badly merged: its seal does not match", file)
+    if seal not in (None, found):
+        raise damaged(REPLACED, file)
     if values.get("format") != FORMAT:
         raise RegistryError(f"has record format {values.get('format')}", file, 1, "Upgrade corpus-registry to read it.")
     return values
 
 
-def decode(content: bytes, file: str, cls: type[Record], subject: str | None = None) -> Record:
-    values = unseal(content, file)
+def decode(content: bytes, file: str, cls: type[Record], subject: str | None = None, seal: str | None = None) -> Record:
+    values = unseal(content, file, seal)
     if values.get("type") != cls.__name__.lower() or subject not in (None, values.get("subject")):
         raise damaged(f"is a {values.get('type')} of {values.get('subject')}, and lies in the wrong place", file)
     try:

@@ -8,7 +8,7 @@ from typing import Any
 
 from attrs import evolve, frozen
 
-from registry.ledger.record import Record, damaged, decode, encode, unseal
+from registry.ledger.record import REPLACED, Record, damaged, decode, encode, unseal
 from registry.model.canonical import digest
 from registry.model.entity import Ref
 from registry.model.errors import RegistryError
@@ -35,10 +35,10 @@ class Ledger:
         self.snapshot = snapshot
         self._read: dict[str, Any] = {}
 
-    def record(self, path: str, cls: type[Record], ref: Ref | None) -> Record | None:
+    def record(self, path: str, cls: type[Record], ref: Ref | None, seal: str | None = None) -> Record | None:
         if path not in self._read:
             content = self.snapshot.read(path)
-            self._read[path] = None if content is None else decode(content, path, cls, ref and str(ref))
+            self._read[path] = None if content is None else decode(content, path, cls, ref and str(ref), seal)
         found: Record | None = self._read[path]
         return found
 
@@ -59,10 +59,9 @@ class Ledger:
         return self._apart(upstream.contents, Contents) if upstream.contents else Contents()
 
     def _apart(self, seal: str, cls: type[Record]) -> Record:
-        path = f"manifests/files/{seal}.json"
-        stored = self.record(path, cls, None)
-        if stored is None or apart_seal(stored) != seal:
-            raise damaged("holds a manifest's files, and is missing or replaced", path)
+        stored = self.record(_apart_path(seal), cls, None, seal)
+        if not isinstance(stored, cls):
+            raise damaged(REPLACED, _apart_path(seal))
         return stored
 
     def stamped(self, kind: str) -> list[Ref]:
@@ -115,8 +114,8 @@ class Writer(Ledger):
 
     def put_apart(self, record: Any) -> str:
         """Stores a long list under its own seal, and returns that."""
-        seal = apart_seal(record)
-        self.put(f"manifests/files/{seal}.json", "", record)
+        seal, content = encode("", record)
+        write_atomic(inside(self.root, _apart_path(seal)), content)
         return seal
 
     def put_manifest(self, path: str, ref: Ref, manifest: Manifest) -> str:
@@ -131,6 +130,10 @@ class Writer(Ledger):
 
 def apart_seal(record: Any) -> str:
     return encode("", record)[0]
+
+
+def _apart_path(seal: str) -> str:
+    return f"manifests/files/{seal}.json"
 
 
 def manifest_path(ref: Ref) -> str:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from functools import cache
 from hashlib import sha256
 from typing import Any
 
@@ -10,17 +11,25 @@ import attrs
 
 def plain(value: Any, *, defaults: bool = False) -> Any:
     """JSON values. Defaults are left out, so that a key added in a later version changes no digest."""
-    if attrs.has(type(value)):
+    if value is None or isinstance(value, (str, int)):
+        return value
+    if (fields := _defaults(value.__class__)) is not None:
         return {
-            field.name: plain(getattr(value, field.name), defaults=defaults)
-            for field in attrs.fields(type(value))
-            if defaults or getattr(value, field.name) != _default(field)
+            name: plain(item, defaults=defaults)
+            for name, default in fields.items()
+            if (item := getattr(value, name)) != default or defaults
         }
     if isinstance(value, dict):
         return {str(key): plain(item, defaults=defaults) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [plain(item, defaults=defaults) for item in value]
     return value
+
+
+@cache
+def _defaults(cls: Any) -> dict[str, Any] | None:
+    """Of each field, if this is a record's class."""
+    return {field.name: _default(field) for field in attrs.fields(cls)} if attrs.has(cls) else None
 
 
 def _default(field: Any) -> Any:
