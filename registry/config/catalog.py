@@ -26,6 +26,7 @@ class Catalog:
         self.snapshot, self.cache, self.overrides = snapshot, cache, overrides or {}
         self._files: dict[str, dict[str, list[str]]] = {}
         self._entities: dict[Ref, Entity[Any] | RegistryError] = {}
+        self._written = False
 
     def names(self, kind: str) -> dict[str, list[str]]:
         if kind not in self._files:
@@ -87,7 +88,12 @@ class Catalog:
         entity = build(self.snapshot, ref, file, cls, overrides)
         entity = evolve(entity, inputs={path: self._hash(path) for path in entity.inputs})
         self.cache.put(key, json.dumps([plain(entity.config), entity.composed, entity.places, entity.inputs]).encode())
+        self._written = True
         return entity
+
+    def close(self) -> None:
+        if self._written:
+            self.cache.trim()
 
     def _hash(self, path: str) -> str:
         """Empty for a file that is absent, since an optional fragment can appear later."""

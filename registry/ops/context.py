@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
@@ -19,11 +19,11 @@ from registry.model.licenses import refuse_redefinition
 from registry.model.lineage import Graph
 from registry.model.resolver import Resolver
 from registry.system.cache import Cache
-from registry.system.git import Git
 from registry.system.snapshot import Snapshot, find_root, work_tree
 
 if TYPE_CHECKING:
     from registry.data.engine import Engine
+    from registry.system.git import Git
 
 SUBJECTS = ("corpus", "run", "source")
 RELEASABLE = ("corpus", "run")
@@ -63,7 +63,7 @@ class Context(ExitStack):
 
     @cached_property
     def catalog(self) -> Catalog:
-        return Catalog(self.snapshot, self.cache, self._overrides)
+        return self.origin.enter_context(closing(Catalog(self.snapshot, self.cache, self._overrides)))
 
     @cached_property
     def ledger(self) -> Ledger:
@@ -87,7 +87,9 @@ class Context(ExitStack):
         return Resolver(self.graph, self.ledger)
 
     @cached_property
-    def git(self) -> Git:
+    def git(self) -> "Git":
+        from registry.system.git import Git
+
         return Git(self.root)
 
     @cached_property

@@ -16,8 +16,6 @@ from registry.model.subject import Obligation, Subject
 from registry.model.training import Training, training
 from registry.model.upstream import Upstream
 from registry.ops.context import Context
-from registry.ops.rules import rules_for
-from registry.ops.scan_records import owing, was_scanned
 
 
 @frozen
@@ -56,8 +54,8 @@ def resolve(context: Context, text: str, overrides: Sequence[str] = ()) -> Resol
     if overrides:
         context = context.over(context.snapshot, {ref: [_relative(override, ref) for override in overrides]})
     subject = context.resolver.subject(ref, context.licenses)
-    if was_scanned(context, ref):
-        subject = owing(context, ref, rules_for(context, context, ref), context.licenses)
+    if any(context.ledger.event_paths.get(one) for one in subject.corpora):
+        subject = _with_scans(context, subject)
     manifest, size, release = subject.manifest, subject.size, context.ledger.release(ref)
     runs, problems = runs_of(context, subject)
     withdrawals = context.ledger.events(ref, Withdrawal) if subject.status == "withdrawn" else []
@@ -80,6 +78,18 @@ def resolve(context: Context, text: str, overrides: Sequence[str] = ()) -> Resol
         preview=bool(overrides),
         problems=tuple(problems),
         upstream=context.ledger.upstream(ref),
+    )
+
+
+def _with_scans(context: Context, subject: Subject) -> Subject:
+    from registry.ops.rules import rules_for
+    from registry.ops.scan_records import owing, was_scanned
+
+    ref = subject.ref
+    return (
+        owing(context, ref, rules_for(context, context, ref), context.licenses)
+        if was_scanned(context, ref)
+        else subject
     )
 
 
