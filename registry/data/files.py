@@ -13,11 +13,15 @@ from registry.model.errors import RegistryError
 
 @frozen
 class DataFile:
-    """`path` is the name that records hold. `location` is what to open; it may hold credentials: never show it."""
+    """`path` is the name that records hold. `location` is what to open; it may hold credentials: never show it.
+
+    `listed_size` is what a server's listing said, which spares a request when work is planned.
+    """
 
     path: str
     location: str = field(repr=False)
     split: str = ""
+    listed_size: int | None = field(default=None, eq=False, repr=False)
 
 
 @frozen
@@ -34,21 +38,21 @@ def locate(entries: Mapping[str, Sequence[str]], root: Path) -> Listing:
     missing = []
     for split, listed in entries.items():
         for entry in listed:
-            for path, location in _expand(entry.removeprefix("file://"), os.path.abspath(root)):
+            for path, location, size in _expand(entry.removeprefix("file://"), os.path.abspath(root)):
                 if location is None:
                     missing.append(path)
                 elif path in files:
                     raise RegistryError("is listed twice", path, hint="Make the entries of `files` not overlap.")
                 else:
-                    files[path] = DataFile(path, location, split)
+                    files[path] = DataFile(path, location, split, size)
     return Listing(tuple(files.values()), tuple(missing))
 
 
-def _expand(entry: str, root: str) -> list[tuple[str, str | None]]:
-    """Each path with its location, or with None if it is not there."""
+def _expand(entry: str, root: str) -> list[tuple[str, str | None, int | None]]:
+    """Each path with its location, or with None if it is not there; and a URL's size."""
     if remote.is_url(entry):
-        urls = sorted(remote.expand(entry), key=os.fsencode)
-        return [(remote.public_name(url), url) for url in urls] or [(remote.public_name(entry), None)]
+        urls = sorted(remote.expand(entry).items(), key=_bytewise)
+        return [(remote.public_name(url), url, size) for url, size in urls] or [(remote.public_name(entry), None, None)]
     name = _relative(entry, root)
     literal = os.path.lexists(os.path.join(root, name))
     found: dict[str, bool] = {}
@@ -60,10 +64,11 @@ def _expand(entry: str, root: str) -> list[tuple[str, str | None]]:
             found[match] = os.path.exists(location)
     prefix = os.path.join(root, "")
     paths = sorted(((path.replace(os.sep, "/"), there) for path, there in found.items()), key=_bytewise)
-    return [(path, prefix + path if there else None) for path, there in paths] or [(name.replace(os.sep, "/"), None)]
+    paths = paths or [(name.replace(os.sep, "/"), False)]
+    return [(path, prefix + path if there else None, None) for path, there in paths]
 
 
-def _bytewise(found: tuple[str, bool]) -> bytes:
+def _bytewise(found: tuple[str, object]) -> bytes:
     return os.fsencode(found[0])
 
 

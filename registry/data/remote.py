@@ -71,28 +71,32 @@ def _connect(url: str) -> tuple[Any, str]:
     return fsspec.filesystem(scheme, client_kwargs=client, headers={"Accept-Encoding": "identity"}), url
 
 
-def expand(url: str) -> list[str]:
-    """The files that a URL means. A web address is always one file."""
+def expand(url: str) -> dict[str, int | None]:
+    """The files that a URL means, with their sizes. A web address is always one file."""
     try:
         with explained(public_name(url)):
             system, path = _connect(url)
             if url.startswith(_WEB):
-                system.info(path)
-                return [url]
+                return {url: system.info(path).get("size")}
             wild = re.search(r"[*?[]", path)
             if system.isfile(path):
-                return [url]
+                return {url: None}
             base = path[: path.rfind("/", 0, wild.start()) + 1] if wild else path.rstrip("/") + "/"
             matches = system.glob(path, detail=True) if wild else {path: {"type": "directory"}}
             found = {
-                name.removeprefix(base)
+                name.removeprefix(base): file.get("size")
                 for match, about in matches.items()
-                for name in (system.find(match) if about["type"] == "directory" else [match])
+                for name, file in _files(system, match, about).items()
             }
     except Unavailable:
-        return []
+        return {}
     folder = url.rstrip("/").removesuffix(path.rstrip("/")[len(base) :]).rstrip("/")
-    return [f"{folder}/{name}" for name in found if name and "/." not in f"/{name}" and not name.endswith("/")]
+    shown = (name for name in found if name and "/." not in f"/{name}" and not name.endswith("/"))
+    return {f"{folder}/{name}": found[name] for name in shown}
+
+
+def _files(system: Any, path: str, about: dict[str, Any]) -> Any:
+    return system.find(path, detail=True) if about["type"] == "directory" else {path: about}
 
 
 def size(url: str, path: str) -> int | None:

@@ -100,8 +100,10 @@ def lines_before(piece: Piece, layout: Layout) -> int:
 
 
 def no_rows(file: DataFile, format: str) -> Unavailable:
-    what = "is a token shard" if format == "tokens" else "is in no known format"
-    return Unavailable(f"{what}, so it has no rows to read", file.path, hint="If it has, set `rows.format`.")
+    if format == "tokens":
+        return Unavailable("is a token shard, so it has no rows to read", file.path)
+    hint = "Rows are JSON Lines, a JSON array, CSV, TSV or Parquet. Leave the file out, or set `rows.format`."
+    return Unavailable("is in no known format, so it has no rows to read", file.path, hint=hint)
 
 
 def batches(piece: Piece, stored: Stored, form: Form, only: Sequence[int] | None = None) -> Iterator[Batch]:

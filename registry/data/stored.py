@@ -49,7 +49,7 @@ def _unreadable(file: DataFile, error: OSError) -> RegistryError:
 def size_of(file: DataFile) -> int:
     """For planning work only. It is 0 where a server does not say."""
     if remote.is_url(file.location):
-        return retried(remote.size, file.location, file.path) or 0
+        return file.listed_size or retried(remote.size, file.location, file.path) or 0
     try:
         return os.stat(file.location).st_size
     except OSError as error:

@@ -38,7 +38,7 @@ def diff(context: Context, old_text: str, new_text: str, id: str | None, example
     except Unavailable as error:
         if not (old.subject and new.subject):
             raise
-        return _unread(found, old.subject, new.subject, error.message)
+        return _unread(found, old.subject, new.subject, f"{error.file or ''} {error.message}".lstrip())
 
 
 def recorded(context: Context, before: Subject, after: Subject) -> Diff:

@@ -50,6 +50,7 @@ SAME_ROWS = {
     "frames.jsonl.zst": zstd(ONE) + zstd(TWO),
     "unmarked.jsonl": gzip.compress(ONE + TWO),
     "unpacked.jsonl.gz": ONE + TWO,
+    "skippable.jsonl.zst": b"\x5e\x2a\x4d\x18\0\0\0\0" + zstd(ONE + TWO),
     "a.jsonl.xz": lzma.compress(ONE + TWO),
     "a.jsonl.bz2": bz2.compress(ONE + TWO, 1),
     "a.json.gz": gzip.compress(json.dumps(ROWS).encode()),
@@ -91,6 +92,7 @@ BAD = {
     "long.csv": ("id,t\n1,a,b\n", ":2: the row has 3 cells"),
     "short.csv": ("id,t\n1,a\n2", ":3: the row has 1 cell"),
     "quote.csv": ('id,t\n1,a\n2,"b\n3,c\n', ":3: the row is cut off or wrongly quoted"),
+    "stray.tsv": ('id\tt\n1\t"a\n2\tb\n3\tc"\n', ":2: a quoted cell spans lines that each look like a whole row"),
     "deep.jsonl": (ONE + b'{"a":' + b"[" * 200 + b"]" * 200 + b"}", ":2: a row is nested deeper than the limit of 200"),
     "deeper.jsonl": ('{"a":' * 100_000, ":1: a row is nested deeper"),
     "deeper.json": ("[" * 100_000, ":1: a row is nested deeper"),
@@ -185,6 +187,10 @@ def test_pieces_hold_each_row_once(put, tiny_pieces, name):
 def test_a_fault_in_a_late_piece_has_its_line_in_the_file(put, engine, tiny_pieces):
     with pytest.raises(RegistryError, match=r"a\.jsonl:41: "):
         measure([put("a.jsonl", ONE * 40 + b"{\n" + ONE * 40)], Layout(), engine)
+
+
+def test_an_empty_value_in_a_table_of_one_column_is_a_row(put):
+    assert values(put("a.csv", '""\nt\na\n""\n\nb\n')) == [{"t": "a"}, {"t": ""}, {"t": "b"}]
 
 
 def by_column():

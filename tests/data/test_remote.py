@@ -116,6 +116,7 @@ def test_s3_folders_globs_and_files(s3, put, engine, tmp_path):
     assert listed("v1/sub/b[1].jsonl") == ["sub/b[1].jsonl"]
     assert listed("v2") == ("s3://bucket/v2",)
     files = locate({"": ["s3://bucket/v1"]}, tmp_path).files
+    assert [file.listed_size for file in files] == [*map(len, FILES.values()), 2]
     for file, name in zip(files, FILES, strict=False):
         assert unnamed(file) == unnamed(put(name, FILES[name]))
     diff = diff_rows(Side(files[2:3], LAYOUT), Side((put("new.jsonl", ROWS[:-1]),), LAYOUT), engine)

@@ -19,7 +19,7 @@ NPY = b"\x93NUMPY"
 _PACKINGS = {
     b"\x1f\x8b\x08": "gzip",
     b"\x28\xb5\x2f\xfd": "zstd",
-    b"\x50\x2a\x4d\x18": "zstd",
+    **{b"%c\x2a\x4d\x18" % skippable: "zstd" for skippable in range(0x50, 0x60)},
     b"\xfd7zXZ\0": "lzma",
     **{b"BZh%d1AY&SY" % level: "bz2" for level in range(1, 10)},
 }

@@ -60,14 +60,26 @@ def _records(stream: TextIO, separators: str) -> Iterator[tuple[int, list[str], 
     header = next(filter(str.strip, sample), "")
     spaced = header.count(separator) == header.count(f"{separator} ") > 0
     reader = csv.reader(chain(sample, lines), delimiter=separator, skipinitialspace=spaced, strict=True)
+    width = 0
     try:
         for cells in reader:
-            if any(map(str.strip, cells)):
+            # In a table of one column, an empty value is written "", to tell it from a blank line.
+            if any(map(str.strip, cells)) or (width == 1 and cells == [""]):
+                width = width or len(cells)
+                if separator == "\t" and reader.line_num > source.start:
+                    _refuse_joined_rows(cells, width, source.start)
                 yield source.start, cells, source.length
             source.start, source.length = reader.line_num + 1, 0
     except csv.Error as error:
         hint = 'A cell that begins with a quote must end with one, and a quote inside it is written "".'
         raise BadRow(source.start, f"the row is cut off or wrongly quoted ({error})", hint) from None
+
+
+def _refuse_joined_rows(cells: list[str], width: int, line: int) -> None:
+    """Much TSV is written with no quoting, and there two stray quotes would swallow the rows between them."""
+    if width > 1 and all(text.count("\t") == width - 1 for text in "\t".join(cells).split("\n")):
+        hint = "If they are rows, save the file with quoting. If they are one cell, save it as CSV or JSON Lines."
+        raise BadRow(line, "a quoted cell spans lines that each look like a whole row", hint)
 
 
 def _rows(records: Iterable[tuple[int, list[str], int]]) -> Iterator[tuple[int, Any, int]]:
