@@ -2,10 +2,12 @@
 
 import json
 import os
+import shutil
 import subprocess
 from pathlib import Path
 from typing import NamedTuple
 
+import pytest
 import yaml
 from click.testing import CliRunner
 
@@ -25,6 +27,11 @@ class Result(NamedTuple):
 
 def rows(numbers, source="books", **more):
     return [{"id": f"r{n}", "text": f"row number {n}", "source": source, **more} for n in numbers]
+
+
+def need_ssh_keygen():
+    if not shutil.which("ssh-keygen"):
+        pytest.skip("ssh-keygen is not installed")
 
 
 class Builder:
@@ -98,6 +105,7 @@ class Builder:
 
     def key(self, name, listed_as=None):
         """A real SSH key beside the workspace, listed in conf/allowed_signers."""
+        need_ssh_keygen()
         file = self.root.parent / f"key-{name}"
         if not file.exists():
             subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-C", "", "-f", file], check=True)

@@ -2,6 +2,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from builder import need_ssh_keygen
 
 from registry.ledger.signatures import NAMESPACE, sign, signer_line, verify
 from registry.model.errors import Refused, RegistryError
@@ -11,6 +12,7 @@ PAYLOAD = b"release\r\n\x00"
 
 
 def keygen(*arguments, stdin=None):
+    need_ssh_keygen()
     return subprocess.run(["ssh-keygen", *map(str, arguments)], input=stdin, capture_output=True, check=True).stdout
 
 
