@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
+from operator import attrgetter, eq
 from typing import NamedTuple
 
 from attrs import evolve
@@ -11,6 +12,8 @@ from registry.model.configs import Pin, Releasable, Size
 from registry.model.manifest import size_of, splits_of
 from registry.model.measures import FileMeasure, identity
 from registry.model.words import figure
+
+_placed = attrgetter("path", "sha256", "split")
 
 
 class Contradiction(NamedTuple):
@@ -32,6 +35,8 @@ class Difference(NamedTuple):
 
 
 def differences(old: Sequence[FileMeasure], new: Sequence[FileMeasure]) -> list[Difference]:
+    if len(old) == len(new) and all(map(eq, map(_placed, old), map(_placed, new))):
+        return []
     before, after = {file.path: file for file in old}, {file.path: file for file in new}
     found = [
         Difference(path, before.get(path), after.get(path))
