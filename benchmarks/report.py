@@ -88,7 +88,7 @@ def heading(options, group):
         theirs = environments.versions(options.scratch / "peers")
         text += f"\nPeers: {', '.join(f'{name} {theirs[name]}' for name in (*environments.PEERS, 'lm-eval'))}."
     if options.scale < 1:
-        text += "\n\n**Provisional.** These inputs are smaller than those that the targets are set for."
+        text += "\n\n**Provisional.** The inputs are scaled down, so start-up weighs more than the targets allow for."
     return text
 
 
