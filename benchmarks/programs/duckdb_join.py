@@ -5,9 +5,11 @@ import sys
 
 import duckdb
 
-QUERY = """
-with old as (select json ->> 'id' as id, hash(json) as hashed from read_ndjson_objects($1)),
-     new as (select json ->> 'id' as id, hash(json) as hashed from read_ndjson_objects($2))
+# Stating the columns is faster than letting DuckDB find them, and than hashing each line's text.
+COLUMNS = "{id: 'varchar', source: 'varchar', messages: 'struct(role varchar, content varchar)[]'}"
+QUERY = f"""
+with old as (select id, hash(source, messages) as hashed from read_ndjson($1, columns = {COLUMNS})),
+     new as (select id, hash(source, messages) as hashed from read_ndjson($2, columns = {COLUMNS}))
 select case when new.id is null then 'removed' when old.id is null then 'added'
             when old.hashed = new.hashed then 'kept' else 'edited' end, count(*)
 from old full join new on old.id = new.id group by 1
