@@ -23,7 +23,7 @@ Progress = Callable[[str, int, int], None]
 INLINE = 64 * MIB
 BATCH = 8 * MIB
 TASK = 4096
-QUEUED_PER_WORKER = 16
+QUEUED_PER_WORKER = 64
 QUEUED_ON_CLUSTER = 4096
 # Rows hold no cycles, so at its usual pace the garbage collector would walk them in vain.
 COLLECT_AFTER = 200_000

@@ -33,7 +33,7 @@ def _hash(file: DataFile, sealed: bool | Layout) -> tuple[str, int, Seals | None
         return (*stored.finish(), seals)
 
 
-def _hash_task(sealed: bool | Layout, names: tuple[str, str]) -> tuple[str, int, Seals | None]:
+def hash_file(sealed: bool | Layout, names: tuple[str, str]) -> tuple[str, int, Seals | None]:
     return retried(_hash, DataFile(*names), sealed)
 
 
@@ -48,7 +48,7 @@ def digests(
     # With small files the time goes to the interpreter, which threads would only queue for.
     threads = sum(sizes) > THREADED_BYTES * len(files) or any(is_url(file.location) for file in files)
     tasks = [(file.path, file.location) for file in files]
-    return engine.map(partial(_hash_task, sealed), tasks, sizes, "hashing", cost=HASHING_COST, threads=threads)
+    return engine.map(partial(hash_file, sealed), tasks, sizes, "hashing", cost=HASHING_COST, threads=threads)
 
 
 def hash_files(files: Sequence[DataFile], engine: Engine) -> tuple[FileMeasure, ...]:

@@ -24,7 +24,7 @@ from registry.model.canonical import plain
 from registry.model.configs import Layout
 
 # Raise it whenever a reader, a hash or a count changes what it makes of the same bytes.
-VERSION = 2
+VERSION = 3
 # `raw` hashes a JSON Lines row's bytes, `id` its id, and `rest` its value without the id.
 # The lowest bit of `id` is set where the id is not blank, and all of it is zero where the field is absent.
 RECORD = np.dtype([("raw", "<u8", 2), ("id", "<u8", 2), ("rest", "<u8", 2), ("line", "<u4"), ("supply", "<u4")])

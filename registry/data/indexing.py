@@ -1,15 +1,18 @@
 """Gets files' row indexes: from the cache by content, or from the very bytes that were hashed."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from itertools import islice
+from operator import call
+from typing import Any
 
 from attrs import evolve, frozen
 
 from registry.data.counting import TOKENIZER_COST
-from registry.data.engine import Engine
+from registry.data.engine import INLINE, Engine
 from registry.data.files import DataFile
 from registry.data.formats.detect import are_shards, name_hint
-from registry.data.hashing import HASHING_COST, digests
+from registry.data.hashing import HASHING_COST, digests, hash_file
 from registry.data.index import OPAQUE, Index, Recipe, hash_and_index, index_piece, merge
 from registry.data.remote import is_url
 from registry.data.rows import Piece, cut
@@ -54,16 +57,20 @@ def read_now(files: Sequence[DataFile], recipe: Recipe, engine: Engine) -> Itera
     """Each file's position, its sha256 and size as they are now, and its index; in no particular order.
 
     Hashing comes first, since it may find an index and spare the parsing. Where reading is most of the cost, one pass
-    does both: for token shards, and for a URL that was never indexed.
+    does both: for token shards, and for a URL that was never indexed. Where workers would wait for a large file's
+    hash and it can find no index, they parse meanwhile.
     """
     shards = [at for at, file in enumerate(files) if are_shards(recipe.layout) or file.path.endswith(".npy")]
     others = sorted(set(range(len(files))).difference(shards))
-    fresh = [at for at in others if is_url(files[at].location) and engine.recall(_visit(files[at], recipe)) is None]
+    fresh = [at for at in others if is_url(files[at].location) and _is_new(files[at], recipe, engine)]
     others = sorted(set(others).difference(fresh))
     for group in (shards, fresh):
         wanted = [Wanted(files[at], recipe) for at in group]
         for at, found in zip(group, _in_one_pass(wanted, engine, threads=group is shards), strict=True):
             yield at, *found
+    if len(others) == 1 and _is_large(file := files[others[0]]) and _is_new(file, recipe, engine):
+        yield others[0], *_side_by_side(Wanted(file, recipe), engine)
+        return
     hashed = list(digests([files[at] for at in others], engine, sealed=recipe.layout))
     wanted = [
         Wanted(files[at], recipe, sha256, seals, opaque=seals is None)
@@ -74,8 +81,27 @@ def read_now(files: Sequence[DataFile], recipe: Recipe, engine: Engine) -> Itera
 
 
 def _visit(file: DataFile, recipe: Recipe) -> str:
-    """The key of a note that this URL was once indexed. It decides the order of work, and no result."""
-    return recipe.key(file, f"at {file.path}")
+    """The key of a note that this URL, or a file of this size, was once indexed. It decides only the order of work."""
+    return recipe.key(file, f"at {file.path}" if is_url(file.location) else f"of {size_of(file)} bytes")
+
+
+def _is_new(file: DataFile, recipe: Recipe, engine: Engine) -> bool:
+    return engine.recall(_visit(file, recipe)) is None
+
+
+def _is_large(file: DataFile) -> bool:
+    return not is_url(file.location) and name_hint(file.path) == ("jsonl", False) and size_of(file) >= INLINE
+
+
+def _side_by_side(one: Wanted, engine: Engine) -> tuple[str, int, Index]:
+    seen: Seals = {}
+    pieces = cut(one.file, one.recipe.layout, seen)
+    tasks: list[Callable[[], Any]] = [partial(hash_file, True, (one.file.path, one.file.location))]
+    tasks += [partial(index_piece, (piece, one.recipe)) for piece in pieces]
+    sizes = [0, *(piece.size for piece in pieces)]
+    results = engine.map(call, tasks, sizes, "reading rows", cost=_cost(one))
+    sha256, size, seals = next(results)
+    return sha256, size, _assembled(evolve(one, sha256=sha256, seals=seals), results, seen, engine)
 
 
 def _in_one_pass(wanted: list[Wanted], engine: Engine, *, threads: bool) -> Iterator[tuple[str, int, Index]]:
@@ -117,20 +143,25 @@ def _build(wanted: list[Wanted], engine: Engine) -> Iterator[Index]:
     sizes = [piece.size for piece, _ in tasks]
     results = engine.map(index_piece, tasks, sizes, "reading rows", cost=max(map(_cost, wanted)))
     for one, (pieces, seen) in zip(wanted, plans, strict=True):
-        parts = []
-        for part, seals in islice(results, len(pieces)):
-            parts.append(part)
-            if any(seen.setdefault(block, seal) != seal for block, seal in seals.items()):
-                raise changed(one.file)
-        if one.seals is not None and not seen.items() <= one.seals.items():
+        yield _assembled(one, islice(results, len(pieces)), seen, engine)
+
+
+def _assembled(one: Wanted, results: Iterable[tuple[Index, Seals]], seen: Seals, engine: Engine) -> Index:
+    """From its pieces, if all of them and the hash saw the same bytes."""
+    parts = []
+    for part, seals in results:
+        parts.append(part)
+        if any(seen.setdefault(block, seal) != seal for block, seal in seals.items()):
             raise changed(one.file)
-        yield merge(parts) if one.sha256 is None else _keep(one, one.sha256, merge(parts), engine)
+    if one.seals is not None and not seen.items() <= one.seals.items():
+        raise changed(one.file)
+    return merge(parts) if one.sha256 is None else _keep(one, one.sha256, merge(parts), engine)
 
 
 def _keep(one: Wanted, sha256: str, index: Index, engine: Engine) -> Index:
     content = index.dump()
     engine.keep(one.recipe.key(one.file, sha256), content)
-    if is_url(one.file.location):
+    if is_url(one.file.location) or _is_large(one.file):
         engine.keep(_visit(one.file, one.recipe), b"")
     if one.recipe.tokenizer:
         # A diff has no tokenizer, and takes no token counts from this copy.

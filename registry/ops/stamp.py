@@ -158,7 +158,7 @@ def describe(context: Context, ref: Ref, manifest: Manifest, written: bool) -> S
     notes += [f"{pin.path} is declared: {pin.reason}" for pin in manifest.artifacts.values() if pin.reason]
     if ref.kind == "corpus":
         unmeasured = [parent.name for parent in subject.links if parent.name not in changes]
-        notes += [f"the change from {name} was not measured: the rows are not here, or not readable" for name in unmeasured]
+        notes += [f"the change from {name} was not measured: its rows are absent or unreadable" for name in unmeasured]
         if manifest.census or any(file.tokens for file in manifest.files):
             opaque = [file.path for file in manifest.files if file.rows is None and file.tokens is None]
             notes += [f"there are no totals, since no rows or tokens are read in {some(opaque, 3)}"] * bool(opaque)

@@ -1,6 +1,7 @@
 import hashlib
 import io
 import json
+from itertools import groupby
 
 import numpy as np
 import pytest
@@ -198,3 +199,24 @@ def test_opaque_files_are_read_once_and_not_cached(put, tmp_path):
     assert (file.sha256, file.rows) == (hashlib.sha256(b"\0\1").hexdigest(), None)
     assert labels == {"hashing"}
     assert not (tmp_path / "cache").exists()
+
+
+def test_a_large_file_is_parsed_while_it_is_hashed_and_only_once(put, tmp_path, tiny_pieces, monkeypatch):
+    file, layout, labels = put("a.jsonl", [{"id": number % 90} for number in range(99)]), Layout(id="id"), []
+    with Engine(Cache()) as engine:
+        expected = measure([file], layout, engine)
+    monkeypatch.setattr("registry.data.indexing.INLINE", 1)
+    with Engine(Cache(tmp_path / "cache"), lambda label, *_: labels.append(label)) as engine:
+        assert measure([file], layout, engine) == measure([file], layout, engine) == expected
+    assert [label for label, _ in groupby(labels)] == ["reading rows", "hashing"]
+
+
+def test_a_large_file_that_changes_after_its_hash_is_refused(put, tiny_pieces, monkeypatch):
+    def rewrite(label, done, total):
+        if done > total / 2:
+            put("a.jsonl", [{"a": 2}] * 99)
+
+    monkeypatch.setattr("registry.data.indexing.INLINE", 1)
+    monkeypatch.setattr("registry.data.engine.BATCH", 1)
+    with Engine(Cache(), rewrite, jobs=1) as engine, pytest.raises(RegistryError, match="changed while"):
+        measure([put("a.jsonl", [{"a": 1}] * 99)], Layout(), engine)

@@ -4,9 +4,7 @@ import json
 from bisect import bisect_right
 from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
 from io import BytesIO
-from itertools import repeat
 from operator import itemgetter
 from typing import Any
 
@@ -21,9 +19,9 @@ _ONE_VALUE = "Each line must hold one whole JSON value. For a file that has no r
 _LONE_RETURN = "The line holds a lone CR, which ends no row. Save the file with LF or CRLF line endings."
 _REFUSALS = (msgspec.DecodeError, ValueError, RecursionError)
 _first = itemgetter(0)
-_NO_ROW_START = b" \t\r\v\f" + BOM_UTF8[:1]
+_NO_ROW_START = b" \t\n\r\v\f" + BOM_UTF8[:1]
 
-# Some lines' numbers and bytes, and how many lines the piece has had so far.
+# Some lines' numbers and bytes, with LF for any ending, and how many lines the piece has had so far.
 Lines = tuple[Sequence[int], list[bytes], int]
 
 
@@ -77,12 +75,15 @@ def _numbered(blocks: Iterable[bytes], only: Sequence[int] | None) -> Iterator[L
         if only is not None:
             numbers = only[bisect_right(only, done) : bisect_right(only, last)]
             lines = [lines[number - done - 1] for number in numbers]
-        lines = list(map(bytes.removesuffix, lines, repeat(b"\n")))
-        yield numbers, list(map(bytes.removesuffix, lines, repeat(b"\r"))) if returns else lines, last
+        yield numbers, list(map(_with_lf, lines)) if returns else lines, last
+
+
+def _with_lf(line: bytes) -> bytes:
+    return line[:-2] + b"\n" if line.endswith(b"\r\n") else line
 
 
 def _lines(blocks: Iterable[bytes]) -> Iterator[tuple[list[bytes], bool]]:
-    """Lines with their ends, and whether any may hold a CR."""
+    """Lines that each end in LF, and whether any may hold a CR."""
     begun: list[bytes] = []
     held = done = 0
     for block in blocks:
@@ -98,16 +99,15 @@ def _lines(blocks: Iterable[bytes]) -> Iterator[tuple[list[bytes], bool]]:
         begun.append(rest)
         held += len(rest)
     if held:
-        yield [b"".join(begun)], True
+        yield [b"".join([*begun, b"\n"])], True
 
 
 def _rows(numbers: Sequence[int], lines: list[bytes]) -> tuple[Sequence[int], list[bytes]]:
     """Without blank lines and BOMs."""
-    with suppress(IndexError):
-        if set(map(_first, lines)).isdisjoint(_NO_ROW_START):
-            return numbers, lines
+    if set(map(_first, lines)).isdisjoint(_NO_ROW_START):
+        return numbers, lines
     bare = (line.removeprefix(BOM_UTF8) for line in lines)
-    rows = {number: line for number, line in zip(numbers, bare, strict=True) if line and not line.isspace()}
+    rows = {number: line for number, line in zip(numbers, bare, strict=True) if not line.isspace()}
     return list(rows), list(rows.values())
 
 
@@ -118,7 +118,7 @@ def _parse(number: int, line: bytes) -> Any:
         pass
     # Python's json module writes NaN and lone surrogates, which only it reads.
     try:
-        return json.loads(line.decode())
+        return json.loads(line[:-1].decode())
     except UnicodeDecodeError:
         raise not_utf8(number) from None
     except RecursionError:
