@@ -1,7 +1,7 @@
 """URLs, through fsspec. A library's own message may quote a signed URL, so none is passed on."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
@@ -106,6 +106,19 @@ def size(url: str, path: str) -> int | None:
         return known
 
 
+def _not_the_file(headers: Mapping[str, str], name: str) -> str | None:
+    """Why a web server's response cannot be taken for a file's stored bytes."""
+    # The client notices a response that stops short of its length or of its last chunk, and no other.
+    if "Content-Length" not in headers and "chunked" not in headers.get("Transfer-Encoding", "").lower():
+        return "comes from a server that gives no length, so a part could pass for the whole"
+    if headers.get("Content-Type", "").lower().startswith("text/html") and not name.endswith((".html", ".htm")):
+        return "is a web page, such as a folder's listing or a login, and not a file"
+    # Some servers name the encoding of a file that is stored compressed.
+    if headers.get("Content-Encoding", "identity").lower() != "identity" and not name.endswith(("gz", ".zst")):
+        return "comes from a server that compresses it on the way, so its hash would not be the file's"
+    return None
+
+
 class Remote:
     """One file's bytes. A web server need not serve ranges, so it is asked for one stream until the reader seeks."""
 
@@ -121,15 +134,11 @@ class Remote:
         return self._system.open(self._name, "rb", block_size=0 if self._streaming else REQUEST_BYTES)
 
     def _length(self) -> int | None:
-        """The client notices a response that stops short of its length or of its last chunk, and no other."""
         headers = self._stream.r.headers
-        if "Content-Length" in headers:
-            return int(headers["Content-Length"])
-        if "chunked" in headers.get("Transfer-Encoding", "").lower():
-            return None
-        self.close()
-        message = "comes from a server that gives no length, so a part could pass for the whole"
-        raise RegistryError(message, self._path, hint=_DOWNLOAD)
+        if problem := _not_the_file(headers, self._path.lower()):
+            self.close()
+            raise RegistryError(problem, self._path, hint=_DOWNLOAD)
+        return int(headers["Content-Length"]) if "Content-Length" in headers else None
 
     def read(self, start: int, count: int) -> bytes:
         with explained(self._path):

@@ -1,7 +1,7 @@
 """Two versions, two runs or two plain files: measured where the rows are here, else as recorded or declared."""
 
 from collections.abc import Iterator
-from posixpath import commonpath
+from posixpath import commonprefix
 from typing import TYPE_CHECKING
 
 from attrs import evolve
@@ -101,8 +101,8 @@ def _described(found: Diff, old: Operand, new: Operand, before: Subject, after: 
         record = subject.manifest or one.context.ledger.listing(subject.ref)
         listed = one.context.ledger.files(record) if record else ()
         # Each version has a folder of its own, so files are compared by their names within it.
-        folder = len(commonpath([file.path.rpartition("/")[0] for file in listed] or [""]))
-        return {file.path[folder:].lstrip("/"): file.sha256 for file in listed}
+        folder = commonprefix([file.path for file in listed]).rfind("/") + 1
+        return {file.path[folder:]: file.sha256 for file in listed}
 
     variables = None
     if before.kind == "run":

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from attrs import evolve, frozen
 
+from registry.data.remote import is_url, public_name
 from registry.model.configs import Layout
 from registry.model.errors import RegistryError, Unavailable
 from registry.model.subject import Subject
@@ -60,6 +61,9 @@ class Operand:
 
 def operand(context: Context, text: str) -> Operand:
     """A name in the workspace comes before a file of that name; `./NAME` means the file."""
+    if is_url(text):
+        hint = "Download it, or list it under the `files` of a version."
+        raise RegistryError("a URL cannot be compared as a plain file", public_name(text), hint=hint)
     try:
         view, ref = context.at(text, RELEASABLE)
     except RegistryError as error:

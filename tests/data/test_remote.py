@@ -12,6 +12,7 @@ import pyarrow.parquet as pq
 import pytest
 from attrs import evolve
 
+from registry import Workspace
 from registry.data.diff import Side, diff_rows
 from registry.data.engine import Engine
 from registry.data.files import DataFile, locate
@@ -37,6 +38,8 @@ class Handler(BaseHTTPRequestHandler):
         content = (content[int(asked[1]) : int(asked[2]) + 1] if asked else content) or b""
         if self.server.lengths:
             self.send_header("Content-Length", str(len(content)))
+        for header in self.server.headers:
+            self.send_header(*header)
         self.end_headers()
         return content
 
@@ -59,6 +62,7 @@ def direct(monkeypatch):
 def web():
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.ranges, server.lengths, server.drops, server.status = True, True, 0, None
+        server.headers = []
         server.handle_error = lambda *_: None
         server.url = f"http://127.0.0.1:{server.server_port}"
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
@@ -143,6 +147,21 @@ def test_a_url_is_fetched_once_for_each_measure_and_its_new_content_is_noticed(w
     assert measure([file], LAYOUT, engine).census.duplicate_ids.count == 1
 
 
+@pytest.mark.parametrize(
+    ("header", "message"),
+    [(("Content-Type", "text/html; charset=utf-8"), "is a web page"), (("Content-Encoding", "gzip"), "on the way")],
+)
+def test_a_response_that_is_not_the_stored_file_is_refused(web, engine, header, message):
+    web.headers = [header]
+    with pytest.raises(RegistryError, match=message):
+        hash_files([DataFile("a.jsonl", f"{web.url}/a.jsonl")], engine)
+
+
+def test_a_stored_gzip_may_be_served_with_its_encoding(web, put):
+    web.headers, name = [("Content-Encoding", "gzip")], "a.jsonl.gz"
+    assert unnamed(DataFile(name, f"{web.url}/{name}")) == unnamed(put(name, FILES[name]))
+
+
 def test_parquet_needs_a_server_with_ranges(web):
     web.ranges = False
     with pytest.raises(RegistryError, match="ranges"):
@@ -172,3 +191,16 @@ def test_no_error_shows_a_credential(web, engine, tmp_path, status):
 )
 def test_recorded_names(url, name):
     assert public_name(url) == name
+
+
+def test_a_diff_names_remote_files_as_it_does_local_ones(web, put, tmp_path):
+    put("conf/registry.yaml", "{}")
+    put("conf/corpus/far.yaml", f"files: {web.url}/a.jsonl")
+    put("conf/corpus/near.yaml", f"files: {put('data/a.jsonl', LINES).path}")
+    workspace = Workspace(tmp_path)
+    for name in ("far", "near"):
+        workspace.stamp(name)
+    found = workspace.diff("far", "near")
+    assert (found.files, found.rows["kept"]) == ({}, len(ROWS))
+    with pytest.raises(RegistryError, match=r"a\.jsonl: a URL cannot be compared as a plain file"):
+        workspace.diff(f"{web.url}/a.jsonl?token=hunter2", "near")
