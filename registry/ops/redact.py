@@ -2,9 +2,9 @@
 
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from hashlib import sha256
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 from registry.config.references import REFERENCE, leaves
@@ -35,12 +35,13 @@ def redacted(values: dict[str, Any], roots: Mapping[str, Path] | None = None) ->
 
     Without them the values are for strangers, who are shown no part of a local path.
     """
-    redactor = _Redactor(roots)
-    while True:
-        known = len(redactor.hidden)
-        result: dict[str, Any] = redactor.value(values, (), "")
-        if len(redactor.hidden) == known:
-            return result
+    return _Redactor(roots, _secrets_in_environment()).settled(values)
+
+
+def _secrets_in_environment() -> list[str]:
+    """Longest first. The trainer may have resolved its config before it handed it over."""
+    secrets = [one for name, one in os.environ.items() if is_secret(name, one) and not os.path.isabs(one)]
+    return sorted((one for one in secrets if len(one) >= SHORTEST_SECRET), key=len, reverse=True)
 
 
 def public_params(subject: Subject) -> dict[str, Any]:
@@ -49,8 +50,11 @@ def public_params(subject: Subject) -> dict[str, Any]:
 
 
 def recordable(value: Any) -> Any:
-    """A config's free-form list or mapping, redacted. A hash stands for what was taken out, so that an edit shows."""
-    shown = redacted({"": value}, {})[""] if value else value
+    """A config's free-form list or mapping, redacted. A hash stands for what was taken out, so that an edit shows.
+
+    The result enters the release digest, so it depends on the value alone: on no variable and no folder.
+    """
+    shown = _Redactor(roots={}, secrets=()).settled({"": value})[""] if value else value
     if canonical(shown) == canonical(value):
         return value
     mark = f"<redacted from {digest(value)[:16]}>"
@@ -58,13 +62,18 @@ def recordable(value: Any) -> Any:
 
 
 class _Redactor:
-    def __init__(self, roots: Mapping[str, Path] | None) -> None:
-        self.roots = roots
+    def __init__(self, roots: Mapping[str, Path] | None, secrets: Sequence[str]) -> None:
+        self.roots, self.secrets = roots, secrets
         # The keys that a removed credential referred to, which therefore hold it.
         self.hidden: set[tuple[str, ...]] = set()
-        # The trainer may have resolved its config before it handed it over.
-        secrets = [one for name, one in os.environ.items() if is_secret(name, one) and not os.path.isabs(one)]
-        self.environment = sorted((one for one in secrets if len(one) >= SHORTEST_SECRET), key=len, reverse=True)
+
+    def settled(self, values: dict[str, Any]) -> dict[str, Any]:
+        """One pass may find that a key which it has already passed holds a credential."""
+        while True:
+            known = len(self.hidden)
+            result: dict[str, Any] = self.value(values, (), "")
+            if len(self.hidden) == known:
+                return result
 
     def value(self, value: Any, keys: Keys, name: str) -> Any:
         path = tuple(map(str, keys))
@@ -101,20 +110,22 @@ class _Redactor:
         return found
 
     def text(self, text: str) -> str:
-        for secret in self.environment:
+        for secret in self.secrets:
             text = text.replace(secret, SECRET)
         return _PLACE.sub(self.place, masked(published(text) if self.roots is None else text))
 
     def place(self, found: re.Match[str]) -> str:
         if found["url"]:
             # A query may choose a version as well as grant access, so the record says that one was left out.
-            return public_name(found["url"]).partition("#")[0] + f"?{SECRET}" * bool(re.search("[?#]", found["url"]))
-        path = Path(found["path"].replace("\\", "/"))
+            left_out = f"?{SECRET}" if re.search("[?#]", found["url"]) else ""
+            return public_name(found["url"]).partition("#")[0] + left_out
+        path = PurePosixPath(found["path"].replace("\\", "/"))
         for name, root in (self.roots or {}).items():
-            if path.is_relative_to(root):
-                return f"<{name}>/{path.relative_to(root).as_posix()}"
+            if path.is_relative_to(root.as_posix()):
+                return f"<{name}>/{path.relative_to(root.as_posix())}"
         # The folder's hash keeps two checkpoints of the same name apart.
-        return f"<folder {sha256(os.fsencode(path.parent)).hexdigest()[:8]}>/{path.name}"
+        folder = sha256(str(path.parent).encode("utf-8", "surrogateescape")).hexdigest()
+        return f"<folder {folder[:8]}>/{path.name}"
 
 
 def _targets(value: Any, keys: Keys) -> Iterator[tuple[str, ...]]:
