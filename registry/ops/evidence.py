@@ -25,7 +25,6 @@ from registry.model.subject import Subject
 from registry.model.upstream import Upstream
 from registry.ops.context import RELEASABLE, Context
 from registry.ops.readings import Readings
-from registry.ops.redact import recordable
 from registry.ops.rules import rules_for
 from registry.ops.scan_records import owing, standings
 from registry.system.git import Git
@@ -246,6 +245,8 @@ class Gathered:
 
     def recorded(self, procedure: Procedure) -> Procedure:
         """As an attestation holds it."""
+        from registry.ops.redact import recordable
+
         return evolve(procedure, command=tuple(recordable(list(procedure.command))))
 
     def code_hashes(self, paths: Iterable[str]) -> dict[str, str]:
