@@ -1,6 +1,6 @@
 """A card's marked blocks and front matter. They hold no status, clock or commit of HEAD, so they stay true."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from registry.model.composition import composition
@@ -9,10 +9,10 @@ from registry.model.licenses import canonical, hub_label, lookup
 from registry.model.measures import RowCounts
 from registry.model.subject import Subject
 from registry.model.training import training
-from registry.model.words import change_in_words, figure, sentence, size_category
+from registry.model.words import change_in_words, sentence, size_category
+from registry.publish import facets
 from registry.text.escape import markdown
-
-MOST_VALUES = 10
+from registry.text.tables import table
 
 
 def blocks(subject: Subject, ancestors: Sequence[Subject], licenses: Mapping[str, License]) -> dict[str, str]:
@@ -60,14 +60,6 @@ def _in_label(character: str) -> bool:
     return character.isalnum() or character in ".-"
 
 
-def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    """Columns that hold nothing are left out."""
-    cells = [["" if cell is None else markdown(figure(cell)) for cell in row] for row in rows]
-    used = [index for index in range(len(header)) if any(row[index] for row in cells)]
-    lines = [[markdown(title) for title in header], ["---"] * len(header), *cells]
-    return "\n".join(f"| {' | '.join(line[index] for index in used)} |" for line in lines) if cells else ""
-
-
 def _identity(subject: Subject, licenses: Mapping[str, License]) -> str:
     size, license, basis = subject.size, subject.config.publish.license, subject.basis
     facts = [
@@ -80,7 +72,22 @@ def _identity(subject: Subject, licenses: Mapping[str, License]) -> str:
 
 
 def _composition(subject: Subject, ancestors: Sequence[Subject], licenses: Mapping[str, License]) -> str:
-    sources = [
+    corpora = [
+        (name, one.rows, one.tokens, one.weight, one.epochs and f"{one.epochs:.2f}")
+        for name, one in training(subject, ancestors).items()
+    ]
+    splits = [(name, size.files, size.rows, size.tokens) for name, size in sorted(subject.splits.items())]
+    tables = [
+        table(("Corpus", "Rows", "Training tokens", "Configured weight", "Epochs"), corpora),
+        _sources(subject, licenses),
+        table(("Split", "Files", "Rows", "Tokens"), splits),
+        *(table((name, "Rows"), values) for name, values in facets.commonest(subject).items()),
+    ]
+    return "\n\n".join(filter(None, tables))
+
+
+def _sources(subject: Subject, licenses: Mapping[str, License]) -> str:
+    rows = [
         (
             part.title,
             part.license and canonical(part.license, licenses),
@@ -92,25 +99,7 @@ def _composition(subject: Subject, ancestors: Sequence[Subject], licenses: Mappi
         )
         for part in composition(subject)
     ]
-    manifest = subject.manifest
-    facets = manifest.census.facets if manifest and manifest.census else {}
-    corpora = [
-        (name, one.rows, one.tokens, one.weight, one.epochs and f"{one.epochs:.2f}")
-        for name, one in training(subject, ancestors).items()
-    ]
-    tables = [
-        table(("Corpus", "Rows", "Training tokens", "Configured weight", "Epochs"), corpora),
-        table(("Source", "Licence", "Rows", "Tokens", "Share", "Configured weight", "Basis"), sources),
-        table(
-            ("Split", "Files", "Rows", "Tokens"),
-            [(name, s.files, s.rows, s.tokens) for name, s in sorted(subject.splits.items())],
-        ),
-        *(
-            table((name, "Rows"), sorted(values.items(), key=lambda one: (-one[1], one[0]))[:MOST_VALUES])
-            for name, values in sorted(facets.items())
-        ),
-    ]
-    return "\n\n".join(filter(None, tables))
+    return table(("Source", "Licence", "Rows", "Tokens", "Share", "Configured weight", "Basis"), rows)
 
 
 def _lineage(subject: Subject, ancestors: Sequence[Subject]) -> str:

@@ -7,9 +7,9 @@ from itertools import islice
 from registry.model.comparison import DESCRIPTIVE, PAPERWORK, Diff, Shift, SourceShift, Version
 from registry.model.rows import ChangedRow
 from registry.model.words import count, figure, short
-from registry.publish.card import table
 from registry.publish.word_diff import Piece, edited_fields, shown
 from registry.text.escape import markdown
+from registry.text.tables import table
 
 MOST_LINES = 8
 MOST_FIELDS = 4

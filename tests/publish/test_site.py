@@ -187,6 +187,24 @@ def test_a_facet_that_holds_the_id_is_left_out(ws, out):
 
 
 @pytest.mark.parametrize(
+    "texts",
+    [["sealed a", "sealed b", "sealed c"], ["sealed words " * 9] * 3, ["", "", "", "sealed"], ["sealed words"]],
+    ids=["distinct", "long", "rare", "alone"],
+)
+def test_a_facet_that_is_text_is_left_out_though_the_layout_names_none(ws, out, texts):
+    values = [{"prompt": text, "kind": "poem"} for text in texts]
+    ws.corpus("v1", values, rows={"facets": ["prompt", "kind"]})
+    ws.api.site(out)
+    assert "poem" in words(out, "corpus-v1.html") and "sealed" not in "".join(everything(out).values())
+
+
+def test_a_facet_named_as_text_after_the_stamp_is_left_out(ws, out):
+    ws.corpus("v1", rows(range(3), answer="sealed"), rows={"text": "text", "facets": ["answer"]})
+    ws.config("corpus", "v1", rows={"text": ["text", "answer"], "facets": ["answer"]})
+    assert "corpus-v1.html" in ws.api.site(out).pages and "sealed" not in "".join(everything(out).values())
+
+
+@pytest.mark.parametrize(
     ("text", "shown"),
     [
         ("/home/me/my data/v1.jsonl", HIDDEN),

@@ -104,7 +104,7 @@ def test_the_demo(page, tmp_path):
 def test_markup_stays_text(page, ws, tmp_path):
     name, long = "<img src=x onerror=alert(1)>&\"'".replace("=", ""), "W" * 150
     ws.source("books", title=MARKUP, creator=long, url="javascript:alert(1)", notice=MARKUP)
-    layout = {"id": "id", "source": "source", "facets": ["topic"]}
+    layout = {"id": "id", "source": "source", "text": "text", "facets": ["topic"]}
     said = {"description": f"</script></title>{MARKUP}", "labels": [MARKUP, long], "params": {MARKUP: long}}
     ws.corpus(name, rows([1], topic=MARKUP) + rows([2], topic=long), rows=layout, **said)
     publish = {"title": MARKUP, "url": f"https://example.org/{MARKUP.replace(' ', '')}", "license": MARKUP}

@@ -4,9 +4,9 @@ import re
 from textwrap import indent
 
 from registry.model.findings import Finding, Report
-from registry.publish.card import table
 from registry.publish.reports.wording import headline, outcome, remarks, verdict
 from registry.text.escape import markdown, terminal
+from registry.text.tables import table
 
 
 def render(report: Report) -> str:

@@ -7,8 +7,6 @@ from registry.model.composition import composition
 from registry.model.entity import Ref
 from registry.model.subject import Subject
 
-MOST_VALUES = 10
-
 
 class Slice(NamedTuple):
     """`start` and `share` are fractions of the bar. `share` is None where it is not known."""
@@ -55,20 +53,3 @@ def by_corpus(run: Subject, subjects: Mapping[Ref, Subject]) -> Chart:
     unit = "tokens" if all(subjects[ref].size.tokens for ref in weights) else "rows"
     slices = of_counts({ref: getattr(subjects[ref].size, unit) for ref in weights})
     return Chart(f"Share of the corpora's {unit}" if any(one.share for one in slices) else "", slices)
-
-
-def facets(corpus: Subject) -> dict[str, list[tuple[str, int]]]:
-    """The commonest values of each. A facet on the id or the text would show rows, so it is left out."""
-    if corpus.manifest is None or corpus.manifest.census is None:
-        return {}
-    layout = corpus.manifest.layout
-    return {
-        name: sorted(values.items(), key=lambda one: (-one[1], one[0]))[:MOST_VALUES]
-        for name, values in sorted(corpus.manifest.census.facets.items())
-        if values and not any(_overlap(name, field) for field in (layout.id, *layout.text) if field)
-    }
-
-
-def _overlap(one: str, other: str) -> bool:
-    """Whether either field lies within the other."""
-    return all(a == b for a, b in zip(one.split("."), other.split("."), strict=False))

@@ -19,6 +19,7 @@ from registry.model.findings import Finding
 from registry.model.graph_view import Node, view_of
 from registry.model.subject import Subject
 from registry.model.words import change_in_words, count, figure, some
+from registry.publish import facets
 from registry.publish.diff_report import Line, sections
 from registry.publish.site import charts, drawing
 from registry.publish.site.records import Version
@@ -56,7 +57,7 @@ def _node(version: Version) -> Node:
     if diff is None or diff.basis == "unknown":
         return evolve(node, change="change unstated", change_basis=None)
     stated: dict[str, Any] = {**diff.rows, "order": diff.order}
-    against = f"against {diff.old.name}: " * (len(node.links) > 1)
+    against = f"against {diff.old.name}: " if len(node.links) > 1 else ""
     return evolve(node, change=against + change_in_words(Change(**stated)), change_basis=diff.basis)
 
 
@@ -76,7 +77,8 @@ def _environment() -> Environment:
         "img-src data:; base-uri 'none'; form-action 'none'"
     )
     environment.globals.update(style=Markup(style), script=Markup(script), policy=Markup(policy))
-    environment.globals.update(charts=charts, drawing=drawing, sections=_sections, Ref=Ref, by_check=_by_check)
+    environment.globals.update(charts=charts, drawing=drawing, facets_of=facets.without_rows, Ref=Ref)
+    environment.globals.update(sections=_sections, by_check=_by_check)
     environment.filters.update(flat=flat, value=shown)
     environment.filters.update(page=cache(page_of), counted=count, some=some, figure=_figure)
     environment.filters.update(compact=_compact, size=_size, percent=_percent)
