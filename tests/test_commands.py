@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import click
 import pytest
@@ -12,7 +13,7 @@ from builder import Builder, rows
 
 from registry import Workspace
 from registry.cli import screen
-from registry.cli.app import COMMANDS
+from registry.cli.app import COMMANDS, registry
 
 NOTHING = dict.fromkeys(["kept", "reformatted", "edited", "renamed", "removed", "added"], 0)
 
@@ -254,3 +255,32 @@ def test_a_slip_in_an_override_is_not_blamed_on_the_file(ws):
 def test_text_that_holds_references_is_limited(ws):
     ws.config("corpus", "v1", params={"a": 1, "b": "${params.a}" + "x" * 100_000})
     assert "limit, 100,000 bytes" in ws.cli("resolve", "v1").err
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["resolve", "--json"], "Missing argument"),
+        (["list", "--nope", "--json"], "--nope"),
+        (["lsit", "--json"], "no command lsit"),
+        (["--json", "list"], "--json"),
+        (["stamp", "v1", "a=b", "--json"], "one argument too many"),
+        (["check", "v1", "--json", "--format", "sarif"], "not both"),
+    ],
+)
+def test_a_usage_error_is_one_json_object_too(ws, arguments, cause):
+    done = ws.cli(*arguments)
+    assert (done.code, done.json["ok"], cause in done.json["error"]["message"]) == (2, False, True)
+    assert done.json["error"].keys() == ws.cli("resolve", "nope", "--json").json["error"].keys()
+    assert ws.cli("resolve").out == ""
+
+
+def test_this_repositorys_list_has_one_line_a_version_at_80_columns(monkeypatch, capsys):
+    root = Path(__file__).parent.parent
+    monkeypatch.setenv("COLUMNS", "80")
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    registry(["-C", str(root), "list"], standalone_mode=False)
+    lines = list(filter(None, click.unstyle(capsys.readouterr().out).splitlines()))
+    assert max(map(len, lines)) <= 80
+    shown = [line.split(" ")[0] for line in lines if not line.startswith("corpus ")]
+    assert sorted(shown) == sorted(node.name for node in Workspace(root).list().corpora)

@@ -2,21 +2,24 @@
 
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
+from itertools import takewhile
 from typing import Any
 
 import click
 
 from registry.cli import screen
-from registry.cli.command import COULD_NOT_LOOK, WORKSPACE_OPTIONS
-from registry.model.errors import did_you_mean
+from registry.cli.command import COULD_NOT_LOOK, WORKSPACE_OPTIONS, print_error
+from registry.model.errors import RegistryError, did_you_mean
 
 # Each command, in the order of work, and the module of this package that has it. Only the one that runs is imported.
 COMMANDS = {
     "init": "start",
     "add": "start",
     "resolve": "resolve",
-    "list": "survey",
+    "list": "listing",
     "lineage": "survey",
     "which": "survey",
     "impact": "survey",
@@ -34,7 +37,29 @@ COMMANDS = {
 }
 
 
+@contextmanager
+def _usage_errors_as_json(context: click.Context) -> Iterator[None]:
+    """Click still prints the usage to standard error, and exits 2."""
+    try:
+        yield
+    except click.UsageError as error:
+        if context.meta["json"]:
+            hint = f"See `{(error.ctx or context).command_path} --help`."
+            print_error(RegistryError(error.format_message().strip(), hint=hint))
+        raise
+
+
 class Commands(click.Group):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        # Arguments that cannot be parsed can only be searched.
+        ctx.meta["json"] = "--json" in takewhile(lambda word: word != "--", args)
+        with _usage_errors_as_json(ctx):
+            return super().parse_args(ctx, args)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        with _usage_errors_as_json(ctx):
+            return super().invoke(ctx)
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
 

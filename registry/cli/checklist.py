@@ -10,7 +10,8 @@ import click
 from attrs import evolve
 
 from registry.cli import screen
-from registry.cli.command import COULD_NOT_LOOK, NO, Session, command, no_previews, records_only, subject, trust
+from registry.cli.arguments import no_previews, records_only, subject, trust
+from registry.cli.command import COULD_NOT_LOOK, NO, Session, command
 from registry.cli.screen import Cell, bold, dim, tinted
 from registry.model.errors import RegistryError
 from registry.model.findings import Finding, Report

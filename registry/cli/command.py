@@ -79,20 +79,7 @@ def command(
     def decorate(function: Callable[..., None]) -> click.Command:
         @wraps(function)
         def run(**arguments: Any) -> None:
-            own = {key: arguments.pop(key, None) for key in ("directory", "data_root", "jobs", "scheduler", "json")}
-            leading = click.get_current_context().find_root().params
-            session = Session(leading | {key: value for key, value in own.items() if value})
-            try:
-                with session:
-                    function(session, **arguments)
-            except RegistryError as error:
-                _stop(session, error)
-            except KeyboardInterrupt:  # Click would exit 1, which here means that the registry had looked.
-                _stop(session, RegistryError("interrupted"))
-            except OSError as error:
-                if error.errno == errno.EPIPE:
-                    raise
-                _stop(session, RegistryError(error.strerror or str(error), error.filename and str(error.filename)))
+            _run(function, arguments)
 
         epilog = "\b\nExamples:\n" + "\n".join(f"  registry {example}" for example in examples)
         made = click.command(name, epilog=epilog)(run)
@@ -104,54 +91,37 @@ def command(
     return decorate
 
 
+def _run(function: Callable[..., None], arguments: dict[str, Any]) -> None:
+    own = {key: arguments.pop(key, None) for key in ("directory", "data_root", "jobs", "scheduler", "json")}
+    leading = click.get_current_context().find_root().params
+    session = Session(leading | {key: value for key, value in own.items() if value})
+    try:
+        with session:
+            function(session, **arguments)
+    except RegistryError as error:
+        _stop(session, error)
+    except KeyboardInterrupt:  # Click would exit 1, which here means that the registry had looked.
+        _stop(session, RegistryError("interrupted"))
+    except OSError as error:
+        if error.errno == errno.EPIPE:
+            raise
+        _stop(session, RegistryError(error.strerror or str(error), error.filename and str(error.filename)))
+
+
+def print_error(error: RegistryError) -> None:
+    """The one object that `--json` prints when there is no answer."""
+    report = plain(error.report, defaults=True) if isinstance(error, Blocked) else {}
+    described = {"message": error.message, "file": error.file, "line": error.line, "hint": error.hint}
+    click.echo(screen.as_json(report | {"ok": False, "error": described}))
+
+
 def _stop(session: Session, error: RegistryError) -> None:
     refused = isinstance(error, Refused)
     if session.json:
-        report = plain(error.report, defaults=True) if isinstance(error, Blocked) else {}
-        described = {"message": error.message, "file": error.file, "line": error.line, "hint": error.hint}
-        click.echo(screen.as_json(report | {"ok": False, "error": described}))
+        print_error(error)
     elif isinstance(error, Blocked):
         from registry.cli.checklist import checklist
 
         checklist(error.report)
     screen.say(screen.tinted("fail", "refused: " if refused else "error: "), str(error), err=True)
     raise SystemExit(NO if refused else COULD_NOT_LOOK)
-
-
-def subject(name: str = "subject", kinds: Sequence[str] = ("corpus", "run"), **more: Any) -> Callable[[Any], Any]:
-    """An argument that the shell completes from the workspace's names."""
-
-    def complete(context: click.Context, parameter: Any, typed: str) -> list[str]:
-        folder = context.params.get("directory") or context.find_root().params.get("directory") or "."
-        try:
-            names = Workspace(folder).names(*kinds)
-        except RegistryError:
-            return []
-        offered = (
-            names
-            if "=" in typed
-            else [*dict.fromkeys(one.partition("=")[2] for one in names), *(names if typed else ())]
-        )
-        return [one for one in offered if one.startswith(typed)]
-
-    return click.argument(name, shell_complete=complete, **more)
-
-
-def no_previews(function: Any) -> Any:
-    """For commands that write or gate."""
-
-    def refuse(context: click.Context, parameter: Any, extra: tuple[str, ...]) -> None:
-        if extra and not context.resilient_parsing:
-            previews = "Overrides are previews, which only `resolve` takes: edit the config instead."
-            raise click.UsageError(f"{extra[0]} is one argument too many. {previews if '=' in extra[0] else ''}")
-
-    return click.argument("extra", nargs=-1, callback=refuse, expose_value=False, metavar="")(function)
-
-
-records_only = click.option("--records-only", is_flag=True, help="Read no data: rely on what was recorded.")
-trust = click.option("--trust", metavar="REV", help="Take the policy, signers and validators from this git revision.")
-
-
-def check_reveal(reveal: bool, output: Path | None) -> None:
-    if reveal and output is None and not sys.stdout.isatty():
-        raise RegistryError("--reveal prints private text, so it needs a terminal or a file that you name")

@@ -8,7 +8,8 @@ from pathlib import Path
 import click
 
 from registry.cli import screen
-from registry.cli.command import NO, Session, check_reveal, command, subject
+from registry.cli.arguments import check_reveal, subject
+from registry.cli.command import NO, Session, command
 from registry.cli.screen import Cell, bold, dim, tinted
 from registry.model.comparison import Diff
 from registry.model.errors import RegistryError

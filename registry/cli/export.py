@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 import click
 
 from registry.cli import screen
-from registry.cli.command import COULD_NOT_LOOK, Session, command, no_previews, subject
+from registry.cli.arguments import no_previews, subject
+from registry.cli.command import COULD_NOT_LOOK, Session, command
 from registry.cli.screen import bold, dim, tinted
 from registry.model.words import count
 from registry.publish.exports.table import EXPORTS

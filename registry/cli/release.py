@@ -9,8 +9,9 @@ import click
 from attrs import evolve
 
 from registry.cli import screen
+from registry.cli.arguments import no_previews, records_only, subject, trust
 from registry.cli.checklist import checklist, lines
-from registry.cli.command import NO, Session, command, no_previews, records_only, subject, trust
+from registry.cli.command import NO, Session, command
 from registry.cli.screen import bold, dim, tinted
 from registry.model.errors import RegistryError
 from registry.model.findings import Report

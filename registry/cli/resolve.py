@@ -7,7 +7,8 @@ from collections.abc import Iterator
 import click
 
 from registry.cli import screen, source
-from registry.cli.command import Session, command, subject
+from registry.cli.arguments import subject
+from registry.cli.command import Session, command
 from registry.cli.screen import Cell, bold, dim, tinted
 from registry.model.canonical import flat
 from registry.model.measures import RowCounts

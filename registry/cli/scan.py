@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING
 import click
 
 from registry.cli import screen
-from registry.cli.command import NO, Session, check_reveal, command, subject
+from registry.cli.arguments import check_reveal, subject
+from registry.cli.command import NO, Session, command
 from registry.cli.screen import Cell, Span, bold, dim, tinted
 from registry.model.errors import RegistryError
 from registry.model.scan_records import method_in_words, shorts_in_words

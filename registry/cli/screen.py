@@ -57,6 +57,21 @@ def note(text: str) -> None:
     say(dim(text), err=True)
 
 
+def facts(labelled: Iterable[tuple[str, Cell]]) -> None:
+    """Those that have a value."""
+    table([dim(label), value] for label, value in labelled if value)
+
+
+def _edge() -> int:
+    return shutil.get_terminal_size().columns if sys.stdout.isatty() else sys.maxsize
+
+
+def fits(rows: Sequence[Sequence[Cell]]) -> bool:
+    """Whether `table` can give each of these rows, which have the same columns, one line."""
+    widths = [max(len(_span(cell).text) for cell in column) for column in zip(*rows, strict=True)]
+    return sum(width + 2 for width in widths if width) - 2 <= _edge()
+
+
 def table(rows: Iterable[Sequence[Cell]], indent: int = 0) -> None:
     """Aligned columns, numbers to the right. At a terminal text wraps under itself, and no word is cut."""
     listed = [list(row) for row in rows]
@@ -69,7 +84,7 @@ def table(rows: Iterable[Sequence[Cell]], indent: int = 0) -> None:
         [_span(row[index]).text for row in aligned if index < len(row)]
         for index in range(max(map(len, listed), default=0))
     ]
-    edge = shutil.get_terminal_size().columns if sys.stdout.isatty() else sys.maxsize
+    edge = _edge()
     tails = [_span(row[-1]).text for row in listed if len(row) == len(columns) and not isinstance(row[-1], int)]
     tail = min(max(map(len, tails), default=0), LEAST_ROOM)
     widths = _narrowed(columns, edge - indent - tail)

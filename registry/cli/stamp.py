@@ -3,7 +3,8 @@
 import click
 
 from registry.cli import screen, source
-from registry.cli.command import Session, command, no_previews, subject
+from registry.cli.arguments import no_previews, subject
+from registry.cli.command import Session, command
 from registry.cli.screen import Cell, bold, dim, tinted
 from registry.model.manifest import size_of
 from registry.model.words import change_in_words, short, size_in_words, some

@@ -1,55 +1,20 @@
-"""`list`, `lineage`, `which` and `impact`."""
+"""`lineage`, `which` and `impact`."""
 
 from collections.abc import Iterator
 
 import click
 
 from registry.cli import screen
-from registry.cli.command import COULD_NOT_LOOK, NO, Session, command, subject
+from registry.cli.arguments import subject
+from registry.cli.command import NO, Session, command
 from registry.cli.screen import Cell, bold, dim, tinted
 from registry.model.entity import Ref
 from registry.model.graph_view import GraphView, Node
-from registry.model.words import count, short, size_in_words, some
+from registry.model.words import count, size_in_words, some
 from registry.ops.context import SUBJECTS
 from registry.ops.impact import Impact
-from registry.ops.survey import Identified, Overview
+from registry.ops.survey import Identified
 from registry.publish import diagrams
-
-
-@command("list", ["list", "list --runs", "list --json"])
-@click.option("--runs", is_flag=True, help="One line for each run, too.")
-def list_(session: Session, runs: bool) -> None:
-    """Show all versions at a glance.
-
-    A config that cannot be read is named, the rest are shown, and the exit code is 2.
-    """
-    found = session.workspace.list()
-    screen.problems(found.problems)
-    session.answer(found, lambda found: _overview(found, runs), COULD_NOT_LOOK if found.problems else 0)
-
-
-def _overview(found: Overview, each_run: bool) -> None:
-    if not found.corpora and not found.runs:
-        screen.say("There is no corpus yet. `registry add NAME FILE` adds one.")
-        return
-    trained: dict[str, list[str]] = {}
-    for run in found.runs:
-        for link in run.links:
-            trained.setdefault(link, []).append(run.name)
-
-    def row(node: Node) -> list[Cell]:
-        above = ", ".join(Ref.parse(link).name for link in node.links)
-        figures: list[Cell] = [node.sha256 and short(node.sha256), node.rows]
-        return [bold(node.name), tinted(node.status), *figures, above, some(trained.get(node.id, ()), 2)]
-
-    screen.table(
-        [[dim(title) for title in ("corpus", "status", "sha256", "rows", "parent", "runs")], *map(row, found.corpora)]
-    )
-    if each_run:
-        screen.say()
-        screen.table(
-            [[dim(title) for title in ("run", "status", "sha256", "", "made from", "runs")], *map(row, found.runs)]
-        )
 
 
 @command(
@@ -82,20 +47,17 @@ def _branches(view: GraphView) -> Iterator[list[Cell]]:
     while stack:
         node, lead, margin = stack.pop()
         children = sorted(below.get(node.id, []), key=lambda one: (one.kind == "corpus", weight[one.id]))
-        if children and children[-1].kind == "corpus":
-            stack.append((children.pop(), margin, margin))
+        if children:
+            last = children.pop()
+            stack.append((last, margin, margin) if last.kind == "corpus" else (last, f"{margin}└─", f"{margin}  "))
             stack += [(child, f"{margin}├─", f"{margin}│ ") for child in reversed(children)]
-        elif children:
-            stack.append((children.pop(), f"{margin}└─", f"{margin}  "))
-            stack += [(child, f"{margin}├─", f"{margin}│ ") for child in reversed(children)]
-        name = f"{lead}{'● ' if node.kind == 'corpus' else f'○ {node.kind} '}{node.name}"
-        others = [Ref.parse(link).name for link in node.links if link != under[node.id] and node.kind == "corpus"]
-        remarks = [size_in_words(node), node.change, others and f"also from {some(others)}"]
-        yield [
-            bold(name) if node.id == view.subject else name,
-            tinted(node.status),
-            dim("; ".join(map(str, filter(None, remarks)))),
-        ]
+        name = f"{lead}● {node.name}" if node.kind == "corpus" else f"{lead}○ {node.kind} {node.name}"
+        yield [bold(name) if node.id == view.subject else name, tinted(node.status), dim(_about(node, under[node.id]))]
+
+
+def _about(node: Node, under: str | None) -> str:
+    others = [Ref.parse(link).name for link in node.links if link != under and node.kind == "corpus"]
+    return "; ".join(filter(None, [size_in_words(node), node.change, f"also from {some(others)}" if others else ""]))
 
 
 @command("which", ["which downloads/train.jsonl", "which bb542fdf"], workers=True)
@@ -136,9 +98,8 @@ def _impact(found: Impact) -> None:
     groups: dict[tuple[str, str, str], list[str]] = {}
     for id, verdict in found.verdicts.items():
         kind, name = Ref.parse(id)
-        groups.setdefault((verdict.answer, kind, verdict.reason), []).append(
-            name + " (released)" * (name in found.releases)
-        )
+        label = f"{name} (released)" if name in found.releases else name
+        groups.setdefault((verdict.answer, kind, verdict.reason), []).append(label)
     screen.table(
         [tinted(answer), dim(kind), f"{some(names, 8)}: {reason}"]
         for wanted in ("affected", "unknown")
