@@ -19,10 +19,10 @@ T = TypeVar("T")
 R = TypeVar("R")
 Progress = Callable[[str, int, int], None]
 
-# Work is weighed in bytes of JSON parsed. Below INLINE, it is done before workers would have started.
-INLINE = 64 * MIB
+# Work is weighed in bytes of JSON parsed. INLINE is done in the time that workers take to start.
+INLINE = 128 * MIB
 BATCH = 8 * MIB
-TASK = 4096
+TASK = 8192
 QUEUED_PER_WORKER = 64
 QUEUED_ON_CLUSTER = 4096
 # Rows hold no cycles, so at its usual pace the garbage collector would walk them in vain.
@@ -144,7 +144,7 @@ class Engine:
         """
         batches = list(_batches(tasks, sizes, cost))
         total, done = sum(sizes), 0
-        small = len(batches) < 2 or (not threads and total * cost + len(tasks) * TASK < INLINE)
+        small = len(batches) < 2 or (not threads and not self._worth_processes(total * cost + len(tasks) * TASK))
 
         def report(running: int) -> None:
             if self.progress is not None:
@@ -158,6 +158,9 @@ class Engine:
             done += batch.size
             report(0)
             yield from results
+
+    def _worth_processes(self, weight: float) -> bool:
+        return "processes" in self._pools or (weight > INLINE and weight - weight / self.jobs > INLINE)
 
     @staticmethod
     def _inline(
