@@ -63,9 +63,9 @@ def changed_rows(old: Side, new: Side, engine: Engine) -> Iterator[ChangedRow]:
 def _tables(old: Side, new: Side, engine: Engine) -> list[Table]:
     """Both sides by one id field where their rows allow it, the new side's for preference."""
     ours, theirs = old.layout.id or new.layout.id, new.layout.id or old.layout.id
-    # A plain file whose fields are not counted needs parsing only where its bytes are new.
-    skim = new.hashes is None and ours == theirs and new.layout == Layout(id=new.layout.id, format=new.layout.format)
-    found = tables([_by(old, ours), _by(new, theirs, skim=skim)], engine)
+    # Where no field is counted, a row's value matters only if its bytes find no partner.
+    skim = ours == theirs and _is_bare(new)
+    found = tables([_by(old, ours, skim=skim and _is_bare(old)), _by(new, theirs, skim=skim)], engine)
     if ours != theirs:
         for at, side, other in ((0, old, theirs), (1, new, ours)):
             if other and any(
@@ -77,6 +77,10 @@ def _tables(old: Side, new: Side, engine: Engine) -> list[Table]:
                     found[at] = again
                     break
     return found
+
+
+def _is_bare(side: Side) -> bool:
+    return side.hashes is None and side.layout == Layout(id=side.layout.id, format=side.layout.format)
 
 
 def _by(side: Side, id_field: str | None, *, skim: bool = False) -> tuple[Side, Recipe]:

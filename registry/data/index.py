@@ -1,7 +1,7 @@
 """The row index of one file: each row's hashes, and the counts over them. It says nothing of the file's name."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -165,11 +165,12 @@ def hash_and_index(task: tuple[Piece, Recipe]) -> tuple[str, int, Index]:
     return retried(attempt)
 
 
-def index_lines(task: tuple[Piece, Recipe, NDArray[np.uint32]]) -> Index:
-    """Of only these lines of a skimmed piece."""
-    piece, recipe, lines = task
+def index_lines(recipe: Recipe, strict: bool, task: tuple[Piece, NDArray[np.uint32]]) -> Index:
+    """Of only these lines of a skimmed piece. If `strict`, a bad row on any other line is refused too."""
+    piece, lines = task[0], task[1].tolist()
     with opened(piece, recipe.layout) as (stored, form):
-        return _index(piece, recipe, stored, form, lines.tolist())
+        found = batches(piece, stored, form, None if strict else lines)
+        return _counted(piece, recipe, form, (batch.on_lines(lines) for batch in found))
 
 
 def _skim(piece: Piece, stored: Stored) -> Index:
@@ -181,14 +182,18 @@ def _skim(piece: Piece, stored: Stored) -> Index:
     return Index("jsonl", counts.summary, [(piece.start, piece.end, last)], records, skimmed=True)
 
 
-def _index(piece: Piece, recipe: Recipe, stored: Stored, form: Form, only: Sequence[int] | None = None) -> Index:
+def _index(piece: Piece, recipe: Recipe, stored: Stored, form: Form) -> Index:
     if recipe.skim and form == Form("jsonl") and not is_url(piece.file.location):
         return _skim(piece, stored)
-    counts, parts, last, layout = Counting(), [], 0, recipe.layout
     if form.format not in ROW_FORMATS:
-        blocks = token_blocks(stored, form, layout) if form.format == "tokens" else ()
-        return Index(form.format, Summary(), [], joined([]), counting.in_shard(blocks, layout))
-    for whole in batches(piece, stored, form, only):
+        blocks = token_blocks(stored, form, recipe.layout) if form.format == "tokens" else ()
+        return Index(form.format, Summary(), [], joined([]), counting.in_shard(blocks, recipe.layout))
+    return _counted(piece, recipe, form, batches(piece, stored, form))
+
+
+def _counted(piece: Piece, recipe: Recipe, form: Form, found: Iterable[Batch]) -> Index:
+    counts, parts, last, layout = Counting(), [], 0, recipe.layout
+    for whole in found:
         batch, last = _matching(whole, recipe.where), whole.last
         counts.notice(batch.values, recipe.named)
         supplies = counts.add_rows(batch.values, batch.lines, layout)

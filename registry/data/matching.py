@@ -37,20 +37,11 @@ class Matching:
         self._in_order = True
         for ours, theirs in self._splits():
             self._pass(KEPT, ours & self._exact[0], theirs & self._exact[1], lambda side, at: side.records["raw"][at])
-        if any(index.skimmed for index in new.indexes):
-            new.parse(self._unknown(), engine)
+        # A new row that has the bytes of an old one is as good as that one.
+        old.parse(self.removed, engine, strict=True)
+        new.parse(self.kind == ADDED, engine, strict=False)
         for ours, theirs in self._splits():
             self._match(ours, theirs)
-
-    def _unknown(self) -> Mask:
-        """The new rows to parse. One that has the bytes of an old row was parsed there."""
-        unknown: Mask = self.kind == ADDED
-        if self.new.layout.id is not None:
-            # One row with an id shows that this side has the field. Without one, only all the rows can show it.
-            kept = np.flatnonzero(~unknown)
-            named = kept[has_id(self.old.records)[self.partner[kept]]]
-            unknown[named[:1] if len(named) else kept] = True
-        return unknown
 
     def _splits(self) -> Iterator[list[Mask]]:
         sides = (self.old, self.new)

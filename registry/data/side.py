@@ -2,8 +2,9 @@
 
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from copy import deepcopy
+from functools import partial
 from itertools import accumulate
 
 import numpy as np
@@ -84,36 +85,47 @@ class Table:
     def _records(self, file: int) -> Records:
         return self.records[self.starts[file] : self.starts[file + 1]]
 
-    def _pieces(self, positions: Positions) -> Iterator[tuple[Piece, int, Positions]]:
-        """The pieces that hold these ascending positions, each with the lines before it and its share of them."""
+    def _pieces(self, positions: Positions, files: Iterable[int]) -> Iterator[tuple[int, Piece, int, Positions]]:
+        """These files' pieces: each with its file, the lines before it, and its share of the ascending positions."""
         cuts = np.searchsorted(positions, self.starts)
-        for at in np.flatnonzero(np.diff(cuts)).tolist():
+        for at in files:
             wanted, before = positions[cuts[at] : cuts[at + 1]], 0
             lines = self.records["line"][wanted]
             for start, end, last in self.indexes[at].spans:
                 here = wanted[np.searchsorted(lines, before, "right") : np.searchsorted(lines, last, "right")]
-                if len(here):
-                    yield Piece(self.files[at], 0, start, end), before, here
+                yield at, Piece(self.files[at], 0, start, end), before, here
                 before = last
 
-    def parse(self, chosen: NDArray[np.bool_], engine: Engine) -> None:
-        """Completes the records of those chosen rows that were only skimmed, and refuses a bad one."""
-        pieces = list(self._pieces(np.flatnonzero(chosen & self.each_row([one.skimmed for one in self.indexes]))))
-        tasks = [(piece, Recipe(self.layout), self.records["line"][here] - before) for piece, before, here in pieces]
-        sizes = [min(PIECE, size_of(piece.file)) for piece, _, _ in pieces]
-        for (piece, _, here), found in zip(pieces, engine.map(index_lines, tasks, sizes, "reading rows"), strict=True):
+    def parse(self, chosen: NDArray[np.bool_], engine: Engine, *, strict: bool) -> None:
+        """Completes those chosen rows that were only skimmed, and refuses a bad one; if `strict`, any bad row."""
+        if not any(index.skimmed for index in self.indexes):
+            return
+        # The first row nearly always shows that the id field exists. Otherwise it takes all of them to tell.
+        self._parse(np.flatnonzero(np.append(True, chosen[1:])[: len(self)]), engine, strict)
+        if self.layout.id and not self.has(self.layout.id):
+            self._parse(np.arange(len(self)), engine, strict)
+
+    def _parse(self, positions: Positions, engine: Engine, strict: bool) -> None:
+        skimmed = (at for at, index in enumerate(self.indexes) if index.skimmed)
+        pieces = [piece for piece in self._pieces(positions, skimmed) if strict or len(piece[-1])]
+        tasks = [(piece, self.records["line"][here] - before) for _, piece, before, here in pieces]
+        sizes = [min(PIECE, size_of(piece.file)) for piece, _ in tasks]
+        results = engine.map(partial(index_lines, Recipe(self.layout), strict), tasks, sizes, "reading rows")
+        for (at, piece, _, here), found in zip(pieces, results, strict=True):
             if not np.array_equal(found.records["raw"], self.records["raw"][here]):
                 raise changed(piece.file)
             for part in ("id", "rest"):
                 self.records[part][here] = found.records[part]
-            summary = self.summaries[bisect_right(self.starts, here[0]) - 1]
+            summary = self.summaries[at]
             summary.seen = sorted({*summary.seen, *found.summary.seen})
             summary.fields = sorted({*summary.fields, *found.summary.fields})
 
     def fetch(self, positions: Positions) -> Iterator[Row]:
         """The rows at these ascending positions, read again. `Unavailable` if one is no longer what was indexed."""
-        for piece, before, here in self._pieces(positions):
-            yield from self._fetch(piece, before, here)
+        files = np.flatnonzero(np.diff(np.searchsorted(positions, self.starts))).tolist()
+        for _, piece, before, here in self._pieces(positions, files):
+            if len(here):
+                yield from self._fetch(piece, before, here)
 
     def _fetch(self, piece: Piece, before: int, positions: Positions) -> Iterator[Row]:
         lines: list[int] = (self.records["line"][positions] - before).tolist()
@@ -123,8 +135,7 @@ class Table:
                 reached = bisect_right(lines, batch.last)
                 if reached == done:
                     continue
-                due = set(lines[done:reached])
-                found = batch.taking([at for at, line in enumerate(batch.lines) if line in due])
+                found = batch.on_lines(lines)
                 if not self._matches(found, positions[done:reached]):
                     break
                 yield from (

@@ -266,7 +266,8 @@ def test_a_plain_file_must_have_the_id_field_though_all_its_rows_are_kept(put, e
     old, new = Side((put("old.jsonl", [{"id": 1}, {"t": 1}]),), BY_ID), Side((put("new.jsonl", [{"t": 1}]),), BY_ID)
     with pytest.raises(RegistryError, match=r"new\.jsonl: no row has the field 'id'\nThe rows' fields are: t\."):
         diff_rows(old, new, engine)
-    assert tally(diff_rows(old, old, engine)) == {"kept": 2}
+    late = Side((put("late.jsonl", [{"t": 1}, {"id": 1}]),), BY_ID)
+    assert tally(diff_rows(late, late, engine)) == {"kept": 2}
 
 
 def test_a_plain_file_that_changes_between_its_two_readings_is_refused(put):

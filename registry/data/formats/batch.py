@@ -1,7 +1,9 @@
 """What every format yields, and the limits that they share."""
 
 import gc
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import compress, count
 from typing import Any
 
 from attrs import frozen
@@ -24,6 +26,14 @@ class Batch:
     def taking(self, positions: Sequence[int]) -> "Batch":
         raw = None if self.raw is None else [self.raw[at] for at in positions]
         return Batch([self.lines[at] for at in positions], [self.values[at] for at in positions], self.last, raw)
+
+    def on_lines(self, lines: Sequence[int]) -> "Batch":
+        """The rows that start on any of these lines, which are sorted."""
+        due = lines[bisect_left(lines, self.lines[0]) : bisect_right(lines, self.last)] if self.lines else []
+        if list(self.lines) == due:
+            return self
+        wanted = set(due)
+        return self.taking(list(compress(count(), map(wanted.__contains__, self.lines))))
 
 
 class BadRow(Exception):
