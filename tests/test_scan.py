@@ -262,6 +262,36 @@ def test_errors_quote_nothing_of_a_private_benchmark(space, content):
     assert [secret for secret in SECRETS if secret in done.out + done.err + checked.out + checked.err] == []
 
 
+def test_dropping_a_private_hit_does_not_show_its_row(space, tmp_path):
+    scanned(space, ITEM)
+    space.corpus("v2", holding(), parent="v1", change={"removed": 0})
+    asked = [("diff", "v1", "v2", "--format", form) for form in ("markdown", "jsonl")]
+    asked += [("diff", "v1", "v2"), ("diff", "v1", "v2", "--json"), ("check", "v2", "--only", "lineage")]
+    assert all("leak-row" in space.cli(*words).out for words in asked)
+    space.config("benchmark", "quiz", private=True)
+    everything = "".join(one.out + one.err for one in (space.cli(*words) for words in asked))
+    assert [secret for secret in SECRETS if secret in everything] == []
+    space.cli("diff", "v1", "v2", "--reveal", "--output", tmp_path / "rows.jsonl")
+    assert "zebra" in (tmp_path / "rows.jsonl").read_text()
+
+
+@pytest.mark.parametrize("text", [ITEM, "一只斑马卖七种茶每一种都比前一种贵两个硬币"])
+def test_a_prompt_that_serves_as_the_id_is_still_text(space, text):
+    space.jsonl("data/quiz.jsonl", [{"q": text, "a": "42"}])
+    space.config("benchmark", "quiz", rows={"id": "q"})
+    space.corpus("v1", holding(text), rows={"id": "text"})
+    assert space.api.scan("v1").benchmarks["quiz"].exact == 1
+
+
+def test_an_item_without_the_text_fields_is_not_passed_over(space):
+    space.corpus("v1", holding(ITEM))
+    space.jsonl("data/quiz.jsonl", [{"id": "item-0", "q": OTHER}, {"id": "item-1", "question": ITEM}])
+    done = space.cli("scan", "v1", "--json")
+    assert (done.code, done.json["error"]["file"], done.json["error"]["line"]) == (2, "data/quiz.jsonl", 2)
+    space.config("benchmark", "quiz", rows={"id": "id", "text": ["q", "question"]})
+    assert "scan corpus=v1 benchmark=quiz --accept REASON" in space.cli("scan", "v1", "quiz").err
+
+
 def test_reveal_needs_a_terminal_or_a_new_file(space, tmp_path):
     space.config("benchmark", "quiz", private=True)
     scanned(space, ITEM)

@@ -76,10 +76,8 @@ def scan(
 
 
 def render(found: "Scanned") -> None:
-    examined, texts = (
-        sum(one.examined for one in found.corpora.values()),
-        sum(one.texts for one in found.benchmarks.values()),
-    )
+    examined = sum(one.examined for one in found.corpora.values())
+    texts = sum(one.texts for one in found.benchmarks.values())
     screen.say(bold(found.subject), f"  {count(examined, 'row')} examined against {count(texts, 'text')}\n")
     screen.table(_table(found))
     for name, coverage in found.corpora.items():
@@ -91,7 +89,8 @@ def render(found: "Scanned") -> None:
         _benchmark(name, against)
     screen.say(dim("\n" + "\n".join(method_in_words(list(found.benchmarks.values())))))
     if not found.ok:
-        screen.note(f"Drop the rows, or accept the hits: registry scan {found.subject} --accept REASON")
+        blocking = " ".join(f"benchmark={name}" for name, one in found.benchmarks.items() if one.blocks)
+        screen.note(f"Drop the rows, or accept the hits: registry scan {found.subject} {blocking} --accept REASON")
     if found.written:
         screen.note(f"Recorded in {some(found.written, 2)}.")
 
@@ -106,20 +105,20 @@ def _table(found: "Scanned") -> Iterator[list[Cell]]:
     }
     yield [dim(title) for title in ("benchmark", *titles.values(), "")]
     for name, one in found.benchmarks.items():
-        if one.blocking:
-            rows = count(one.hit_rows, "row")
-            verdict = (
-                tinted("fail", f"hits in {rows} block a release")
-                if one.blocks
-                else tinted("covered", f"hits in {rows}, accepted")
-            )
-        else:
-            verdict = tinted("review", "short texts need review" if one.short_found else "")
-        yield [name, *(getattr(one, key) for key in titles), verdict]
+        yield [name, *(getattr(one, key) for key in titles), _verdict(one)]
+
+
+def _verdict(against: "Against") -> Span:
+    if not against.blocking:
+        return tinted("review", "short texts need review" if against.short_found else "")
+    hits = f"hits in {count(against.hit_rows, 'row')}"
+    return tinted("fail", f"{hits} block a release") if against.blocks else tinted("covered", f"{hits}, accepted")
 
 
 def _benchmark(name: str, against: "Against") -> None:
-    notes = [f"Accepted: {reason}" for reason in against.accepted] + [shorts_in_words(against)] * bool(against.short)
+    notes = [f"Accepted: {reason}" for reason in against.accepted]
+    if against.short:
+        notes.append(shorts_in_words(against))
     if against.private and not against.worst and (against.blocking or against.partial or against.short_found):
         notes.append("It is private, so only counts are shown. --reveal shows the hits.")
     if notes or against.worst:

@@ -17,6 +17,7 @@ from registry.model.subject import Subject
 from registry.model.words import change_in_words, short, some
 from registry.ops.context import Context
 from registry.ops.operands import Operand, operand
+from registry.ops.privacy import hides_rows
 
 if TYPE_CHECKING:
     from registry.data.diff import Side
@@ -73,15 +74,7 @@ def _version(one: Operand) -> Version:
 
 
 def _private(one: Operand) -> bool:
-    """Rows that a private change removed or added can show up in a diff of anything further down."""
-    if one.subject is None:
-        return False
-    views = [
-        view for view in {one.context, one.context.origin} if one.subject.name in view.catalog.names(one.subject.kind)
-    ]
-    ref = one.subject.ref
-    configs = [view.catalog.entity(above).config for view in views for above in (ref, *view.graph.ancestors(ref))]
-    return any(getattr(config, "change", None) and config.change.private for config in configs)
+    return one.subject is not None and hides_rows(one.context, one.subject.ref)
 
 
 def _sides(old: Operand, new: Operand, id: str | None) -> tuple["Side", "Side"]:

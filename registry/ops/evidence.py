@@ -24,6 +24,7 @@ from registry.model.scans import Overlap
 from registry.model.subject import Subject
 from registry.model.upstream import Upstream
 from registry.ops.context import RELEASABLE, Context
+from registry.ops.privacy import hides_rows
 from registry.ops.readings import Readings
 from registry.ops.rules import rules_for
 from registry.ops.scan_records import owing, standings
@@ -147,7 +148,7 @@ class Gathered:
             raise
 
     def examples(self, subject: Subject, parent: Subject, kinds: Sequence[str]) -> list[str]:
-        if subject.config.change.private:
+        if hides_rows(self.context, subject.ref):
             return []
         changed = [one for one in self._diff(subject.ref, parent.ref, 3).examples if one.kind in kinds]
         rows = [(one, row) for one in changed if (row := one.new or one.old)]

@@ -12,9 +12,9 @@ from registry.data.engine import Engine
 from registry.data.files import DataFile
 from registry.data.hashing import digests
 from registry.data.rows import Piece, read_piece
-from registry.data.scan.texts import id_label, ids_of, no_such_field, strings_in
+from registry.data.scan.texts import id_label, ids_of, no_such_field, strings_in, without_id
 from registry.data.stored import Seals, changed, retried
-from registry.data.values import ABSENT, take
+from registry.data.values import ABSENT
 from registry.model.configs import Benchmark, Layout
 from registry.model.errors import RegistryError
 from registry.model.measures import FileMeasure, identity
@@ -70,6 +70,10 @@ def read_items(files: Sequence[DataFile], config: Benchmark, engine: Engine) -> 
         if all(row.get(name, ABSENT) is ABSENT for row in rows):
             fields = set() if config.private else {key for row in rows if type(row.value) is dict for key in row.value}
             raise no_such_field(name, fields, files[0].path)
+    for row in rows if layout.text else ():
+        if all(row.get(name, ABSENT) is ABSENT for name in layout.text):
+            message = "this item has none of the fields in `rows.text`, so it would not be looked for"
+            raise RegistryError(message, row.path, row.line, "Add the field that holds its text to `rows.text`.")
     ids = list(map(id_label, ids_of([row.value for row in rows], layout)))
     texts = [
         Text(id or f"{row.path}:{row.line}", name, text)
@@ -104,6 +108,5 @@ def _rows(file: DataFile, config: Benchmark, hashed: Seals | None) -> list[Row]:
 def _fields(value: Any, layout: Layout) -> Iterator[tuple[str, Any]]:
     if layout.text:
         return ((name, reach(value, name)) for name in dict.fromkeys(layout.text))
-    if layout.id:
-        take([value], layout.id)
+    value = without_id(value, layout)
     return iter(value.items() if type(value) is dict else [("", value)])

@@ -1,5 +1,6 @@
 """What counts as the text of a row or of an item."""
 
+import re
 from collections.abc import Collection
 from contextlib import suppress
 from typing import Any
@@ -14,6 +15,8 @@ from registry.model.words import some
 _LABELS = frozenset({"role", "from", "speaker", "name", "type"})
 _BODIES = frozenset({"content", "value", "text", "parts"})
 _LABEL_CHARACTERS = 32
+# Some scripts have no spaces, so anything but visible ASCII makes an id prose.
+_PROSE = re.compile(r"[^!-~]")
 
 
 def strings_in(value: Any, into: list[str], listed: bool = False) -> list[str]:
@@ -39,12 +42,16 @@ def strings_in(value: Any, into: list[str], listed: bool = False) -> list[str]:
     return into
 
 
+def without_id(value: Any, layout: Layout) -> Any:
+    """Takes the id out of the value, unless it is prose: rows with no ids of their own are often paired by prompt."""
+    if layout.id and not any(map(_PROSE.search, strings_in(reach(value, layout.id), []))):
+        take([value], layout.id)
+    return value
+
+
 def row_strings(value: Any, layout: Layout) -> list[str]:
-    """With no text fields named, this takes the id out of the value."""
     if not layout.text:
-        if layout.id:
-            take([value], layout.id)
-        return strings_in(value, [])
+        return strings_in(without_id(value, layout), [])
     found: list[str] = []
     for name in layout.text:
         strings_in(reach(value, name), found)
