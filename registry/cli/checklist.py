@@ -1,6 +1,5 @@
 """`check` and `verify`, and the checklist that they print."""
 
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import groupby
@@ -15,13 +14,12 @@ from registry.cli.command import COULD_NOT_LOOK, NO, Session, command
 from registry.cli.screen import Cell, bold, dim, tinted
 from registry.model.errors import RegistryError
 from registry.model.findings import Finding, Report
-from registry.model.words import count
 from registry.ops.context import SUBJECTS
 from registry.publish.reports.table import FORMATS
-from registry.publish.reports.wording import outcome, remarks
+from registry.publish.reports.wording import RECORDS_ONLY, outcome, remarks, tally
 
 report_format = click.option(
-    "--format", "form", type=click.Choice(["text", *FORMATS]), default="text", help="How to print the findings."
+    "--format", type=click.Choice(["text", *FORMATS]), default="text", help="How to print the findings."
 )
 
 
@@ -45,7 +43,7 @@ def check(
     skip: Sequence[str],
     records_only: bool,
     trust: str | None,
-    form: str,
+    format: str,
     verbose: bool,
 ) -> None:
     """Run the sign-off checks, and show all findings at once.
@@ -53,23 +51,23 @@ def check(
     It exits 0 only if `release` would, over the checks run. It writes nothing.
     """
     look = partial(session.workspace.check, only=_names(only), skip=_names(skip), records_only=records_only)
-    _answer(session, lambda: look(subject, trust=trust), form, verbose)
+    _answer(session, lambda: look(subject, trust=trust), format, verbose)
 
 
-def _answer(session: Session, look: Callable[[], Report], form: str, verbose: bool) -> None:
-    if session.json and form != "text":
+def _answer(session: Session, look: Callable[[], Report], format: str, verbose: bool) -> None:
+    if session.json and format != "text":
         raise click.UsageError("Give --json or --format, not both.")
 
     def show(report: Report) -> None:
-        if form == "text":
+        if format == "text":
             checklist(report, verbose)
         else:
-            screen.say(session.workspace.formatted(report, form))
+            screen.say(session.workspace.formatted(report, format))
 
     try:
         report = look()
     except RegistryError as error:
-        if form != "text":  # CI would show an empty report as a clean one.
+        if format != "text":  # CI would show an empty report as a clean one.
             found = Finding("unknown", f"could not look: {error.message}", mend=error.hint, check="registry")
             show(Report(None, False, (found.at((error.file or "", error.line)),)))
         raise
@@ -100,7 +98,7 @@ def verify(
     record: Path | None,
     signers: Path | None,
     upstream: bool,
-    form: str,
+    format: str,
 ) -> None:
     """Read every byte again and compare, and check releases against their own records.
 
@@ -109,14 +107,13 @@ def verify(
     if subject and record:
         raise click.UsageError("A release record names its own subject. Give one or the other.")
     look = partial(session.workspace.verify, records_only=records_only, record=record, signers=signers)
-    _answer(session, lambda: look(subject, upstream=upstream), form, verbose=True)
+    _answer(session, lambda: look(subject, upstream=upstream), format, verbose=True)
 
 
 def checklist(report: Report, verbose: bool = False) -> None:
     policy = "" if report.policies is None else f"  policy: {', '.join(report.policies) or 'none'}"
-    screen.say(
-        bold(report.subject or "workspace"), dim(policy + "  records only: no data was read" * report.records_only)
-    )
+    caveat = f"  {RECORDS_ONLY}" if report.records_only else ""
+    screen.say(bold(report.subject or "workspace"), dim(policy + caveat))
     rows: list[list[Cell]] = []
     for _, grouped in groupby(report.findings, key=lambda finding: finding.check):
         findings = list(grouped)
@@ -126,13 +123,8 @@ def checklist(report: Report, verbose: bool = False) -> None:
             passed = [] if any(one.blocks for one in others) else _summed_up(passed)
         rows += [row for finding in [*passed, *others] for row in lines(finding)]
     screen.table(rows, indent=2)
-    blocking = Counter(finding.status for finding in report.findings if finding.blocks)
-    if report.ok:
-        screen.say(tinted("pass", "ok"), f": {count(len(report.findings), 'finding')}, and none blocks")
-    else:
-        screen.say(
-            tinted("fail", "not ok"), ": ", ", ".join(f"{number} {status}" for status, number in blocking.items())
-        )
+    word, counts = tally(report)
+    screen.say(tinted("pass" if report.ok else "fail", word), f": {counts}")
 
 
 def _summed_up(passed: list[Finding]) -> list[Finding]:

@@ -34,7 +34,6 @@ MARKS = {"same": "{}", "removed": "[-{}-]", "added": "{{+{}+}}"}
 @click.option("--id", metavar="F", help="The field that identifies a row.")
 @click.option(
     "--format",
-    "form",
     type=click.Choice(["text", "markdown", "jsonl"]),
     default="text",
     help="Markdown is for a pull request. JSON Lines streams every changed row.",
@@ -50,7 +49,7 @@ def diff(
     old: str,
     new: str,
     id: str | None,
-    form: str,
+    format: str,
     examples: int,
     exit_code: bool,
     output: Path | None,
@@ -58,19 +57,16 @@ def diff(
 ) -> None:
     """Compare two versions, two runs, or two plain files with no workspace."""
     check_reveal(reveal, output)
-    if form == "jsonl" or output:
-        if session.json or form == "markdown":
+    if format == "jsonl" or output:
+        if session.json or format == "markdown":
             raise click.UsageError("Changed rows are a stream of JSON Lines, with no --json and no Markdown.")
         _stream(session, old, new, id, output, reveal)
         if exit_code and session.workspace.diff(old, new, id=id, examples=0).differs:
             raise SystemExit(NO)
         return
     found = session.workspace.diff(old, new, id=id, examples=examples, reveal=reveal)
-    session.answer(
-        found,
-        render if form == "text" else lambda found: screen.say(as_markdown(found)),
-        NO * (exit_code and found.differs),
-    )
+    show = render if format == "text" else lambda found: screen.say(as_markdown(found))
+    session.answer(found, show, NO if exit_code and found.differs else 0)
 
 
 def _stream(session: Session, old: str, new: str, id: str | None, output: Path | None, reveal: bool) -> None:
@@ -88,13 +84,7 @@ def render(found: Diff) -> None:
     )
     screen.say()
     if found.basis != "unknown":
-        counts: list[Cell] = []
-        for key, number in found.rows.items():
-            counts += [
-                tinted(key, f"{number:,} {key}") if number else dim(f"{'?' if number is None else 0} {key}"),
-                "  ",
-            ]
-        screen.say(*counts, f"order {found.order or 'unstated'}  ", tinted(found.basis, f"({found.basis})"))
+        _counts(found)
     for remark in remarks(found):
         screen.say(remark)
     if listed := sections(found):
@@ -102,9 +92,17 @@ def render(found: Diff) -> None:
         screen.table(
             [dim("" if index else name), *line] for name, lines in listed.items() for index, line in enumerate(lines)
         )
-    for index, (title, fields) in enumerate(map(example, found.examples)):
-        screen.say("" if index else "\n", tinted(title.partition(" ")[0], title))
+    if found.examples:
+        screen.say()
+    for title, fields in map(example, found.examples):
+        screen.say(tinted(title.partition(" ")[0], title))
         for name, pieces in fields.items():
-            screen.say(
-                dim(f"  {name}: " if name else "  "), *(tinted(kind, MARKS[kind].format(text)) for kind, text in pieces)
-            )
+            marked = [tinted(kind, MARKS[kind].format(text)) for kind, text in pieces]
+            screen.say(dim(f"  {name}: " if name else "  "), *marked)
+
+
+def _counts(found: Diff) -> None:
+    counts: list[Cell] = []
+    for key, number in found.rows.items():
+        counts += [tinted(key, f"{number:,} {key}") if number else dim(f"{'?' if number is None else 0} {key}"), "  "]
+    screen.say(*counts, f"order {found.order or 'unstated'}  ", tinted(found.basis, f"({found.basis})"))

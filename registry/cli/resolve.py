@@ -6,9 +6,10 @@ from collections.abc import Iterator
 
 import click
 
-from registry.cli import screen, source
+from registry.cli import screen
 from registry.cli.arguments import subject
 from registry.cli.command import Session, command
+from registry.cli.facts import Facts, commit_in_words, upstream_facts
 from registry.cli.screen import Cell, bold, dim, tinted
 from registry.model.canonical import flat
 from registry.model.measures import RowCounts
@@ -18,6 +19,7 @@ from registry.ops.resolve import Resolution
 
 MOST_LISTED = 12
 SOURCE_FACTS = ("title", "creator", "url", "license", "revision")
+SOURCE_TITLES = ("source", "licence", "rows", "tokens", "share", "weight", "")
 
 
 @command("resolve", ["resolve corpus=v8", "resolve corpus=v8@HEAD~3", "resolve corpus=v8 corpus.params.seed=1 --json"])
@@ -36,63 +38,52 @@ def resolve(session: Session, subject: str, overrides: tuple[str, ...]) -> None:
 def _render(found: Resolution) -> None:
     status = f"released, revision {found.revision}" if found.revision else found.status
     caveat = "  nothing here was measured" if found.basis == "declared" and found.kind != "source" else ""
-    screen.say(
-        bold(f"{found.kind} {found.name}"),
-        "  ",
-        tinted(found.status, status),
-        dim(caveat + "  (preview)" * found.preview),
-    )
-    screen.table([[" ".join(str(found.config["description"]).split())]] if found.config.get("description") else [])
+    preview = "  (preview)" if found.preview else ""
+    screen.say(bold(f"{found.kind} {found.name}"), "  ", tinted(found.status, status), dim(caveat + preview))
+    if description := found.config.get("description"):
+        screen.table([[" ".join(str(description).split())]])
     screen.say()
-    screen.table([dim(label), value] for label, value in _facts(found) if value)
+    screen.facts([*_identity(found), *_corpora(found), *_history(found), *_obligations(found)])
     if found.sources:
         screen.say()
-        screen.table(
-            [
-                [
-                    dim(title)
-                    for title in ("source", "licence", "rows", "tokens", "share", "weight", "")
-                    if _used(found, title)
-                ],
-                *_sources(found),
-            ]
-        )
+        screen.table([[dim(title) for title in SOURCE_TITLES if _used(found, title)], *_sources(found)])
 
 
-def _facts(found: Resolution) -> Iterator[tuple[str, Cell]]:
-    basis, config = f"  ({found.basis})", found.config
+def _identity(found: Resolution) -> Facts:
+    basis = f"  ({found.basis})"
     yield "sha256", found.sha256 and found.sha256 + basis
     yield "size", (size := size_in_words(found)) and size + basis
     yield from ((f"  {name}", size_in_words(split)) for name, split in found.splits.items())
     if found.git:
-        yield "commit", f"{found.git.commit or f'unavailable: {found.git.reason}'}{'  (dirty)' * found.git.dirty}"
-    yield from ((key, str(config[key])) for key in SOURCE_FACTS if key in config)
-    yield from source.facts(found.upstream) if found.upstream else ()
+        yield "commit", commit_in_words(found.git)
+    yield from ((key, str(found.config[key])) for key in SOURCE_FACTS if key in found.config)
+    if found.upstream:
+        yield from upstream_facts(found.upstream)
+
+
+def _corpora(found: Resolution) -> Facts:
     for name, corpus in found.corpora.items():
-        parts = [name, corpus.sha256 and short(corpus.sha256), size_in_words(corpus)]
-        parts += [
-            f"weight {corpus.weight}" if corpus.weight else "",
-            f"{corpus.epochs:.2f} epochs" if corpus.epochs else "",
-        ]
+        weight = f"weight {corpus.weight}" if corpus.weight else ""
+        epochs = f"{corpus.epochs:.2f} epochs" if corpus.epochs else ""
+        parts = [name, corpus.sha256 and short(corpus.sha256), size_in_words(corpus), weight, epochs]
         yield "corpus", ", ".join(filter(None, parts))
+
+
+def _history(found: Resolution) -> Facts:
     yield "lineage", some(found.lineage, MOST_LISTED)
     if found.change:
-        yield (
-            "change",
-            f"{change_in_words(found.change)}  ({'measured' if isinstance(found.change, RowCounts) else 'declared'})",
-        )
+        basis = "measured" if isinstance(found.change, RowCounts) else "declared"
+        yield "change", f"{change_in_words(found.change)}  ({basis})"
     yield "runs", some(found.runs, MOST_LISTED)
     yield "generators", some(found.generators, MOST_LISTED)
+    params = flat(found.config.get("params"))
     yield (
         "params",
-        some(
-            (
-                f"{key}={value if isinstance(value, str) else json.dumps(value)}"
-                for key, value in flat(config.get("params"))
-            ),
-            4,
-        ),
+        some((f"{key}={value if isinstance(value, str) else json.dumps(value)}" for key, value in params), 4),
     )
+
+
+def _obligations(found: Resolution) -> Facts:
     kinds = Counter(
         "forbidden claim" if one.never else one.section.removesuffix("s") for one in found.disclosures.values()
     )

@@ -1,15 +1,21 @@
 """`stamp`."""
 
+from typing import TYPE_CHECKING
+
 import click
 
-from registry.cli import screen, source
+from registry.cli import screen
 from registry.cli.arguments import no_previews, subject
 from registry.cli.command import Session, command
-from registry.cli.screen import Cell, bold, dim, tinted
+from registry.cli.facts import Facts, commit_in_words, upstream_facts
+from registry.cli.screen import bold, dim, tinted
 from registry.model.manifest import size_of
 from registry.model.words import change_in_words, short, size_in_words, some
 from registry.ops.context import SUBJECTS
 from registry.ops.stamp import Stamp
+
+if TYPE_CHECKING:
+    from registry.ops.stamp_source import SourceStamp
 
 
 @command(
@@ -27,26 +33,31 @@ def stamp(session: Session, subject: str, replace: bool) -> None:
     Stamping a source records its Hugging Face repository as it stands.
     """
     found = session.workspace.stamp(subject, replace=replace)
-    session.answer(found, render if isinstance(found, Stamp) else source.render)
+    session.answer(found, render)
 
 
-def render(found: Stamp) -> None:
-    outcome = f"wrote {found.manifest}" if found.written else "as already recorded"
-    status = "stamped" if found.basis == "measured" else found.basis
-    screen.say(bold(f"{found.kind} {found.name}"), "  ", tinted(status), dim(f"  {outcome}"))
-    git = found.git
-    commit = f"{git.commit or f'unavailable: {git.reason}'}{'  (dirty)' * git.dirty}"
-    facts: list[tuple[str, Cell]] = [
-        ("sha256", found.sha256),
-        ("size", size_in_words(size_of(found.files))),
-        ("commit", commit) if status == "stamped" else ("files", some((file.path for file in found.files), 2)),
-        *(("change", f"from {parent}: {change_in_words(change)}") for parent, change in found.changes.items()),
-        *(
-            ("code", f"{pin.path}  {'not committed' if pin.dirty else f'commit {short(pin.commit)}'}")
-            for pin in found.code
-        ),
-        *(("artifact", f"{pin.path}  {short(pin.sha256)}") for pin in found.artifacts.values()),
-    ]
-    screen.table([dim(label), value] for label, value in facts if value)
+def render(found: "Stamp | SourceStamp") -> None:
+    if isinstance(found, Stamp):
+        status, facts = "stamped" if found.basis == "measured" else found.basis, _facts(found)
+    else:
+        status, facts = "stamped", upstream_facts(found.upstream)
+    written = f"wrote {found.manifest}" if found.written else "as already recorded"
+    screen.say(bold(f"{found.kind} {found.name}"), "  ", tinted(status), dim(f"  {written}"))
+    screen.facts(facts)
     for note in found.notes:
         screen.note(note)
+
+
+def _facts(found: Stamp) -> Facts:
+    yield "sha256", found.sha256
+    yield "size", size_in_words(size_of(found.files))
+    if found.basis == "measured":
+        yield "commit", commit_in_words(found.git)
+    else:
+        yield "files", some((file.path for file in found.files), 2)
+    for parent, change in found.changes.items():
+        yield "change", f"from {parent}: {change_in_words(change)}"
+    for pin in found.code:
+        yield "code", f"{pin.path}  not committed" if pin.dirty else f"{pin.path}  commit {short(pin.commit)}"
+    for pin in found.artifacts.values():
+        yield "artifact", f"{pin.path}  {short(pin.sha256)}"

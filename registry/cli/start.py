@@ -58,4 +58,5 @@ def add(session: Session, name: str, files: tuple[str, ...], **described: Any) -
     session.answer(found, stamp.render)
     if described["source"] and described["license"]:
         screen.note(f"A source that had no config is declared as {described['license']}: correct any that is not.")
-    screen.note(f"Wrote conf/corpus/{found.name}.yaml{': keep or correct its `change`' * bool(found.changes)}.")
+    advice = ": keep or correct its `change`" if found.changes else ""
+    screen.note(f"Wrote conf/corpus/{found.name}.yaml{advice}.")

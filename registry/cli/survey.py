@@ -21,12 +21,12 @@ from registry.publish import diagrams
     "lineage", ["lineage corpus=v8", "lineage --format mermaid", "lineage v8 --format dot | dot -Tsvg > lineage.svg"]
 )
 @subject(kinds=SUBJECTS, required=False)
-@click.option("--format", "form", type=click.Choice(["tree", "mermaid", "dot"]), default="tree", help="How to draw it.")
-def lineage(session: Session, subject: str | None, form: str) -> None:
+@click.option("--format", type=click.Choice(["tree", "mermaid", "dot"]), default="tree", help="How to draw it.")
+def lineage(session: Session, subject: str | None, format: str) -> None:
     """Draw a subject's ancestors and descendants, or the whole graph."""
     view = session.workspace.lineage(subject)
     screen.problems(view.problems)
-    session.answer(view, _tree if form == "tree" else lambda view: screen.say(getattr(diagrams, form)(view)))
+    session.answer(view, _tree if format == "tree" else lambda view: screen.say(getattr(diagrams, format)(view)))
 
 
 def _tree(view: GraphView) -> None:

@@ -17,6 +17,14 @@ def creator(subject: Subject) -> str | None:
     return getattr(_public(subject), "creator", None)
 
 
+def license(subject: Subject) -> str | None:
+    return getattr(_public(subject), "license", None)
+
+
+def version(subject: Subject) -> str | None:
+    return getattr(_public(subject), "revision" if subject.kind == "source" else "version", None)
+
+
 def url(subject: Subject) -> str | None:
     """Only an address on the web, and without its credentials."""
     given = getattr(_public(subject), "url", None) or ""
@@ -25,13 +33,19 @@ def url(subject: Subject) -> str | None:
         host, slash, path = rest.partition("/")
         return f"{scheme}://{host.rpartition('@')[2]}{slash}{path}"
     if subject.kind == "source" and (hub := address(subject.config)):
-        return f"https://huggingface.co/{'datasets/' * (hub.kind == 'dataset')}{hub.repo}"
+        path = f"datasets/{hub.repo}" if hub.kind == "dataset" else hub.repo
+        return f"https://huggingface.co/{path}"
     return None
 
 
 def cited(subject: Subject) -> str:
     by, at = creator(subject), url(subject)
     return title(subject) + (f" by {by}" if by else "") + (f" ({at})" if at else "")
+
+
+def stated(subject: Subject, section: str) -> list[str]:
+    """What its disclosures say in one section of the card."""
+    return [one.state for one in subject.disclosures.values() if one.state and one.section == section]
 
 
 def step(subject: Subject) -> str:

@@ -47,3 +47,7 @@ def size_category(rows: int) -> str:
 def size_in_words(size: object) -> str:
     figures = {unit: getattr(size, f"{unit}s", None) for unit in ("row", "token", "byte", "file")}
     return ", ".join(count(number, unit) for unit, number in figures.items() if isinstance(number, int))
+
+
+def clipped(text: str, longest: int) -> str:
+    return text if len(text) <= longest else f"{text[: longest - 1]}…"

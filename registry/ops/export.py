@@ -126,7 +126,8 @@ def _gap(blank: Blank, owner: Subject) -> Gap:
     """A new value belongs in the owner's own config, since others may share a fragment."""
     own = owner.entity.at()
     file, line = own if blank.state == "missing" and blank.place[0] != own[0] else blank.place
-    what = ": ".join(filter(None, [blank.ask, blank.fault, "answered `unknown`" * (blank.state == "unknown")]))
+    unknown = "answered `unknown`" if blank.state == "unknown" else None
+    what = ": ".join(filter(None, [blank.ask, blank.fault, unknown]))
     return Gap(what, blank.key, file, line, f"set `{blank.key}` in {file}" if blank.shape else f"see {file}:{line}")
 
 

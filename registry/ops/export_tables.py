@@ -58,8 +58,8 @@ def _read(table: Table, subject: Subject, readings: Readings) -> Table:
     for file, here, now in zip(chosen, located, hash_files(located, readings.context.engine), strict=True):
         if now.sha256 != file.sha256:
             raise Unavailable(f"{file.path} does not have its {subject.basis} sha256")
-        # An empty shard has no format of its own.
-        readable += [here] * bool(now.bytes)
+        if now.bytes:  # An empty shard has no format of its own.
+            readable.append(here)
     format, *others = {format_of(file, subject.layout) for file in readable} or {"bytes"}
     if others:
         raise Unavailable(f"the files beside {chosen[0].path} are not all of one format")

@@ -119,10 +119,12 @@ def _from_records(gate: Gate) -> Checks:
         {name: runner.built_in(name) for name in due if name in FROM_RECORDS}, gate.subject, gate.evidence
     )
     valid = gate.approvals if signoffs else []
-    not_run = [name for name in due if name not in FROM_RECORDS]
+    not_run = [*(name for name in due if name not in FROM_RECORDS), *rules.validators]
+    if rules.signatures:
+        not_run.append(SIGNATURES)
     return Checks(
         tuple(settle(found, gate.subject.config.limitations, valid, rules.signatures)),
         tuple(valid),
         void=len(signoffs) - len(valid),
-        not_run=(*not_run, *rules.validators, *[SIGNATURES] * bool(rules.signatures)),
+        not_run=tuple(not_run),
     )

@@ -12,6 +12,7 @@ from attrs import evolve
 from registry.data import hash_lists
 from registry.data.remote import is_url, public_name
 from registry.ledger.store import listing_path
+from registry.model.entity import Ref
 from registry.model.errors import RegistryError
 from registry.model.manifest import Manifest, size_of
 from registry.model.measures import FileMeasure, identity
@@ -37,21 +38,42 @@ def take_in(
 ) -> Stamp:
     """`manifest` is `FILE` or `FILE#PART`. `places` select listed files, or say where they lie."""
     ref = add.new_ref(context, "corpus", name.removeprefix("corpus="))
+    shown, listed = _read(context, manifest)
+    beside = (context.options.start / shown).parent
+    placed = [file for place in places for file in _at(context, place, listed, alone=len(places) == 1)]
+    entries, files = _for_config(_distinct(placed or _as_listed(context, listed, beside), shown))
+    configs = add.describe(context, ref, entries, parents, sources, license)
+    add.lay_out(configs[ref], add.drafted(context, configs).resolver.bare(ref), id, source_field)
+    listing = Manifest(identity(file.sha256 for file in files), size_of(files), files=tuple(files))
+    add.write(context, configs, listing_path(ref), ref, listing)
+    return _declared(ref, listing)
+
+
+def _read(context: Context, manifest: str) -> tuple[str, Files]:
+    """The list's path as it was typed, and its files."""
     whole = "#" not in manifest or os.path.lexists(context.options.start / manifest)
     shown, _, part = (manifest, "", "") if whole else manifest.rpartition("#")
     path = context.options.start / shown
     listed = [_tidied(file, shown) for file in hash_lists.read(path, shown, part)]
     # `sha256sum * > SUMS` can list SUMS itself, and no file holds its own hash.
-    listed = [file for file in listed if file.path != path.name] or listed
-    placed = [file for place in places for file in _at(context, place, listed, alone=len(places) == 1)]
-    entries, files = _for_config(_distinct(placed or _as_listed(context, listed, path.parent), shown))
-    configs = add.describe(context, ref, entries, parents, sources, license)
-    add.lay_out(configs[ref], add.drafted(context, configs).resolver.bare(ref), id, source_field)
-    listing = Manifest(identity(file.sha256 for file in files), size_of(files), files=tuple(files))
-    add.write(context, configs, listing_path(ref), ref, listing)
+    return shown, [file for file in listed if file.path != path.name] or listed
+
+
+def _declared(ref: Ref, listing: Manifest) -> Stamp:
     return Stamp(
-        *(ref.name, ref.kind, listing.sha256, listing.size.rows, listing.size.bytes, None, listing.files, listing.git),
-        *((), {}, {}, listing_path(ref), True),
+        ref.name,
+        ref.kind,
+        listing.sha256,
+        rows=listing.size.rows,
+        bytes=listing.size.bytes,
+        tokens=None,
+        files=listing.files,
+        git=listing.git,
+        code=(),
+        artifacts={},
+        changes={},
+        manifest=listing_path(ref),
+        written=True,
         notes=(f"No data was read. Where the files are, `registry stamp {ref}` holds them to these hashes.",),
         basis="declared",
     )

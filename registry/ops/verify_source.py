@@ -81,7 +81,9 @@ def _card_lines(old: Contents, new: Contents) -> tuple[str, ...]:
         return ()
     hunks = list(unified_diff(old.card.splitlines(), new.card.splitlines(), n=0))[2:]
     lines = [line[:200] for line in hunks if not line.startswith("@@")]
-    return (*lines[:MOST_LINES], *[f"and {count(len(lines) - MOST_LINES, 'more line')}"] * (len(lines) > MOST_LINES))
+    if len(lines) > MOST_LINES:
+        lines[MOST_LINES:] = [f"and {count(len(lines) - MOST_LINES, 'more line')}"]
+    return tuple(lines)
 
 
 def _file_lines(old: Contents, new: Contents) -> Iterator[str]:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from registry.forms import names
 from registry.model.composition import composition
 from registry.model.configs import License
 from registry.model.licenses import canonical, hub_label, lookup
@@ -119,5 +120,4 @@ def _lineage(subject: Subject, ancestors: Sequence[Subject]) -> str:
 
 
 def _stated(subject: Subject, section: str) -> str:
-    stated = [one.state for one in subject.disclosures.values() if one.state and one.section == section]
-    return "\n".join(f"- {markdown(sentence(text))}" for text in dict.fromkeys(stated))
+    return "\n".join(f"- {markdown(sentence(text))}" for text in dict.fromkeys(names.stated(subject, section)))

@@ -6,7 +6,7 @@ from itertools import islice
 
 from registry.model.comparison import DESCRIPTIVE, PAPERWORK, Diff, Shift, SourceShift, Version
 from registry.model.rows import ChangedRow
-from registry.model.words import count, figure, short
+from registry.model.words import clipped, count, figure, short
 from registry.publish.word_diff import Piece, edited_fields, shown
 from registry.text.escape import markdown
 from registry.text.tables import table
@@ -39,11 +39,11 @@ def sections(diff: Diff, most: int = MOST_LINES) -> dict[str, list[Line]]:
         "files": [] if _one_file_each(diff) else [(path, _hashes(shift)) for path, shift in diff.files.items()],
         "lineage": list(diff.steps.items()) if len(diff.steps) > 1 else [],
     }
-    more = {
-        name: [("…", f"{len(lines) - most:,} more; --json has all")] * (len(lines) > most)
-        for name, lines in found.items()
-    }
-    return {name: lines[:most] + more[name] for name, lines in found.items() if lines}
+    return {name: _first(lines, most) for name, lines in found.items() if lines}
+
+
+def _first(lines: list[Line], most: int) -> list[Line]:
+    return lines if len(lines) <= most else [*lines[:most], ("…", f"{len(lines) - most:,} more; --json has all")]
 
 
 def remarks(diff: Diff) -> Iterator[str]:
@@ -61,11 +61,8 @@ def remarks(diff: Diff) -> Iterator[str]:
 def example(row: ChangedRow) -> tuple[str, dict[str, list[Piece]]]:
     """A title, and the pieces of each field to show."""
     one = row.new or row.old
-    title = " ".join(
-        filter(
-            None, [row.kind, None if row.id is None else shown(row.id, 60), f"({one.path}:{one.line})" if one else None]
-        )
-    )
+    id, place = None if row.id is None else shown(row.id, 60), f"({one.path}:{one.line})" if one else None
+    title = " ".join(filter(None, [row.kind, id, place]))
     if row.old and row.new:
         return title, dict(islice(edited_fields(row.old.value, row.new.value).items(), MOST_FIELDS))
     return title, {"": [("same", shown(one.value, 110))]} if one else {}
@@ -82,18 +79,16 @@ def _one_file_each(diff: Diff) -> bool:
 
 
 def _counts(old: int | None, new: int | None) -> str:
-    return " → ".join("unstated" if one is None else figure(one) for one in (old, new)) + (
-        f" ({new - old:+,})" if old is not None and new is not None else ""
-    )
+    both = " → ".join("unstated" if one is None else figure(one) for one in (old, new))
+    return both if old is None or new is None else f"{both} ({new - old:+,})"
 
 
 def _source(shift: SourceShift) -> str:
     rows = [_counts(shift.old, shift.new)] if shift.old != shift.new else []
     if shift.state != "kept":
         return ", ".join([shift.state, *rows, *filter(None, [shift.old_license, shift.new_license])])
-    return ", ".join(
-        rows + [f"licence {shift.old_license} → {shift.new_license}"] * (shift.old_license != shift.new_license)
-    )
+    license = [f"licence {shift.old_license} → {shift.new_license}"] if shift.old_license != shift.new_license else []
+    return ", ".join(rows + license)
 
 
 def _values(shift: Shift) -> str:
@@ -102,13 +97,13 @@ def _values(shift: Shift) -> str:
     shared = next((index for index, (old, new) in enumerate(zip(*texts, strict=False)) if old != new), 0)
     if shared > 32 and max(map(len, texts)) > 48:
         texts = [f"…{text[shared - 16 :]}" for text in texts]
-    return " → ".join(text if len(text) <= 48 else f"{text[:47]}…" for text in texts)
+    return " → ".join(clipped(text, 48) for text in texts)
 
 
 def _hashes(shift: Shift) -> str:
-    return (
-        f"{short(shift.old)} → {short(shift.new)}" if shift.old and shift.new else "added" if shift.new else "removed"
-    )
+    if shift.old and shift.new:
+        return f"{short(shift.old)} → {short(shift.new)}"
+    return "added" if shift.new else "removed"
 
 
 def as_markdown(diff: Diff) -> str:

@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from registry.model.canonical import flat
 from registry.model.comparison import shifts
+from registry.model.words import clipped
 
 Piece = tuple[Literal["same", "removed", "added"], str]
 CONTEXT = 40
@@ -16,8 +17,7 @@ MOST_PIECES = 12
 
 
 def shown(value: Any, longest: int = LONGEST) -> str:
-    text = json.dumps(value, ensure_ascii=False, default=repr)
-    return text if len(text) <= longest else f"{text[: longest - 1]}…"
+    return clipped(json.dumps(value, ensure_ascii=False, default=repr), longest)
 
 
 def edited_fields(old: Any, new: Any) -> dict[str, list[Piece]]:
@@ -55,7 +55,8 @@ def _words(old: str, new: str) -> list[Piece]:
             "".join(words).replace("\n", "↵") for words in (before[old_start:old_end], after[new_start:new_end])
         )
         if step == "equal":
-            head, tail = removed[:CONTEXT] * (index > 0), removed[-CONTEXT:] * (index < len(steps) - 1)
+            head = removed[:CONTEXT] if index > 0 else ""
+            tail = removed[-CONTEXT:] if index < len(steps) - 1 else ""
             pieces.append(("same", removed if len(removed) <= len(head + tail) else f"{head}…{tail}"))
         else:
             pieces += [("removed", _cut(removed))] if removed else []

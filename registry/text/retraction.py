@@ -7,6 +7,7 @@ from itertools import groupby, islice
 
 from attrs import frozen
 
+from registry.model.words import clipped
 from registry.text import cues
 from registry.text.sentences import Document, Sentence
 from registry.text.wording import key, topics
@@ -14,6 +15,7 @@ from registry.text.wording import key, topics
 _REACH = 3
 _SHORT = 4
 _ALIKE = 0.7
+_EXCERPT = 80
 
 
 @frozen
@@ -35,10 +37,10 @@ def retractions(hit: Hit, trusted: Set[str]) -> Iterator[str]:
     """Reasons to doubt that the hit is asserted. `trusted` holds the keys of sentences that give none."""
     for what, text in frames(hit):
         if key(text) not in trusted and (cue := _casts_doubt(hit, what, _unnamed(text, hit.document))):
-            yield f"its {what} “{_excerpt(text)}” may retract it (“{cue}”)"
+            yield f"its {what} “{clipped(text, _EXCERPT)}” may retract it (“{cue}”)"
     for neighbour, doubtful in (*_neighbours(hit), *_distant(hit)):
         if doubtful and key(neighbour.text) not in trusted:
-            yield f"line {neighbour.line}, “{_excerpt(neighbour.text)}”, may retract it"
+            yield f"line {neighbour.line}, “{clipped(neighbour.text, _EXCERPT)}”, may retract it"
 
 
 def is_denied(hit: Hit) -> bool:
@@ -170,7 +172,3 @@ def _title(document: Document) -> str | None:
 
 def _words(text: str) -> int:
     return sum(token[0].isalnum() for token in key(text).split())
-
-
-def _excerpt(text: str) -> str:
-    return text if len(text) <= 80 else f"{text[:79]}…"

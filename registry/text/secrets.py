@@ -5,7 +5,7 @@ from typing import Any
 
 from registry.model.comparison import SECRET
 
-HIDDEN = "[local path]"
+LOCAL_PATH = "[local path]"
 _ALWAYS = re.compile(
     r"""(?:^|_)(?:
         \w*pass(?:word|wd|phrase)s? | pwd?$ | secrets? | credentials? | creds
@@ -75,6 +75,6 @@ def masked(text: str) -> str:
 def published(text: str) -> str:
     """Prose for strangers. Outside a URL only its shape marks a credential, since "Passwords: none" is a statement."""
     return _LOCAL.sub(
-        lambda found: found["url"] + masked(found["rest"]) if found["url"] else HIDDEN,
+        lambda found: found["url"] + masked(found["rest"]) if found["url"] else LOCAL_PATH,
         _SHAPES.sub(SECRET, text),
     )

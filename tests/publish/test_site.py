@@ -8,7 +8,7 @@ from registry import Workspace
 from registry.model.entity import Ref
 from registry.model.errors import Refused, RegistryError
 from registry.publish.site.text import PAGE, is_web, page_of, public
-from registry.text.secrets import HIDDEN
+from registry.text.secrets import LOCAL_PATH
 
 
 @pytest.fixture
@@ -165,7 +165,7 @@ def test_no_local_path_or_credential_is_shown(ws, out, tmp_path):
     assert ws.api.site(out).pages == ("index.html", "corpus-v1.html", "corpus-v2.html")
     text = "".join(everything(out).values())
     assert not re.search(f"{tmp_path.parts[-2][:6]}|private-folder|hunter2", text)
-    assert HIDDEN in words(out, "index.html", "problems")
+    assert LOCAL_PATH in words(out, "index.html", "problems")
 
 
 def test_params_are_shown_without_their_credentials(ws, out):
@@ -207,11 +207,11 @@ def test_a_facet_named_as_text_after_the_stamp_is_left_out(ws, out):
 @pytest.mark.parametrize(
     ("text", "shown"),
     [
-        ("/home/me/my data/v1.jsonl", HIDDEN),
-        ("made in /home/me/my data/v1 by hand", f"made in {HIDDEN} by hand"),
-        ('"/mnt/a b" → "~/b"', f'"{HIDDEN}" → "{HIDDEN}"'),
-        (r"see C:\Users\me\a and \\server\share", f"see {HIDDEN} and {HIDDEN}"),
-        ("--out=/scratch/me (file:///srv/a)", f"--out={HIDDEN} ({HIDDEN})"),
+        ("/home/me/my data/v1.jsonl", LOCAL_PATH),
+        ("made in /home/me/my data/v1 by hand", f"made in {LOCAL_PATH} by hand"),
+        ('"/mnt/a b" → "~/b"', f'"{LOCAL_PATH}" → "{LOCAL_PATH}"'),
+        (r"see C:\Users\me\a and \\server\share", f"see {LOCAL_PATH} and {LOCAL_PATH}"),
+        ("--out=/scratch/me (file:///srv/a)", f"--out={LOCAL_PATH} ({LOCAL_PATH})"),
         ("s3://key:secret@bucket/a/b", "s3://bucket/a/b"),
         (
             f"with hf_{'a' * 30} at https://example.org/a?token=b",

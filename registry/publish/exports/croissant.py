@@ -115,13 +115,12 @@ def _provenance(dossier: Dossier) -> dict[str, Any]:
 
 def _entity(one: Subject, dossier: Dossier) -> dict[str, Any]:
     """Never an `sc:Dataset`, since a reader may take any such node for the document's own."""
-    source = one.config if one.kind == "source" else None
     return {
         "@type": "prov:Entity",
         "@id": f"urn:corpus-registry:{one.kind}:{quote(one.name)}",
         "name": names.title(one),
-        "url": dossier.url(one) if source and not source.own else names.url(one),
-        "license": _license((source or one.config.publish).license, dossier),
-        "version": source.revision if source else one.config.publish.version,
+        "url": dossier.url(one) if one.kind == "source" and not one.config.own else names.url(one),
+        "license": _license(names.license(one), dossier),
+        "version": names.version(one),
         "identifier": _identity(one),
     }

@@ -57,7 +57,7 @@ def _component(one: Subject, dossier: Dossier) -> dict[str, Any]:
         "type": "machine-learning-model" if is_model else "data",
         "bom-ref": str(one.ref),
         "name": title,
-        "version": one.config.revision if one.kind == "source" else one.config.publish.version,
+        "version": names.version(one),
         "description": one.config.description,
         "supplier": {"name": names.creator(one)},
         "licenses": [_license(one, dossier)],
@@ -71,8 +71,8 @@ def _component(one: Subject, dossier: Dossier) -> dict[str, Any]:
 
 def _made(one: Subject, dossier: Dossier) -> dict[str, Any]:
     """What a stamp or a declaration says of a corpus or a run."""
-    if one.sha256 is None and one.kind == "corpus":
-        dossier.sheet.note(one, ["expect", "sha256"], f"the hash of {one.name}", "SHA256")
+    if one.kind == "corpus":
+        dossier.ask_for_hash(one)
     sizes = {unit: getattr(one.size, unit) for unit in ("files", "bytes", "rows", "tokens")}
     facts = {"identity": one.sha256, "basis": one.basis, **sizes}
     for part in composition(one) if one.kind == "corpus" else ():
@@ -80,10 +80,9 @@ def _made(one: Subject, dossier: Dossier) -> dict[str, Any]:
             facts[f"source:{part.name}:state"] = part.state
         elif part.rows is not None or part.tokens is not None:
             facts |= {f"source:{part.name}:{key}": getattr(part, key) for key in ("rows", "tokens", "basis")}
-    limitations = [said.state for said in one.disclosures.values() if said.section == "limitations"]
     card = {
         "modelParameters": {"datasets": [{"ref": str(ref)} for ref in one.corpora]},
-        "considerations": {"technicalLimitations": limitations},
+        "considerations": {"technicalLimitations": names.stated(one, "limitations")},
     }
     git = one.manifest.git if one.manifest else None
     return {
@@ -101,7 +100,7 @@ def _license(one: Subject, dossier: Dossier) -> dict[str, Any] | None:
     elif one.ref == dossier.subject.ref:
         text = dossier.stated("the licence", "publish.license")
     else:
-        text = (one.config if one.kind == "source" else one.config.publish).license
+        text = names.license(one)
     if not text:
         return None
     spelt = canonical(text, dossier.licenses)

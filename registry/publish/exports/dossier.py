@@ -68,6 +68,10 @@ class Dossier:
             self.sheet.note(owner, keys, f"the web address of {owner.name}", "URL")
         return found
 
+    def ask_for_hash(self, owner: Subject) -> None:
+        if owner.sha256 is None:
+            self.sheet.note(owner, ["expect", "sha256"], f"the hash of {owner.name}", "SHA256")
+
     def lone_sha256(self, subject: Subject) -> str | None:
         """An identity is a file's own hash only where there is one file."""
         return subject.sha256 if [file.sha256 for file in self.files(subject)] == [subject.sha256] else None

@@ -61,8 +61,7 @@ def _products(dossier: Dossier) -> list[dict[str, Any]]:
 def _input(one: Subject, dossier: Dossier) -> dict[str, Any]:
     if one.kind == "source":
         return _source(one, dossier)
-    if one.sha256 is None:
-        dossier.sheet.note(one, ["expect", "sha256"], f"the hash of {one.name}", "SHA256")
+    dossier.ask_for_hash(one)
     return {
         "name": str(one.ref),
         "uri": names.url(one),

@@ -15,9 +15,10 @@ def write(dossier: Dossier) -> str:
         raise subject.entity.error(f"no file of {subject.name} has a sha256", "files", hint=hint)
     urls = [file.path for file in files if "://" in file.path]
     folder = posixpath.commonprefix(urls).rpartition("/")[0] + "/" if urls else ""
-    notes = ["These hashes are declared: the registry has not measured them."] * (subject.basis == "declared")
+    notes = ["These hashes are declared: the registry has not measured them."] if subject.basis == "declared" else []
     notes += [f"Not listed, for want of a hash: {path}" for path in dossier.unhashed]
-    notes += [f"Files that lie at a URL are named from {folder}"] * bool(urls)
+    if urls:
+        notes.append(f"Files that lie at a URL are named from {folder}")
     lines = [f"# {note.translate(_ESCAPES)}" for note in notes]
     lines += [_line(file.sha256, file.path.removeprefix(folder)) for file in files]
     return "".join(f"{line}\n" for line in lines)

@@ -18,7 +18,8 @@ def render(report: Report) -> str:
     for finding in report.findings:
         name = _legal(finding.id or finding.check)
         seen[name] += 1  # GitLab drops a case whose name is repeated.
-        name += f" ({seen[name]})" * (seen[name] > 1)
+        if seen[name] > 1:
+            name += f" ({seen[name]})"
         case = SubElement(suite, "testcase", classname=subject, name=name, file=_legal(finding.file or ""), time="0")
         _result(case, finding)
     suite.set("failures", str(len(suite.findall("*/failure"))))

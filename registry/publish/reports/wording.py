@@ -1,10 +1,13 @@
 """What every format says of a finding and of a report."""
 
 from collections import Counter
+from collections.abc import Iterable
 
 from registry.model.findings import Finding, Report
 from registry.model.words import count
 from registry.text.escape import terminal
+
+RECORDS_ONLY = "records only: no data was read"
 
 
 def outcome(finding: Finding) -> str:
@@ -26,9 +29,19 @@ def in_full(finding: Finding) -> str:
     return terminal("\n".join([headline(finding), *remarks(finding), *mend]))
 
 
+def blocking(findings: Iterable[Finding]) -> Counter[str]:
+    """By status."""
+    return Counter(finding.status for finding in findings if finding.blocks)
+
+
+def tally(report: Report) -> tuple[str, str]:
+    """The verdict's word, and the counts behind it."""
+    if report.ok:
+        return "ok", f"{count(len(report.findings), 'finding')}, and none blocks"
+    return "not ok", ", ".join(f"{number} {status}" for status, number in blocking(report.findings).items())
+
+
 def verdict(report: Report) -> str:
     """It holds no user's text."""
-    blocking = Counter(finding.status for finding in report.findings if finding.blocks)
-    counts = ", ".join(f"{number} {status}" for status, number in blocking.items())
-    said = f"ok: {count(len(report.findings), 'finding')}, and none blocks" if report.ok else f"not ok: {counts}"
-    return said + " (records only: no data was read)" * report.records_only
+    said = ": ".join(tally(report))
+    return f"{said} ({RECORDS_ONLY})" if report.records_only else said

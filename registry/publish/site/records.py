@@ -12,6 +12,7 @@ from registry.model.findings import Finding
 from registry.model.gate import Approval
 from registry.model.measures import FileMeasure
 from registry.model.subject import Subject
+from registry.publish.reports import wording
 
 
 @frozen
@@ -31,7 +32,7 @@ class Checks:
 
     @property
     def blocking(self) -> Counter[str]:
-        return Counter(finding.status for finding in self.findings if finding.blocks)
+        return wording.blocking(self.findings)
 
 
 @frozen
