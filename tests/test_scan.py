@@ -292,6 +292,15 @@ def test_an_item_without_the_text_fields_is_not_passed_over(space):
     assert "scan corpus=v1 benchmark=quiz --accept REASON" in space.cli("scan", "v1", "quiz").err
 
 
+@pytest.mark.parametrize("reason", ["ITEM-0 is an idiom.", f"Everyone asks: {SHORT}"])
+def test_a_reason_cannot_publish_a_private_item(space, reason):
+    space.config("benchmark", "quiz", private=True)
+    scanned(space, ITEM)
+    before, done = space.files(), space.cli("scan", "v1", "--accept", reason)
+    assert (done.code, space.files()) == (2, before)
+    assert space.cli("scan", "v1", "--accept", "1 row, as in item-01 of the review.").code == 0
+
+
 def test_reveal_needs_a_terminal_or_a_new_file(space, tmp_path):
     space.config("benchmark", "quiz", private=True)
     scanned(space, ITEM)

@@ -107,7 +107,9 @@ def _holds_source(name: str, source: Source, corpus: Subject) -> Verdict:
     if holding:
         amount = f" with {count(holding.supply.rows, 'row')}" if holding.supply.rows else ""
         return Verdict("affected", f"it lists the source{amount}, as declared")
-    if not corpus.sources or (census and census.sources.get(UNSOURCED)):
+    if not corpus.sources:
+        return Verdict("unknown", "its config lists no sources")
+    if census and census.sources.get(UNSOURCED):
         return Verdict("unknown", "not all of its rows name a source")
     return Verdict(
         "unaffected", "no row names it, as measured" if census else "it does not list the source, as declared"

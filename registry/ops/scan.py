@@ -1,5 +1,6 @@
 """Scan a subject's corpora against benchmarks, record what was found, and accept hits."""
 
+import re
 from collections.abc import Sequence
 
 from attrs import asdict, evolve, frozen
@@ -11,7 +12,17 @@ from registry.model.configs import Benchmark
 from registry.model.entity import Entity, Ref
 from registry.model.errors import Refused, RegistryError, Unavailable
 from registry.model.scan_records import Acceptance, Scan
-from registry.model.scans import GRADES, Counts, Coverage, Hit, HitRow, Overlap, count_together, text_layout
+from registry.model.scans import (
+    GRADES,
+    SHORT_BYTES,
+    Counts,
+    Coverage,
+    Hit,
+    HitRow,
+    Overlap,
+    count_together,
+    text_layout,
+)
 from registry.model.words import count
 from registry.ops.context import Context, now
 from registry.ops.rules import rules_for
@@ -68,6 +79,8 @@ def scan(
         raise RegistryError("--accept needs a reason, and does not go with --accept-from")
     parent = None if accept_from is None else _ancestor(context, ref, accept_from)
     scanner = Scanner(context, _benchmarks(context, ref, names))
+    if accept:
+        _refuse_telling(accept, scanner)
     results = _results(context, ref, scanner)
     with writing(context.root) as writer:
         hit = [one for one in results if one.scan.counts.blocking]
@@ -106,6 +119,19 @@ def _ancestor(context: Context, ref: Ref, name: str) -> Ref:
     if ref.kind != "corpus" or parent not in context.graph.ancestors(ref):
         raise RegistryError(f"{ref} is not a corpus made from {parent.name}, so it cannot take over its acceptance")
     return parent
+
+
+def _refuse_telling(reason: str, scanner: Scanner) -> None:
+    """An id that is only a number or a word cannot be told from the reason's own words."""
+    said = " ".join(reason.casefold().split())
+    for name in (name for name, one in scanner.benchmarks.items() if one.config.private):
+        texts = scanner.items(name).texts
+        secrets = {one.item for one in texts if not (one.item.isdigit() or one.item.isalpha())}
+        secrets |= {one.text for one in texts if len(one.text) >= SHORT_BYTES}
+        for secret in (" ".join(one.casefold().split()) for one in secrets):
+            if secret in said and re.search(rf"(?<![^\W_]){re.escape(secret)}(?![^\W_])", said):
+                hint = "It goes into the record and the card, so word it without the item."
+                raise RegistryError(f"the reason names or quotes an item of {name}, which is private", hint=hint)
 
 
 def _results(context: Context, ref: Ref, scanner: Scanner) -> list[_Result]:
