@@ -1,11 +1,13 @@
 import hashlib
 import io
 import json
+import os
 from itertools import groupby
 
 import numpy as np
 import pytest
 
+from registry import Workspace
 from registry.data.diff import Side, diff_rows
 from registry.data.engine import Engine
 from registry.data.measure import guess_id, measure
@@ -220,3 +222,13 @@ def test_a_large_file_that_changes_after_its_hash_is_refused(put, tiny_pieces, m
     monkeypatch.setattr("registry.data.engine.BATCH", 1)
     with Engine(Cache(), rewrite, jobs=1) as engine, pytest.raises(RegistryError, match="changed while"):
         measure([put("a.jsonl", [{"a": 1}] * 99)], Layout(), engine)
+
+
+def test_an_opaque_file_is_named_and_does_not_hide_the_indexed_rows_beside_it(put, tmp_path):
+    put("conf/registry.yaml", "{}")
+    put("conf/corpus/v1.yaml", "files: data\nrows: {id: id}")
+    files = [put("data/a.jsonl", [{"id": 7}]), put("data/README.md", "# Notes")]
+    assert "no rows or tokens are read in data/README.md" in Workspace(tmp_path).stamp("v1").notes[0]
+    for file in files:
+        os.remove(file.location)
+    assert Workspace(tmp_path).impact(row="7").corpora == ("v1",)
