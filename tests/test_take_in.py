@@ -32,6 +32,7 @@ def two_files(ws):
     [
         f"{A}  a.txt\n{B}  b c.txt\n",
         f"{A} *a.txt\n{B} *b c.txt",
+        f"{A}  a.txt\r{B}  b c.txt\r",
         f"\ufeff{A.upper()}  ./a.txt\r\n\r\n# a comment\r\n{B}  ./b c.txt\r\n",
         f"SHA256 (a.txt) = {A}\nSHA2-256(b c.txt)= {B}\n",
         f"{A}  a.txt\n{C}  ./list\n{B}  b c.txt\n{A}  a.txt\n",

@@ -4,8 +4,6 @@ import shutil
 import sys
 from collections import Counter
 
-import yaml
-
 SOURCES = {
     "v4": {"wolf": 2580, "magicoder": 1018, "glaive": 925, "codealpaca": 372, "node-js": 265},
     "v8": {"wolf": 2959, "glaive": 1869, "codealpaca": 444, "node-js": 264, "answer-form": 161},
@@ -107,7 +105,7 @@ def test_the_chain_is_proved_scanned_signed_released_and_verified(ws, tmp_path):
         ws.config("corpus", name, parent=parent, files=f"data/{name}.jsonl", sources=dict(sources), **declared)
         run("stamp", name)
         run("check", name, "--only", "lineage,tallies,rows")
-    assert yaml.safe_load(ws.read("conf/corpus/v8.yaml"))["sources"] == SOURCES["v8"]
+    assert sources == SOURCES["v8"]
     impact = run("impact", "source=magicoder", "--json").json
     assert (impact["corpora"], impact["unknown"]) == (["v4", "v6"], [])
 
@@ -146,4 +144,6 @@ def test_the_chain_is_proved_scanned_signed_released_and_verified(ws, tmp_path):
     signers, ws.root = ws.root / "conf/allowed_signers", download
     run("verify", "--record", record, "--signers", signers)
     ws.tamper("v8.jsonl", "Answer e0.", "Answer e!.")
-    run("verify", "--record", record, "--signers", signers, code=1)
+    ws.tamper("v8.md", "1 exact", "0 exact")
+    found = run("verify", "--record", record, "--json", code=1).json["findings"]
+    assert [one["check"] for one in found if one["status"] == "fail"] == ["bytes", "documents"]

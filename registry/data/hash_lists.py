@@ -53,7 +53,7 @@ def _once(files: Iterable[FileMeasure], shown: str) -> tuple[FileMeasure, ...]:
 
 
 def _from_lines(text: str, shown: str) -> Iterator[FileMeasure]:
-    for number, line in enumerate(re.split(r"\r?\n", text), 1):
+    for number, line in enumerate(re.split(r"\r\n?|\n", text), 1):
         if not line.strip() or line.startswith("#"):
             continue
         found = _PLAIN.fullmatch(line.lstrip()) or _TAGGED.fullmatch(line.strip())

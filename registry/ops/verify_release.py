@@ -17,7 +17,7 @@ from registry.model.events import Release
 from registry.model.findings import Finding, Report
 from registry.model.gate import SIGNATURES, count_signatures, passes, settle
 from registry.model.manifest import Manifest
-from registry.model.measures import FileMeasure, identity
+from registry.model.measures import identity
 from registry.model.words import count, short, some
 from registry.ops.context import Context
 from registry.system.snapshot import work_tree
@@ -77,7 +77,7 @@ def verify_record(context: Context, record: Path, records_only: bool, signers: P
 
 def _downloaded(context: Context, release: Release, folder: Path) -> Iterator[Finding]:
     stamped = msgspec.convert(release.content.get("manifest", {}), Manifest).files
-    places = {file.path: place for file in stamped if (place := _find(folder, file))}
+    places = {file.path: place for file in stamped if (place := _find(folder, file.path))}
     found = hash_files([DataFile(path, str(place)) for path, place in places.items()], context.engine)
     hashes = {file.path: file.sha256 for file in found}
     wrong = [file for file in stamped if hashes.get(file.path) != file.sha256]
@@ -87,14 +87,16 @@ def _downloaded(context: Context, release: Release, folder: Path) -> Iterator[Fi
     if stamped and not wrong:
         message = f"sha256 {short(identity(file.sha256 for file in found))}, as released"
         yield Finding("pass", message, examined=count(len(found), "file"), check="bytes")
-    here = work_tree(folder)
-    for path, text in release.content.get("documents", {}).items():
-        if (downloaded := here.text(path) if ".." not in path else None) is not None:
+    documents = release.content.get("documents", {})
+    for path, text in documents.items():
+        # A file under one document's own name is no copy of another.
+        if (place := _find(folder, path)) and place not in {folder / other for other in documents if other != path}:
+            downloaded = work_tree(place.parent).text(place.name)
             message = f"{path} is {'' if downloaded == text else 'not '}the released text"
             yield Finding("pass" if downloaded == text else "fail", message, check="documents").at((path, 1))
 
 
-def _find(folder: Path, file: FileMeasure) -> Path | None:
+def _find(folder: Path, path: str) -> Path | None:
     """A download often lacks the leading folders. The hash decides whether the right file was found."""
-    parts = [part for part in file.path.split("/") if part not in ("", ".", "..")]
+    parts = [part for part in path.split("/") if part not in ("", ".", "..")]
     return next((place for start in range(len(parts)) if (place := folder.joinpath(*parts[start:])).is_file()), None)
