@@ -68,7 +68,10 @@ def read_items(files: Sequence[DataFile], config: Benchmark, engine: Engine) -> 
         measures.append(FileMeasure(file.path, sha256, size, split=file.split))
     for name in filter(None, [layout.id, *layout.text] if rows else ()):
         if all(row.get(name, ABSENT) is ABSENT for row in rows):
-            fields = set() if config.private else {key for row in rows if type(row.value) is dict for key in row.value}
+            if config.private:
+                hint = "Check its spelling and letter case. A private benchmark's fields are not listed."
+                raise RegistryError(f"no row has the field {name}", files[0].path, hint=hint)
+            fields = {key for row in rows if type(row.value) is dict for key in row.value}
             raise no_such_field(name, fields, files[0].path)
     for row in rows if layout.text else ():
         if all(row.get(name, ABSENT) is ABSENT for name in layout.text):
