@@ -6,8 +6,9 @@ from functools import partial
 from registry.checks.evidence import Evidence, attempt
 from registry.model.configs import Claim
 from registry.model.findings import Finding
+from registry.model.manifest import Link
 from registry.model.measures import COUNTS
-from registry.model.subject import Subject
+from registry.model.subject import Subject, recorded_change
 from registry.model.words import change_in_words, count, figure, short, some
 
 
@@ -44,31 +45,31 @@ def _as_stamped(ancestor: Subject, trained_on: bool) -> Iterator[Finding]:
 
 
 def _parents(subject: Subject, parents: list[Subject]) -> Iterator[Finding]:
+    manifest, stamp = subject.manifest, f"registry stamp {subject.ref}"
     place = subject.entity.at("parent" if subject.kind == "corpus" else "base")
-    stamp = f"registry stamp {subject.ref}"
-    if subject.manifest is None:
-        if parents:
-            yield Finding("unknown", "it is not stamped, so nothing binds it to its parents", "parents", mend=stamp)
-    elif set(subject.manifest.links) != {str(parent.ref) for parent in parents}:
+    if manifest and set(manifest.links) != {str(parent.ref) for parent in parents}:
         message = "its parents are not the ones that it was stamped on"
         yield Finding("fail", message, "parents", mend=f"{stamp} --replace").at(place)
-        return
-    if not parents:
+    elif not parents:
         yield Finding("pass", "it has no parent", "parents", "its config")
-    for parent in parents if subject.manifest else ():
-        link, id = subject.manifest.links[str(parent.ref)] if subject.manifest else None, f"parent:{parent.name}"
-        if link and link.sha256 not in (None, parent.sha256):
-            message = f"{parent.name} was {short(link.sha256)} at the stamp, and is now {short(parent.sha256)}"
-            yield Finding("fail", message, id, mend=f"{stamp} --replace").at(place)
-        elif parent.kind == "source":
-            yield Finding("pass", f"it names {parent.name} as its base, as at the stamp", id, "1 manifest").at(place)
-        elif parent.manifest is None:
-            mend = f"registry stamp {parent.ref} && {stamp}"
-            yield Finding("unknown", f"{parent.name} is only declared", id, mend=mend).at(place)
-        elif link and link.sha256 != parent.sha256:
-            yield Finding("unknown", f"{parent.name} was measured only after this stamp", id, mend=stamp).at(place)
-        else:
-            yield Finding("pass", f"{parent.name} is unchanged since the stamp", id, "2 manifests").at(place)
+    elif manifest is None:
+        yield Finding("unknown", "it is not stamped, so nothing binds it to its parents", "parents", mend=stamp)
+    else:
+        yield from (_parent(parent, manifest.links[str(parent.ref)], stamp).at(place) for parent in parents)
+
+
+def _parent(parent: Subject, link: Link, stamp: str) -> Finding:
+    id = f"parent:{parent.name}"
+    if link.sha256 not in (None, parent.sha256):
+        message = f"{parent.name} was {short(link.sha256)} at the stamp, and is now {short(parent.sha256)}"
+        return Finding("fail", message, id, mend=f"{stamp} --replace")
+    if parent.kind == "source":
+        return Finding("pass", f"it names {parent.name} as its base, as at the stamp", id, "1 manifest")
+    if parent.manifest is None:
+        return Finding("unknown", f"{parent.name} is only declared", id, mend=f"registry stamp {parent.ref} && {stamp}")
+    if link.sha256 != parent.sha256:
+        return Finding("unknown", f"{parent.name} was measured only after this stamp", id, mend=stamp)
+    return Finding("pass", f"{parent.name} is unchanged since the stamp", id, "2 manifests")
 
 
 def _change(subject: Subject, parent: Subject, evidence: Evidence) -> Iterator[Finding]:
@@ -101,8 +102,7 @@ def _claim(subject: Subject, claim: Claim, id: str, evidence: Evidence) -> Itera
 
 def _proof(subject: Subject, parent: Subject, evidence: Evidence) -> Iterator[Finding]:
     """Which sources are in force rests on the recorded change, so it is measured again wherever that can be done."""
-    link = subject.manifest.links.get(str(parent.ref)) if subject.manifest else None
-    recorded = link.change if link and link.fits(parent.sha256, parent.layout) else None
+    recorded = recorded_change(subject.manifest, parent)
     if recorded and evidence.change(subject, parent).fact != recorded:
         message = f"the recorded change from {parent.name} is not what the rows show"
         yield Finding("fail", message, f"proof:{parent.name}", mend=f"registry stamp {subject.ref}")

@@ -64,9 +64,9 @@ def _relabelled(corpus: Subject, name: str, evidence: Evidence) -> Iterator[Find
     source, id = evidence.rules.forbidden[name], f"forbidden:{name}"
 
     def paired(one: Ref) -> dict[Ref, dict[str, int]]:
-        links = manifest.links if (manifest := evidence.subject(one).manifest) else {}
-        changes = {parent: link.change for parent in evidence.subject(one).links if (link := links.get(str(parent)))}
-        return {parent: one.carried for parent, one in changes.items() if one and any(one.carried.values())}
+        child = evidence.subject(one)
+        changes = {parent: link.change for parent in child.links if (link := child.link(parent))}
+        return {parent: change.carried for parent, change in changes.items() if change and any(change.carried.values())}
 
     for one in map(evidence.subject, reach([corpus.ref], paired)):
         named = rows_from(name, source, one.manifest.census.sources) if one.manifest and one.manifest.census else 0

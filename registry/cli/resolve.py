@@ -12,8 +12,7 @@ from registry.cli.command import Session, command
 from registry.cli.facts import Facts, commit_in_words, upstream_facts
 from registry.cli.screen import Cell, bold, dim, tinted
 from registry.model.canonical import flat
-from registry.model.measures import RowCounts
-from registry.model.words import change_in_words, count, short, size_in_words, some
+from registry.model.words import change_basis, change_in_words, count, short, size_in_words, some
 from registry.ops.context import SUBJECTS
 from registry.ops.resolve import Resolution
 
@@ -72,7 +71,7 @@ def _corpora(found: Resolution) -> Facts:
 def _history(found: Resolution) -> Facts:
     yield "lineage", some(found.lineage, MOST_LISTED)
     if found.change:
-        basis = "measured" if isinstance(found.change, RowCounts) else "declared"
+        basis = change_basis(found.change)
         yield "change", f"{change_in_words(found.change)}  ({basis})"
     yield "runs", some(found.runs, MOST_LISTED)
     yield "generators", some(found.generators, MOST_LISTED)

@@ -45,12 +45,17 @@ class Ledger:
     def manifest(self, ref: Ref) -> Manifest | None:
         return None if ref.kind == "source" else self.record(manifest_path(ref), Manifest, ref)
 
-    def listing(self, ref: Ref) -> Manifest | None:
+    def hash_list(self, ref: Ref) -> Manifest | None:
         """Hashes that were taken in from someone else's list. They are declared, and leave the status as it is."""
-        return self.record(listing_path(ref), Manifest, ref)
+        return self.record(hash_list_path(ref), Manifest, ref)
 
     def files(self, manifest: Manifest) -> tuple[FileMeasure, ...]:
         return manifest.files if manifest.file_list is None else self._apart(manifest.file_list, FileList).files
+
+    def recorded_files(self, ref: Ref) -> tuple[FileMeasure, ...]:
+        """As stamped, or else as a list of hashes declares them."""
+        record = self.manifest(ref) or self.hash_list(ref)
+        return self.files(record) if record else ()
 
     def upstream(self, ref: Ref) -> Upstream | None:
         return self.record(manifest_path(ref), Upstream, ref) if ref.kind == "source" else None
@@ -140,7 +145,7 @@ def manifest_path(ref: Ref) -> str:
     return f"manifests/{ref.kind}/{ref.name}.json"
 
 
-def listing_path(ref: Ref) -> str:
+def hash_list_path(ref: Ref) -> str:
     return f"manifests/declared/{ref.kind}/{ref.name}.json"
 
 

@@ -40,7 +40,7 @@ def composition(subject: Subject) -> list[Part]:
 
 def _part(subject: Subject, name: str, holding: Holding) -> Part:
     source, supply = holding.source, holding.supply
-    census = subject.manifest.census if subject.manifest and subject.manifest.layout.source else None
+    census = subject.source_census
     tokens = rows_from(name, source, census.source_tokens) if census and census.source_tokens else None
     return Part(
         name,

@@ -5,9 +5,8 @@ from collections.abc import Iterable
 from attrs import frozen
 
 from registry.model.entity import Ref
-from registry.model.measures import RowCounts
 from registry.model.subject import Subject
-from registry.model.words import change_in_words
+from registry.model.words import change_basis, change_in_words
 
 
 @frozen
@@ -54,9 +53,16 @@ def view_of(subjects: Iterable[Subject], focus: Ref | None = None, problems: tup
 def _node(subject: Subject) -> Node:
     change, size = subject.change, subject.size
     return Node(
-        *(str(subject.ref), subject.name, subject.kind, subject.status, subject.basis),
-        *(subject.sha256, size.rows, size.tokens, tuple(map(str, subject.links))),
+        id=str(subject.ref),
+        name=subject.name,
+        kind=subject.kind,
+        status=subject.status,
+        basis=subject.basis,
+        sha256=subject.sha256,
+        rows=size.rows,
+        tokens=size.tokens,
+        links=tuple(map(str, subject.links)),
         change=change_in_words(change) if change else None,
-        change_basis=None if change is None else "measured" if isinstance(change, RowCounts) else "declared",
+        change_basis=None if change is None else change_basis(change),
         labels=subject.config.labels,
     )

@@ -7,7 +7,7 @@ from attrs import evolve
 from registry.model.configs import Source, Supply
 from registry.model.manifest import Manifest
 from registry.model.measures import UNSOURCED
-from registry.model.subject import Holding, Subject
+from registry.model.subject import Holding, Subject, recorded_change
 
 
 def rows_from(name: str, source: Source, counts: Mapping[str, int]) -> int:
@@ -58,10 +58,9 @@ def _unlisted(name: str, holding: Holding, parent: Subject, manifest: Manifest |
         return unproven
     if rows_from(name, holding.source, manifest.census.sources):
         return carried
-    link = manifest.links.get(str(parent.ref))
-    if link is None or link.change is None or not link.fits(parent.sha256, parent.layout):
+    if (change := recorded_change(manifest, parent)) is None:
         return unproven
-    paired = link.change.carried
+    paired = change.carried
     if rows_from(name, holding.source, paired):
         return carried
     if any(paired.values()) and not _names_all_its_rows(name, holding, parent, paired):

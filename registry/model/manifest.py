@@ -46,10 +46,6 @@ class Link:
     layout: Layout | None = None
     change: RowCounts | None = None
 
-    def fits(self, sha256: str | None, layout: Layout) -> bool:
-        """Whether the parent is still what the change was measured against."""
-        return (self.sha256, self.layout) == (sha256, layout)
-
 
 @frozen
 class ClaimProof:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, Protocol
 
 from attrs import evolve
 
-from registry.model.configs import Change, Corpus, Layout, License, Releasable, Size, Source
+from registry.model.configs import Corpus, Layout, License, Releasable, Size, Source, Supply
 from registry.model.duties import duties
 from registry.model.entity import Entity, Ref
 from registry.model.errors import did_you_mean
@@ -13,15 +13,15 @@ from registry.model.events import Status
 from registry.model.holdings import holdings, merged
 from registry.model.lineage import DESCENT, Graph, refer
 from registry.model.manifest import Manifest
-from registry.model.measures import RowCounts, identity
-from registry.model.subject import Obligation, Subject
+from registry.model.measures import identity
+from registry.model.subject import Obligation, Subject, recorded_change
 
 Obligations = dict[str, Obligation]
 
 
 class Records(Protocol):
     def manifest(self, ref: Ref) -> Manifest | None: ...
-    def listing(self, ref: Ref) -> Manifest | None: ...
+    def hash_list(self, ref: Ref) -> Manifest | None: ...
     def status(self, ref: Ref) -> Status: ...
 
 
@@ -61,47 +61,58 @@ class Resolver:
             return manifest.sha256, manifest.size
         if not isinstance(config, Releasable):
             return None, Size()
-        listing = self.records.listing(ref) or Manifest()
+        listed = self.records.hash_list(ref) or Manifest()
         pinned = [pin.sha256 or "" for pins in config.files.values() for pin in pins]
-        sha256 = config.expect.sha256 or listing.sha256 or (identity(pinned) if pinned and all(pinned) else None)
+        sha256 = config.expect.sha256 or listed.sha256 or (identity(pinned) if pinned and all(pinned) else None)
         stated = {name: getattr(config.expect, name) for name in ("rows", "bytes", "files", "tokens")}
-        return sha256, evolve(listing.size, **{name: value for name, value in stated.items() if value is not None})
+        return sha256, evolve(listed.size, **{name: value for name, value in stated.items() if value is not None})
+
+    def trained_on(self, run: Ref, corpus: Ref) -> str | None:
+        """The corpus's sha256 at the run's stamp or, with none, as it is now."""
+        manifest = self.records.manifest(run)
+        link = manifest.links.get(str(corpus)) if manifest else None
+        return link.sha256 if link else self.figures(corpus)[0]
 
     def _fold(self, ref: Ref) -> Subject:
         entity = self.graph.catalog.entity(ref)
         config, manifest = entity.config, self.records.manifest(ref)
         links = [self._bare[one] for one in self.graph.above(ref, *DESCENT)]
         if isinstance(config, Corpus):
-            for index, claim in enumerate(config.claims):
-                refer(self.graph.catalog, entity, claim.other, ("corpus",), "claims", index, claim.relation)
-            named = {name: self._bare[Ref("source", name)].config for name in config.sources or ()}
-            listed = None if config.sources is None else {name: (named[name], config.sources[name]) for name in named}
-            sources = holdings(listed, links, manifest)
+            self._refuse_unknown_claims(entity)
+            sources = holdings(self._listed(config), links, manifest)
             layout, corpora = config.rows or (links[0].layout if links else Layout()), [ref]
         else:
             sources = merged(link.sources for link in links)
             layout, corpora = Layout(format="bytes"), [one for link in links for one in link.corpora]
         flow = self._flows[ref] = self._flow(entity)
+        writers = [*self.graph.above(ref, "generated_by"), *(one for link in links for one in link.writers)]
+        sha256, size = self.figures(ref)
         return Subject(
-            entity,
-            manifest,
-            self.records.status(ref),
-            *self.figures(ref),
+            entity=entity,
+            manifest=manifest,
+            status=self.records.status(ref),
+            sha256=sha256,
+            size=size,
             layout=layout,
             links=tuple(link.ref for link in links),
-            change=_change(config, manifest, links[0]) if links else None,
+            change=(recorded_change(manifest, links[0]) or getattr(config, "change", None)) if links else None,
             corpora=tuple(dict.fromkeys(corpora)),
             sources=sources,
             bases=_union(self._models(base) for base in self.graph.above(ref, "base")),
             generators=_union([flow.generators, *(self._flows[Ref("source", name)].generators for name in sources)]),
-            writers=tuple(
-                dict.fromkeys(
-                    [*self.graph.above(ref, "generated_by"), *(one for link in links for one in link.writers)]
-                )
-            ),
+            writers=tuple(dict.fromkeys(writers)),
             disclosures=flow.disclosures,
             dropped=_union([*(link.dropped for link in links), getattr(config, "dropped", {})]),
         )
+
+    def _refuse_unknown_claims(self, entity: Entity[Corpus]) -> None:
+        for index, claim in enumerate(entity.config.claims):
+            refer(self.graph.catalog, entity, claim.other, ("corpus",), "claims", index, claim.relation)
+
+    def _listed(self, config: Corpus) -> dict[str, tuple[Source, Supply]] | None:
+        if config.sources is None:
+            return None
+        return {name: (self._bare[Ref("source", name)].config, supply) for name, supply in config.sources.items()}
 
     def _models(self, ref: Ref) -> dict[str, Source]:
         """The published models whose terms bind this one: itself, or what a run was started from."""
@@ -121,13 +132,6 @@ class Resolver:
         wordings = {id: one.accept for id, one in config.disclosures.items() if not one.state and not one.never}
         accepted = _union([*(flow.accepted for flow in above), wordings])
         return Flow(_added_up([inherited, *_declared(entity)]), _union(generators), accepted)
-
-
-def _change(config: Any, manifest: Manifest | None, parent: Subject) -> RowCounts | Change | None:
-    """As measured, while the first parent is what it was measured against, and otherwise as declared."""
-    link = manifest.links.get(str(parent.ref)) if manifest else None
-    measured = link.change if link and link.fits(parent.sha256, parent.layout) else None
-    return measured or getattr(config, "change", None)
 
 
 def _declared(entity: Entity[Any]) -> list[Obligations]:

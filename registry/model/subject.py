@@ -7,8 +7,8 @@ from attrs import frozen
 from registry.model.configs import Change, Expect, Layout, Size, Source, Supply
 from registry.model.entity import Entity, Place, Ref
 from registry.model.events import Status
-from registry.model.manifest import Manifest
-from registry.model.measures import RowCounts, identity
+from registry.model.manifest import Link, Manifest
+from registry.model.measures import Census, RowCounts, identity
 
 
 @frozen
@@ -90,6 +90,21 @@ class Subject:
     @property
     def splits(self) -> dict[str, Size]:
         return self.manifest.splits if self.manifest else getattr(self.config, "expect", Expect()).splits
+
+    @property
+    def source_census(self) -> Census | None:
+        """The stamp's census, if its rows were counted by source."""
+        return self.manifest.census if self.manifest and self.manifest.layout.source else None
+
+    def link(self, above: Ref) -> Link | None:
+        """What the stamp recorded of a parent, or of a run's corpus or base."""
+        return self.manifest.links.get(str(above)) if self.manifest else None
+
+
+def recorded_change(manifest: Manifest | None, parent: Subject) -> RowCounts | None:
+    """The change that a stamp measured, while the parent is still what it was measured against."""
+    link = manifest.links.get(str(parent.ref)) if manifest else None
+    return link.change if link and (link.sha256, link.layout) == (parent.sha256, parent.layout) else None
 
 
 def bytes_id(subject: Subject) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from registry.model.measures import COUNTS
+from registry.model.measures import COUNTS, RowCounts
 
 
 def count(number: int, noun: str, plural: str | None = None) -> str:
@@ -35,6 +35,10 @@ def change_in_words(change: object) -> str:
     if None in counts.values():
         return ", ".join([*parts, "the rest unstated"]) if parts else "change unstated"
     return ", ".join(parts) or "the same rows"
+
+
+def change_basis(change: object) -> str:
+    return "measured" if isinstance(change, RowCounts) else "declared"
 
 
 def size_category(rows: int) -> str:

@@ -10,7 +10,7 @@ from attrs import evolve
 
 from registry.config.yaml_text import dump
 from registry.data.measure import guess_id
-from registry.ledger.store import listing_path, manifest_path, writing
+from registry.ledger.store import hash_list_path, manifest_path, writing
 from registry.model.canonical import plain
 from registry.model.configs import Layout
 from registry.model.entity import Ref
@@ -118,7 +118,7 @@ def _unfinished(context: Context, ref: Ref) -> bool:
     """An `add` that was cut short leaves its config and no record. `write` goes on only if the config is the same."""
     ((path, empty),), read = _files({ref: {}}).items(), context.snapshot.read
     ours = (read(path) or b"").startswith(empty.splitlines()[0])
-    return ours and read(manifest_path(ref)) is None and read(listing_path(ref)) is None
+    return ours and read(manifest_path(ref)) is None and read(hash_list_path(ref)) is None
 
 
 def _taken(ref: Ref, file: str) -> Refused:

@@ -13,8 +13,8 @@ from registry.model.entity import Ref
 from registry.model.errors import RegistryError, Unavailable
 from registry.model.measures import COUNTS, RowCounts
 from registry.model.rows import ChangedRow, RowDiff
-from registry.model.subject import Subject
-from registry.model.words import change_in_words, short, some
+from registry.model.subject import Subject, recorded_change
+from registry.model.words import change_basis, change_in_words, short, some
 from registry.ops.context import Context
 from registry.ops.operands import Operand, operand
 from registry.ops.privacy import hides_rows
@@ -91,8 +91,7 @@ def _sides(old: Operand, new: Operand, id: str | None) -> tuple["Side", "Side"]:
 
 def _described(found: Diff, old: Operand, new: Operand, before: Subject, after: Subject) -> Diff:
     def files(one: Operand, subject: Subject) -> dict[str, str]:
-        record = subject.manifest or one.context.ledger.listing(subject.ref)
-        listed = one.context.ledger.files(record) if record else ()
+        listed = one.context.ledger.recorded_files(subject.ref)
         # Each version has a folder of its own, so files are compared by their names within it.
         folder = commonprefix([file.path for file in listed]).rfind("/") + 1
         return {file.path[folder:]: file.sha256 for file in listed}
@@ -116,11 +115,10 @@ def _described(found: Diff, old: Operand, new: Operand, before: Subject, after: 
 
 
 def _trained_on(context: Context, run: Subject) -> tuple[object, str]:
-    stamped = run.manifest.links if run.manifest else {}
-    mix = []
-    for name, share in run.config.corpus.items():
-        link = stamped.get(f"corpus={name}")
-        mix.append((name, link.sha256 if link else context.resolver.figures(Ref("corpus", name))[0], share.weight))
+    mix = [
+        (name, context.resolver.trained_on(run.ref, Ref("corpus", name)), share.weight)
+        for name, share in run.config.corpus.items()
+    ]
     words = [f"{name} ({short(sha256)}){'' if weight is None else f' × {weight}'}" for name, sha256, weight in mix]
     return [(sha256 or name, weight) for name, sha256, weight in mix], ", ".join(words)
 
@@ -135,7 +133,7 @@ def _related(found: Diff, old: Operand, new: Operand, before: Ref, after: Ref) -
     for one, line in zip((old, new), lines, strict=True):
         for subject in (one.context.resolver.bare(ref) for ref in reversed(line) if ref not in common):
             if subject.change:
-                basis = "measured" if isinstance(subject.change, RowCounts) else "declared"
+                basis = change_basis(subject.change)
                 steps[f"{subject.links[0].name} → {subject.name}"] = f"{change_in_words(subject.change)} ({basis})"
     nearest = next((ref for ref in (before, after) if ref in common), next(iter(common)))
     return evolve(found, ancestor=nearest.name, steps=steps)
@@ -171,17 +169,14 @@ def _unread(found: Diff, before: Subject, after: Subject, reason: str) -> Diff:
         basis = "measured" if before.manifest and after.manifest else "declared"
         return evolve(found, basis=basis, rows=counts_of(Change(), before.size.rows, False), order="kept")
     for parent, child in ((before, after), (after, before)):
-        link = child.manifest.links.get(str(parent.ref)) if child.manifest else None
-        change = link.change if link and link.fits(parent.sha256, parent.layout) else None
-        if (
-            change is None
-            and child.links[:1] == (parent.ref,)
-            and (link is None or link.sha256 in (None, parent.sha256))
-        ):
-            change = child.config.change
-        if change:
-            basis = "measured" if isinstance(change, RowCounts) else "declared"
-            return evolve(
-                found, basis=basis, rows=counts_of(change, parent.size.rows, child is before), order=change.order
-            )
+        if change := _step(parent, child):
+            counts = counts_of(change, parent.size.rows, backwards=child is before)
+            return evolve(found, basis=change_basis(change), rows=counts, order=change.order)
     return found
+
+
+def _step(parent: Subject, child: Subject) -> RowCounts | Change | None:
+    """As recorded or else as declared, unless the child was stamped on other bytes of the parent."""
+    link = child.link(parent.ref)
+    applies = child.links[:1] == (parent.ref,) and (link is None or link.sha256 in (None, parent.sha256))
+    return recorded_change(child.manifest, parent) or (child.config.change if applies else None)

@@ -1,7 +1,6 @@
 """The evidence that checks ask for, fetched from one context."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from functools import cache, cached_property
 from hashlib import sha256
 from itertools import islice
@@ -21,7 +20,7 @@ from registry.model.measures import Census, ClaimResult, FileMeasure, RowCounts
 from registry.model.policy import Rules
 from registry.model.scan_records import Standing
 from registry.model.scans import Overlap
-from registry.model.subject import Subject
+from registry.model.subject import Subject, recorded_change
 from registry.model.upstream import Upstream
 from registry.ops.context import RELEASABLE, Context
 from registry.ops.privacy import hides_rows
@@ -142,9 +141,8 @@ class Gathered:
             return Seen(self._diff(subject.ref, parent.ref, 0).counts, True)
         except Unavailable:
             manifest = subject.manifest
-            link = manifest.links.get(str(parent.ref)) if manifest and manifest.layout == subject.layout else None
-            if link and link.change and link.fits(parent.sha256, parent.layout):
-                return Seen(link.change, False)
+            if manifest and manifest.layout == subject.layout and (recorded := recorded_change(manifest, parent)):
+                return Seen(recorded, False)
             raise
 
     def examples(self, subject: Subject, parent: Subject, kinds: Sequence[str]) -> list[str]:
@@ -226,8 +224,11 @@ class Gathered:
 
         found = {}
         for ref in self.context.catalog.refs(*RELEASABLE):
-            with suppress(*(() if ref == self.ref else (RegistryError,))):
+            try:
                 found[str(ref)] = figures_of(self.context.resolver.bare(ref))
+            except RegistryError:
+                if ref == self.ref:  # Another subject's broken config does not stop this release.
+                    raise
         return found
 
     def gate_files(self) -> set[str]:

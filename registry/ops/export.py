@@ -80,7 +80,7 @@ def _refuse_broken_links(data: Training) -> None:
     """An export would otherwise name, as what a version was made from, bytes that it was not made from."""
     for one in data.lineage:
         for above in map(data.resolve, one.links):
-            link = one.manifest.links.get(str(above.ref)) if one.manifest else None
+            link = one.link(above.ref)
             if link and link.sha256 and link.sha256 != above.sha256:
                 message = (
                     f"{one.name} was stamped on {above.name} {short(link.sha256)}, which is now {short(above.sha256)}"

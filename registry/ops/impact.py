@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from attrs import frozen
 
@@ -11,10 +11,13 @@ from registry.model.entity import Ref
 from registry.model.errors import RegistryError, Unavailable
 from registry.model.holdings import rows_from
 from registry.model.measures import UNSOURCED
-from registry.model.subject import Subject
+from registry.model.subject import Subject, recorded_change
 from registry.model.words import count
 from registry.ops.context import Context
 from registry.ops.survey import readable
+
+if TYPE_CHECKING:
+    from registry.data.diff import Side
 
 Answer = Literal["affected", "unknown", "unaffected"]
 GRAVITY = ("affected", "unknown", "unaffected").index
@@ -51,31 +54,28 @@ def impact(context: Context, source: str | None, row: str | None) -> Impact:
     else:
         holds, query = partial(_holds_row, context, {}, str(row)), f"row {row}"
     subjects, problems = readable(context)
+    apart = Verdict("unaffected", "nothing that it rests on is affected")
     for ref, subject in subjects.items():
         if ref not in verdicts:
-            own = (
-                holds(subject)
-                if ref.kind == "corpus"
-                else Verdict("unaffected", "nothing that it rests on is affected")
-            )
+            own = holds(subject) if ref.kind == "corpus" else apart
             verdicts[ref] = min([own, *_inherited(context, subject, verdicts)], key=lambda one: GRAVITY(one.answer))
     verdicts |= {ref: Verdict("unknown", problem.partition("\n")[0]) for ref, problem in problems.items()}
-    verdicts = {ref: verdict for ref, verdict in verdicts.items() if ref.kind != "source"}
+    return _summed_up(query, {ref: one for ref, one in verdicts.items() if ref.kind != "source"}, subjects)
 
-    def named(answer: Answer, *kinds: str) -> tuple[str, ...]:
-        return tuple(ref.name for ref, one in verdicts.items() if one.answer == answer and ref.kind in (kinds or ref))
 
-    affected = [subjects[ref] for ref, one in verdicts.items() if one.answer == "affected"]
-    releases = tuple(one.name for one in affected if one.status == "released")
-    by_subject = {str(ref): verdict for ref, verdict in verdicts.items()}
+def _summed_up(query: str, verdicts: dict[Ref, Verdict], subjects: dict[Ref, Subject]) -> Impact:
+    def answering(answer: Answer) -> list[Ref]:
+        return [ref for ref, one in verdicts.items() if one.answer == answer]
+
+    affected = answering("affected")
     return Impact(
-        query,
-        named("affected", "corpus"),
-        named("affected", "run"),
-        releases,
-        named("unknown"),
-        named("unaffected"),
-        by_subject,
+        query=query,
+        corpora=tuple(ref.name for ref in affected if ref.kind == "corpus"),
+        runs=tuple(ref.name for ref in affected if ref.kind == "run"),
+        releases=tuple(ref.name for ref in affected if subjects[ref].status == "released"),
+        unknown=tuple(ref.name for ref in answering("unknown")),
+        unaffected=tuple(ref.name for ref in answering("unaffected")),
+        verdicts={str(ref): verdict for ref, verdict in verdicts.items()},
     )
 
 
@@ -97,7 +97,7 @@ def _inherited(context: Context, subject: Subject, verdicts: dict[Ref, Verdict])
 
 def _holds_source(name: str, source: Source, corpus: Subject) -> Verdict:
     holding = corpus.sources.get(name)
-    census = corpus.manifest.census if corpus.manifest and corpus.manifest.layout.source else None
+    census = corpus.source_census
     if census and (rows := rows_from(name, source, census.sources)):
         return Verdict("affected", f"it supplies {count(rows, 'row')}, as measured")
     if holding and holding.state == "unproven":
@@ -118,7 +118,6 @@ def _holds_source(name: str, source: Source, corpus: Subject) -> Verdict:
 
 def _holds_row(context: Context, known: dict[Ref, set[str]], row: str, corpus: Subject) -> Verdict:
     """A row is followed through renames. `known` gathers the ids that it has had down to each corpus."""
-    from registry.data.diff import changed_rows
     from registry.data.lookup import holds_row
     from registry.ops.operands import Operand
 
@@ -126,19 +125,27 @@ def _holds_row(context: Context, known: dict[Ref, set[str]], row: str, corpus: S
     try:
         side = Operand(corpus.name, context, corpus).side(corpus.layout)
         for parent in map(context.resolver.bare, corpus.links):
-            link = corpus.manifest.links.get(str(parent.ref)) if corpus.manifest else None
-            if not any(holds_row(side, one, context.engine) for one in ids) and not (
-                link and link.change and not link.change.renamed
-            ):
-                rows = changed_rows(Operand(parent.name, context, parent).side(parent.layout), side, context.engine)
-                renamed = [(one.old, one.new) for one in rows if one.kind == "renamed"]
-                if not all(old and new for old, new in renamed):
-                    raise Unavailable(f"rows were renamed from {parent.name}, and cannot be read")
-                old_id, new_id = parent.layout.id or "", corpus.layout.id or ""
-                ids |= {str(new.get(new_id)) for old, new in renamed if old and new and str(old.get(old_id)) in ids}
+            change = recorded_change(corpus.manifest, parent)
+            if (change is None or change.renamed) and not any(holds_row(side, one, context.engine) for one in ids):
+                ids |= _renamed(context, parent, side, ids)
         held = next((one for one in sorted(ids) if holds_row(side, one, context.engine)), None)
     except Unavailable as error:
         return Verdict("unknown", error.message)
     if held is None:
         return Verdict("unaffected", "no row has that id, as measured")
-    return Verdict("affected", "it holds the row" + f", renamed to {held}" * (held != row))
+    return Verdict("affected", "it holds the row" if held == row else f"it holds the row, renamed to {held}")
+
+
+def _renamed(context: Context, parent: Subject, child: "Side", ids: set[str]) -> set[str]:
+    """The ids in the child of the renamed rows that had these in the parent."""
+    from registry.data.diff import changed_rows
+    from registry.ops.operands import Operand
+
+    rows = changed_rows(Operand(parent.name, context, parent).side(parent.layout), child, context.engine)
+    found = set()
+    for row in (one for one in rows if one.kind == "renamed"):
+        if not (row.old and row.new):
+            raise Unavailable(f"rows were renamed from {parent.name}, and cannot be read")
+        if str(row.old.get(parent.layout.id or "")) in ids:
+            found.add(str(row.new.get(child.layout.id or "")))
+    return found

@@ -38,8 +38,8 @@ class Readings:
         return self.context.ledger.files(subject.manifest) if subject.manifest else ()
 
     def listed(self, subject: Subject) -> tuple[FileMeasure, ...]:
-        listing = self.context.ledger.listing(subject.ref)
-        return self.context.ledger.files(listing) if listing else ()
+        hash_list = self.context.ledger.hash_list(subject.ref)
+        return self.context.ledger.files(hash_list) if hash_list else ()
 
     def file(self, path: str) -> DataFile | None:
         """One file under the data root."""
@@ -65,10 +65,9 @@ class Readings:
         """The subject's files, if they are all here and are the bytes that it stands for."""
         reading = self.reading(subject)
         if reading.missing or not reading.files:
-            raise Unavailable(
-                f"the files of {subject.name} are not here{': ' * bool(reading.missing)}{some(reading.missing, 2)}",
-                hint="Put them under the data root, or name it with --data-root.",
-            )
+            lack = f": {some(reading.missing, 2)}" if reading.missing else ""
+            hint = "Put them under the data root, or name it with --data-root."
+            raise Unavailable(f"the files of {subject.name} are not here{lack}", hint=hint)
         if subject.manifest and not same_bytes(self.stamped(subject), reading.files):
             raise Unavailable(
                 f"the files of {subject.name} are not the stamped ones", hint=f"registry verify {subject.ref}"

@@ -53,15 +53,24 @@ def resolve(context: Context, text: str, overrides: Sequence[str] = ()) -> Resol
     context, ref = context.at(text)
     if overrides:
         context = context.over(context.snapshot, {ref: [_relative(override, ref) for override in overrides]})
-    subject = context.resolver.subject(ref, context.licenses)
-    if any(context.ledger.event_paths.get(one) for one in subject.corpora):
-        subject = _with_scans(context, subject)
+    return _resolution(context, _subject(context, ref), preview=bool(overrides))
+
+
+def _resolution(context: Context, subject: Subject, preview: bool) -> Resolution:
+    ref = subject.ref
     manifest, size, release = subject.manifest, subject.size, context.ledger.release(ref)
     runs, problems = runs_of(context, subject)
     withdrawals = context.ledger.events(ref, Withdrawal) if subject.status == "withdrawn" else []
     return Resolution(
-        *(ref.name, ref.kind, subject.status, subject.basis, subject.sha256),
-        *(size.rows, size.bytes, size.files, size.tokens),
+        name=subject.name,
+        kind=subject.kind,
+        status=subject.status,
+        basis=subject.basis,
+        sha256=subject.sha256,
+        rows=size.rows,
+        bytes=size.bytes,
+        files=size.files,
+        tokens=size.tokens,
         splits=subject.splits,
         git=manifest.git if manifest else None,
         lineage=tuple(one.name for one in context.graph.ancestors(ref)),
@@ -75,22 +84,22 @@ def resolve(context: Context, text: str, overrides: Sequence[str] = ()) -> Resol
         revision=release.revision if release else None,
         withdrawn=tuple(one.reason for one in withdrawals),
         config=subject.entity.composed,
-        preview=bool(overrides),
+        preview=preview,
         problems=tuple(problems),
         upstream=context.ledger.upstream(ref),
     )
 
 
-def _with_scans(context: Context, subject: Subject) -> Subject:
-    from registry.ops.rules import rules_for
-    from registry.ops.scan_records import owing, was_scanned
+def _subject(context: Context, ref: Ref) -> Subject:
+    """The policies are read, and their modules loaded, only where a scan adds to what the card must state."""
+    subject = context.resolver.subject(ref, context.licenses)
+    if any(context.ledger.event_paths.get(one) for one in subject.corpora):
+        from registry.ops.rules import rules_for
+        from registry.ops.scan_records import owing, was_scanned
 
-    ref = subject.ref
-    return (
-        owing(context, ref, rules_for(context, context, ref), context.licenses)
-        if was_scanned(context, ref)
-        else subject
-    )
+        if was_scanned(context, ref):
+            return owing(context, ref, rules_for(context, context, ref), context.licenses)
+    return subject
 
 
 def _relative(override: str, ref: Ref) -> str:
@@ -118,9 +127,7 @@ def runs_of(context: Context, subject: Subject) -> tuple[list[str], list[str]]:
 
 def inputs_of(context: Context, run: Ref) -> set[Ref | str]:
     """What a run names, and the sha256 of each corpus as it was trained on."""
-    stamped = manifest.links if (manifest := context.ledger.manifest(run)) else {}
-    corpora = context.graph.above(run, "corpus")
-    hashes = [stamped[str(one)].sha256 if str(one) in stamped else context.resolver.figures(one)[0] for one in corpora]
+    hashes = [context.resolver.trained_on(run, corpus) for corpus in context.graph.above(run, "corpus")]
     return {*context.graph.above(run, "corpus", "base"), *filter(None, hashes)}
 
 

@@ -102,8 +102,7 @@ def _diff(context: Context, parent: Subject, subject: Subject) -> Diff:
 
 def _files(context: Context, subject: Subject) -> tuple[FileMeasure, ...]:
     """From records only: a config's spelling of its files may hold a local path or a URL's credentials."""
-    record = subject.manifest or context.ledger.listing(subject.ref)
-    return context.ledger.files(record) if record else ()
+    return context.ledger.recorded_files(subject.ref)
 
 
 def _as_released(release: Release, digest_now: str | None) -> Checks:

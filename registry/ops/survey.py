@@ -121,7 +121,7 @@ def _hash(context: Context, path: Path) -> str:
 def _hashes(context: Context, subject: Subject) -> Iterable[Match]:
     if subject.kind == "source":
         return []
-    config, record = subject.config, subject.manifest or context.ledger.listing(subject.ref)
+    config, record = subject.config, subject.manifest or context.ledger.hash_list(subject.ref)
     pins = subject.manifest or config
     files = context.ledger.files(record) if record else [pin for pins in config.files.values() for pin in pins]
     groups = {"file": files if len(files) > 1 else (), "code": pins.code, "artifact": pins.artifacts.values()}

@@ -11,7 +11,7 @@ from attrs import evolve
 
 from registry.data import hash_lists
 from registry.data.remote import is_url, public_name
-from registry.ledger.store import listing_path
+from registry.ledger.store import hash_list_path
 from registry.model.entity import Ref
 from registry.model.errors import RegistryError
 from registry.model.manifest import Manifest, size_of
@@ -45,7 +45,7 @@ def take_in(
     configs = add.describe(context, ref, entries, parents, sources, license)
     add.lay_out(configs[ref], add.drafted(context, configs).resolver.bare(ref), id, source_field)
     listing = Manifest(identity(file.sha256 for file in files), size_of(files), files=tuple(files))
-    add.write(context, configs, listing_path(ref), ref, listing)
+    add.write(context, configs, hash_list_path(ref), ref, listing)
     return _declared(ref, listing)
 
 
@@ -72,7 +72,7 @@ def _declared(ref: Ref, listing: Manifest) -> Stamp:
         code=(),
         artifacts={},
         changes={},
-        manifest=listing_path(ref),
+        manifest=hash_list_path(ref),
         written=True,
         notes=(f"No data was read. Where the files are, `registry stamp {ref}` holds them to these hashes.",),
         basis="declared",

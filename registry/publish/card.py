@@ -7,10 +7,9 @@ from registry.forms import names
 from registry.model.composition import composition
 from registry.model.configs import License
 from registry.model.licenses import canonical, hub_label, lookup
-from registry.model.measures import RowCounts
 from registry.model.subject import Subject
 from registry.model.training import training
-from registry.model.words import change_in_words, sentence, size_category
+from registry.model.words import change_basis, change_in_words, sentence, size_category
 from registry.publish import facets
 from registry.text.escape import markdown
 from registry.text.tables import table
@@ -106,7 +105,7 @@ def _sources(subject: Subject, licenses: Mapping[str, License]) -> str:
 def _lineage(subject: Subject, ancestors: Sequence[Subject]) -> str:
     def row(one: Subject) -> tuple[object, ...]:
         change = one.change
-        how = change and f"{change_in_words(change)} ({'measured' if isinstance(change, RowCounts) else 'declared'})"
+        how = change and f"{change_in_words(change)} ({change_basis(change)})"
         made_from = ", ".join(ref.name for ref in one.links)
         return one.name, one.kind, one.sha256 and one.sha256[:12], one.size.rows, one.basis, made_from, how
 
