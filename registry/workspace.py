@@ -164,6 +164,8 @@ class Workspace:
                     raise RegistryError("--upstream goes with none of --records-only, --record and --signers")
                 return verify_upstream(context, subject)
             if record is not None:
+                if subject is not None:
+                    raise RegistryError("a record names its own subject, so give one or the other")
                 return verify_record(context, Path(record), records_only, trusted)
             return verify(context, subject, records_only, trusted)
 

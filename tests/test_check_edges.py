@@ -352,3 +352,17 @@ def test_an_optional_fragment_that_is_gone_only_from_the_work_tree_is_not_commit
     ws.commit()
     (ws.root / "conf/extra/terms.yaml").unlink()
     assert ws.blocking("v1", only="git") == {"git:committed": "fail"}
+
+
+def test_every_config_that_flows_into_a_release_must_be_committed(ws):
+    ws.source("web")
+    ws.corpus("v1", rows(range(3)) + rows([9], source="web"), sources=["books", "web"])
+    ws.corpus("seed", rows([5]))
+    ws.config("run", "teacher", corpus="seed", disclosures={"bias": "The teacher was not audited."})
+    ws.corpus("v2", rows(range(3)), parent="v1", sources=["books"], generated_by=["teacher"])
+    ws.ready("v2")
+    for kind, name in [("run", "teacher"), ("corpus", "seed"), ("source", "web")]:
+        assert ws.blocking("v2", only="git") == {}
+        ws.config(kind, name, disclosures=None, description="Edited in the work tree alone.")
+        assert ws.blocking("v2", only="git") == {"git:committed": "fail"}
+        ws.commit()

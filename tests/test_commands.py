@@ -13,7 +13,8 @@ from builder import Builder, rows
 
 from registry import Workspace
 from registry.cli import screen
-from registry.cli.app import COMMANDS, registry
+from registry.cli.app import COMMANDS, main, registry
+from registry.model.errors import RegistryError
 
 NOTHING = dict.fromkeys(["kept", "reformatted", "edited", "renamed", "removed", "added"], 0)
 
@@ -284,3 +285,40 @@ def test_this_repositorys_list_has_one_line_a_version_at_80_columns(monkeypatch,
     assert max(map(len, lines)) <= 80
     shown = [line.split(" ")[0] for line in lines if not line.startswith("corpus ")]
     assert sorted(shown) == sorted(node.name for node in Workspace(root).list().corpora)
+
+
+def test_impact_follows_a_rename_that_a_stale_proof_does_not_show(ws):
+    ws.corpus("v1", rows(range(3)))
+    ws.corpus("v2", rows(range(3)), parent="v1")
+    ws.jsonl("data/v1.jsonl", [row | {"id": f"old-{row['id']}"} for row in rows(range(3))])
+    ws.api.stamp("v1", replace=True)
+    found = ws.api.impact(row="old-r1")
+    assert found.corpora == ("v1", "v2")
+    assert found.verdicts["corpus=v2"].reason == "it holds the row, renamed to r1"
+
+
+def test_a_record_of_one_subject_does_not_verify_another(ws):
+    ws.corpus("v1", rows(range(3)))
+    ws.corpus("v2", rows(range(4)))
+    ws.ready("v1")
+    record = ws.root / ws.api.release("v1").record
+    assert ws.api.verify(record=record).ok
+    with pytest.raises(RegistryError, match="names its own subject"):
+        ws.api.verify("v2", record=record)
+
+
+@pytest.mark.parametrize("options", [[], ["--json"]])
+def test_a_crash_could_not_look_and_says_so_in_json_too(ws, monkeypatch, capsys, options):
+    monkeypatch.delenv("REGISTRY_DEBUG", raising=False)
+    monkeypatch.setattr(Workspace, "list", lambda self: 1 / 0)
+    monkeypatch.setattr(sys, "argv", ["registry", "-C", str(ws.root), "list", *options])
+    with pytest.raises(SystemExit, match="2"):
+        main()
+    out, err = capsys.readouterr()
+    message = "the registry failed: ZeroDivisionError: division by zero"
+    assert message in err
+    if options:
+        error = {"message": message, "file": None, "line": None, "hint": "This is a bug. REGISTRY_DEBUG=1 shows where."}
+        assert json.loads(out) == {"ok": False, "error": error}
+    else:
+        assert not out

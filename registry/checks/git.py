@@ -8,6 +8,7 @@ from registry.checks.evidence import Evidence, attempt
 from registry.model.configs import Pin
 from registry.model.entity import Ref
 from registry.model.findings import Finding
+from registry.model.lineage import reach
 from registry.model.manifest import Pinned
 from registry.model.subject import Subject
 from registry.model.words import count, short, some
@@ -47,15 +48,19 @@ def _code(subject: Subject, pin: Pin, stamped: Pinned | None, git: Git) -> Itera
 
 def _committed(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
     """All the configs that flow into the subject count as its config. A gate is not loosened in the work tree alone."""
-    sources = [evidence.subject(Ref("source", name)) for name in (*subject.sources, *subject.generators)]
-    entities = [one.entity for one in (subject, *evidence.ancestors(subject), *sources)]
+    entities = [evidence.subject(ref).entity for ref in reach([subject.ref], partial(_rests_on, evidence))]
     paths = {path for entity in entities for path, hashed in entity.inputs.items() if hashed}
     paths |= {path for path in subject.config.publish.documents if evidence.text(path) is not None}
     absent = {path for entity in entities for path, hashed in entity.inputs.items() if not hashed}
     if stale := evidence.git.uncommitted(paths, if_committed=absent | evidence.gate_files()):
         mend = f"git add {shlex.join(stale)} && git commit"
-        yield Finding(
-            "fail", f"not committed: {some(stale)}", "committed", count(len(paths), "file"), mend, (), stale[0], 1
-        )
+        message = f"not committed: {some(stale)}"
+        yield Finding("fail", message, "committed", count(len(paths), "file"), mend).at((stale[0], 1))
     else:
         yield Finding("pass", "the configs and documents are committed", "committed", count(len(paths), "file"))
+
+
+def _rests_on(evidence: Evidence, ref: Ref) -> list[Ref]:
+    """A writer hands down disclosures, and an ancestor's source decides whether its rows count as gone."""
+    subject = evidence.subject(ref)
+    return [*subject.links, *subject.writers, *(Ref("source", name) for name in subject.sources)]

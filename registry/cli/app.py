@@ -37,6 +37,11 @@ COMMANDS = {
 }
 
 
+def _asks_for_json(arguments: list[str]) -> bool:
+    """Arguments that may not have been parsed can only be searched."""
+    return "--json" in takewhile(lambda word: word != "--", arguments)
+
+
 @contextmanager
 def _usage_errors_as_json(context: click.Context) -> Iterator[None]:
     """Click still prints the usage to standard error, and exits 2."""
@@ -51,8 +56,7 @@ def _usage_errors_as_json(context: click.Context) -> Iterator[None]:
 
 class Commands(click.Group):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        # Arguments that cannot be parsed can only be searched.
-        ctx.meta["json"] = "--json" in takewhile(lambda word: word != "--", args)
+        ctx.meta["json"] = _asks_for_json(args)
         with _usage_errors_as_json(ctx):
             return super().parse_args(ctx, args)
 
@@ -100,6 +104,10 @@ def main() -> None:
         # Python's own exit code for a crash is 1, which here would mean that the registry had looked.
         if os.environ.get("REGISTRY_DEBUG"):
             raise
-        screen.say(f"error: the registry failed: {type(error).__name__}: {error}", err=True)
-        screen.note("This is a bug. REGISTRY_DEBUG=1 shows where.")
+        message = f"the registry failed: {type(error).__name__}: {error}"
+        hint = "This is a bug. REGISTRY_DEBUG=1 shows where."
+        if _asks_for_json(sys.argv[1:]):
+            print_error(RegistryError(message, hint=hint))
+        screen.say(f"error: {message}", err=True)
+        screen.note(hint)
         sys.exit(COULD_NOT_LOOK)
