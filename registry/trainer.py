@@ -5,7 +5,7 @@ from typing import Any
 
 from registry.config.host import launched_from
 from registry.ops.launch import Corpora, Launch
-from registry.workspace import Names, Place, Workspace
+from registry.workspace import Names, PathName, Workspace
 
 
 def launch(
@@ -15,8 +15,8 @@ def launch(
     corpus: Corpora | None = None,
     ignore: Names = (),
     replace: bool = False,
-    workspace: Place = ".",
-    data_root: Place | None = None,
+    workspace: PathName = ".",
+    data_root: PathName | None = None,
     jobs: int | None = None,
 ) -> Launch:
     """`Workspace.launch`, with relative paths taken from the folder that the trainer was started in."""

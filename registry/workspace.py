@@ -31,7 +31,7 @@ if TYPE_CHECKING:
     from registry.ops.stamp_source import SourceStamp
     from registry.ops.survey import Identified, Overview
 
-Place = str | PathLike[str]
+PathName = str | PathLike[str]
 Names = str | Sequence[str]
 
 
@@ -44,9 +44,9 @@ class Workspace:
 
     def __init__(
         self,
-        path: Place = ".",
+        path: PathName = ".",
         *,
-        data_root: Place | None = None,
+        data_root: PathName | None = None,
         progress: Callable[[str, int, int], None] | None = None,
         jobs: int | None = None,
         scheduler: str | None = None,
@@ -66,14 +66,14 @@ class Workspace:
     def add(
         self,
         name: str,
-        files: Place | Sequence[Place] = (),
+        files: PathName | Sequence[PathName] = (),
         *,
         parent: Names = (),
         id: str | None = None,
         source: Names = (),
         license: str | None = None,
         source_field: str | None = None,
-        from_: Place | None = None,
+        from_: PathName | None = None,
     ) -> Stamp:
         """Writes a corpus's config from what the files hold, and stamps it; or declares it `from_` a list of hashes."""
         from registry.ops.add import add
@@ -106,7 +106,7 @@ class Workspace:
         with self._context() as context:
             return lineage(context, subject)
 
-    def which(self, file_or_hash: Place) -> Identified:
+    def which(self, file_or_hash: PathName) -> Identified:
         """Where a file, a sha256 or a prefix of one is recorded."""
         from registry.ops.survey import which
 
@@ -145,8 +145,8 @@ class Workspace:
         subject: str | None = None,
         *,
         records_only: bool = False,
-        record: Place | None = None,
-        signers: Place | None = None,
+        record: PathName | None = None,
+        signers: PathName | None = None,
         upstream: bool = False,
     ) -> Report:
         """Reads every byte again. With `record`, a release record's files are verified with no workspace.
@@ -169,7 +169,9 @@ class Workspace:
                 return verify_record(context, Path(record), records_only, trusted)
             return verify(context, subject, records_only, trusted)
 
-    def diff(self, old: Place, new: Place, *, id: str | None = None, examples: int = 3, reveal: bool = False) -> Diff:
+    def diff(
+        self, old: PathName, new: PathName, *, id: str | None = None, examples: int = 3, reveal: bool = False
+    ) -> Diff:
         """Two versions, two runs, or two plain files with no workspace."""
         from registry.ops.diff import diff
 
@@ -177,7 +179,7 @@ class Workspace:
             return diff(context, str(old), str(new), id, examples, reveal)
 
     def changed_rows(
-        self, old: Place, new: Place, *, id: str | None = None, reveal: bool = False
+        self, old: PathName, new: PathName, *, id: str | None = None, reveal: bool = False
     ) -> Iterator[ChangedRow]:
         """Streams every row that is not kept."""
         from registry.ops.diff import changed_rows
@@ -234,7 +236,7 @@ class Workspace:
         self,
         subject: str,
         *,
-        key: Place | None = None,
+        key: PathName | None = None,
         name: str | None = None,
         records_only: bool = False,
         confirm: Callable[[Brief], bool] | None = None,
@@ -259,7 +261,7 @@ class Workspace:
         with self._context() as context:
             return withdraw(context, subject, reason)
 
-    def site(self, output: Place) -> Site:
+    def site(self, output: PathName) -> Site:
         """Writes static pages from the records alone, into a folder that is new, empty or an earlier site."""
         from registry.ops.site import site
 
@@ -279,5 +281,5 @@ class Workspace:
             return tuple(map(str, context.catalog.refs(*kinds)))
 
 
-def _listed(values: Place | Sequence[Place]) -> tuple[str, ...]:
+def _listed(values: PathName | Sequence[PathName]) -> tuple[str, ...]:
     return (str(values),) if isinstance(values, str | PathLike) else tuple(map(str, values))

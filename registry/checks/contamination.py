@@ -83,7 +83,8 @@ def _judge(
 ) -> Iterator[Finding]:
     name, command = standing.benchmark, f"registry scan {standing.corpus} benchmark={standing.benchmark}"
     measured = f"{standing.corpus.name} against {name}: {hits_in_words(counts)}"
-    measured += f"; {shorts_in_words(counts)}" * bool(counts.short)
+    if counts.short:
+        measured += f"; {shorts_in_words(counts)}"
     if counts.blocking and accepted is None:
         hits = [hit for hit in worst if hit.grade not in ("partial", "short")][:SHOWN]
         details = tuple(f"{hit.grade} {hit.score:.2f}: {hit.item} in {hit.row}" for hit in hits)

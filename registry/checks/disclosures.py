@@ -8,6 +8,7 @@ from registry.model.findings import Finding
 from registry.model.subject import Subject
 from registry.model.words import count
 from registry.text.matching import Match, never, states
+from registry.text.sentences import Document
 
 
 def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
@@ -24,13 +25,18 @@ def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
         yield Finding("fail", f"{what} {path} does not exist", f"document:{path}", mend=mend).at(
             at("publish", "documents")
         )
-    if paths[0] in absent:
-        return
-    card, *_ = documents = [evidence.document(path) for path in paths if path not in absent]
+    if paths[0] not in absent:
+        yield from _disclosed(subject, [evidence.document(path) for path in paths if path not in absent])
+
+
+def _disclosed(subject: Subject, documents: list[Document]) -> Iterator[Finding]:
+    """The first document is the card."""
+    card, path = documents[0], subject.config.publish.documents[0]
+    at, write = subject.entity.at, f"registry card {subject.ref}"
     examined = count(len(card.sentences), "sentence")
     shown = bool(card.sentences)
-    message = f"the card is {paths[0]}" if shown else f"the card {paths[0]} has no visible text"
-    yield Finding("pass" if shown else "fail", message, "card", examined, None if shown else write).at((paths[0], 1))
+    message = f"the card is {path}" if shown else f"the card {path} has no visible text"
+    yield Finding("pass" if shown else "fail", message, "card", examined, None if shown else write).at((path, 1))
     for id, disclosure in subject.config.disclosures.items():
         if id not in subject.disclosures and not disclosure.state and not disclosure.never:
             message = f"`accept` is given for {id}, and no such disclosure is in force"
@@ -40,12 +46,12 @@ def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
         if one.never:
             everywhere = count(sum(len(document.sentences) for document in documents), "sentence")
             match = never(documents, one.never)
-            yield _finding(match, f"must not claim “{one.never}”", id, everywhere, "Remove the sentence.", paths[0])
+            yield _finding(match, f"must not claim “{one.never}”", id, everywhere, "Remove the sentence.", path)
         else:
             match = states(card, one.wordings, trusted)
             mend = f"{write}, or accept your own wording: `disclosures: {{{id}: {{accept: [TEXT]}}}}`"
             must = "states" if match.status == "pass" else "must state"
-            yield _finding(match, f"{must} “{one.state}”", id, examined, mend, paths[0])
+            yield _finding(match, f"{must} “{one.state}”", id, examined, mend, path)
     for id, reason in subject.dropped.items():
         yield Finding("pass", f"{id} was dropped: {reason}", f"dropped:{id}", "its lineage").at(at("dropped", id))
 

@@ -69,16 +69,21 @@ def _front_matter(subject: Subject, path: str, text: str, evidence: Evidence, al
         message = f"the front matter says {some(bands)}, and it holds {count(rows, 'row')}"
         mend = f"{'Write' if alone else 'Add'} {size_category(rows)} under `size_categories`."
         yield Finding("fail", message, "size", mend=mend).at((path, front.lines["size_categories"]))
-    info = front.values.get("dataset_info")
-    if alone and rows is not None and subject.manifest and isinstance(info, dict):
+    if alone:
+        for message in _miscounted_splits(subject, front.values.get("dataset_info")):
+            yield Finding("fail", message, "splits").at((path, front.lines["dataset_info"]))
+
+
+def _miscounted_splits(subject: Subject, info: object) -> Iterator[str]:
+    rows = subject.size.rows
+    if rows is not None and subject.manifest and isinstance(info, dict):
         splits = info.get("splits")
         for split in (one for one in (splits if isinstance(splits, list) else [splits]) if isinstance(one, dict)):
             named, claimed = str(split.get("name")), split.get("num_examples")
             known = {name: size.rows for name, size in subject.manifest.splits.items()} or {named: rows}
             found = known.get(named, 0)
             if claimed not in (None, found):
-                message = f"the front matter gives {named} {claimed} examples, and there are {found}"
-                yield Finding("fail", message, "splits").at((path, front.lines["dataset_info"]))
+                yield f"the front matter gives {named} {claimed} examples, and there are {found}"
 
 
 def _prose(subject: Subject, path: str, evidence: Evidence) -> Iterator[Finding]:

@@ -8,7 +8,7 @@ from registry.checks.evidence import Evidence, attempt
 from registry.model.configs import Pin
 from registry.model.entity import Ref
 from registry.model.findings import Finding
-from registry.model.lineage import reach
+from registry.model.lineage import reachable
 from registry.model.manifest import Pinned
 from registry.model.subject import Subject
 from registry.model.words import count, short, some
@@ -48,7 +48,7 @@ def _code(subject: Subject, pin: Pin, stamped: Pinned | None, git: Git) -> Itera
 
 def _committed(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
     """All the configs that flow into the subject count as its config. A gate is not loosened in the work tree alone."""
-    entities = [evidence.subject(ref).entity for ref in reach([subject.ref], partial(_rests_on, evidence))]
+    entities = [evidence.subject(ref).entity for ref in reachable([subject.ref], partial(_rests_on, evidence))]
     paths = {path for entity in entities for path, hashed in entity.inputs.items() if hashed}
     paths |= {path for path in subject.config.publish.documents if evidence.text(path) is not None}
     absent = {path for entity in entities for path, hashed in entity.inputs.items() if not hashed}

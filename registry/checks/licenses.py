@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from registry.checks.evidence import Evidence
 from registry.model.configs import Source
 from registry.model.duties import judge_generator, judge_use, used
-from registry.model.findings import Finding, Status
+from registry.model.findings import Finding, FindingStatus
 from registry.model.licenses import Judgement, canonical, judge
 from registry.model.subject import Subject
 from registry.model.upstream import contradictions, label_agrees
@@ -24,13 +24,13 @@ def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
         yield Finding("pass", f"it is offered under {canonical(release, licenses)}", "release", "its config").at(place)
     for name, holding in used(subject).items():
         source, judgements = holding.source, judge_use(holding, release, licenses)
-        yield _verdict(subject, name, name, judgements).at(evidence.source_place(name, "license"))
+        yield _judged(subject, name, name, judgements).at(evidence.source_place(name, "license"))
         owed = any(terms.credit for judgement in judgements for _, terms in judgement.chosen)
         if owed and not (source.own or source.creator or source.url or source.notice):
             message = f"{name} must be credited, and its config names neither a creator nor a URL"
             yield Finding("unknown", message, f"credit:{name}", mend="creator: NAME").at(evidence.source_place(name))
     for name, model in subject.generators.items():
-        finding = _verdict(subject, f"the output of {name}", f"generator:{name}", judge_generator(model, licenses))
+        finding = _judged(subject, f"the output of {name}", f"generator:{name}", judge_generator(model, licenses))
         yield finding.at(evidence.source_place(name, "license"))
     for name, source in ({name: one.source for name, one in used(subject).items()} | subject.generators).items():
         yield from _against_hub(name, source, evidence)
@@ -49,12 +49,12 @@ def _against_hub(name: str, source: Source, evidence: Evidence) -> Iterator[Find
         yield doubt.at(evidence.source_place(name, "license"))
 
 
-def _verdict(subject: Subject, what: str, id: str, judgements: list[Judgement]) -> Finding:
+def _judged(subject: Subject, what: str, id: str, judgements: list[Judgement]) -> Finding:
     if not judgements:
         return Finding("pass", f"{what} is declared as the publisher's own work", id, "its config")
     worst = min(judgements, key=lambda one: ("fail", "unknown", "pass").index(one.status))
     # Whether weights are an adaptation of their data is unsettled, so for a run a person decides.
-    status: Status = "review" if worst.status == "fail" and subject.kind == "run" else worst.status
+    status: FindingStatus = "review" if worst.status == "fail" and subject.kind == "run" else worst.status
     mends = {
         "fail": "Change `publish.license`, remove the source, or record its owner's `permission`.",
         "unknown": "Change `publish.license`, or record the owner's `permission`."

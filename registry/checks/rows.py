@@ -24,9 +24,9 @@ def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
         message = f"{what} in {count(fault.count, 'row')}, first at {some(fault.places, 3)}"
         yield Finding("fail", message, id, examined, "Mend the rows, and stamp again.").at(at("rows"))
     if not faults:
-        held = [f"`{layout.id}` is unique"] * bool(layout.id) + [f"every row has {some(layout.required)}"] * bool(
-            layout.required
-        )
+        held = [f"`{layout.id}` is unique"] if layout.id else []
+        if layout.required:
+            held.append(f"every row has {some(layout.required)}")
         yield Finding("pass", ", and ".join(held), "fields", examined).at(at("rows"))
     if subject.size.rows is None and subject.manifest:
         yield Finding("unknown", "some of its files have no rows that can be read", "opaque").at(at("files"))

@@ -10,7 +10,7 @@ from registry.model.configs import Size
 from registry.model.entity import Ref
 from registry.model.findings import Finding
 from registry.model.holdings import means, rows_from
-from registry.model.lineage import reach
+from registry.model.lineage import reachable
 from registry.model.measures import UNSOURCED, Census
 from registry.model.subject import Subject
 from registry.model.words import count, some
@@ -40,12 +40,15 @@ def _corpus(corpus: Subject, evidence: Evidence) -> Iterator[Finding]:
         if holding.state == "unproven":
             message = f"no rows have shown that {name}, a source of {holding.via}, is gone"
             mend = f"Give the rows a source field (`rows.source`), and stamp {holding.via} and what follows it."
-            message += ", and the policy forbids it" * (name in forbidden)
+            if name in forbidden:
+                message += ", and the policy forbids it"
             yield Finding("unknown", message, id, mend=mend, coverable=name not in forbidden)
         elif holding.state == "carried":
             mend = "Remove those rows." if name in forbidden else f"Add {name} to `sources`, or remove those rows."
             message = f"it still holds rows that {holding.via} had from {name}"
-            yield Finding("fail", message + ", which the policy forbids" * (name in forbidden), id, mend=mend)
+            if name in forbidden:
+                message += ", which the policy forbids"
+            yield Finding("fail", message, id, mend=mend)
         elif name in forbidden:
             mend = f"Make a version without its rows. `registry impact source={name}` shows where they are."
             yield Finding("fail", f"it lists {name}, which the policy forbids", id, mend=mend).at(
@@ -68,7 +71,7 @@ def _relabelled(corpus: Subject, name: str, evidence: Evidence) -> Iterator[Find
         changes = {parent: link.change for parent in child.links if (link := child.link(parent))}
         return {parent: change.carried for parent, change in changes.items() if change and any(change.carried.values())}
 
-    for one in map(evidence.subject, reach([corpus.ref], paired)):
+    for one in map(evidence.subject, reachable([corpus.ref], paired)):
         named = rows_from(name, source, one.manifest.census.sources) if one.manifest and one.manifest.census else 0
         for parent, carried in paired(one.ref).items():
             if (lost := rows_from(name, source, carried) - named) > 0:
@@ -80,7 +83,8 @@ def _relabelled(corpus: Subject, name: str, evidence: Evidence) -> Iterator[Find
 
 def _unnamed(corpus: Subject, evidence: Evidence) -> Iterator[Finding]:
     """With no source field, only the config says where the rows are from."""
-    forbidden, (name, holding), *others = evidence.rules.forbidden, *corpus.sources.items()
+    forbidden = evidence.rules.forbidden
+    (name, holding), *others = corpus.sources.items()
     rows = corpus.splits.get(holding.supply.split, Size()).rows if holding.supply.split else corpus.size.rows
     if not others and holding.supply.rows not in (None, rows) and rows is not None:
         message = f"{name} is its only source, and is declared with {holding.supply.rows:,} of {rows:,} rows"

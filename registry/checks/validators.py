@@ -15,7 +15,7 @@ from registry.checks.evidence import Evidence, on_corpora
 from registry.checks.runner import Check
 from registry.model.canonical import plain
 from registry.model.errors import RegistryError, Unavailable
-from registry.model.findings import Finding, Status
+from registry.model.findings import Finding, FindingStatus
 from registry.model.subject import Subject
 
 Settings = TypeVar("Settings")
@@ -37,7 +37,7 @@ def load(name: str, code: str, kind: str) -> Check | None:
     def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
         with _guarded(file):
             for finding in module.check(subject, evidence) or ():
-                if not isinstance(finding, Finding) or finding.status not in get_args(Status):
+                if not isinstance(finding, Finding) or finding.status not in get_args(FindingStatus):
                     raise TypeError(f"it must yield findings that pass, fail, are unknown or need review: {finding!r}")
                 # A record that held a value of another type could never be read again.
                 yield msgspec.convert(plain(finding), Finding)

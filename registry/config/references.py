@@ -1,7 +1,7 @@
 """Interpolation: only plain references to an entity's own keys, checked before OmegaConf sees them."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 from registry.config.yaml_text import EXPANDS, Keys, Origin
@@ -40,49 +40,53 @@ def refuse_resolvers(values: Any, origins: Mapping[Keys, Origin]) -> None:
     for keys, value in leaves(values):
         if isinstance(value, str) and "${" in value and (room := room - len(value)) < 0:
             message = f"its values that hold `${{` pass their limit, {limits.CONFIG_REFERRING_BYTES:,} bytes"
-            raise RegistryError(message, *locate(origins, keys)[:2])
+            raise _error(message, origins, keys)
         for reference in _references(value):
             if reference[3] is None or keys[0] == "defaults":
                 message = "`${` starts something other than a reference to a key, and a config is plain data"
-                raise RegistryError(message, *locate(origins, keys)[:2], _ESCAPE)
+                raise _error(message, origins, keys, _ESCAPE)
 
 
 def refuse_expansion(values: dict[str, Any], origins: Mapping[Keys, Origin]) -> None:
     """Sizes the result without building it. A reference that leads nowhere, or in a circle, is named."""
     sizes: dict[Keys, tuple[int, int]] = {}
 
-    def refuse(message: str, keys: Keys, hint: str | None = None) -> RegistryError:
-        return RegistryError(message, *locate(origins, keys)[:2], hint)
-
-    def target(reference: re.Match[str], keys: Keys) -> tuple[Keys, Any]:
-        steps = [*(keys[: -len(reference[2])] if reference[2] else ()), *re.findall(r"[\w-]+", reference[3])]
-        value: Any = values
-        found: Keys = ()
-        for step in steps:
-            key = int(step) if isinstance(value, list) and str(step).isdecimal() else step
-            if key not in (range(len(value)) if isinstance(value, list) else value if isinstance(value, dict) else ()):
-                raise refuse(f"`{reference[0]}` names no key of this config", keys, _ESCAPE)
-            value, found = value[key], (*found, key)
-        return found, value
-
     def size(keys: Keys, value: Any, path: tuple[Keys, ...]) -> tuple[int, int]:
         if keys in path or len(path) > 2 * limits.CONFIG_DEPTH:
-            raise refuse("references go round in a circle, or too deep", path[-1])
+            raise _error("references go round in a circle, or too deep", origins, path[-1])
         if keys not in sizes:
-            if isinstance(value, dict | list):
-                parts = [
-                    ((*keys, key), value[key]) for key in (value if isinstance(value, dict) else range(len(value)))
-                ]
-            else:
-                parts = [target(reference, keys) for reference in _references(value)]
+            parts = [((*keys, key), value[key]) for key in _keys_of(value)]
+            parts += [_target(reference, keys, values, origins) for reference in _references(value)]
             inner = [size(*part, (*path, keys)) for part in parts]
             own = len(value) if isinstance(value, str) else 0
             sizes[keys] = 1 + sum(nodes for nodes, _ in inner), own + sum(characters for _, characters in inner)
             if sizes[keys][0] > limits.CONFIG_NODES or sizes[keys][1] > limits.CONFIG_EXPANDED_BYTES:
-                raise refuse(EXPANDS, keys)
+                raise _error(EXPANDS, origins, keys)
         return sizes[keys]
 
     for keys, value in leaves(values):
         if value == "???":
-            raise refuse(f"`{'.'.join(map(str, keys))}` is `???`, and nothing gives it a value", keys)
+            raise _error(f"`{'.'.join(map(str, keys))}` is `???`, and nothing gives it a value", origins, keys)
     size((), values, ())
+
+
+def _target(reference: re.Match[str], keys: Keys, values: Any, origins: Mapping[Keys, Origin]) -> tuple[Keys, Any]:
+    """The keys and the value that a reference, written at `keys`, leads to."""
+    steps = [*(keys[: -len(reference[2])] if reference[2] else ()), *re.findall(r"[\w-]+", reference[3])]
+    value = values
+    found: Keys = ()
+    for step in steps:
+        key = int(step) if isinstance(value, list) and str(step).isdecimal() else step
+        if key not in _keys_of(value):
+            raise _error(f"`{reference[0]}` names no key of this config", origins, keys, _ESCAPE)
+        value, found = value[key], (*found, key)
+    return found, value
+
+
+def _keys_of(value: Any) -> Collection[str | int]:
+    return range(len(value)) if isinstance(value, list) else value if isinstance(value, dict) else ()
+
+
+def _error(message: str, origins: Mapping[Keys, Origin], keys: Keys, hint: str | None = None) -> RegistryError:
+    origin = locate(origins, keys)
+    return RegistryError(message, origin.file, origin.line, hint)

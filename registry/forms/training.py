@@ -10,7 +10,7 @@ from registry.forms.answers import answer_of
 from registry.forms.names import url
 from registry.model.composition import composition
 from registry.model.entity import Ref
-from registry.model.lineage import reach
+from registry.model.lineage import reachable
 from registry.model.subject import Subject
 from registry.model.upstream import Upstream, address
 
@@ -67,7 +67,7 @@ class Training:
         self.subject, self.resolve, self.stamp = subject, resolve, stamp
         self.corpora = [resolve(ref) for ref in subject.corpora]
         self.bases = [resolve(Ref("source", name)) for name in subject.bases]
-        self.lineage = [resolve(ref) for ref in reach([subject.ref], lambda ref: resolve(ref).links)]
+        self.lineage = [resolve(ref) for ref in reachable([subject.ref], lambda ref: resolve(ref).links)]
         self.stages = [one for one in self.lineage if one.kind == "run"]
 
     @property

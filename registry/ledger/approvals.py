@@ -7,8 +7,6 @@ from registry.model.errors import Refused
 from registry.model.events import Signoff, Statement
 from registry.model.gate import Approval
 
-ALLOWED_SIGNERS = "conf/allowed_signers"
-
 
 def payload(statement: Statement) -> bytes:
     return canonical(plain(statement))

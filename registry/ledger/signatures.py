@@ -13,9 +13,9 @@ from attrs import frozen
 
 from registry.model import limits
 from registry.model.errors import Refused, RegistryError
+from registry.system.snapshot import ALLOWED_SIGNERS
 
 NAMESPACE = "release@corpus-registry"
-SIGNERS = "conf/allowed_signers"
 
 _KEY = r"(?P<type>(?:ssh|ecdsa|sk)-\S+)[ \t]+(?P<key>[A-Za-z0-9+/]+=*)(?:\s.*)?"
 _OPTION = r'(?i:cert-authority|namespaces="[^"]*"|valid-(?:after|before)="\d{8}(?:\d{4}|\d{6})?Z?")'
@@ -51,7 +51,7 @@ def verify(payload: bytes, signature: str, allowed_signers: str, at: str) -> Sig
     # A signature holds its key, and its certificate's authority. This only picks whom to ask ssh-keygen about.
     principals = dict.fromkeys(principal for principal, key in listed if key in blob)
     if not principals:
-        raise Refused(f"the signing key is not listed in {SIGNERS}", hint=_FORM)
+        raise Refused(f"the signing key is not listed in {ALLOWED_SIGNERS}", hint=_FORM)
     with TemporaryDirectory() as folder:
         signers, signed = Path(folder, "signers"), Path(folder, "signature")
         signers.write_bytes("\n".join([*lines, ""]).encode(errors="replace"))
@@ -66,7 +66,8 @@ def verify(payload: bytes, signature: str, allowed_signers: str, at: str) -> Sig
         if _ssh_keygen("-Y", "check-novalidate", *common, stdin=payload).returncode:
             raise Refused("the signature does not verify: it was made for other content, or for another purpose")
     hint = "See that line's namespaces and dates, and the certificate's if there is one."
-    raise Refused(f"{SIGNERS} does not let the key of {', '.join(principals)} sign a release at {at}", hint=hint)
+    message = f"{ALLOWED_SIGNERS} does not let the key of {', '.join(principals)} sign a release at {at}"
+    raise Refused(message, hint=hint)
 
 
 def signer_line(principal: str, key: Path) -> str:
@@ -94,9 +95,11 @@ def _listed(lines: list[str]) -> Iterator[tuple[str, bytes]]:
             continue
         found = _LINE.fullmatch(line)
         if not found or not _is_key(key := _decoded(found["key"]), found["type"]):
-            raise RegistryError("this line does not name a signer and a key", SIGNERS, number, _FORM)
+            raise RegistryError("this line does not name a signer and a key", ALLOWED_SIGNERS, number, _FORM)
         if re.search(r"[*?!]", found["principals"]):
-            raise RegistryError("a signer's name may not hold a wildcard", SIGNERS, number, "List each signer by name.")
+            raise RegistryError(
+                "a signer's name may not hold a wildcard", ALLOWED_SIGNERS, number, "List each signer by name."
+            )
         yield from ((principal, key) for principal in found["principals"].strip('"').split(",") if principal)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from registry.model.configs import License, Source
 from registry.model.entity import Ref
 from registry.model.licenses import Judgement, judge, judge_outputs, lookup
-from registry.model.lineage import Catalog
+from registry.model.lineage import Entities
 from registry.model.subject import Holding, Obligation, Subject
 from registry.model.words import sentence
 
@@ -37,7 +37,7 @@ def judge_generator(model: Source, licenses: Licenses) -> list[Judgement]:
     return [judge_outputs(terms, licenses) for terms in (*own, *named_terms(model, licenses))]
 
 
-def duties(subject: Subject, catalog: Catalog, licenses: Licenses) -> dict[str, Obligation]:
+def duties(subject: Subject, catalog: Entities, licenses: Licenses) -> dict[str, Obligation]:
     release = subject.config.publish.license if subject.kind != "source" else None
     owed = {name: list(_generator_duties(model, licenses)) for name, model in subject.generators.items()}
     for name, holding in used(subject).items():

@@ -6,7 +6,7 @@ from attrs import evolve, frozen
 
 from registry.model.errors import Refused
 
-Status = Literal["pass", "fail", "unknown", "review"]
+FindingStatus = Literal["pass", "fail", "unknown", "review"]
 
 
 @frozen
@@ -17,7 +17,7 @@ class Finding:
     or the YAML that puts it right. `covered_by` and `read_by` are set by the gate alone.
     """
 
-    status: Status
+    status: FindingStatus
     message: str
     id: str = ""
     examined: str | None = None

@@ -13,7 +13,7 @@ from registry.model.license_table import AMBIGUOUS, CONFLICTS, DEDICATIONS, HUB_
 
 Extra = Mapping[str, License]
 Known = tuple[str, License]
-Status = Literal["pass", "fail", "unknown"]
+Ruling = Literal["pass", "fail", "unknown"]
 
 _BEST_FIRST = ("pass", "unknown", "fail")
 
@@ -22,7 +22,7 @@ _BEST_FIRST = ("pass", "unknown", "fail")
 class Judgement:
     """`chosen` holds the licences whose duties apply."""
 
-    status: Status
+    status: Ruling
     reason: str
     chosen: tuple[Known, ...] = ()
 

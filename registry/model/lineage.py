@@ -8,7 +8,7 @@ from registry.model.entity import Entity, Ref
 from registry.model.errors import did_you_mean
 
 
-class Catalog(Protocol):
+class Entities(Protocol):
     def names(self, kind: str) -> Collection[str]: ...
     def entity(self, ref: Ref) -> Entity[Any]: ...
 
@@ -24,7 +24,7 @@ class Edge(NamedTuple):
 DESCENT = ("parent", "corpus", "base")
 
 
-def refer(catalog: Catalog, entity: Entity[Any], name: str, kinds: tuple[str, ...], *keys: str | int) -> Ref:
+def refer(catalog: Entities, entity: Entity[Any], name: str, kinds: tuple[str, ...], *keys: str | int) -> Ref:
     """The entity that a name in a config means. `KIND=NAME` settles a name that two kinds share."""
     if (explicit := Ref.parse(name)).kind in kinds and explicit.name:
         kinds, name = (explicit.kind,), explicit.name
@@ -41,7 +41,7 @@ def refer(catalog: Catalog, entity: Entity[Any], name: str, kinds: tuple[str, ..
 class Graph:
     """Only what a question reaches is loaded, so a broken config stops no work on unrelated ones."""
 
-    def __init__(self, catalog: Catalog) -> None:
+    def __init__(self, catalog: Entities) -> None:
         self.catalog = catalog
         self._edges: dict[Ref, tuple[Edge, ...]] = {}
 
@@ -59,7 +59,7 @@ class Graph:
 
     def ancestors(self, ref: Ref) -> list[Ref]:
         """Parents, or a run's corpora and base, and theirs: nearest first."""
-        return reach([ref], lambda one: self.above(one, *DESCENT))[1:]
+        return reachable([ref], lambda one: self.above(one, *DESCENT))[1:]
 
     def order(self, ref: Ref, done: Collection[Ref] = ()) -> list[Ref]:
         """All that `ref` rests on and is not done, each after what it rests on. Chains of any depth work."""
@@ -80,7 +80,7 @@ class Graph:
         return list(finished)
 
 
-def reach(start: Iterable[Ref], step: Callable[[Ref], Iterable[Ref]]) -> list[Ref]:
+def reachable(start: Iterable[Ref], step: Callable[[Ref], Iterable[Ref]]) -> list[Ref]:
     """Breadth first, each once."""
     queue = list(dict.fromkeys(start))
     seen = set(queue)

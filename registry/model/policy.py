@@ -6,7 +6,7 @@ from attrs import frozen
 
 from registry.model.configs import Benchmark, Policy, Procedure, Source
 from registry.model.entity import Entity, Place, Ref
-from registry.model.lineage import Catalog, refer
+from registry.model.lineage import Entities, refer
 
 
 @frozen
@@ -23,7 +23,7 @@ class Rules:
     places: dict[str, Place]
 
 
-def combine(policies: Sequence[Entity[Policy]], catalog: Catalog) -> Rules:
+def combine(policies: Sequence[Entity[Policy]], catalog: Entities) -> Rules:
     """A policy can only add. Every name in one must resolve, so that a typing slip cannot switch a rule off."""
     places: dict[str, Place] = {}
     attestations: dict[str, Procedure] = {}

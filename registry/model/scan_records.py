@@ -74,18 +74,17 @@ def method_in_words(counts: Sequence[Counts]) -> list[str]:
         f"A near duplicate has a Jaccard index of {scans.JACCARD} or more"
         f" over {scans.SHINGLE_CHARACTERS}-character shingles."
     )
-    guarded = any(one.near_duplicates is not None for one in counts)
-    return [grams, *[shingles] * guarded, "The scan measures shared wording, and does not find paraphrases."]
+    methods = [grams, shingles] if any(one.near_duplicates is not None for one in counts) else [grams]
+    return [*methods, "The scan measures shared wording, and does not find paraphrases."]
 
 
 def statements(subject: Ref, standings: Sequence[Standing], places: dict[str, Place]) -> dict[str, Obligation]:
     """`places` has the policy line that asks for each benchmark."""
     scanned = [(one, one.scan) for one in standings if one.scan]
-    owed = [
-        (f"{kind}-{one.benchmark}" + f"-{one.corpus.name}" * (one.corpus != subject), one.benchmark, text)
-        for one, scan in scanned
-        for kind, text in _sentences(one, scan)
-    ]
+    owed = []
+    for one, scan in scanned:
+        about = one.benchmark if one.corpus == subject else f"{one.benchmark}-{one.corpus.name}"
+        owed += [(f"{kind}-{about}", one.benchmark, text) for kind, text in _sentences(one, scan)]
     if scanned:
         owed.append(("scan-method", owed[0][1], " ".join(method_in_words([scan.counts for _, scan in scanned]))))
     return {
@@ -96,7 +95,7 @@ def statements(subject: Ref, standings: Sequence[Standing], places: dict[str, Pl
 
 def _sentences(standing: Standing, scan: Scan) -> Iterator[tuple[str, str]]:
     counts, coverage, name = scan.counts, scan.coverage, standing.corpus.name
-    gaps = [shorts_in_words(counts)] * bool(counts.short)
+    gaps = [shorts_in_words(counts)] if counts.short else []
     if coverage.textless:
         gaps.append(f"{count(coverage.textless.count, 'row')} with no text left out")
     if coverage.rowless:

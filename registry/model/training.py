@@ -9,7 +9,7 @@ from registry.model.subject import Subject
 
 
 @frozen
-class Training:
+class Exposure:
     """A corpus in a run. `epochs` is the run's scheduled tokens, by this corpus's weight, over its training tokens."""
 
     sha256: str | None
@@ -19,7 +19,7 @@ class Training:
     epochs: float | None
 
 
-def training(run: Subject, above: Iterable[Subject]) -> dict[str, Training]:
+def training(run: Subject, above: Iterable[Subject]) -> dict[str, Exposure]:
     if run.kind != "run":
         return {}
     corpora = {one.name: one for one in above if one.kind == "corpus" and one.ref in run.links}
@@ -34,6 +34,6 @@ def training(run: Subject, above: Iterable[Subject]) -> dict[str, Training]:
         return run.config.tokens * drawn[name] / total / amount if run.config.tokens and total and amount else None
 
     return {
-        name: Training(one.sha256, one.size.rows, tokens[name], weights[name], epochs(name))
+        name: Exposure(one.sha256, one.size.rows, tokens[name], weights[name], epochs(name))
         for name, one in corpora.items()
     }

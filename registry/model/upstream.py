@@ -74,12 +74,13 @@ class Upstream:
     @property
     def label(self) -> str:
         named = ", ".join(filter(None, [self.license_name, self.license_link]))
-        return (", ".join(self.license) or "none") + f" ({named})" * bool(named)
+        labels = ", ".join(self.license) or "none"
+        return f"{labels} ({named})" if named else labels
 
     @property
     def access(self) -> str:
-        states = [f"gated ({self.gated})" * bool(self.gated), "private" * self.private, "disabled" * self.disabled]
-        return ", ".join(filter(None, states)) or "open"
+        states = {f"gated ({self.gated})": self.gated, "private": self.private, "disabled": self.disabled}
+        return ", ".join(state for state, holds in states.items() if holds) or "open"
 
     def facts(self) -> dict[str, str]:
         """What the Hub said, the licence first. What a gate hid is left out."""

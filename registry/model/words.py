@@ -31,7 +31,8 @@ def change_in_words(change: object) -> str:
     """Of a declared or a measured change."""
     counts = {key: getattr(change, key) for key in COUNTS[1:]}
     parts = [f"{number:,} {key}" for key, number in counts.items() if number]
-    parts += ["reordered"] * (getattr(change, "order", None) == "changed")
+    if getattr(change, "order", None) == "changed":
+        parts.append("reordered")
     if None in counts.values():
         return ", ".join([*parts, "the rest unstated"]) if parts else "change unstated"
     return ", ".join(parts) or "the same rows"

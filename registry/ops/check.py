@@ -1,4 +1,4 @@
-"""Run the checks and put their findings through the gate. `signoff` and `release` start from the same `Gate`."""
+"""Run the checks and put their findings through the gate. `signoff` and `release` start here too."""
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property
@@ -7,7 +7,7 @@ from typing import Any
 from attrs import evolve
 
 from registry.checks import runner, validators
-from registry.ledger.approvals import ALLOWED_SIGNERS, approvals
+from registry.ledger.approvals import approvals
 from registry.model.canonical import digest, plain
 from registry.model.content import content_of
 from registry.model.entity import Ref
@@ -20,7 +20,7 @@ from registry.ops.context import Context
 from registry.ops.evidence import Gathered
 from registry.ops.redact import recordable
 from registry.ops.scan_records import digested
-from registry.system.snapshot import MARKER
+from registry.system.snapshot import ALLOWED_SIGNERS, MARKER
 
 
 def _trusted(context: Context, revision: str) -> Context:
@@ -43,7 +43,9 @@ def _for_strangers(content: dict[str, Any]) -> dict[str, Any]:
     return content
 
 
-class Gate:
+class Candidate:
+    """A release as it would be now: its content, its digest, its sign-offs, and what the checks find."""
+
     def __init__(self, context: Context, ref: Ref, records_only: bool = False, trust: str | None = None) -> None:
         self.context, self.ref = context, ref
         self.authority = context if trust is None else _trusted(context, trust)
@@ -140,8 +142,10 @@ class Gate:
 def check(
     context: Context, subject: str, only: Sequence[str], skip: Sequence[str], records_only: bool, trust: str | None
 ) -> Report:
-    gate = Gate(context, context.find(subject), records_only, trust)
-    report = gate.report(gate.findings(only, skip), (not only or SIGNATURES in only) and SIGNATURES not in skip)
+    candidate = Candidate(context, context.find(subject), records_only, trust)
+    report = candidate.report(
+        candidate.findings(only, skip), (not only or SIGNATURES in only) and SIGNATURES not in skip
+    )
     if not report.findings:
-        raise RegistryError(f"none of the chosen checks applies to {gate.ref}, so nothing was checked")
+        raise RegistryError(f"none of the chosen checks applies to {candidate.ref}, so nothing was checked")
     return report

@@ -11,7 +11,6 @@ from attrs import evolve
 from registry.checks.evidence import Reading, Seen
 from registry.data.files import DataFile
 from registry.data.hashing import only_line_endings_differ
-from registry.ledger.approvals import ALLOWED_SIGNERS
 from registry.model.configs import Claim, License, Procedure
 from registry.model.entity import Place, Ref
 from registry.model.errors import RegistryError, Unavailable
@@ -28,7 +27,7 @@ from registry.ops.readings import Readings
 from registry.ops.rules import rules_for
 from registry.ops.scan_records import owing, standings
 from registry.system.git import Git
-from registry.system.snapshot import MARKER
+from registry.system.snapshot import ALLOWED_SIGNERS, MARKER
 
 if TYPE_CHECKING:
     from registry.data.diff import Side

@@ -33,6 +33,13 @@ def stamped_side(readings: Readings, subject: Subject) -> Side:
     return side(files, stamped, subject.layout, counted=counted)
 
 
+def stamping_sides(
+    readings: Readings, subject: Subject, measured: Sequence[FileMeasure], other: Subject
+) -> tuple[Side, Side]:
+    """A subject as it has just been measured, and another as it was stamped."""
+    return side(readings.listing(subject).files, measured, subject.layout), stamped_side(readings, other)
+
+
 def change(readings: Readings, child: Side, parent: Side, examples: int = 0) -> RowDiff:
     return diff_rows(parent, child, readings.context.engine, examples)
 

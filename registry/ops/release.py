@@ -6,7 +6,7 @@ from registry.ledger.store import event_path, writing
 from registry.model.errors import Refused, RegistryError
 from registry.model.events import Release, Withdrawal
 from registry.model.findings import Blocked, Finding
-from registry.ops.check import Gate
+from registry.ops.check import Candidate
 from registry.ops.context import Context, now
 from registry.ops.readings import Readings
 
@@ -37,23 +37,25 @@ class Withdrawn:
 def release(context: Context, subject: str, trust: str | None = None) -> Released:
     """`context` has no cache."""
     ref = context.find(subject)
-    gate = Gate(context, ref, trust=trust)
-    report = gate.report(gate.findings())
+    candidate = Candidate(context, ref, trust=trust)
+    report = candidate.report(candidate.findings())
     if not report.ok:
         raise Blocked(f"{ref.name} is not released", report)
-    if gate.validators and gate.evidence.stamped_files(gate.subject):
+    if candidate.validators and candidate.evidence.stamped_files(candidate.subject):
         # Validators read the files after these were hashed, and may have written to them.
-        Readings(context, count=False).current(gate.subject)
+        Readings(context, count=False).current(candidate.subject)
     with writing(context.root) as writer:
-        if Gate(context.over(writer.snapshot), ref, trust=trust).digest != gate.digest:
+        if Candidate(context.over(writer.snapshot), ref, trust=trust).digest != candidate.digest:
             raise Refused(f"{ref.name} is not released: the workspace changed while it was being checked")
         made = writer.release(ref)
-        written = made is None or made.digest != gate.digest
+        written = made is None or made.digest != candidate.digest
         if made is None or written:
             revision = 1 + max((one.revision for one in writer.events(ref, Release)), default=0)
-            signoffs = tuple(evolve(one.signoff, documents={}, parts={}) for one in gate.approvals)
-            signers = gate.allowed_signers if any(one.fingerprint for one in gate.approvals) else None
-            made = Release(str(ref), revision, now(), gate.digest, gate.content, report.findings, signoffs, signers)
+            signoffs = tuple(evolve(one.signoff, documents={}, parts={}) for one in candidate.approvals)
+            signers = candidate.allowed_signers if any(one.fingerprint for one in candidate.approvals) else None
+            made = Release(
+                str(ref), revision, now(), candidate.digest, candidate.content, report.findings, signoffs, signers
+            )
             writer.add(ref, made)
     return Released(str(ref), made.sha256, made.revision, made.digest, event_path(ref, made), written, report.findings)
 

@@ -13,7 +13,7 @@ from registry.model.events import Withdrawal
 from registry.model.manifest import GitState
 from registry.model.measures import RowCounts
 from registry.model.subject import Obligation, Subject
-from registry.model.training import Training, training
+from registry.model.training import Exposure, training
 from registry.model.upstream import Upstream
 from registry.ops.context import Context
 
@@ -35,7 +35,7 @@ class Resolution:
     git: GitState | None
     lineage: tuple[str, ...]
     change: RowCounts | Change | None
-    corpora: dict[str, Training]
+    corpora: dict[str, Exposure]
     runs: tuple[str, ...]
     sources: dict[str, Part]
     generators: tuple[str, ...]

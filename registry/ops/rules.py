@@ -8,7 +8,7 @@ from registry.forms.table import forms
 from registry.model.configs import Policy
 from registry.model.entity import Entity, Ref, address
 from registry.model.errors import RegistryError, did_you_mean
-from registry.model.lineage import Catalog, refer
+from registry.model.lineage import Entities, refer
 from registry.model.policy import Rules, combine
 from registry.ops.context import Context
 
@@ -17,7 +17,7 @@ from registry.ops.context import Context
 class _Offered:
     """The workspace's policies and the bundled ones. Where both have a name, both apply."""
 
-    catalog: Catalog
+    catalog: Entities
 
     def names(self, kind: str) -> list[str]:
         return [*self.catalog.names(kind), *forms()]
@@ -36,7 +36,8 @@ def rules_for(context: Context, authority: Context, ref: Ref) -> Rules:
             entity = view.catalog.entity(ref)
             for index, name in enumerate(entity.config.publish.policy):
                 one = refer(_Offered(catalog), entity, name, ("policy",), "publish", "policy", index)
-                refs += [one] * (one.name in catalog.names("policy"))
+                if one.name in catalog.names("policy"):
+                    refs.append(one)
                 if one.name in forms():
                     place = {address(): entity.at("publish", "policy", index)}
                     bundled[one.name] = Entity(one, Policy(forms=(one.name,)), {}, place, {})

@@ -82,6 +82,14 @@ def scan(
     if accept:
         _refuse_telling(accept, scanner)
     results = _results(context, ref, scanner)
+    written = _write(context, ref, results, accept, parent)
+    found = _scanned(context, ref, scanner, results, written)
+    return found if reveal else found.concealed()
+
+
+def _write(
+    context: Context, ref: Ref, results: list[_Result], accept: str | None, parent: Ref | None
+) -> tuple[str, ...]:
     with writing(context.root) as writer:
         hit = [one for one in results if one.scan.counts.blocking]
         if parent:
@@ -91,6 +99,10 @@ def scan(
             accepted = [(one, _acceptance(one, " ".join(accept.split()))) for one in hit] if accept else []
         written = [_record(writer, one.corpus, one.scan) for one in results]
         written += [_record(writer, one.corpus, acceptance) for one, acceptance in accepted]
+    return tuple(filter(None, written))
+
+
+def _scanned(context: Context, ref: Ref, scanner: Scanner, results: list[_Result], written: tuple[str, ...]) -> Scanned:
     ledger = Ledger(work_tree(context.root))
     benchmarks = {
         name: _against(ledger, entity.config, [one for one in results if one.scan.benchmark == name])
@@ -101,8 +113,7 @@ def scan(
         hint = "That is recorded, and `check` calls it unknown. If there is text, set `rows.text` or `rows.format`."
         raise Unavailable(f"{ref.name} has no row with text, so nothing was compared", hint=hint)
     ok, rows = not any(one.blocks for one in benchmarks.values()), sum(one.rows for one in corpora.values())
-    found = Scanned(str(ref), ok, rows, corpora, benchmarks, tuple(filter(None, written)))
-    return found if reveal else found.concealed()
+    return Scanned(str(ref), ok, rows, corpora, benchmarks, written)
 
 
 def _benchmarks(context: Context, ref: Ref, names: Sequence[str]) -> dict[str, Entity[Benchmark]]:

@@ -8,15 +8,16 @@ from pathlib import Path
 from attrs import evolve, frozen
 
 from registry.ledger import signatures
-from registry.ledger.approvals import ALLOWED_SIGNERS, payload
+from registry.ledger.approvals import payload
 from registry.ledger.store import event_path, writing
 from registry.model.canonical import digest
 from registry.model.errors import Refused, RegistryError, Unavailable
 from registry.model.events import Signoff, Statement
 from registry.model.findings import Blocked, Finding
 from registry.model.gate import reading_key
-from registry.ops.check import Gate
+from registry.ops.check import Candidate
 from registry.ops.context import Context, now
+from registry.system.snapshot import ALLOWED_SIGNERS
 
 
 @frozen
@@ -54,29 +55,41 @@ def signoff(
     records_only: bool,
     confirm: Callable[[Brief], bool] | None,
 ) -> Signed:
-    gate, name = Gate(context, context.find(subject), records_only), name and name.strip()
-    if gate.rules.signatures and key is None:
+    candidate, name = Candidate(context, context.find(subject), records_only), name and name.strip()
+    if candidate.rules.signatures and key is None:
         raise RegistryError("the policy asks for SSH signatures", hint="Give your key with --key ~/.ssh/id_ed25519.")
-    report = gate.report(gate.findings(), signatures=False)
+    report = candidate.report(candidate.findings(), signatures=False)
     if any(finding.status == "fail" for finding in report.findings):
-        raise Blocked(f"{gate.ref.name} cannot be signed off while a check fails", report)
+        raise Blocked(f"{candidate.ref.name} cannot be signed off while a check fails", report)
     reviews = [finding for finding in report.findings if finding.status == "review"]
-    parts = {part: digest(value) for part, value in gate.content.items() if part != "documents"}
+    parts = {part: digest(value) for part, value in candidate.content.items() if part != "documents"}
     read = tuple(sorted(set(map(reading_key, reviews))))
-    statement = Statement(str(gate.ref), gate.digest, name or _own_name(context, key), now(), read, records_only)
-    made = Signoff(statement, None, gate.content.get("documents", {}), parts)
-    if confirm and not confirm(_brief(gate, made, reviews)):
+    statement = Statement(
+        str(candidate.ref), candidate.digest, name or _own_name(context, key), now(), read, records_only
+    )
+    made = Signoff(statement, None, candidate.content.get("documents", {}), parts)
+    if confirm and not confirm(_brief(candidate, made, reviews)):
         raise Refused("not signed off")
+    return _record(candidate, made, key)
+
+
+def _record(candidate: Candidate, made: Signoff, key: Path | None) -> Signed:
+    """Signs it, and writes it unless the same person has already said the same."""
+    statement, read = made.statement, made.statement.read
     signer = None
     if key:
         made = evolve(made, signature=signatures.sign(payload(statement), key))
-        signer = _verified(gate, made, key)
+        signer = _verified(candidate, made, key)
     who = signer.principal if signer else statement.name, signer.fingerprint if signer else None
-    earlier = [one.signoff for one in gate.approvals if one[1:] == who and one.signoff.statement.read == read]
+    earlier = [
+        one.signoff
+        for one in candidate.approvals
+        if (one.name, one.fingerprint) == who and one.signoff.statement.read == read
+    ]
     if not earlier:
-        with writing(context.root) as writer:
-            writer.add(gate.ref, made)
-    return Signed(str(gate.ref), gate.digest, *who, len(read), event_path(gate.ref, [*earlier, made][0]))
+        with writing(candidate.context.root) as writer:
+            writer.add(candidate.ref, made)
+    return Signed(str(candidate.ref), candidate.digest, *who, len(read), event_path(candidate.ref, [*earlier, made][0]))
 
 
 def _own_name(context: Context, key: Path | None) -> str:
@@ -89,21 +102,23 @@ def _own_name(context: Context, key: Path | None) -> str:
     return key.name
 
 
-def _verified(gate: Gate, made: Signoff, key: Path) -> signatures.Signer:
+def _verified(candidate: Candidate, made: Signoff, key: Path) -> signatures.Signer:
     try:
-        if not gate.allowed_signers:
+        if not candidate.allowed_signers:
             raise Refused(f"{ALLOWED_SIGNERS} lists no key")
         return signatures.verify(
-            payload(made.statement), made.signature or "", gate.allowed_signers, made.statement.time
+            payload(made.statement), made.signature or "", candidate.allowed_signers, made.statement.time
         )
     except Refused as error:
         hint = f"If this key may sign, add it to {ALLOWED_SIGNERS}:\n{signatures.signer_line('you@example.org', key)}"
         raise Refused(error.message, hint=hint) from error
 
 
-def _brief(gate: Gate, made: Signoff, reviews: list[Finding]) -> Brief:
+def _brief(candidate: Candidate, made: Signoff, reviews: list[Finding]) -> Brief:
     statement = made.statement
-    own = [one for one in gate.context.ledger.events(gate.ref, Signoff) if one.statement.name == statement.name]
+    own = [
+        one for one in candidate.context.ledger.events(candidate.ref, Signoff) if one.statement.name == statement.name
+    ]
     brief = Brief(statement.subject, statement.digest, statement.name, tuple(reviews), made.documents)
     if not own:
         return brief

@@ -17,7 +17,7 @@ from registry.model.gate import SIGNATURES, settle
 from registry.model.measures import FileMeasure
 from registry.model.subject import Subject
 from registry.model.training import training
-from registry.ops.check import Gate
+from registry.ops.check import Candidate
 from registry.ops.context import RELEASABLE, Context
 from registry.ops.diff import recorded
 from registry.ops.redact import public_params
@@ -70,15 +70,15 @@ def _version(
             problems.append(str(error))
             return None
 
-    gate, release = part(lambda: Gate(context, ref, records_only=True)), context.ledger.release(ref)
+    candidate, release = part(lambda: Candidate(context, ref, records_only=True)), context.ledger.release(ref)
     parent = context.resolver.bare(subject.links[0]) if ref.kind == "corpus" and subject.links else None
     if release:
-        checks = part(lambda: _as_released(release, part(lambda: gate.digest if gate else None)))
+        checks = part(lambda: _as_released(release, part(lambda: candidate.digest if candidate else None)))
     else:
-        checks = part(lambda: _from_records(gate) if gate else None)
+        checks = part(lambda: _from_records(candidate) if candidate else None)
     return Version(
         subject,
-        owed=gate.subject if gate else part(lambda: context.resolver.subject(ref, context.licenses)),
+        owed=candidate.subject if candidate else part(lambda: context.resolver.subject(ref, context.licenses)),
         files=part(lambda: _files(context, subject)),
         diff=part(lambda: _diff(context, parent, subject) if parent else None),
         checks=checks,
@@ -111,18 +111,18 @@ def _as_released(release: Release, digest_now: str | None) -> Checks:
     return Checks(release.findings, tuple(valid), void, release, outdated=digest_now != release.digest)
 
 
-def _from_records(gate: Gate) -> Checks:
-    rules, signoffs = gate.rules, gate.context.ledger.paths(gate.ref, Signoff)
-    due = runner.required(gate.ref.kind, rules)
+def _from_records(candidate: Candidate) -> Checks:
+    rules, signoffs = candidate.rules, candidate.context.ledger.paths(candidate.ref, Signoff)
+    due = runner.required(candidate.ref.kind, rules)
     found = runner.run(
-        {name: runner.built_in(name) for name in due if name in FROM_RECORDS}, gate.subject, gate.evidence
+        {name: runner.built_in(name) for name in due if name in FROM_RECORDS}, candidate.subject, candidate.evidence
     )
-    valid = gate.approvals if signoffs else []
+    valid = candidate.approvals if signoffs else []
     not_run = [*(name for name in due if name not in FROM_RECORDS), *rules.validators]
     if rules.signatures:
         not_run.append(SIGNATURES)
     return Checks(
-        tuple(settle(found, gate.subject.config.limitations, valid, rules.signatures)),
+        tuple(settle(found, candidate.subject.config.limitations, valid, rules.signatures)),
         tuple(valid),
         void=len(signoffs) - len(valid),
         not_run=tuple(not_run),

@@ -131,10 +131,8 @@ def _link(readings: Readings, subject: Subject, files: tuple[FileMeasure, ...], 
     from registry.ops import proofs
 
     with suppress(Unavailable):
-        child = proofs.side(readings.listing(subject).files, files, subject.layout)
-        return Link(
-            other.sha256, other.layout, proofs.change(readings, child, proofs.stamped_side(readings, other)).counts
-        )
+        counts = proofs.change(readings, *proofs.stamping_sides(readings, subject, files, other)).counts
+        return Link(other.sha256, other.layout, counts)
     return Link(other.sha256, other.layout)
 
 
@@ -145,26 +143,38 @@ def _claims(readings: Readings, subject: Subject, files: tuple[FileMeasure, ...]
         other = readings.context.resolver.bare(Ref("corpus", claim.other))
         if other.manifest and other.sha256:
             with suppress(Unavailable):
-                child = proofs.side(readings.listing(subject).files, files, subject.layout)
-                yield ClaimProof(
-                    claim, other.sha256, proofs.claim(readings, claim, child, proofs.stamped_side(readings, other))
-                )
+                result = proofs.claim(readings, claim, *proofs.stamping_sides(readings, subject, files, other))
+                yield ClaimProof(claim, other.sha256, result)
 
 
 def describe(context: Context, ref: Ref, manifest: Manifest, written: bool) -> Stamp:
-    size, subject = manifest.size, context.resolver.bare(ref)
     changes = {Ref.parse(name).name: link.change for name, link in manifest.links.items() if link.change}
-    notes = [f"{pin.path} has no commit: {pin.reason}" for pin in manifest.code if pin.reason]
-    notes += [f"{pin.path} is declared: {pin.reason}" for pin in manifest.artifacts.values() if pin.reason]
-    if ref.kind == "corpus":
-        unmeasured = [parent.name for parent in subject.links if parent.name not in changes]
-        notes += [f"the change from {name} was not measured: its rows are absent or unreadable" for name in unmeasured]
-        if manifest.census or any(file.tokens for file in manifest.files):
-            opaque = [file.path for file in manifest.files if file.rows is None and file.tokens is None]
-            notes += [f"there are no totals, since no rows or tokens are read in {some(opaque, 3)}"] * bool(opaque)
-    elif subject.config.files and not manifest.files:
-        notes.append("its files are not here yet: stamp it again when they are")
     return Stamp(
-        *(ref.name, ref.kind, manifest.sha256, size.rows, size.bytes, size.tokens, manifest.files),
-        *(manifest.git, manifest.code, manifest.artifacts, changes, manifest_path(ref), written, tuple(notes)),
+        name=ref.name,
+        kind=ref.kind,
+        sha256=manifest.sha256,
+        rows=manifest.size.rows,
+        bytes=manifest.size.bytes,
+        tokens=manifest.size.tokens,
+        files=manifest.files,
+        git=manifest.git,
+        code=manifest.code,
+        artifacts=manifest.artifacts,
+        changes=changes,
+        manifest=manifest_path(ref),
+        written=written,
+        notes=tuple(_notes(context.resolver.bare(ref), manifest, changes)),
     )
+
+
+def _notes(subject: Subject, manifest: Manifest, changes: dict[str, RowCounts]) -> Iterator[str]:
+    yield from (f"{pin.path} has no commit: {pin.reason}" for pin in manifest.code if pin.reason)
+    yield from (f"{pin.path} is declared: {pin.reason}" for pin in manifest.artifacts.values() if pin.reason)
+    if subject.kind == "corpus":
+        for parent in (one for one in subject.links if one.name not in changes):
+            yield f"the change from {parent.name} was not measured: its rows are absent or unreadable"
+        opaque = [file.path for file in manifest.files if file.rows is None and file.tokens is None]
+        if opaque and (manifest.census or any(file.tokens for file in manifest.files)):
+            yield f"there are no totals, since no rows or tokens are read in {some(opaque, 3)}"
+    elif subject.config.files and not manifest.files:
+        yield "its files are not here yet: stamp it again when they are"

@@ -9,7 +9,7 @@ from attrs import frozen
 from registry.model.entity import Ref
 from registry.model.errors import RegistryError
 from registry.model.graph_view import GraphView, Node, view_of
-from registry.model.lineage import DESCENT, reach
+from registry.model.lineage import DESCENT, reachable
 from registry.model.subject import Subject
 from registry.ops.context import RELEASABLE, Context
 
@@ -26,7 +26,7 @@ class Overview:
 
 
 @frozen
-class Match:
+class Occurrence:
     """`role` is `identity` for the subject as a whole, and otherwise `file`, `code` or `artifact`."""
 
     subject: str
@@ -44,7 +44,7 @@ class Identified:
 
     sha256: str
     exact: bool
-    matches: tuple[Match, ...]
+    matches: tuple[Occurrence, ...]
     problems: tuple[str, ...]
 
 
@@ -92,7 +92,7 @@ def lineage(context: Context, text: str | None) -> GraphView:
         shown = {ref for ref in subjects if ref.kind != "source" or ref in below}
     else:
         subjects.setdefault(focus, context.resolver.bare(focus))
-        shown = {*context.graph.ancestors(focus), *reach([focus], lambda ref: below.get(ref, ()))}
+        shown = {*context.graph.ancestors(focus), *reachable([focus], lambda ref: below.get(ref, ()))}
     return view_of((one for ref, one in subjects.items() if ref in shown), focus, _once(problems))
 
 
@@ -118,7 +118,7 @@ def _hash(context: Context, path: Path) -> str:
     return identity(file.sha256 for file in hash_files(plain_files(path), context.engine))
 
 
-def _hashes(context: Context, subject: Subject) -> Iterable[Match]:
+def _hashes(context: Context, subject: Subject) -> Iterable[Occurrence]:
     if subject.kind == "source":
         return []
     config, record = subject.config, subject.manifest or context.ledger.hash_list(subject.ref)
@@ -130,7 +130,7 @@ def _hashes(context: Context, subject: Subject) -> Iterable[Match]:
         (role, one.path, one.sha256, getattr(one, "basis", subject.basis)) for role in groups for one in groups[role]
     ]
     return [
-        Match(str(subject.ref), subject.name, role, path, sha256, basis, subject.status)
+        Occurrence(str(subject.ref), subject.name, role, path, sha256, basis, subject.status)
         for role, path, sha256, basis in found
         if sha256
     ]

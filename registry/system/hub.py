@@ -27,15 +27,7 @@ class Gated(RegistryError):
 def look(where: Address, revision: str | None = None) -> tuple[Upstream, Contents]:
     """At the default branch, without `revision`. Every later request names the commit that the first one gave."""
     info = _info(where, revision)
-    withheld, card = [], None
-    try:
-        card = _card(where, info.sha)
-    except Gated:
-        withheld.append("card")
-    try:
-        files, masked = _files(where, info.sha)
-    except Gated:
-        files, masked = {}, True
+    card, files, withheld = _offered(where, info.sha)
     data = info.card_data or {}
     labels, name, link = (data.get(key) for key in ("license", "license_name", "license_link"))
     fields = _fields(data.get("dataset_info"), where.subset)
@@ -55,10 +47,26 @@ def look(where: Address, revision: str | None = None) -> tuple[Upstream, Content
         fields=fields,
         fields_sha256=fields_sha256(fields) if fields else None,
         fields_basis="card" if fields else None,
-        withheld=(*withheld, *["files"] * masked),
+        withheld=withheld,
     )
     # Records are committed, and a private card is not ours to publish.
     return record, Contents(None if card is None or info.private else card.decode(errors="replace"), files)
+
+
+def _offered(where: Address, commit: str) -> tuple[bytes | None, dict[str, HubFile], tuple[str, ...]]:
+    """The card, the files, and which of the two the Hub withholds."""
+    withheld, card = [], None
+    try:
+        card = _card(where, commit)
+    except Gated:
+        withheld.append("card")
+    try:
+        files, masked = _files(where, commit)
+    except Gated:
+        files, masked = {}, True
+    if masked:
+        withheld.append("files")
+    return card, files, tuple(withheld)
 
 
 def commit_of(where: Address, revision: str) -> str:

@@ -7,6 +7,7 @@ from pathlib import Path, PurePosixPath
 from registry.model.errors import RegistryError
 
 MARKER = "conf/registry.yaml"
+ALLOWED_SIGNERS = "conf/allowed_signers"
 
 
 class Snapshot:

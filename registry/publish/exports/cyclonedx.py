@@ -8,7 +8,7 @@ from registry.model.composition import composition
 from registry.model.entity import Ref
 from registry.model.license_table import LICENSES
 from registry.model.licenses import canonical
-from registry.model.lineage import reach
+from registry.model.lineage import reachable
 from registry.model.subject import Subject
 from registry.publish.exports.dossier import Dossier, Exact, as_json
 
@@ -18,7 +18,7 @@ SPDX = {id for id in LICENSES if id != id.lower() or id == "etalab-2.0"}
 
 def write(dossier: Dossier) -> str:
     subject, resolve = dossier.subject, dossier.data.resolve
-    everything = [resolve(ref) for ref in reach([subject.ref], lambda ref: _rests_on(resolve(ref)))]
+    everything = [resolve(ref) for ref in reachable([subject.ref], lambda ref: _rests_on(resolve(ref)))]
     main = _component(subject, dossier) | {
         "version": dossier.stated("the version", "publish.version"),
         "components": Exact(

@@ -10,7 +10,7 @@ from fast_sugiyama import from_edges
 
 from registry.model.entity import Ref
 from registry.model.graph_view import GraphView, Node
-from registry.model.lineage import reach
+from registry.model.lineage import reachable
 from registry.publish.site.text import public
 
 HEIGHT, GAP, LINE, MARGIN = 50, 20, 14, 6
@@ -73,7 +73,7 @@ def _drawings(drawn: Sequence[Node]) -> list[Drawing]:
         beside[Ref.parse(parent.id)].append(Ref.parse(child.id))
     families: list[list[Node]] = []
     while beside:
-        family = reach([next(iter(beside))], beside.pop)
+        family = reachable([next(iter(beside))], beside.pop)
         families.append([nodes[ref] for ref in family])
     return [_draw(family) for family in sorted(families, key=len, reverse=True)]
 
