@@ -69,10 +69,8 @@ def describe(
         named = [_own_work(context, license)]
     for name in named:
         if name not in context.catalog.names("source"):
-            own = {"title": "The publisher's own work", "own": True} if not sources else {}
-            configs[new_ref(context, "source", name)] = (own or {"title": name}) | (
-                {"license": license} if license else {}
-            )
+            source: dict[str, Any] = {"title": name} if sources else {"title": "The publisher's own work", "own": True}
+            configs[new_ref(context, "source", name)] = source | ({"license": license} if license else {})
     inherited = [name for parent in above for name, holding in parent.sources.items() if holding.state == "listed"]
     config = {
         "parent": above[0].name if len(above) == 1 else [parent.name for parent in above],
@@ -116,8 +114,8 @@ def _refuse_taken(context: Context, ref: Ref) -> None:
 
 def _unfinished(context: Context, ref: Ref) -> bool:
     """An `add` that was cut short leaves its config and no record. `write` goes on only if the config is the same."""
-    ((path, empty),), read = _files({ref: {}}).items(), context.snapshot.read
-    ours = (read(path) or b"").startswith(empty.splitlines()[0])
+    read = context.snapshot.read
+    ours = (read(_path(ref)) or b"").startswith(_header(ref).encode())
     return ours and read(manifest_path(ref)) is None and read(hash_list_path(ref)) is None
 
 
@@ -140,13 +138,16 @@ def entry(context: Context, file: str) -> str:
     raise RegistryError(f"lies outside the data root, {root}", file, hint=hint)
 
 
-def _files(configs: Configs) -> dict[str, bytes]:
-    def text(ref: Ref, config: dict[str, Any]) -> str:
-        return (
-            f"# yaml-language-server: $schema={'../' * (1 + ref.name.count('/'))}schema/{ref.kind}.json\n{dump(config)}"
-        )
+def _path(ref: Ref) -> str:
+    return f"conf/{ref.kind}/{ref.name}.yaml"
 
-    return {f"conf/{ref.kind}/{ref.name}.yaml": text(ref, config).encode() for ref, config in configs.items()}
+
+def _header(ref: Ref) -> str:
+    return f"# yaml-language-server: $schema={'../' * (1 + ref.name.count('/'))}schema/{ref.kind}.json"
+
+
+def _files(configs: Configs) -> dict[str, bytes]:
+    return {_path(ref): f"{_header(ref)}\n{dump(config)}".encode() for ref, config in configs.items()}
 
 
 def drafted(context: Context, configs: Configs) -> Context:

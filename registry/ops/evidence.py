@@ -238,7 +238,10 @@ class Gathered:
         named = {"policy": rules.names, "source": rules.forbidden, "benchmark": rules.benchmarks}
         refs = [Ref(kind, name) for kind, names in named.items() for name in names if name in catalog.names(kind)]
         return {
-            *(MARKER, ALLOWED_SIGNERS, "conf/policy/default.yaml", "conf/policy/default.yml"),
+            MARKER,
+            ALLOWED_SIGNERS,
+            "conf/policy/default.yaml",
+            "conf/policy/default.yml",
             *(path for ref in refs for path in catalog.entity(ref).inputs),
             *(f"validators/{name}.py" for name in rules.validators),
             *(path for procedure in rules.attestations.values() for path in procedure.code),

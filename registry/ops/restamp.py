@@ -66,12 +66,9 @@ def _keeping(old: Manifest, new: Manifest) -> Manifest:
         return new
     fresh = [proof.claim for proof in new.claims]
     claims = [*new.claims, *(proof for proof in old.claims if proof.claim not in fresh)]
-    links = {name: link(name, found) for name, found in new.links.items()}
-    return evolve(
-        new,
-        links=links,
-        claims=tuple(sorted(claims, key=lambda proof: [*(p.claim for p in old.claims), *fresh].index(proof.claim))),
-    )
+    order = [*(proof.claim for proof in old.claims), *fresh]
+    claims.sort(key=lambda proof: order.index(proof.claim))
+    return evolve(new, links={name: link(name, found) for name, found in new.links.items()}, claims=tuple(claims))
 
 
 def _protect(ledger: Ledger, ref: Ref, new: Manifest, released: list[Release]) -> None:

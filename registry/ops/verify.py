@@ -69,10 +69,17 @@ def _workspace(context: Context, records_only: bool, signers: Path | None) -> It
                 declared += bool(context.resolver.bare(ref))
         except RegistryError as error:
             yield _finding(error, f"{ref.name}: ")
-    left = f"; {declared:,} only declared, with nothing to verify" if declared else ""
-    left += f"; {count(waiting, 'run')} with no weights stamped yet" if waiting else ""
-    message = f"{count(sum(ref.kind in SUBJECTS for ref in recorded), 'stamped subject')}{left}"
+    message = _in_all(sum(ref.kind in SUBJECTS for ref in recorded), declared, waiting)
     yield Finding("pass", message, examined=count(len(catalog.refs(*KINDS)), "config"), check="records")
+
+
+def _in_all(stamped: int, declared: int, waiting: int) -> str:
+    parts = [count(stamped, "stamped subject")]
+    if declared:
+        parts.append(f"{declared:,} only declared, with nothing to verify")
+    if waiting:
+        parts.append(f"{count(waiting, 'run')} with no weights stamped yet")
+    return "; ".join(parts)
 
 
 def _finding(error: RegistryError, prefix: str = "") -> Finding:
