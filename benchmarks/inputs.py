@@ -89,6 +89,8 @@ def pair(folder, rows, size):
     piece, chance = slicer(1), random.Random(2)
     share, text = max(1, rows // 100), max(size - 125, 20)
     old = [line(chat(number, piece(text // 4), piece(text * 3 // 4))) for number in range(rows + share)]
+    # Short texts repeat, and an added row with a removed one's text would be a rename.
+    old[rows:] = [one.replace('"}]}', ' Newly."}]}') for one in old[rows:]]
     chosen = chance.sample(range(rows), 2 * share)
     removed, edited = set(chosen[:share]), set(chosen[share:])
     new = [

@@ -21,7 +21,7 @@ def test_the_wheel_holds_one_package_and_works_on_a_users_workspace(ws, tmp_path
     sources = {path.relative_to(ROOT).as_posix() for path in (ROOT / "registry").rglob("*") if path.is_file()}
     assert {name for name in sources if "__pycache__" not in name} <= names
     ws.jsonl("rows.jsonl", rows(range(3)))
-    program = "import registry, json; print(json.dumps([registry.__file__, registry.Workspace().add('v1', 'rows.jsonl').rows]))"
-    environment = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
+    added = "registry.Workspace().add('v1', 'rows.jsonl')"
+    program = f"import registry, json; print(json.dumps([registry.__file__, {added}.rows]))"environment = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
     printed = subprocess.check_output([sys.executable, "-c", program], cwd=ws.root, env=environment)
     assert json.loads(printed) == [str(tmp_path / "site/registry/__init__.py"), 3]

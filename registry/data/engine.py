@@ -159,6 +159,12 @@ class Engine:
             report(0)
             yield from results
 
+    def expect(self, work: Callable[..., Any], tasks: int) -> None:
+        """Says that this many small tasks are coming, so that workers can start, and import `work`, meanwhile."""
+        if self.scheduler is None and self._worth_processes(tasks * TASK) and self.jobs > 1:
+            for _ in range(self.jobs):
+                self._pool(_kind(threads=False)).submit(callable, work)
+
     def _worth_processes(self, weight: float) -> bool:
         return "processes" in self._pools or (weight > INLINE and weight - weight / self.jobs > INLINE)
 

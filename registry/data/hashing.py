@@ -14,6 +14,7 @@ from registry.model.measures import FileMeasure
 
 HASHING_COST = 0.15
 THREADED_BYTES = 128 * 1024
+MOST_SIZED = 4096
 
 
 def blocks(file: DataFile) -> Iterator[bytes]:
@@ -44,11 +45,18 @@ def digests(
 
     A layout asks for the seals of all files but those that are opaque under it.
     """
-    sizes = [size_of(file) for file in files]
+    # Sizes only plan the work, so among very many files one stands for its neighbours.
+    stride = len(files) // MOST_SIZED + 1
+    sizes = [size for file in files[::stride] for size in [size_of(file)] * stride][: len(files)]
     # With small files the time goes to the interpreter, which threads would only queue for.
     threads = sum(sizes) > THREADED_BYTES * len(files) or any(is_url(file.location) for file in files)
     tasks = [(file.path, file.location) for file in files]
     return engine.map(partial(hash_file, sealed), tasks, sizes, "hashing", cost=HASHING_COST, threads=threads)
+
+
+def expect_files(number: int, engine: Engine) -> None:
+    """Listing very many files and reading their record takes about as long as workers take to start."""
+    engine.expect(hash_file, number)
 
 
 def hash_files(files: Sequence[DataFile], engine: Engine) -> tuple[FileMeasure, ...]:

@@ -6,6 +6,7 @@ from pathlib import Path
 from attrs import evolve
 
 from registry.checks import runner
+from registry.data.hashing import expect_files
 from registry.ledger.record import Damaged
 from registry.ledger.store import Ledger, manifest_path
 from registry.model.configs import KINDS
@@ -93,7 +94,10 @@ def _finding(error: RegistryError, prefix: str = "") -> Finding:
 def _subject(evidence: Gathered, ref: Ref, signers: Path | None) -> Iterator[Finding]:
     try:
         evidence.context.ledger.audit(ref)
-        findings = runner.run({"bytes": runner.built_in("bytes")}, evidence.context.resolver.bare(ref), evidence)
+        subject = evidence.context.resolver.bare(ref)
+        if subject.manifest and not evidence.records_only:
+            expect_files(subject.size.files or 0, evidence.context.engine)
+        findings = runner.run({"bytes": runner.built_in("bytes")}, subject, evidence)
         # A hash that the stamp recorded as declared was never measured, so there is nothing to verify it against.
         yield from (one for one in findings if not (one.status == "unknown" and one.id.startswith("bytes:artifact:")))
         yield from _releases(evidence.context, ref, signers)
