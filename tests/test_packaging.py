@@ -22,6 +22,7 @@ def test_the_wheel_holds_one_package_and_works_on_a_users_workspace(ws, tmp_path
     assert {name for name in sources if "__pycache__" not in name} <= names
     ws.jsonl("rows.jsonl", rows(range(3)))
     added = "registry.Workspace().add('v1', 'rows.jsonl')"
-    program = f"import registry, json; print(json.dumps([registry.__file__, {added}.rows]))"environment = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
+    program = f"import registry, json; print(json.dumps([registry.__file__, {added}.rows]))"
+    environment = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
     printed = subprocess.check_output([sys.executable, "-c", program], cwd=ws.root, env=environment)
     assert json.loads(printed) == [str(tmp_path / "site/registry/__init__.py"), 3]
