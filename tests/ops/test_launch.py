@@ -196,7 +196,7 @@ def state(config):
     singletons = {cls: dict(vars(one)) for cls, one in Singleton._instances.items()}
     return singletons, dict(BaseContainer._resolvers), repr(config), os.getcwd(), dict(os.environ)
 
-@hydra.main(version_base="1.2")
+@hydra.main(version_base="1.3")
 def main(config):
     before = state(config)
     registry.launch("a", config, corpus="v1")
