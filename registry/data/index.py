@@ -22,6 +22,7 @@ from registry.data.summary import Counting, Summary
 from registry.data.values import ABSENT, blanks, column, encode, hash_bytes, hash_values, take
 from registry.model.canonical import plain
 from registry.model.configs import Layout
+from registry.system.memory import buffer
 
 # Raise it whenever a reader, a hash or a count changes what it makes of the same bytes.
 VERSION = 3
@@ -94,6 +95,13 @@ class Index:
         end = 8 + int.from_bytes(content[:8])
         format, summary, spans, shard = json.loads(bytes(content[8:end]))
         return cls(format, Summary(**summary), spans, np.frombuffer(content, RECORD, offset=end), tuple(shard))
+
+
+def set_aside(piece: Index) -> Index:
+    """A piece that waits to be merged, in memory that is given back as soon as it has been."""
+    held = buffer(piece.records.nbytes)
+    held[:] = piece.records.view(np.uint8).data
+    return evolve(piece, records=np.frombuffer(held, RECORD))
 
 
 def joined(parts: list[Records]) -> Records:
@@ -222,7 +230,7 @@ def _projected(batch: Batch, fields: Sequence[str]) -> Batch:
 
 
 def merge(pieces: list[Index]) -> Index:
-    """A file's index from its pieces', in order. Empties `pieces`."""
+    """A file's index from its pieces', which were set aside, in order. Empties `pieces`."""
     if len(pieces) == 1:
         return pieces.pop()
     format, skimmed = pieces[0].format, pieces[0].skimmed
@@ -230,7 +238,7 @@ def merge(pieces: list[Index]) -> Index:
     while pieces:
         piece = pieces.pop(0)
         [(start, end, lines)] = piece.spans
-        records = piece.records if piece.records.flags.writeable else piece.records.copy()
+        records = piece.records
         records["supply"] = np.array(counts.add_summary(piece.summary, before), np.uint32)[records["supply"]]
         records["line"] += before
         before += lines

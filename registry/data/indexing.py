@@ -13,7 +13,7 @@ from registry.data.engine import INLINE, Engine
 from registry.data.files import DataFile
 from registry.data.formats.detect import are_shards, name_hint
 from registry.data.hashing import HASHING_COST, digests, hash_file
-from registry.data.index import OPAQUE, Index, Recipe, hash_and_index, index_piece, merge
+from registry.data.index import OPAQUE, Index, Recipe, hash_and_index, index_piece, merge, set_aside
 from registry.data.remote import is_url
 from registry.data.rows import Piece, cut
 from registry.data.stored import Seals, changed, size_of
@@ -150,7 +150,7 @@ def _assembled(one: Wanted, results: Iterable[tuple[Index, Seals]], seen: Seals,
     """From its pieces, if all of them and the hash saw the same bytes."""
     parts = []
     for part, seals in results:
-        parts.append(part)
+        parts.append(set_aside(part))
         if any(seen.setdefault(block, seal) != seal for block, seal in seals.items()):
             raise changed(one.file)
     if one.seals is not None and not seen.items() <= one.seals.items():

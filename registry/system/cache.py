@@ -8,6 +8,7 @@ from attrs import frozen
 from xxhash import xxh3_128_digest, xxh3_128_hexdigest
 
 from registry.model.limits import CACHE_BYTES
+from registry.system.memory import buffer
 
 SEAL_BYTES = 16
 
@@ -30,7 +31,8 @@ class Cache:
         path = _path(self.folder, key)
         try:
             with open(path, "rb") as stream:
-                stored = memoryview(stream.read())
+                stored = buffer(os.fstat(stream.fileno()).st_size)
+                stored = stored[: stream.readinto(stored)].toreadonly()
         except OSError:
             return None
         with suppress(OSError):

@@ -136,7 +136,7 @@ def _asking(where: Address, revision: str | None) -> Iterator[Any]:
         import huggingface_hub
         from huggingface_hub import errors
     except ImportError as error:
-        hint = "Install it: pip install 'corpus-registry[hub]'"
+        hint = "Install `corpus-registry[hub]`."
         raise RegistryError("asking the Hub needs huggingface_hub", hint=hint) from error
     try:
         yield huggingface_hub
