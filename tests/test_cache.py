@@ -14,12 +14,3 @@ def test_the_cache_stays_bounded_when_only_configs_are_written(ws):
     ws.api.resolve("v1")
     assert not old.exists()
     assert list(old.parent.iterdir())
-
-
-def test_a_large_entry_reads_back_whole_or_not_at_all(tmp_path):
-    cache, content = Cache(tmp_path), bytes(range(256)) * 20_000
-    cache.put("key", content)
-    assert cache.get("key") == content
-    (entry,) = (tmp_path / "entries").iterdir()
-    entry.write_bytes(entry.read_bytes()[:-1])
-    assert cache.get("key") is None

@@ -1,6 +1,7 @@
 """The row index of one file: each row's hashes, and the counts over them. It says nothing of the file's name."""
 
 import json
+import mmap
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Any
@@ -22,7 +23,7 @@ from registry.data.summary import Counting, Summary
 from registry.data.values import ABSENT, blanks, column, encode, hash_bytes, hash_values, take
 from registry.model.canonical import plain
 from registry.model.configs import Layout
-from registry.system.memory import buffer
+from registry.model.limits import MIB
 
 # Raise it whenever a reader, a hash or a count changes what it makes of the same bytes.
 VERSION = 3
@@ -98,8 +99,9 @@ class Index:
 
 
 def set_aside(piece: Index) -> Index:
-    """A piece that waits to be merged, in memory that is given back as soon as it has been."""
-    held = buffer(piece.records.nbytes)
+    """A piece that waits to be merged. A mapping then goes back to the system, which the C heap's memory does not."""
+    size = piece.records.nbytes
+    held = mmap.mmap(-1, size, access=mmap.ACCESS_COPY) if size > MIB else bytearray(size)
     held[:] = piece.records.view(np.uint8).data
     return evolve(piece, records=np.frombuffer(held, RECORD))
 

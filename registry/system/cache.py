@@ -8,7 +8,6 @@ from attrs import frozen
 from xxhash import xxh3_128_digest, xxh3_128_hexdigest
 
 from registry.model.limits import CACHE_BYTES
-from registry.system.memory import buffer
 
 SEAL_BYTES = 16
 
@@ -31,8 +30,7 @@ class Cache:
         path = _path(self.folder, key)
         try:
             with open(path, "rb") as stream:
-                stored = buffer(os.fstat(stream.fileno()).st_size)
-                stored = stored[: stream.readinto(stored)].toreadonly()
+                stored = memoryview(stream.read())
         except OSError:
             return None
         with suppress(OSError):
