@@ -46,12 +46,9 @@ class Sentence:
 
 @frozen
 class Section:
-    """`body` is the visible text up to the next heading of any level."""
-
     title: str
     level: int
     line: int
-    body: str
 
 
 @frozen(eq=False, slots=False)
@@ -90,10 +87,7 @@ def _flat(text: str) -> str:
 
 
 def _sections(passages: list[Passage]) -> Iterator[Section]:
-    starts = [index for index, passage in enumerate(passages) if passage.level]
-    for start, end in zip(starts, [*starts[1:], len(passages)], strict=False):
-        heading, body = passages[start], "\n".join(_flat(one.text) for one in passages[start + 1 : end])
-        yield Section(_flat(heading.text), heading.level or 0, heading.line, body)
+    return (Section(_flat(one.text), one.level, one.line) for one in passages if one.level)
 
 
 def _places(passages: list[Passage], marked: dict[int, str]) -> Iterator[Place]:

@@ -46,9 +46,9 @@ def test_sentences_and_sections_know_their_lines(newline):
         ("Empty", 23),
     ]
     assert document.sections == (
-        Section("Title", 1, 4, "One is v1.2. Two wraps. Three."),
-        Section("Second", 2, 13, "Four.\nFive\nSix"),
-        Section("Empty", 2, 23, ""),
+        Section("Title", 1, 4),
+        Section("Second", 2, 13),
+        Section("Empty", 2, 23),
     )
 
 
