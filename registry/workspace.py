@@ -7,29 +7,31 @@ from os import PathLike, fspath
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from registry.context.command import Context, Options
 from registry.model.errors import RegistryError
-from registry.ops.context import Context, Options
-from registry.system.cache import Cache
+from registry.storage.cache import Cache
 
 if TYPE_CHECKING:
-    from registry.model.comparison import Diff
+    from registry.context.stamping import Stamp
     from registry.model.findings import Report
-    from registry.model.graph_view import GraphView
+    from registry.model.lineage.differences import Diff
+    from registry.model.lineage.view import GraphView
     from registry.model.rows import ChangedRow
     from registry.ops.attest import Attested
     from registry.ops.card import Card
-    from registry.ops.export import Export
+    from registry.ops.export.document import Export
+    from registry.ops.export.site import Site
     from registry.ops.impact import Impact
-    from registry.ops.init import Started
+    from registry.ops.init.workspace import Started
     from registry.ops.launch import Corpora, Launch
-    from registry.ops.release import Released, Withdrawn
+    from registry.ops.list import Overview
+    from registry.ops.release import Released
     from registry.ops.resolve import Resolution
     from registry.ops.scan import Scanned
     from registry.ops.signoff import Brief, Signed
-    from registry.ops.site import Site
-    from registry.ops.stamp import Stamp
-    from registry.ops.stamp_source import SourceStamp
-    from registry.ops.survey import Identified, Overview
+    from registry.ops.stamp.source import SourceStamp
+    from registry.ops.which import Identified
+    from registry.ops.withdraw import Withdrawn
 
 PathName = str | PathLike[str]
 Names = str | Sequence[str]
@@ -59,7 +61,7 @@ class Workspace:
 
     def init(self) -> Started:
         """Starts a workspace in this very folder."""
-        from registry.ops.init import init
+        from registry.ops.init.workspace import init
 
         return init(self._options.start)
 
@@ -76,8 +78,8 @@ class Workspace:
         from_: PathName | None = None,
     ) -> Stamp:
         """Writes a corpus's config from what the files hold, and stamps it; or declares it `from_` a list of hashes."""
-        from registry.ops.add import add
-        from registry.ops.take_in import take_in
+        from registry.ops.add.from_files import add
+        from registry.ops.add.from_hashes import take_in
 
         described = _listed(files), _listed(parent), id, _listed(source), license, source_field
         with self._context() as context:
@@ -94,21 +96,21 @@ class Workspace:
 
     def list(self) -> Overview:
         """Every corpus and run."""
-        from registry.ops.survey import overview
+        from registry.ops.list import overview
 
         with self._context() as context:
             return overview(context)
 
     def lineage(self, subject: str | None = None) -> GraphView:
         """A subject's ancestors and descendants, or the whole graph."""
-        from registry.ops.survey import lineage
+        from registry.ops.lineage import lineage
 
         with self._context() as context:
             return lineage(context, subject)
 
     def which(self, file_or_hash: PathName) -> Identified:
         """Where a file, a sha256 or a prefix of one is recorded."""
-        from registry.ops.survey import which
+        from registry.ops.which import which
 
         with self._context() as context:
             return which(context, str(file_or_hash))
@@ -122,8 +124,8 @@ class Workspace:
 
     def stamp(self, subject: str, *, replace: bool = False) -> Stamp | SourceStamp:
         """Measures a corpus or a run, or asks the Hub about a source, and writes its manifest."""
-        from registry.ops.stamp import stamp
-        from registry.ops.stamp_source import stamp_source
+        from registry.ops.stamp.files import stamp
+        from registry.ops.stamp.source import stamp_source
 
         with self._context() as context:
             return (stamp_source if context.is_source(subject) else stamp)(context, subject, replace)
@@ -153,9 +155,9 @@ class Workspace:
 
         With `upstream` it reads no data, and asks the Hub what has changed since sources were stamped.
         """
-        from registry.ops.verify import verify
-        from registry.ops.verify_release import verify_record
-        from registry.ops.verify_source import verify_upstream
+        from registry.ops.verify.release import verify_record
+        from registry.ops.verify.source import verify_upstream
+        from registry.ops.verify.workspace import verify
 
         trusted = None if signers is None else Path(signers)
         with self._context() as context:
@@ -227,7 +229,7 @@ class Workspace:
 
     def formatted(self, report: Report, format: str) -> str:
         """A report as `markdown`, `github`, `junit` or `sarif`, with paths from the repository's root."""
-        from registry.ops.report import formatted
+        from registry.ops.check import formatted
 
         with self._context() as context:
             return formatted(context, report, format)
@@ -256,21 +258,21 @@ class Workspace:
 
     def withdraw(self, subject: str, reason: str) -> Withdrawn:
         """Ends a release, and voids its sign-offs."""
-        from registry.ops.release import withdraw
+        from registry.ops.withdraw import withdraw
 
         with self._context() as context:
             return withdraw(context, subject, reason)
 
     def site(self, output: PathName) -> Site:
         """Writes static pages from the records alone, into a folder that is new, empty or an earlier site."""
-        from registry.ops.site import site
+        from registry.ops.export.site import site
 
         with self._context() as context:
             return site(context, Path(output))
 
     def export(self, subject: str, *, to: str) -> Export:
         """A corpus or a run as `croissant`, `cyclonedx`, `intoto` or `sha256sums`, with what is missing from it."""
-        from registry.ops.export import export
+        from registry.ops.export.document import export
 
         with self._context() as context:
             return export(context, subject, to)

@@ -18,7 +18,8 @@ PROCESSES = multiprocessing.get_context("forkserver")
 # Imported once, so that a child starts in milliseconds.
 PROCESSES.set_forkserver_preload(
     [
-        *(f"registry.ops.{name}" for name in ("add", "attest", "card", "init", "proofs", "release", "scan", "signoff")),
+        *(f"registry.ops.{name}" for name in ("add.from_files", "init.workspace", "attest", "card", "release", "scan")),
+        "registry.ops.signoff",
         *("registry.config.structure", "registry.text.matching", "filelock", "git", "pytest", "rich.console"),
     ]
 )

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from registry.data.scan.folding import UNSPACED, VARIATION_SELECTORS
+from registry.analysis.overlap.folding import UNSPACED, VARIATION_SELECTORS
 
 MARKS = "".join(char for char in map(chr, range(0x20000)) if unicodedata.category(char) in ("Mn", "Mc"))
 TOKEN = re.compile(rf"(?:(?![{UNSPACED}{VARIATION_SELECTORS}])[\w{MARKS}])+|\S")

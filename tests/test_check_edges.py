@@ -90,7 +90,7 @@ def test_nothing_covers_files_that_cannot_be_looked_at(ws, monkeypatch):
     def unreachable(*_):
         raise Unavailable("is not there")
 
-    monkeypatch.setattr("registry.ops.readings.locate", unreachable)
+    monkeypatch.setattr("registry.context.subject_files.locate", unreachable)
     assert ws.blocking("v1", only="bytes") == {"bytes:files": "unknown"}
     assert ws.blocking("r", only="bytes") == {"bytes:corpus:v1": "unknown"}
 

@@ -9,10 +9,10 @@ from builder import Builder, need_ssh_keygen
 
 from registry.ledger.record import decode, encode
 from registry.ledger.store import FileList
-from registry.model.events import Attestation, Release, Signoff, Withdrawal
-from registry.model.manifest import Manifest
-from registry.model.scan_records import Acceptance, Scan
-from registry.model.upstream import Contents, Upstream
+from registry.model.records.events import Attestation, Release, Signoff, Withdrawal
+from registry.model.records.manifest import Manifest
+from registry.model.records.scans import Acceptance, Scan
+from registry.model.records.upstream import Contents, Upstream
 
 FIXTURE = Path(__file__).parent / "fixtures/format-1"
 TYPES = (Manifest, FileList, Attestation, Scan, Acceptance, Signoff, Release, Withdrawal, Upstream, Contents)

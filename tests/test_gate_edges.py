@@ -12,11 +12,11 @@ from registry.ledger.approvals import approvals
 from registry.ledger.record import Damaged, decode, encode
 from registry.model.canonical import digest
 from registry.model.configs import Limitation
-from registry.model.events import Release, Signoff, Statement, Withdrawal
-from registry.model.gate import Approval, count_signatures, passes, reading_key, settle
-from registry.model.manifest import Manifest
-from registry.model.status import status_of, withdrawal_ids
-from registry.ops.verify_release import against_itself
+from registry.model.records.events import Release, Signoff, Statement, Withdrawal
+from registry.model.records.manifest import Manifest
+from registry.model.release.gate import Approval, count_signatures, passes, reading_key, settle
+from registry.model.release.status import status_of, withdrawal_ids
+from registry.ops.verify.release import against_itself
 
 LOW, MIDDLE, HIGH = "0" * 64, "8" * 64, "f" * 64
 SUBJECT = "corpus=v1"

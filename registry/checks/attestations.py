@@ -15,20 +15,20 @@ def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
     Its own does not make up for one that failed on a corpus.
     """
     for name, procedure in evidence.rules.attestations.items():
-        own = subject.kind == "corpus" or evidence.attestation(subject, name) or not subject.corpora
+        own = subject.kind == "corpus" or evidence.attestations.latest(subject, name) or not subject.corpora
         corpora = [evidence.subject(ref) for ref in subject.corpora if ref != subject.ref]
-        failed = [one for one in corpora if (latest := evidence.attestation(one, name)) and latest.exit_code]
+        failed = [one for one in corpora if (latest := evidence.attestations.latest(one, name)) and latest.exit_code]
         for one in [subject, *failed] if own else corpora:
             yield _attested(one, name, procedure, evidence).at(evidence.rules.places[f"attestations:{name}"])
 
 
 def _attested(subject: Subject, name: str, procedure: Procedure, evidence: Evidence) -> Finding:
-    latest, code = evidence.attestation(subject, name), evidence.code_hashes(procedure.code)
+    latest, code = evidence.attestations.latest(subject, name), evidence.attestations.code_hashes(procedure.code)
     if latest is None:
         wrong = "has not been run"
     elif latest.bytes != bytes_id(subject):
         wrong = "was run on other bytes"
-    elif latest.procedure != evidence.recorded(procedure):
+    elif latest.procedure != evidence.attestations.as_recorded(procedure):
         wrong = "was run with another command or other tool versions"
     elif changed := [path for path in procedure.code if path not in code or latest.code.get(path) != code[path]]:
         wrong = f"was run before a change to {some(changed)}"

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from functools import partial
 
 from registry.checks.evidence import Evidence, Reading, attempt
-from registry.model.compare import contradictions, differences, still_lists
 from registry.model.configs import Expect, Pin
 from registry.model.findings import Finding
-from registry.model.manifest import Manifest, Pinned, size_of, splits_of
-from registry.model.measures import identity
+from registry.model.records.file_lists import contradictions, differences, still_lists
+from registry.model.records.manifest import Manifest, Pinned, size_of, splits_of
+from registry.model.records.measures import identity
 from registry.model.subject import Subject
 from registry.model.words import count, short
 
@@ -31,10 +31,10 @@ def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
 
 
 def _against_config(subject: Subject, manifest: Manifest, evidence: Evidence) -> Iterator[Finding]:
-    config, files = subject.config, evidence.stamped_files(subject)
+    config, files = subject.releasable, evidence.files.stamped(subject)
     again = f"registry stamp {subject.ref} --replace"
     if files:
-        for message, keys in contradictions(config, evidence.listed_files(subject), files):
+        for message, keys in contradictions(config, evidence.files.declared(subject), files):
             yield Finding("fail", message, "expect").at(subject.entity.at(*keys))
         totals = identity(file.sha256 for file in files), size_of(files), splits_of(files)
         if totals != (manifest.sha256, manifest.size, manifest.splits):
@@ -52,12 +52,12 @@ def _against_config(subject: Subject, manifest: Manifest, evidence: Evidence) ->
 
 
 def _files(subject: Subject, manifest: Manifest, evidence: Evidence) -> Iterator[Finding]:
-    stamped, place = evidence.stamped_files(subject), subject.entity.at("files")
+    stamped, place = evidence.files.stamped(subject), subject.entity.at("files")
     if not stamped:
-        if subject.config.files:
+        if subject.releasable.files:
             message = "its files were not there at the stamp"
             yield Finding("unknown", message, "files", mend=f"registry stamp {subject.ref}", coverable=False).at(place)
-        elif subject.config.expect != Expect():
+        elif subject.releasable.expect != Expect():
             message, mend = "`expect` describes files, and it lists none", "List them under `files`, and stamp again."
             yield Finding("unknown", message, "expect", mend=mend).at(subject.entity.at("expect"))
         else:
@@ -68,18 +68,18 @@ def _files(subject: Subject, manifest: Manifest, evidence: Evidence) -> Iterator
         message = f"the manifest says sha256 {short(manifest.sha256)}; no byte was read"
         yield Finding("pass", message, "files", f"the record of {examined}").at(place)
         return
-    failures = list(_changed(subject, evidence.reading(subject), evidence))
+    failures = list(_changed(subject, evidence.files.now(subject), evidence))
     yield from failures or [
         Finding("pass", f"sha256 {short(manifest.sha256)}, as stamped", "files", examined).at(place)
     ]
 
 
 def _changed(subject: Subject, reading: Reading, evidence: Evidence) -> Iterator[Finding]:
-    stamped, place = evidence.stamped_files(subject), subject.entity.at("files")
+    stamped, place = evidence.files.stamped(subject), subject.entity.at("files")
     found = differences(stamped, reading.files)
     for difference in found[:MOST_NAMED]:
         message, mend = str(difference), "Restore the stamped files, or describe the new bytes as a new version."
-        if difference.old and difference.new and evidence.only_line_endings_differ(subject, difference.old):
+        if difference.old and difference.new and evidence.files.only_line_endings_differ(subject, difference.old):
             message = f"{difference.path} differs from its stamp only in its line endings"
             mend = "Mark the data `-text` in .gitattributes, and check it out again."
         yield Finding("fail", message, f"file:{difference.path}", mend=mend).at(place)
@@ -99,7 +99,7 @@ def _artifact(subject: Subject, name: str, pin: Pinned, evidence: Evidence) -> I
     if pin.basis != "measured":
         yield Finding("unknown", f"the hash of {pin.path} is only declared: {pin.reason}", id).at(place)
     elif not evidence.records_only:
-        found = evidence.artifact(pin.path)
+        found = evidence.files.artifact(pin.path)
         if found and found.sha256 == pin.sha256:
             yield Finding("pass", f"{pin.path} is as stamped", id, count(found.bytes or 0, "byte")).at(place)
         else:
@@ -114,7 +114,7 @@ def _corpus(manifest: Manifest, corpus: Subject, evidence: Evidence) -> Iterator
         was = short(link.sha256 if link else None)
         yield Finding("fail", f"it was stamped on {corpus.name} at {was}, which is now {short(corpus.sha256)}", id)
         return
-    reading = None if evidence.records_only else evidence.reading(corpus)
+    reading = None if evidence.records_only else evidence.files.now(corpus)
     here = reading is not None and bool(reading.files)
     failures = list(_changed(corpus, reading, evidence)) if reading and here else []
     examined = count(len(reading.files), "file") if reading and here else "its manifest; its files were not read"

@@ -8,8 +8,8 @@ from registry.checks.evidence import Evidence, attempt
 from registry.model.entity import Place
 from registry.model.errors import RegistryError
 from registry.model.findings import Finding
-from registry.model.scan_records import Acceptance, Standing, hits_in_words, shorts_in_words
-from registry.model.scans import Counts, Coverage, Hit, Overlap
+from registry.model.records.overlap import Counts, Coverage, Hit, Overlap
+from registry.model.records.scans import Acceptance, Standing, hits_in_words, shorts_in_words
 from registry.model.subject import Subject
 from registry.model.words import count
 
@@ -21,7 +21,7 @@ def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
     if not subject.corpora:
         yield Finding("unknown", f"{subject.name} names no corpus, so nothing was scanned", "corpora")
     found: dict[Finding, Place] = {}
-    for standing in evidence.scans():
+    for standing in evidence.benchmarks.recorded():
         place = evidence.rules.places[f"benchmarks:{standing.benchmark}"]
         suffix = "" if standing.corpus == subject.ref else f":{standing.corpus.name}"
         for finding in _against(standing, evidence, suffix):
@@ -35,7 +35,7 @@ def _against(standing: Standing, evidence: Evidence, suffix: str) -> Iterator[Fi
     id, fresh = f"{name}{suffix}", list[Overlap]()
     if not evidence.records_only:
         try:
-            sha256 = evidence.benchmark_sha256(name)
+            sha256 = evidence.benchmarks.sha256(name)
         except RegistryError as error:
             message = f"could not read the benchmark {name}: {error.file}: {error.message}"
             yield Finding("unknown", message, f"{name}:unreadable", mend=error.hint, coverable=False)
@@ -62,7 +62,7 @@ def _against(standing: Standing, evidence: Evidence, suffix: str) -> Iterator[Fi
 
 
 def _rescan(standing: Standing, evidence: Evidence, into: list[Overlap]) -> list[Finding]:
-    into.append(evidence.overlap(evidence.subject(standing.corpus), standing.benchmark))
+    into.append(evidence.benchmarks.overlap(evidence.subject(standing.corpus), standing.benchmark))
     return []
 
 

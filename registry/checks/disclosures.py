@@ -12,7 +12,7 @@ from registry.text.sentences import Document
 
 
 def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
-    paths, at = subject.config.publish.documents, subject.entity.at
+    paths, at = subject.releasable.publish.documents, subject.entity.at
     write = f"registry card {subject.ref}"
     if not paths:
         mend = f"Add `publish: {{documents: [README.md]}}`, then: {write}"
@@ -26,12 +26,12 @@ def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
             at("publish", "documents")
         )
     if paths[0] not in absent:
-        yield from _disclosed(subject, [evidence.document(path) for path in paths if path not in absent])
+        yield from _disclosed(subject, [evidence.documents.parsed(path) for path in paths if path not in absent])
 
 
 def _disclosed(subject: Subject, documents: list[Document]) -> Iterator[Finding]:
     """The first document is the card."""
-    card, path = documents[0], subject.config.publish.documents[0]
+    card, path = documents[0], subject.releasable.publish.documents[0]
     at, write = subject.entity.at, f"registry card {subject.ref}"
     examined = count(len(card.sentences), "sentence")
     shown = bool(card.sentences)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from registry.checks.evidence import Evidence
 from registry.model.findings import Finding
-from registry.model.licenses import canonical, hub_label
+from registry.model.licenses.judge import canonical, hub_label
 from registry.model.subject import Subject
 from registry.model.words import count, size_category, some
 from registry.text.blocks import read_blocks
@@ -13,7 +13,7 @@ from registry.text.front_matter import read_front_matter
 
 
 def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
-    paths = subject.config.publish.documents
+    paths = subject.releasable.publish.documents
     texts = {path: text for path in paths if (text := evidence.text(path)) is not None}
     if not texts:
         mend = f"registry card {subject.ref}"
@@ -27,17 +27,17 @@ def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
             if served and str(subject.ref) not in served:
                 message = f"the card's blocks describe {some(sorted(served))}, and none describes {subject.ref}"
                 found.append(Finding("fail", message, "blocks", mend=f"registry card {subject.ref}").at((path, 1)))
-        looked = f"{count(len(blocks), 'block')}, {count(examined(evidence.document(path)), 'figure')} in prose"
+        looked = f"{count(len(blocks), 'block')}, {count(examined(evidence.documents.parsed(path)), 'figure')} in prose"
         yield from found or [Finding("pass", f"{path} agrees with the record", path, looked).at((path, 1))]
 
 
 def _blocks(subject: Subject, path: str, text: str, evidence: Evidence) -> Iterator[Finding]:
     """Prose inside any block goes unread, so a block must be one that the registry would write."""
-    expected = evidence.blocks(subject)
+    expected = evidence.documents.blocks(subject)
     sections = {id.partition(" ")[0] for id in expected}
     for id, block in read_blocks(text, path).items():
         section, _, owner = id.partition(" ")
-        if section not in sections or owner not in evidence.figures():
+        if section not in sections or owner not in evidence.documents.figures():
             message = f"the block `{id}` describes nothing in this workspace"
             yield Finding("fail", message, f"block:{id}", mend="Remove it, or its markers.").at((path, block.line))
         elif id in expected and block.body != expected[id].strip():
@@ -49,7 +49,7 @@ def _blocks(subject: Subject, path: str, text: str, evidence: Evidence) -> Itera
 
 
 def _front_matter(subject: Subject, path: str, text: str, evidence: Evidence, alone: bool) -> Iterator[Finding]:
-    front, release = read_front_matter(text, path), subject.config.publish.license
+    front, release = read_front_matter(text, path), subject.releasable.publish.license
     if front is None:
         return
 
@@ -87,8 +87,8 @@ def _miscounted_splits(subject: Subject, info: object) -> Iterator[str]:
 
 
 def _prose(subject: Subject, path: str, evidence: Evidence) -> Iterator[Finding]:
-    others = dict(evidence.figures())
+    others = dict(evidence.documents.figures())
     own = others.pop(str(subject.ref))
-    for doubt in doubts(evidence.document(path), own, list(others.values())):
+    for doubt in doubts(evidence.documents.parsed(path), own, list(others.values())):
         mend = "Correct the figure, or sign off to say that it is right."
         yield Finding("review", doubt.message, f"prose:{path}:{doubt.line}", mend=mend).at((path, doubt.line))

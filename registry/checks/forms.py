@@ -16,7 +16,7 @@ from registry.text.sentences import Sentence, parse
 
 
 def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
-    data, paths = Training(subject, evidence.subject, evidence.upstream), subject.config.publish.documents
+    data, paths = Training(subject, evidence.subject, evidence.workspace.upstream), subject.releasable.publish.documents
     for owner, keys, hint in strays(data.owners):
         message = f"`{'.'.join(keys)}` answers no question"
         yield Finding("fail", message, f"{owner.ref}:{keys[-1]}", mend=hint).at(owner.entity.at(*keys))
@@ -33,8 +33,8 @@ def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
 
 
 def _sections(name: str, form: Form, subject: Subject, evidence: Evidence) -> Iterator[Finding]:
-    paths = subject.config.publish.documents
-    documents = [evidence.document(path) for path in paths] if form.sections else []
+    paths = subject.releasable.publish.documents
+    documents = [evidence.documents.parsed(path) for path in paths] if form.sections else []
     written = sections.written(form.sections, documents)
     for section in form.sections:
         id, found = f"{name}:{section.title.split()[0].strip(',').lower()}", written.get(section)
@@ -85,7 +85,7 @@ def _unsettled(name: str, blank: Blank) -> Finding:
 
 def _carried(name: str, text: str, subject: Subject, evidence: Evidence) -> Iterator[Finding]:
     """The card has the block, as the record would write it, where a reader sees it."""
-    id, paths, mend = f"{name} {subject.ref}", subject.config.publish.documents, f"registry card {subject.ref}"
+    id, paths, mend = f"{name} {subject.ref}", subject.releasable.publish.documents, f"registry card {subject.ref}"
     block = read_blocks(evidence.text(paths[0]) or "", paths[0]).get(id) if paths else None
     if block is None:
         place = (paths[0], 1) if paths else subject.entity.at("publish")
@@ -94,7 +94,7 @@ def _carried(name: str, text: str, subject: Subject, evidence: Evidence) -> Iter
         message = f"{name}: the card's summary is not what the record says"
         yield Finding("fail", message, f"{name}:block", mend=mend).at((paths[0], block.line))
     else:
-        seen = [one.text for one in sections.shown(evidence.document(paths[0])) if one.place.block == id]
+        seen = [one.text for one in sections.shown(evidence.documents.parsed(paths[0])) if one.place.block == id]
         if seen != [one.text for one in parse(text, paths[0]).sentences]:
             message, mend = f"{name}: the card hides the summary", "Move the block out of the element around it."
             yield Finding("fail", message, f"{name}:block", mend=mend).at((paths[0], block.line))

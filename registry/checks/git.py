@@ -8,8 +8,8 @@ from registry.checks.evidence import Evidence, attempt
 from registry.model.configs import Pin
 from registry.model.entity import Ref
 from registry.model.findings import Finding
-from registry.model.lineage import reachable
-from registry.model.manifest import Pinned
+from registry.model.lineage.graph import reachable
+from registry.model.records.manifest import Pinned
 from registry.model.subject import Subject
 from registry.model.words import count, short, some
 from registry.system.git import Git, checkout_hashes
@@ -17,11 +17,11 @@ from registry.system.git import Git, checkout_hashes
 
 def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
     stamped = subject.manifest.code if subject.manifest else ()
-    for index, pin in enumerate(subject.config.code):
+    for index, pin in enumerate(subject.releasable.code):
         found = next((one for one in stamped if one.honours(pin)), None)
-        for finding in attempt(partial(_code, subject, pin, found, evidence.git), f"code:{pin.path}"):
+        for finding in attempt(partial(_code, subject, pin, found, evidence.workspace.git), f"code:{pin.path}"):
             yield finding.at(subject.entity.at("code", index))
-    for path in sorted({one.path for one in stamped} - {pin.path for pin in subject.config.code}):
+    for path in sorted({one.path for one in stamped} - {pin.path for pin in subject.releasable.code}):
         message, mend = f"{path} was stamped, and `code` no longer lists it", f"registry stamp {subject.ref} --replace"
         yield Finding("fail", message, f"code:{path}", mend=mend).at(subject.entity.at("code"))
     yield from attempt(partial(_committed, subject, evidence), "committed")
@@ -50,9 +50,9 @@ def _committed(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
     """All the configs that flow into the subject count as its config. A gate is not loosened in the work tree alone."""
     entities = [evidence.subject(ref).entity for ref in reachable([subject.ref], partial(_rests_on, evidence))]
     paths = {path for entity in entities for path, hashed in entity.inputs.items() if hashed}
-    paths |= {path for path in subject.config.publish.documents if evidence.text(path) is not None}
+    paths |= {path for path in subject.releasable.publish.documents if evidence.text(path) is not None}
     absent = {path for entity in entities for path, hashed in entity.inputs.items() if not hashed}
-    if stale := evidence.git.uncommitted(paths, if_committed=absent | evidence.gate_files()):
+    if stale := evidence.workspace.git.uncommitted(paths, if_committed=absent | evidence.workspace.gate_files()):
         mend = f"git add {shlex.join(stale)} && git commit"
         message = f"not committed: {some(stale)}"
         yield Finding("fail", message, "committed", count(len(paths), "file"), mend).at((stale[0], 1))

@@ -6,8 +6,8 @@ from functools import partial
 from registry.checks.evidence import Evidence, attempt
 from registry.model.configs import Claim
 from registry.model.findings import Finding
-from registry.model.manifest import Link
-from registry.model.measures import COUNTS
+from registry.model.records.manifest import Link
+from registry.model.records.measures import COUNTS
 from registry.model.subject import Subject, recorded_change
 from registry.model.words import change_in_words, count, figure, short, some
 
@@ -15,17 +15,17 @@ from registry.model.words import change_in_words, count, figure, short, some
 def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
     parents = [evidence.subject(ref) for ref in subject.links]
     if subject.kind == "corpus":
-        if subject.config.change:
+        if subject.corpus.change:
             for finding in attempt(partial(_change, subject, parents[0], evidence), "change"):
                 yield finding.at(subject.entity.at("change"))
-        for index, claim in enumerate(subject.config.claims):
+        for index, claim in enumerate(subject.corpus.claims):
             id = f"claim:{index + 1}"
             for finding in attempt(partial(_claim, subject, claim, id, evidence), id):
                 yield finding.at(subject.entity.at("claims", index))
         for parent in parents:
             yield from attempt(partial(_proof, subject, parent, evidence), f"proof:{parent.name}")
     yield from _parents(subject, parents)
-    for ancestor in evidence.ancestors(subject):
+    for ancestor in evidence.workspace.ancestors(subject):
         yield from _as_stamped(ancestor, trained_on=ancestor.ref in subject.corpora)
         if ancestor.status == "withdrawn":
             yield Finding("review", f"its ancestor {ancestor.name} was withdrawn", f"withdrawn:{ancestor.name}")
@@ -73,7 +73,7 @@ def _parent(parent: Subject, link: Link, stamp: str) -> Finding:
 
 
 def _change(subject: Subject, parent: Subject, evidence: Evidence) -> Iterator[Finding]:
-    declared, seen = subject.config.change, evidence.change(subject, parent)
+    declared, seen = subject.corpus.change, evidence.change(subject, parent)
     measured = seen.fact
     wrong = [key for key in (*COUNTS, "order") if getattr(declared, key) not in (None, getattr(measured, key))]
     paired = measured.kept + measured.reformatted + measured.edited + measured.renamed
@@ -85,7 +85,7 @@ def _change(subject: Subject, parent: Subject, evidence: Evidence) -> Iterator[F
         f"{key}: declared {figure(getattr(declared, key))}, measured {figure(getattr(measured, key))}" for key in wrong
     ]
     truth = ", ".join(f"{key}: {getattr(measured, key)}" for key in (*COUNTS, "order") if getattr(measured, key))
-    examples = evidence.examples(subject, parent, wrong) if seen.now else []
+    examples = evidence.relations.examples(subject, parent, wrong) if seen.now else []
     message = f"the change from {parent.name} is not as declared ({'; '.join(figures)})"
     yield Finding(
         "fail", message, "change", examined, f"Mend the rows, or write `change: {{{truth}}}`", tuple(examples)
@@ -93,7 +93,7 @@ def _change(subject: Subject, parent: Subject, evidence: Evidence) -> Iterator[F
 
 
 def _claim(subject: Subject, claim: Claim, id: str, evidence: Evidence) -> Iterator[Finding]:
-    seen = evidence.claim(subject, claim)
+    seen = evidence.relations.claim(subject, claim)
     where = "".join(f" where {field} is {value}" for field, value in claim.where.items())
     message = f"{claim.relation} {claim.other}{where}: {seen.fact.detail}"
     examined = f"{count(seen.fact.examined, 'byte' if claim.starts_with else 'row')}, {seen.how}"

@@ -10,7 +10,7 @@ from attrs import evolve
 from registry.checks.evidence import SILENT, Evidence, attempt
 from registry.model.errors import RegistryError, did_you_mean
 from registry.model.findings import Finding
-from registry.model.policy import Rules
+from registry.model.release.policy import Rules
 from registry.model.subject import Subject
 
 Check = Callable[[Subject, Evidence], Iterable[Finding]]

@@ -9,9 +9,9 @@ from registry.checks.evidence import Evidence, attempt, on_corpora
 from registry.model.configs import Size
 from registry.model.entity import Ref
 from registry.model.findings import Finding
-from registry.model.holdings import means, rows_from
-from registry.model.lineage import reachable
-from registry.model.measures import UNSOURCED, Census
+from registry.model.lineage.graph import reachable
+from registry.model.lineage.holdings import means, rows_from
+from registry.model.records.measures import UNSOURCED, Census
 from registry.model.subject import Subject
 from registry.model.words import count, some
 

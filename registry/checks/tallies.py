@@ -1,9 +1,9 @@
 """Declared counts add up: the parent's rows with `change`, rows by source, and each breakdown."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from registry.checks.evidence import Evidence
-from registry.model.configs import Size, Supply
+from registry.model.configs import Corpus, Size, Supply
 from registry.model.findings import Finding
 from registry.model.subject import Subject
 from registry.model.words import count
@@ -15,20 +15,21 @@ def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
 
 
 def _sums(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
-    config, at = subject.config, subject.entity.at
+    config, at = subject.releasable, subject.entity.at
+    sources = (config.sources or {}) if isinstance(config, Corpus) else {}
     for name, tally in config.tallies.items():
         yield _sum(f"the parts of “{name}”", list(tally.parts.values()), tally.total, name).at(at("tallies", name))
     for unit in ("rows", "bytes", "files", "tokens"):
-        groups = {"splits": config.expect.splits, "sources": getattr(config, "sources", None) or {}}
+        groups: dict[str, Mapping[str, Size | Supply]] = {"splits": config.expect.splits, "sources": sources}
         for key, group in groups.items():
             parts = [getattr(one, unit, None) for one in group.values()]
-            total = getattr(_counted(subject, group.values()) if key == "sources" else subject.size, unit)
+            total = getattr(_counted(subject, sources.values()) if key == "sources" else subject.size, unit)
             if key == "splits" and set(config.files) - set(group):
                 parts.append(None)
             if any(part is not None for part in parts) and (total is not None or key == "sources"):
                 place = at("sources") if key == "sources" else at("expect", "splits")
                 yield _sum(f"the {unit} by {key[:-1]}", parts, total, f"{unit}-by-{key[:-1]}").at(place)
-    if change := getattr(config, "change", None):
+    if isinstance(config, Corpus) and (change := config.change):
         parent = evidence.subject(subject.links[0])
         paired = [change.kept, change.reformatted, change.edited, change.renamed]
         yield _sum(

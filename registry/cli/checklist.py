@@ -12,9 +12,9 @@ from registry.cli import screen
 from registry.cli.arguments import no_previews, records_only, subject, trust
 from registry.cli.command import COULD_NOT_LOOK, NO, Session, command
 from registry.cli.screen import Cell, bold, dim, tinted
+from registry.context.command import SUBJECTS
 from registry.model.errors import RegistryError
 from registry.model.findings import Finding, Report
-from registry.ops.context import SUBJECTS
 from registry.publish.reports.table import FORMATS
 from registry.publish.reports.wording import RECORDS_ONLY, outcome, remarks, tally
 

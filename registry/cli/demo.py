@@ -10,7 +10,7 @@ from registry.cli.command import Session
 from registry.cli.release import render_release
 from registry.cli.screen import bold, dim
 from registry.model.findings import Blocked
-from registry.ops import demo
+from registry.ops.init import demo
 from registry.workspace import Workspace
 
 

@@ -11,8 +11,8 @@ from registry.cli import screen
 from registry.cli.arguments import check_reveal, subject
 from registry.cli.command import NO, Session, command
 from registry.cli.screen import Cell, bold, dim, tinted
-from registry.model.comparison import Diff
 from registry.model.errors import RegistryError
+from registry.model.lineage.differences import Diff
 from registry.publish.diff_report import as_markdown, caption, example, remarks, sections
 
 MARKS = {"same": "{}", "removed": "[-{}-]", "added": "{{+{}+}}"}

@@ -14,8 +14,8 @@ from registry.model.words import count
 from registry.publish.exports.table import EXPORTS
 
 if TYPE_CHECKING:
-    from registry.ops.export import Export
-    from registry.ops.site import Site
+    from registry.ops.export.document import Export
+    from registry.ops.export.site import Site
 
 SITE = "site"
 

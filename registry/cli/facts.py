@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from registry.cli.screen import Cell
-from registry.model.manifest import GitState
-from registry.model.upstream import Upstream
+from registry.model.records.manifest import GitState
+from registry.model.records.upstream import Upstream
 
 Facts = Iterator[tuple[str, Cell]]
 

@@ -8,9 +8,9 @@ from registry.cli import screen
 from registry.cli.command import COULD_NOT_LOOK, Session, command
 from registry.cli.screen import Cell, bold, dim, tinted
 from registry.model.entity import Ref
-from registry.model.graph_view import Node
+from registry.model.lineage.view import Node
 from registry.model.words import short, some
-from registry.ops.survey import Overview
+from registry.ops.list import Overview
 
 CORPUS_TITLES = ("corpus", "status", "sha256", "rows", "parent", "runs")
 RUN_TITLES = ("run", "status", "sha256", "", "made from", "runs")

@@ -18,8 +18,9 @@ from registry.model.findings import Report
 from registry.model.words import count, short
 from registry.ops.attest import Attested
 from registry.ops.card import Card
-from registry.ops.release import Released, Withdrawn
+from registry.ops.release import Released
 from registry.ops.signoff import Brief, Signed
+from registry.ops.withdraw import Withdrawn
 
 
 @command("attest", ["attest corpus=v8 standalone-compile"], workers=True)

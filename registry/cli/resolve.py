@@ -11,9 +11,9 @@ from registry.cli.arguments import subject
 from registry.cli.command import Session, command
 from registry.cli.facts import Facts, commit_in_words, upstream_facts
 from registry.cli.screen import Cell, bold, dim, tinted
+from registry.context.command import SUBJECTS
 from registry.model.canonical import flat
 from registry.model.words import change_basis, change_in_words, count, short, size_in_words, some
-from registry.ops.context import SUBJECTS
 from registry.ops.resolve import Resolution
 
 MOST_LISTED = 12

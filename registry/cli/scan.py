@@ -13,8 +13,8 @@ from registry.cli.arguments import check_reveal, subject
 from registry.cli.command import NO, Session, command
 from registry.cli.screen import Cell, Span, bold, dim, tinted
 from registry.model.errors import RegistryError
-from registry.model.scan_records import method_in_words, shorts_in_words
-from registry.model.scans import Hit
+from registry.model.records.overlap import Hit
+from registry.model.records.scans import method_in_words, shorts_in_words
 from registry.model.words import count, some
 
 if TYPE_CHECKING:

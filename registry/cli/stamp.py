@@ -9,13 +9,13 @@ from registry.cli.arguments import no_previews, subject
 from registry.cli.command import Session, command
 from registry.cli.facts import Facts, commit_in_words, upstream_facts
 from registry.cli.screen import bold, dim, tinted
-from registry.model.manifest import size_of
+from registry.context.command import SUBJECTS
+from registry.context.stamping import Stamp
+from registry.model.records.manifest import size_of
 from registry.model.words import change_in_words, short, size_in_words, some
-from registry.ops.context import SUBJECTS
-from registry.ops.stamp import Stamp
 
 if TYPE_CHECKING:
-    from registry.ops.stamp_source import SourceStamp
+    from registry.ops.stamp.source import SourceStamp
 
 
 @command(

@@ -7,7 +7,7 @@ import click
 
 from registry.cli import screen, stamp
 from registry.cli.command import Session, command
-from registry.ops.init import Started
+from registry.ops.init.workspace import Started
 
 
 @command("init", ["init", "init demo --demo"])

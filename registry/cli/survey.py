@@ -8,12 +8,12 @@ from registry.cli import screen
 from registry.cli.arguments import subject
 from registry.cli.command import NO, Session, command
 from registry.cli.screen import Cell, bold, dim, tinted
+from registry.context.command import SUBJECTS
 from registry.model.entity import Ref
-from registry.model.graph_view import GraphView, Node
+from registry.model.lineage.view import GraphView, Node
 from registry.model.words import count, size_in_words, some
-from registry.ops.context import SUBJECTS
 from registry.ops.impact import Impact
-from registry.ops.survey import Identified
+from registry.ops.which import Identified
 from registry.publish import diagrams
 
 

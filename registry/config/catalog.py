@@ -15,7 +15,7 @@ from registry.model.canonical import plain
 from registry.model.configs import KINDS, Settings
 from registry.model.entity import Entity, Ref
 from registry.model.errors import RegistryError, did_you_mean
-from registry.system.cache import Cache
+from registry.storage.cache import Cache
 from registry.system.snapshot import MARKER, Snapshot
 
 _PACKAGE = Path(__file__).parents[1]

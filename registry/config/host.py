@@ -17,8 +17,8 @@ from omegaconf import DictConfig, ListConfig, OmegaConf
 
 from registry.config.references import REFERENCE, leaves
 from registry.model import limits
-from registry.model.comparison import IGNORED
 from registry.model.errors import RegistryError
+from registry.model.lineage.differences import IGNORED
 
 
 def launched_from() -> Path:

@@ -7,14 +7,14 @@ import numpy as np
 from attrs import evolve
 from numpy.typing import NDArray
 
-from registry.data.files import DataFile
 from registry.data.index import Records, has_id
 from registry.data.pairing import Keys, repeats
 from registry.data.summary import PLACES, UNCOUNTED, Counting, Summary
 from registry.model.configs import Layout
 from registry.model.errors import RegistryError, did_you_mean
-from registry.model.measures import Census, Fault
+from registry.model.records.measures import Census, Fault
 from registry.model.words import count, some
+from registry.storage.files import DataFile
 
 FACET_VALUES = 100
 Ids = tuple[Keys, NDArray[np.uint32]]

@@ -13,12 +13,12 @@ import numpy as np
 from attrs import frozen
 from numpy.typing import NDArray
 
-from registry.data.files import DataFile
-from registry.data.stored import Stored, changed
 from registry.data.values import column, take
 from registry.model.configs import Layout, Tokens
 from registry.model.errors import RegistryError
 from registry.model.rows import strings
+from registry.storage.files import DataFile
+from registry.storage.reader import Stored, changed
 
 TOKENIZER_COST = 50
 _SURROGATE = re.compile("[\ud800-\udfff]")

@@ -7,7 +7,6 @@ from contextlib import suppress
 import numpy as np
 from attrs import evolve
 
-from registry.data.engine import Engine
 from registry.data.hashing import hash_files
 from registry.data.index import Recipe
 from registry.data.matching import ADDED, KEPT, REMOVED, Matching
@@ -15,31 +14,32 @@ from registry.data.pairing import Positions
 from registry.data.side import Side, Table, tables
 from registry.model.configs import Layout
 from registry.model.errors import RegistryError
-from registry.model.measures import COUNTS, UNSOURCED, Census, RowCounts
+from registry.model.records.measures import COUNTS, UNSOURCED, Census, RowCounts
 from registry.model.rows import ChangedRow, Row, RowDiff
+from registry.storage.workers import Workers
 
 __all__ = ["Side", "changed_rows", "diff_rows"]
 
 
-def diff_rows(old: Side, new: Side, engine: Engine, examples: int = 3) -> RowDiff:
+def diff_rows(old: Side, new: Side, workers: Workers, examples: int = 3) -> RowDiff:
     """`examples` is how many rows of each kind to show, as far as their files are here."""
-    before, after = _tables(old, new, engine)
-    if (rows := _same_shards(old, new, before, after, engine)) is not None:
+    before, after = _tables(old, new, workers)
+    if (rows := _same_shards(old, new, before, after, workers)) is not None:
         sources = {UNSOURCED: rows} if rows else {}
         counted = Census(rows, sources=sources)
         return RowDiff(RowCounts(rows, 0, 0, 0, 0, 0, "kept", sources), (), counted, counted)
-    matching = _matching(old, new, before, after, engine)
+    matching = _matching(old, new, before, after, workers)
     return RowDiff(matching.counts(), tuple(_examples(matching, examples)), before.totals(), after.totals())
 
 
-def changed_rows(old: Side, new: Side, engine: Engine) -> Iterator[ChangedRow]:
+def changed_rows(old: Side, new: Side, workers: Workers) -> Iterator[ChangedRow]:
     """The removed rows in the old order, then the others in the new. It needs every file that holds one."""
     from tempfile import TemporaryFile
 
-    before, after = _tables(old, new, engine)
-    if _same_shards(old, new, before, after, engine) is not None:
+    before, after = _tables(old, new, workers)
+    if _same_shards(old, new, before, after, workers) is not None:
         return
-    matching = _matching(old, new, before, after, engine)
+    matching = _matching(old, new, before, after, workers)
     changed = np.flatnonzero(matching.kind != KEPT)
     wanted = matching.removed.copy()
     wanted[matching.partner[changed[matching.kind[changed] != ADDED]]] = True
@@ -60,18 +60,18 @@ def changed_rows(old: Side, new: Side, engine: Engine) -> Iterator[ChangedRow]:
             yield _changed(matching, matching.kind[at], partner, row)
 
 
-def _tables(old: Side, new: Side, engine: Engine) -> list[Table]:
+def _tables(old: Side, new: Side, workers: Workers) -> list[Table]:
     """Both sides by one id field where their rows allow it, the new side's for preference."""
     ours, theirs = old.layout.id or new.layout.id, new.layout.id or old.layout.id
     # Where no field is counted, a row's value matters only if its bytes find no partner.
     skim = ours == theirs and _is_bare(new)
-    found = tables([_by(old, ours, skim=skim and _is_bare(old)), _by(new, theirs, skim=skim)], engine)
+    found = tables([_by(old, ours, skim=skim and _is_bare(old)), _by(new, theirs, skim=skim)], workers)
     if ours != theirs:
         for at, side, other in ((0, old, theirs), (1, new, ours)):
             if other and any(
                 other.partition(".")[0] in one.fields or other in one.fields for one in found[at].summaries
             ):
-                [again] = tables([_by(side, other)], engine)
+                [again] = tables([_by(side, other)], workers)
                 if again.has(other):
                     found[at].require_fields(side.layout)
                     found[at] = again
@@ -87,23 +87,23 @@ def _by(side: Side, id_field: str | None, *, skim: bool = False) -> tuple[Side, 
     return side, Recipe(evolve(side.layout, id=id_field), skim=skim)
 
 
-def _matching(old: Side, new: Side, before: Table, after: Table, engine: Engine) -> Matching:
+def _matching(old: Side, new: Side, before: Table, after: Table, workers: Workers) -> Matching:
     before.require_rows()
     after.require_rows()
-    matching = Matching(before, after, engine)
+    matching = Matching(before, after, workers)
     for table, side in ((before, old), (after, new)):
         table.require_fields(side.layout if table.layout == side.layout else evolve(side.layout, id=None))
     return matching
 
 
-def _same_shards(old: Side, new: Side, before: Table, after: Table, engine: Engine) -> int | None:
+def _same_shards(old: Side, new: Side, before: Table, after: Table, workers: Workers) -> int | None:
     """The number of documents, if both sides are the very same token shards."""
     if not before.indexes or any(index.format != "tokens" for index in (*before.indexes, *after.indexes)):
         return None
     ours, theirs = ([index.rows(table.layout) for index in table.indexes] for table in (before, after))
     if None in ours or ours != theirs or [file.split for file in old.files] != [file.split for file in new.files]:
         return None
-    hashes = [side.hashes or tuple(one.sha256 for one in hash_files(side.files, engine)) for side in (old, new)]
+    hashes = [side.hashes or tuple(one.sha256 for one in hash_files(side.files, workers)) for side in (old, new)]
     return sum(filter(None, ours)) if hashes[0] == hashes[1] else None
 
 

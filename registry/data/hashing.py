@@ -4,13 +4,13 @@ import hashlib
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-from registry.data.engine import Engine
-from registry.data.files import DataFile
 from registry.data.formats.detect import is_opaque
-from registry.data.remote import is_url
-from registry.data.stored import BLOCK, Seals, Stored, retried, size_of
 from registry.model.configs import Layout
-from registry.model.measures import FileMeasure
+from registry.model.records.measures import FileMeasure
+from registry.storage.files import DataFile
+from registry.storage.reader import BLOCK, Seals, Stored, retried, size_of
+from registry.storage.remote import is_url
+from registry.storage.workers import Workers
 
 HASHING_COST = 0.15
 THREADED_BYTES = 128 * 1024
@@ -39,7 +39,7 @@ def hash_file(sealed: bool | Layout, names: tuple[str, str]) -> tuple[str, int, 
 
 
 def digests(
-    files: Sequence[DataFile], engine: Engine, *, sealed: bool | Layout
+    files: Sequence[DataFile], workers: Workers, *, sealed: bool | Layout
 ) -> Iterator[tuple[str, int, Seals | None]]:
     """Each file's sha256 and size, and if asked the seals of the blocks that were hashed.
 
@@ -51,16 +51,16 @@ def digests(
     # With small files the time goes to the interpreter, which threads would only queue for.
     threads = sum(sizes) > THREADED_BYTES * len(files) or any(is_url(file.location) for file in files)
     tasks = [(file.path, file.location) for file in files]
-    return engine.map(partial(hash_file, sealed), tasks, sizes, "hashing", cost=HASHING_COST, threads=threads)
+    return workers.map(partial(hash_file, sealed), tasks, sizes, "hashing", cost=HASHING_COST, threads=threads)
 
 
-def expect_files(number: int, engine: Engine) -> None:
+def expect_files(number: int, workers: Workers) -> None:
     """Listing very many files and reading their record takes about as long as workers take to start."""
-    engine.expect(hash_file, number)
+    workers.expect(hash_file, number)
 
 
-def hash_files(files: Sequence[DataFile], engine: Engine) -> tuple[FileMeasure, ...]:
-    found = zip(files, digests(files, engine, sealed=False), strict=True)
+def hash_files(files: Sequence[DataFile], workers: Workers) -> tuple[FileMeasure, ...]:
+    found = zip(files, digests(files, workers, sealed=False), strict=True)
     return tuple(FileMeasure(file.path, sha256, size, None, None, file.split) for file, (sha256, size, _) in found)
 
 

@@ -12,18 +12,18 @@ from attrs import Factory, evolve, frozen
 from numpy.typing import NDArray
 
 from registry.data import counting
-from registry.data.files import DataFile
 from registry.data.formats import jsonl
 from registry.data.formats.batch import Batch
 from registry.data.formats.detect import ROW_FORMATS, Form, is_beside_shards, name_hint
-from registry.data.remote import is_url
 from registry.data.rows import Piece, batches, opened, token_blocks
-from registry.data.stored import Seals, Stored, retried
 from registry.data.summary import Counting, Summary
 from registry.data.values import ABSENT, blanks, column, encode, hash_bytes, hash_values, take
 from registry.model.canonical import plain
 from registry.model.configs import Layout
 from registry.model.limits import MIB
+from registry.storage.files import DataFile
+from registry.storage.reader import Seals, Stored, retried
+from registry.storage.remote import is_url
 
 # Raise it whenever a reader, a hash or a count changes what it makes of the same bytes.
 VERSION = 3

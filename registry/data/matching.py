@@ -6,11 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 from xxhash import xxh3_64_intdigest
 
-from registry.data.engine import Engine
 from registry.data.index import has_id
 from registry.data.pairing import Keys, Positions, pairs
 from registry.data.side import Table
-from registry.model.measures import COUNTS, RowCounts
+from registry.model.records.measures import COUNTS, RowCounts
+from registry.storage.workers import Workers
 
 KEPT, REFORMATTED, EDITED, RENAMED, REMOVED, ADDED = range(len(COUNTS))
 Mask = NDArray[np.bool_]
@@ -28,7 +28,7 @@ def value_keys(table: Table, rows: Chosen = slice(None)) -> Keys:
 class Matching:
     """For each new row, its `kind` and its `partner` on the old side; and which old rows are `removed`."""
 
-    def __init__(self, old: Table, new: Table, engine: Engine):
+    def __init__(self, old: Table, new: Table, workers: Workers):
         self.old, self.new = old, new
         self.kind = np.full(len(new), ADDED, np.uint8)
         self.partner = np.full(len(new), -1, np.intp)
@@ -38,8 +38,8 @@ class Matching:
         for ours, theirs in self._splits():
             self._pass(KEPT, ours & self._exact[0], theirs & self._exact[1], lambda side, at: side.records["raw"][at])
         # A new row that has the bytes of an old one is as good as that one.
-        old.parse(self.removed, engine, strict=True)
-        new.parse(self.kind == ADDED, engine, strict=False)
+        old.parse(self.removed, workers, strict=True)
+        new.parse(self.kind == ADDED, workers, strict=False)
         for ours, theirs in self._splits():
             self._match(ours, theirs)
 

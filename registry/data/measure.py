@@ -6,8 +6,6 @@ from itertools import islice
 
 from registry.data.census import Ids, census, ids_of, require_fields
 from registry.data.counting import Tokenizer, is_asked
-from registry.data.engine import Engine
-from registry.data.files import DataFile
 from registry.data.formats.detect import ROW_FORMATS
 from registry.data.hashing import hash_files
 from registry.data.index import Index, Recipe
@@ -15,20 +13,22 @@ from registry.data.indexing import read_now
 from registry.data.rows import format_of, read_rows
 from registry.data.summary import Summary
 from registry.model.configs import Layout
-from registry.model.measures import FileMeasure, Measure
+from registry.model.records.measures import FileMeasure, Measure
 from registry.model.rows import is_blank
+from registry.storage.files import DataFile
+from registry.storage.workers import Workers
 
 ID_SAMPLE = 1000
 _ID_NAME = re.compile(r"(?i:(.*[_. -])?(id|uid|uuid|guid|idx))|.*[a-z]I[dD]")
 
 
-def measure(files: Sequence[DataFile], layout: Layout, engine: Engine, tokenizer: DataFile | None = None) -> Measure:
+def measure(files: Sequence[DataFile], layout: Layout, workers: Workers, tokenizer: DataFile | None = None) -> Measure:
     """Hashes every byte now. Only files whose content has no index yet are parsed."""
-    recipe = Recipe(layout, tokenizer=pinned_tokenizer(tokenizer, layout, engine))
+    recipe = Recipe(layout, tokenizer=pinned_tokenizer(tokenizer, layout, workers))
     tokens = is_asked(layout, recipe.tokenizer)
     measures: dict[int, FileMeasure] = {}
     counted: dict[int, tuple[Summary, Ids]] = {}
-    for at, sha256, size, index in read_now(files, recipe, engine):
+    for at, sha256, size, index in read_now(files, recipe, workers):
         measures[at] = FileMeasure(files[at].path, sha256, size, *_amounts(index, layout, tokens), files[at].split)
         if index.has_rows:
             keys, lines = ids_of(index.records)
@@ -42,11 +42,11 @@ def measure(files: Sequence[DataFile], layout: Layout, engine: Engine, tokenizer
     return Measure(measured, census(readable, summaries, ids, tokens=tokens))
 
 
-def pinned_tokenizer(tokenizer: DataFile | None, layout: Layout, engine: Engine) -> Tokenizer | None:
+def pinned_tokenizer(tokenizer: DataFile | None, layout: Layout, workers: Workers) -> Tokenizer | None:
     """Beside a column or shards, a tokenizer only records what made them."""
     if tokenizer is None or (layout.tokens and (layout.tokens.column or layout.tokens.dtype)):
         return None
-    return Tokenizer(tokenizer, hash_files([tokenizer], engine)[0].sha256)
+    return Tokenizer(tokenizer, hash_files([tokenizer], workers)[0].sha256)
 
 
 def _amounts(index: Index, layout: Layout, tokens: bool) -> tuple[int | None, int | None]:
@@ -55,11 +55,11 @@ def _amounts(index: Index, layout: Layout, tokens: bool) -> tuple[int | None, in
     return index.rows(layout), sum(index.summary.supply_tokens) if tokens and index.has_rows else None
 
 
-def guess_id(files: Sequence[DataFile], engine: Engine) -> str | None:
+def guess_id(files: Sequence[DataFile], workers: Workers) -> str | None:
     """`id`, or else the only field named like an id, if every row has a value in it and no split repeats one."""
     found = []
     for name in sorted(_candidates(files), key=lambda name: name != "id"):
-        counted = measure(files, Layout(id=name), engine).census
+        counted = measure(files, Layout(id=name), workers).census
         if counted and not counted.missing and not counted.duplicate_ids:
             if name == "id":
                 return name

@@ -8,16 +8,16 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 
 from attrs import frozen
 
-from registry.data.files import DataFile
 from registry.data.formats import json_array, jsonl, table
 from registry.data.formats.batch import BadRow, Batch, not_utf8
 from registry.data.formats.detect import ROW_FORMATS, Form, detect, unpacked
-from registry.data.remote import is_url
-from registry.data.stored import BLOCK, Seals, Stored, size_of
 from registry.model.configs import Layout, Tokens
 from registry.model.errors import Unavailable
 from registry.model.limits import MIB, ROW_BYTES
 from registry.model.rows import Row
+from registry.storage.files import DataFile
+from registry.storage.reader import BLOCK, Seals, Stored, size_of
+from registry.storage.remote import is_url
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray

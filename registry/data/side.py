@@ -12,19 +12,19 @@ from attrs import evolve, frozen
 from numpy.typing import NDArray
 
 from registry.data.census import by_source, require_fields, totals
-from registry.data.engine import Engine
-from registry.data.files import DataFile
 from registry.data.formats.batch import Batch
 from registry.data.index import Index, Recipe, Records, as_keys, fingerprint, index_lines, joined
 from registry.data.indexing import Wanted, indexes
 from registry.data.pairing import Positions
 from registry.data.rows import PIECE, Piece, batches, no_rows, opened
-from registry.data.stored import changed, size_of
 from registry.data.values import hash_bytes
 from registry.model.configs import Layout
 from registry.model.errors import Unavailable
-from registry.model.measures import Census
+from registry.model.records.measures import Census
 from registry.model.rows import Row
+from registry.storage.files import DataFile
+from registry.storage.reader import changed, size_of
+from registry.storage.workers import Workers
 
 
 @frozen
@@ -96,21 +96,21 @@ class Table:
                 yield at, Piece(self.files[at], 0, start, end), before, here
                 before = last
 
-    def parse(self, chosen: NDArray[np.bool_], engine: Engine, *, strict: bool) -> None:
+    def parse(self, chosen: NDArray[np.bool_], workers: Workers, *, strict: bool) -> None:
         """Completes those chosen rows that were only skimmed, and refuses a bad one; if `strict`, any bad row."""
         if not any(index.skimmed for index in self.indexes):
             return
         # The first row nearly always shows that the id field exists. Otherwise it takes all of them to tell.
-        self._parse(np.flatnonzero(np.append(True, chosen[1:])[: len(self)]), engine, strict)
+        self._parse(np.flatnonzero(np.append(True, chosen[1:])[: len(self)]), workers, strict)
         if self.layout.id and not self.has(self.layout.id):
-            self._parse(np.arange(len(self)), engine, strict)
+            self._parse(np.arange(len(self)), workers, strict)
 
-    def _parse(self, positions: Positions, engine: Engine, strict: bool) -> None:
+    def _parse(self, positions: Positions, workers: Workers, strict: bool) -> None:
         skimmed = (at for at, index in enumerate(self.indexes) if index.skimmed)
         pieces = [piece for piece in self._pieces(positions, skimmed) if strict or len(piece[-1])]
         tasks = [(piece, self.records["line"][here] - before) for _, piece, before, here in pieces]
         sizes = [min(PIECE, size_of(piece.file)) for piece, _ in tasks]
-        results = engine.map(partial(index_lines, Recipe(self.layout), strict), tasks, sizes, "reading rows")
+        results = workers.map(partial(index_lines, Recipe(self.layout), strict), tasks, sizes, "reading rows")
         for (at, piece, _, here), found in zip(pieces, results, strict=True):
             if not np.array_equal(found.records["raw"], self.records["raw"][here]):
                 raise changed(piece.file)
@@ -154,14 +154,14 @@ class Table:
         return all(np.array_equal(found[part], indexed[part]) for part in ("id", "rest"))
 
 
-def tables(asked: Sequence[tuple[Side, Recipe]], engine: Engine) -> list[Table]:
+def tables(asked: Sequence[tuple[Side, Recipe]], workers: Workers) -> list[Table]:
     """All sides at once, so that their files share the workers."""
     wanted = [
         Wanted(file, recipe, sha256, opaque=file.path in side.opaque)
         for side, recipe in asked
         for file, sha256 in zip(side.files, side.hashes or [None] * len(side.files), strict=True)
     ]
-    found = dict(indexes(wanted, engine))
+    found = dict(indexes(wanted, workers))
     starts = accumulate((len(side.files) for side, _ in asked), initial=0)
     return [
         Table(side.files, recipe.layout, [found.pop(start + at) for at in range(len(side.files))])

@@ -8,7 +8,7 @@ from attrs import Factory, define
 
 from registry.data.values import ABSENT, blanks, column, label
 from registry.model.configs import Layout
-from registry.model.measures import UNSOURCED
+from registry.model.records.measures import UNSOURCED
 from registry.model.rows import is_blank
 
 FIELDS = 500

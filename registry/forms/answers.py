@@ -153,5 +153,4 @@ def _keys(owner: Subject) -> tuple[str, ...]:
 
 
 def _answers(owner: Subject) -> dict[str, Any]:
-    found: dict[str, Any] = reduce(getattr, _keys(owner), owner.config)
-    return found
+    return owner.source.answers if owner.kind == "source" else owner.releasable.publish.answers

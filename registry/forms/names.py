@@ -1,12 +1,12 @@
 """How a source, a corpus or a run is known in public."""
 
+from registry.model.records.upstream import address
 from registry.model.subject import Subject
-from registry.model.upstream import address
 from registry.model.words import change_in_words
 
 
 def _public(subject: Subject) -> object:
-    return subject.config if subject.kind == "source" else subject.config.publish
+    return subject.config if subject.kind == "source" else subject.releasable.publish
 
 
 def title(subject: Subject) -> str:
@@ -32,7 +32,7 @@ def url(subject: Subject) -> str | None:
     if scheme.lower() in ("http", "https"):
         host, slash, path = rest.partition("/")
         return f"{scheme}://{host.rpartition('@')[2]}{slash}{path}"
-    if subject.kind == "source" and (hub := address(subject.config)):
+    if subject.kind == "source" and (hub := address(subject.source)):
         path = f"datasets/{hub.repo}" if hub.kind == "dataset" else hub.repo
         return f"https://huggingface.co/{path}"
     return None
@@ -53,5 +53,5 @@ def step(subject: Subject) -> str:
     made = f"{subject.name} was made from {', '.join(ref.name for ref in subject.links) or 'its sources'}"
     if subject.change is None:
         return f"{made}."
-    basis = "declared" if subject.change is subject.config.change else "measured"
+    basis = "declared" if subject.change is subject.corpus.change else "measured"
     return f"{made}: {change_in_words(subject.change)} ({basis})."

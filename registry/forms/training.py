@@ -8,11 +8,12 @@ from attrs import frozen
 
 from registry.forms.answers import answer_of
 from registry.forms.names import url
-from registry.model.composition import composition
+from registry.model.configs import Source
 from registry.model.entity import Ref
-from registry.model.lineage import reachable
+from registry.model.lineage.composition import composition
+from registry.model.lineage.graph import reachable
+from registry.model.records.upstream import Upstream, address
 from registry.model.subject import Subject
-from registry.model.upstream import Upstream, address
 
 _REPOSITORY = re.compile(
     r"(?:huggingface\.co|hf\.co)/datasets/([^/]+(?:/(?!tree/|viewer/)[^/]+)?)|(git\w+\.com/[^/]+/[^/]+)"
@@ -36,9 +37,13 @@ class Dataset:
         return self.source.name
 
     @property
+    def config(self) -> Source:
+        return self.source.source
+
+    @property
     def category(self) -> str | None:
         """As a person answered or, failing that, as far as the source's config shows."""
-        config = self.source.config
+        config = self.config
         if answered := answer_of(self.source, "category"):
             return str(answered)
         if config.type == "model" or (config.own and config.generated_by):
@@ -78,13 +83,13 @@ class Training:
     @property
     def unsourced(self) -> list[Subject]:
         """The stages that name no corpus, and the corpora that name no source."""
-        idle = [run for run in self.stages if not run.config.corpus]
+        idle = [run for run in self.stages if not run.run.corpus]
         return [*idle, *(corpus for corpus in self.corpora if not corpus.sources)]
 
     @property
     def languages(self) -> list[str]:
         return list(
-            dict.fromkeys(code for one in [self.subject, *self.corpora] for code in one.config.publish.language)
+            dict.fromkeys(code for one in [self.subject, *self.corpora] for code in one.releasable.publish.language)
         )
 
     def total(self, unit: str) -> int | None:
@@ -130,7 +135,7 @@ class Training:
         foreign = {ref for base in self.bases for ref in base.writers}
         refs = [ref for ref in self.subject.writers if ref not in foreign]
         refs += [ref for one in [*self.corpora, *(one.source for one in datasets)] for ref in one.writers]
-        refs += [one.source.ref for one in datasets if one.source.config.type == "model"]
+        refs += [one.source.ref for one in datasets if one.config.type == "model"]
         return [one for one in map(self.resolve, dict.fromkeys(refs)) if answer_of(one, "wrote_rows") != "no"]
 
     @property
@@ -165,11 +170,11 @@ def _amounts(corpus: Subject) -> dict[str, tuple[int | None, int | None]]:
     return {one.name: (one.rows, one.tokens) if one.state == "listed" else (None, None) for one in composition(corpus)}
 
 
-def _repository(source: Subject) -> str:
-    place = re.sub(r"^\w+://(www\.)?|(\.git)?/*(#.*)?$", "", url(source) or "")
+def _repository(subject: Subject) -> str:
+    place = re.sub(r"^\w+://(www\.)?|(\.git)?/*(#.*)?$", "", url(subject) or "")
     found = _REPOSITORY.match(place.partition("?")[0])
-    hub = address(source.config)
-    return str((hub and hub.repo) or (found and (found[1] or found[2])) or place or source.name)
+    hub = address(subject.source)
+    return str((hub and hub.repo) or (found and (found[1] or found[2])) or place or subject.name)
 
 
 def _sum(numbers: Iterable[int | None]) -> int | None:

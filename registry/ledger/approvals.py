@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 from registry.model.canonical import canonical, plain
 from registry.model.errors import Refused
-from registry.model.events import Signoff, Statement
-from registry.model.gate import Approval
+from registry.model.records.events import Signoff, Statement
+from registry.model.release.gate import Approval
 
 
 def payload(statement: Statement) -> bytes:

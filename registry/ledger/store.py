@@ -12,11 +12,11 @@ from registry.ledger.record import REPLACED, Record, damaged, decode, encode, un
 from registry.model.canonical import digest
 from registry.model.entity import Ref
 from registry.model.errors import RegistryError
-from registry.model.events import Release, Status, Withdrawal
-from registry.model.manifest import Manifest
-from registry.model.measures import FileMeasure
-from registry.model.status import standing, status_of
-from registry.model.upstream import Contents, Upstream
+from registry.model.records.events import Release, Status, Withdrawal
+from registry.model.records.manifest import Manifest
+from registry.model.records.measures import FileMeasure
+from registry.model.records.upstream import Contents, Upstream
+from registry.model.release.status import standing, status_of
 from registry.system.atomic import write_atomic
 from registry.system.snapshot import Snapshot, inside, work_tree
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from attrs import frozen
 
-from registry.model.measures import Census, RowCounts
+from registry.model.records.measures import Census, RowCounts
 
 
 def reach(value: Any, name: str, default: Any = None) -> Any:

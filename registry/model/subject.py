@@ -1,14 +1,14 @@
 """A corpus, run or source with all that flows into it. Checks, cards and exports read this."""
 
-from typing import Any, Literal
+from typing import Literal
 
 from attrs import frozen
 
-from registry.model.configs import Change, Expect, Layout, Size, Source, Supply
+from registry.model.configs import Change, Corpus, Layout, Run, Size, Source, Supply
 from registry.model.entity import Entity, Place, Ref
-from registry.model.events import Status
-from registry.model.manifest import Link, Manifest
-from registry.model.measures import Census, RowCounts, identity
+from registry.model.records.events import Status
+from registry.model.records.manifest import Link, Manifest
+from registry.model.records.measures import Census, RowCounts, identity
 
 
 @frozen
@@ -51,7 +51,7 @@ class Subject:
     runs that it or an ancestor names under `generated_by`.
     """
 
-    entity: Entity[Any]
+    entity: Entity[Corpus | Run | Source]
     manifest: Manifest | None
     status: Status
     sha256: str | None
@@ -80,8 +80,32 @@ class Subject:
         return self.entity.ref.kind
 
     @property
-    def config(self) -> Any:
+    def config(self) -> Corpus | Run | Source:
         return self.entity.config
+
+    @property
+    def releasable(self) -> Corpus | Run:
+        """The config, for code that is only ever given a corpus or a run."""
+        assert not isinstance(self.config, Source), self.ref
+        return self.config
+
+    @property
+    def corpus(self) -> Corpus:
+        """The config, for code that is only ever given a corpus."""
+        assert isinstance(self.config, Corpus), self.ref
+        return self.config
+
+    @property
+    def run(self) -> Run:
+        """The config, for code that is only ever given a run."""
+        assert isinstance(self.config, Run), self.ref
+        return self.config
+
+    @property
+    def source(self) -> Source:
+        """The config, for code that is only ever given a source."""
+        assert isinstance(self.config, Source), self.ref
+        return self.config
 
     @property
     def basis(self) -> Literal["measured", "declared"]:
@@ -89,7 +113,9 @@ class Subject:
 
     @property
     def splits(self) -> dict[str, Size]:
-        return self.manifest.splits if self.manifest else getattr(self.config, "expect", Expect()).splits
+        if isinstance(self.config, Source):
+            return {}
+        return self.manifest.splits if self.manifest else self.config.expect.splits
 
     @property
     def source_census(self) -> Census | None:

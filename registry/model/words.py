@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from registry.model.measures import COUNTS, RowCounts
+from registry.model.records.measures import COUNTS, RowCounts
 
 
 def count(number: int, noun: str, plural: str | None = None) -> str:

@@ -1,1 +1,1 @@
-"""One module a verb: gather, decide, write."""
+"""One module for each verb. A verb with several modes is a package."""

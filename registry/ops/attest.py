@@ -6,16 +6,16 @@ from tempfile import TemporaryDirectory
 
 from attrs import evolve, frozen
 
-from registry.data.files import DataFile
+from registry.context.command import Context, now
+from registry.context.evidence.gathered import Gathered
 from registry.ledger.store import event_path, writing
 from registry.model.configs import Procedure
 from registry.model.entity import Place, Ref
 from registry.model.errors import Refused, RegistryError, Unavailable, did_you_mean
-from registry.model.events import Attestation
+from registry.model.records.events import Attestation
 from registry.model.subject import bytes_id
 from registry.model.words import some
-from registry.ops.context import Context, now
-from registry.ops.evidence import Gathered
+from registry.storage.files import DataFile
 from registry.system import processes
 from registry.system.snapshot import work_tree
 
@@ -50,7 +50,11 @@ def attest(context: Context, subject: str, name: str) -> Attested:
     identity = bytes_id(evidence.subject(ref))
     if _inputs(after, procedure, place) != before or bytes_id(after.subject(ref)) != identity:
         raise Refused(f"the data or the code changed while {name} ran, so nothing was recorded")
-    record = _record(context, ref, Attestation(name, 0, now(), identity, evidence.recorded(procedure), code, exit_code))
+    record = _record(
+        context,
+        ref,
+        Attestation(name, 0, now(), identity, evidence.attestations.as_recorded(procedure), code, exit_code),
+    )
     return Attested(str(ref), name, exit_code == 0, exit_code, record)
 
 
@@ -64,13 +68,13 @@ def _tools(procedure: Procedure, root: Path, place: Place) -> None:
 
 
 def _inputs(evidence: Gathered, procedure: Procedure, place: Place) -> tuple[tuple[DataFile, ...], dict[str, str]]:
-    subject, code = evidence.subject(evidence.ref), evidence.code_hashes(procedure.code)
+    subject, code = evidence.subject(evidence.ref), evidence.attestations.code_hashes(procedure.code)
     if absent := [path for path in procedure.code if path not in code]:
         raise RegistryError(f"{some(absent)} is missing", *place)
     if subject.manifest is None:
         raise Refused(f"{subject.name} is not stamped", hint=f"registry stamp {subject.ref}")
     try:
-        return evidence.files(subject) if subject.sha256 else (), code
+        return evidence.files.verified(subject) if subject.sha256 else (), code
     except Unavailable as error:
         raise Refused(f"{error.message}, so nothing was recorded", hint=error.hint) from error
 

@@ -4,13 +4,13 @@ import os
 
 from attrs import frozen
 
+from registry.context.command import Context
+from registry.context.evidence.gathered import Gathered
 from registry.forms import sections
 from registry.forms.table import forms
 from registry.ledger.store import writing
-from registry.model.compare import reaches
+from registry.model.records.file_lists import reaches
 from registry.model.subject import Subject
-from registry.ops.context import Context
-from registry.ops.evidence import Gathered
 from registry.publish import card as cards
 from registry.system.atomic import write_atomic
 from registry.system.snapshot import Snapshot, decode, inside
@@ -31,19 +31,19 @@ class Card:
 def card(context: Context, subject: str, front_matter: bool = False) -> Card:
     ref = context.find(subject)
     evidence = Gathered(context, ref, records_only=True)
-    resolved = evidence.owing()
-    if not resolved.config.publish.documents:
+    resolved = evidence.subject_with_scan_statements()
+    if not resolved.releasable.publish.documents:
         hint = f"Add `publish: {{documents: [cards/{ref.name}.md]}}`. The first document is the card."
         raise resolved.entity.error(f"{ref.name} names no card", "publish", hint=hint)
-    path = resolved.config.publish.documents[0]
+    path = resolved.releasable.publish.documents[0]
     target = inside(context.root, path)
-    _refuse_data(context, [resolved, *evidence.ancestors(resolved)], path)
+    _refuse_data(context, [resolved, *evidence.workspace.ancestors(resolved)], path)
     old, new = _revise(context.snapshot, path, resolved, evidence, front_matter)
     if new != old:
         with writing(context.root) as writer:
             old, new = _revise(writer.snapshot, path, resolved, evidence, front_matter)
             write_atomic(target, new.encode())
-    filled = tuple(id.partition(" ")[0] for id, body in evidence.blocks(resolved).items() if body)
+    filled = tuple(id.partition(" ")[0] for id, body in evidence.documents.blocks(resolved).items() if body)
     return Card(str(ref), path, old is None, new != old, filled, read_front_matter(new, path) is not None)
 
 
@@ -52,8 +52,8 @@ def _refuse_data(context: Context, subjects: list[Subject], path: str) -> None:
     card, root = str(context.root / path), str(context.data_root)
     places = [os.path.relpath(card, root), os.path.relpath(os.path.realpath(card), os.path.realpath(root))]
     names = [place.replace(os.sep, "/") for place in places if not place.startswith("..")]
-    for one in subjects:
-        pins = [pin for group in getattr(one.config, "files", {}).values() for pin in group]
+    for one in (one for one in subjects if one.kind != "source"):
+        pins = [pin for group in one.releasable.files.values() for pin in group]
         if any(reaches(pin.path, name) for pin in pins for name in names):
             hint = "Keep the card elsewhere, or list the data with a glob that leaves it out."
             message = f"{path} is among the files of {one.name}, so writing it would change the data"
@@ -71,12 +71,12 @@ def _revise(
         text = add_front_matter(text, cards.front_matter(subject, evidence.licenses))
     present = read_blocks(text, path)
     return old, write_blocks(
-        text, {id: body for id, body in evidence.blocks(subject).items() if body or id in present}, path
+        text, {id: body for id, body in evidence.documents.blocks(subject).items() if body or id in present}, path
     )
 
 
 def _outline(subject: Subject, evidence: Gathered) -> str:
     """The sections that the policy asks for and no other document has."""
     asked = [section for name in evidence.rules.forms for section in forms()[name].sections]
-    written = sections.written(asked, map(evidence.document, subject.config.publish.documents[1:]))
+    written = sections.written(asked, map(evidence.documents.parsed, subject.releasable.publish.documents[1:]))
     return sections.outline(section for section in asked if section not in written)

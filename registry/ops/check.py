@@ -1,142 +1,13 @@
-"""Run the checks and put their findings through the gate. `signoff` and `release` start here too."""
+"""Run the checks, put their findings through the gate, and word the report for a CI system."""
 
-from collections.abc import Iterable, Sequence
-from functools import cached_property
-from typing import Any
+from collections.abc import Sequence
 
-from attrs import evolve
-
-from registry.checks import runner, validators
-from registry.ledger.approvals import approvals
-from registry.model.canonical import digest, plain
-from registry.model.content import content_of
-from registry.model.entity import Ref
-from registry.model.errors import RegistryError, did_you_mean
-from registry.model.events import Signoff, Withdrawal
-from registry.model.findings import Finding, Report
-from registry.model.gate import SIGNATURES, Approval, count_signatures, passes, settle
-from registry.model.status import withdrawal_ids
-from registry.ops.context import Context
-from registry.ops.evidence import Gathered
-from registry.ops.redact import recordable
-from registry.ops.scan_records import digested
-from registry.system.snapshot import ALLOWED_SIGNERS, MARKER
-
-
-def _trusted(context: Context, revision: str) -> Context:
-    """A revision that says nothing, such as an unset variable's, must not stand for an empty policy."""
-    if not revision.strip():
-        raise RegistryError("--trust names no revision")
-    snapshot = context.git.snapshot(revision)
-    if snapshot.read(MARKER) is None:
-        raise RegistryError(f"revision {revision} has no {MARKER} in this folder, so it has no policy to trust")
-    return context.over(snapshot)
-
-
-def _for_strangers(content: dict[str, Any]) -> dict[str, Any]:
-    """Free-form values may hold a credential or a local path, and a release is handed out."""
-    models = [one for part in ("bases", "generators") for one in content.get(part, {}).values()]
-    sources = [holding["source"] for holding in content.get("sources", {}).values()]
-    procedures = content.get("policy", {}).get("attestations", {}).values()
-    for holder in (content.get("config", {}), *models, *sources, *procedures):
-        holder.update({key: recordable(holder[key]) for key in ("params", "command") if key in holder})
-    return content
-
-
-class Candidate:
-    """A release as it would be now: its content, its digest, its sign-offs, and what the checks find."""
-
-    def __init__(self, context: Context, ref: Ref, records_only: bool = False, trust: str | None = None) -> None:
-        self.context, self.ref = context, ref
-        self.authority = context if trust is None else _trusted(context, trust)
-        self.evidence = Gathered(context, ref, records_only, authority=self.authority)
-        self.subject, self.rules = self.evidence.owing(), self.evidence.rules
-
-    @cached_property
-    def validators(self) -> dict[str, str]:
-        """The code of those that the policy names, and of no other."""
-        found, snapshot = {}, self.authority.snapshot
-        for name in self.rules.validators:
-            place, code = self.rules.places[f"validators:{name}"], snapshot.text(f"validators/{name}.py")
-            if name in runner.CHECKS or name == SIGNATURES:
-                raise RegistryError(f"a validator cannot be called {name}, as a built-in check is", *place)
-            if code is None:
-                hint = did_you_mean(f"validators/{name}.py", snapshot.under("validators"))
-                raise RegistryError(f"validators/{name}.py does not exist", *place, hint)
-            found[name] = code
-        return found
-
-    @cached_property
-    def content(self) -> dict[str, Any]:
-        evidence, subject = self.evidence, self.subject
-        attested = [evidence.subject(ref) for ref in dict.fromkeys([self.ref, *subject.corpora])]
-        content = content_of(
-            subject,
-            evidence.stamped_files(subject),
-            {str(one.ref): one.sha256 for one in evidence.ancestors(subject)},
-            self.rules,
-            evidence.licenses,
-            documents={path: evidence.text(path) for path in subject.config.publish.documents},
-            validators=self.validators,
-            attestations={
-                f"{one.ref} {name}": evolve(found, time="", sequence=0)
-                for one in attested
-                for name in self.rules.attestations
-                if (found := evidence.attestation(one, name))
-            },
-            upstream={
-                name: record
-                for name in (*subject.sources, *subject.bases, *subject.generators)
-                if (record := evidence.upstream(name))
-            },
-            scans=digested(evidence.scans()),
-            withdrawals=withdrawal_ids(self.context.ledger.events(self.ref, Withdrawal)),
-        )
-        return _for_strangers(content)
-
-    @cached_property
-    def digest(self) -> str:
-        return digest(plain(self.content))
-
-    @cached_property
-    def allowed_signers(self) -> str | None:
-        return self.authority.snapshot.text(ALLOWED_SIGNERS)
-
-    @cached_property
-    def approvals(self) -> list[Approval]:
-        return approvals(
-            self.context.ledger.events(self.ref, Signoff), str(self.ref), self.digest, self.allowed_signers
-        )
-
-    def findings(self, only: Sequence[str] = (), skip: Sequence[str] = ()) -> list[Finding]:
-        due = [*runner.required(self.ref.kind, self.rules), *self.validators]
-        names = runner.select(due, [*runner.CHECKS, *self.validators, SIGNATURES], only, skip)
-        checks = {
-            name: validators.load(name, self.validators[name], self.ref.kind)
-            if name in self.validators
-            else runner.built_in(name)
-            for name in names
-        }
-        return runner.run({name: check for name, check in checks.items() if check}, self.subject, self.evidence)
-
-    def report(self, findings: Iterable[Finding], signatures: bool = True) -> Report:
-        needed = self.rules.signatures
-        settled = settle(findings, self.subject.config.limitations, self.approvals, needed)
-        if needed and signatures:
-            place = self.authority.catalog.entity(Ref("policy", self.rules.names[0])).at("signatures")
-            settled.append(count_signatures(str(self.ref), self.approvals, needed).at(place))
-        mended = tuple(map(self._with_way_out, settled))
-        return Report(str(self.ref), passes(mended), mended, self.evidence.records_only, self.digest, self.rules.names)
-
-    def _with_way_out(self, finding: Finding) -> Finding:
-        if not finding.blocks:
-            return evolve(finding, mend=None)
-        if finding.status == "unknown" and finding.coverable and not self.evidence.records_only:
-            admit = f"admit it: `limitations: {{ID: {{statement: SENTENCE, covers: ['{finding.id}']}}}}`"
-            return evolve(finding, mend=f"{finding.mend}\nor {admit}" if finding.mend else admit)
-        if finding.status == "review" and finding.check != SIGNATURES:
-            return evolve(finding, mend="\n".join(filter(None, [finding.mend, f"registry signoff {self.ref}"])))
-        return finding
+from registry.context.candidate import Candidate
+from registry.context.command import Context
+from registry.model.errors import RegistryError
+from registry.model.findings import Report
+from registry.model.release.gate import SIGNATURES
+from registry.publish.reports.table import render
 
 
 def check(
@@ -149,3 +20,12 @@ def check(
     if not report.findings:
         raise RegistryError(f"none of the chosen checks applies to {candidate.ref}, so nothing was checked")
     return report
+
+
+def formatted(context: Context, report: Report, format: str) -> str:
+    """A CI system knows files by their path in the repository."""
+    try:
+        prefix = context.git.prefix
+    except RegistryError:
+        prefix = ""  # With no repository, or no workspace, paths stay as they are.
+    return render(report, format, prefix)

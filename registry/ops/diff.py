@@ -6,18 +6,18 @@ from typing import TYPE_CHECKING
 
 from attrs import evolve
 
-from registry.model import comparison
-from registry.model.comparison import Diff, Shift, SourceShift, Version, counts_of, shifts
+from registry.context.command import Context
+from registry.context.operands import Operand, operand
+from registry.context.privacy import hides_rows
 from registry.model.configs import Change, Layout
 from registry.model.entity import Ref
 from registry.model.errors import RegistryError, Unavailable
-from registry.model.measures import COUNTS, RowCounts
+from registry.model.lineage import differences as comparison
+from registry.model.lineage.differences import Diff, Shift, SourceShift, Version, counts_of, shifts
+from registry.model.records.measures import COUNTS, RowCounts
 from registry.model.rows import ChangedRow, RowDiff
 from registry.model.subject import Subject, recorded_change
 from registry.model.words import change_basis, change_in_words, short, some
-from registry.ops.context import Context
-from registry.ops.operands import Operand, operand
-from registry.ops.privacy import hides_rows
 
 if TYPE_CHECKING:
     from registry.data.diff import Side
@@ -35,7 +35,7 @@ def diff(context: Context, old_text: str, new_text: str, id: str | None, example
 
     try:
         shown = 0 if found.private and not reveal else examples
-        return _measured(found, diff_rows(*_sides(old, new, id), context.engine, shown), old, new)
+        return _measured(found, diff_rows(*_sides(old, new, id), context.workers, shown), old, new)
     except Unavailable as error:
         if not (old.subject and new.subject):
             raise
@@ -57,7 +57,7 @@ def changed_rows(context: Context, old_text: str, new_text: str, id: str | None,
         raise RegistryError(
             "this change is private, so its rows are not shown", hint="Use --reveal with --output FILE."
         )
-    return rows.changed_rows(*_sides(old, new, id), context.engine)
+    return rows.changed_rows(*_sides(old, new, id), context.workers)
 
 
 def _operands(context: Context, *texts: str) -> tuple[Operand, Operand]:
@@ -117,7 +117,7 @@ def _described(found: Diff, old: Operand, new: Operand, before: Subject, after: 
 def _trained_on(context: Context, run: Subject) -> tuple[object, str]:
     mix = [
         (name, context.resolver.trained_on(run.ref, Ref("corpus", name)), share.weight)
-        for name, share in run.config.corpus.items()
+        for name, share in run.run.corpus.items()
     ]
     words = [f"{name} ({short(sha256)}){'' if weight is None else f' × {weight}'}" for name, sha256, weight in mix]
     return [(sha256 or name, weight) for name, sha256, weight in mix], ", ".join(words)
@@ -179,4 +179,4 @@ def _step(parent: Subject, child: Subject) -> RowCounts | Change | None:
     """As recorded or else as declared, unless the child was stamped on other bytes of the parent."""
     link = child.link(parent.ref)
     applies = child.links[:1] == (parent.ref,) and (link is None or link.sha256 in (None, parent.sha256))
-    return recorded_change(child.manifest, parent) or (child.config.change if applies else None)
+    return recorded_change(child.manifest, parent) or (child.corpus.change if applies else None)

@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING, Literal
 
 from attrs import frozen
 
+from registry.context.command import Context
+from registry.context.survey import readable
 from registry.model.configs import Source
 from registry.model.entity import Ref
 from registry.model.errors import RegistryError, Unavailable
-from registry.model.holdings import rows_from
-from registry.model.measures import UNSOURCED
+from registry.model.lineage.holdings import rows_from
+from registry.model.records.measures import UNSOURCED
 from registry.model.subject import Subject, recorded_change
 from registry.model.words import count
-from registry.ops.context import Context
-from registry.ops.survey import readable
 
 if TYPE_CHECKING:
     from registry.data.diff import Side
@@ -118,17 +118,17 @@ def _holds_source(name: str, source: Source, corpus: Subject) -> Verdict:
 
 def _holds_row(context: Context, known: dict[Ref, set[str]], row: str, corpus: Subject) -> Verdict:
     """A row is followed through renames. `known` gathers the ids that it has had down to each corpus."""
+    from registry.context.operands import Operand
     from registry.data.lookup import holds_row
-    from registry.ops.operands import Operand
 
     ids = known[corpus.ref] = {row}.union(*(known[parent] for parent in corpus.links))
     try:
         side = Operand(corpus.name, context, corpus).side(corpus.layout)
         for parent in map(context.resolver.bare, corpus.links):
             change = recorded_change(corpus.manifest, parent)
-            if (change is None or change.renamed) and not any(holds_row(side, one, context.engine) for one in ids):
+            if (change is None or change.renamed) and not any(holds_row(side, one, context.workers) for one in ids):
                 ids |= _renamed(context, parent, side, ids)
-        held = next((one for one in sorted(ids) if holds_row(side, one, context.engine)), None)
+        held = next((one for one in sorted(ids) if holds_row(side, one, context.workers)), None)
     except Unavailable as error:
         return Verdict("unknown", error.message)
     if held is None:
@@ -138,10 +138,10 @@ def _holds_row(context: Context, known: dict[Ref, set[str]], row: str, corpus: S
 
 def _renamed(context: Context, parent: Subject, child: "Side", ids: set[str]) -> set[str]:
     """The ids in the child of the renamed rows that had these in the parent."""
+    from registry.context.operands import Operand
     from registry.data.diff import changed_rows
-    from registry.ops.operands import Operand
 
-    rows = changed_rows(Operand(parent.name, context, parent).side(parent.layout), child, context.engine)
+    rows = changed_rows(Operand(parent.name, context, parent).side(parent.layout), child, context.workers)
     found = set()
     for row in (one for one in rows if one.kind == "renamed"):
         if not (row.old and row.new):

@@ -7,16 +7,17 @@ from typing import Any
 from attrs import field, frozen
 
 from registry.config.host import unresolved
-from registry.data.remote import is_url
+from registry.context import drafts, stamping
+from registry.context.command import Context
+from registry.context.redact import redacted
+from registry.context.subject_files import SubjectFiles
+from registry.ledger import restamp
 from registry.ledger.store import manifest_path, writing
 from registry.model.entity import Ref
 from registry.model.errors import Refused, RegistryError
-from registry.model.events import Release
-from registry.model.manifest import Manifest
-from registry.ops import add, restamp, stamp
-from registry.ops.context import Context
-from registry.ops.readings import Readings
-from registry.ops.redact import redacted
+from registry.model.records.events import Release
+from registry.model.records.manifest import Manifest
+from registry.storage.remote import is_url
 from registry.system.atomic import write_atomic
 from registry.system.snapshot import inside
 
@@ -61,7 +62,7 @@ def launch(
     trainer = redacted(unresolved(config, ignore), {"workspace": context.root, "data": context.data_root})
     view, ref = _described(context, run.removeprefix("run="), _weights(context, corpus))
     shares = view.catalog.entity(ref).config.corpus
-    manifest = stamp.measure(view, ref, trainer)
+    manifest = stamping.measure(view, ref, trainer)
     corpora = {name: _verified(view, name, share.weight) for name, share in shares.items()}
     written = _record(view, ref, manifest, replace)
     splits = dict.fromkeys(split for one in corpora.values() for split in one.files)
@@ -78,9 +79,9 @@ def _weights(context: Context, corpus: Corpora | None) -> Weights:
 def _described(context: Context, name: str, given: Weights) -> tuple[Context, Ref]:
     """The workspace with the run's config in it, which for a new run is not written until the corpora are verified."""
     if given and name not in context.catalog.names("run"):
-        ref = add.new_ref(context, "run", name)
+        ref = drafts.new_ref(context, "run", name)
         listed = given if any(weight is not None for weight in given.values()) else list(given)
-        return add.drafted(context, {ref: {"corpus": listed}}), ref
+        return drafts.drafted(context, {ref: {"corpus": listed}}), ref
     try:
         ref = context.find(f"run={name}")
     except RegistryError as error:
@@ -100,7 +101,7 @@ def _in_words(weights: Weights) -> str:
 
 
 def _verified(context: Context, name: str, weight: float | None) -> Verified:
-    readings, corpus = Readings(context), context.resolver.bare(Ref("corpus", name))
+    readings, corpus = SubjectFiles(context), context.resolver.bare(Ref("corpus", name))
     found = readings.listing(corpus).files
     if [file.path for file in found] != [file.path for file in readings.stamped(corpus)]:
         raise Refused(f"the files of {name} changed while they were being verified")

@@ -2,13 +2,13 @@
 
 from attrs import evolve, frozen
 
+from registry.context.candidate import Candidate
+from registry.context.command import Context, now
+from registry.context.subject_files import SubjectFiles
 from registry.ledger.store import event_path, writing
-from registry.model.errors import Refused, RegistryError
-from registry.model.events import Release, Withdrawal
+from registry.model.errors import Refused
 from registry.model.findings import Blocked, Finding
-from registry.ops.check import Candidate
-from registry.ops.context import Context, now
-from registry.ops.readings import Readings
+from registry.model.records.events import Release
 
 
 @frozen
@@ -26,14 +26,6 @@ class Released:
     status: str = "released"
 
 
-@frozen
-class Withdrawn:
-    subject: str
-    reason: str
-    record: str
-    status: str = "withdrawn"
-
-
 def release(context: Context, subject: str, trust: str | None = None) -> Released:
     """`context` has no cache."""
     ref = context.find(subject)
@@ -41,9 +33,9 @@ def release(context: Context, subject: str, trust: str | None = None) -> Release
     report = candidate.report(candidate.findings())
     if not report.ok:
         raise Blocked(f"{ref.name} is not released", report)
-    if candidate.validators and candidate.evidence.stamped_files(candidate.subject):
+    if candidate.validators and candidate.evidence.files.stamped(candidate.subject):
         # Validators read the files after these were hashed, and may have written to them.
-        Readings(context, count=False).current(candidate.subject)
+        SubjectFiles(context, count=False).current(candidate.subject)
     with writing(context.root) as writer:
         if Candidate(context.over(writer.snapshot), ref, trust=trust).digest != candidate.digest:
             raise Refused(f"{ref.name} is not released: the workspace changed while it was being checked")
@@ -58,18 +50,3 @@ def release(context: Context, subject: str, trust: str | None = None) -> Release
             )
             writer.add(ref, made)
     return Released(str(ref), made.sha256, made.revision, made.digest, event_path(ref, made), written, report.findings)
-
-
-def withdraw(context: Context, subject: str, reason: str) -> Withdrawn:
-    """It needs only the records, so that a broken config cannot keep a bad release standing."""
-    ref = context.find(subject)
-    if not reason.strip():
-        raise RegistryError("a withdrawal needs a reason")
-    if not context.ledger.paths(ref, Release):
-        raise Refused(f"{ref.name} was never released, so there is nothing to withdraw")
-    with writing(context.root) as writer:
-        covered = {digest for one in writer.events(ref, Withdrawal) for digest in one.digests}
-        digests = tuple(sorted({one.digest for one in writer.events(ref, Release)} - covered))
-        if not digests:
-            raise Refused(f"{ref.name} is already withdrawn")
-        return Withdrawn(str(ref), reason, writer.add(ref, Withdrawal(reason, now(), digests)))

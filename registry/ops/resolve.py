@@ -5,17 +5,17 @@ from typing import Any
 
 from attrs import frozen
 
-from registry.model.composition import Part, composition
+from registry.context.command import Context
 from registry.model.configs import Change, Size
 from registry.model.entity import Ref
 from registry.model.errors import RegistryError
-from registry.model.events import Withdrawal
-from registry.model.manifest import GitState
-from registry.model.measures import RowCounts
+from registry.model.lineage.composition import Part, composition
+from registry.model.lineage.exposure import Exposure, training
+from registry.model.records.events import Withdrawal
+from registry.model.records.manifest import GitState
+from registry.model.records.measures import RowCounts
+from registry.model.records.upstream import Upstream
 from registry.model.subject import Obligation, Subject
-from registry.model.training import Exposure, training
-from registry.model.upstream import Upstream
-from registry.ops.context import Context
 
 
 @frozen
@@ -94,11 +94,11 @@ def _subject(context: Context, ref: Ref) -> Subject:
     """The policies are read, and their modules loaded, only where a scan adds to what the card must state."""
     subject = context.resolver.subject(ref, context.licenses)
     if any(context.ledger.event_paths.get(one) for one in subject.corpora):
-        from registry.ops.rules import rules_for
-        from registry.ops.scan_records import owing, was_scanned
+        from registry.context.policies import rules_for
+        from registry.context.recorded_scans import was_scanned, with_scan_statements
 
         if was_scanned(context, ref):
-            return owing(context, ref, rules_for(context, context, ref), context.licenses)
+            return with_scan_statements(context, ref, rules_for(context, context, ref), context.licenses)
     return subject
 
 

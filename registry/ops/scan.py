@@ -5,14 +5,17 @@ from collections.abc import Sequence
 
 from attrs import asdict, evolve, frozen
 
+from registry.context.command import Context, now
+from registry.context.policies import rules_for
+from registry.context.recorded_scans import Event, acceptance_of, entries_of, latest, undated
+from registry.context.scanner import Scanner, other_bytes
 from registry.data.scan.sealing import excess, seal
 from registry.ledger.store import Ledger, Writer, writing
 from registry.model import limits
 from registry.model.configs import Benchmark
 from registry.model.entity import Entity, Ref
 from registry.model.errors import Refused, RegistryError, Unavailable
-from registry.model.scan_records import Acceptance, Scan
-from registry.model.scans import (
+from registry.model.records.overlap import (
     GRADES,
     SHORT_BYTES,
     Counts,
@@ -23,11 +26,8 @@ from registry.model.scans import (
     count_together,
     text_layout,
 )
+from registry.model.records.scans import Acceptance, Scan
 from registry.model.words import count
-from registry.ops.context import Context, now
-from registry.ops.rules import rules_for
-from registry.ops.scan_records import Event, acceptance_of, entries_of, latest, undated
-from registry.ops.scanner import Scanner, other_bytes
 from registry.system.snapshot import work_tree
 
 

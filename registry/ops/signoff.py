@@ -7,16 +7,16 @@ from pathlib import Path
 
 from attrs import evolve, frozen
 
+from registry.context.candidate import Candidate
+from registry.context.command import Context, now
 from registry.ledger import signatures
 from registry.ledger.approvals import payload
 from registry.ledger.store import event_path, writing
 from registry.model.canonical import digest
 from registry.model.errors import Refused, RegistryError, Unavailable
-from registry.model.events import Signoff, Statement
 from registry.model.findings import Blocked, Finding
-from registry.model.gate import reading_key
-from registry.ops.check import Candidate
-from registry.ops.context import Context, now
+from registry.model.records.events import Signoff, Statement
+from registry.model.release.gate import reading_key
 from registry.system.snapshot import ALLOWED_SIGNERS
 
 

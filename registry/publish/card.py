@@ -4,11 +4,11 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from registry.forms import names
-from registry.model.composition import composition
 from registry.model.configs import License
-from registry.model.licenses import canonical, hub_label, lookup
+from registry.model.licenses.judge import canonical, hub_label, lookup
+from registry.model.lineage.composition import composition
+from registry.model.lineage.exposure import training
 from registry.model.subject import Subject
-from registry.model.training import training
 from registry.model.words import change_basis, change_in_words, sentence, size_category
 from registry.publish import facets
 from registry.text.escape import markdown
@@ -34,11 +34,11 @@ def blocks(subject: Subject, ancestors: Sequence[Subject], licenses: Mapping[str
 def opening(subject: Subject) -> str:
     """The start of a new card, which is then the author's."""
     description = f"\n{markdown(subject.config.description)}\n" if subject.config.description else ""
-    return f"# {markdown(subject.config.publish.title or subject.name)}\n{description}"
+    return f"# {markdown(subject.releasable.publish.title or subject.name)}\n{description}"
 
 
 def front_matter(subject: Subject, licenses: Mapping[str, License]) -> dict[str, Any]:
-    publish, rows = subject.config.publish, subject.size.rows
+    publish, rows = subject.releasable.publish, subject.size.rows
     values: dict[str, Any] = {"pretty_name": publish.title or subject.name} if subject.kind == "corpus" else {}
     if publish.license:
         values["license"] = hub_label(publish.license, licenses) or "other"
@@ -61,11 +61,11 @@ def _in_label(character: str) -> bool:
 
 
 def _identity(subject: Subject, licenses: Mapping[str, License]) -> str:
-    size, license, basis = subject.size, subject.config.publish.license, subject.basis
+    size, license, basis = subject.size, subject.releasable.publish.license, subject.basis
     facts = [
         ("sha256", subject.sha256, basis),
         *((unit, getattr(size, unit), basis) for unit in ("files", "bytes", "rows", "tokens")),
-        ("scheduled tokens", getattr(subject.config, "tokens", None), "declared"),
+        ("scheduled tokens", subject.run.tokens if subject.kind == "run" else None, "declared"),
         ("licence", license and canonical(license, licenses), "declared"),
     ]
     return table(("Fact", "Value", "Basis"), [fact for fact in facts if fact[1] is not None])

@@ -2,7 +2,7 @@
 
 import re
 
-from registry.model.graph_view import GraphView, Node
+from registry.model.lineage.view import GraphView, Node
 from registry.model.words import count
 from registry.text.escape import terminal
 

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Iterator
 from itertools import islice
 
-from registry.model.comparison import DESCRIPTIVE, PAPERWORK, Diff, Shift, SourceShift, Version
+from registry.model.lineage.differences import DESCRIPTIVE, PAPERWORK, Diff, Shift, SourceShift, Version
 from registry.model.rows import ChangedRow
 from registry.model.words import clipped, count, figure, short
 from registry.publish.word_diff import Piece, edited_fields, shown

@@ -6,7 +6,7 @@ from difflib import SequenceMatcher
 from typing import Any, Literal
 
 from registry.model.canonical import flat
-from registry.model.comparison import shifts
+from registry.model.lineage.differences import shifts
 from registry.model.words import clipped
 
 Piece = tuple[Literal["same", "removed", "added"], str]

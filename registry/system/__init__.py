@@ -1,1 +1,1 @@
-"""Git, the Hub, processes, atomic writes and the cache."""
+"""Git, processes, snapshots and atomic writes."""

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from registry.model.comparison import SECRET
+from registry.model.lineage.differences import SECRET
 
 LOCAL_PATH = "[local path]"
 _ALWAYS = re.compile(

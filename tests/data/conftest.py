@@ -3,15 +3,15 @@ from pathlib import Path
 
 import pytest
 
-from registry.data.engine import Engine
-from registry.data.files import DataFile
-from registry.system.cache import Cache
+from registry.storage.cache import Cache
+from registry.storage.files import DataFile
+from registry.storage.workers import Workers
 
 
 @pytest.fixture
-def engine(tmp_path_factory):
-    with Engine(Cache(tmp_path_factory.mktemp("indexes"))) as engine:
-        yield engine
+def workers(tmp_path_factory):
+    with Workers(Cache(tmp_path_factory.mktemp("indexes"))) as workers:
+        yield workers
 
 
 @pytest.fixture
@@ -32,7 +32,7 @@ def put(tmp_path):
 @pytest.fixture
 def tiny_pieces(monkeypatch):
     """Small files are cut as large ones are. It holds in this process only."""
-    for module in ("stored", "hashing", "rows", "formats.jsonl"):
-        monkeypatch.setattr(f"registry.data.{module}.BLOCK", 64)
+    for module in ("storage.reader", "data.hashing", "data.rows", "data.formats.jsonl"):
+        monkeypatch.setattr(f"registry.{module}.BLOCK", 64)
     monkeypatch.setattr("registry.data.rows.PIECE", 128)
     monkeypatch.setattr("registry.data.pairing.BUCKET", 20)

@@ -13,15 +13,15 @@ import pytest
 
 from registry.data.claims import prove
 from registry.data.diff import Side, changed_rows, diff_rows
-from registry.data.engine import Engine
-from registry.data.files import DataFile, locate
 from registry.data.lookup import holds_row
 from registry.data.measure import measure
 from registry.data.pairing import pairs, repeats
 from registry.model.configs import Claim, Layout
 from registry.model.errors import RegistryError, Unavailable
-from registry.model.measures import COUNTS, Census
-from registry.system.cache import Cache
+from registry.model.records.measures import COUNTS, Census
+from registry.storage.cache import Cache
+from registry.storage.files import DataFile, locate
+from registry.storage.workers import Workers
 
 BY_ID = Layout(id="id")
 
@@ -56,9 +56,9 @@ def sides(put):
         ("truthfulqa/v0.csv", "truthfulqa/v1.csv", "Question", {"kept": 605, "edited": 211, "removed": 1, "added": 1}),
     ],
 )
-def test_published_versions(shared, engine, old, new, id, expected):
+def test_published_versions(shared, workers, old, new, id, expected):
     pair = [Side(locate({"": [name]}, shared / "data").files, Layout(id=id)) for name in (old, new)]
-    diff = diff_rows(*pair, engine)
+    diff = diff_rows(*pair, workers)
     assert {kind: count for kind, count in tally(diff).items() if kind != "order"} == expected
     if expected.get("edited") == 3:
         assert [row.id for row in diff.examples] == [341, 596, 642]
@@ -78,8 +78,8 @@ def test_published_versions(shared, engine, old, new, id, expected):
         ("", "", {}),
     ],
 )
-def test_small_diffs(sides, engine, old, new, expected):
-    assert tally(diff_rows(*sides(old, new, Layout()), engine)) == expected
+def test_small_diffs(sides, workers, old, new, expected):
+    assert tally(diff_rows(*sides(old, new, Layout()), workers)) == expected
 
 
 ODD = [
@@ -104,33 +104,33 @@ ODD = [
 ODD += [2**53, 2**53 + 1, float(2**53), 2**64, 2**64 + 1, float(2**64), -(2**63) - 1, str(2**64)]
 
 
-def test_no_value_is_coerced(put, engine):
+def test_no_value_is_coerced(put, workers):
     for at, value in enumerate(ODD):
         old = put("old.jsonl", [{"v": value}])
         new = put("new.jsonl", [{"v": other} for other in ODD[:at] + ODD[at + 1 :]])
-        assert diff_rows(Side((old,), Layout()), Side((new,), Layout()), engine).counts.removed == 1, value
+        assert diff_rows(Side((old,), Layout()), Side((new,), Layout()), workers).counts.removed == 1, value
     rows = [{"id": value, "v": value} for value in ODD]
     lines, array = Side((put("a.jsonl", rows),), BY_ID), Side((put("a.json", json.dumps(rows)),), BY_ID)
-    assert tally(diff_rows(lines, lines, engine)) == tally(diff_rows(lines, array, engine)) == {"kept": len(ODD)}
-    assert measure(lines.files, BY_ID, engine).census.duplicate_ids is None
+    assert tally(diff_rows(lines, lines, workers)) == tally(diff_rows(lines, array, workers)) == {"kept": len(ODD)}
+    assert measure(lines.files, BY_ID, workers).census.duplicate_ids is None
 
 
-def test_parquet_equals_the_same_values_in_json(put, engine, tmp_path):
+def test_parquet_equals_the_same_values_in_json(put, workers, tmp_path):
     rows = [{"id": 1, "x": float("nan"), "m": {"a": ["é"]}}, {"id": 2, "x": 1.0, "m": None}]
     pq.write_table(pa.Table.from_pylist(rows), tmp_path / "a.parquet")
     new = put("a.jsonl", [rows[0], {**rows[1], "x": 1}])
-    diff = diff_rows(Side((DataFile("a.parquet", str(tmp_path / "a.parquet")),), BY_ID), Side((new,), BY_ID), engine)
+    diff = diff_rows(Side((DataFile("a.parquet", str(tmp_path / "a.parquet")),), BY_ID), Side((new,), BY_ID), workers)
     assert tally(diff) == {"kept": 1, "edited": 1}
     assert (diff.examples[0].old.line, diff.examples[0].old.value) == (2, rows[1])
 
 
-def test_a_row_that_moves_to_another_split_is_not_kept(put, engine):
+def test_a_row_that_moves_to_another_split_is_not_kept(put, workers):
     a, b = {"id": 1}, {"id": 2, "t": ""}
     old = Side((put("1.jsonl", [a], "train"), put("2.jsonl", [b], "val")), BY_ID)
     moved = Side((put("3.jsonl", [a, b], "train"),), BY_ID)
-    assert tally(diff_rows(old, moved, engine)) == {"kept": 1, "removed": 1, "added": 1}
-    assert tally(diff_rows(old, Side(old.files[::-1], BY_ID), engine)) == {"kept": 2}
-    assert tally(diff_rows(old, Side((put("4.jsonl", [a, b]),), BY_ID), engine)) == {"kept": 2}
+    assert tally(diff_rows(old, moved, workers)) == {"kept": 1, "removed": 1, "added": 1}
+    assert tally(diff_rows(old, Side(old.files[::-1], BY_ID), workers)) == {"kept": 2}
+    assert tally(diff_rows(old, Side((put("4.jsonl", [a, b]),), BY_ID), workers)) == {"kept": 2}
 
 
 @pytest.mark.parametrize(
@@ -145,35 +145,35 @@ def test_a_row_that_moves_to_another_split_is_not_kept(put, engine):
         ({"m": {"a": 1, "t": 1}}, "m.a", {"m": {"a": 2, "t": 1}}, "m.a", "renamed"),
     ],
 )
-def test_sides_with_other_id_fields(put, engine, old, old_id, new, new_id, expected):
+def test_sides_with_other_id_fields(put, workers, old, old_id, new, new_id, expected):
     pair = Side((put("old.jsonl", [old]),), Layout(id=old_id)), Side((put("new.jsonl", [new]),), Layout(id=new_id))
-    diff = diff_rows(*pair, engine)
+    diff = diff_rows(*pair, workers)
     assert tally(diff) == {expected: 1}
 
 
-def test_a_mistyped_id_is_an_error(sides, engine):
+def test_a_mistyped_id_is_an_error(sides, workers):
     with pytest.raises(RegistryError, match="no row has the field 'id'"):
-        diff_rows(*sides([{"uid": 1}], [{"uid": 1}]), engine)
+        diff_rows(*sides([{"uid": 1}], [{"uid": 1}]), workers)
 
 
-def test_an_index_outlives_its_file_and_no_other_row_is_shown_for_it(sides, put, engine):
+def test_an_index_outlives_its_file_and_no_other_row_is_shown_for_it(sides, put, workers):
     old, new = sides([{"id": 1, "t": "a"}, {"id": 2, "t": "gone"}], [{"id": 1, "t": "b"}])
-    measure(old.files, BY_ID, engine)
+    measure(old.files, BY_ID, workers)
     for spoil in (lambda: put("old.jsonl", [{"id": 1, "t": "x"}, {"id": 2}]), lambda: os.remove(old.files[0].location)):
         spoil()
-        diff = diff_rows(old, new, engine)
+        diff = diff_rows(old, new, workers)
         assert tally(diff) == {"edited": 1, "removed": 1}
         assert [(row.kind, row.id, row.old, row.new.get("t")) for row in diff.examples] == [("edited", 1, None, "b")]
         with pytest.raises(Unavailable):
-            list(changed_rows(old, new, engine))
+            list(changed_rows(old, new, workers))
         with pytest.raises(Unavailable):
-            diff_rows(Side(old.files, Layout(id="id", facets=("t",)), old.hashes), new, engine)
+            diff_rows(Side(old.files, Layout(id="id", facets=("t",)), old.hashes), new, workers)
 
 
-def test_an_opaque_file_is_not_diffed(put, engine):
+def test_an_opaque_file_is_not_diffed(put, workers):
     side = Side((put("a.jsonl", [{}]), put("notes.txt", "text")), Layout())
     with pytest.raises(Unavailable, match=r"notes\.txt"):
-        diff_rows(side, side, engine)
+        diff_rows(side, side, workers)
 
 
 def reference(old, new, by_id):
@@ -222,7 +222,7 @@ def sharded(put, chance, name, lines):
 
 
 @pytest.mark.parametrize("seed", range(40))
-def test_counts_and_rows_equal_a_naive_reference(put, engine, tiny_pieces, seed):
+def test_counts_and_rows_equal_a_naive_reference(put, workers, tiny_pieces, seed):
     chance = random.Random(seed)
     old = ['{"id": 0, "s": "x"}', *(random_line(chance) for _ in range(chance.randrange(30)))]
     new = [old[0], *(random_line(chance) if chance.random() < 0.3 else line for line in old if chance.random() < 0.8)]
@@ -231,43 +231,43 @@ def test_counts_and_rows_equal_a_naive_reference(put, engine, tiny_pieces, seed)
     layout = Layout(id="id" if seed % 4 else None, source=("s",), facets=("s",))
     pair = [Side(tuple(sharded(put, chance, name, lines)), layout) for name, lines in (("old", old), ("new", new))]
     rows, in_order = reference(old, new, layout.id)
-    diff = diff_rows(*pair, engine)
+    diff = diff_rows(*pair, workers)
     assert tally(diff) == {**Counter(kind for kind, _, _ in rows), **({} if in_order else {"order": "changed"})}
     assert diff.counts.carried == Counter(json.loads(before)["s"] for _, before, after in rows if before and after)
     streamed = [
         (row.kind, *(one and json.dumps(one.value) for one in (row.old, row.new)))
-        for row in changed_rows(*pair, engine)
+        for row in changed_rows(*pair, workers)
     ]
     assert streamed == [row for row in rows if row[0] != "kept"]
-    measures = [measure(side.files, layout, engine) for side in pair]
+    measures = [measure(side.files, layout, workers) for side in pair]
     counted = [one.census for one in measures]
     assert [diff.old, diff.new] == [Census(one.rows, sources=one.sources, facets=one.facets) for one in counted]
     cached = [
         Side(side.files, layout, tuple(file.sha256 for file in one.files))
         for side, one in zip(pair, measures, strict=True)
     ]
-    assert diff_rows(*cached, engine) == diff
+    assert diff_rows(*cached, workers) == diff
     bare = [Side(side.files, Layout(id=layout.id)) for side in pair]
-    skimmed = diff_rows(*bare, engine)
+    skimmed = diff_rows(*bare, workers)
     assert (tally(skimmed), skimmed.examples, skimmed.new.rows) == (tally(diff), diff.examples, len(new))
-    assert list(changed_rows(*bare, engine)) == list(changed_rows(*pair, engine))
+    assert list(changed_rows(*bare, workers)) == list(changed_rows(*pair, workers))
 
 
 @pytest.mark.parametrize("bad", [b'{"id": 1', b'{"id": "\xff"}', b"[" * 201 + b"]" * 201, b"9" * 5000])
 @pytest.mark.parametrize("where", ["old", "new", "old new"])
-def test_a_bad_row_of_a_plain_file_is_refused_with_its_line(put, engine, tiny_pieces, bad, where):
+def test_a_bad_row_of_a_plain_file_is_refused_with_its_line(put, workers, tiny_pieces, bad, where):
     good = b"".join(b'{"id": %d}\n\n' % number for number in range(40))
     files = [put(f"{name}.jsonl", good + (bad if name in where else b"") + b"\n" + good) for name in ("old", "new")]
     with pytest.raises(RegistryError, match=rf"^{where[:3]}\.jsonl:81: "):
-        diff_rows(*(Side((file,), BY_ID) for file in files), engine)
+        diff_rows(*(Side((file,), BY_ID) for file in files), workers)
 
 
-def test_a_plain_file_must_have_the_id_field_though_all_its_rows_are_kept(put, engine):
+def test_a_plain_file_must_have_the_id_field_though_all_its_rows_are_kept(put, workers):
     old, new = Side((put("old.jsonl", [{"id": 1}, {"t": 1}]),), BY_ID), Side((put("new.jsonl", [{"t": 1}]),), BY_ID)
     with pytest.raises(RegistryError, match=r"new\.jsonl: no row has the field 'id'\nThe rows' fields are: t\."):
-        diff_rows(old, new, engine)
+        diff_rows(old, new, workers)
     late = Side((put("late.jsonl", [{"t": 1}, {"id": 1}]),), BY_ID)
-    assert tally(diff_rows(late, late, engine)) == {"kept": 2}
+    assert tally(diff_rows(late, late, workers)) == {"kept": 2}
 
 
 def test_a_plain_file_that_changes_between_its_two_readings_is_refused(put):
@@ -276,8 +276,8 @@ def test_a_plain_file_that_changes_between_its_two_readings_is_refused(put):
             passes.append(put("new.jsonl", [{"id": 3}]))
 
     passes, pair = [], [Side((put(f"{name}.jsonl", [{"id": id}]),), BY_ID) for id, name in enumerate(["old", "new"])]
-    with Engine(Cache(), rewrite) as engine, pytest.raises(RegistryError, match=r"new\.jsonl: changed while"):
-        diff_rows(*pair, engine)
+    with Workers(Cache(), rewrite) as workers, pytest.raises(RegistryError, match=r"new\.jsonl: changed while"):
+        diff_rows(*pair, workers)
 
 
 def test_keys_that_share_their_top_bits_stay_apart():
@@ -317,24 +317,24 @@ A, B, C = {"id": 1, "leg": "x", "t": "a"}, {"id": 2, "leg": "y", "t": "b"}, {"id
         (Claim(starts_with="p"), [A], [], False),
     ],
 )
-def test_claims(sides, engine, claim, child, other, holds):
-    assert prove(claim, *sides(child, other), engine).holds is holds
+def test_claims(sides, workers, claim, child, other, holds):
+    assert prove(claim, *sides(child, other), workers).holds is holds
 
 
-def test_claims_cross_layouts_and_shards_and_need_the_stamped_bytes(put, engine):
+def test_claims_cross_layouts_and_shards_and_need_the_stamped_bytes(put, workers):
     child, other = Side((put("1.jsonl", [A]), put("2.jsonl", [B, C])), Layout()), stamped(put("p.jsonl", [A, B]))
-    result = prove(Claim(disjoint_from="p"), child, other, engine)
+    result = prove(Claim(disjoint_from="p"), child, other, workers)
     assert (result.holds, result.examined, result.detail) == (False, 3, "2 rows in both, 1 only here, 0 only in p")
-    assert prove(Claim(starts_with="p"), child, other, engine).holds
+    assert prove(Claim(starts_with="p"), child, other, workers).holds
     put("p.jsonl", [A])
     for claim in (Claim(starts_with="p"), Claim(subset_of="p", fields=("t",))):
         with pytest.raises(Unavailable, match="was stamped as"):
-            prove(claim, child, other, engine)
+            prove(claim, child, other, workers)
 
 
-def test_holds_row(put, engine):
+def test_holds_row(put, workers):
     side = stamped(put("a.jsonl", [{"id": 7}, {"id": "8"}, {"id": "a b"}]))
-    assert [holds_row(side, typed, engine) for typed in ("7", "8", "a b", "9", "7.0")] == [True] * 3 + [False] * 2
+    assert [holds_row(side, typed, workers) for typed in ("7", "8", "a b", "9", "7.0")] == [True] * 3 + [False] * 2
     for unknown in (Side(side.files, Layout()), Side((*side.files, put("x.bin", "x")), BY_ID)):
         with pytest.raises(Unavailable):
-            holds_row(unknown, "9", engine)
+            holds_row(unknown, "9", workers)

@@ -7,12 +7,12 @@ from pathlib import Path
 import pytest
 
 from registry.data.diff import Side, diff_rows
-from registry.data.engine import Engine
 from registry.data.measure import measure
 from registry.model.configs import Layout
 from registry.model.errors import RegistryError
 from registry.model.limits import MIB
-from registry.system.cache import Cache
+from registry.storage.cache import Cache
+from registry.storage.workers import Workers
 
 LAYOUT = Layout(id="id", source=("s",), facets=("s",), required=("r",))
 LARGE = [100 * MIB] * 3
@@ -35,8 +35,8 @@ asyncio.run(serve(*sys.argv[1:]))
 def corpus(put, monkeypatch):
     """Three files of several pieces each, and every piece a job for a worker."""
     monkeypatch.setattr("registry.data.rows.PIECE", MIB // 2)
-    monkeypatch.setattr("registry.data.engine.INLINE", 0)
-    monkeypatch.setattr("registry.data.engine.BATCH", 1)
+    monkeypatch.setattr("registry.storage.workers.INLINE", 0)
+    monkeypatch.setattr("registry.storage.workers.BATCH", 1)
     rows = [
         {"id": number % 3500, "s": f"s{number // 700}", "r": "x" * (number % 999 and 1000)} for number in range(3600)
     ]
@@ -44,8 +44,8 @@ def corpus(put, monkeypatch):
 
 
 def results(files, progress=None, **options):
-    with Engine(Cache(), progress, **options) as engine:
-        return measure(files, LAYOUT, engine), diff_rows(Side(files[:2], LAYOUT), Side(files[:0:-1], LAYOUT), engine)
+    with Workers(Cache(), progress, **options) as workers:
+        return measure(files, LAYOUT, workers), diff_rows(Side(files[:2], LAYOUT), Side(files[:0:-1], LAYOUT), workers)
 
 
 def test_any_number_of_workers_gives_the_same_records(corpus):
@@ -61,22 +61,22 @@ def test_a_bad_row_comes_back_from_a_worker_with_its_line(corpus):
 
 def test_only_large_jobs_leave_the_process_and_progress_reaches_the_total():
     reports = []
-    with Engine(Cache(), lambda *report: reports.append(report), jobs=2) as engine:
-        assert set(engine.map(lambda _: os.getpid(), range(3), [1] * 3, "small")) == {os.getpid()}
-        assert os.getpid() not in set(engine.map(lambda _: os.getpid(), range(3), LARGE, "large"))
+    with Workers(Cache(), lambda *report: reports.append(report), jobs=2) as workers:
+        assert set(workers.map(lambda _: os.getpid(), range(3), [1] * 3, "small")) == {os.getpid()}
+        assert os.getpid() not in set(workers.map(lambda _: os.getpid(), range(3), LARGE, "large"))
         with pytest.raises(RegistryError, match="a worker was lost"):
-            list(engine.map(os._exit, range(3), LARGE, "fatal"))
+            list(workers.map(os._exit, range(3), LARGE, "fatal"))
     assert ("small", 3, 3) in reports
     assert ("large", sum(LARGE), sum(LARGE)) in reports
 
 
 def test_a_script_needs_no_main_guard(put):
     script = f"""
-from registry.data.engine import Engine
-from registry.system.cache import Cache
+from registry.storage.workers import Workers
+from registry.storage.cache import Cache
 print("ran")
-with Engine(Cache(), jobs=2) as engine:
-    print(list(engine.map(abs, [-1, -2, -3], {LARGE}, "work")))
+with Workers(Cache(), jobs=2) as workers:
+    print(list(workers.map(abs, [-1, -2, -3], {LARGE}, "work")))
 """
     done = subprocess.run([sys.executable, put("script.py", script).location], capture_output=True, text=True)
     assert (done.stdout, done.stderr) == ("ran\n[1, 2, 3]\n", "")
@@ -110,16 +110,16 @@ def cluster(tmp_path):
 
 
 def test_a_cluster_gives_the_same_records_though_a_worker_is_killed(corpus, cluster):
-    address, workers = cluster
+    address, nodes = cluster
 
     def kill_midway(label, done, total):
         if label == "reading rows" and 0 < done < total:
-            workers[0].kill()
+            nodes[0].kill()
 
     assert repr(results(corpus, kill_midway, scheduler=address)) == repr(results(corpus, jobs=1))
-    assert workers[0].wait(10) != 0
-    with Engine(Cache(), scheduler=address) as engine:
-        assert list(engine.map(lambda _: os.getpid(), [0], [1], "where")) == [workers[1].pid]
+    assert nodes[0].wait(10) != 0
+    with Workers(Cache(), scheduler=address) as workers:
+        assert list(workers.map(lambda _: os.getpid(), [0], [1], "where")) == [nodes[1].pid]
     Path(corpus[0].location).write_text("{")
     with pytest.raises(RegistryError, match=r"0\.jsonl:1: "):
         results(corpus, scheduler=address)

@@ -3,14 +3,14 @@ import os
 
 import pytest
 
-from registry.data.engine import Engine
-from registry.data.files import DataFile, locate
 from registry.data.hashing import hash_files, only_line_endings_differ
 from registry.data.measure import measure
-from registry.data.stored import BLOCK
 from registry.model.configs import Layout
 from registry.model.errors import RegistryError, Unavailable
-from registry.system.cache import Cache
+from registry.storage.cache import Cache
+from registry.storage.files import DataFile, locate
+from registry.storage.reader import BLOCK
+from registry.storage.workers import Workers
 
 
 def sha256(content):
@@ -63,31 +63,31 @@ def test_a_file_in_two_splits_and_a_loop_of_links_are_refused(put, tmp_path):
 
 
 @pytest.mark.parametrize("size", [0, 1, BLOCK - 1, BLOCK, 2 * BLOCK + 1])
-def test_a_hash_is_sha256sum(put, engine, size):
+def test_a_hash_is_sha256sum(put, workers, size):
     content = os.urandom(size)
-    [found] = hash_files([put("a", content, "val")], engine)
+    [found] = hash_files([put("a", content, "val")], workers)
     assert (found.path, found.sha256, found.bytes, found.split) == ("a", sha256(content), size, "val")
 
 
-def test_size_and_time_are_not_trusted(put, engine):
+def test_size_and_time_are_not_trusted(put, workers):
     file, layout = put("a.jsonl", [{"s": "x"}]), Layout(source=("s",))
-    before, then = measure([file], layout, engine), os.stat(file.location)
+    before, then = measure([file], layout, workers), os.stat(file.location)
     put("a.jsonl", [{"s": "y"}])
     os.utime(file.location, ns=(then.st_atime_ns, then.st_mtime_ns))
-    after = measure([file], layout, engine)
+    after = measure([file], layout, workers)
     assert after.files[0].sha256 != before.files[0].sha256
     assert after.census.sources == {"y": 1}
 
 
-def test_what_is_not_the_data_is_refused(put, engine, tmp_path):
+def test_what_is_not_the_data_is_refused(put, workers, tmp_path):
     pointer = put("a.jsonl", f"version https://git-lfs.github.com/spec/v1\noid sha256:{'0' * 64}\nsize 5\n")
     with pytest.raises(RegistryError, match="git lfs pull"):
-        hash_files([pointer], engine)
+        hash_files([pointer], workers)
     with pytest.raises(Unavailable, match="gone: is not there"):
-        hash_files([DataFile("gone", str(tmp_path / "gone"))], engine)
+        hash_files([DataFile("gone", str(tmp_path / "gone"))], workers)
     os.mkfifo(tmp_path / "pipe")
     with pytest.raises(RegistryError, match="not a regular file"):
-        hash_files([DataFile("pipe", str(tmp_path / "pipe"))], engine)
+        hash_files([DataFile("pipe", str(tmp_path / "pipe"))], workers)
 
 
 def test_a_file_that_grows_while_it_is_hashed_is_refused(put):
@@ -97,8 +97,8 @@ def test_a_file_that_grows_while_it_is_hashed_is_refused(put):
         with open(file.location, "ab") as stream:
             stream.write(b"x")
 
-    with Engine(Cache(), append) as engine, pytest.raises(RegistryError, match="changed while"):
-        hash_files([file], engine)
+    with Workers(Cache(), append) as workers, pytest.raises(RegistryError, match="changed while"):
+        hash_files([file], workers)
 
 
 def test_rows_are_never_counted_from_other_bytes_than_were_hashed(put, tmp_path):
@@ -110,10 +110,10 @@ def test_rows_are_never_counted_from_other_bytes_than_were_hashed(put, tmp_path)
         if reports == ["hashing", "hashing"]:
             put("a.jsonl", [{"s": "y"}])
 
-    with Engine(Cache(tmp_path / "cache"), swap) as engine:
+    with Workers(Cache(tmp_path / "cache"), swap) as workers:
         with pytest.raises(RegistryError, match="changed while"):
-            measure([file], layout, engine)
-        assert measure([put("a.jsonl", [{"s": "x"}])], layout, engine).census.sources == {"x": 1}
+            measure([file], layout, workers)
+        assert measure([put("a.jsonl", [{"s": "x"}])], layout, workers).census.sources == {"x": 1}
 
 
 def test_line_endings(put):

@@ -101,16 +101,16 @@ BAD = {
 
 
 @pytest.mark.parametrize("name", BAD)
-def test_a_bad_file_names_its_place_and_the_cause(put, engine, name):
+def test_a_bad_file_names_its_place_and_the_cause(put, workers, name):
     content, message = BAD[name]
     with pytest.raises(RegistryError, match=message) as raised:
-        measure([put(name, content)], Layout(), engine)
+        measure([put(name, content)], Layout(), workers)
     assert raised.value.file == name
     assert not isinstance(raised.value, Unavailable)
 
 
-def test_the_deepest_row_allowed_is_read(put, engine):
-    assert measure([put("a.jsonl", '{"a":' * 200 + "1" + "}" * 200)], Layout(), engine).files[0].rows == 1
+def test_the_deepest_row_allowed_is_read(put, workers):
+    assert measure([put("a.jsonl", '{"a":' * 200 + "1" + "}" * 200)], Layout(), workers).files[0].rows == 1
 
 
 @pytest.mark.parametrize(
@@ -133,9 +133,9 @@ def test_a_row_that_unpacks_beyond_the_limit_is_refused(put, monkeypatch, name, 
         ("a.txt", "a,b"),
     ],
 )
-def test_other_files_are_opaque(put, engine, name, content):
+def test_other_files_are_opaque(put, workers, name, content):
     file = put(name, content)
-    measured = measure([file], Layout(id="id"), engine)
+    measured = measure([file], Layout(id="id"), workers)
     assert (format_of(file, Layout()), measured.files[0].rows, measured.census) == ("bytes", None, None)
     with pytest.raises(Unavailable):
         values(file)
@@ -184,9 +184,9 @@ def test_pieces_hold_each_row_once(put, tiny_pieces, name):
     assert found == list(enumerate(rows, 1))
 
 
-def test_a_fault_in_a_late_piece_has_its_line_in_the_file(put, engine, tiny_pieces):
+def test_a_fault_in_a_late_piece_has_its_line_in_the_file(put, workers, tiny_pieces):
     with pytest.raises(RegistryError, match=r"a\.jsonl:41: "):
-        measure([put("a.jsonl", ONE * 40 + b"{\n" + ONE * 40)], Layout(), engine)
+        measure([put("a.jsonl", ONE * 40 + b"{\n" + ONE * 40)], Layout(), workers)
 
 
 def test_an_empty_value_in_a_table_of_one_column_is_a_row(put):
@@ -209,18 +209,18 @@ NOT_ROWS = {
 
 
 @pytest.mark.parametrize("name", NOT_ROWS)
-def test_a_file_that_only_begins_like_rows_is_opaque(put, engine, name):
-    [file] = measure([put(name, NOT_ROWS[name])], Layout(), engine).files
+def test_a_file_that_only_begins_like_rows_is_opaque(put, workers, name):
+    [file] = measure([put(name, NOT_ROWS[name])], Layout(), workers).files
     assert (file.rows, file.tokens) == (None, None)
 
 
 @pytest.mark.parametrize("name", ["a.jsonl", "a.txt"])
-def test_damaged_rows_are_not_taken_for_a_log(put, engine, name):
+def test_damaged_rows_are_not_taken_for_a_log(put, workers, name):
     with pytest.raises(RegistryError, match=":2: the row is cut off or is not JSON"):
-        measure([put(name, ONE + b"oops\n" * (9 if name == "a.jsonl" else 1) + TWO)], Layout(), engine)
+        measure([put(name, ONE + b"oops\n" * (9 if name == "a.jsonl" else 1) + TWO)], Layout(), workers)
 
 
-def test_parquet_values_do_not_depend_on_their_writer(put, engine):
+def test_parquet_values_do_not_depend_on_their_writer(put, workers):
     def side(unit, scale, nan):
         kinds = [("at", pa.timestamp(unit)), ("cost", pa.decimal128(9, scale)), ("x", pa.list_(pa.float64()))]
         rows = [
@@ -232,6 +232,6 @@ def test_parquet_values_do_not_depend_on_their_writer(put, engine):
         return Side((put(f"{unit}.parquet", parquet(table)),), Layout())
 
     old, new = side("ms", 1, float("nan")), side("ns", 4, -float("nan"))
-    assert diff_rows(old, new, engine).counts.kept == 2
+    assert diff_rows(old, new, workers).counts.kept == 2
     found = [(row["at"], row["cost"]) for row in values(new.files[0])]
     assert found == [("2020-01-10 00:00:00.5", "100"), ("2020-01-10 00:00:00", "1.5")]

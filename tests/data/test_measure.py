@@ -9,16 +9,16 @@ import pytest
 
 from registry import Workspace
 from registry.data.diff import Side, diff_rows
-from registry.data.engine import Engine
 from registry.data.measure import guess_id, measure
 from registry.data.rows import read_tokens
 from registry.model.configs import Layout, Tokens
 from registry.model.errors import RegistryError, Unavailable
-from registry.model.measures import UNSOURCED, Census, Fault
-from registry.system.cache import Cache
+from registry.model.records.measures import UNSOURCED, Census, Fault
+from registry.storage.cache import Cache
+from registry.storage.workers import Workers
 
 
-def test_census(put, engine):
+def test_census(put, workers):
     files = [
         put(
             "a.jsonl",
@@ -31,7 +31,7 @@ def test_census(put, engine):
         put("c.jsonl", [{"id": 1, "meta": {"s": "x", "l": False, "replaces": "z"}, "repo": "y"}], "val"),
     ]
     layout = Layout(id="id", source=("meta.s", "repo", "never"), facets=("leg",), required=("meta.l",))
-    assert measure(files, layout, engine).census == Census(
+    assert measure(files, layout, workers).census == Census(
         rows=5,
         fields=("id", "leg", "meta", "repo"),
         sources={UNSOURCED: 1, "x": 2, "y": 2},
@@ -41,17 +41,17 @@ def test_census(put, engine):
     )
 
 
-def test_no_shape_of_source_field_hides_a_source(put, engine):
+def test_no_shape_of_source_field_hides_a_source(put, workers):
     rows = [{"s": ["ok", "bad", "ok"]}, {"s": [["bad"], None]}, {"s": 7}, {"s": {"name": "bad"}}, {"s": []}, "text"]
-    found = measure([put("a.jsonl", rows)], Layout(source=("s",)), engine).census.sources
+    found = measure([put("a.jsonl", rows)], Layout(source=("s",)), workers).census.sources
     assert found == {UNSOURCED: 3, "7": 1, "bad": 2, "ok": 1, '{"name":"bad"}': 1}
     turns = put("b.jsonl", [{"turns": [{"s": "ok"}, {"s": "bad"}]}])
-    assert measure([turns], Layout(source=("turns.s",)), engine).census.sources == {"bad": 1, "ok": 1}
+    assert measure([turns], Layout(source=("turns.s",)), workers).census.sources == {"bad": 1, "ok": 1}
 
 
-def test_sources_are_all_kept_and_facets_and_fields_are_bounded(put, engine):
+def test_sources_are_all_kept_and_facets_and_fields_are_bounded(put, workers):
     rows = [{"s": f"s{number}", f"f{number}": 1} for number in [*range(600), 599]]
-    census = measure([put("a.jsonl", rows)], Layout(source=("s",), facets=("s",)), engine).census
+    census = measure([put("a.jsonl", rows)], Layout(source=("s",), facets=("s",)), workers).census
     assert (len(census.sources), len(census.facets["s"]), len(census.fields)) == (600, 100, 500)
     assert next(iter(census.facets["s"].items())) == ("s599", 2)
 
@@ -66,37 +66,37 @@ def test_sources_are_all_kept_and_facets_and_fields_are_bounded(put, engine):
         Layout(tokens=Tokens(column="texte")),
     ],
 )
-def test_a_field_that_no_row_has_lists_the_real_ones(put, engine, layout):
+def test_a_field_that_no_row_has_lists_the_real_ones(put, workers, layout):
     for _ in ("parsed", "cached"):
         with pytest.raises(RegistryError, match=r"no row has the field 'texte'\nThe rows' fields are: n, text\."):
-            measure([put("a.jsonl", [{"text": "a", "n": 1}])], layout, engine)
+            measure([put("a.jsonl", [{"text": "a", "n": 1}])], layout, workers)
 
 
-def test_the_cache_tells_names_and_layouts_apart_and_survives_damage(put, engine):
-    assert [measure([put(name, "a\n1\n")], Layout(), engine).files[0].rows for name in ("a.csv", "a.txt")] == [1, None]
+def test_the_cache_tells_names_and_layouts_apart_and_survives_damage(put, workers):
+    assert [measure([put(name, "a\n1\n")], Layout(), workers).files[0].rows for name in ("a.csv", "a.txt")] == [1, None]
     file = put("a.jsonl", [{"a": "x", "b": "y"}])
-    assert [measure([file], Layout(source=(name,)), engine).census.sources for name in "ab"] == [{"x": 1}, {"y": 1}]
-    for entry in (engine.cache.folder / "entries").iterdir():
+    assert [measure([file], Layout(source=(name,)), workers).census.sources for name in "ab"] == [{"x": 1}, {"y": 1}]
+    for entry in (workers.cache.folder / "entries").iterdir():
         entry.write_bytes(entry.read_bytes().replace(b'"x"', b'"z"'))
-    assert measure([file], Layout(source=("a",)), engine).census.sources == {"x": 1}
+    assert measure([file], Layout(source=("a",)), workers).census.sources == {"x": 1}
 
 
 def test_finished_files_are_not_parsed_again(put, tmp_path, monkeypatch):
-    monkeypatch.setattr("registry.data.engine.BATCH", 1)
+    monkeypatch.setattr("registry.storage.workers.BATCH", 1)
     good, parsed = put("a.jsonl", [{"a": 1}] * 9), set()
-    with Engine(Cache(tmp_path / "cache"), jobs=1) as engine, pytest.raises(RegistryError):
-        measure([good, put("b.jsonl", "{")], Layout(), engine)
-    with Engine(Cache(tmp_path / "cache"), lambda label, _, total: parsed.add((label, total)), jobs=1) as engine:
-        assert measure([good, put("b.jsonl", "{}")], Layout(), engine).census.rows == 10
+    with Workers(Cache(tmp_path / "cache"), jobs=1) as workers, pytest.raises(RegistryError):
+        measure([good, put("b.jsonl", "{")], Layout(), workers)
+    with Workers(Cache(tmp_path / "cache"), lambda label, _, total: parsed.add((label, total)), jobs=1) as workers:
+        assert measure([good, put("b.jsonl", "{}")], Layout(), workers).census.rows == 10
     assert parsed == {("hashing", 83), ("reading rows", 2)}
 
 
 def test_with_no_cache_a_diff_after_a_measure_parses_nothing(put):
     file, labels = put("a.jsonl", [{"a": 1}]), []
-    with Engine(Cache(), lambda label, *_: labels.append(label)) as engine:
-        side = Side((file,), Layout(), (measure([file], Layout(), engine).files[0].sha256,))
+    with Workers(Cache(), lambda label, *_: labels.append(label)) as workers:
+        side = Side((file,), Layout(), (measure([file], Layout(), workers).files[0].sha256,))
         labels.clear()
-        assert diff_rows(side, side, engine).counts.kept == 1
+        assert diff_rows(side, side, workers).counts.kept == 1
     assert labels == []
 
 
@@ -113,8 +113,8 @@ def test_with_no_cache_a_diff_after_a_measure_parses_nothing(put):
         ([], None),
     ],
 )
-def test_guess_id(put, engine, rows, expected):
-    assert guess_id([put("a.jsonl", rows)], engine) == expected
+def test_guess_id(put, workers, rows, expected):
+    assert guess_id([put("a.jsonl", rows)], workers) == expected
 
 
 def npy(array):
@@ -124,20 +124,20 @@ def npy(array):
 
 
 @pytest.mark.parametrize("dtype", ["uint16", "uint32"])
-def test_shards_count_tokens_and_documents(put, engine, dtype):
+def test_shards_count_tokens_and_documents(put, workers, dtype):
     # The first two tokens spell gzip's magic number in uint16.
     tokens = np.array([0x8B1F, 8, 0, 5, 0, 7] * 100_000, dtype)
     files = (put("a.bin", tokens.tobytes()), put("b.npy", npy(tokens.reshape(-1, 6))))
     layout = Layout(tokens=Tokens(dtype=dtype, end=0))
-    measured = measure(files, layout, engine)
+    measured = measure(files, layout, workers)
     assert [(file.tokens, file.rows) for file in measured.files] == [(600_000, 200_000)] * 2
     assert measured.census is None
     assert all(np.array_equal(np.concatenate(list(read_tokens(file, layout))), tokens) for file in files)
-    [bare] = measure(files[1:], Layout(), engine).files
+    [bare] = measure(files[1:], Layout(), workers).files
     assert (bare.tokens, bare.rows) == (600_000, None)
-    assert diff_rows(Side(files, layout), Side(files, layout), engine).counts.kept == 400_000
+    assert diff_rows(Side(files, layout), Side(files, layout), workers).counts.kept == 400_000
     with pytest.raises(Unavailable, match="token shard"):
-        diff_rows(Side(files[:1], layout), Side(files[1:], layout), engine)
+        diff_rows(Side(files[:1], layout), Side(files[1:], layout), workers)
 
 
 @pytest.mark.parametrize(
@@ -150,19 +150,19 @@ def test_shards_count_tokens_and_documents(put, engine, dtype):
         (npy(np.zeros(4, "uint16"))[:20], 0, "header is cut off"),
     ],
 )
-def test_a_bad_shard_is_refused(put, engine, content, end, message):
+def test_a_bad_shard_is_refused(put, workers, content, end, message):
     with pytest.raises(RegistryError, match=message):
-        measure([put("a.bin", content)], Layout(tokens=Tokens(dtype="uint16", end=end)), engine)
+        measure([put("a.bin", content)], Layout(tokens=Tokens(dtype="uint16", end=end)), workers)
 
 
-def test_tokens_from_a_column(put, engine):
+def test_tokens_from_a_column(put, workers):
     layout = Layout(source=("s",), tokens=Tokens(column="n", per_document=1))
     files = [put("a.jsonl", [{"s": "x", "n": 10}, {"s": "y", "n": [4, 5]}]), put("b.csv", "s,n\nx,5\n")]
-    measured = measure(files, layout, engine)
+    measured = measure(files, layout, workers)
     assert ([file.tokens for file in measured.files], measured.census.source_tokens) == ([14, 6], {"x": 17, "y": 3})
     for bad in (None, -1, 1.5, True, "many", float("nan")):
         with pytest.raises(RegistryError, match=r"c\.jsonl:2: 'n' holds no token count"):
-            measure([put("c.jsonl", [{"s": "x", "n": 1}, {"s": "x", "n": bad}])], layout, engine)
+            measure([put("c.jsonl", [{"s": "x", "n": 1}, {"s": "x", "n": bad}])], layout, workers)
 
 
 def tokenizer(splitter):
@@ -173,31 +173,33 @@ def tokenizer(splitter):
     )
 
 
-def test_tokens_from_a_tokenizer_follow_its_bytes(put, engine):
+def test_tokens_from_a_tokenizer_follow_its_bytes(put, workers):
     file = put("a.jsonl", [{"id": "a b", "s": "x", "t": ["one, two", "\ud83d"]}, {"id": "c", "s": "y"}])
     layout = Layout(id="id", source=("s",), text=("t",), tokens=Tokens(per_document=1))
     for splitter, expected in (("Whitespace", 5), ("WhitespaceSplit", 4)):
-        measured = measure([file], layout, engine, put("tokenizer.json", tokenizer(splitter)))
+        measured = measure([file], layout, workers, put("tokenizer.json", tokenizer(splitter)))
         assert (measured.files[0].tokens, measured.census.source_tokens) == (expected + 1, {"x": expected, "y": 1})
-    assert measure([file], layout, engine).files[0].tokens is None
-    assert measure([file], Layout(id="id"), engine, put("tokenizer.json", tokenizer("Whitespace"))).files[0].tokens == 6
+    assert measure([file], layout, workers).files[0].tokens is None
+    assert (
+        measure([file], Layout(id="id"), workers, put("tokenizer.json", tokenizer("Whitespace"))).files[0].tokens == 6
+    )
     with pytest.raises(RegistryError, match=r"not a tokenizer\.json"):
-        measure([file], layout, engine, put("tokenizer.json", "{}"))
+        measure([file], layout, workers, put("tokenizer.json", "{}"))
 
 
-def test_what_lies_beside_shards_is_not_counted_as_tokens(put, engine):
+def test_what_lies_beside_shards_is_not_counted_as_tokens(put, workers):
     names = ["a.bin", "meta.json", "a.ds.index", "README.md", "b"]
     files = [put(name, b"ab\0\0") for name in names]
-    found = measure(files, Layout(tokens=Tokens(dtype="uint16", end=0)), engine).files
+    found = measure(files, Layout(tokens=Tokens(dtype="uint16", end=0)), workers).files
     assert [file.tokens for file in found] == [2, None, None, None, 2]
-    stated = measure(files, Layout(format="tokens", tokens=Tokens(dtype="uint16")), engine).files
+    stated = measure(files, Layout(format="tokens", tokens=Tokens(dtype="uint16")), workers).files
     assert [file.tokens for file in stated] == [2] * 5
 
 
 def test_opaque_files_are_read_once_and_not_cached(put, tmp_path):
     labels = set()
-    with Engine(Cache(tmp_path / "cache"), lambda label, *_: labels.add(label)) as engine:
-        [file] = measure([put("a.bin", b"\0\1")], Layout(), engine).files
+    with Workers(Cache(tmp_path / "cache"), lambda label, *_: labels.add(label)) as workers:
+        [file] = measure([put("a.bin", b"\0\1")], Layout(), workers).files
     assert (file.sha256, file.rows) == (hashlib.sha256(b"\0\1").hexdigest(), None)
     assert labels == {"hashing"}
     assert not (tmp_path / "cache").exists()
@@ -205,11 +207,11 @@ def test_opaque_files_are_read_once_and_not_cached(put, tmp_path):
 
 def test_a_large_file_is_parsed_while_it_is_hashed_and_only_once(put, tmp_path, tiny_pieces, monkeypatch):
     file, layout, labels = put("a.jsonl", [{"id": number % 90} for number in range(99)]), Layout(id="id"), []
-    with Engine(Cache()) as engine:
-        expected = measure([file], layout, engine)
+    with Workers(Cache()) as workers:
+        expected = measure([file], layout, workers)
     monkeypatch.setattr("registry.data.indexing.INLINE", 1)
-    with Engine(Cache(tmp_path / "cache"), lambda label, *_: labels.append(label)) as engine:
-        assert measure([file], layout, engine) == measure([file], layout, engine) == expected
+    with Workers(Cache(tmp_path / "cache"), lambda label, *_: labels.append(label)) as workers:
+        assert measure([file], layout, workers) == measure([file], layout, workers) == expected
     assert [label for label, _ in groupby(labels)] == ["reading rows", "hashing"]
 
 
@@ -219,9 +221,9 @@ def test_a_large_file_that_changes_after_its_hash_is_refused(put, tiny_pieces, m
             put("a.jsonl", [{"a": 2}] * 99)
 
     monkeypatch.setattr("registry.data.indexing.INLINE", 1)
-    monkeypatch.setattr("registry.data.engine.BATCH", 1)
-    with Engine(Cache(), rewrite, jobs=1) as engine, pytest.raises(RegistryError, match="changed while"):
-        measure([put("a.jsonl", [{"a": 1}] * 99)], Layout(), engine)
+    monkeypatch.setattr("registry.storage.workers.BATCH", 1)
+    with Workers(Cache(), rewrite, jobs=1) as workers, pytest.raises(RegistryError, match="changed while"):
+        measure([put("a.jsonl", [{"a": 1}] * 99)], Layout(), workers)
 
 
 def test_an_opaque_file_is_named_and_does_not_hide_the_indexed_rows_beside_it(put, tmp_path):

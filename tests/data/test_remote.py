@@ -14,14 +14,14 @@ from attrs import evolve
 
 from registry import Workspace
 from registry.data.diff import Side, diff_rows
-from registry.data.engine import Engine
-from registry.data.files import DataFile, locate
 from registry.data.hashing import hash_files
 from registry.data.measure import measure
-from registry.data.remote import public_name
 from registry.model.configs import Layout
 from registry.model.errors import RegistryError, Unavailable
-from registry.system.cache import Cache
+from registry.storage.cache import Cache
+from registry.storage.files import DataFile, locate
+from registry.storage.remote import public_name
+from registry.storage.workers import Workers
 
 LAYOUT = Layout(id="id")
 ROWS = [{"id": number, "t": random.Random(number).randbytes(2000).hex()} for number in range(400)]
@@ -93,8 +93,8 @@ def s3(monkeypatch, tmp_path):
 
 
 def unnamed(file):
-    with Engine(Cache()) as engine:
-        measured = measure([file], LAYOUT, engine)
+    with Workers(Cache()) as workers:
+        measured = measure([file], LAYOUT, workers)
     return evolve(measured.files[0], path=""), measured.census
 
 
@@ -106,7 +106,7 @@ def test_a_url_measures_as_its_local_copy(web, put, tmp_path, name):
     assert unnamed(file) == unnamed(put(name, FILES[name]))
 
 
-def test_s3_folders_globs_and_files(s3, put, engine, tmp_path):
+def test_s3_folders_globs_and_files(s3, put, workers, tmp_path):
     s3.mkdir("bucket")
     for name, content in {**FILES, ".hidden": b"x", "sub/b[1].jsonl": b"{}"}.items():
         s3.pipe(f"bucket/v1/{name}", content)
@@ -123,38 +123,38 @@ def test_s3_folders_globs_and_files(s3, put, engine, tmp_path):
     assert [file.listed_size for file in files] == [*map(len, FILES.values()), 2]
     for file, name in zip(files, FILES, strict=False):
         assert unnamed(file) == unnamed(put(name, FILES[name]))
-    diff = diff_rows(Side(files[2:3], LAYOUT), Side((put("new.jsonl", ROWS[:-1]),), LAYOUT), engine)
+    diff = diff_rows(Side(files[2:3], LAYOUT), Side((put("new.jsonl", ROWS[:-1]),), LAYOUT), workers)
     assert (diff.counts.kept, diff.examples[0].old.value) == (399, ROWS[-1])
 
 
-def test_a_dropped_connection_is_tried_again_and_never_hashed(web, put, engine):
+def test_a_dropped_connection_is_tried_again_and_never_hashed(web, put, workers):
     file = DataFile("a.jsonl", f"{web.url}/a.jsonl")
     web.drops = 1
-    assert hash_files([file], engine) == hash_files([put("a.jsonl", LINES)], engine)
+    assert hash_files([file], workers) == hash_files([put("a.jsonl", LINES)], workers)
     web.drops = 100
     with pytest.raises(RegistryError, match="cannot be read"):
-        hash_files([file], engine)
+        hash_files([file], workers)
     web.lengths = False
     with pytest.raises(RegistryError, match="gives no length"):
-        hash_files([file], engine)
+        hash_files([file], workers)
 
 
-def test_a_url_is_fetched_once_for_each_measure_and_its_new_content_is_noticed(web, engine, monkeypatch):
+def test_a_url_is_fetched_once_for_each_measure_and_its_new_content_is_noticed(web, workers, monkeypatch):
     file = DataFile("a.jsonl", f"{web.url}/a.jsonl")
-    assert measure([file], LAYOUT, engine) == measure([file], LAYOUT, engine)
+    assert measure([file], LAYOUT, workers) == measure([file], LAYOUT, workers)
     assert -web.drops == 2
     monkeypatch.setitem(FILES, "a.jsonl", LINES.replace(b'"id": 1,', b'"id": 2,'))
-    assert measure([file], LAYOUT, engine).census.duplicate_ids.count == 1
+    assert measure([file], LAYOUT, workers).census.duplicate_ids.count == 1
 
 
 @pytest.mark.parametrize(
     ("header", "message"),
     [(("Content-Type", "text/html; charset=utf-8"), "is a web page"), (("Content-Encoding", "gzip"), "on the way")],
 )
-def test_a_response_that_is_not_the_stored_file_is_refused(web, engine, header, message):
+def test_a_response_that_is_not_the_stored_file_is_refused(web, workers, header, message):
     web.headers = [header]
     with pytest.raises(RegistryError, match=message):
-        hash_files([DataFile("a.jsonl", f"{web.url}/a.jsonl")], engine)
+        hash_files([DataFile("a.jsonl", f"{web.url}/a.jsonl")], workers)
 
 
 def test_a_stored_gzip_may_be_served_with_its_encoding(web, put):
@@ -169,12 +169,12 @@ def test_parquet_needs_a_server_with_ranges(web):
 
 
 @pytest.mark.parametrize("status", [403, 404, 500])
-def test_no_error_shows_a_credential(web, engine, tmp_path, status):
+def test_no_error_shows_a_credential(web, workers, tmp_path, status):
     url = web.url.replace("://", "://user:hunter2@") + "/a.jsonl?token=hunter2"
     [file] = locate({"": [url]}, tmp_path).files
     web.status = status
     with pytest.raises(RegistryError, match="is not there" if status == 404 else f"HTTP {status}") as raised:
-        hash_files([file], engine)
+        hash_files([file], workers)
     assert isinstance(raised.value, Unavailable) == (status == 404)
     assert "hunter2" not in "".join([*traceback.format_exception(raised.value), repr(file)])
 

@@ -5,13 +5,13 @@ import yaml
 from builder import rows
 
 from registry import RegistryError
+from registry.context.command import Context, Options
 from registry.forms.placeholders import is_placeholder
 from registry.forms.table import BUNDLED, forms, questions
 from registry.forms.training import Training
 from registry.model.entity import Ref
-from registry.model.upstream import Upstream
-from registry.ops.context import Context, Options
-from registry.system.cache import Cache
+from registry.model.records.upstream import Upstream
+from registry.storage.cache import Cache
 
 TITLES = [
     "1. Motivation",

@@ -3,9 +3,9 @@
 import pytest
 from attrs import evolve
 
-from registry.model.compare import contradictions, differences, reaches, same_bytes
 from registry.model.configs import Corpus, Expect, Pin, Size
-from registry.model.measures import FileMeasure
+from registry.model.records.file_lists import contradictions, differences, reaches, same_bytes
+from registry.model.records.measures import FileMeasure
 
 LOW, MIDDLE, HIGH = "0" * 64, "8" * 64, "f" * 64
 FILE = FileMeasure("data/m.jsonl", MIDDLE, bytes=9, rows=3, split="train")

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from registry.model.configs import License
 from registry.model.errors import RegistryError
-from registry.model.license_table import AMBIGUOUS, HUB_LABELS, LICENSES
-from registry.model.licenses import canonical, hub_label, judge, judge_outputs, lookup, refuse_redefinition
+from registry.model.licenses.judge import canonical, hub_label, judge, judge_outputs, lookup, refuse_redefinition
+from registry.model.licenses.table import AMBIGUOUS, HUB_LABELS, LICENSES
 
 EXTRA = {
     "Lab-1.0": License(credit=True, non_commercial=True),
@@ -140,5 +140,7 @@ def test_a_workspace_cannot_redefine_a_licence(ids):
 
 
 def test_plain_ids_do_not_load_the_expression_parser():
-    code = "import sys, registry.model.licenses as l; l.judge('mit', 'odbl', {}, changed=False); print(*sys.modules)"
+    code = (
+        "import sys, registry.model.licenses.judge as l; l.judge('mit', 'odbl', {}, changed=False); print(*sys.modules)"
+    )
     assert "license_expression" not in subprocess.check_output([sys.executable, "-c", code], text=True)

@@ -7,7 +7,7 @@ from hashlib import sha256
 
 from builder import rows
 
-from registry.ops.redact import recordable, redacted
+from registry.context.redact import recordable, redacted
 
 
 def test_the_digest_does_not_depend_on_the_environment(ws, monkeypatch):
@@ -22,7 +22,7 @@ def test_the_digest_does_not_depend_on_the_environment(ws, monkeypatch):
 def test_a_folders_hash_does_not_depend_on_the_locale():
     path = "/donn\xe9es/a.bin"
     expected = f"<folder {sha256('/données'.encode()).hexdigest()[:8]}>/a.bin"
-    code = f"from registry.ops.redact import recordable; print(recordable([{path!a}])[0])"
+    code = f"from registry.context.redact import recordable; print(recordable([{path!a}])[0])"
     ascii_only = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
     done = subprocess.run([sys.executable, "-c", code], env=ascii_only, capture_output=True, text=True)
     assert (done.stdout.strip(), recordable([path])[0]) == (expected, expected)

@@ -8,7 +8,7 @@ from hub_server import FIRST, SECOND, Hub
 
 from registry.model import limits
 from registry.model.configs import Source
-from registry.model.upstream import Upstream, address, fields_sha256, label_agrees
+from registry.model.records.upstream import Upstream, address, fields_sha256, label_agrees
 
 RECORD = "manifests/source/books.json"
 GATE = (401, {"X-Error-Code": "GatedRepo"})
@@ -87,7 +87,7 @@ def test_the_schema_hash_is_the_published_one():
 def test_a_repeat_changes_no_file_and_a_change_needs_replace(ws, hub, monkeypatch):
     stamped(ws)
     before = ws.files()
-    monkeypatch.setattr("registry.ops.stamp_source.now", lambda: "2099-01-01T00:00:00Z")
+    monkeypatch.setattr("registry.ops.stamp.source.now", lambda: "2099-01-01T00:00:00Z")
     assert ws.cli("stamp", "books", "--replace").code == 0
     hub.push(SECOND, license="cc-by-nc-4.0")
     refused = ws.cli("stamp", "source=books")

@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from registry.model.graph_view import GraphView, Node
+from registry.model.lineage.view import GraphView, Node
 from registry.publish.diagrams import dot, mermaid
 
 NAMES = [

@@ -14,7 +14,7 @@ import pytest
 from builder import rows
 
 from registry import RegistryError
-from registry.model.license_table import LICENSES
+from registry.model.licenses.table import LICENSES
 from registry.publish.exports.table import EXPORTS
 
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning")

@@ -4,7 +4,7 @@ from itertools import pairwise
 
 import pytest
 
-from registry.model.graph_view import Node
+from registry.model.lineage.view import Node
 from registry.publish.site.drawing import HEIGHT, LINE, views
 
 

@@ -9,9 +9,9 @@ from typing import Any, BinaryIO
 from attrs import frozen
 
 from registry.data.formats.batch import BadRow
-from registry.data.stored import BLOCK, Stored
 from registry.model.configs import Layout
 from registry.model.errors import RegistryError
+from registry.storage.reader import BLOCK, Stored
 
 ROW_FORMATS = ("jsonl", "json", "csv", "tsv", "parquet")
 SAMPLE_LINES = 50

@@ -11,8 +11,8 @@ from typing import Any
 import msgspec
 
 from registry.data.formats.batch import BadRow, Batch, checked, not_utf8, too_deep, too_long
-from registry.data.stored import BLOCK, Stored
 from registry.model import limits
+from registry.storage.reader import BLOCK, Stored
 
 _decode = msgspec.json.Decoder().decode
 _ONE_VALUE = "Each line must hold one whole JSON value. For a file that has no rows, set `rows.format: bytes`."

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from registry.data.formats.batch import BATCH_BYTES, BadRow, Batch, checked
-from registry.data.stored import BLOCK, Stored
+from registry.storage.reader import BLOCK, Stored
 
 BATCH_ROWS = 1024
 _FRACTION = re.compile(r"\.\d+")

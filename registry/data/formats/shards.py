@@ -9,8 +9,8 @@ from numpy.lib import format as npy
 from numpy.typing import NDArray
 
 from registry.data.formats.batch import BadRow
-from registry.data.stored import BLOCK
 from registry.model.configs import Tokens
+from registry.storage.reader import BLOCK
 
 
 def read(stream: BinaryIO, is_npy: bool, rule: Tokens) -> Iterator[NDArray[Any]]:

@@ -8,22 +8,19 @@ from functools import partial
 import msgspec
 import numpy as np
 
-from registry.data.engine import Engine
-from registry.data.files import DataFile
+from registry.analysis.overlap.passages import passage
 from registry.data.hashing import digests
 from registry.data.rows import Piece, cut
 from registry.data.scan.items import Items, Text, confirm
-from registry.data.scan.passages import passage
 from registry.data.scan.piece import Part, index_of, scan_piece
 from registry.data.scan.sealing import masked
 from registry.data.scan.tally import Tally
 from registry.data.scan.texts import no_such_field
-from registry.data.stored import Seals
 from registry.data.summary import PLACES
 from registry.model.canonical import digest, plain
 from registry.model.configs import Layout
-from registry.model.measures import Fault, identity
-from registry.model.scans import (
+from registry.model.records.measures import Fault, identity
+from registry.model.records.overlap import (
     GRADES,
     METHOD_VERSION,
     Basis,
@@ -35,23 +32,26 @@ from registry.model.scans import (
     settings_of,
     text_layout,
 )
+from registry.storage.files import DataFile
+from registry.storage.reader import Seals
+from registry.storage.workers import Workers
 
 COST = 6
 
 
-def scan(files: Sequence[DataFile], layout: Layout, benchmarks: Sequence[Items], engine: Engine) -> list[Overlap]:
+def scan(files: Sequence[DataFile], layout: Layout, benchmarks: Sequence[Items], workers: Workers) -> list[Overlap]:
     """One result for each benchmark. Each names the sha256 of the very bytes that were scanned."""
-    hashed = list(digests(files, engine, sealed=True))
+    hashed = list(digests(files, workers, sealed=True))
     sha256, layout = identity(one for one, _, _ in hashed), text_layout(layout)
     bases = [Basis(sha256, layout, one.sha256, settings_of(one.config), METHOD_VERSION) for one in benchmarks]
     keys = [_key(basis, files, items) for basis, items in zip(bases, benchmarks, strict=True)]
-    results = [_recall(engine, key, items) for key, items in zip(keys, benchmarks, strict=True)]
+    results = [_recall(workers, key, items) for key, items in zip(keys, benchmarks, strict=True)]
     if due := [number for number, result in enumerate(results) if result is None]:
-        whole = _Whole(files, [seals for _, _, seals in hashed], layout, [benchmarks[one] for one in due], engine)
+        whole = _Whole(files, [seals for _, _, seals in hashed], layout, [benchmarks[one] for one in due], workers)
         for position, number in enumerate(due):
             results[number] = result = whole.overlap(position, bases[number])
             content = json.dumps(msgspec.to_builtins(result)).encode()
-            engine.keep(keys[number], masked(benchmarks[number].secret, keys[number], content))
+            workers.keep(keys[number], masked(benchmarks[number].secret, keys[number], content))
     return [result for result in results if result is not None]
 
 
@@ -60,9 +60,9 @@ def _key(basis: Basis, files: Sequence[DataFile], items: Items) -> str:
     return f"scan {unicodedata.unidata_version} {digest([plain(basis), names])}"
 
 
-def _recall(engine: Engine, key: str, items: Items) -> Overlap | None:
+def _recall(workers: Workers, key: str, items: Items) -> Overlap | None:
     """What is cached tells nothing to someone without the benchmark."""
-    kept = engine.recall(key)
+    kept = workers.recall(key)
     return None if kept is None else msgspec.convert(json.loads(masked(items.secret, key, bytes(kept))), Overlap)
 
 
@@ -75,7 +75,7 @@ class _Whole:
         hashed: Sequence[Seals | None],
         layout: Layout,
         benchmarks: Sequence[Items],
-        engine: Engine,
+        workers: Workers,
     ):
         self.benchmarks, self.tallies = benchmarks, [Tally() for _ in benchmarks]
         self.rows = self.textless = self.lines = 0
@@ -87,7 +87,7 @@ class _Whole:
         # Cutting compares what it reads with the hashed blocks.
         pieces = [piece for file in files for piece in cut(file, layout, seals_of[file])]
         work = partial(scan_piece, tuple(items.packed for items in benchmarks), layout)
-        parts = engine.map(work, pieces, [piece.size for piece in pieces], "scanning", cost=COST)
+        parts = workers.map(work, pieces, [piece.size for piece in pieces], "scanning", cost=COST)
         try:
             for piece, part in zip(pieces, parts, strict=True):
                 confirm(piece.file, seals_of[piece.file], part.seals)

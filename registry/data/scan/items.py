@@ -8,17 +8,17 @@ from typing import Any, NamedTuple
 
 from attrs import field, frozen
 
-from registry.data.engine import Engine
-from registry.data.files import DataFile
 from registry.data.hashing import digests
 from registry.data.rows import Piece, read_piece
 from registry.data.scan.texts import id_label, ids_of, no_such_field, strings_in, without_id
-from registry.data.stored import Seals, changed, retried
 from registry.data.values import ABSENT
 from registry.model.configs import Benchmark, Layout
 from registry.model.errors import RegistryError
-from registry.model.measures import FileMeasure, identity
+from registry.model.records.measures import FileMeasure, identity
 from registry.model.rows import Row, reach
+from registry.storage.files import DataFile
+from registry.storage.reader import Seals, changed, retried
+from registry.storage.workers import Workers
 
 
 class Text(NamedTuple):
@@ -59,11 +59,11 @@ def confirm(file: DataFile, hashed: Seals | None, read: Seals) -> None:
         raise changed(file)
 
 
-def read_items(files: Sequence[DataFile], config: Benchmark, engine: Engine) -> Items:
+def read_items(files: Sequence[DataFile], config: Benchmark, workers: Workers) -> Items:
     """For a private benchmark, no error holds anything that was read from its files."""
     layout, measures = config.rows, []
     rows: list[Row] = []
-    for file, (sha256, size, seals) in zip(files, list(digests(files, engine, sealed=True)), strict=True):
+    for file, (sha256, size, seals) in zip(files, list(digests(files, workers, sealed=True)), strict=True):
         rows += retried(partial(_rows, file, config, seals))
         measures.append(FileMeasure(file.path, sha256, size, split=file.split))
     for name in filter(None, [layout.id, *layout.text] if rows else ()):

@@ -8,18 +8,18 @@ from typing import Any
 
 from attrs import Factory, define
 
+from registry.analysis.overlap.methods import Containment, Ids, Shingles
+from registry.analysis.overlap.postings import Block
 from registry.data.formats.batch import Batch
 from registry.data.formats.detect import ROW_FORMATS
 from registry.data.rows import Piece, batches, opened
-from registry.data.scan.methods import Containment, Ids, Shingles
-from registry.data.scan.postings import Block
 from registry.data.scan.tally import BatchTally, Rows, Tally
 from registry.data.scan.texts import everything_in, ids_of, row_strings
-from registry.data.stored import Seals, retried
 from registry.data.summary import FIELDS, PLACES
 from registry.data.values import ABSENT, column
 from registry.model.configs import Layout
-from registry.model.scans import Method
+from registry.model.records.overlap import Method
+from registry.storage.reader import Seals, retried
 
 
 @define

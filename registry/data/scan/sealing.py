@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from registry.model.scans import Pair
+from registry.model.records.overlap import Pair
 
 _NAME_BYTES = 12
 _NO_ID = bytes(_NAME_BYTES)

@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from attrs import Factory, define
 
-from registry.data.scan.arrays import Array, firsts
-from registry.data.scan.postings import Block
+from registry.analysis.overlap.arrays import Array, firsts
+from registry.analysis.overlap.postings import Block
 from registry.data.scan.texts import id_label
 from registry.model import limits
-from registry.model.scans import NEAR, HitRow, Method, Pair
+from registry.model.records.overlap import NEAR, HitRow, Method, Pair
 
 WORST = 10
 # The score from which a pair blocks a release.

@@ -5,7 +5,7 @@ from urllib.parse import quote
 
 from registry.forms import names
 from registry.forms.answers import UNKNOWN
-from registry.model.licenses import canonical, lookup
+from registry.model.licenses.judge import canonical, lookup
 from registry.model.subject import Subject
 from registry.publish.exports.croissant_rows import distribution_and_records
 from registry.publish.exports.dossier import Dossier, as_json
@@ -53,7 +53,7 @@ def write(dossier: Dossier) -> str:
             "datePublished": stated("the date of publication", "publish.date"),
             "version": stated("the version", "publish.version"),
             "citeAs": stated("the citation", "publish.citation"),
-            "inLanguage": subject.config.publish.language,
+            "inLanguage": subject.releasable.publish.language,
             "identifier": _identity(subject),
             **distribution_and_records(dossier),
             **_responsible(dossier),
@@ -119,7 +119,7 @@ def _entity(one: Subject, dossier: Dossier) -> dict[str, Any]:
         "@type": "prov:Entity",
         "@id": f"urn:corpus-registry:{one.kind}:{quote(one.name)}",
         "name": names.title(one),
-        "url": dossier.url(one) if one.kind == "source" and not one.config.own else names.url(one),
+        "url": dossier.url(one) if one.kind == "source" and not one.source.own else names.url(one),
         "license": _license(names.license(one), dossier),
         "version": names.version(one),
         "identifier": _identity(one),

@@ -4,11 +4,11 @@ from typing import Any
 from urllib.parse import quote
 
 from registry.forms import names
-from registry.model.composition import composition
 from registry.model.entity import Ref
-from registry.model.license_table import LICENSES
-from registry.model.licenses import canonical
-from registry.model.lineage import reachable
+from registry.model.licenses.judge import canonical
+from registry.model.licenses.table import LICENSES
+from registry.model.lineage.composition import composition
+from registry.model.lineage.graph import reachable
 from registry.model.subject import Subject
 from registry.publish.exports.dossier import Dossier, Exact, as_json
 
@@ -51,7 +51,7 @@ def _rests_on(one: Subject) -> list[Ref]:
 
 
 def _component(one: Subject, dossier: Dossier) -> dict[str, Any]:
-    is_model = one.kind == "run" or getattr(one.config, "type", None) == "model"
+    is_model = one.kind == "run" or (one.kind == "source" and one.source.type == "model")
     url, title = names.url(one), names.title(one)
     common = {
         "type": "machine-learning-model" if is_model else "data",
@@ -65,7 +65,7 @@ def _component(one: Subject, dossier: Dossier) -> dict[str, Any]:
         "data": None if is_model else [{"type": "dataset", "name": title}],
     }
     if one.kind == "source":
-        return common | {"copyright": one.config.notice}
+        return common | {"copyright": one.source.notice}
     return common | _made(one, dossier)
 
 
@@ -95,7 +95,7 @@ def _made(one: Subject, dossier: Dossier) -> dict[str, Any]:
 
 def _license(one: Subject, dossier: Dossier) -> dict[str, Any] | None:
     """An ancestor that was never published has no licence of its own to miss."""
-    if one.kind == "source" and not one.config.own:
+    if one.kind == "source" and not one.source.own:
         text = dossier.stated(f"the licence of {one.name}", "license", one)
     elif one.ref == dossier.subject.ref:
         text = dossier.stated("the licence", "publish.license")

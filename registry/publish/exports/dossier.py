@@ -10,7 +10,7 @@ from registry.forms import names
 from registry.forms.answers import Sheet
 from registry.forms.training import Training
 from registry.model.configs import License
-from registry.model.manifest import Pinned
+from registry.model.records.manifest import Pinned
 from registry.model.subject import Subject
 from registry.text.secrets import published
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from registry.forms import names
 from registry.forms.answers import UNKNOWN
-from registry.model.manifest import Pinned
+from registry.model.records.manifest import Pinned
 from registry.model.subject import Subject
 from registry.publish.exports.dossier import Dossier, Exact, Verbatim, as_json
 
@@ -73,11 +73,11 @@ def _input(one: Subject, dossier: Dossier) -> dict[str, Any]:
 def _source(one: Subject, dossier: Dossier) -> dict[str, Any]:
     """A stamp made afterwards shows what the Hub held then, which need not be what was used."""
     stamp = dossier.data.stamp(one.name)
-    if not one.config.own:
+    if not one.source.own:
         dossier.url(one)
         dossier.stated(f"the revision of {one.name} that was used", "revision", one)
     stamped = stamp and {"revision": stamp.revision, "captured": stamp.captured}
-    notes = {"revision": one.config.revision, "basis": "declared", "stamp": stamped}
+    notes = {"revision": one.source.revision, "basis": "declared", "stamp": stamped}
     return {"name": str(one.ref), "uri": names.url(one), "annotations": notes}
 
 

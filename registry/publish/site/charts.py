@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
-from registry.model.composition import composition
 from registry.model.entity import Ref
+from registry.model.lineage.composition import composition
 from registry.model.subject import Subject
 
 
@@ -47,7 +47,7 @@ def by_source(corpus: Subject) -> Chart:
 
 
 def by_corpus(run: Subject, subjects: Mapping[Ref, Subject]) -> Chart:
-    weights = {Ref("corpus", name): share.weight for name, share in run.config.corpus.items()}
+    weights = {Ref("corpus", name): share.weight for name, share in run.run.corpus.items()}
     if any(weight is not None for weight in weights.values()):
         return Chart("Configured weight of each corpus", of_counts(weights))
     unit = "tokens" if all(subjects[ref].size.tokens for ref in weights) else "rows"

@@ -9,8 +9,8 @@ from attrs import frozen
 from fast_sugiyama import from_edges
 
 from registry.model.entity import Ref
-from registry.model.graph_view import GraphView, Node
-from registry.model.lineage import reachable
+from registry.model.lineage.graph import reachable
+from registry.model.lineage.view import GraphView, Node
 from registry.publish.site.text import public
 
 HEIGHT, GAP, LINE, MARGIN = 50, 20, 14, 6

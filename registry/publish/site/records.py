@@ -5,12 +5,12 @@ from typing import Any
 
 from attrs import Factory, frozen
 
-from registry.model.comparison import Diff
 from registry.model.entity import Ref
-from registry.model.events import Release, Withdrawal
 from registry.model.findings import Finding
-from registry.model.gate import Approval
-from registry.model.measures import FileMeasure
+from registry.model.lineage.differences import Diff
+from registry.model.records.events import Release, Withdrawal
+from registry.model.records.measures import FileMeasure
+from registry.model.release.gate import Approval
 from registry.model.subject import Subject
 from registry.publish.reports import wording
 

@@ -12,11 +12,11 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from registry.model.canonical import flat
-from registry.model.comparison import Diff, Shift
 from registry.model.configs import Change
 from registry.model.entity import Ref
 from registry.model.findings import Finding
-from registry.model.graph_view import Node, view_of
+from registry.model.lineage.differences import Diff, Shift
+from registry.model.lineage.view import Node, view_of
 from registry.model.subject import Subject
 from registry.model.words import change_in_words, count, figure, some
 from registry.publish import facets

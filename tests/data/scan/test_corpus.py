@@ -12,19 +12,20 @@ import pytest
 from attrs import evolve
 from naive_scan import naive_scores
 
-from registry.data import engine as engines
+from registry.analysis.overlap import phrases, postings, tokens
 from registry.data import rows as readers
-from registry.data.engine import Engine
-from registry.data.files import DataFile
-from registry.data.scan import corpus, phrases, postings, tokens
+from registry.data.scan import corpus
 from registry.data.scan.items import read_items
 from registry.data.scan.sealing import excess, seal
-from registry.data.stored import BLOCK
 from registry.model import limits
 from registry.model.configs import Benchmark, Layout
 from registry.model.errors import RegistryError
-from registry.model.scans import grade_of
-from registry.system.cache import Cache
+from registry.model.records.overlap import grade_of
+from registry.storage import workers as engines
+from registry.storage.cache import Cache
+from registry.storage.files import DataFile
+from registry.storage.reader import BLOCK
+from registry.storage.workers import Workers
 
 ITEM = "A café sells seven kinds of tea, and each kind costs two coins more than the kind before it. What is the total?"
 FILLER = " ".join(f"word{number}" for number in range(250))
@@ -41,8 +42,8 @@ def write(path, rows):
 
 
 def scan_files(files, benchmarks, layout=LAYOUT, cache=None, jobs=1):
-    with Engine(Cache(cache), jobs=jobs) as engine:
-        return corpus.scan(files, layout, [read_items([file], config, engine) for file, config in benchmarks], engine)
+    with Workers(Cache(cache), jobs=jobs) as workers:
+        return corpus.scan(files, layout, [read_items([file], config, workers) for file, config in benchmarks], workers)
 
 
 @pytest.fixture

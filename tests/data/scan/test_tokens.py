@@ -4,8 +4,8 @@ from random import Random
 import pytest
 from naive_scan import naive_tokens
 
-from registry.data.scan import folding, tokens
-from registry.data.scan.tokens import Characters, Tokens, chunks
+from registry.analysis.overlap import folding, tokens
+from registry.analysis.overlap.tokens import Characters, Tokens, chunks
 
 EVERY = [chr(code) for code in range(0x110000) if unicodedata.category(chr(code)) not in ("Cn", "Co")]
 

@@ -1,0 +1,1 @@
+"""Consumers of rows: the census, diffs, claims and overlap with benchmarks."""

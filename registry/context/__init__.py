@@ -1,0 +1,1 @@
+"""What the verbs of one command share: its snapshot, the subjects' verified files, evidence, policies and privacy."""

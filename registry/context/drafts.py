@@ -1,0 +1,93 @@
+"""New configs: tried in a view of the workspace first, and written only once everything has been measured."""
+
+import os
+import re
+from pathlib import Path
+from typing import Any
+
+from registry.config.yaml_text import dump
+from registry.context.command import Context
+from registry.ledger import restamp
+from registry.ledger.store import hash_list_path, manifest_path, writing
+from registry.model.entity import Ref
+from registry.model.errors import Refused, RegistryError
+from registry.model.records.manifest import Manifest
+from registry.system.atomic import write_atomic
+from registry.system.snapshot import inside
+
+Configs = dict[Ref, dict[str, Any]]
+
+
+def new_ref(context: Context, kind: str, name: str) -> Ref:
+    if not all(re.fullmatch(r"\w[\w.+ -]{0,99}(?<![. ])", part) for part in name.split("/")):
+        raise RegistryError(f"{name} cannot be a name", hint="Use letters, digits, dots, dashes and slashes.")
+    _refuse_taken(context, Ref(kind, name))
+    return Ref(kind, name)
+
+
+def _refuse_taken(context: Context, ref: Ref) -> None:
+    """Also in another letter case, which is the same file on some systems."""
+    for name, (file, *_) in context.catalog.names(ref.kind).items():
+        if name.casefold() == ref.name.casefold() and not (name == ref.name and _unfinished(context, ref)):
+            raise _taken(Ref(ref.kind, name), file)
+
+
+def _unfinished(context: Context, ref: Ref) -> bool:
+    """An `add` that was cut short leaves its config and no record. `write` goes on only if the config is the same."""
+    read = context.snapshot.read
+    ours = (read(_path(ref)) or b"").startswith(_header(ref).encode())
+    return ours and read(manifest_path(ref)) is None and read(hash_list_path(ref)) is None
+
+
+def _taken(ref: Ref, file: str) -> Refused:
+    hint = f"Choose another name, or edit it and run `registry stamp {ref}`."
+    return Refused(f"{ref.name} already exists", file, 1, hint)
+
+
+def entry(context: Context, file: str) -> str:
+    """A path as typed from the current folder, or else from the data root, as one from the data root."""
+    if "://" in file:
+        return file
+    root = context.data_root
+    places = [Path(os.path.abspath(start / file)) for start in (context.options.start, root)]
+    place = next((one for one in places if os.path.lexists(one)), places[0])
+    for whole, base in ((place, root), (place.parent.resolve() / place.name, root.resolve())):
+        if whole.is_relative_to(base):
+            return whole.relative_to(base).as_posix()
+    hint = "Move or link it there, or name another data root with --data-root or `data_root` in conf/registry.yaml."
+    raise RegistryError(f"lies outside the data root, {root}", file, hint=hint)
+
+
+def _path(ref: Ref) -> str:
+    return f"conf/{ref.kind}/{ref.name}.yaml"
+
+
+def _header(ref: Ref) -> str:
+    return f"# yaml-language-server: $schema={'../' * (1 + ref.name.count('/'))}schema/{ref.kind}.json"
+
+
+def _files(configs: Configs) -> dict[str, bytes]:
+    return {_path(ref): f"{_header(ref)}\n{dump(config)}".encode() for ref, config in configs.items()}
+
+
+def drafted(context: Context, configs: Configs) -> Context:
+    """The workspace as it will be, so that nothing is written until everything has been measured."""
+    return context.over(context.snapshot.adding(_files(configs)))
+
+
+def write(context: Context, configs: Configs, path: str, ref: Ref, manifest: Manifest) -> None:
+    targets = {inside(context.root, file): content for file, content in _files(configs).items()}
+    with writing(context.root) as writer:
+        _refuse_taken(context.over(writer.snapshot), ref)
+        for one, (file, content) in zip(configs, _files(configs).items(), strict=True):
+            if writer.snapshot.read(file) not in (None, content):
+                meanwhile = Refused("another command has just written this", file, 1, "Run this one again.")
+                raise _taken(ref, file) if one == ref else meanwhile
+        if path == manifest_path(ref):
+            manifest, _ = restamp.settle(writer, ref, manifest, replace=False)
+        elif writer.manifest(ref):
+            raise Refused(f"{ref.name} was stamped before", manifest_path(ref), hint="Choose another name.")
+        for target, content in targets.items():
+            if not target.exists():
+                write_atomic(target, content)
+        writer.put_manifest(path, ref, manifest)

@@ -1,0 +1,37 @@
+"""The recorded runs of the policy's commands."""
+
+from collections.abc import Iterable
+from hashlib import sha256
+from typing import TYPE_CHECKING
+
+from attrs import evolve
+
+from registry.model.configs import Procedure
+from registry.model.records.events import Attestation
+from registry.model.subject import Subject
+
+if TYPE_CHECKING:
+    from registry.context.evidence.gathered import Gathered
+
+
+class GatheredAttestations:
+    def __init__(self, evidence: "Gathered") -> None:
+        self.evidence, self.context = evidence, evidence.context
+
+    def latest(self, subject: Subject, name: str) -> Attestation | None:
+        """Where two branches each ran it, a failure counts."""
+        runs = [one for one in self.context.ledger.events(subject.ref, Attestation) if one.name == name]
+        return max(runs, key=lambda one: (one.sequence, one.exit_code != 0, one.time), default=None)
+
+    def as_recorded(self, procedure: Procedure) -> Procedure:
+        """The procedure as an attestation would hold it, with no credential in its command."""
+        from registry.context.redact import recordable
+
+        return evolve(procedure, command=tuple(recordable(list(procedure.command))))
+
+    def code_hashes(self, paths: Iterable[str]) -> dict[str, str]:
+        """The sha256 of each file that exists, whatever their line ends in this checkout."""
+        contents = {path: self.evidence.authority.snapshot.read(path) for path in paths}
+        return {
+            path: sha256(one.replace(b"\r\n", b"\n")).hexdigest() for path, one in contents.items() if one is not None
+        }

@@ -1,0 +1,67 @@
+"""How the rows of two corpora relate."""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import TYPE_CHECKING
+
+from registry.checks.evidence import Seen
+from registry.context.privacy import hides_rows
+from registry.model.configs import Claim
+from registry.model.entity import Ref
+from registry.model.errors import Unavailable
+from registry.model.records.measures import ClaimResult, RowCounts
+from registry.model.subject import Subject, recorded_change
+
+if TYPE_CHECKING:
+    from registry.context.evidence.gathered import Gathered
+    from registry.data.diff import Side
+    from registry.model.rows import RowDiff
+
+
+class GatheredRelations:
+    def __init__(self, evidence: "Gathered") -> None:
+        self.evidence, self.context = evidence, evidence.context
+        self._diff = cache(self._compare)
+
+    def _side(self, subject: Subject) -> "Side":
+        from registry.context.proofs import current_side
+
+        return current_side(self.evidence.files.data(), subject)
+
+    def _compare(self, child: Ref, parent: Ref, examples: int) -> "RowDiff":
+        from registry.context.proofs import change
+
+        return change(
+            self.evidence.files.data(),
+            self._side(self.evidence.subject(child)),
+            self._side(self.evidence.subject(parent)),
+            examples,
+        )
+
+    def change(self, subject: Subject, parent: Subject) -> Seen[RowCounts]:
+        try:
+            return Seen(self._diff(subject.ref, parent.ref, 0).counts, True)
+        except Unavailable:
+            manifest = subject.manifest
+            if manifest and manifest.layout == subject.layout and (recorded := recorded_change(manifest, parent)):
+                return Seen(recorded, False)
+            raise
+
+    def examples(self, subject: Subject, parent: Subject, kinds: Sequence[str]) -> list[str]:
+        if hides_rows(self.context, subject.ref):
+            return []
+        changed = [one for one in self._diff(subject.ref, parent.ref, 3).examples if one.kind in kinds]
+        rows = [(one, row) for one in changed if (row := one.new or one.old)]
+        return [f"{one.kind}: {row.path}:{row.line}{'' if one.id is None else f' (id {one.id})'}" for one, row in rows]
+
+    def claim(self, subject: Subject, claim: Claim) -> Seen[ClaimResult]:
+        from registry.context import proofs
+
+        other = self.evidence.subject(Ref("corpus", claim.other))
+        try:
+            return Seen(proofs.claim(self.evidence.files.data(), claim, self._side(subject), self._side(other)), True)
+        except Unavailable:
+            for proof in subject.manifest.claims if subject.manifest else ():
+                if (proof.claim, proof.sha256) == (claim, other.sha256):
+                    return Seen(proof.result, False)
+            raise

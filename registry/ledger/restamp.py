@@ -1,0 +1,92 @@
+"""What a second stamp may change. It may learn more about the same bytes, and never loses a proof of them."""
+
+from attrs import evolve
+
+from registry.ledger.record import Damaged
+from registry.ledger.store import Ledger
+from registry.model.entity import Ref
+from registry.model.errors import Refused
+from registry.model.records.events import Release
+from registry.model.records.manifest import Link, Manifest, Pinned
+from registry.model.records.stamp_conflicts import conflicts_between, departures, pins_of, same_content
+from registry.model.words import short, some
+
+
+def settle(ledger: Ledger, ref: Ref, new: Manifest, replace: bool) -> tuple[Manifest, bool]:
+    """The manifest to keep, and whether it must be written."""
+    old = _stored(ledger, ref, replace)
+    released = ledger.events(ref, Release)
+    # With no manifest to compare, a release still knows what was stamped.
+    known = [conflicts_between(old, new)] if old else [departures(one, new) for one in released]
+    conflicts = min(map(list, known), key=len, default=[])
+    if not old or old.sha256 != new.sha256:
+        _protect(ledger, ref, new, released)
+    if conflicts and (released or not replace):
+        way_out = "It was released, so its stamp is final. Describe the change as a new version."
+        hint = way_out if released else "Describe the change as a new version, or stamp again with --replace."
+        raise Refused(f"{ref.name} differs from its stamp: {some(conflicts, 8)}", hint=hint)
+    if old is None:
+        return new, True
+    new = _keeping(old, new)
+    same = not conflicts and evolve(new, git=old.git) == old
+    return (old, False) if same and (not replace or released or new.git == old.git) else (new, True)
+
+
+def _stored(ledger: Ledger, ref: Ref, replace: bool) -> Manifest | None:
+    try:
+        old = ledger.manifest(ref)
+        return old and evolve(old, files=ledger.files(old), file_list=None)
+    except Damaged:
+        if replace:
+            return None
+        raise
+
+
+def _keeping(old: Manifest, new: Manifest) -> Manifest:
+    """What the old stamp proved of these same bytes, and cannot be measured here today, stays."""
+
+    def pin(found: Pinned) -> Pinned:
+        same = [one for one in pins_of(old).values() if (one.path, one.repo) == (found.path, found.repo)]
+        before = next((one for one in same if same_content(one, found)), None)
+        if before is None or before.basis != "measured" or before.dirty or before.reason:
+            return found
+        return before if found.commit in (None, before.commit) else found
+
+    def link(name: str, found: Link) -> Link:
+        before = old.links.get(name)
+        return before if before and not found.change and before == evolve(found, change=before.change) else found
+
+    new = evolve(
+        new,
+        code=tuple(map(pin, new.code)),
+        artifacts={name: pin(found) for name, found in new.artifacts.items()},
+        trainer=old.trainer if new.trainer is None and new.links == old.links else new.trainer,
+    )
+    if (old.sha256, old.layout, old.splits) != (new.sha256, new.layout, new.splits):
+        return new
+    fresh = [proof.claim for proof in new.claims]
+    claims = [*new.claims, *(proof for proof in old.claims if proof.claim not in fresh)]
+    order = [*(proof.claim for proof in old.claims), *fresh]
+    claims.sort(key=lambda proof: order.index(proof.claim))
+    return evolve(new, links={name: link(name, found) for name, found in new.links.items()}, claims=tuple(claims))
+
+
+def _protect(ledger: Ledger, ref: Ref, new: Manifest, released: list[Release]) -> None:
+    """New bytes are refused for what was released, and for what a release or a stamped run rests on."""
+    if any(release.sha256 not in (None, new.sha256) for release in released):
+        message = f"{ref.name} was released as {short(released[0].sha256)}, and its files are now {short(new.sha256)}"
+        raise Refused(message, hint="Its stamp is final. Describe the new bytes as a new version.")
+    roots = [*ledger.stamped("run"), *(one for one in ledger.event_paths if ledger.paths(one, Release))]
+    seen: set[Ref] = set()
+    for root in roots:
+        queue = [root]
+        for one in queue:
+            if one in seen or one == ref:
+                continue
+            seen.add(one)
+            links = manifest.links if (manifest := ledger.manifest(one)) else {}
+            if str(ref) in links and links[str(ref)].sha256 not in (None, new.sha256):
+                what = "the stamped run" if root.kind == "run" else "the release of"
+                message = f"{what} {root.name} rests on {ref.name} as {short(links[str(ref)].sha256)}"
+                raise Refused(message, hint="Describe the new bytes as a new version.")
+            queue += map(Ref.parse, links)

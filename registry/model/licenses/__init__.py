@@ -1,0 +1,1 @@
+"""Licences as duties, and whether one allows a release under another."""

@@ -1,0 +1,1 @@
+"""The graph of corpora, runs and sources, and what flows down it."""

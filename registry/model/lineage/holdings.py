@@ -1,0 +1,80 @@
+"""Which sources still supply a corpus's rows."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+from attrs import evolve
+
+from registry.model.configs import Source, Supply
+from registry.model.records.manifest import Manifest
+from registry.model.records.measures import UNSOURCED
+from registry.model.subject import Holding, Subject, recorded_change
+
+
+def rows_from(name: str, source: Source, counts: Mapping[str, int]) -> int:
+    """How many of the rows, counted by the value of their source field, name this source."""
+    return sum(number for value, number in counts.items() if means(value, name, source))
+
+
+def means(value: str, name: str, source: Source) -> bool:
+    return value.strip().casefold() in {one.strip().casefold() for one in (name, *source.match)}
+
+
+def holdings(
+    listed: Mapping[str, tuple[Source, Supply]] | None, parents: Sequence[Subject], manifest: Manifest | None
+) -> dict[str, Holding]:
+    inherited = merged(parent.sources for parent in parents)
+    if listed is None:
+        listed = {name: (one.source, Supply()) for name, one in inherited.items() if one.state == "listed"}
+    held = {}
+    for name, (source, supply) in listed.items():
+        earlier = inherited[name].changes if name in inherited else ()
+        held[name] = Holding(source, "listed", supply, _once([*earlier, *filter(None, [supply.changes])]))
+    left = merged(
+        {name: still}
+        for parent in parents
+        for name, holding in parent.sources.items()
+        if name not in held and (still := _unlisted(name, holding, parent, manifest))
+    )
+    return held | left
+
+
+def merged(groups: Iterable[Mapping[str, Holding]]) -> dict[str, Holding]:
+    """Each source once, in its surest state, with all its notices. Counts never flow."""
+    sureness = ("unproven", "carried", "listed").index
+    found: dict[str, Holding] = {}
+    for group in groups:
+        for name, holding in group.items():
+            first = found.get(name, holding)
+            surest = max(first, holding, key=lambda one: sureness(one.state))
+            found[name] = evolve(surest, supply=Supply(), changes=_once([*first.changes, *holding.changes]))
+    return found
+
+
+def _unlisted(name: str, holding: Holding, parent: Subject, manifest: Manifest | None) -> Holding | None:
+    """None only when the rows prove that the parent's source is gone."""
+    via = holding.via or parent.name
+    carried, unproven = evolve(holding, state="carried", via=via), evolve(holding, state="unproven", via=via)
+    if manifest is None or manifest.census is None:
+        return unproven
+    if rows_from(name, holding.source, manifest.census.sources):
+        return carried
+    if (change := recorded_change(manifest, parent)) is None:
+        return unproven
+    paired = change.carried
+    if rows_from(name, holding.source, paired):
+        return carried
+    if any(paired.values()) and not _names_all_its_rows(name, holding, parent, paired):
+        return carried if list(parent.sources) == [name] and holding.state == "listed" else unproven
+    return unproven if manifest.census.sources.get(UNSOURCED) else None
+
+
+def _names_all_its_rows(name: str, holding: Holding, parent: Subject, paired: Mapping[str, int]) -> bool:
+    """Whether each paired row is known, by its name in the parent, to come from some other source."""
+    others = [(other, one.source) for other, one in parent.sources.items() if other != name]
+    named = all(any(means(value, *other) for other in others) for value, number in paired.items() if number)
+    # A row relabelled further up no longer names the source that it came from.
+    return named and holding.state == "listed"
+
+
+def _once(texts: Iterable[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(texts))

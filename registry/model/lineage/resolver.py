@@ -1,0 +1,164 @@
+"""What flows down the lineage."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple, Protocol
+
+from attrs import evolve
+
+from registry.model.configs import Corpus, Layout, License, Releasable, Size, Source, Supply
+from registry.model.entity import Entity, Ref
+from registry.model.errors import did_you_mean
+from registry.model.licenses.duties import duties
+from registry.model.lineage.graph import DESCENT, Graph, refer
+from registry.model.lineage.holdings import holdings, merged
+from registry.model.records.events import Status
+from registry.model.records.manifest import Manifest
+from registry.model.records.measures import identity
+from registry.model.subject import Obligation, Subject, recorded_change
+
+Obligations = dict[str, Obligation]
+
+
+class Records(Protocol):
+    def manifest(self, ref: Ref) -> Manifest | None: ...
+    def hash_list(self, ref: Ref) -> Manifest | None: ...
+    def status(self, ref: Ref) -> Status: ...
+
+
+class Flow(NamedTuple):
+    """What a subject hands down: its disclosures apart from its sources' duties, and generators likewise."""
+
+    disclosures: Obligations
+    generators: dict[str, Source]
+    accepted: dict[str, tuple[str, ...]]
+
+
+class Resolver:
+    def __init__(self, graph: Graph, records: Records) -> None:
+        self.graph, self.records = graph, records
+        self._bare: dict[Ref, Subject] = {}
+        self._flows: dict[Ref, Flow] = {}
+
+    def bare(self, ref: Ref) -> Subject:
+        """The subject without its sources' duties, which only cards and gates need."""
+        for one in self.graph.order(ref, self._bare):
+            self._bare[one] = self._fold(one)
+        return self._bare[ref]
+
+    def subject(self, ref: Ref, licenses: Mapping[str, License], *recorded: Obligations) -> Subject:
+        subject = self.bare(ref)
+        owed = [subject.disclosures, *(self._flows[Ref("source", name)].disclosures for name in subject.sources)]
+        found = _added_up([duties(subject, self.graph.catalog, licenses), *recorded, *owed])
+        for id, wordings in self._flows[ref].accepted.items():
+            if id in found:
+                found[id] = evolve(found[id], accept=tuple(dict.fromkeys([*found[id].accept, *wordings])))
+        return evolve(subject, disclosures=found)
+
+    def figures(self, ref: Ref) -> tuple[str | None, Size]:
+        """The identity and the size: measured if it is stamped, and otherwise as declared."""
+        config = self.graph.catalog.entity(ref).config
+        if manifest := self.records.manifest(ref):
+            return manifest.sha256, manifest.size
+        if not isinstance(config, Releasable):
+            return None, Size()
+        listed = self.records.hash_list(ref) or Manifest()
+        pinned = [pin.sha256 or "" for pins in config.files.values() for pin in pins]
+        sha256 = config.expect.sha256 or listed.sha256 or (identity(pinned) if pinned and all(pinned) else None)
+        stated = {name: getattr(config.expect, name) for name in ("rows", "bytes", "files", "tokens")}
+        return sha256, evolve(listed.size, **{name: value for name, value in stated.items() if value is not None})
+
+    def trained_on(self, run: Ref, corpus: Ref) -> str | None:
+        """The corpus's sha256 at the run's stamp or, with none, as it is now."""
+        manifest = self.records.manifest(run)
+        link = manifest.links.get(str(corpus)) if manifest else None
+        return link.sha256 if link else self.figures(corpus)[0]
+
+    def _fold(self, ref: Ref) -> Subject:
+        entity = self.graph.catalog.entity(ref)
+        config, manifest = entity.config, self.records.manifest(ref)
+        links = [self._bare[one] for one in self.graph.above(ref, *DESCENT)]
+        if isinstance(config, Corpus):
+            self._refuse_unknown_claims(entity)
+            sources = holdings(self._listed(config), links, manifest)
+            layout, corpora = config.rows or (links[0].layout if links else Layout()), [ref]
+        else:
+            sources = merged(link.sources for link in links)
+            layout, corpora = Layout(format="bytes"), [one for link in links for one in link.corpora]
+        flow = self._flows[ref] = self._flow(entity)
+        writers = [*self.graph.above(ref, "generated_by"), *(one for link in links for one in link.writers)]
+        sha256, size = self.figures(ref)
+        return Subject(
+            entity=entity,
+            manifest=manifest,
+            status=self.records.status(ref),
+            sha256=sha256,
+            size=size,
+            layout=layout,
+            links=tuple(link.ref for link in links),
+            change=(recorded_change(manifest, links[0]) or getattr(config, "change", None)) if links else None,
+            corpora=tuple(dict.fromkeys(corpora)),
+            sources=sources,
+            bases=_union(self._models(base) for base in self.graph.above(ref, "base")),
+            generators=_union([flow.generators, *(self._flows[Ref("source", name)].generators for name in sources)]),
+            writers=tuple(dict.fromkeys(writers)),
+            disclosures=flow.disclosures,
+            dropped=_union([*(link.dropped for link in links), getattr(config, "dropped", {})]),
+        )
+
+    def _refuse_unknown_claims(self, entity: Entity[Corpus]) -> None:
+        for index, claim in enumerate(entity.config.claims):
+            refer(self.graph.catalog, entity, claim.other, ("corpus",), "claims", index, claim.relation)
+
+    def _listed(self, config: Corpus) -> dict[str, tuple[Source, Supply]] | None:
+        if config.sources is None:
+            return None
+        return {name: (self._bare[Ref("source", name)].source, supply) for name, supply in config.sources.items()}
+
+    def _models(self, ref: Ref) -> dict[str, Source]:
+        """The published models whose terms bind this one: itself, or what a run was started from."""
+        model = self._bare[ref]
+        return {ref.name: model.source} if ref.kind == "source" else model.bases
+
+    def _flow(self, entity: Entity[Any]) -> Flow:
+        config, graph = entity.config, self.graph
+        above = [self._flows[one] for one in graph.above(entity.ref, *DESCENT, "generated_by")]
+        inherited = _added_up([flow.disclosures for flow in above])
+        for id in getattr(config, "dropped", ()):
+            if inherited.pop(id, None) is None:
+                hint = did_you_mean(id, inherited) or "A source's duties end only when its rows are gone."
+                raise entity.error(f"no disclosure or limitation {id} is inherited", "dropped", id, hint=hint)
+        generators = [self._flows[one].generators for one in graph.above(entity.ref, *DESCENT)]
+        generators += [self._models(one) for one in graph.above(entity.ref, "generated_by")]
+        wordings = {id: one.accept for id, one in config.disclosures.items() if not one.state and not one.never}
+        accepted = _union([*(flow.accepted for flow in above), wordings])
+        return Flow(_added_up([inherited, *_declared(entity)]), _union(generators), accepted)
+
+
+def _declared(entity: Entity[Any]) -> list[Obligations]:
+    origin, config = str(entity.ref), entity.config
+    limitations = {
+        id: Obligation(origin, entity.at("limitations", id), one.statement, section="limitations")
+        for id, one in config.limitations.items()
+    }
+    disclosures = {
+        id: Obligation(origin, entity.at("disclosures", id), one.state, one.never, one.accept)
+        for id, one in config.disclosures.items()
+        if one.state or one.never
+    }
+    return [limitations, disclosures]
+
+
+def _added_up(groups: Sequence[Obligations]) -> Obligations:
+    """Reusing an id replaces nothing: the later sentence stands beside the earlier, as `ID@ORIGIN`."""
+    found = dict(groups[0]) if groups else {}
+    for group in groups[1:]:
+        for id, new in group.items():
+            while id in found and (found[id].state, found[id].never) != (new.state, new.never):
+                id = f"{id}@{Ref.parse(new.origin).name}"
+            old = found.get(id, new)
+            found[id] = old if old is new else evolve(old, accept=tuple(dict.fromkeys(old.accept + new.accept)))
+    return found
+
+
+def _union(groups: Iterable[Mapping[str, Any]]) -> dict[str, Any]:
+    return {name: value for group in groups for name, value in group.items()}

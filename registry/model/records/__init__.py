@@ -1,0 +1,1 @@
+"""What was measured and what happened, as manifests/ stores it."""

@@ -1,0 +1,1 @@
+"""The policy, the digest and the gate: what decides a release."""

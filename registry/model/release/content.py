@@ -1,0 +1,52 @@
+"""What a release's digest covers. Status, sign-offs, descendants, HEAD, the clock and the data root stay out."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from attrs import evolve
+
+from registry.model.canonical import plain
+from registry.model.configs import License, Releasable
+from registry.model.records.manifest import Manifest
+from registry.model.records.measures import FileMeasure
+from registry.model.release.policy import Rules
+from registry.model.subject import Subject
+
+DIGEST_VERSION = 1
+
+
+def content_of(
+    subject: Subject,
+    files: Sequence[FileMeasure],
+    ancestors: Mapping[str, str | None],
+    rules: Rules,
+    licenses: Mapping[str, License],
+    **recorded: Any,
+) -> dict[str, Any]:
+    """`recorded` holds the documents, the validators' code, and the events that the release rests on."""
+    parts = {
+        "version": DIGEST_VERSION,
+        "subject": str(subject.ref),
+        "manifest": evolve(subject.manifest or Manifest(), files=tuple(files), file_list=None),
+        "config": _placeless(subject.releasable),
+        "lineage": ancestors,
+        "sources": subject.sources,
+        "bases": subject.bases,
+        "generators": subject.generators,
+        "disclosures": {id: _without(plain(one), "place") for id, one in subject.disclosures.items()},
+        "dropped": subject.dropped,
+        "licenses": licenses,
+        "policy": _without(plain(rules), "places")
+        | {"benchmarks": {name: _without(plain(one.config), "files") for name, one in rules.benchmarks.items()}},
+        **recorded,
+    }
+    return {name: value for name, part in parts.items() if (value := plain(part))}
+
+
+def _placeless(config: Releasable) -> Releasable:
+    """The manifest names the files. A config's spelling of them may hold a local path or a URL's credentials."""
+    return evolve(config, files={})
+
+
+def _without(values: dict[str, Any], key: str) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if name != key and value}

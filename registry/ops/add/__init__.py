@@ -1,0 +1,1 @@
+"""`add`: from files, or from a list of their hashes, to a described version."""

@@ -1,0 +1,1 @@
+"""`export`: one document in a standard format, or the site."""

@@ -1,0 +1,138 @@
+"""Gather what may be told of a corpus or a run, and write it in a standard format."""
+
+import glob
+import os
+from collections.abc import Iterator, Sequence
+from functools import cache, partial
+from importlib import import_module
+from pathlib import Path
+
+from attrs import frozen
+
+from registry.context.command import RELEASABLE, Context
+from registry.context.redact import public_params
+from registry.context.subject_files import SubjectFiles
+from registry.data.formats.detect import name_hint
+from registry.forms.answers import Blank, Sheet, strays
+from registry.forms.training import Training
+from registry.model.canonical import plain
+from registry.model.entity import Ref
+from registry.model.errors import Refused, RegistryError, did_you_mean
+from registry.model.records.manifest import Pinned
+from registry.model.subject import Subject
+from registry.model.words import short, some
+from registry.ops.export.tables import tables
+from registry.publish.exports.dossier import Dossier, File
+from registry.publish.exports.table import EXPORTS
+from registry.storage.remote import is_url, public_name
+
+_SETTINGS = ("parent", "sources", "rows", "corpus", "base", "tokens", "date", "generated_by")
+
+
+@frozen
+class Gap:
+    """Something that the format asks for and the records lack. `key` is the config key that supplies it."""
+
+    what: str
+    key: str
+    file: str
+    line: int
+    mend: str
+
+
+@frozen
+class Export:
+    subject: str
+    format: str
+    basis: str
+    text: str
+    missing: tuple[Gap, ...]
+
+
+def export(context: Context, subject: str, to: str) -> Export:
+    if to not in EXPORTS:
+        hint = did_you_mean(to, EXPORTS) or f"There are {', '.join(EXPORTS)}."
+        raise RegistryError(f"there is no export {to}", hint=hint)
+    view, ref = context.at(subject, RELEASABLE)
+    resolved, readings = view.resolver.subject(ref, view.licenses), SubjectFiles(view, count=False)
+    data = Training(resolved, view.resolver.bare, lambda name: view.ledger.upstream(Ref("source", name)))
+    sheet = Sheet(resolved)
+    _refuse_broken_links(data)
+    entries = cache(lambda ref: _entries(view.resolver.bare(ref), readings))
+
+    def files(one: Subject) -> list[File]:
+        return [entry for entry in entries(one.ref) if isinstance(entry, File)]
+
+    unhashed = tuple(entry for entry in entries(ref) if isinstance(entry, str))
+    if unhashed or not files(resolved):
+        what = f"the sha256 of {some(unhashed)}, which a stamp measures" if unhashed else "the list of files"
+        sheet.note(resolved, ["files"], what, "{path: PATH, sha256: SHA256}")
+    settings = {key: value for key, value in plain(resolved.config).items() if key in _SETTINGS}
+    settings |= {"params": public_params(resolved)} if resolved.config.params else {}
+    read = partial(tables, resolved, files(resolved), readings, sheet)
+    dossier = Dossier(resolved, data, sheet, view.licenses, settings, _code(resolved), files, unhashed, read)
+    text = import_module(f"registry.publish.exports.{to}").write(dossier)
+    gaps = [_gap(blank, view.resolver.bare(blank.owner)) for blank in sheet.blanks]
+    return Export(str(ref), to, resolved.basis, text, (*gaps, *_strays(resolved, sheet)))
+
+
+def _refuse_broken_links(data: Training) -> None:
+    """An export would otherwise name, as what a version was made from, bytes that it was not made from."""
+    for one in data.lineage:
+        for above in map(data.resolve, one.links):
+            link = one.link(above.ref)
+            if link and link.sha256 and link.sha256 != above.sha256:
+                message = (
+                    f"{one.name} was stamped on {above.name} {short(link.sha256)}, which is now {short(above.sha256)}"
+                )
+                raise Refused(message, *one.entity.at(), f"registry check {one.ref} --only lineage")
+
+
+def _entries(subject: Subject, readings: SubjectFiles) -> Sequence[File | str]:
+    """Each file that has a hash, and the name of each entry that has none."""
+    if subject.kind == "source":
+        return []
+    if measured := readings.stamped(subject) if subject.manifest else readings.listed(subject):
+        return [File(one.path, one.sha256, one.bytes, one.split) for one in measured]
+    pins = [(split, pin) for split, pins in subject.releasable.files.items() for pin in pins]
+    found: list[File | str] = []
+    for split, pin in pins:
+        path = _public(pin.path, readings.context.data_root)
+        alone = len(pins) == 1 and name_hint(path)[0] and not glob.has_magic(path) and subject.size.files in (None, 1)
+        sha256 = pin.sha256 or (subject.sha256 if alone else None)
+        found.append(File(path, sha256, subject.size.bytes if alone else None, split) if sha256 else path)
+    return found
+
+
+def _public(entry: str, root: Path) -> str:
+    """The name that a stamp would record, without looking for the file."""
+    if is_url(entry := entry.removeprefix("file://")):
+        return public_name(entry)
+    path = Path(os.path.normpath(entry))
+    if path.is_absolute():
+        return path.relative_to(root).as_posix() if path.is_relative_to(root) else path.name
+    return path.as_posix()
+
+
+def _code(subject: Subject) -> tuple[Pinned, ...]:
+    """The scripts and the tokenizer."""
+    if manifest := subject.manifest:
+        return (*manifest.code, *filter(None, [manifest.tokenizer]))
+    declared = [*subject.releasable.code, *filter(None, [subject.layout.tokenizer])]
+    return tuple(Pinned(pin.path, pin.sha256, pin.blob, pin.commit, pin.repo, "declared") for pin in declared)
+
+
+def _gap(blank: Blank, owner: Subject) -> Gap:
+    """A new value belongs in the owner's own config, since others may share a fragment."""
+    own = owner.entity.at()
+    file, line = own if blank.state == "missing" and blank.place[0] != own[0] else blank.place
+    unknown = "answered `unknown`" if blank.state == "unknown" else None
+    what = ": ".join(filter(None, [blank.ask, blank.fault, unknown]))
+    return Gap(what, blank.key, file, line, f"set `{blank.key}` in {file}" if blank.shape else f"see {file}:{line}")
+
+
+def _strays(subject: Subject, sheet: Sheet) -> Iterator[Gap]:
+    """A mistyped key may be why an answer is missing."""
+    for owner, keys, hint in strays([subject]) if any("answers" in one.keys for one in sheet.blanks) else ():
+        file, line = owner.entity.at(*keys)
+        yield Gap(f"a question for `{'.'.join(keys)}` to answer", ".".join(keys), file, line, f"{file}:{line}: {hint}")

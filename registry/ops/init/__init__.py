@@ -1,0 +1,1 @@
+"""`init`: an empty workspace, or the demo."""

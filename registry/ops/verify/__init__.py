@@ -1,0 +1,1 @@
+"""`verify`: of a workspace, of one release record, or of sources."""

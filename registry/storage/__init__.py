@@ -1,0 +1,1 @@
+"""Local and remote files, the Hub, hashing, workers and the cache."""

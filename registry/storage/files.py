@@ -1,0 +1,103 @@
+"""From what a config lists to the files that it means."""
+
+import glob
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+from attrs import field, frozen
+
+from registry.model.errors import RegistryError
+from registry.storage import remote
+
+
+@frozen
+class DataFile:
+    """`path` is the name that records hold. `location` is what to open; it may hold credentials: never show it.
+
+    `listed_size` is what a server's listing said, which spares a request when work is planned.
+    """
+
+    path: str
+    location: str = field(repr=False)
+    split: str = ""
+    listed_size: int | None = field(default=None, eq=False, repr=False)
+
+
+@frozen
+class Listing:
+    """`missing` names absent files, dangling links, and globs or folders with nothing in them."""
+
+    files: tuple[DataFile, ...]
+    missing: tuple[str, ...]
+
+
+def locate(entries: Mapping[str, Sequence[str]], root: Path) -> Listing:
+    """Files by split, in the order listed, with each folder or glob sorted bytewise."""
+    files: dict[str, DataFile] = {}
+    missing = []
+    for split, listed in entries.items():
+        for entry in listed:
+            for path, location, size in _expand(entry.removeprefix("file://"), os.path.abspath(root)):
+                if location is None:
+                    missing.append(path)
+                elif path in files:
+                    raise RegistryError("is listed twice", path, hint="Make the entries of `files` not overlap.")
+                else:
+                    files[path] = DataFile(path, location, split, size)
+    return Listing(tuple(files.values()), tuple(missing))
+
+
+def _expand(entry: str, root: str) -> list[tuple[str, str | None, int | None]]:
+    """Each path with its location, or with None if it is not there; and a URL's size."""
+    if remote.is_url(entry):
+        urls = sorted(remote.expand(entry).items(), key=_bytewise)
+        return [(remote.public_name(url), url, size) for url, size in urls] or [(remote.public_name(entry), None, None)]
+    name = _relative(entry, root)
+    literal = os.path.lexists(os.path.join(root, name))
+    found: dict[str, bool] = {}
+    for match in [name] if literal else glob.glob(name, root_dir=root, recursive=True):
+        location = os.path.join(root, match)
+        if os.path.isdir(location):
+            found.update(_walk(location, "" if match == "." else match.rstrip(os.sep) + os.sep, ()))
+        else:
+            found[match] = os.path.exists(location)
+    prefix = os.path.join(root, "")
+    paths = sorted(((path.replace(os.sep, "/"), there) for path, there in found.items()), key=_bytewise)
+    paths = paths or [(name.replace(os.sep, "/"), False)]
+    return [(path, prefix + path if there else None, None) for path, there in paths]
+
+
+def _bytewise(found: tuple[str, object]) -> bytes:
+    return os.fsencode(found[0])
+
+
+def _relative(entry: str, root: str) -> str:
+    if not entry or "\0" in entry:
+        raise RegistryError(f"{entry!r} is not a file name")
+    if not os.path.isabs(entry):
+        return os.path.normpath(entry)
+    # The entry itself may be a link that leads out of the root, so only its folder is resolved.
+    resolved = os.path.join(os.path.realpath(os.path.dirname(entry)), os.path.basename(entry))
+    for path, base in ((os.path.normpath(entry), root), (resolved, os.path.realpath(root))):
+        if Path(path).is_relative_to(base):
+            return os.path.relpath(path, base)
+    hint = "Set `data_root` in conf/registry.yaml, or --data-root, to a folder that holds it."
+    raise RegistryError("lies outside the data root", entry, hint=hint)
+
+
+def _walk(folder: str, prefix: str, above: tuple[str, ...]) -> Iterator[tuple[str, bool]]:
+    real = os.path.realpath(folder)
+    if real in above:
+        raise RegistryError("is a link to a folder that holds it", prefix, hint="Remove the link, or list the files.")
+    try:
+        entries = [entry for entry in os.scandir(folder) if not entry.name.startswith(".")]
+    except OSError as error:
+        raise RegistryError(f"cannot be listed: {error.strerror}", prefix or ".") from error
+    for entry in entries:
+        if entry.is_symlink() and not os.path.exists(entry.path):
+            yield prefix + entry.name, False
+        elif entry.is_dir():
+            yield from _walk(entry.path, prefix + entry.name + os.sep, (*above, real))
+        else:
+            yield prefix + entry.name, True
