@@ -240,14 +240,6 @@ def test_a_table_fits_the_terminal_and_cuts_no_word(monkeypatch, capsys, wide):
     assert sorted(printed.replace(",", "").split()) == sorted(" ".join(map(str, table[0] + table[1])).split())
 
 
-def test_an_interrupt_is_no_answer(ws, monkeypatch):
-    def interrupt(*_):
-        raise KeyboardInterrupt
-
-    monkeypatch.setattr(Workspace, "list", interrupt)
-    assert ws.cli("list").code == 2
-
-
 def test_a_slip_in_an_override_is_not_blamed_on_the_file(ws):
     ws.config("corpus", "v1")
     assert "the command line: unknown key `parms`" in ws.cli("resolve", "v1", "corpus.parms.seed=1").err

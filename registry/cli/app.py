@@ -2,17 +2,15 @@
 
 import os
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from importlib import import_module
 from itertools import takewhile
 from typing import Any
 
 import click
 
-from registry.cli import screen
-from registry.cli.command import COULD_NOT_LOOK, WORKSPACE_OPTIONS, print_error
-from registry.model.errors import RegistryError, did_you_mean
+from registry.cli import failures
+from registry.cli.command import WORKSPACE_OPTIONS
+from registry.model.errors import did_you_mean
 
 # Each command, in the order of work, and the module of this package that has it. Only the one that runs is imported.
 COMMANDS = {
@@ -24,12 +22,12 @@ COMMANDS = {
     "which": "survey",
     "impact": "survey",
     "stamp": "stamp",
-    "verify": "checklist",
+    "verify": "check",
     "diff": "diff",
     "scan": "scan",
     "attest": "release",
     "card": "release",
-    "check": "checklist",
+    "check": "check",
     "signoff": "release",
     "release": "release",
     "withdraw": "release",
@@ -38,30 +36,20 @@ COMMANDS = {
 
 
 def _asks_for_json(arguments: list[str]) -> bool:
-    """Arguments that may not have been parsed can only be searched."""
+    """Looks for the word itself, since an error in arguments that do not parse must be JSON too."""
     return "--json" in takewhile(lambda word: word != "--", arguments)
 
 
-@contextmanager
-def _usage_errors_as_json(context: click.Context) -> Iterator[None]:
-    """Click still prints the usage to standard error, and exits 2."""
-    try:
-        yield
-    except click.UsageError as error:
-        if context.meta["json"]:
-            hint = f"See `{(error.ctx or context).command_path} --help`."
-            print_error(RegistryError(error.format_message().strip(), hint=hint))
-        raise
-
-
 class Commands(click.Group):
+    """Imports a command when it is asked for, and reports its failures."""
+
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         ctx.meta["json"] = _asks_for_json(args)
-        with _usage_errors_as_json(ctx):
+        with failures.reported(ctx):
             return super().parse_args(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:
-        with _usage_errors_as_json(ctx):
+        with failures.reported(ctx):
             return super().invoke(ctx)
 
     def list_commands(self, ctx: click.Context) -> list[str]:
@@ -94,6 +82,10 @@ for option in WORKSPACE_OPTIONS:
 
 
 def main() -> None:
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:  # It was closed, as by `2>&-`.
+            setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
+            os.set_inheritable(getattr(sys, name).fileno(), True)
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     if "_REGISTRY_COMPLETE" in os.environ:
@@ -101,13 +93,15 @@ def main() -> None:
     try:
         registry(prog_name="registry")
     except Exception as error:
-        # Python's own exit code for a crash is 1, which here would mean that the registry had looked.
-        if os.environ.get("REGISTRY_DEBUG"):
-            raise
-        message = f"the registry failed: {type(error).__name__}: {error}"
-        hint = "This is a bug. REGISTRY_DEBUG=1 shows where."
-        if _asks_for_json(sys.argv[1:]):
-            print_error(RegistryError(message, hint=hint))
-        screen.say(f"error: {message}", err=True)
-        screen.note(hint)
-        sys.exit(COULD_NOT_LOOK)
+        failures.stop(error, _asks_for_json(sys.argv[1:]))
+    finally:
+        _drop_unwritten_output()
+
+
+def _drop_unwritten_output() -> None:
+    """At exit Python would try a failed write again, complain, and replace the exit code with its own."""
+    for stream in (sys.stdout, sys.stderr):
+        try:
+            stream.flush()
+        except OSError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

@@ -1,6 +1,5 @@
-"""What every command shares: the workspace options, `--json`, progress, and the exit codes."""
+"""What every command shares: the workspace options, `--json`, and progress."""
 
-import errno
 import sys
 import time
 from collections.abc import Callable, Sequence
@@ -12,18 +11,14 @@ from typing import Any
 import click
 
 from registry.cli import screen
-from registry.model.canonical import plain
-from registry.model.errors import Refused, RegistryError
-from registry.model.findings import Blocked
 from registry.text.escape import terminal
 from registry.workspace import Workspace
 
-NO, COULD_NOT_LOOK = 1, 2
 QUIET_SECONDS = 0.5
 
 
 class Session(ExitStack):
-    """One command's workspace, and its way of answering."""
+    """One command's options, workspace and progress bar. Closing it takes the bar off the screen."""
 
     def __init__(self, options: dict[str, Any]) -> None:
         super().__init__()
@@ -37,6 +32,7 @@ class Session(ExitStack):
         return Workspace(folder, progress=self._progress if sys.stderr.isatty() else None, **shared)
 
     def answer(self, result: Any, render: Callable[[Any], None], code: int = 0) -> None:
+        """Prints the result, as JSON or through `render`, and exits with `code` unless that is 0."""
         self.close()
         if self.json:
             click.echo(screen.as_json(result))
@@ -79,7 +75,12 @@ def command(
     def decorate(function: Callable[..., None]) -> click.Command:
         @wraps(function)
         def run(**arguments: Any) -> None:
-            _run(function, arguments)
+            context = click.get_current_context()
+            own = {key: arguments.pop(key, None) for key in ("directory", "data_root", "jobs", "scheduler", "json")}
+            context.meta["json"] = own["json"]
+            # The workspace options may also stand before the command's name.
+            with Session(context.find_root().params | {key: value for key, value in own.items() if value}) as session:
+                function(session, **arguments)
 
         epilog = "\b\nExamples:\n" + "\n".join(f"  registry {example}" for example in examples)
         made = click.command(name, epilog=epilog)(run)
@@ -89,39 +90,3 @@ def command(
         return made
 
     return decorate
-
-
-def _run(function: Callable[..., None], arguments: dict[str, Any]) -> None:
-    own = {key: arguments.pop(key, None) for key in ("directory", "data_root", "jobs", "scheduler", "json")}
-    leading = click.get_current_context().find_root().params
-    session = Session(leading | {key: value for key, value in own.items() if value})
-    try:
-        with session:
-            function(session, **arguments)
-    except RegistryError as error:
-        _stop(session, error)
-    except KeyboardInterrupt:  # Click would exit 1, which here means that the registry had looked.
-        _stop(session, RegistryError("interrupted"))
-    except OSError as error:
-        if error.errno == errno.EPIPE:
-            raise
-        _stop(session, RegistryError(error.strerror or str(error), error.filename and str(error.filename)))
-
-
-def print_error(error: RegistryError) -> None:
-    """The one object that `--json` prints when there is no answer."""
-    report = plain(error.report, defaults=True) if isinstance(error, Blocked) else {}
-    described = {"message": error.message, "file": error.file, "line": error.line, "hint": error.hint}
-    click.echo(screen.as_json(report | {"ok": False, "error": described}))
-
-
-def _stop(session: Session, error: RegistryError) -> None:
-    refused = isinstance(error, Refused)
-    if session.json:
-        print_error(error)
-    elif isinstance(error, Blocked):
-        from registry.cli.checklist import checklist
-
-        checklist(error.report)
-    screen.say(screen.tinted("fail", "refused: " if refused else "error: "), str(error), err=True)
-    raise SystemExit(NO if refused else COULD_NOT_LOOK)

@@ -9,7 +9,8 @@ import click
 
 from registry.cli import screen
 from registry.cli.arguments import check_reveal, subject
-from registry.cli.command import NO, Session, command
+from registry.cli.command import Session, command
+from registry.cli.failures import NO
 from registry.cli.screen import Cell, bold, dim, tinted
 from registry.model.errors import RegistryError
 from registry.model.lineage.differences import Diff
@@ -76,6 +77,7 @@ def _stream(session: Session, old: str, new: str, id: str | None, output: Path |
     first = list(islice(rows, 1))  # A diff that cannot be made leaves no file.
     with output.open("x") if output else nullcontext(sys.stdout) as stream:
         stream.writelines(f"{screen.as_json(row, indent=None)}\n" for row in chain(first, rows))
+        stream.flush()  # A write that fails must fail here, where it still decides the exit code.
 
 
 def render(found: Diff) -> None:

@@ -8,7 +8,8 @@ import click
 
 from registry.cli import screen
 from registry.cli.arguments import no_previews, subject
-from registry.cli.command import COULD_NOT_LOOK, Session, command
+from registry.cli.command import Session, command
+from registry.cli.failures import COULD_NOT_LOOK
 from registry.cli.screen import bold, dim, tinted
 from registry.model.words import count
 from registry.publish.exports.table import EXPORTS

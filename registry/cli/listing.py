@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 import click
 
 from registry.cli import screen
-from registry.cli.command import COULD_NOT_LOOK, Session, command
+from registry.cli.command import Session, command
+from registry.cli.failures import COULD_NOT_LOOK
 from registry.cli.screen import Cell, bold, dim, tinted
 from registry.model.entity import Ref
 from registry.model.lineage.view import Node

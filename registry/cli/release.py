@@ -11,7 +11,8 @@ from attrs import evolve
 from registry.cli import screen
 from registry.cli.arguments import no_previews, records_only, subject, trust
 from registry.cli.checklist import checklist, lines
-from registry.cli.command import NO, Session, command
+from registry.cli.command import Session, command
+from registry.cli.failures import NO
 from registry.cli.screen import bold, dim, tinted
 from registry.model.errors import RegistryError
 from registry.model.findings import Report

@@ -10,7 +10,8 @@ import click
 
 from registry.cli import screen
 from registry.cli.arguments import check_reveal, subject
-from registry.cli.command import NO, Session, command
+from registry.cli.command import Session, command
+from registry.cli.failures import NO
 from registry.cli.screen import Cell, Span, bold, dim, tinted
 from registry.model.errors import RegistryError
 from registry.model.records.overlap import Hit

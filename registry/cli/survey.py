@@ -6,7 +6,8 @@ import click
 
 from registry.cli import screen
 from registry.cli.arguments import subject
-from registry.cli.command import NO, Session, command
+from registry.cli.command import Session, command
+from registry.cli.failures import NO
 from registry.cli.screen import Cell, bold, dim, tinted
 from registry.context.command import SUBJECTS
 from registry.model.entity import Ref

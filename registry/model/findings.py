@@ -4,7 +4,7 @@ from typing import Literal
 
 from attrs import evolve, frozen
 
-from registry.model.errors import Refused
+from registry.model.errors import Refused, RegistryError
 
 FindingStatus = Literal["pass", "fail", "unknown", "review"]
 
@@ -38,6 +38,20 @@ class Finding:
         settled = {"pass": True, "unknown": self.covered_by is not None, "review": bool(self.read_by)}
         return not settled.get(self.status, False)
 
+    @property
+    def always_shown(self) -> bool:
+        """A dropped disclosure passes, but a short report must not hide it among the other passes."""
+        return self.id.startswith("disclosures:dropped:")
+
+
+class CouldNotLook(Finding):
+    """An error that kept a subject from being checked at all, reported among the findings."""
+
+    @classmethod
+    def because(cls, error: RegistryError, check: str, prefix: str = "") -> "CouldNotLook":
+        message = f"{prefix}could not look: {error.message}"
+        return cls("unknown", message, mend=error.hint, file=error.file, line=error.line, check=check)
+
 
 @frozen
 class Report:
@@ -49,6 +63,11 @@ class Report:
     records_only: bool = False
     digest: str | None = None
     policies: tuple[str, ...] | None = None
+
+    @property
+    def complete(self) -> bool:
+        """Whether every subject could be checked. If not, the answer is "could not look" rather than "no"."""
+        return not any(isinstance(finding, CouldNotLook) for finding in self.findings)
 
 
 class Blocked(Refused):

@@ -14,7 +14,7 @@ from registry.ledger.store import Ledger, manifest_path
 from registry.model.configs import KINDS
 from registry.model.entity import Ref
 from registry.model.errors import RegistryError
-from registry.model.findings import Finding, Report
+from registry.model.findings import CouldNotLook, Finding, Report
 from registry.model.records.events import Release, Withdrawal
 from registry.model.records.stamp_conflicts import departures
 from registry.model.release.gate import passes
@@ -84,10 +84,9 @@ def _in_all(stamped: int, declared: int, waiting: int) -> str:
 
 
 def _finding(error: RegistryError, prefix: str = "") -> Finding:
-    if isinstance(error, Damaged):
-        found = Finding("fail", f"{prefix}{error.file} {error.message}")
-    else:
-        found = Finding("unknown", f"{prefix}could not look: {error.message}")
+    if not isinstance(error, Damaged):
+        return CouldNotLook.because(error, "records", prefix)
+    found = Finding("fail", f"{prefix}{error.file} {error.message}")
     return evolve(found, mend=error.hint, file=error.file, line=error.line, check="records")
 
 
