@@ -60,7 +60,7 @@ def _answer(session: Session, look: Callable[[], Report], format: str, verbose: 
         if format == "text":
             checklist(report, verbose)
         else:
-            screen.say(session.workspace.formatted(report, format))
+            screen.document(session.workspace.formatted(report, format))
 
     try:
         report = look()

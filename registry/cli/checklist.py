@@ -8,7 +8,7 @@ from attrs import evolve
 from registry.cli import screen
 from registry.cli.screen import Cell, bold, dim, tinted
 from registry.model.findings import Finding, Report
-from registry.publish.reports.wording import RECORDS_ONLY, outcome, remarks, tally
+from registry.publish.reports.wording import RECORDS_ONLY, mend_lines, outcome, remarks, tally
 
 
 def checklist(report: Report, verbose: bool = False) -> None:
@@ -41,8 +41,8 @@ def lines(finding: Finding) -> Iterator[list[Cell]]:
     yield from map(_aside, remarks(finding))
     if finding.blocks and finding.file:
         yield _aside(f"at {finding.file}:{finding.line}")
-    if finding.blocks and finding.mend:
-        yield ["", "", tinted("review", f"mend: {finding.mend}")]
+    for line in mend_lines(finding):
+        yield ["", "", tinted("review", line)]
 
 
 def _aside(text: str) -> list[Cell]:

@@ -11,7 +11,7 @@ from typing import Any
 import click
 
 from registry.cli import screen
-from registry.text.escape import terminal
+from registry.text.escape import one_line
 from registry.workspace import Workspace
 
 QUIET_SECONDS = 0.5
@@ -52,7 +52,7 @@ class Session(ExitStack):
             )
             self._bar = self.enter_context(bar), bar.add_task(label)
         if self._bar:
-            self._bar[0].update(self._bar[1], description=terminal(label), completed=done, total=total or None)
+            self._bar[0].update(self._bar[1], description=one_line(label), completed=done, total=total or None)
 
 
 WORKSPACE_OPTIONS = [

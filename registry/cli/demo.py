@@ -19,7 +19,8 @@ def tour(session: Session, folder: Path) -> None:
 
     def show(story: str, typed: str, result: Any, render: Callable[[Any], None]) -> None:
         if not session.json:
-            screen.say(dim(f"# {story}\n"), bold(f"$ registry {typed}"))
+            screen.say(dim(f"# {story}"))
+            screen.say(bold(f"$ registry {typed}"))
             render(result)
             screen.say()
 

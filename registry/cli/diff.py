@@ -66,7 +66,7 @@ def diff(
             raise SystemExit(NO)
         return
     found = session.workspace.diff(old, new, id=id, examples=examples, reveal=reveal)
-    show = render if format == "text" else lambda found: screen.say(as_markdown(found))
+    show = render if format == "text" else lambda found: screen.document(as_markdown(found))
     session.answer(found, show, NO if exit_code and found.differs else 0)
 
 

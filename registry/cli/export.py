@@ -56,7 +56,7 @@ def _site(found: "Site") -> None:
 
 def _document(found: "Export") -> None:
     if sys.stdout.isatty():
-        screen.say(found.text.removesuffix("\n"))
+        screen.document(found.text.removesuffix("\n"))
     else:
         # A file's name must reach `sha256sum` byte for byte.
         click.echo(found.text.encode(errors="surrogateescape"), nl=False)

@@ -13,6 +13,7 @@ from registry.cli.checklist import checklist
 from registry.model.canonical import plain
 from registry.model.errors import Refused, RegistryError
 from registry.model.findings import Blocked
+from registry.text.escape import one_line
 
 NO, COULD_NOT_LOOK = 1, 2
 
@@ -27,6 +28,8 @@ def reported(context: click.Context) -> Iterator[None]:
             hint = f"See `{(error.ctx or context).command_path} --help`."
             with suppress(OSError):
                 _print_json(RegistryError(error.format_message().strip(), hint=hint))
+        if not isinstance(error, click.exceptions.NoArgsIsHelpError):
+            error.message = one_line(error.message)  # type: ignore[misc]
         raise
     except (RegistryError, OSError, MemoryError, EOFError, KeyboardInterrupt, click.Abort) as cause:
         stop(cause, context.meta["json"])
@@ -48,7 +51,10 @@ def stop(cause: BaseException, as_json: bool) -> NoReturn:
         with suppress(OSError):
             if os.environ.get("REGISTRY_DEBUG") and error is not cause:
                 traceback.print_exception(cause)
-            screen.say(screen.tinted("fail", word), str(error), err=True)
+            without_hint = RegistryError(error.message, error.file, error.line)
+            screen.say(screen.tinted("fail", word), str(without_hint), err=True)
+            if error.hint:  # It may list rows' fields or files' names, whose line breaks cannot be told from its own.
+                screen.say(" ".join(error.hint.split()), err=True)
     raise SystemExit(code)
 
 

@@ -91,11 +91,11 @@ def _ask(session: Session, brief: Brief) -> bool:
                 ", ".join([*brief.changed, *brief.documents]) or "nothing",
             )
         for path, text in brief.documents.items():
-            screen.say(bold(f"\n{path}"))
-            for line in text.splitlines():
+            screen.heading(path)
+            for line in text.expandtabs().splitlines():
                 screen.say("  ", tinted({"+": "added", "-": "removed"}.get(line[:1], "") if brief.since else "", line))
         if brief.findings:
-            screen.say(bold("\nOnly a person can settle these"))
+            screen.heading("Only a person can settle these")
             screen.table((row for finding in brief.findings for row in lines(evolve(finding, mend=None))), indent=2)
     return click.confirm("\nHave you read all this, and does it hold?", err=True)
 

@@ -87,7 +87,7 @@ def _obligations(found: Resolution) -> Facts:
         "forbidden claim" if one.never else one.section.removesuffix("s") for one in found.disclosures.values()
     )
     yield "disclosures", ", ".join(count(number, kind) for kind, number in kinds.items())
-    yield from (("dropped", f"{id}: {reason}") for id, reason in found.dropped.items())
+    yield from (("dropped", f"{id}: {' '.join(reason.split())}") for id, reason in found.dropped.items())
     yield from (("withdrawn", reason) for reason in found.withdrawn)
 
 

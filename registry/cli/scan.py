@@ -79,16 +79,20 @@ def scan(
 def render(found: "Scanned") -> None:
     examined = sum(one.examined for one in found.corpora.values())
     texts = sum(one.texts for one in found.benchmarks.values())
-    screen.say(bold(found.subject), f"  {count(examined, 'row')} examined against {count(texts, 'text')}\n")
+    screen.say(bold(found.subject), f"  {count(examined, 'row')} examined against {count(texts, 'text')}")
+    screen.say()
     screen.table(_table(found))
     for name, coverage in found.corpora.items():
         for fault, noun, lack in ((coverage.textless, "row", "text"), (coverage.rowless, "file", "rows")):
             if fault:
                 left_out = f"{count(fault.count, noun)} of {name} with no {lack}: {some(fault.places)}"
-                screen.say(tinted("unknown", "\nNot examined: "), left_out)
+                screen.say()
+                screen.say(tinted("unknown", "Not examined: "), left_out)
     for name, against in found.benchmarks.items():
         _benchmark(name, against)
-    screen.say(dim("\n" + "\n".join(method_in_words(list(found.benchmarks.values())))))
+    screen.say()
+    for line in method_in_words(list(found.benchmarks.values())):
+        screen.say(dim(line))
     if not found.ok:
         blocking = " ".join(f"benchmark={name}" for name, one in found.benchmarks.items() if one.blocks)
         screen.note(f"Drop the rows, or accept the hits: registry scan {found.subject} {blocking} --accept REASON")
@@ -123,7 +127,7 @@ def _benchmark(name: str, against: "Against") -> None:
     if against.private and not against.worst and (against.blocking or against.partial or against.short_found):
         notes.append("It is private, so only counts are shown. --reveal shows the hits.")
     if notes or against.worst:
-        screen.say(bold(f"\n{name}"))
+        screen.heading(name)
     for note in notes:
         screen.say(f"  {note}")
     for hit in against.worst[:SHOWN]:

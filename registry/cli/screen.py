@@ -1,6 +1,10 @@
-"""Printing. Everything passes through here, so that no text from a file can drive the terminal."""
+"""Printing. Everything passes through here, so that no text from a file can drive the terminal or forge a line.
+
+Each call of `say` prints one line, and a line break in a cell is shown as `\\n`. Only `document` prints several.
+"""
 
 import json
+import re
 import shutil
 import sys
 import textwrap
@@ -12,7 +16,7 @@ import click
 
 from registry.model.canonical import plain
 from registry.model.words import figure
-from registry.text.escape import terminal
+from registry.text.escape import one_line, terminal
 
 LEAST_ROOM = 20
 COLOURS = {
@@ -45,12 +49,25 @@ def tinted(word: str, text: str | None = None) -> Span:
 
 
 def _span(cell: Cell) -> Span:
-    return cell if isinstance(cell, Span) else Span("" if cell is None else figure(cell), {})
+    text, style = cell if isinstance(cell, Span) else ("" if cell is None else figure(cell), {})
+    return Span(one_line(text), style)
 
 
 def say(*cells: Cell, err: bool = False) -> None:
-    spans = [Span(terminal(text), style) for text, style in map(_span, cells)]
-    click.echo("".join(click.style(text, **style) if style else text for text, style in spans).rstrip(" "), err=err)
+    line = "".join(click.style(text, **style) if style else text for text, style in map(_span, cells))
+    if re.match(r"\s*::", click.unstyle(line)):  # GitHub Actions would obey the line as a command.
+        line = line.replace(":", "\\x3a", 1)
+    click.echo(line.rstrip(" "), err=err)
+
+
+def document(text: str) -> None:
+    """Prints a text whose writer has already kept users' line breaks out of it, such as a Markdown report."""
+    click.echo(terminal(text))
+
+
+def heading(text: str) -> None:
+    say()
+    say(bold(text))
 
 
 def note(text: str) -> None:
@@ -114,9 +131,9 @@ def _row(cells: list[Cell], widths: list[int], indent: int, edge: int) -> None:
     for index, (cell, width) in enumerate(zip(cells, widths, strict=False)):
         text, style = _span(cell)
         if index == len(cells) - 1 and not isinstance(cell, int):
-            stacks.append(("", [Span(line, style) for one in text.split("\n") for line in _wrap(one, edge - margin)]))
+            stacks.append(("", [Span(line, style) for line in _wrap(text, edge - margin)]))
         elif width:
-            lines = [text.rjust(width)] if isinstance(cell, int) else _wrap(text.replace("\n", " "), width)
+            lines = [text.rjust(width)] if isinstance(cell, int) else _wrap(text, width)
             stacks.append((" " * (width + 2), [Span(line.ljust(width + 2), style) for line in lines]))
             margin += width + 2
     for depth in range(max((len(lines) for _, lines in stacks), default=1)):
@@ -135,5 +152,6 @@ def as_json(record: Any, indent: int | None = 2) -> str:
 
 
 def problems(found: Sequence[str]) -> None:
+    """Names the configs that a command had to leave out. Each error's hint follows it on the same line."""
     for problem in found:
-        say(tinted("fail", "cannot be read: "), problem, err=True)
+        say(tinted("fail", "cannot be read: "), problem.replace("\n", "  "), err=True)

@@ -27,7 +27,7 @@ def lineage(session: Session, subject: str | None, format: str) -> None:
     """Draw a subject's ancestors and descendants, or the whole graph."""
     view = session.workspace.lineage(subject)
     screen.problems(view.problems)
-    session.answer(view, _tree if format == "tree" else lambda view: screen.say(getattr(diagrams, format)(view)))
+    session.answer(view, _tree if format == "tree" else lambda view: screen.document(getattr(diagrams, format)(view)))
 
 
 def _tree(view: GraphView) -> None:
@@ -95,7 +95,8 @@ def _impact(found: Impact) -> None:
         count(len(found.runs), "run"),
         count(len(found.releases), "release"),
     ]
-    screen.say(bold(found.query), f" reaches {', '.join(totals)}; {len(found.unknown):,} unknown\n")
+    screen.say(bold(found.query), f" reaches {', '.join(totals)}; {len(found.unknown):,} unknown")
+    screen.say()
     groups: dict[tuple[str, str, str], list[str]] = {}
     for id, verdict in found.verdicts.items():
         kind, name = Ref.parse(id)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Mapping, Sequence
 from functools import cache, cached_property
 from pathlib import Path
@@ -61,6 +62,8 @@ class Catalog:
         if ref not in self._entities:
             first, *others = self.names(ref.kind)[ref.name]
             try:
+                if re.search(r"[\x00-\x1f]", ref.name):  # The name is written into commands for people to run.
+                    raise RegistryError("has a control character in its name", first, 1, "Rename the file.")
                 if others:
                     raise RegistryError(f"{ref} is also described in {first}", others[0], 1, "Keep one of the two.")
                 self._entities[ref] = self._load(ref, first, KINDS[ref.kind])

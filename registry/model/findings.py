@@ -49,8 +49,8 @@ class CouldNotLook(Finding):
 
     @classmethod
     def because(cls, error: RegistryError, check: str, prefix: str = "") -> "CouldNotLook":
-        message = f"{prefix}could not look: {error.message}"
-        return cls("unknown", message, mend=error.hint, file=error.file, line=error.line, check=check)
+        message, mend = f"{prefix}could not look: {error.message}", error.hint and " ".join(error.hint.split())
+        return cls("unknown", message, mend=mend, file=error.file, line=error.line, check=check)
 
 
 @frozen

@@ -23,6 +23,11 @@ def terminal(text: str) -> str:
     return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
+def one_line(text: str) -> str:
+    """As `terminal`, with newlines and tabs escaped too, so that the text cannot start a line of its own."""
+    return terminal(text).replace("\n", "\\n").replace("\t", "\\t")
+
+
 def markdown(text: str) -> str:
     """One line that reads as `text` in a paragraph, a heading, a list item or a table cell."""
     escaped = _MARKUP.sub(_escape, terminal(" ".join(text.split())))

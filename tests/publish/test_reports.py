@@ -31,7 +31,7 @@ REPORT = Report(
 def test_github_has_one_command_a_finding():
     *commands, last = render(REPORT, "github", "sub/").splitlines()
     assert [line.split()[0] for line in commands] == ["::error"] * 3 + ["::notice"] * 2
-    assert commands[0].startswith("::error file=sub/conf/a%2C b%3A c%25.yaml,line=3,title=rows (fail)::100%250A\\r%0A")
+    assert commands[0].startswith("::error file=sub/conf/a%2C b%3A c%25.yaml,line=3,title=rows (fail)::100%250A\\r\\n")
     assert last == "not ok: 1 fail, 1 unknown, 1 review"
 
 

@@ -5,9 +5,9 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from registry.model.findings import Finding, Report
 from registry.publish.reports.wording import in_full, outcome, verdict
-from registry.text.escape import terminal
+from registry.text.escape import one_line
 
-# With what `terminal` escapes, these are all the characters that XML forbids.
+# With what `one_line` escapes, these are all the characters that XML forbids.
 _NONCHARACTERS = {0xFFFE: "\\ufffe", 0xFFFF: "\\uffff"}
 
 
@@ -34,8 +34,8 @@ def _result(case: Element, finding: Finding) -> None:
         child = SubElement(case, "failure", type=finding.status, message=_legal(finding.message))
     else:
         child = SubElement(case, "skipped" if outcome(finding) == "covered" else "system-out")
-    child.text = _legal(f"{finding.file}:{finding.line}: {in_full(finding)}")
+    child.text = f"{_legal(finding.file or '')}:{finding.line}: {in_full(finding).translate(_NONCHARACTERS)}"
 
 
 def _legal(text: str) -> str:
-    return terminal(text).translate(_NONCHARACTERS)
+    return one_line(text).translate(_NONCHARACTERS)

@@ -4,8 +4,8 @@ import re
 from textwrap import indent
 
 from registry.model.findings import Finding, Report
-from registry.publish.reports.wording import headline, outcome, remarks, verdict
-from registry.text.escape import markdown, terminal
+from registry.publish.reports.wording import headline, mend_lines, outcome, remarks, verdict
+from registry.text.escape import markdown
 from registry.text.tables import table
 
 
@@ -23,7 +23,7 @@ def render(report: Report) -> str:
 def _blocking(finding: Finding) -> str:
     title = markdown(f"{finding.check} at {finding.file}:{finding.line}: {headline(finding)}")
     lines = [f"- **{finding.status}** {title}", *(f"  - {markdown(remark)}" for remark in remarks(finding))]
-    if finding.mend:
-        fence = "```" + max(re.findall("`+", finding.mend), key=len, default="")
-        lines += ["", indent(f"{fence}\n{terminal(finding.mend)}\n{fence}", "  ")]
+    if mend := "\n".join(mend_lines(finding, label="")):
+        fence = "```" + max(re.findall("`+", mend), key=len, default="")
+        lines += ["", indent(f"{fence}\n{mend}\n{fence}", "  ")]
     return "\n".join(lines)

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from registry.model.findings import Finding, Report
 from registry.model.words import count
-from registry.text.escape import terminal
+from registry.text.escape import one_line
 
 RECORDS_ONLY = "records only: no data was read"
 
@@ -24,9 +24,18 @@ def headline(finding: Finding) -> str:
     return finding.message + (f" [{finding.examined}]" if finding.examined else "")
 
 
+def mend_lines(finding: Finding, label: str = "mend: ") -> list[str]:
+    """A mend may run over several lines, as YAML does. If the finding names something that holds a line break, the
+    mend may name it too, and so stays on one line.
+    """
+    if not (finding.blocks and finding.mend):
+        return []
+    named = f"{finding.id} {finding.file} {finding.message}"
+    return [one_line(line) for line in (label + finding.mend).split("\n", 0 if "\n" in named else -1)]
+
+
 def in_full(finding: Finding) -> str:
-    mend = [f"mend: {finding.mend}"] if finding.blocks and finding.mend else []
-    return terminal("\n".join([headline(finding), *remarks(finding), *mend]))
+    return "\n".join([*map(one_line, [headline(finding), *remarks(finding)]), *mend_lines(finding)])
 
 
 def blocking(findings: Iterable[Finding]) -> Counter[str]:
