@@ -7,7 +7,7 @@ from itertools import islice
 from registry.model.lineage.differences import DESCRIPTIVE, PAPERWORK, Diff, Shift, SourceShift, Version
 from registry.model.rows import ChangedRow
 from registry.model.words import clipped, count, figure, short
-from registry.publish.word_diff import Piece, edited_fields, shown
+from registry.publish.word_diff import Piece, edited_fields, shared_length, shown
 from registry.text.escape import markdown
 from registry.text.tables import table
 
@@ -64,7 +64,7 @@ def example(row: ChangedRow) -> tuple[str, dict[str, list[Piece]]]:
     id, place = None if row.id is None else shown(row.id, 60), f"({one.path}:{one.line})" if one else None
     title = " ".join(filter(None, [row.kind, id, place]))
     if row.old and row.new:
-        return title, dict(islice(edited_fields(row.old.value, row.new.value).items(), MOST_FIELDS))
+        return title, dict(islice(edited_fields(row.old.value, row.new.value), MOST_FIELDS))
     return title, {"": [("same", shown(one.value, 110))]} if one else {}
 
 
@@ -94,7 +94,7 @@ def _source(shift: SourceShift) -> str:
 def _values(shift: Shift) -> str:
     """Long values are shown from just before the place where they part."""
     texts = ["unset" if one is None else shown(one, sys.maxsize) for one in (shift.old, shift.new)]
-    shared = next((index for index, (old, new) in enumerate(zip(*texts, strict=False)) if old != new), 0)
+    shared = shared_length(texts[0], texts[1])
     if shared > 32 and max(map(len, texts)) > 48:
         texts = [f"…{text[shared - 16 :]}" for text in texts]
     return " → ".join(clipped(text, 48) for text in texts)
