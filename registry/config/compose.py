@@ -95,7 +95,7 @@ class _Source(ConfigSource):
             if value is not None and value != "_self_":
                 group = str(keys[2]) if len(keys) > 2 else ""
                 self._refuse_default(group, origin.text or "", file, origin)
-                _holder(parsed.values, keys)[keys[-1]] = origin.text
+                references.set_leaf(parsed.values, keys, origin.text)
 
     def _refuse_default(self, group: str, option: str, file: str, origin: Origin) -> None:
         *keywords, group = group.split() or [""]
@@ -128,12 +128,6 @@ class _Repository(ConfigRepository):
 def _package(text: str) -> str | None:
     header = re.match(r"(?:\s*#.*\n)*?\s*#\s*@package[ \t]+(\S+)", text)
     return header[1] if header else None
-
-
-def _holder(values: Any, keys: Keys) -> Any:
-    for key in keys[:-1]:
-        values = values[key]
-    return values
 
 
 @contextmanager

@@ -17,6 +17,7 @@ _ESCAPE = "For literal text write `\\${`. A config can refer only to its own key
 
 
 def leaves(value: Any, keys: Keys = ()) -> Iterator[tuple[Keys, Any]]:
+    """Every scalar in nested dicts and lists, with the keys that lead to it."""
     if isinstance(value, dict | list):
         for key, item in value.items() if isinstance(value, dict) else enumerate(value):
             yield from leaves(item, (*keys, key))
@@ -24,7 +25,14 @@ def leaves(value: Any, keys: Keys = ()) -> Iterator[tuple[Keys, Any]]:
         yield keys, value
 
 
+def set_leaf(values: Any, keys: Keys, value: Any) -> None:
+    for key in keys[:-1]:
+        values = values[key]
+    values[keys[-1]] = value
+
+
 def locate(origins: Mapping[Keys, Origin], keys: Keys) -> Origin:
+    """Where a key was written or, if it was left out, the nearest key above it."""
     while keys not in origins:
         keys = keys[:-1]
     return origins[keys]

@@ -9,7 +9,7 @@ from typing import Any, Literal, Union, get_args, get_origin
 import attrs
 
 from registry.config.references import locate
-from registry.config.yaml_text import Keys, Origin
+from registry.config.yaml_text import Keys, Origin, scalar
 from registry.model.configs import NO_SPLIT
 from registry.model.errors import RegistryError
 
@@ -27,14 +27,17 @@ def unwrap(annotation: Any) -> tuple[Any, bool]:
 
 
 class Expansion:
-    """Writes shorthands out and gives scalars the type that their key asks for. `places` follows the keys' moves.
+    """Writes shorthands out and gives scalars the type that their key asks for.
 
-    A value of the wrong shape is passed on as it is, for the schema to refuse.
+    A value of the wrong shape is passed on as it is, for the schema to refuse. Writing a shorthand out moves a value
+    from its `old` keys to `new` ones, and `places` says where each new key was typed. `misread` holds, by its old keys,
+    each text that would lose its spelling as a number, such as `description: 1e10`.
     """
 
     def __init__(self, origins: dict[Keys, Origin]) -> None:
         self.origins = origins
         self.places: dict[Keys, Origin] = {}
+        self.misread: dict[Keys, str] = {}
 
     def expand(self, value: Any, annotation: Any, old: Keys = (), new: Keys = (), rules: Any = ()) -> Any:
         self.places[new] = locate(self.origins, old)
@@ -97,7 +100,11 @@ class Expansion:
     def _scalar(self, value: Any, kind: Any, old: Keys, rules: Any) -> Any:
         if kind is str and isinstance(value, int | float):
             typed = locate(self.origins, old).text
-            value = typed if typed and "${" not in typed else str(value)
+            if typed and "${" not in typed and typed != str(value):
+                self.misread[old] = typed
+            value = self.misread.get(old, str(value))
+        elif kind in (int, float, bool) and isinstance(value, str) and scalar(value) is not None:
+            value = scalar(value)  # Quotes change nothing where the key leaves no doubt.
         if not isinstance(value, str):
             return int(value) if kind is int and isinstance(value, float) and value.is_integer() else value
         if kind is int and re.fullmatch(r"[1-9][0-9]{0,2}(,[0-9]{3})+", value):

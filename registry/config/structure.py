@@ -9,7 +9,7 @@ from cattrs import Converter
 from jsonschema import Draft7Validator, ValidationError
 
 from registry.config.compose import compose
-from registry.config.references import leaves, locate
+from registry.config.references import leaves, locate, set_leaf
 from registry.config.schema import strict_schema
 from registry.config.shapes import Expansion
 from registry.config.yaml_text import Keys
@@ -50,6 +50,8 @@ def build(snapshot: Snapshot, ref: Ref, file: str, cls: type, overrides: Sequenc
     if located:
         origin, message, hint = min(located, key=lambda problem: problem[0][:2])
         raise RegistryError(message, origin.file, origin.line, hint)
+    for keys, text in expansion.misread.items():
+        set_leaf(composed.values, keys, text)
     places = {address(*keys): (origin.file, origin.line) for keys, origin in expansion.places.items()}
     return Entity(ref, config, composed.values, places, dict.fromkeys(composed.inputs, ""))
 

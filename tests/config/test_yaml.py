@@ -44,6 +44,30 @@ def test_a_key_takes_the_type_that_it_asks_for(ws):
     assert (found.lineage, found.rows, found.sha256, found.sources["books"].weight) == (("1e5",), 5190, HASH, 1.0)
 
 
+@pytest.mark.parametrize("typed", ["1e10", "5_000", "5.0e-06", "true"])
+def test_a_key_that_holds_text_shows_it_as_typed(ws, typed):
+    ws.write("conf/template/base.yaml", f"title: {typed}")
+    config = composed(ws, f"defaults: [{{/template@publish: base}}]\ndescription: {typed}\nlabels: [{typed}]").config
+    assert config == {"description": typed, "labels": [typed], "publish": {"title": typed}}
+
+
+def test_a_quoted_number_is_a_number_where_the_key_asks_for_one(ws):
+    ws.source("a")
+    ws.source("b")
+    found = composed(ws, """expect: {rows: "1200"}\nsources: {a: {weight: "3"}, b: {weight: '1.0'}}""")
+    assert (found.rows, found.sources["a"].weight) == (1200, 0.75)
+
+
+def test_a_no_break_space_in_text_is_text(ws):
+    text = "description: Note:\xa0five\xa0rows\nlabels:\n  - five\xa0rows\n  - '\xa0a'\nparams:\n  a\xa0b: |\n    \xa0c"
+    config = {
+        "description": "Note:\xa0five\xa0rows",
+        "labels": ["five\xa0rows", "\xa0a"],
+        "params": {"a\xa0b": "\xa0c"},
+    }
+    assert composed(ws, text).config == config
+
+
 @pytest.mark.parametrize("name", ["1.10", "8", "né", "a/b.c", "true", "a b", "[a,b]", "v1.yaml"])
 def test_any_name_is_found(ws, name):
     ws.write(f"conf/corpus/{name}.yaml", "expect: {rows: 7}")
@@ -85,7 +109,22 @@ ECHO = "params:\n  a0: xx\n" + "".join(f"  a{n}: ${{params.a{n - 1}}}${{params.a
         ("params:\n  a: ${params.b}\n  b: ${params.a}", None, "circle"),
         ("hydra:\n  searchpath: [pkg://this]", 1, "unknown key"),
         ("labels: !!python/object/apply:os.getpid []", 1, "plain data"),
-        ("labels: a\n\tdescription: b", 2, "not valid YAML"),
+        ("labels: a\n\tdescription: b", 2, "with a tab"),
+        ("rows:\n\tid: id", 2, "with a tab"),
+        ("labels: a\ndescription: a: b", 2, "not valid YAML"),
+        ("```yaml\nlabels: a\n```", 1, "code fence"),
+        ("description:\xa0x\n\nfiles: [a]", 1, "no-break"),
+        ("labels: a\ndescription:\xa0x\nfiles: [a]", 2, "no-break"),
+        ("labels: a\ndescription:\xa0x", 2, "no-break"),
+        ("description:\xa0x", 1, "no-break"),
+        ("description\xa0: x", 1, "no-break"),
+        ("params:\n\xa0\xa0seed: 1", 2, "no-break"),
+        ("params:\n  \u200bseed: 1", 2, "invisible"),
+        ("params:\n  seed:\xa01", 2, "no-break"),
+        ("labels:\n  -\xa0draft", 2, "no-break"),
+        ("labels: [a,\xa0b]", 1, "no-break"),
+        ("rows: {id:\xa0id}", 1, "no-break"),
+        ("expect:\n  rows: '12 rows'", 2, "whole number"),
         ("- a\n- b", 1, "key: value"),
         ("publish:\n  documents: [../README.md]", 2, "`..`"),
         ("change: {added: 1}", 1, "parent"),
