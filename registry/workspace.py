@@ -1,11 +1,11 @@
-"""The public object."""
+"""`Workspace`, the Python API: one method for each command."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from os import PathLike, fspath
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar
 
 from registry.context.command import Context, Options
 from registry.model.errors import RegistryError
@@ -35,6 +35,8 @@ if TYPE_CHECKING:
 
 PathName = str | PathLike[str]
 Names = str | Sequence[str]
+Rest = ParamSpec("Rest")
+Result = TypeVar("Result")
 
 
 class Workspace:
@@ -59,6 +61,12 @@ class Workspace:
     def _context(self) -> Context:
         return Context(self._options, Cache.of_user())
 
+    def _run(
+        self, verb: Callable[Concatenate[Context, Rest], Result], *rest: Rest.args, **named: Rest.kwargs
+    ) -> Result:
+        with self._context() as context:
+            return verb(context, *rest, **named)
+
     def init(self) -> Started:
         """Starts a workspace in this very folder."""
         from registry.ops.init.workspace import init
@@ -82,45 +90,39 @@ class Workspace:
         from registry.ops.add.from_hashes import take_in
 
         described = _listed(files), _listed(parent), id, _listed(source), license, source_field
-        with self._context() as context:
-            return (
-                add(context, name, *described) if from_ is None else take_in(context, name, fspath(from_), *described)
-            )
+        if from_ is None:
+            return self._run(add, name, *described)
+        return self._run(take_in, name, fspath(from_), *described)
 
     def resolve(self, subject: str, overrides: Names = ()) -> Resolution:
         """The composed record. Overrides, as in `corpus.params.seed=1`, are a preview."""
         from registry.ops.resolve import resolve
 
-        with self._context() as context:
-            return resolve(context, subject, _listed(overrides))
+        return self._run(resolve, subject, _listed(overrides))
 
     def list(self) -> Overview:
         """Every corpus and run."""
         from registry.ops.list import overview
 
-        with self._context() as context:
-            return overview(context)
+        return self._run(overview)
 
     def lineage(self, subject: str | None = None) -> GraphView:
         """A subject's ancestors and descendants, or the whole graph."""
         from registry.ops.lineage import lineage
 
-        with self._context() as context:
-            return lineage(context, subject)
+        return self._run(lineage, subject)
 
     def which(self, file_or_hash: PathName) -> Identified:
         """Where a file, a sha256 or a prefix of one is recorded."""
         from registry.ops.which import which
 
-        with self._context() as context:
-            return which(context, str(file_or_hash))
+        return self._run(which, str(file_or_hash))
 
     def impact(self, source: str | None = None, *, row: str | int | None = None) -> Impact:
         """The corpora, runs and releases that hold a source or a row."""
         from registry.ops.impact import impact
 
-        with self._context() as context:
-            return impact(context, source, None if row is None else str(row))
+        return self._run(impact, source, None if row is None else str(row))
 
     def stamp(self, subject: str, *, replace: bool = False) -> Stamp | SourceStamp:
         """Measures a corpus or a run, or asks the Hub about a source, and writes its manifest."""
@@ -139,8 +141,7 @@ class Workspace:
         """
         from registry.ops.launch import launch
 
-        with self._context() as context:
-            return launch(context, str(run), config, corpus, _listed(ignore), replace)
+        return self._run(launch, str(run), config, corpus, _listed(ignore), replace)
 
     def verify(
         self,
@@ -177,8 +178,7 @@ class Workspace:
         """Two versions, two runs, or two plain files with no workspace."""
         from registry.ops.diff import diff
 
-        with self._context() as context:
-            return diff(context, str(old), str(new), id, examples, reveal)
+        return self._run(diff, str(old), str(new), id, examples, reveal)
 
     def changed_rows(
         self, old: PathName, new: PathName, *, id: str | None = None, reveal: bool = False
@@ -201,22 +201,19 @@ class Workspace:
         """Measures and records the overlap with benchmarks: those named, or else the policy's."""
         from registry.ops.scan import scan
 
-        with self._context() as context:
-            return scan(context, subject, _listed(benchmark), accept, accept_from, reveal)
+        return self._run(scan, subject, _listed(benchmark), accept, accept_from, reveal)
 
     def attest(self, subject: str, name: str) -> Attested:
         """Runs the policy's command of that name, and records how it ended."""
         from registry.ops.attest import attest
 
-        with self._context() as context:
-            return attest(context, subject, name)
+        return self._run(attest, subject, name)
 
     def card(self, subject: str, *, front_matter: bool = False) -> Card:
         """Creates the card, or refreshes its marked blocks."""
         from registry.ops.card import card
 
-        with self._context() as context:
-            return card(context, subject, front_matter)
+        return self._run(card, subject, front_matter)
 
     def check(
         self, subject: str, *, only: Names = (), skip: Names = (), records_only: bool = False, trust: str | None = None
@@ -224,15 +221,13 @@ class Workspace:
         """All findings at once. `trust` is the git revision that supplies the policy, signers and validators."""
         from registry.ops.check import check
 
-        with self._context() as context:
-            return check(context, subject, _listed(only), _listed(skip), records_only, trust)
+        return self._run(check, subject, _listed(only), _listed(skip), records_only, trust)
 
     def formatted(self, report: Report, format: str) -> str:
         """A report as `markdown`, `github`, `junit` or `sarif`, with paths from the repository's root."""
         from registry.ops.check import formatted
 
-        with self._context() as context:
-            return formatted(context, report, format)
+        return self._run(formatted, report, format)
 
     def signoff(
         self,
@@ -246,8 +241,7 @@ class Workspace:
         """`confirm` is shown what needs reading. Without it, the call itself is the yes."""
         from registry.ops.signoff import signoff
 
-        with self._context() as context:
-            return signoff(context, subject, None if key is None else Path(key).absolute(), name, records_only, confirm)
+        return self._run(signoff, subject, None if key is None else Path(key).absolute(), name, records_only, confirm)
 
     def release(self, subject: str, *, trust: str | None = None) -> Released:
         """Runs every check on the bytes, with no cache. Raises `Blocked`, which holds the report, if one blocks."""
@@ -260,22 +254,19 @@ class Workspace:
         """Ends a release, and voids its sign-offs."""
         from registry.ops.withdraw import withdraw
 
-        with self._context() as context:
-            return withdraw(context, subject, reason)
+        return self._run(withdraw, subject, reason)
 
     def site(self, output: PathName) -> Site:
         """Writes static pages from the records alone, into a folder that is new, empty or an earlier site."""
         from registry.ops.export.site import site
 
-        with self._context() as context:
-            return site(context, Path(output))
+        return self._run(site, Path(output))
 
     def export(self, subject: str, *, to: str) -> Export:
         """A corpus or a run as `croissant`, `cyclonedx`, `intoto` or `sha256sums`, with what is missing from it."""
         from registry.ops.export.document import export
 
-        with self._context() as context:
-            return export(context, subject, to)
+        return self._run(export, subject, to)
 
     def names(self, *kinds: str) -> tuple[str, ...]:
         """Each entity of these kinds as `KIND=NAME`, without reading any config."""

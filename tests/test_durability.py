@@ -13,7 +13,7 @@ import pytest
 from builder import Builder, rows
 from faults import PROCESSES, Child, files_limited_to, killed_at, unprivileged, waiting_for
 
-from registry.ledger.record import unseal
+from registry.ledger.record import checked_values
 
 KILLS = int(os.environ.get("REGISTRY_TEST_KILLS", "2"))
 QUESTION = "Which of the many moons that circle the planet Saturn is the largest one, and who first saw it?"
@@ -74,7 +74,7 @@ class Stage:
         assert self.before.keys() <= left.keys()
         for path, content in left.items():
             if path.startswith("manifests/"):
-                unseal(content, path)
+                checked_values(content, path)
             if path in self.before or "/events/" not in path:
                 assert content in (self.before.get(path), self.after[path]), path
         finished, half = timeless(left) == timeless(self.after), left != self.before

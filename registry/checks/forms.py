@@ -6,7 +6,7 @@ from registry.checks.evidence import Evidence
 from registry.forms import sections
 from registry.forms.answers import Blank, as_yaml, strays
 from registry.forms.summary import summary
-from registry.forms.table import Form, forms
+from registry.forms.table import BundledForm, forms
 from registry.forms.training import Training
 from registry.model.findings import Finding
 from registry.model.subject import Subject
@@ -32,7 +32,7 @@ def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
         yield from found or [Finding("pass", f"{name}: required fields present", name, examined).at(place)]
 
 
-def _sections(name: str, form: Form, subject: Subject, evidence: Evidence) -> Iterator[Finding]:
+def _sections(name: str, form: BundledForm, subject: Subject, evidence: Evidence) -> Iterator[Finding]:
     paths = subject.releasable.publish.documents
     documents = [evidence.documents.parsed(path) for path in paths] if form.sections else []
     written = sections.written(form.sections, documents)
@@ -59,7 +59,7 @@ def _unfinished(message: str, id: str, sentences: Sequence[Sentence], mend: str)
     return Finding("fail", message, id, mend=mend, details=details).at((sentences[0].file, sentences[0].line))
 
 
-def _summary(name: str, form: Form, data: Training, evidence: Evidence) -> Iterator[Finding]:
+def _summary(name: str, form: BundledForm, data: Training, evidence: Evidence) -> Iterator[Finding]:
     if form.template is None:
         return
     made = summary(form.template, data)

@@ -1,1 +1,1 @@
-"""Parse, call the workspace, render."""
+"""The command line: it parses arguments, calls the workspace, and prints the result."""

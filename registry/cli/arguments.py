@@ -29,7 +29,7 @@ def subject(name: str = "subject", kinds: Sequence[str] = ("corpus", "run"), **m
 
 
 def no_previews(function: Any) -> Any:
-    """For commands that write or gate."""
+    """Refuses extra arguments, and explains that a command that writes or gates takes no Hydra overrides."""
 
     def refuse(context: click.Context, parameter: Any, extra: tuple[str, ...]) -> None:
         if extra and not context.resilient_parsing:

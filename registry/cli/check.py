@@ -1,4 +1,4 @@
-"""`check` and `verify`."""
+"""The `check` and `verify` commands."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -48,11 +48,11 @@ def check(
 
     It exits 0 only if `release` would, over the checks run. It writes nothing.
     """
-    look = partial(session.workspace.check, only=_names(only), skip=_names(skip), records_only=records_only)
-    _answer(session, lambda: look(subject, trust=trust), format, verbose)
+    make_report = partial(session.workspace.check, only=_names(only), skip=_names(skip), records_only=records_only)
+    _answer(session, lambda: make_report(subject, trust=trust), format, verbose)
 
 
-def _answer(session: Session, look: Callable[[], Report], format: str, verbose: bool) -> None:
+def _answer(session: Session, make_report: Callable[[], Report], format: str, verbose: bool) -> None:
     if session.json and format != "text":
         raise click.UsageError("Give --json or --format, not both.")
 
@@ -63,7 +63,7 @@ def _answer(session: Session, look: Callable[[], Report], format: str, verbose: 
             screen.document(session.workspace.formatted(report, format))
 
     try:
-        report = look()
+        report = make_report()
     except RegistryError as error:
         if format != "text":  # CI would show an empty report as a clean one.
             show(Report(None, False, (CouldNotLook.because(error, check="registry"),)))
@@ -100,7 +100,5 @@ def verify(
 
     With no subject, the whole workspace.
     """
-    if subject and record:
-        raise click.UsageError("A release record names its own subject. Give one or the other.")
-    look = partial(session.workspace.verify, records_only=records_only, record=record, signers=signers)
-    _answer(session, lambda: look(subject, upstream=upstream), format, verbose=True)
+    make_report = partial(session.workspace.verify, records_only=records_only, record=record, signers=signers)
+    _answer(session, lambda: make_report(subject, upstream=upstream), format, verbose=True)

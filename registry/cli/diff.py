@@ -1,4 +1,4 @@
-"""`diff`."""
+"""The `diff` command."""
 
 import sys
 from contextlib import nullcontext

@@ -1,4 +1,4 @@
-"""`list`."""
+"""The `list` command."""
 
 from collections.abc import Mapping, Sequence
 

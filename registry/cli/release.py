@@ -1,4 +1,4 @@
-"""`attest`, `card`, `signoff`, `release` and `withdraw`."""
+"""The commands around a release: `attest`, `card`, `signoff`, `release` and `withdraw`."""
 
 import sys
 from contextlib import redirect_stdout

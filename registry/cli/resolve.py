@@ -1,4 +1,4 @@
-"""`resolve`."""
+"""The `resolve` command."""
 
 import json
 from collections import Counter
@@ -71,15 +71,11 @@ def _corpora(found: Resolution) -> Facts:
 def _history(found: Resolution) -> Facts:
     yield "lineage", some(found.lineage, MOST_LISTED)
     if found.change:
-        basis = change_basis(found.change)
-        yield "change", f"{change_in_words(found.change)}  ({basis})"
+        yield "change", f"{change_in_words(found.change)}  ({change_basis(found.change)})"
     yield "runs", some(found.runs, MOST_LISTED)
     yield "generators", some(found.generators, MOST_LISTED)
     params = flat(found.config.get("params"))
-    yield (
-        "params",
-        some((f"{key}={value if isinstance(value, str) else json.dumps(value)}" for key, value in params), 4),
-    )
+    yield "params", some((f"{key}={one if isinstance(one, str) else json.dumps(one)}" for key, one in params), 4)
 
 
 def _obligations(found: Resolution) -> Facts:

@@ -1,4 +1,4 @@
-"""`scan`."""
+"""The `scan` command."""
 
 import os
 from collections.abc import Iterator

@@ -44,7 +44,7 @@ def dim(text: str) -> Span:
 
 
 def tinted(word: str, text: str | None = None) -> Span:
-    """In the colour of a status."""
+    """`text`, or else `word` itself, in the colour of the status that `word` names."""
     return Span(word if text is None else text, {"fg": COLOURS.get(word)})
 
 
@@ -75,11 +75,12 @@ def note(text: str) -> None:
 
 
 def facts(labelled: Iterable[tuple[str, Cell]]) -> None:
-    """Those that have a value."""
+    """Prints a table of labels and values, without the labels that have no value."""
     table([dim(label), value] for label, value in labelled if value)
 
 
 def _edge() -> int:
+    """The width to print within, which has no limit unless the output is a terminal."""
     return shutil.get_terminal_size().columns if sys.stdout.isatty() else sys.maxsize
 
 
@@ -117,7 +118,7 @@ def table(rows: Iterable[Sequence[Cell]], indent: int = 0) -> None:
 
 
 def _narrowed(columns: list[list[str]], room: int) -> list[int]:
-    """The widest column gives up what is needed, if its words allow that."""
+    """The columns' widths. To fit `room` the widest is narrowed, unless that would cut one of its words."""
     widths = [max(map(len, texts), default=0) for texts in columns]
     if (excess := sum(width + 2 for width in widths if width) - room) > 0 and widths:
         widest = widths.index(max(widths))

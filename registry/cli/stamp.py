@@ -1,4 +1,4 @@
-"""`stamp`."""
+"""The `stamp` command."""
 
 from typing import TYPE_CHECKING
 
@@ -32,8 +32,7 @@ def stamp(session: Session, subject: str, replace: bool) -> None:
     Stamping a run first verifies every byte of its corpora, so it guards a launch.
     Stamping a source records its Hugging Face repository as it stands.
     """
-    found = session.workspace.stamp(subject, replace=replace)
-    session.answer(found, render)
+    session.answer(session.workspace.stamp(subject, replace=replace), render)
 
 
 def render(found: "Stamp | SourceStamp") -> None:

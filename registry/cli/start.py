@@ -1,4 +1,4 @@
-"""`init` and `add`."""
+"""The `init` and `add` commands, which start a workspace and a corpus."""
 
 from pathlib import Path
 from typing import Any

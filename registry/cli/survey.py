@@ -1,4 +1,4 @@
-"""`lineage`, `which` and `impact`."""
+"""The `lineage`, `which` and `impact` commands, which look across the whole workspace."""
 
 from collections.abc import Iterator
 
@@ -39,15 +39,15 @@ def _branches(view: GraphView) -> Iterator[list[Cell]]:
     shown = {node.id for node in view.nodes}
     under = {node.id: next((link for link in node.links if link in shown), None) for node in view.nodes}
     below: dict[str | None, list[Node]] = {}
-    weight = dict.fromkeys(shown, 0)
+    descendants = dict.fromkeys(shown, 0)
     for node in reversed(view.nodes):
         below.setdefault(under[node.id], []).insert(0, node)
         if (parent := under[node.id]) and node.kind == "corpus":
-            weight[parent] += weight[node.id] + 1
+            descendants[parent] += descendants[node.id] + 1
     stack = [(node, "", "") for node in reversed(below.get(None, []))]
     while stack:
         node, lead, margin = stack.pop()
-        children = sorted(below.get(node.id, []), key=lambda one: (one.kind == "corpus", weight[one.id]))
+        children = sorted(below.get(node.id, []), key=lambda one: (one.kind == "corpus", descendants[one.id]))
         if children:
             last = children.pop()
             stack.append((last, margin, margin) if last.kind == "corpus" else (last, f"{margin}└─", f"{margin}  "))

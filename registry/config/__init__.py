@@ -1,1 +1,1 @@
-"""YAML, then Hydra, then JSON Schema, then cattrs."""
+"""Reading configs: YAML is parsed, composed by Hydra, checked against a JSON Schema, and made into records."""

@@ -30,6 +30,7 @@ class Catalog:
         self._written = False
 
     def names(self, kind: str) -> dict[str, list[str]]:
+        """The files of each entity of this kind, by its name. More than one file is an error when it is read."""
         if kind not in self._files:
             self._files[kind] = {}
             for path in self.snapshot.under(f"conf/{kind}"):
@@ -99,14 +100,14 @@ class Catalog:
             self.cache.trim()
 
     def _hash(self, path: str) -> str:
-        """Empty for a file that is absent, since an optional fragment can appear later."""
+        """A file's hash. It is empty for a file that is absent, since an optional fragment can appear later."""
         content = self.snapshot.read(path)
         return "" if content is None else xxh3_128_hexdigest(content)
 
 
 @cache
 def _code_hash() -> str:
-    """What is cached depends on the code that made it."""
+    """A hash of the code that reads configs, so that an upgrade does not use what the old code cached."""
     modules = [f"config/{name}" for name in sorted(os.listdir(_PACKAGE / "config")) if name.endswith(".py")]
     paths = [*modules, "model/configs.py", "model/limits.py"]
     return xxh3_128_hexdigest(b"".join((_PACKAGE / path).read_bytes() for path in paths))

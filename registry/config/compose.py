@@ -32,14 +32,16 @@ OVERRIDE = "the command line"
 
 
 class Composed(NamedTuple):
-    """`inputs` are all the files that were looked for, found or not."""
+    """A config's values, and where each was typed. `inputs` are all the files that were looked for, found or not."""
 
     values: dict[str, Any]
     origins: dict[Keys, Origin]
     inputs: list[str]
 
 
-class _Source(ConfigSource):
+class _SnapshotSource(ConfigSource):
+    """Lets Hydra read configs from a snapshot, and refuses a defaults list that reaches where it may not."""
+
     def __init__(self, snapshot: Snapshot, file: str) -> None:
         super().__init__("registry", "workspace://conf")
         self.snapshot, self.file = snapshot, file
@@ -86,7 +88,9 @@ class _Source(ConfigSource):
 
     def _refuse_defaults(self, parsed: Parsed, file: str, text: str) -> None:
         if re.search("_global_|_group_|_name_", _package(text) or ""):
-            raise RegistryError(_ELSEWHERE, file, 1, "Remove the `# @package` line, and name the key in `defaults`.")
+            raise RegistryError(
+                _REACHES_OUTSIDE, file, 1, "Remove the `# @package` line, and name the key in `defaults`."
+            )
         defaults = parsed.values.get("defaults") or []
         if not isinstance(defaults, list):
             raise RegistryError("`defaults` must be a list", *parsed.origins["defaults",][:2])
@@ -104,7 +108,7 @@ class _Source(ConfigSource):
         stem = re.sub(r"\.ya?ml$", "", path).removeprefix("conf/")
         kind = stem.partition("/")[0]
         if re.search(r"_global_|_group_|_name_|\.\.|\\|//|/\./", f"{group} {option} {path}"):
-            raise RegistryError(_ELSEWHERE, *origin[:2])
+            raise RegistryError(_REACHES_OUTSIDE, *origin[:2])
         if kind.lower() in KINDS:
             message = f"`defaults` cannot take in {kind} {stem.partition('/')[2]}: it would hand down its hashes"
             hint = "Use `parent` for lineage. Keep shared keys in a group of their own, as in `- /layout@rows: chat`."
@@ -117,11 +121,11 @@ class _Source(ConfigSource):
         return [path.rpartition("/")[2].rpartition(".")[0] for path in self.snapshot.under(f"conf/{config_path}")]
 
 
-_ELSEWHERE = "a fragment cannot reach outside its entity: `_global_`, `_group_` and `..` are not allowed"
+_REACHES_OUTSIDE = "a fragment cannot reach outside its entity: `_global_`, `_group_` and `..` are not allowed"
 
 
 class _Repository(ConfigRepository):
-    def __init__(self, source: _Source) -> None:
+    def __init__(self, source: _SnapshotSource) -> None:
         self.sources = [source]
 
 
@@ -132,7 +136,7 @@ def _package(text: str) -> str | None:
 
 @contextmanager
 def _host_untouched() -> Iterator[None]:
-    """Hydra 1.3 fixes its version base when it is first asked for it."""
+    """Restores Hydra's global version base, which 1.3 sets when it is first read, for the trainer that hosts us."""
     state: Callable[[], Any] | None = getattr(getattr(version, "VersionBase", None), "instance", None)
     before = state and vars(state()).copy()
     try:
@@ -144,8 +148,8 @@ def _host_untouched() -> Iterator[None]:
 
 
 def compose(snapshot: Snapshot, file: str, overrides: Sequence[str] = ()) -> Composed:
-    """`overrides` are in Hydra's grammar, with keys relative to the entity."""
-    source = _Source(snapshot, file)
+    """The config in `file`, with its fragments and references. `overrides` name keys relative to the entity."""
+    source = _SnapshotSource(snapshot, file)
     origins: dict[Keys, Origin] = {}
     config = OmegaConf.create()
     try:
@@ -175,7 +179,7 @@ def compose(snapshot: Snapshot, file: str, overrides: Sequence[str] = ()) -> Com
     return Composed(values, origins, list(dict.fromkeys(source.inputs)))
 
 
-def _defaults_line(source: _Source) -> int:
+def _defaults_line(source: _SnapshotSource) -> int:
     return references.locate(source.parsed[ENTITY].origins, ("defaults",)).line if source.parsed else 1
 
 
@@ -187,7 +191,7 @@ def _parse(overrides: Sequence[str]) -> list[Override]:
     for override in overrides:
         references.refuse_resolvers({"override": override}, {(): Origin(OVERRIDE, 0)})
         if ".." in override.partition("=")[0] or re.search(r"(^|[=/])\.\.(/|$)", override):
-            raise RegistryError(_ELSEWHERE, OVERRIDE)
+            raise RegistryError(_REACHES_OUTSIDE, OVERRIDE)
     try:
         parsed = OverridesParser.create().parse_overrides(list(overrides))
     except HydraException as error:
@@ -199,7 +203,7 @@ def _parse(overrides: Sequence[str]) -> list[Override]:
 
 
 def _apply(override: Override, config: Any, origins: dict[Keys, Origin]) -> None:
-    """Any key may be set without `+`, because the schema refuses the ones that do not exist."""
+    """Applies one override. Any key may be set without `+`, because the schema refuses the ones that do not exist."""
     path = override.key_or_group
     keys: Keys = tuple(int(key) if key.isdecimal() else key for key in path.split("."))
     if override.is_delete():

@@ -1,4 +1,4 @@
-"""Reading from the trainer that hosts us. No resolver is called, and its Hydra is left as it was."""
+"""Reads the config of the trainer that calls `launch`. No resolver is called, and its Hydra is left as it was."""
 
 import math
 import os
@@ -36,7 +36,7 @@ def unresolved(config: Any, ignore: Sequence[str]) -> dict[str, Any]:
             return IGNORED
         if len(keys) > limits.CONFIG_DEPTH:
             raise RegistryError(f"the trainer's config is nested deeper than the limit, {limits.CONFIG_DEPTH} levels")
-        value = _opened(value)
+        value = _as_container(value)
         if isinstance(value, Mapping):
             # Hydra's own node describes the process: its overrides, folders and environment.
             return {str(key): plain(item, (*keys, str(key))) for key, item in value.items() if keys or key != "hydra"}
@@ -44,24 +44,24 @@ def unresolved(config: Any, ignore: Sequence[str]) -> dict[str, Any]:
             return [plain(item, (*keys, str(index))) for index, item in enumerate(value)]
         return _scalar(value, name)
 
-    if not isinstance(_opened(config), Mapping):
+    if not isinstance(_as_container(config), Mapping):
         raise RegistryError(f"the trainer's config is a {type(config).__name__}", hint="Pass Hydra's config or a dict.")
     values: dict[str, Any] = plain(config, ())
     return values
 
 
-def _opened(value: Any) -> Any:
+def _as_container(value: Any) -> Any:
     if isinstance(value, DictConfig | ListConfig):
         opened = OmegaConf.to_container(value, resolve=False)
         if value._get_parent() is not None:
-            _refuse_outside(opened)
+            _refuse_outside_references(opened)
         return opened
     if is_dataclass(value):
         return {field.name: getattr(value, field.name) for field in fields(value)}
     return vars(value) if isinstance(value, Namespace) else value
 
 
-def _refuse_outside(part: Any) -> None:
+def _refuse_outside_references(part: Any) -> None:
     for keys, value in leaves(part):
         for found in REFERENCE.finditer(value) if isinstance(value, str) else ():
             if not 0 < len(found[1]) <= len(keys):

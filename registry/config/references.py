@@ -44,6 +44,7 @@ def _references(value: Any) -> list[re.Match[str]]:
 
 
 def refuse_resolvers(values: Any, origins: Mapping[Keys, Origin]) -> None:
+    """Refuses any `${...}` but a plain reference to a key: a resolver could read the environment or run code."""
     room = limits.CONFIG_REFERRING_BYTES
     for keys, value in leaves(values):
         if isinstance(value, str) and "${" in value and (room := room - len(value)) < 0:
@@ -56,7 +57,7 @@ def refuse_resolvers(values: Any, origins: Mapping[Keys, Origin]) -> None:
 
 
 def refuse_expansion(values: dict[str, Any], origins: Mapping[Keys, Origin]) -> None:
-    """Sizes the result without building it. A reference that leads nowhere, or in a circle, is named."""
+    """Refuses references that lead nowhere, go in a circle or expand past the limits, without expanding them."""
     sizes: dict[Keys, tuple[int, int]] = {}
 
     def size(keys: Keys, value: Any, path: tuple[Keys, ...]) -> tuple[int, int]:

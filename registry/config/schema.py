@@ -16,12 +16,12 @@ _REFERENCE = {"type": "string", "pattern": r"\$\{|^\?\?\?$|^[0-9][0-9,_]*$"}
 
 
 def strict_schema(cls: type) -> Schema:
-    """For a composed config whose shorthands are written out."""
+    """The schema that a composed config must meet once its shorthands are written out."""
     return _schema(cls, {}, as_typed=False)
 
 
 def editor_schemas() -> dict[str, str]:
-    """For files as people type them, by path: with shorthands, references and a defaults list."""
+    """The schemas that editors read, by path. They allow shorthands, references and a defaults list."""
     published = {}
     for kind, cls in CLASSES.items():
         schema = _schema(cls, {}, as_typed=True)

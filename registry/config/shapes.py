@@ -1,4 +1,4 @@
-"""What the config classes' types say: the shorthands that each allows, written out in full."""
+"""Writes out the shorthands that a config may use, such as one value for a list, by the config classes' types."""
 
 import posixpath
 import re

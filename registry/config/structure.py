@@ -1,4 +1,4 @@
-"""From a composed config to a frozen record: the schema first, then strict cattrs, then what types cannot say."""
+"""From a composed config to a frozen record, checked by the schema and then by the rules that no schema can state."""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -39,14 +39,16 @@ _WANTED: dict[str, Callable[[Any], str]] = {
 
 
 def build(snapshot: Snapshot, ref: Ref, file: str, cls: type, overrides: Sequence[str] = ()) -> Entity[Any]:
-    """The entity's `inputs` have no hashes yet."""
+    """Composes and checks one config. The entity's `inputs` have no hashes yet: the catalog adds them."""
     composed = compose(snapshot, file, overrides)
     expansion = Expansion(composed.origins)
     values = expansion.expand(composed.values, cls)
     problems = [_explain(error) for error in _validator(cls).iter_errors(values)]
-    problems = problems or list(_leaks(values))
+    problems = problems or list(_leaking_urls(values))
     config = None if problems else _CONVERTER.structure(values, cls)
-    located = [(locate(expansion.places, keys), message, hint) for keys, message, hint in problems or _breaches(config)]
+    located = [
+        (locate(expansion.places, keys), message, hint) for keys, message, hint in problems or _broken_rules(config)
+    ]
     if located:
         origin, message, hint = min(located, key=lambda problem: problem[0][:2])
         raise RegistryError(message, origin.file, origin.line, hint)
@@ -83,8 +85,8 @@ def _explain(error: ValidationError) -> Problem:
     return keys, f"`{name}` must be {wanted}, not {'nothing' if instance is None else repr(instance)[:80]}", quote
 
 
-def _leaks(values: dict[str, Any]) -> Iterator[Problem]:
-    """These keys go into records and cards as they are. The message does not repeat the value."""
+def _leaking_urls(values: dict[str, Any]) -> Iterator[Problem]:
+    """Credentials and local paths in keys that go into records and cards. The message does not repeat the value."""
     for keys, value in leaves({key: one for key, one in values.items() if key not in ("files", "params")}):
         if isinstance(value, str) and keys[-1] in ("url", "repo", "path"):
             if re.search(r"https?://[^/?\s]*@|://[^/?\s]*:[^/?\s]*@", value):
@@ -95,7 +97,7 @@ def _leaks(values: dict[str, Any]) -> Iterator[Problem]:
                 yield keys, f"`{keys[0]}` has a URL with a query, and it would be recorded", "Take the query out."
 
 
-def _breaches(config: Any) -> Iterator[Problem]:
+def _broken_rules(config: Any) -> Iterator[Problem]:
     for keys, path in _workspace_paths(config):
         if re.match(r"/|(.*/)?\.\.(/|$)|[A-Za-z]:|.*[\\\x00-\x1f]", path):
             yield keys, f"{path} must be a plain relative path, with no `..`", "Write it like cards/v8.md."

@@ -28,7 +28,10 @@ class Named(Protocol):
 
 @frozen
 class Blank:
-    """`shape` stands for the value in YAML, and is itself no answer. `fault` says what is wrong with the one given."""
+    """A question that a config leaves open, or answers wrongly.
+
+    `shape` stands for the value in YAML, as in `YYYY-MM-DD`. `fault` says what is wrong with the answer given.
+    """
 
     owner: Ref
     keys: tuple[str, ...]
@@ -44,7 +47,7 @@ class Blank:
 
 
 class Sheet:
-    """The questions put about one subject. `owner` is whose config answers: the subject's when left out."""
+    """Looks up answers about one subject, and notes each blank. `owner` is whose config answers, if not its own."""
 
     def __init__(self, subject: Subject) -> None:
         self.subject = subject
@@ -59,7 +62,7 @@ class Sheet:
         self._blanks[blank.owner, blank.key, ask] = blank
 
     def stated(self, ask: str, owner: Subject, key: str) -> Any:
-        """The value of a dotted config key, or None."""
+        """The value of a dotted config key. If it has none, a blank is noted with the question `ask`."""
         value = reduce(getattr, key.split("."), owner.config)
         if not value or (isinstance(value, str) and is_placeholder(value)):
             self.note(owner, key.split("."), ask, _SHAPES["date"] if key.endswith("date") else "TEXT")
@@ -72,7 +75,7 @@ class Sheet:
     def answer(
         self, key: str, owner: Subject | None = None, default: Answer | None = None, shown_by: Sequence[Named] = ()
     ) -> Answer | None:
-        """A person may replace a `default`. What is `shown_by` parts of the lineage is "yes", whatever they say."""
+        """The answer given, or else `default`. If parts of the lineage are in `shown_by`, it is always yes."""
         owner, question = owner or self.subject, questions()[key]
         given, found = self.given(key, owner), answer_of(owner, key)
 
@@ -91,7 +94,7 @@ class Sheet:
 
 
 def answer_of(owner: Subject, key: str) -> Answer | None:
-    """None where there is no answer that fits the question."""
+    """The answer in a config, tidied, or None if there is none that fits the question."""
     question, value = questions()[key], _answers(owner).get(key)
     values = value if isinstance(value, list) else [value]
     if not values or not all(isinstance(one, str | int | float) for one in values):
@@ -122,7 +125,7 @@ def _is_a(type: str, text: str) -> bool:
 
 
 def strays(owners: Iterable[Subject]) -> Iterator[tuple[Subject, tuple[str, ...], str]]:
-    """Each answer to no question, with a hint."""
+    """The keys under `answers` that answer no question, each with a hint."""
     for owner in {one.ref: one for one in owners}.values():
         other = "release" if owner.kind == "source" else "source"
         known = [key for key, question in questions().items() if question.of != other]
@@ -134,7 +137,7 @@ def strays(owners: Iterable[Subject]) -> Iterator[tuple[Subject, tuple[str, ...]
 
 
 def as_yaml(blanks: Iterable[Blank]) -> str:
-    """The lines to add to one config."""
+    """The YAML lines that would fill these blanks of one config."""
     lines: dict[tuple[str, ...], str] = {}
     for blank in sorted(blanks, key=lambda one: (one.keys[:1], len(one.keys))):
         for depth, key in enumerate(blank.keys):

@@ -5,29 +5,30 @@ from registry.model.subject import Subject
 from registry.model.words import change_in_words
 
 
-def _public(subject: Subject) -> object:
+def _public_keys(subject: Subject) -> object:
+    """Where its title, creator and licence are: at the top of a source's config, and else under `publish`."""
     return subject.config if subject.kind == "source" else subject.releasable.publish
 
 
 def title(subject: Subject) -> str:
-    return getattr(_public(subject), "title", None) or subject.name
+    return getattr(_public_keys(subject), "title", None) or subject.name
 
 
 def creator(subject: Subject) -> str | None:
-    return getattr(_public(subject), "creator", None)
+    return getattr(_public_keys(subject), "creator", None)
 
 
 def license(subject: Subject) -> str | None:
-    return getattr(_public(subject), "license", None)
+    return getattr(_public_keys(subject), "license", None)
 
 
 def version(subject: Subject) -> str | None:
-    return getattr(_public(subject), "revision" if subject.kind == "source" else "version", None)
+    return getattr(_public_keys(subject), "revision" if subject.kind == "source" else "version", None)
 
 
 def url(subject: Subject) -> str | None:
-    """Only an address on the web, and without its credentials."""
-    given = getattr(_public(subject), "url", None) or ""
+    """Its address on the web, without credentials. Any other kind of address gives None."""
+    given = getattr(_public_keys(subject), "url", None) or ""
     scheme, _, rest = given.partition("://")
     if scheme.lower() in ("http", "https"):
         host, slash, path = rest.partition("/")

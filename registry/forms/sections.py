@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from attrs import frozen
 
 from registry.forms.placeholders import LEFT_OVER, is_placeholder
-from registry.forms.table import Section
+from registry.forms.table import FormSection
 from registry.text.sentences import Document, Sentence
 from registry.text.visible import HIDDEN, STYLED
 
@@ -17,8 +17,8 @@ _PROMPT = re.compile(r"\?\W*$|^(please|if (so|not)\b.*\bplease)\b", re.IGNORECAS
 
 
 @frozen
-class Written:
-    """`heading` is the section's first, and `sentences` are all those under any of its headings."""
+class SectionText:
+    """What stands in a section: its first `heading`, and the `sentences` under any of its headings."""
 
     heading: Sentence
     sentences: tuple[Sentence, ...]
@@ -35,37 +35,41 @@ class Written:
 
 
 def shown(document: Document) -> list[Sentence]:
+    """The sentences that a reader of the rendered document sees."""
     return [one for one in document.sentences if not one.veils & {HIDDEN, STYLED}]
 
 
-def written(sections: Sequence[Section], documents: Iterable[Document]) -> dict[Section, Written]:
-    found: dict[Section, list[Sentence]] = {}
+def written(sections: Sequence[FormSection], documents: Iterable[Document]) -> dict[FormSection, SectionText]:
+    found: dict[FormSection, list[Sentence]] = {}
     for document in documents:
-        for section, sentence in _placed(sections, document):
+        for section, sentence in _sentences_by_section(sections, document):
             found.setdefault(section, []).append(sentence)
-    return {section: Written(first, tuple(rest)) for section, (first, *rest) in found.items()}
+    return {section: SectionText(first, tuple(rest)) for section, (first, *rest) in found.items()}
 
 
 def left_over(documents: Iterable[Document]) -> list[Sentence]:
+    """The sentences that still hold a template's marks."""
     return [one for document in documents for one in shown(document) if LEFT_OVER.search(one.text)]
 
 
-def outline(sections: Iterable[Section]) -> str:
+def outline(sections: Iterable[FormSection]) -> str:
     return "".join(f"\n## {one.title}\n\nTODO: {one.topics}.\n" for one in sections)
 
 
-def _placed(sections: Sequence[Section], document: Document) -> Iterator[tuple[Section, Sentence]]:
+def _sentences_by_section(
+    sections: Sequence[FormSection], document: Document
+) -> Iterator[tuple[FormSection, Sentence]]:
     """Each sentence belongs to the nearest section that holds it. A marked block is not the author's writing."""
-    above: dict[int, Section | None] = {}
+    above: dict[int, FormSection | None] = {}
     for sentence in shown(document):
         if level := sentence.passage.level:
             above = {outer: one for outer, one in above.items() if outer < level}
-            above[level] = None if sentence.place.block else _meant(sections, sentence.passage.text)
+            above[level] = None if sentence.place.block else _section_titled(sections, sentence.passage.text)
         if not sentence.place.block and (section := next(filter(None, reversed(above.values())), None)):
             yield section, sentence
 
 
-def _meant(sections: Sequence[Section], heading: str) -> Section | None:
+def _section_titled(sections: Sequence[FormSection], heading: str) -> FormSection | None:
     """`3. Collection process and verification` is the section, and `Distribution of lengths` is not."""
     title = " ".join(heading.lower().split())
     pattern = r"(?:[\W\d]|\b(?:[a-z]|[ivx]+)[.)] )*(?:data(?: ?set)? )?(?:{})(?:\W*$| ?[,/&:(]| and | [-–—] )"

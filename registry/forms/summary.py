@@ -1,4 +1,4 @@
-"""A form's block. The template decides what is asked, so the blanks that it shows are the ones that `check` lists."""
+"""A form's block in a card. Rendering its template asks the questions, so `check` lists the blanks that it shows."""
 
 import re
 from collections.abc import Collection, Sequence
@@ -18,13 +18,13 @@ UNANSWERED = "not yet answered"
 
 
 @frozen
-class Summary:
+class FormSummary:
     text: str
     blanks: tuple[Blank, ...]
 
 
 def blocks(data: Training, chosen: Collection[str]) -> dict[str, str]:
-    """A form that is not chosen has an empty block, so that one left in a card cannot go stale unseen."""
+    """Each form's block, by id. A form that is not chosen has an empty one, so that none goes stale in a card."""
     return {
         f"{name} {data.subject.ref}": summary(form.template, data).text
         if name in chosen and data.subject.kind in form.kinds
@@ -34,7 +34,7 @@ def blocks(data: Training, chosen: Collection[str]) -> dict[str, str]:
     }
 
 
-def summary(template: str, data: Training) -> Summary:
+def summary(template: str, data: Training) -> FormSummary:
     from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
     environment = Environment(
@@ -43,27 +43,27 @@ def summary(template: str, data: Training) -> Summary:
         trim_blocks=True,
         finalize=lambda value: markdown(figure(value)),
     )
-    page = _Page(Sheet(data.subject))
+    values = _TemplateValues(Sheet(data.subject))
     text = environment.get_template(template).render(
         subject=data.subject,
         data=data,
-        answer=page.sheet.answer,
-        given=page.sheet.given,
-        field=page.field,
-        stated=page.stated,
-        size=page.size,
-        first_use=page.first_use,
+        answer=values.sheet.answer,
+        given=values.sheet.given,
+        field=values.field,
+        stated=values.stated,
+        size=values.size,
+        first_use=values.first_use,
         title=names.title,
         cited=names.cited,
         url=names.url,
         change=names.step,
     )
-    return Summary(re.sub(r"\n{3,}", "\n\n", text).strip(), tuple(page.sheet.blanks))
+    return FormSummary(re.sub(r"\n{3,}", "\n\n", text).strip(), tuple(values.sheet.blanks))
 
 
 @frozen
-class _Page:
-    """Values as a card prints them."""
+class _TemplateValues:
+    """The functions by which a template gets answers and sizes, worded as a card prints them."""
 
     sheet: Sheet
 

@@ -11,8 +11,8 @@ BUNDLED = Path(__file__).with_name("bundled")
 
 
 @frozen
-class Section:
-    """`headings` is a pattern for the titles that mean it."""
+class FormSection:
+    """A section that a form asks the documents to have. `headings` is a pattern for the titles that mean it."""
 
     title: str
     headings: str
@@ -20,11 +20,11 @@ class Section:
 
 
 @frozen
-class Form:
+class BundledForm:
     title: str
     kinds: tuple[str, ...]
     template: str | None = None
-    sections: tuple[Section, ...] = ()
+    sections: tuple[FormSection, ...] = ()
 
 
 @frozen
@@ -37,8 +37,8 @@ class Question:
 
 
 @cache
-def forms() -> dict[str, Form]:
-    return msgspec.yaml.decode((BUNDLED / "forms.yaml").read_bytes(), type=dict[str, Form])
+def forms() -> dict[str, BundledForm]:
+    return msgspec.yaml.decode((BUNDLED / "forms.yaml").read_bytes(), type=dict[str, BundledForm])
 
 
 @cache

@@ -64,7 +64,7 @@ class Repository:
 
 
 class Training:
-    """`stamp` gives what the Hub said of a source, if it was asked."""
+    """The lineage as forms ask about it. `stamp` gives what the Hub said of a source, if it was asked."""
 
     def __init__(
         self, subject: Subject, resolve: Callable[[Ref], Subject], stamp: Callable[[str], Upstream | None]
@@ -122,16 +122,16 @@ class Training:
 
     @property
     def own_generators(self) -> list[Subject]:
-        """Somebody else's synthetic data set was not generated for the provider."""
+        """The models that wrote data for the provider, and not for somebody else's synthetic data set."""
         return self._writers([one for one in self.datasets if one.category not in _THIRD_PARTY])
 
     @property
     def synthetic(self) -> list[Subject]:
-        """All that shows that some of the data is synthetic."""
+        """The models, or else the sources, which show that some of the data is synthetic."""
         return self.generators or [one.source for one in self.of("synthetic")]
 
     def _writers(self, datasets: Sequence[Dataset]) -> list[Subject]:
-        """What wrote a base model's own training data is that model's to report."""
+        """The models that wrote these rows. What wrote a base model's training data is that model's to report."""
         foreign = {ref for base in self.bases for ref in base.writers}
         refs = [ref for ref in self.subject.writers if ref not in foreign]
         refs += [ref for one in [*self.corpora, *(one.source for one in datasets)] for ref in one.writers]
@@ -147,7 +147,7 @@ class Training:
 
     @staticmethod
     def upstreams(datasets: Sequence[Dataset], by_modality: bool) -> list[Repository]:
-        """A data set is judged whole, however many sources it was split into."""
+        """The sources by repository, largest first. A data set is judged whole, however it was split into sources."""
         modalities: dict[str | None, dict[str, list[Dataset]]] = {}
         for one in datasets:
             modality = str(answer_of(one.source, "modality") or "") if by_modality else None

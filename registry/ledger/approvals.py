@@ -9,11 +9,12 @@ from registry.model.release.gate import Approval
 
 
 def payload(statement: Statement) -> bytes:
+    """The bytes that are signed."""
     return canonical(plain(statement))
 
 
 def approvals(signoffs: Iterable[Signoff], subject: str, digest: str, allowed_signers: str | None) -> list[Approval]:
-    """A signature that does not verify counts for nothing, not even as a name."""
+    """The sign-offs on this digest. One whose signature does not verify counts for nothing, not even as a name."""
     found = []
     for signoff in signoffs:
         statement = signoff.statement

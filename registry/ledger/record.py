@@ -1,4 +1,7 @@
-"""The envelope of every file in manifests/: sorted, indented JSON with a format version and a seal."""
+"""The form of every file in manifests/: sorted, indented JSON with a format version and a seal.
+
+A seal is the record's own checksum: the sha256 of its other values. It shows a hand edit or a bad merge.
+"""
 
 import json
 from typing import Any, TypeVar
@@ -17,9 +20,14 @@ class Damaged(RegistryError):
     """A record is not as the registry wrote it. `verify` reports this as a failure."""
 
 
+def type_name(cls: type) -> str:
+    """What a record's `type` key holds, and an event's file name starts with."""
+    return cls.__name__.lower()
+
+
 def encode(subject: str, record: Any) -> tuple[str, bytes]:
-    """The seal and the file. The seal is over the values, so line ends and indentation do not matter."""
-    values = {**plain(record), "format": FORMAT, "type": type(record).__name__.lower(), "subject": subject}
+    """A record's seal, and its file's bytes. Line ends and indentation do not change the seal."""
+    values = {**plain(record), "format": FORMAT, "type": type_name(type(record)), "subject": subject}
     seal = digest(values)
     return seal, (json.dumps(values | {"seal": seal}, sort_keys=True, indent=2) + "\n").encode()
 
@@ -28,8 +36,8 @@ def damaged(reason: str, file: str, line: int = 1) -> Damaged:
     return Damaged(reason, file, line, f"Restore it as the registry wrote it: `git log -- {file}` has its history.")
 
 
-def unseal(content: bytes, file: str, seal: str | None = None) -> dict[str, Any]:
-    """`seal` is the one that another record knows this one by."""
+def checked_values(content: bytes, file: str, seal: str | None = None) -> dict[str, Any]:
+    """A file's values, if they match its seal. Give `seal` where another record refers to this one by it."""
     try:
         values = json.loads(content, object_pairs_hook=_no_repeats)
     except (ValueError, RecursionError) as error:
@@ -45,8 +53,8 @@ def unseal(content: bytes, file: str, seal: str | None = None) -> dict[str, Any]
 
 
 def decode(content: bytes, file: str, cls: type[Record], subject: str | None = None, seal: str | None = None) -> Record:
-    values = unseal(content, file, seal)
-    if values.get("type") != cls.__name__.lower() or subject not in (None, values.get("subject")):
+    values = checked_values(content, file, seal)
+    if values.get("type") != type_name(cls) or subject not in (None, values.get("subject")):
         raise damaged(f"is a {values.get('type')} of {values.get('subject')}, and lies in the wrong place", file)
     try:
         return msgspec.convert(values, cls)

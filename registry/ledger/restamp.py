@@ -20,14 +20,14 @@ def settle(ledger: Ledger, ref: Ref, new: Manifest, replace: bool) -> tuple[Mani
     known = [conflicts_between(old, new)] if old else [departures(one, new) for one in released]
     conflicts = min(map(list, known), key=len, default=[])
     if not old or old.sha256 != new.sha256:
-        _protect(ledger, ref, new, released)
+        _refuse_if_relied_on(ledger, ref, new, released)
     if conflicts and (released or not replace):
         way_out = "It was released, so its stamp is final. Describe the change as a new version."
         hint = way_out if released else "Describe the change as a new version, or stamp again with --replace."
         raise Refused(f"{ref.name} differs from its stamp: {some(conflicts, 8)}", hint=hint)
     if old is None:
         return new, True
-    new = _keeping(old, new)
+    new = _with_old_proofs(old, new)
     same = not conflicts and evolve(new, git=old.git) == old
     return (old, False) if same and (not replace or released or new.git == old.git) else (new, True)
 
@@ -42,7 +42,7 @@ def _stored(ledger: Ledger, ref: Ref, replace: bool) -> Manifest | None:
         raise
 
 
-def _keeping(old: Manifest, new: Manifest) -> Manifest:
+def _with_old_proofs(old: Manifest, new: Manifest) -> Manifest:
     """What the old stamp proved of these same bytes, and cannot be measured here today, stays."""
 
     def pin(found: Pinned) -> Pinned:
@@ -71,7 +71,7 @@ def _keeping(old: Manifest, new: Manifest) -> Manifest:
     return evolve(new, links={name: link(name, found) for name, found in new.links.items()}, claims=tuple(claims))
 
 
-def _protect(ledger: Ledger, ref: Ref, new: Manifest, released: list[Release]) -> None:
+def _refuse_if_relied_on(ledger: Ledger, ref: Ref, new: Manifest, released: list[Release]) -> None:
     """New bytes are refused for what was released, and for what a release or a stamped run rests on."""
     if any(release.sha256 not in (None, new.sha256) for release in released):
         message = f"{ref.name} was released as {short(released[0].sha256)}, and its files are now {short(new.sha256)}"

@@ -26,7 +26,7 @@ _FORM = f'A line reads: NAME namespaces="{NAMESPACE}" KEY-TYPE KEY'
 
 @frozen
 class Signer:
-    """The fingerprint is the key's own, whatever name or certificate it signs under."""
+    """Who signed. The fingerprint is the key's own, whatever name or certificate it signs under."""
 
     principal: str
     fingerprint: str
@@ -42,9 +42,9 @@ def sign(payload: bytes, key: Path) -> str:
 
 
 def verify(payload: bytes, signature: str, allowed_signers: str, at: str) -> Signer:
-    """`at` is when the signature was made: a key's dates of validity are judged then."""
+    """The signer, or `Refused`. `at` is when the signature was made: a key's dates of validity are judged then."""
     lines = [line.strip() for line in allowed_signers.removeprefix("\ufeff").split("\n")]
-    listed, moment = list(_listed(lines)), _moment(at)
+    listed, moment = list(_signers_and_keys(lines)), _verify_time(at)
     armour = _ARMOUR.fullmatch(signature.strip())
     if not armour or not (blob := _decoded(armour[1])).startswith(b"SSHSIG"):
         raise Refused("the signature is not an SSH signature")
@@ -88,8 +88,8 @@ def signer_line(principal: str, key: Path) -> str:
     return f'{name} namespaces="{NAMESPACE}" {public["type"]} {public["key"]}'
 
 
-def _listed(lines: list[str]) -> Iterator[tuple[str, bytes]]:
-    """ssh-keygen skips a line that it cannot read, and lets a pattern's holder sign under any name that fits."""
+def _signers_and_keys(lines: list[str]) -> Iterator[tuple[str, bytes]]:
+    """Refuses a line that ssh-keygen would silently skip, and a wildcard, which gives one key many names."""
     for number, line in enumerate(lines, 1):
         if not line or line.startswith("#"):
             continue
@@ -120,7 +120,7 @@ def _decoded(text: str) -> bytes:
         return b""
 
 
-def _moment(at: str) -> str:
+def _verify_time(at: str) -> str:
     try:
         moment = datetime.fromisoformat(at)
         return moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC).strftime("%Y%m%d%H%M%S")

@@ -8,7 +8,7 @@ from typing import Any
 
 from attrs import evolve, frozen
 
-from registry.ledger.record import REPLACED, Record, damaged, decode, encode, unseal
+from registry.ledger.record import REPLACED, Record, checked_values, damaged, decode, encode, type_name
 from registry.model.canonical import digest
 from registry.model.entity import Ref
 from registry.model.errors import RegistryError
@@ -53,7 +53,7 @@ class Ledger:
         return manifest.files if manifest.file_list is None else self._apart(manifest.file_list, FileList).files
 
     def recorded_files(self, ref: Ref) -> tuple[FileMeasure, ...]:
-        """As stamped, or else as a list of hashes declares them."""
+        """A subject's files as stamped, or else as a list of hashes declares them."""
         record = self.manifest(ref) or self.hash_list(ref)
         return self.files(record) if record else ()
 
@@ -64,6 +64,7 @@ class Ledger:
         return self._apart(upstream.contents, Contents) if upstream.contents else Contents()
 
     def _apart(self, seal: str, cls: type[Record]) -> Record:
+        """A long list that is stored apart from its record, in a file named by its seal."""
         stored = self.record(_apart_path(seal), cls, None, seal)
         if not isinstance(stored, cls):
             raise damaged(REPLACED, _apart_path(seal))
@@ -83,7 +84,7 @@ class Ledger:
         return found
 
     def paths(self, ref: Ref, cls: type) -> list[str]:
-        start = f"{cls.__name__.lower()}-"
+        start = f"{type_name(cls)}-"
         return [path for path in self.event_paths.get(ref, ()) if path.rpartition("/")[2].startswith(start)]
 
     def events(self, ref: Ref, cls: type[Record]) -> list[Record]:
@@ -92,7 +93,7 @@ class Ledger:
     def audit(self, ref: Ref) -> None:
         """Raises `Damaged` unless each event, of whatever type, is whole and lies under the name it was given."""
         for path in self.event_paths.get(ref, ()):
-            values = unseal(self.snapshot.read(path) or b"", path)
+            values = checked_values(self.snapshot.read(path) or b"", path)
             if path != _event_path(Ref.parse(str(values.get("subject"))), str(values.get("type")), digest(values)):
                 raise damaged("was renamed, moved or rewritten", path)
 
@@ -129,7 +130,7 @@ class Writer(Ledger):
         return self.put(path, str(ref), manifest)
 
     def add(self, ref: Ref, event: Any) -> str:
-        """An event's name comes from its content, so two branches never write different things to one file."""
+        """Stores an event under a name made from its content, so that two branches' events never conflict."""
         return self.put(event_path(ref, event), str(ref), event)
 
 
@@ -150,7 +151,7 @@ def hash_list_path(ref: Ref) -> str:
 
 
 def event_path(ref: Ref, event: Any) -> str:
-    return _event_path(ref, type(event).__name__.lower(), encode(str(ref), event)[0])
+    return _event_path(ref, type_name(type(event)), encode(str(ref), event)[0])
 
 
 def _event_path(ref: Ref, type: str, seal: str) -> str:

@@ -1,1 +1,1 @@
-"""Cards, exports and the site, from records to text."""
+"""Turns records into text: cards, reports, diffs, exports and the site."""

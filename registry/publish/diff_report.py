@@ -59,7 +59,7 @@ def remarks(diff: Diff) -> Iterator[str]:
 
 
 def example(row: ChangedRow) -> tuple[str, dict[str, list[Piece]]]:
-    """A title, and the pieces of each field to show."""
+    """A changed row's title, and the pieces of each field to show."""
     one = row.new or row.old
     id, place = None if row.id is None else shown(row.id, 60), f"({one.path}:{one.line})" if one else None
     title = " ".join(filter(None, [row.kind, id, place]))
@@ -73,7 +73,7 @@ def _largest(facet: tuple[str, Shift]) -> int:
 
 
 def _one_file_each(diff: Diff) -> bool:
-    """Their hashes are then the identities, which the captions give."""
+    """Whether each side is one file. The captions then give the files' hashes already."""
     hashes = {one for shift in diff.files.values() for one in (shift.old, shift.new)}
     return hashes <= {None, diff.old.sha256, diff.new.sha256}
 
@@ -92,7 +92,7 @@ def _source(shift: SourceShift) -> str:
 
 
 def _values(shift: Shift) -> str:
-    """Long values are shown from just before the place where they part."""
+    """`old → new`. Long values are shown from just before their first difference."""
     texts = ["unset" if one is None else shown(one, sys.maxsize) for one in (shift.old, shift.new)]
     shared = shared_length(texts[0], texts[1])
     if shared > 32 and max(map(len, texts)) > 48:

@@ -24,7 +24,7 @@ from registry.model.subject import Subject
 from registry.ops.diff import recorded
 from registry.ops.resolve import inputs_of, known_as
 from registry.publish.site.folder import SiteFolder
-from registry.publish.site.records import Checks, Version
+from registry.publish.site.records import Checks, VersionPage
 from registry.publish.site.render import pages
 
 # The others need the bytes, git or the documents. A new check is "not run" until it is listed here.
@@ -60,7 +60,7 @@ def site(context: Context, output: Path) -> Site:
 
 def _version(
     context: Context, subject: Subject, runs: Mapping[Ref | str, list[Ref]], withdrawn: tuple[Ref, ...]
-) -> Version:
+) -> VersionPage:
     ref, problems = subject.ref, []
 
     def part(read: Callable[[], Part]) -> Part | None:
@@ -76,9 +76,9 @@ def _version(
         checks = part(lambda: _as_released(release, part(lambda: candidate.digest if candidate else None)))
     else:
         checks = part(lambda: _from_records(candidate) if candidate else None)
-    return Version(
+    return VersionPage(
         subject,
-        owed=candidate.subject if candidate else part(lambda: context.resolver.subject(ref, context.licenses)),
+        with_duties=candidate.subject if candidate else part(lambda: context.resolver.subject(ref, context.licenses)),
         files=part(lambda: _files(context, subject)),
         diff=part(lambda: _diff(context, parent, subject) if parent else None),
         checks=checks,

@@ -1,4 +1,4 @@
-"""The types of some rows' fields."""
+"""Infers the types of fields from a sample of rows."""
 
 from collections.abc import Sequence
 from typing import Any

@@ -56,7 +56,7 @@ def write(dossier: Dossier) -> str:
             "inLanguage": subject.releasable.publish.language,
             "identifier": _identity(subject),
             **distribution_and_records(dossier),
-            **_responsible(dossier),
+            **_responsible_ai(dossier),
             **_provenance(dossier),
         }
     )
@@ -71,7 +71,7 @@ def _identity(subject: Subject) -> str | None:
     return subject.sha256 and f"corpus-registry identity {subject.sha256} ({subject.basis})"
 
 
-def _responsible(dossier: Dossier) -> dict[str, Any]:
+def _responsible_ai(dossier: Dossier) -> dict[str, Any]:
     sheet = dossier.sheet
 
     def text(key: str) -> Any:
@@ -114,7 +114,7 @@ def _provenance(dossier: Dossier) -> dict[str, Any]:
 
 
 def _entity(one: Subject, dossier: Dossier) -> dict[str, Any]:
-    """Never an `sc:Dataset`, since a reader may take any such node for the document's own."""
+    """A source or ancestor. It is never an `sc:Dataset`, since a reader may take that for the document's own."""
     return {
         "@type": "prov:Entity",
         "@id": f"urn:corpus-registry:{one.kind}:{quote(one.name)}",

@@ -7,7 +7,7 @@ from typing import Any
 from urllib.parse import quote
 
 from registry.model.words import count, some
-from registry.publish.exports.dossier import Column, Dossier, Exact, File, Table
+from registry.publish.exports.dossier import Column, Dossier, File, FileGroup, Unredacted
 
 _MEDIA = {
     "jsonl": "application/jsonlines",
@@ -21,33 +21,33 @@ Node = dict[str, Any]
 
 
 def distribution_and_records(dossier: Dossier) -> dict[str, list[Node]]:
-    tables = dossier.tables()
+    groups = dossier.file_groups()
     declared = "The sha256 is declared, not measured." if dossier.subject.basis == "declared" else None
-    distribution = [_file(file, table, declared) for table in tables for file in table.files]
+    distribution = [_file(file, group, declared) for group in groups for file in group.files]
     records = []
-    for id, table, files in _record_sets(tables):
+    for id, group, files in _record_sets(groups):
         source = {"fileObject": {"@id": _id(files[0])}} if len(files) == 1 else {"fileSet": {"@id": f"shards/{id}"}}
-        fields = [_field(id, column, table, source) for column in table.columns if _readable(column, table)]
-        if left := list(_left_out(table)):
+        fields = [_field(id, column, group, source) for column in group.columns if _readable(column, group)]
+        if left := list(_left_out(group)):
             what = f"the fields {some(left)}, which mix types or nest too deep for a Croissant loader"
             dossier.sheet.note(dossier.subject, ["files"], what, "", state="wrong")
         if fields and len(files) > 1:
             shards = {
                 "includes": [glob.escape(file.path) for file in files],
-                "encodingFormat": _MEDIA[str(table.format)],
+                "encodingFormat": _MEDIA[str(group.format)],
             }
             distribution.append({"@type": "cr:FileSet", "@id": f"shards/{id}", "name": f"{id} shards", **shards})
         if fields:
-            about = f"The fields and their types are those of {count(table.sampled, 'row')} that were read."
+            about = f"The fields and their types are those of {count(group.sampled, 'row')} that were read."
             records.append({"@type": "cr:RecordSet", "@id": id, "name": id, "description": about, "field": fields})
-    return {"distribution": Exact(distribution), "recordSet": Exact(records)}
+    return {"distribution": Unredacted(distribution), "recordSet": Unredacted(records)}
 
 
 def _id(file: File) -> str:
     return f"files/{quote(file.path, errors='surrogateescape')}"
 
 
-def _file(file: File, table: Table, description: str | None) -> Node:
+def _file(file: File, group: FileGroup, description: str | None) -> Node:
     return {
         "@type": "cr:FileObject",
         "@id": _id(file),
@@ -55,35 +55,35 @@ def _file(file: File, table: Table, description: str | None) -> Node:
         "description": description,
         "contentUrl": file.path,
         "contentSize": None if file.bytes is None else f"{file.bytes} B",
-        "encodingFormat": _MEDIA.get(table.format or "", "application/octet-stream"),
+        "encodingFormat": _MEDIA.get(group.format or "", "application/octet-stream"),
         "sha256": file.sha256,
     }
 
 
-def _record_sets(tables: Sequence[Table]) -> Iterator[tuple[str, Table, Sequence[File]]]:
-    """One a split. A file set cannot hold URLs or mix formats, so such a split has several, which are numbered."""
+def _record_sets(groups: Sequence[FileGroup]) -> Iterator[tuple[str, FileGroup, Sequence[File]]]:
+    """One record set for each split, or several numbered ones: a file set cannot hold URLs or mix formats."""
     sets = [
-        (quote(table.files[0].split or "rows", safe=""), table, files)
-        for table in tables
-        if table.columns
-        for files in ([(one,) for one in table.files] if "://" in table.files[0].path else [table.files])
+        (quote(group.files[0].split or "rows", safe=""), group, files)
+        for group in groups
+        if group.columns
+        for files in ([(one,) for one in group.files] if "://" in group.files[0].path else [group.files])
     ]
     total, seen = Counter(name for name, _, _ in sets), Counter[str]()
-    for name, table, files in sets:
+    for name, group, files in sets:
         seen[name] += 1
-        yield (name if total[name] == 1 else f"{name}+{seen[name]}"), table, files
+        yield (name if total[name] == 1 else f"{name}+{seen[name]}"), group, files
 
 
-def _readable(column: Column, table: Table) -> bool:
-    """In a JSON array, a loader reaches no nested field."""
-    if table.format == "json":
+def _readable(column: Column, group: FileGroup) -> bool:
+    """Whether a Croissant loader can read the column. In a JSON array it reaches no nested field."""
+    if group.format == "json":
         return _is_leaf(column)
     return column.type in _TYPES or any(map(_is_leaf, column.parts))
 
 
-def _left_out(table: Table) -> Iterator[str]:
-    for column in table.columns:
-        if _readable(column, table):
+def _left_out(group: FileGroup) -> Iterator[str]:
+    for column in group.columns:
+        if _readable(column, group):
             yield from (f"{column.name}.{part.name}" for part in column.parts if not _is_leaf(part))
         else:
             yield column.name
@@ -93,9 +93,9 @@ def _is_leaf(part: Column) -> bool:
     return part.type in _TYPES and "'" not in part.name and "\\" not in part.name
 
 
-def _field(parent: str, column: Column, table: Table, source: Node) -> Node:
+def _field(parent: str, column: Column, group: FileGroup, source: Node) -> Node:
     id = f"{parent}/{quote(column.name, safe='', errors='surrogatepass')}"
-    extract = {"jsonPath": f"$[*]['{column.name}']"} if table.format == "json" else {"column": column.name}
+    extract = {"jsonPath": f"$[*]['{column.name}']"} if group.format == "json" else {"column": column.name}
     source = source | {"extract": extract}
     parts = [
         _node(f"{id}/{quote(part.name, safe='', errors='surrogatepass')}", part)

@@ -10,7 +10,7 @@ from registry.model.licenses.table import LICENSES
 from registry.model.lineage.composition import composition
 from registry.model.lineage.graph import reachable
 from registry.model.subject import Subject
-from registry.publish.exports.dossier import Dossier, Exact, as_json
+from registry.publish.exports.dossier import Dossier, Unredacted, as_json
 
 # The built-in ids that SPDX does not list are the Hub's, and are in lower case.
 SPDX = {id for id in LICENSES if id != id.lower() or id == "etalab-2.0"}
@@ -21,7 +21,7 @@ def write(dossier: Dossier) -> str:
     everything = [resolve(ref) for ref in reachable([subject.ref], lambda ref: _rests_on(resolve(ref)))]
     main = _component(subject, dossier) | {
         "version": dossier.stated("the version", "publish.version"),
-        "components": Exact(
+        "components": Unredacted(
             {
                 "type": "file",
                 "name": file.path,
@@ -66,10 +66,10 @@ def _component(one: Subject, dossier: Dossier) -> dict[str, Any]:
     }
     if one.kind == "source":
         return common | {"copyright": one.source.notice}
-    return common | _made(one, dossier)
+    return common | _build_facts(one, dossier)
 
 
-def _made(one: Subject, dossier: Dossier) -> dict[str, Any]:
+def _build_facts(one: Subject, dossier: Dossier) -> dict[str, Any]:
     """What a stamp or a declaration says of a corpus or a run."""
     if one.kind == "corpus":
         dossier.ask_for_hash(one)
@@ -94,7 +94,7 @@ def _made(one: Subject, dossier: Dossier) -> dict[str, Any]:
 
 
 def _license(one: Subject, dossier: Dossier) -> dict[str, Any] | None:
-    """An ancestor that was never published has no licence of its own to miss."""
+    """A missing licence is reported, except for an ancestor, which may never have been published."""
     if one.kind == "source" and not one.source.own:
         text = dossier.stated(f"the licence of {one.name}", "license", one)
     elif one.ref == dossier.subject.ref:

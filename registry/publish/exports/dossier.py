@@ -1,4 +1,4 @@
-"""All that an export may tell."""
+"""What every export is written from, and how its JSON is cleaned for publication."""
 
 import json
 from collections.abc import Callable, Mapping, Sequence
@@ -17,7 +17,7 @@ from registry.text.secrets import published
 
 @frozen
 class File:
-    """`path` is relative to the data root, or a URL without credentials."""
+    """A file of the subject. `path` is relative to the data root, or a URL without credentials."""
 
     path: str
     sha256: str
@@ -27,7 +27,7 @@ class File:
 
 @frozen
 class Column:
-    """`type` is text, integer, float, boolean or object. It is None where no one type fits the values."""
+    """A field. `type` is text, integer, float, boolean or object, or None where no one type fits the values."""
 
     name: str
     type: str | None
@@ -36,7 +36,7 @@ class Column:
 
 
 @frozen
-class Table:
+class FileGroup:
     """Files of one split and one format. The columns are those of the `sampled` rows."""
 
     files: tuple[File, ...]
@@ -45,9 +45,15 @@ class Table:
     sampled: int = 0
 
 
+Table = FileGroup  # The name by which ops/export/tables.py imports it.
+
+
 @frozen
 class Dossier:
-    """`files` are those with a sha256, and `unhashed` the other entries. `sheet` gathers what was asked for in vain."""
+    """The facts about one subject.
+
+    `files` gives those with a sha256, and `unhashed` are the rest. `sheet` gathers what an export needed and lacked.
+    """
 
     subject: Subject
     data: Training
@@ -57,7 +63,7 @@ class Dossier:
     code: tuple[Pinned, ...]
     files: Callable[[Subject], Sequence[File]]
     unhashed: tuple[str, ...]
-    tables: Callable[[], Sequence[Table]]
+    file_groups: Callable[[], Sequence[FileGroup]]
 
     def stated(self, what: str, key: str, owner: Subject | None = None) -> Any:
         return self.sheet.stated(what, owner or self.subject, key)
@@ -73,38 +79,38 @@ class Dossier:
             self.sheet.note(owner, ["expect", "sha256"], f"the hash of {owner.name}", "SHA256")
 
     def lone_sha256(self, subject: Subject) -> str | None:
-        """An identity is a file's own hash only where there is one file."""
+        """The subject's sha256 if it is also a file's own hash, which it is only where there is one file."""
         return subject.sha256 if [file.sha256 for file in self.files(subject)] == [subject.sha256] else None
 
 
 def as_json(document: dict[str, Any]) -> str:
-    return json.dumps(_filled(_published(document)), indent=2) + "\n"
+    return json.dumps(_without_empty(_redacted(document)), indent=2) + "\n"
 
 
-class Verbatim(dict[str, Any]):
-    """A value that is written as it is, even where it is empty."""
+class KeptWhole(dict[str, Any]):
+    """An object that is written even where it, or a value in it, is empty."""
 
 
-class Exact(list[Any]):
-    """Entries that name files and fields, which a reader needs to the letter."""
+class Unredacted(list[Any]):
+    """Entries that name files and fields. A reader needs them to the letter, so nothing in them is hidden."""
 
 
-def _published(value: Any) -> Any:
+def _redacted(value: Any) -> Any:
     if isinstance(value, dict):
-        return type(value)({key: _published(one) for key, one in value.items()})
-    if isinstance(value, list | tuple) and not isinstance(value, Exact):
-        return list(map(_published, value))
+        return type(value)({key: _redacted(one) for key, one in value.items()})
+    if isinstance(value, list | tuple) and not isinstance(value, Unredacted):
+        return list(map(_redacted, value))
     return published(value) if isinstance(value, str) else value
 
 
-def _filled(value: Any) -> Any:
-    """What is not known is left out."""
-    if isinstance(value, dict) and not isinstance(value, Verbatim):
-        return {key: found for key, one in value.items() if _says(found := _filled(one))}
+def _without_empty(value: Any) -> Any:
+    """Leaves out empty values, which stand for what is not known."""
+    if isinstance(value, dict) and not isinstance(value, KeptWhole):
+        return {key: found for key, one in value.items() if _has_content(found := _without_empty(one))}
     if isinstance(value, list | tuple):
-        return [found for one in value if _says(found := _filled(one))]
+        return [found for one in value if _has_content(found := _without_empty(one))]
     return value
 
 
-def _says(value: Any) -> bool:
-    return isinstance(value, Verbatim) or value not in (None, "", [], {})
+def _has_content(value: Any) -> bool:
+    return isinstance(value, KeptWhole) or value not in (None, "", [], {})

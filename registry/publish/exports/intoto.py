@@ -6,7 +6,7 @@ from registry.forms import names
 from registry.forms.answers import UNKNOWN
 from registry.model.records.manifest import Pinned
 from registry.model.subject import Subject
-from registry.publish.exports.dossier import Dossier, Exact, Verbatim, as_json
+from registry.publish.exports.dossier import Dossier, KeptWhole, Unredacted, as_json
 
 # Not the sha256 of any file, so it does not go by that name.
 IDENTITY = "corpusRegistryIdentity"
@@ -21,19 +21,19 @@ def write(dossier: Dossier) -> str:
     provenance = {
         "buildDefinition": {
             "buildType": f"urn:corpus-registry:{subject.kind}:v1",
-            "externalParameters": Verbatim({"subject": str(subject.ref), **dossier.settings}),
+            "externalParameters": KeptWhole({"subject": str(subject.ref), **dossier.settings}),
             "resolvedDependencies": [
                 *(_input(one, dossier) for one in inputs.values()),
                 *map(_pinned, dossier.code),
                 _workspace(subject),
             ],
         },
-        "runDetails": {"builder": Verbatim({"id": builder} if builder not in (None, UNKNOWN) else {})},
+        "runDetails": {"builder": KeptWhole({"id": builder} if builder not in (None, UNKNOWN) else {})},
     }
     return as_json(
         {
             "_type": "https://in-toto.io/Statement/v1",
-            "subject": Exact(_products(dossier)),
+            "subject": Unredacted(_products(dossier)),
             "predicateType": "https://slsa.dev/provenance/v1",
             "predicate": provenance,
         }
@@ -82,7 +82,7 @@ def _source(one: Subject, dossier: Dossier) -> dict[str, Any]:
 
 
 def _pinned(pin: Pinned) -> dict[str, Any]:
-    """A shortened git id is no digest."""
+    """A script as a dependency. A shortened git id is no digest, so it goes among the annotations."""
     ids = {"gitCommit": pin.commit or "", "gitBlob": pin.blob or ""}
     whole = {name: id for name, id in ids.items() if len(id) in GIT_ID_DIGITS}
     short = {name: id for name, id in ids.items() if name not in whole}

@@ -44,6 +44,6 @@ def _result(finding: Finding) -> dict[str, Any]:
 
 
 def _text(text: str) -> dict[str, str]:
-    """In a message `{0}` is a placeholder, and `[words](target)` a link."""
+    """A SARIF message, escaped: in one, `{0}` would be a placeholder and `[words](target)` a link."""
     unlinked = re.sub(r"[\\\[\]]", r"\\\g<0>", text) if "](" in text else text
     return {"text": unlinked.replace("{", "{{").replace("}", "}}")}

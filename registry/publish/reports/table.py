@@ -13,7 +13,7 @@ FORMATS = ("markdown", "github", "junit", "sarif")
 
 
 def render(report: Report, format: str, prefix: str) -> str:
-    """`prefix` leads from the repository's root to the workspace."""
+    """The report in one format. `prefix` leads from the repository's root to the workspace."""
     if format not in FORMATS:
         raise RegistryError(f"there is no report format {format}", hint=f"There are {', '.join(FORMATS)}.")
     placed = evolve(report, findings=tuple(_placed(finding, prefix) for finding in report.findings))
@@ -22,6 +22,6 @@ def render(report: Report, format: str, prefix: str) -> str:
 
 
 def _placed(finding: Finding, prefix: str) -> Finding:
-    """Code scanning hides a result that has no place."""
+    """The finding with a file and a line, since code scanning hides a result that has none."""
     file = finding.file or MARKER
     return finding.at((file if file.startswith("/") else prefix + file, finding.line or 1))

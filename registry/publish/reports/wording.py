@@ -39,7 +39,7 @@ def in_full(finding: Finding) -> str:
 
 
 def blocking(findings: Iterable[Finding]) -> Counter[str]:
-    """By status."""
+    """How many findings block, by status."""
     return Counter(finding.status for finding in findings if finding.blocks)
 
 
@@ -51,6 +51,6 @@ def tally(report: Report) -> tuple[str, str]:
 
 
 def verdict(report: Report) -> str:
-    """It holds no user's text."""
+    """The report's last line. It holds no user's text, so it needs no escaping."""
     said = ": ".join(tally(report))
     return f"{said} ({RECORDS_ONLY})" if report.records_only else said

@@ -1,4 +1,4 @@
-"""The figures behind a page's bars."""
+"""The numbers behind a page's stacked bar charts."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
@@ -32,7 +32,7 @@ def stacked(shares: Iterable[tuple[Any, float | None]]) -> list[Slice]:
 
 
 def of_counts(counts: Mapping[Any, float | None]) -> list[Slice]:
-    """With one count unknown, so is every share."""
+    """Each count's share of the total. If one count is unknown, so is every share."""
     total = None if None in counts.values() else sum(filter(None, counts.values()))
     return stacked((item, (number or 0) / total if total else None) for item, number in counts.items())
 

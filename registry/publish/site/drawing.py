@@ -65,7 +65,7 @@ def views(nodes: Sequence[Node]) -> list[View]:
 
 
 def _drawings(drawn: Sequence[Node]) -> list[Drawing]:
-    """The largest family first."""
+    """One drawing for each connected family, the largest first."""
     nodes = {Ref.parse(node.id): node for node in drawn}
     beside: dict[Ref, list[Ref]] = {ref: [] for ref in nodes}
     for parent, child, _ in GraphView(tuple(drawn)).edges():
@@ -121,7 +121,7 @@ def _layout(edges: list[tuple[int, int]], size: int, spacing: int) -> tuple[Mapp
 
 
 def _path(points: Sequence[tuple[int, int]]) -> str:
-    """It bends only just below a rank, where no box or label stands."""
+    """An arrow as an SVG path. It bends only just below a rank, where no box or label stands."""
     path = f"M{points[0][0]} {points[0][1] + HEIGHT}"
     for (x, top), (to, _) in pairwise(points):
         if x != to:
@@ -141,7 +141,7 @@ def _columns(character: str) -> int:
 
 
 def _fitted(name: str, columns: int) -> str:
-    """Cut near the start, since versions' names differ at the end."""
+    """The name, cut to fit. The cut is near its start, since versions' names differ at the end."""
     if sum(map(_columns, name)) <= columns:
         return name
     kept = (columns - 1) // max(map(_columns, name))

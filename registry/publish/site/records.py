@@ -1,4 +1,4 @@
-"""What the site is told about each version."""
+"""What the site shows of each version, as gathered from the records."""
 
 from collections import Counter
 from typing import Any
@@ -36,14 +36,14 @@ class Checks:
 
 
 @frozen
-class Version:
+class VersionPage:
     """A corpus or a run. A part that could not be read is None, and `problems` says why.
 
-    `owed` is the subject with its sources' duties. `epochs` are a run's, by corpus. `params` are redacted.
+    `with_duties` is the subject with its sources' duties. `epochs` are a run's, by corpus. `params` are redacted.
     """
 
     subject: Subject
-    owed: Subject | None
+    with_duties: Subject | None
     files: tuple[FileMeasure, ...] | None
     diff: Diff | None
     checks: Checks | None

@@ -22,7 +22,7 @@ from registry.model.words import change_in_words, count, figure, some
 from registry.publish import facets
 from registry.publish.diff_report import Line, sections
 from registry.publish.site import charts, drawing
-from registry.publish.site.records import Version
+from registry.publish.site.records import VersionPage
 from registry.publish.site.text import INDEX, is_web, page_of, public
 from registry.publish.word_diff import shown
 
@@ -30,8 +30,10 @@ ASSETS = ("site.css", "site.js")
 MOST_LINES = 40
 
 
-def pages(versions: Sequence[Version], subjects: Mapping[Ref, Subject], unread: Mapping[Ref, str]) -> dict[str, str]:
-    """By file name. `subjects` holds all that the versions rest on, and `unread` why others have no page."""
+def pages(
+    versions: Sequence[VersionPage], subjects: Mapping[Ref, Subject], unread: Mapping[Ref, str]
+) -> dict[str, str]:
+    """Each page's HTML by file name. `subjects` holds all that the versions rest on; `unread`, the errors."""
     nodes = {version.subject.ref: _node(version) for version in versions}
     children: dict[Ref, list[Ref]] = {}
     for ref in nodes:
@@ -49,8 +51,8 @@ def pages(versions: Sequence[Version], subjects: Mapping[Ref, Subject], unread: 
     }
 
 
-def _node(version: Version) -> Node:
-    """Its change is the diff's, so that the graph, the table and the page say the same."""
+def _node(version: VersionPage) -> Node:
+    """The version in the graph. Its change is the diff's, so that the graph, the table and the page agree."""
     [node], diff = view_of([version.subject]).nodes, version.diff
     if node.kind != "corpus" or not node.links:
         return node
@@ -65,7 +67,7 @@ def _environment() -> Environment:
     environment = Environment(
         loader=PackageLoader(__package__),
         autoescape=True,
-        finalize=_shown,
+        finalize=_made_public,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
@@ -73,7 +75,7 @@ def _environment() -> Environment:
     )
     style, script = (files(__package__).joinpath("templates", name).read_text("utf-8") for name in ASSETS)
     policy = (
-        f"default-src 'none'; style-src {_allowed(style)}; script-src {_allowed(script)}; "
+        f"default-src 'none'; style-src {_csp_hash(style)}; script-src {_csp_hash(script)}; "
         "img-src data:; base-uri 'none'; form-action 'none'"
     )
     environment.globals.update(style=Markup(style), script=Markup(script), policy=Markup(policy))
@@ -86,12 +88,12 @@ def _environment() -> Environment:
     return environment
 
 
-def _shown(value: object) -> object:
+def _made_public(value: object) -> object:
     """Every value passes through here before it is escaped. `Markup` is a macro's output, which already has."""
     return value if isinstance(value, Markup | int | float) else public(str(value))
 
 
-def _allowed(inline: str) -> str:
+def _csp_hash(inline: str) -> str:
     return f"'sha256-{b64encode(sha256(inline.encode()).digest()).decode()}'"
 
 

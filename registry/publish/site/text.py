@@ -15,7 +15,7 @@ LONGEST_STEM = 60
 
 @lru_cache(maxsize=4096)
 def public(text: str) -> str:
-    """With no local path, no credential, and no character that hides or reorders others."""
+    """The text with no local path, no credential, and no character that hides or reorders others."""
     return terminal(published(text))
 
 
@@ -24,7 +24,7 @@ def is_web(url: str | None) -> bool:
 
 
 def page_of(ref: Ref) -> str:
-    """A plain name is kept. Any other gets its hash after `--`, which no plain name holds, so no two pages meet."""
+    """A page's file name. A name that is not plain gets its hash after `--`, so that no two pages collide."""
     stem = re.sub(r"[^a-z0-9._]+", "-", ref.name.lower())[:LONGEST_STEM]
     if stem != ref.name:
         stem += f"--{sha256(ref.name.encode(errors='surrogatepass')).hexdigest()[:16]}"
