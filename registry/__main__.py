@@ -1,13 +1,16 @@
 """Where the `registry` command starts."""
 
 import gc
+import os
 
-COLLECT_AFTER = 200_000
+from registry.model.limits import COLLECT_AFTER
 
 
 def main() -> None:
     # Modules and records are no garbage, so at its usual pace the collector would walk them in vain, and again at exit.
     gc.set_threshold(COLLECT_AFTER)
+    # No matrix is multiplied, and idle threads would rule out forking. Unlike os.environ, this reaches no command.
+    os.putenv("OPENBLAS_NUM_THREADS", "1")
     from registry.cli import app
 
     try:

@@ -1,7 +1,12 @@
+import json
 import os
 from pathlib import Path
 
 import pytest
+
+from registry.storage.cache import Cache
+from registry.storage.files import DataFile
+from registry.storage.workers import Workers
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 
@@ -32,3 +37,24 @@ def ws(tmp_path, isolated):
     from builder import Builder
 
     return Builder(tmp_path / "workspace")
+
+
+@pytest.fixture
+def workers(tmp_path_factory):
+    with Workers(Cache(tmp_path_factory.mktemp("indexes"))) as workers:
+        yield workers
+
+
+@pytest.fixture
+def put(tmp_path):
+    """Writes bytes, text, or a list of rows as JSON Lines."""
+
+    def write(name, content, split=""):
+        if isinstance(content, list):
+            content = "".join(json.dumps(row) + "\n" for row in content)
+        path = Path(tmp_path, name)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return DataFile(name, str(path), split)
+
+    return write

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from builder import Builder, need_ssh_keygen
 
+from registry import Refused
 from registry.ledger.record import decode, encode
 from registry.ledger.store import FileList
 from registry.model.records.events import Attestation, Release, Signoff, Withdrawal
@@ -48,3 +49,14 @@ def test_its_sign_offs_still_count_and_nothing_is_written_again(frozen):
     before = frozen.files()
     assert not any(step("v2").written for step in (frozen.api.stamp, frozen.api.card, frozen.api.release))
     assert {path: content for path, content in frozen.files().items() if path in before} == before
+
+
+def test_its_acceptance_can_be_taken_over_for_the_same_hits_only(frozen):
+    lines = frozen.read("data/v2.jsonl").splitlines(keepends=True)
+    [hit] = frozen.api.scan("v2", reveal=True).benchmarks["quiz"].blocking_rows
+    for name, content in (("same", lines[::-1]), ("more", [*lines, lines[hit.line - 1].replace(hit.id, "copy")])):
+        frozen.write(f"data/{name}.jsonl", "".join(content))
+        frozen.api.add(name, f"data/{name}.jsonl", parent="v2")
+    assert frozen.api.scan("same", accept_from="v2").ok
+    with pytest.raises(Refused, match="1 new pair"):
+        frozen.api.scan("more", accept_from="v2")

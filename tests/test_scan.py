@@ -6,7 +6,7 @@ from attrs import evolve
 from builder import Builder, rows
 
 from registry import Blocked, Refused, RegistryError
-from registry.data.scan import corpus as workers
+from registry.analysis.overlap.search import BenchmarkIndex
 from registry.ledger.store import writing
 from registry.model import limits
 from registry.model.entity import Ref
@@ -143,7 +143,7 @@ def test_the_check_does_not_take_the_records_word(space):
 
 def test_a_release_does_not_take_the_caches_word(space, monkeypatch):
     with monkeypatch.context() as blinded:
-        blinded.setattr(workers, "_graded", lambda _: {})
+        blinded.setattr(BenchmarkIndex, "blocks", lambda *_: ())
         scanned(space, ITEM)
     assert space.blocking("v1") == {}
     with pytest.raises(Blocked, match="not released"):

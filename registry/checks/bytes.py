@@ -6,6 +6,7 @@ from functools import partial
 from registry.checks.evidence import Evidence, Reading, attempt
 from registry.model.configs import Expect, Pin
 from registry.model.findings import Finding
+from registry.model.lineage.source_values import grouped_census
 from registry.model.records.file_lists import contradictions, differences, still_lists
 from registry.model.records.manifest import Manifest, Pinned, size_of, splits_of
 from registry.model.records.measures import identity
@@ -89,7 +90,8 @@ def _changed(subject: Subject, reading: Reading, evidence: Evidence) -> Iterator
         yield Finding("fail", f"{reading.missing[0]} is missing", "files").at(place)
     manifest = subject.manifest or Manifest()
     comparable = reading.counted and not found and manifest.layout == subject.layout
-    if comparable and (reading.files, reading.census) != (stamped, manifest.census):
+    census = reading.census and grouped_census(reading.census, subject.source_grouping)
+    if comparable and (reading.files, census) != (stamped, manifest.census):
         message = "the manifest's counts are not what the rows show"
         yield Finding("fail", message, "manifest", mend=f"registry stamp {subject.ref}").at(place)
 

@@ -10,7 +10,7 @@ from registry.model.configs import Size
 from registry.model.entity import Ref
 from registry.model.findings import Finding
 from registry.model.lineage.graph import reachable
-from registry.model.lineage.holdings import means, rows_from
+from registry.model.lineage.source_values import SourceValues, can_tell, rows_from, spellings_of
 from registry.model.records.measures import UNSOURCED, Census
 from registry.model.subject import Subject
 from registry.model.words import count, some
@@ -118,31 +118,40 @@ def _values(corpus: Subject, census: Census, evidence: Evidence) -> Iterator[Fin
         if number := rows_from(name, source, census.sources):
             message = f"{name}, which the policy forbids, supplies {count(number, 'row')}"
             yield Finding("fail", message, f"forbidden-rows:{name}", mend="Make a version without those rows.")
-    strays = {}
+    if unseen := [name for name, source in forbidden.items() if not can_tell(census, name, source)]:
+        message = f"the stamp grouped its rows by source before the policy forbade {some(unseen)} as it does now"
+        yield Finding("unknown", message, "grouped", mend=f"registry stamp {corpus.ref}", coverable=False)
+    strays, barred = {}, SourceValues(spellings_of(forbidden))
+    ambiguous: dict[str, str] = {}
+    declared = SourceValues({name: holding.source.match for name, holding in corpus.sources.items()})
     for value, number in census.sources.items():
-        named = [name for name, holding in corpus.sources.items() if means(value, name, holding.source)]
+        named = declared.meant_by(value)
         if value == UNSOURCED:
             message = f"no source is named in {count(number, 'row')}: {some(corpus.layout.source)} is missing or empty"
             yield Finding("unknown", message, "unsourced", mend="Give every row a source.", coverable=not forbidden)
         elif len(named) > 1:
-            yield Finding("fail", f"the source value {value} matches {some(named)}", f"ambiguous:{value}")
-        elif not named and not any(means(value, *one) for one in forbidden.items()):
+            ambiguous.setdefault(some(named), value)
+        elif not named and not barred.meant_by(value):
             strays[value] = number
+    for names, value in ambiguous.items():
+        yield Finding("fail", f"the source value {value} matches {names}", f"ambiguous:{value}")
     if strays:
         listed = some(f"{value} ({count(number, 'row')})" for value, number in strays.items())
-        mend = "Add each to `sources`, or to a declared source's `match`."
+        mend = "Add each to `sources`, or to a declared source's `match`, which takes globs such as 'https://example.org/*'."
         yield Finding("fail", f"rows name sources that are not declared: {listed}", "undeclared", mend=mend)
 
 
 def _counts(corpus: Subject, census: Census) -> Iterator[Finding]:
+    values = SourceValues({name: holding.source.match for name, holding in corpus.sources.items()})
+    totals = {"rows": values.totals(census.sources), "tokens": values.totals(census.source_tokens)}
     for name, holding in corpus.sources.items():
-        for unit, counts in (("rows", census.sources), ("tokens", census.source_tokens)):
-            declared, found = getattr(holding.supply, unit), rows_from(name, holding.source, counts)
+        for unit, counts in totals.items():
+            declared, found = getattr(holding.supply, unit), counts[name]
             id, place = f"{unit}:{name}", corpus.entity.at("sources", name)
             if declared is not None and holding.supply.split:
                 message = f"{name}'s {unit} are declared for one split, and a stamp counts sources over all the files"
                 yield Finding("unknown", message, id, mend="Give the figure for all the files.").at(place)
-            elif declared is not None and unit == "tokens" and not counts:
+            elif declared is not None and unit == "tokens" and not census.source_tokens:
                 message = f"{name} is declared with {declared:,} tokens, and tokens were not counted"
                 yield Finding("unknown", message, id, mend="rows: {tokens: {column: FIELD}}").at(place)
             elif declared not in (None, found):

@@ -111,6 +111,7 @@ class Candidate:
     def findings(self, only: Sequence[str] = (), skip: Sequence[str] = ()) -> list[Finding]:
         due = [*runner.required(self.ref.kind, self.rules), *self.validators]
         names = runner.select(due, [*runner.CHECKS, *self.validators, SIGNATURES], only, skip)
+        self.evidence.plan(names)
         checks = {
             name: validators.load(name, self.validators[name], self.ref.kind)
             if name in self.validators

@@ -22,6 +22,7 @@ from registry.storage.cache import Cache
 from registry.system.snapshot import Snapshot, find_root, work_tree
 
 if TYPE_CHECKING:
+    from registry.context.subject_files import SubjectFiles
     from registry.storage.workers import Workers
     from registry.system.git import Git
 
@@ -105,6 +106,12 @@ class Context(ExitStack):
         if self.origin is not self:
             return self.origin.workers
         return self.enter_context(Workers(self.cache, self.options.progress, self.options.jobs, self.options.scheduler))
+
+    @cached_property
+    def files(self) -> "SubjectFiles":
+        from registry.context.subject_files import SubjectFiles
+
+        return SubjectFiles(self)
 
     def over(self, snapshot: Snapshot, overrides: Mapping[Ref, Sequence[str]] | None = None) -> "Context":
         """Another view of the same workspace, with the same workers."""

@@ -7,15 +7,14 @@ from typing import TYPE_CHECKING
 from attrs import evolve, frozen
 
 from registry.context.command import RELEASABLE, Context
-from registry.context.subject_files import SubjectFiles, plain_files
+from registry.context.subject_files import plain_files
 from registry.model.configs import Layout
 from registry.model.errors import RegistryError, Unavailable
 from registry.model.subject import Subject
-from registry.model.words import some
 from registry.storage.remote import is_url, public_name
 
 if TYPE_CHECKING:
-    from registry.data.diff import Side
+    from registry.rows.file_set import FileSet
     from registry.storage.files import DataFile
 
 
@@ -25,26 +24,21 @@ class Operand:
     context: Context
     subject: Subject | None = None
 
-    def side(self, layout: Layout) -> "Side":
-        from registry.context.proofs import current_side, stamped_side
-        from registry.data.diff import Side
+    def rows(self) -> "FileSet":
+        from registry.rows.file_set import FileSet
 
-        subject, readings = self.subject, SubjectFiles(self.context, count=False)
+        subject, context = self.subject, self.context
         if subject is None:
-            return Side(plain_files(Path(self.name)), layout)
-        if self.context.snapshot.revision and subject.manifest is None:
-            files = [self._from_git(file) for file in readings.listing(subject).files]
-            if None in files or not files or readings.listing(subject).missing:
+            return FileSet(plain_files(Path(self.name)), Layout(), context.workers, hashed=False)
+        if subject.manifest:
+            return context.files.rows_as_stamped(subject, self._from_git if context.snapshot.revision else None)
+        if context.snapshot.revision:
+            listing = context.files.listing(subject)
+            files = [self._from_git(file) for file in listing.files]
+            if None in files or not files or listing.missing:
                 raise Unavailable(f"{self.name} was not stamped, and git does not hold its files")
-            return Side(tuple(filter(None, files)), layout)
-        if subject.manifest is None:
-            if missing := readings.listing(subject).missing:
-                raise Unavailable(f"the files of {subject.name} are not here: {some(missing, 2)}")
-            return evolve(current_side(readings, subject), layout=layout)
-        side = evolve(stamped_side(readings, subject), layout=layout)
-        if self.context.snapshot.revision:
-            return evolve(side, files=tuple(self._from_git(file) or file for file in side.files))
-        return side
+            return FileSet(tuple(filter(None, files)), subject.layout, context.workers, hashed=False)
+        return context.files.rows(subject)
 
     def _from_git(self, file: "DataFile") -> "DataFile | None":
         """Data that is committed can be read as it was. Its bytes are still held to the stamp."""

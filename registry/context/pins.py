@@ -16,8 +16,8 @@ from registry.system.git import Git, checkout_hashes
 HISTORY_SEARCHED = 200
 
 
-def pin_artifact(readings: SubjectFiles, pin: Pin, place: Place) -> Pinned:
-    found = None if pin.repo else readings.hashed(pin.path)
+def pin_artifact(subject_files: SubjectFiles, pin: Pin, place: Place) -> Pinned:
+    found = None if pin.repo else subject_files.hashed_file(pin.path)
     if found is None:
         return _declared(pin, place, "it is in another repository" if pin.repo else "the file is not here")
     return _honouring(pin, Pinned(pin.path, found.sha256, pin.blob, pin.commit), place)

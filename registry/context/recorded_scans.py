@@ -38,7 +38,8 @@ def acceptance_of(ledger: Ledger, corpus: Ref, scan: Scan) -> Acceptance | None:
     return latest(one for one in ledger.events(corpus, Acceptance) if (one.benchmark, one.basis, one.counts) == wanted)
 
 
-def standing_of(ledger: Ledger, corpus: Subject, benchmark: Entity[Benchmark]) -> Standing:
+def standing_of(ledger: Ledger, corpus: Subject, benchmark: Entity[Benchmark], released: bool) -> Standing:
+    """A `released` subject keeps the scans that it was released on, so that an upgrade does not change its digest."""
     name = benchmark.ref.name
     every = [one for one in ledger.events(corpus.ref, Scan) if one.benchmark == name]
     scan = latest(one for one in every if one.basis.corpus_sha256 == corpus.sha256)
@@ -48,7 +49,7 @@ def standing_of(ledger: Ledger, corpus: Subject, benchmark: Entity[Benchmark]) -
         lapse = "was scanned with another row layout"
     elif (scan.basis.settings, scan.entries) != (settings_of(benchmark.config), entries_of(benchmark.config)):
         lapse = "was scanned before the benchmark's config changed"
-    elif scan.basis.method != METHOD_VERSION:
+    elif scan.basis.method != METHOD_VERSION and not released:
         lapse = "was scanned by another version of the method"
     else:
         return Standing(corpus.ref, name, scan, acceptance_of(ledger, corpus.ref, scan))
@@ -57,8 +58,13 @@ def standing_of(ledger: Ledger, corpus: Subject, benchmark: Entity[Benchmark]) -
 
 def standings(context: Context, ref: Ref, rules: Rules) -> list[Standing]:
     """For each of the subject's corpora, against each of the policy's benchmarks."""
-    corpora = map(context.resolver.bare, context.resolver.bare(ref).corpora)
-    return [standing_of(context.ledger, one, benchmark) for one in corpora for benchmark in rules.benchmarks.values()]
+    subject = context.resolver.bare(ref)
+    corpora, released = map(context.resolver.bare, subject.corpora), subject.status == "released"
+    return [
+        standing_of(context.ledger, one, benchmark, released)
+        for one in corpora
+        for benchmark in rules.benchmarks.values()
+    ]
 
 
 def digested(found: Iterable[Standing]) -> dict[str, list[Scan | Acceptance]]:

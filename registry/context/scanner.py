@@ -3,13 +3,14 @@
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import cache
+from typing import Any
 
 from attrs import evolve
 
+from registry.analysis.overlap.items import Items, read_items
+from registry.analysis.overlap.scan import scan, scan_consumers
 from registry.context.command import Context
 from registry.context.subject_files import locate_files
-from registry.data.scan.corpus import scan
-from registry.data.scan.items import Items, read_items
 from registry.model.configs import NO_SPLIT, Benchmark
 from registry.model.entity import Entity, Ref
 from registry.model.errors import RegistryError, Unavailable
@@ -17,6 +18,7 @@ from registry.model.records.measures import identity
 from registry.model.records.overlap import Overlap
 from registry.model.subject import Subject
 from registry.model.words import short, some
+from registry.rows.consumer import Consumer
 from registry.storage.files import locate
 
 
@@ -42,29 +44,23 @@ class Scanner:
                 raise Unavailable(message, *entity.at("files"), "Restore the file, or declare its new sha256.")
         return items
 
-    def _scan(self, ref: Ref) -> dict[str, Overlap]:
-        """Against every benchmark that can be read, in one pass. `items` raises the others' errors."""
-        corpus, readable = self.context.resolver.bare(ref), {}
+    def _readable(self) -> dict[str, Items]:
+        """`items` raises the errors of the other benchmarks."""
+        readable = {}
         for name in self.benchmarks:
             with suppress(RegistryError):
                 readable[name] = self.items(name)
-        listing = locate_files(self.context, corpus.entity)
-        if listing.missing or not listing.files:
-            lack = f": {some(listing.missing, 2)}" if listing.missing else ""
-            raise Unavailable(f"the files of {corpus.name} are not here{lack}", *corpus.entity.at("files"))
-        found = scan(listing.files, corpus.layout, list(readable.values()), self.context.workers)
+        return readable
+
+    def consumers(self, corpus: Subject) -> list[Consumer[Any]]:
+        return scan_consumers(corpus.layout, list(self._readable().values()))
+
+    def _scan(self, ref: Ref) -> dict[str, Overlap]:
+        readable = self._readable()
+        found = scan(self.context.files.rows(self.context.resolver.bare(ref)), list(readable.values()))
         return dict(zip(readable, found, strict=True))
 
-    def told(self, corpus: Subject, name: str) -> Overlap:
-        """As a check may have it: of the bytes that the corpus stands for, and with no private hit."""
+    def for_checks(self, corpus: Subject, name: str) -> Overlap:
+        """With only the counts of a private benchmark."""
         private, found = self.items(name).config.private, self.overlaps(corpus.ref)[name]
-        if wrong := other_bytes(corpus, found):
-            raise Unavailable(wrong, hint=f"registry verify {corpus.ref}")
         return evolve(found, worst=(), blocking_rows=(), pairs=None) if private else found
-
-
-def other_bytes(corpus: Subject, overlap: Overlap) -> str | None:
-    """What is wrong, if the bytes that were scanned are not those that the corpus stands for."""
-    if corpus.sha256 in (None, overlap.basis.corpus_sha256):
-        return None
-    return f"the files of {corpus.name} are not the {'stamped' if corpus.manifest else 'declared'} ones"

@@ -1,8 +1,8 @@
 """Measuring a corpus or a run into a manifest, for every verb that stamps."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from attrs import evolve, frozen
 
@@ -14,12 +14,16 @@ from registry.context.subject_files import SubjectFiles
 from registry.ledger.store import manifest_path
 from registry.model.entity import Ref
 from registry.model.errors import Refused, Unavailable
+from registry.model.lineage.source_values import grouped_census, grouped_change, has_too_many_values, spellings_of
 from registry.model.records.file_lists import contradictions
 from registry.model.records.manifest import ClaimProof, GitState, Link, Manifest, Pinned, size_of, splits_of
-from registry.model.records.measures import FileMeasure, Measure, RowCounts, identity
+from registry.model.records.measures import Census, FileMeasure, Measure, RowCounts, identity
 from registry.model.subject import Subject
 from registry.model.words import some
 from registry.system.snapshot import MARKER
+
+if TYPE_CHECKING:
+    from registry.rows.consumer import Consumer
 
 
 @frozen
@@ -44,7 +48,7 @@ class Stamp:
 
 
 def measure(context: Context, ref: Ref, trainer: dict[str, Any] | None = None) -> Manifest:
-    subject, readings = context.resolver.bare(ref), SubjectFiles(context)
+    subject, subject_files = context.resolver.bare(ref), context.files
     config, at = subject.releasable, subject.entity.at
     if subject.kind == "run":
         _guard(context, subject)
@@ -52,16 +56,18 @@ def measure(context: Context, ref: Ref, trainer: dict[str, Any] | None = None) -
     tokenizer = subject.layout.tokenizer
     pinned = Manifest(
         layout=subject.layout,
-        tokenizer=pins.pin_artifact(readings, tokenizer, at("rows", "tokens", "tokenizer")) if tokenizer else None,
+        tokenizer=pins.pin_artifact(subject_files, tokenizer, at("rows", "tokens", "tokenizer")) if tokenizer else None,
         code=code,
         artifacts={
-            name: pins.pin_artifact(readings, pin, at("artifacts", name)) for name, pin in config.artifacts.items()
+            name: pins.pin_artifact(subject_files, pin, at("artifacts", name)) for name, pin in config.artifacts.items()
         },
         trainer=trainer,
         git=pins.git_state(context.git, subject, code),
     )
     # What a launch finds under `files` are the checkpoints that it resumes from, and not yet the weights.
-    measured = Measure(()) if trainer is not None and not readings.stamped(subject) else _files(readings, subject)
+    measured = (
+        Measure(()) if trainer is not None and not subject_files.stamped(subject) else _files(subject_files, subject)
+    )
     files = measured.files
     return evolve(
         pinned,
@@ -69,10 +75,21 @@ def measure(context: Context, ref: Ref, trainer: dict[str, Any] | None = None) -
         size=size_of(files),
         splits=splits_of(files),
         files=files,
-        census=measured.census,
-        links={str(ref): _link(readings, subject, files, context.resolver.bare(ref)) for ref in subject.links},
-        claims=tuple(_claims(readings, subject, files)),
+        census=measured.census and _recordable(context, subject, measured.census),
+        links={str(ref): _link(context, subject, files, context.resolver.bare(ref)) for ref in subject.links},
+        claims=tuple(_claims(context, subject)),
     )
+
+
+def _recordable(context: Context, corpus: Subject, census: Census) -> Census:
+    """A source field with a value for each row, such as a URL, is recorded by source. The record goes into git."""
+    if not has_too_many_values(census):
+        return census
+    from registry.context.policies import rules_for
+
+    lineage = [corpus, *map(context.resolver.bare, corpus.links)]
+    sources = {name: holding.source for one in lineage for name, holding in one.sources.items()}
+    return grouped_census(census, spellings_of(sources | rules_for(context, context, corpus.ref).forbidden))
 
 
 def _guard(context: Context, run: Subject) -> None:
@@ -85,45 +102,61 @@ def _guard(context: Context, run: Subject) -> None:
             raise Refused(message, wrong[0].file, wrong[0].line, wrong[0].mend)
 
 
-def _files(readings: SubjectFiles, subject: Subject) -> Measure:
-    listing = readings.listing(subject)
+def _files(subject_files: SubjectFiles, subject: Subject) -> Measure:
+    listing = subject_files.listing(subject)
     if subject.kind == "run" and not listing.files:
         return Measure(())  # A run is first stamped before it has weights.
     if listing.missing or not listing.files:
         problem = f"no file is at {some(listing.missing)}" if listing.missing else "`files` is not given"
         hint = "Paths are relative to the data root: the workspace, `data_root` in conf/registry.yaml, or --data-root."
         raise subject.entity.error(f"{subject.name} cannot be stamped: {problem}", "files", hint=hint)
-    if str(readings.context.root / MARKER) in (file.location for file in listing.files):
+    if str(subject_files.context.root / MARKER) in (file.location for file in listing.files):
         message = f"{subject.name} cannot be stamped: `files` takes in the workspace, which the stamp itself changes"
         raise subject.entity.error(message, "files", hint="Name the data's own folder, or a glob such as '*.jsonl'.")
-    measured = readings.measure(subject)
-    if wrong := list(contradictions(subject.releasable, readings.listed(subject), measured.files)):
+    if subject.kind == "run":
+        measured = Measure(subject_files.hashed(subject))
+    else:
+        sweep_for_stamp(subject_files.context, subject)
+        measured = subject_files.measure(subject)
+    if wrong := list(contradictions(subject.releasable, subject_files.declared(subject), measured.files)):
         message = f"{subject.name} is not what was declared: {'; '.join(one.message for one in wrong[:5])}"
         raise Refused(message, *subject.entity.at(*wrong[0].keys), "Nothing was written.")
     return measured
 
 
-def _link(readings: SubjectFiles, subject: Subject, files: tuple[FileMeasure, ...], other: Subject) -> Link:
+def sweep_for_stamp(context: Context, subject: Subject, also: Sequence["Consumer[Any]"] = ()) -> None:
+    """Reads a corpus once for all that its stamp needs, and caches its index for later diffs."""
+    from registry.analysis.matching import index_consumers
+    from registry.context import plans
+    from registry.rows.sweep import Request, sweep
+
+    consumers = [*plans.for_census(context, subject), *plans.for_relations(context, subject, subject), *also]
+    sweep(Request(context.files.rows_now(subject), consumers, for_later=index_consumers(subject.layout)))
+
+
+def _link(context: Context, subject: Subject, files: tuple[FileMeasure, ...], other: Subject) -> Link:
     if other.manifest is None:
         return Link()
     if subject.kind == "run":
         return Link(other.sha256)
-    from registry.context import proofs
+    from registry.analysis.diff import diff_rows
 
-    with suppress(Unavailable):
-        counts = proofs.change(readings, *proofs.stamping_sides(readings, subject, files, other)).counts
-        return Link(other.sha256, other.layout, counts)
+    # The parent may be large, so it is not read for a child that has no rows to pair.
+    if size_of(files).rows is not None:
+        with suppress(Unavailable):
+            change = diff_rows(context.files.rows_as_stamped(other), context.files.rows_now(subject), examples=0)
+            return Link(other.sha256, other.layout, grouped_change(change.counts, other.source_grouping))
     return Link(other.sha256, other.layout)
 
 
-def _claims(readings: SubjectFiles, subject: Subject, files: tuple[FileMeasure, ...]) -> Iterator[ClaimProof]:
+def _claims(context: Context, subject: Subject) -> Iterator[ClaimProof]:
     for claim in subject.corpus.claims if subject.kind == "corpus" else ():
-        from registry.context import proofs
+        from registry.analysis.claims import prove
 
-        other = readings.context.resolver.bare(Ref("corpus", claim.other))
+        other = context.resolver.bare(Ref("corpus", claim.other))
         if other.manifest and other.sha256:
             with suppress(Unavailable):
-                result = proofs.claim(readings, claim, *proofs.stamping_sides(readings, subject, files, other))
+                result = prove(claim, context.files.rows_now(subject), context.files.rows_as_stamped(other))
                 yield ClaimProof(claim, other.sha256, result)
 
 

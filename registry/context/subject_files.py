@@ -1,16 +1,14 @@
-"""The data behind subjects, read at most once in a command."""
+"""The one place that says whether a subject's files are here, and whether they are the stamped ones."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from attrs import evolve
 
-from registry.checks.evidence import Reading
-from registry.context.command import Context
-from registry.data.hashing import hash_files
 from registry.model.configs import NO_SPLIT, Pin
 from registry.model.entity import Entity, Ref
 from registry.model.errors import RegistryError, Unavailable
@@ -18,28 +16,114 @@ from registry.model.records.file_lists import same_bytes
 from registry.model.records.measures import FileMeasure, Measure, identity
 from registry.model.subject import Subject
 from registry.model.words import some
+from registry.rows.batch import BadRow
 from registry.storage.files import DataFile, Listing, locate
+from registry.storage.hashing import hash_files
+
+if TYPE_CHECKING:
+    from registry.analysis.token_counts import TokenCounter
+    from registry.context.command import Context
+    from registry.rows.consumer import Consumer
+    from registry.rows.file_set import FileSet
+
+
+class OtherBytes(Unavailable):
+    """The files are here, and are not the ones that the subject stands for."""
 
 
 class SubjectFiles:
-    """With `count` off, files are only hashed, which is all that `verify` needs."""
+    """Each subject's files are listed once and hashed once in a command.
 
-    def __init__(self, context: Context, count: bool = True) -> None:
-        self.context, self.count = context, count
-        self._listing, self._reading = cache(self._locate), cache(self._read)
+    A verb that will need their rows sets `plan` first. The consumers that it gives for a subject then share the pass
+    that hashes the files. One that was not planned costs another pass, which is held to the same hashes.
+    """
+
+    def __init__(self, context: "Context") -> None:
+        self.context = context
+        self.plan: Callable[[Subject], Sequence[Consumer[Any]]] = lambda _: ()
+        self.file_sets: dict[Ref, FileSet] = {}
+        self._listing, self._hashed, self._measure = cache(self._locate), cache(self._hash), cache(self._count)
 
     def listing(self, subject: Subject) -> Listing:
         return self._listing(subject.ref)
 
-    def reading(self, subject: Subject) -> Reading:
-        return self._reading(subject.ref)
-
     def stamped(self, subject: Subject) -> tuple[FileMeasure, ...]:
         return self.context.ledger.files(subject.manifest) if subject.manifest else ()
 
-    def listed(self, subject: Subject) -> tuple[FileMeasure, ...]:
+    def declared(self, subject: Subject) -> tuple[FileMeasure, ...]:
+        """The files in a list of hashes that was taken in."""
         hash_list = self.context.ledger.hash_list(subject.ref)
         return self.context.ledger.files(hash_list) if hash_list else ()
+
+    def hashed(self, subject: Subject) -> tuple[FileMeasure, ...]:
+        """The files that are here, as they are now."""
+        return self._hashed(subject.ref)
+
+    def present(self, subject: Subject) -> tuple[DataFile, ...]:
+        """The files, if they are all here."""
+        listing = self.listing(subject)
+        if listing.missing or not listing.files:
+            lack = f": {some(listing.missing, 2)}" if listing.missing else ""
+            hint = "Put them under the data root, or name it with --data-root."
+            raise Unavailable(f"the files of {subject.name} are not here{lack}", hint=hint)
+        return listing.files
+
+    def verified(self, subject: Subject) -> tuple[DataFile, ...]:
+        """The files, if they are all here and are the bytes that the subject stands for."""
+        files, now = self.present(subject), self.hashed(subject)
+        if subject.manifest and not same_bytes(self.stamped(subject), now):
+            raise OtherBytes(
+                f"the files of {subject.name} are not the stamped ones", hint=f"registry verify {subject.ref}"
+            )
+        if not subject.manifest and subject.sha256 not in (None, identity(file.sha256 for file in now)):
+            raise OtherBytes(f"the files of {subject.name} do not have its declared sha256")
+        return files
+
+    def rows(self, subject: Subject) -> "FileSet":
+        """The verified files, ready for a sweep."""
+        self.verified(subject)
+        return self.rows_now(subject, self.hashed(subject))
+
+    def rows_now(self, subject: Subject, known: Sequence[FileMeasure] | None = None) -> "FileSet":
+        """The files that are here, whether or not they are the stamped ones."""
+        from registry.rows.file_set import FileSet
+
+        if subject.ref not in self.file_sets:
+            self.file_sets[subject.ref] = FileSet(
+                self.listing(subject).files, subject.layout, self.context.workers, known
+            )
+        return self.file_sets[subject.ref]
+
+    def rows_as_stamped(
+        self, subject: Subject, relocate: Callable[[DataFile], DataFile | None] | None = None
+    ) -> "FileSet":
+        """What is cached serves without the files, which are otherwise read and held to their stamped hashes."""
+        from registry.rows.file_set import FileSet
+
+        stamped, root = self.stamped(subject), self.context.data_root
+        here = {file.path: file.location for file in self.listing(subject).files}
+        files = [DataFile(one.path, here.get(one.path) or str(root / one.path), one.split) for one in stamped]
+        files = [relocate(file) or file for file in files] if relocate else files
+        return FileSet(files, subject.layout, self.context.workers, stamped, stamped=True)
+
+    def measure(self, subject: Subject) -> Measure:
+        """The files that are here, counted."""
+        return self._measure(subject.ref)
+
+    def _count(self, ref: Ref) -> Measure:
+        from registry.analysis.census import measure
+
+        subject = self.context.resolver.bare(ref)
+        return measure(self.rows_now(subject), self.token_counter(subject))
+
+    def token_counter(self, subject: Subject) -> "TokenCounter | None":
+        from registry.analysis.token_counts import token_counter
+
+        pin = subject.layout.tokenizer
+        tokenizer = self.file(pin.path) if pin else None
+        if pin and tokenizer is None:
+            raise subject.entity.error(f"the tokenizer {pin.path} is missing", "rows", "tokens", "tokenizer")
+        return token_counter(subject.layout, tokenizer)
 
     def file(self, path: str) -> DataFile | None:
         """One file under the data root."""
@@ -48,54 +132,30 @@ class SubjectFiles:
             raise RegistryError(f"{path} must be one file, and names {len(files)}")
         return files[0] if files else None
 
-    def hashed(self, path: str) -> FileMeasure | None:
+    def hashed_file(self, path: str) -> FileMeasure | None:
         file = self.file(path)
         return hash_files([file], self.context.workers)[0] if file else None
-
-    def measure(self, subject: Subject) -> Measure:
-        from registry.data.measure import measure
-
-        pin = subject.layout.tokenizer
-        tokenizer = self.file(pin.path) if pin else None
-        if pin and tokenizer is None:
-            raise subject.entity.error(f"the tokenizer {pin.path} is missing", "rows", "tokens", "tokenizer")
-        return measure(self.listing(subject).files, subject.layout, self.context.workers, tokenizer)
-
-    def current(self, subject: Subject) -> tuple[DataFile, ...]:
-        """The subject's files, if they are all here and are the bytes that it stands for."""
-        reading = self.reading(subject)
-        if reading.missing or not reading.files:
-            lack = f": {some(reading.missing, 2)}" if reading.missing else ""
-            hint = "Put them under the data root, or name it with --data-root."
-            raise Unavailable(f"the files of {subject.name} are not here{lack}", hint=hint)
-        if subject.manifest and not same_bytes(self.stamped(subject), reading.files):
-            raise Unavailable(
-                f"the files of {subject.name} are not the stamped ones", hint=f"registry verify {subject.ref}"
-            )
-        if not subject.manifest and subject.sha256 not in (None, identity(file.sha256 for file in reading.files)):
-            raise Unavailable(f"the files of {subject.name} do not have its declared sha256")
-        return self.listing(subject).files
 
     def _locate(self, ref: Ref) -> Listing:
         return locate_files(self.context, self.context.catalog.entity(ref))
 
-    def _read(self, ref: Ref) -> Reading:
+    def _hash(self, ref: Ref) -> tuple[FileMeasure, ...]:
         subject = self.context.resolver.bare(ref)
         listing = self.listing(subject)
-        if not self.count or listing.missing or not listing.files or subject.kind == "run":
-            return Reading(hash_files(listing.files, self.context.workers), listing.missing)
-        try:
-            measured = self.measure(subject)
-        except RegistryError:
-            # Changed bytes often no longer parse, and the answer is then that they changed.
-            hashed = hash_files(listing.files, self.context.workers)
-            if not subject.manifest or same_bytes(self.stamped(subject), hashed):
-                raise
-            return Reading(hashed, ())
-        return Reading(measured.files, (), measured.census, counted=True)
+        if listing.files and not listing.missing and subject.kind == "corpus":
+            # Changed bytes often no longer parse, and the answer is then that they changed. If they are the stamped
+            # bytes, whoever needs their rows meets the error again.
+            with suppress(BadRow):
+                if consumers := self.plan(subject):
+                    from registry.rows.sweep import Request, sweep
+
+                    sweep(Request(self.rows_now(subject), consumers))
+                    return self.rows_now(subject).measures()
+            self.file_sets.pop(ref, None)
+        return hash_files(listing.files, self.context.workers)
 
 
-def locate_files(context: Context, entity: Entity[Any]) -> Listing:
+def locate_files(context: "Context", entity: Entity[Any]) -> Listing:
     files: Mapping[str, tuple[Pin, ...]] = entity.config.files
     try:
         return locate({split: [pin.path for pin in pins] for split, pins in files.items()}, context.data_root)

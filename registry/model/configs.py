@@ -12,6 +12,8 @@ from attrs import NOTHING, field, frozen
 SHA256 = r"^[0-9a-f]{64}$"
 COMMIT = r"^[0-9a-f]{7,64}$"
 NO_SPLIT = ""
+# The table of row formats: each is the module of that name in rows/formats. They are tried on a file in this order.
+RowFormat = Literal["jsonl", "json", "csv", "tsv", "parquet"]
 
 
 def key(doc: str, default: Any = None, **rules: Any) -> Any:
@@ -49,10 +51,10 @@ class Layout:
 
     id: str | None = key("The field that is unique within a split.")
     source: tuple[str, ...] = key("The fields that name a row's source. The first one present counts.", ())
-    text: tuple[str, ...] = key("The fields that hold text. All but the id when left out.", ())
+    text: tuple[str, ...] = key("The training text's fields. All but bookkeeping ones when left out.", ())
     facets: tuple[str, ...] = key("Fields whose commonest 100 values are counted at stamp.", ())
     required: tuple[str, ...] = key("Fields that no row may lack or leave empty.", ())
-    format: Literal["jsonl", "json", "csv", "tsv", "parquet", "tokens", "bytes"] | None = key(
+    format: Literal[RowFormat, "tokens", "bytes"] | None = key(
         "The files' format, where their names and first bytes do not tell."
     )
     tokens: Tokens | None = key("How to count tokens.")
@@ -246,7 +248,7 @@ class Source(Described):
     terms: tuple[str, ...] = key("Further terms: each a licence id, or a sentence that the card must state.", ())
     permission: Permission | None = key("The owner's grant to publish under another licence.")
     own: bool = key("This is the publisher's own work, so nobody else is owed credit.", False)
-    match: tuple[str, ...] = key("Values of a row's source field that mean it. Its name when left out.", ())
+    match: tuple[str, ...] = key("Values of a row's source field that mean it, beside its name. Globs work.", ())
     hub: str | None = key("Its Hugging Face repository, as `owner/name[:subset]`. Taken from `url` when left out.")
     revision: str | None = key("The upstream revision that was used.")
     captured: Literal["build", "afterwards"] | None = key("When that revision was noted.")

@@ -18,4 +18,8 @@ FRONT_MATTER_NODES = 500_000
 DOCUMENT_LOOKAHEAD = 200_000_000
 SIGNING_SECONDS = 120
 HUB_SECONDS = 30
+# Rows and records hold no cycles, so at its usual pace the garbage collector would walk them in vain.
+COLLECT_AFTER = 200_000
+# A source field with more distinct values than this is recorded by source, and not by value.
+SOURCE_VALUES = 2000
 LISTED_HITS = 100_000

@@ -122,6 +122,11 @@ class Subject:
         """The stamp's census, if its rows were counted by source."""
         return self.manifest.census if self.manifest and self.manifest.layout.source else None
 
+    @property
+    def source_grouping(self) -> dict[str, tuple[str, ...]] | None:
+        """The spellings under which the stamp grouped the source field's values, if there were too many to record."""
+        return self.manifest.census.grouped_by if self.manifest and self.manifest.census else None
+
     def link(self, above: Ref) -> Link | None:
         """What the stamp recorded of a parent, or of a run's corpus or base."""
         return self.manifest.links.get(str(above)) if self.manifest else None

@@ -74,7 +74,7 @@ def _inputs(evidence: Gathered, procedure: Procedure, place: Place) -> tuple[tup
     if subject.manifest is None:
         raise Refused(f"{subject.name} is not stamped", hint=f"registry stamp {subject.ref}")
     try:
-        return evidence.files.verified(subject) if subject.sha256 else (), code
+        return evidence.context.files.verified(subject) if subject.sha256 else (), code
     except Unavailable as error:
         raise Refused(f"{error.message}, so nothing was recorded", hint=error.hint) from error
 

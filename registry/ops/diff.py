@@ -20,7 +20,7 @@ from registry.model.subject import Subject, recorded_change
 from registry.model.words import change_basis, change_in_words, short, some
 
 if TYPE_CHECKING:
-    from registry.data.diff import Side
+    from registry.rows.file_set import FileSet
 
 
 def diff(context: Context, old_text: str, new_text: str, id: str | None, examples: int, reveal: bool) -> Diff:
@@ -31,11 +31,11 @@ def diff(context: Context, old_text: str, new_text: str, id: str | None, example
         found = _related(found, old, new, old.subject.ref, new.subject.ref)
     if found.old.kind == "run":
         return found
-    from registry.data.diff import diff_rows
+    from registry.analysis.diff import diff_rows
 
     try:
         shown = 0 if found.private and not reveal else examples
-        return _measured(found, diff_rows(*_sides(old, new, id), context.workers, shown), old, new)
+        return _measured(found, diff_rows(*_sides(old, new, id), shown), old, new)
     except Unavailable as error:
         if not (old.subject and new.subject):
             raise
@@ -50,14 +50,14 @@ def recorded(context: Context, before: Subject, after: Subject) -> Diff:
 
 
 def changed_rows(context: Context, old_text: str, new_text: str, id: str | None, reveal: bool) -> Iterator[ChangedRow]:
-    from registry.data import diff as rows
+    from registry.analysis import diff as rows
 
     old, new = _operands(context, old_text, new_text)
     if (_private(old) or _private(new)) and not reveal:
         raise RegistryError(
             "this change is private, so its rows are not shown", hint="Use --reveal with --output FILE."
         )
-    return rows.changed_rows(*_sides(old, new, id), context.workers)
+    return rows.changed_rows(*_sides(old, new, id))
 
 
 def _operands(context: Context, *texts: str) -> tuple[Operand, Operand]:
@@ -77,14 +77,14 @@ def _private(one: Operand) -> bool:
     return one.subject is not None and hides_rows(one.context, one.subject.ref)
 
 
-def _sides(old: Operand, new: Operand, id: str | None) -> tuple["Side", "Side"]:
+def _sides(old: Operand, new: Operand, id: str | None) -> tuple["FileSet", "FileSet"]:
     """A plain file takes the layout of the version that it is compared with."""
     layouts = [one.subject.layout for one in (old, new) if one.subject]
     borrowed = Layout(id=layouts[0].id, source=layouts[0].source, facets=layouts[0].facets) if layouts else Layout()
 
-    def side(one: Operand) -> "Side":
+    def side(one: Operand) -> "FileSet":
         layout = one.subject.layout if one.subject else borrowed
-        return one.side(evolve(layout, id=id or layout.id))
+        return one.rows().with_layout(evolve(layout, id=id or layout.id))
 
     return side(old), side(new)
 

@@ -11,13 +11,13 @@ from registry.context.survey import readable
 from registry.model.configs import Source
 from registry.model.entity import Ref
 from registry.model.errors import RegistryError, Unavailable
-from registry.model.lineage.holdings import rows_from
+from registry.model.lineage.source_values import can_tell, rows_from
 from registry.model.records.measures import UNSOURCED
 from registry.model.subject import Subject, recorded_change
 from registry.model.words import count
 
 if TYPE_CHECKING:
-    from registry.data.diff import Side
+    from registry.rows.file_set import FileSet
 
 Answer = Literal["affected", "unknown", "unaffected"]
 GRAVITY = ("affected", "unknown", "unaffected").index
@@ -100,6 +100,8 @@ def _holds_source(name: str, source: Source, corpus: Subject) -> Verdict:
     census = corpus.source_census
     if census and (rows := rows_from(name, source, census.sources)):
         return Verdict("affected", f"it supplies {count(rows, 'row')}, as measured")
+    if census and not can_tell(census, name, source):
+        return Verdict("unknown", "its stamp grouped the rows by other sources, as they name too many to record")
     if holding and holding.state == "unproven":
         return Verdict("unknown", f"{holding.via} had it, and the rows that would show it gone are not here")
     if holding and holding.state == "carried":
@@ -118,17 +120,17 @@ def _holds_source(name: str, source: Source, corpus: Subject) -> Verdict:
 
 def _holds_row(context: Context, known: dict[Ref, set[str]], row: str, corpus: Subject) -> Verdict:
     """A row is followed through renames. `known` gathers the ids that it has had down to each corpus."""
+    from registry.analysis.ids import holds_row
     from registry.context.operands import Operand
-    from registry.data.lookup import holds_row
 
     ids = known[corpus.ref] = {row}.union(*(known[parent] for parent in corpus.links))
     try:
-        side = Operand(corpus.name, context, corpus).side(corpus.layout)
+        side = Operand(corpus.name, context, corpus).rows()
         for parent in map(context.resolver.bare, corpus.links):
             change = recorded_change(corpus.manifest, parent)
-            if (change is None or change.renamed) and not any(holds_row(side, one, context.workers) for one in ids):
+            if (change is None or change.renamed) and not any(holds_row(side, one) for one in ids):
                 ids |= _renamed(context, parent, side, ids)
-        held = next((one for one in sorted(ids) if holds_row(side, one, context.workers)), None)
+        held = next((one for one in sorted(ids) if holds_row(side, one)), None)
     except Unavailable as error:
         return Verdict("unknown", error.message)
     if held is None:
@@ -136,12 +138,12 @@ def _holds_row(context: Context, known: dict[Ref, set[str]], row: str, corpus: S
     return Verdict("affected", "it holds the row" if held == row else f"it holds the row, renamed to {held}")
 
 
-def _renamed(context: Context, parent: Subject, child: "Side", ids: set[str]) -> set[str]:
+def _renamed(context: Context, parent: Subject, child: "FileSet", ids: set[str]) -> set[str]:
     """The ids in the child of the renamed rows that had these in the parent."""
+    from registry.analysis.diff import changed_rows
     from registry.context.operands import Operand
-    from registry.data.diff import changed_rows
 
-    rows = changed_rows(Operand(parent.name, context, parent).side(parent.layout), child, context.workers)
+    rows = changed_rows(Operand(parent.name, context, parent).rows(), child)
     found = set()
     for row in (one for one in rows if one.kind == "renamed"):
         if not (row.old and row.new):

@@ -10,7 +10,6 @@ from registry.config.host import unresolved
 from registry.context import drafts, stamping
 from registry.context.command import Context
 from registry.context.redact import redacted
-from registry.context.subject_files import SubjectFiles
 from registry.ledger import restamp
 from registry.ledger.store import manifest_path, writing
 from registry.model.entity import Ref
@@ -101,9 +100,9 @@ def _in_words(weights: Weights) -> str:
 
 
 def _verified(context: Context, name: str, weight: float | None) -> Verified:
-    readings, corpus = SubjectFiles(context), context.resolver.bare(Ref("corpus", name))
-    found = readings.listing(corpus).files
-    if [file.path for file in found] != [file.path for file in readings.stamped(corpus)]:
+    subject_files, corpus = context.files, context.resolver.bare(Ref("corpus", name))
+    found = subject_files.listing(corpus).files
+    if [file.path for file in found] != [file.path for file in subject_files.stamped(corpus)]:
         raise Refused(f"the files of {name} changed while they were being verified")
     files: dict[str, list[str]] = {}
     for file in found:

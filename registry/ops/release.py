@@ -4,7 +4,6 @@ from attrs import evolve, frozen
 
 from registry.context.candidate import Candidate
 from registry.context.command import Context, now
-from registry.context.subject_files import SubjectFiles
 from registry.ledger.store import event_path, writing
 from registry.model.errors import Refused
 from registry.model.findings import Blocked, Finding
@@ -35,7 +34,7 @@ def release(context: Context, subject: str, trust: str | None = None) -> Release
         raise Blocked(f"{ref.name} is not released", report)
     if candidate.validators and candidate.evidence.files.stamped(candidate.subject):
         # Validators read the files after these were hashed, and may have written to them.
-        SubjectFiles(context, count=False).current(candidate.subject)
+        context.over(context.snapshot).files.verified(candidate.subject)
     with writing(context.root) as writer:
         if Candidate(context.over(writer.snapshot), ref, trust=trust).digest != candidate.digest:
             raise Refused(f"{ref.name} is not released: the workspace changed while it was being checked")

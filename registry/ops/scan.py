@@ -5,11 +5,12 @@ from collections.abc import Sequence
 
 from attrs import asdict, evolve, frozen
 
+from registry.analysis.overlap.accepted import encrypted, excess
 from registry.context.command import Context, now
 from registry.context.policies import rules_for
 from registry.context.recorded_scans import Event, acceptance_of, entries_of, latest, undated
-from registry.context.scanner import Scanner, other_bytes
-from registry.data.scan.sealing import excess, seal
+from registry.context.scanner import Scanner
+from registry.context.subject_files import OtherBytes
 from registry.ledger.store import Ledger, Writer, writing
 from registry.model import limits
 from registry.model.configs import Benchmark
@@ -79,8 +80,9 @@ def scan(
         raise RegistryError("--accept needs a reason, and does not go with --accept-from")
     parent = None if accept_from is None else _ancestor(context, ref, accept_from)
     scanner = Scanner(context, _benchmarks(context, ref, names))
+    context.files.plan = scanner.consumers
     if accept:
-        _refuse_telling(accept, scanner)
+        _refuse_private_words(accept, scanner)
     results = _results(context, ref, scanner)
     written = _write(context, ref, results, accept, parent)
     found = _scanned(context, ref, scanner, results, written)
@@ -132,7 +134,7 @@ def _ancestor(context: Context, ref: Ref, name: str) -> Ref:
     return parent
 
 
-def _refuse_telling(reason: str, scanner: Scanner) -> None:
+def _refuse_private_words(reason: str, scanner: Scanner) -> None:
     """An id that is only a number or a word cannot be told from the reason's own words."""
     said = " ".join(reason.casefold().split())
     for name in (name for name, one in scanner.benchmarks.items() if one.config.private):
@@ -149,9 +151,11 @@ def _results(context: Context, ref: Ref, scanner: Scanner) -> list[_Result]:
     secrets = {name: scanner.items(name).secret for name in scanner.benchmarks}
     results = []
     for corpus in map(context.resolver.bare, context.resolver.bare(ref).corpora):
-        for name, overlap in scanner.overlaps(corpus.ref).items():
-            if wrong := other_bytes(corpus, overlap):
-                raise Refused(f"{wrong}, so nothing was recorded", hint=f"registry verify {corpus.ref}")
+        try:
+            overlaps = scanner.overlaps(corpus.ref)
+        except OtherBytes as error:
+            raise Refused(f"{error.message}, so nothing was recorded", hint=error.hint) from error
+        for name, overlap in overlaps.items():
             entries = entries_of(scanner.benchmarks[name].config)
             made = Scan(name, overlap.basis, entries, overlap.coverage, overlap.counts)
             results.append(_Result(corpus.ref, overlap, made, secrets[name]))
@@ -162,17 +166,17 @@ def _results(context: Context, ref: Ref, scanner: Scanner) -> list[_Result]:
 
 def _acceptance(result: _Result, reason: str, taken_from: str | None = None) -> Acceptance:
     scan, pairs = result.scan, result.overlap.pairs
-    sealed = None if pairs is None else seal(pairs, result.secret, scan.basis.corpus_sha256)
-    return Acceptance(scan.benchmark, scan.basis, scan.counts, reason, sealed, taken_from)
+    stored = None if pairs is None else encrypted(pairs, result.secret, scan.basis.corpus_sha256)
+    return Acceptance(scan.benchmark, scan.basis, scan.counts, reason, stored, taken_from)
 
 
 def _taken_over(context: Context, result: _Result, parent: Ref) -> Acceptance:
     """It needs only the parent's record, so the parent's files may be gone."""
     name, pairs, source = result.scan.benchmark, result.overlap.pairs, context.resolver.bare(parent)
     basis = evolve(result.scan.basis, corpus_sha256=source.sha256 or "", layout=text_layout(source.layout))
-    theirs = latest(
-        one for one in context.ledger.events(parent, Acceptance) if (one.benchmark, one.basis) == (name, basis)
-    )
+    # Pairs are compared one by one, so an acceptance from an earlier version of the method serves as well.
+    accepted = [one for one in context.ledger.events(parent, Acceptance) if one.benchmark == name]
+    theirs = latest(one for one in accepted if evolve(one.basis, method=basis.method) == basis)
     if theirs is None:
         wrong = f"{parent.name} has no acceptance for {name} as both are now"
     elif pairs is None or theirs.pairs is None:

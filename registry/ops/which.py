@@ -53,8 +53,8 @@ def which(context: Context, query: str) -> Identified:
 
 def _hash(context: Context, path: Path) -> str:
     from registry.context.subject_files import plain_files
-    from registry.data.hashing import hash_files
     from registry.model.records.measures import identity
+    from registry.storage.hashing import hash_files
 
     return identity(file.sha256 for file in hash_files(plain_files(path), context.workers))
 

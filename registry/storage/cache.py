@@ -1,5 +1,6 @@
 """A store keyed by content: bounded in size, outside every workspace, and safe to delete or to damage."""
 
+import mmap
 import os
 from contextlib import suppress
 from pathlib import Path
@@ -7,9 +8,13 @@ from pathlib import Path
 from attrs import frozen
 from xxhash import xxh3_128_digest, xxh3_128_hexdigest
 
-from registry.model.limits import CACHE_BYTES
+from registry.model.limits import CACHE_BYTES, MIB
 
-SEAL_BYTES = 16
+CHECKSUM_BYTES = 16
+# An entry counts as a whole number of these, which bounds how many entries there are.
+UNIT_BYTES = 64 * 1024
+# Listing every entry is slow, so it waits until this share of the limit has been written.
+TRIM_AFTER = 1 / 16
 
 
 @frozen
@@ -27,44 +32,52 @@ class Cache:
         """What was put under this key, or None if it is absent or damaged."""
         if self.folder is None:
             return None
-        path = _path(self.folder, key)
         try:
-            with open(path, "rb") as stream:
-                stored = memoryview(stream.read())
+            with open(self._path(key), "rb") as stream:
+                large = os.fstat(stream.fileno()).st_size > MIB
+                stored = memoryview(mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ) if large else stream.read())
         except OSError:
             return None
         with suppress(OSError):
-            os.utime(path)
-        content = stored[:-SEAL_BYTES]
-        return content if stored[-SEAL_BYTES:] == _seal(key, content) else None
+            os.utime(self._path(key))
+        content = stored[:-CHECKSUM_BYTES]
+        return content if stored[-CHECKSUM_BYTES:] == _checksum(key, content) else None
 
-    def put(self, key: str, content: bytes) -> None:
+    def put(self, key: str, content: bytes | memoryview) -> None:
         """A cache that cannot be written only costs time, so this never fails."""
         if self.folder is None:
             return
-        path = _path(self.folder, key)
-        # An entry that is half written fails its seal, so it needs no temporary file.
+        # A half-written entry fails its checksum. An old one may be mapped, so it is removed and never overwritten.
         with suppress(OSError):
-            if not os.path.isdir(entries := os.path.dirname(path)):
-                os.makedirs(entries, exist_ok=True)
-            with open(path, "wb") as stream:
-                stream.writelines([content, _seal(key, content)])
+            os.makedirs(f"{self.folder}/entries", exist_ok=True)
+            Path(self._path(key)).unlink(missing_ok=True)
+            with open(self._path(key), "xb") as stream:
+                stream.writelines([content, _checksum(key, content)])
+            with open(os.open(f"{self.folder}/written", os.O_WRONLY | os.O_APPEND), "wb") as tally:
+                tally.write(bytes(_units(len(content))))
 
     def trim(self, limit: int = CACHE_BYTES) -> None:
-        """Deletes the entries used longest ago until the rest fit. Call it once after a batch of `put`."""
+        """Deletes the entries used longest ago until the rest fit. The file `written` has a byte for each new unit."""
         if self.folder is None:
             return
+        room, tally = limit / UNIT_BYTES, self.folder / "written"
         with suppress(OSError):
+            if tally.exists() and tally.stat().st_size < room * TRIM_AFTER:
+                return
+            tally.write_bytes(b"")
             entries = [(entry.stat(), entry.path) for entry in os.scandir(self.folder / "entries")]
             for status, path in sorted(entries, key=lambda entry: -entry[0].st_mtime):
-                limit -= status.st_size
-                if limit < 0:
+                room -= _units(status.st_size)
+                if room < 0:
                     os.unlink(path)
 
+    def _path(self, key: str) -> str:
+        return f"{self.folder}/entries/{xxh3_128_hexdigest(key.encode(errors='surrogatepass'))}"
 
-def _path(folder: Path, key: str) -> str:
-    return f"{folder}/entries/{xxh3_128_hexdigest(key.encode(errors='surrogatepass'))}"
+
+def _units(size: int) -> int:
+    return size // UNIT_BYTES + 1
 
 
-def _seal(key: str, content: bytes | memoryview) -> bytes:
+def _checksum(key: str, content: bytes | memoryview) -> bytes:
     return xxh3_128_digest(key.encode(errors="surrogatepass") + xxh3_128_digest(content))

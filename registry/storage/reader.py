@@ -4,7 +4,8 @@ import hashlib
 import io
 import os
 import stat
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from itertools import count
 from typing import Any, ParamSpec, TypeVar
 
 from xxhash import xxh3_64_intdigest
@@ -13,7 +14,7 @@ from registry.model.errors import RegistryError, Unavailable
 from registry.model.limits import MIB
 from registry.storage import remote
 from registry.storage.files import DataFile
-from registry.storage.workers import advance
+from registry.storage.progress import advance
 
 BLOCK = MIB // 2
 ATTEMPTS = 3
@@ -21,13 +22,14 @@ LFS_POINTER = b"version https://git-lfs.github.com/spec/"
 # Opening a pipe would otherwise wait for a writer.
 _READING = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
 
-Seals = dict[int, int]
+# The XXH3 of each block that was read, by the block's number.
+Checksums = dict[int, int]
 T = TypeVar("T")
 P = ParamSpec("P")
 
 
-def changed(file: DataFile) -> RegistryError:
-    return RegistryError("changed while it was read", file.path, hint="Wait for whatever writes it, and try again.")
+def changed(path: str) -> RegistryError:
+    return RegistryError("changed while it was read", path, hint="Wait for whatever writes it, and try again.")
 
 
 def retried(work: Callable[P, T], *arguments: P.args, **options: P.kwargs) -> T:
@@ -56,7 +58,9 @@ def size_of(file: DataFile) -> int:
         raise _unreadable(file, error) from error
 
 
-class _Local:
+class LocalFile:
+    """A file on this machine, with the same methods as `remote.Remote`."""
+
     def __init__(self, file: DataFile):
         self._file = file
         try:
@@ -70,19 +74,20 @@ class _Local:
             self.close()
             raise RegistryError("is not a regular file", file.path)
 
-    def read(self, start: int, count: int) -> bytes:
+    def read(self, start: int, size: int) -> bytes:
         if start == self.size != 0:
             return b""  # If the file has grown, `confirm` says so.
         try:
             if start != self._position:
                 os.lseek(self._handle, start, os.SEEK_SET)
-            content = os.read(self._handle, min(count, max(self._opened.st_size - start, 0) + 1))
+            content = os.read(self._handle, min(size, max(self._opened.st_size - start, 0) + 1))
         except OSError as error:
             raise _unreadable(self._file, error) from error
         self._position = start + len(content)
         return content
 
     def confirm(self, end: int) -> None:
+        """Raises unless the file ends at `end`, and has not been written to since it was opened."""
         now, then = os.fstat(self._handle), self._opened
         if (end, now.st_size, now.st_mtime_ns, now.st_ctime_ns) != (
             self.size,
@@ -90,20 +95,20 @@ class _Local:
             then.st_mtime_ns,
             then.st_ctime_ns,
         ):
-            raise changed(self._file)
+            raise changed(self._file.path)
 
     def close(self) -> None:
         os.close(self._handle)
 
 
-class Stored(io.RawIOBase):
-    """Reads whole aligned blocks. With `seals` it notes each one's hash, which shows that two readers saw one file."""
+class BlockReader(io.RawIOBase):
+    """Reads whole aligned blocks. With `checksums` it notes each one, which shows that two readings saw one file."""
 
-    def __init__(self, file: DataFile, seals: Seals | None = None, *, hashed: bool = False):
-        self.file, self._seals = file, seals
+    def __init__(self, file: DataFile, checksums: Checksums | None = None, *, hashed: bool = False):
+        self.file, self._checksums = file, checksums
         self._digest, self._digested, self._hashing = hashlib.sha256(), 0, hashed
         self._position, self._number, self._block = 0, -1, b""
-        self._source = remote.Remote(file.location, file.path) if remote.is_url(file.location) else _Local(file)
+        self._source = remote.Remote(file.location, file.path) if remote.is_url(file.location) else LocalFile(file)
 
     def block(self, number: int) -> bytes:
         """Shorter than `BLOCK` only at the end of the file."""
@@ -111,10 +116,10 @@ class Stored(io.RawIOBase):
             self._block, self._number = self._fetch(number * BLOCK), number
             if number == 0 and self._block.startswith(LFS_POINTER):
                 raise Unavailable("is a Git LFS pointer, not the data", self.file.path, hint="Run `git lfs pull`.")
-            if self._seals is not None:
-                seal = xxh3_64_intdigest(self._block)
-                if self._seals.setdefault(number, seal) != seal:
-                    raise changed(self.file)
+            if self._checksums is not None:
+                checksum = xxh3_64_intdigest(self._block)
+                if self._checksums.setdefault(number, checksum) != checksum:
+                    raise changed(self.file.path)
             if self._hashing and self._digested == number * BLOCK:
                 self._digest.update(self._block)
                 self._digested += len(self._block)
@@ -136,6 +141,21 @@ class Stored(io.RawIOBase):
         if len(content) < BLOCK:
             self._source.confirm(start + len(content))
         return content
+
+    @property
+    def position(self) -> int:
+        """About how far the file has been read."""
+        return max(self._number, 0) * BLOCK + len(self._block)
+
+    def blocks(self, first: int = 0) -> Iterator[bytes]:
+        for number in count(first):
+            yield (block := self.block(number))
+            if len(block) < BLOCK:
+                return
+
+    def read_at(self, start: int, size: int) -> bytes:
+        """A few bytes of a local file, without reading, hashing or noting the blocks around them."""
+        return self._source.read(start, size)
 
     def read1(self, size: int = -1) -> bytes:
         number, offset = divmod(self._position, BLOCK)

@@ -21,13 +21,13 @@ class GatheredBenchmarks:
         return standings(self.context, self.evidence.ref, self.evidence.rules)
 
     @cached_property
-    def _scanner(self) -> "Scanner":
+    def scanner(self) -> "Scanner":
         from registry.context.scanner import Scanner
 
         return Scanner(self.evidence.files.data().context, self.evidence.rules.benchmarks)
 
     def sha256(self, benchmark: str) -> str:
-        return self._scanner.items(benchmark).sha256
+        return self.scanner.items(benchmark).sha256
 
     def overlap(self, corpus: Subject, benchmark: str) -> Overlap:
-        return self._scanner.told(corpus, benchmark)
+        return self.scanner.for_checks(corpus, benchmark)

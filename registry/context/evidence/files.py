@@ -4,44 +4,47 @@ from typing import TYPE_CHECKING
 
 from registry.checks.evidence import Reading
 from registry.context.subject_files import SubjectFiles
-from registry.data.hashing import only_line_endings_differ
 from registry.model.errors import Unavailable
+from registry.model.records.file_lists import same_bytes
 from registry.model.records.measures import FileMeasure
 from registry.model.subject import Subject
-from registry.storage.files import DataFile
+from registry.storage.hashing import only_line_endings_differ
 
 if TYPE_CHECKING:
     from registry.context.evidence.gathered import Gathered
 
 
 class GatheredFiles:
+    """With `count` off, files are only hashed, which is all that `verify` needs."""
+
     def __init__(self, evidence: "Gathered", count: bool) -> None:
-        self.evidence, self.context = evidence, evidence.context
-        self.readings = SubjectFiles(self.context, count)
+        self.evidence, self.context, self.count = evidence, evidence.context, count
 
     def stamped(self, subject: Subject) -> tuple[FileMeasure, ...]:
-        return self.readings.stamped(subject)
+        return self.context.files.stamped(subject)
 
     def declared(self, subject: Subject) -> tuple[FileMeasure, ...]:
-        return self.readings.listed(subject)
+        return self.context.files.declared(subject)
 
     def data(self) -> SubjectFiles:
+        """The way to any byte of data, which is barred where only records are to be read."""
         if self.evidence.records_only:
             raise Unavailable("only records were read, and they do not show this", hint="Check it where the data is.")
-        return self.readings
+        return self.context.files
 
     def now(self, subject: Subject) -> Reading:
-        return self.data().reading(subject)
+        data = self.data()
+        hashed, missing = data.hashed(subject), data.listing(subject).missing
+        stamped = subject.manifest is None or same_bytes(self.stamped(subject), hashed)
+        if not (self.count and subject.kind == "corpus" and hashed and stamped) or missing:
+            return Reading(hashed, missing)
+        data.rows_now(subject, hashed)
+        measured = data.measure(subject)
+        return Reading(measured.files, (), measured.census, counted=True)
 
     def only_line_endings_differ(self, subject: Subject, file: FileMeasure) -> bool:
-        return any(
-            only_line_endings_differ(one, file.sha256)
-            for one in self.data().listing(subject).files
-            if one.path == file.path
-        )
+        here = self.data().listing(subject).files
+        return any(only_line_endings_differ(one, file.sha256) for one in here if one.path == file.path)
 
     def artifact(self, path: str) -> FileMeasure | None:
-        return self.data().hashed(path)
-
-    def verified(self, subject: Subject) -> tuple[DataFile, ...]:
-        return self.data().current(subject)
+        return self.data().hashed_file(path)

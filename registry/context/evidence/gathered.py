@@ -1,8 +1,7 @@
 """The evidence that checks ask for, fetched from one context."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from functools import cache, cached_property
-from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from registry.checks.evidence import Seen
@@ -21,11 +20,11 @@ from registry.model.errors import Unavailable
 from registry.model.records.measures import Census, FileMeasure, RowCounts
 from registry.model.release.policy import Rules
 from registry.model.subject import Subject
+from registry.storage.files import DataFile
 
 if TYPE_CHECKING:
     from registry.model.rows import Row
-
-ROWS_COUNTED_AT_ONCE = 1000
+    from registry.rows.consumer import Consumer
 
 
 class Gathered:
@@ -72,7 +71,7 @@ class Gathered:
     def census(self, subject: Subject) -> Seen[Census]:
         manifest = subject.manifest
         try:
-            self.files.data().current(subject)
+            self.files.data().verified(subject)
             census, now = self.files.now(subject).census, True
         except Unavailable:
             if manifest is None or manifest.layout != subject.layout:
@@ -82,34 +81,48 @@ class Gathered:
             raise Unavailable(f"the files of {subject.name} have no rows with fields")
         return Seen(census, now)
 
-    def rows(self, subject: Subject) -> Iterator["Row"]:
-        from registry.data.rows import read_rows
+    def _verified(self, subject: Subject) -> Iterator[tuple[DataFile, FileMeasure]]:
+        return zip(self.files.data().verified(subject), self.files.now(subject).files, strict=True)
 
-        return (row for file in self.files.verified(subject) for row in read_rows(file, subject.layout))
+    def rows(self, subject: Subject) -> Iterator["Row"]:
+        from registry.rows.stream import read_rows
+
+        return (row for file, now in self._verified(subject) for row in read_rows(file, subject.layout, now.sha256))
+
+    def tokens(self, subject: Subject) -> Iterator[tuple[FileMeasure, Iterator[Any]]]:
+        from registry.rows.stream import read_tokens
+
+        return ((now, read_tokens(file, subject.layout, now.sha256)) for file, now in self._verified(subject))
 
     def lengths(self, subject: Subject) -> Iterator[tuple["Row", int | None]]:
         """Each row with its tokens, counted as `rows.tokens` says. None where its column holds no count."""
-        from registry.data import counting
-        from registry.data.measure import pinned_tokenizer
+        from registry.analysis.token_counts import UNCOUNTED, TokensByTokenizer
+        from registry.rows.sweep import result
 
-        rows, layout = self.rows(subject), subject.layout
-        file = self.files.data().file(layout.tokenizer.path) if layout.tokenizer else None
-        tokenizer = pinned_tokenizer(file, layout, self.context.workers)
-        if not counting.is_asked(layout, tokenizer):
+        files = self.files.data().rows(subject)
+        if (counter := self.files.data().token_counter(subject)) is None:
             hint = "Name a column, or a tokenizer that is here, under `rows.tokens`."
             raise Unavailable(f"the tokens of {subject.name}'s rows cannot be counted", hint=hint)
         stamped = subject.manifest.tokenizer if subject.manifest else None
-        pins = {pin.sha256 for pin in (layout.tokenizer, stamped) if pin and pin.sha256}
-        if tokenizer and pins - {tokenizer.sha256}:
+        pins = {pin.sha256 for pin in (subject.layout.tokenizer, stamped) if pin and pin.sha256}
+        if isinstance(counter, TokensByTokenizer) and pins - {counter.sha256}:
             raise Unavailable(f"the tokenizer of {subject.name} is not the pinned one")
-        while batch := list(islice(rows, ROWS_COUNTED_AT_ONCE)):
-            yield from zip(batch, counting.in_rows([row.value for row in batch], layout, tokenizer), strict=True)
+        counts = (None if one == UNCOUNTED else int(one) for one in result(files, counter))
+        return zip(self.rows(subject), counts, strict=True)
 
-    def tokens(self, subject: Subject) -> Iterator[tuple[FileMeasure, Iterator[Any]]]:
-        from registry.data.rows import read_tokens
+    def plan(self, checks: Collection[str]) -> None:
+        """Says which checks will run, so that all that they need of a corpus's rows is gathered in one pass."""
 
-        pairs = zip(self.files.verified(subject), self.files.now(subject).files, strict=True)
-        return ((measured, read_tokens(file, subject.layout)) for file, measured in pairs)
+        def consumers(corpus: Subject) -> list["Consumer[Any]"]:
+            from registry.context import plans
+
+            subject, found = self.subject(self.ref), []
+            if corpus.ref in subject.corpora:
+                found += plans.for_census(self.context, corpus)
+                found += self.benchmarks.scanner.consumers(corpus) if "contamination" in checks else []
+            return found + (plans.for_relations(self.context, subject, corpus) if "lineage" in checks else [])
+
+        self.context.files.plan = consumers
 
     def change(self, subject: Subject, parent: Subject) -> Seen[RowCounts]:
         return self.relations.change(subject, parent)

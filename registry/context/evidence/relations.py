@@ -9,13 +9,14 @@ from registry.context.privacy import hides_rows
 from registry.model.configs import Claim
 from registry.model.entity import Ref
 from registry.model.errors import Unavailable
+from registry.model.lineage.source_values import grouped_change
 from registry.model.records.measures import ClaimResult, RowCounts
 from registry.model.subject import Subject, recorded_change
 
 if TYPE_CHECKING:
     from registry.context.evidence.gathered import Gathered
-    from registry.data.diff import Side
     from registry.model.rows import RowDiff
+    from registry.rows.file_set import FileSet
 
 
 class GatheredRelations:
@@ -23,24 +24,19 @@ class GatheredRelations:
         self.evidence, self.context = evidence, evidence.context
         self._diff = cache(self._compare)
 
-    def _side(self, subject: Subject) -> "Side":
-        from registry.context.proofs import current_side
-
-        return current_side(self.evidence.files.data(), subject)
+    def _rows(self, ref: Ref) -> "FileSet":
+        """Verified now, so that a proof never rests on a cached index that outlived its files."""
+        return self.evidence.files.data().rows(self.evidence.subject(ref))
 
     def _compare(self, child: Ref, parent: Ref, examples: int) -> "RowDiff":
-        from registry.context.proofs import change
+        from registry.analysis.diff import diff_rows
 
-        return change(
-            self.evidence.files.data(),
-            self._side(self.evidence.subject(child)),
-            self._side(self.evidence.subject(parent)),
-            examples,
-        )
+        new = self._rows(child)
+        return diff_rows(self._rows(parent), new, examples)
 
     def change(self, subject: Subject, parent: Subject) -> Seen[RowCounts]:
         try:
-            return Seen(self._diff(subject.ref, parent.ref, 0).counts, True)
+            return Seen(grouped_change(self._diff(subject.ref, parent.ref, 0).counts, parent.source_grouping), True)
         except Unavailable:
             manifest = subject.manifest
             if manifest and manifest.layout == subject.layout and (recorded := recorded_change(manifest, parent)):
@@ -55,11 +51,11 @@ class GatheredRelations:
         return [f"{one.kind}: {row.path}:{row.line}{'' if one.id is None else f' (id {one.id})'}" for one, row in rows]
 
     def claim(self, subject: Subject, claim: Claim) -> Seen[ClaimResult]:
-        from registry.context import proofs
+        from registry.analysis.claims import prove
 
         other = self.evidence.subject(Ref("corpus", claim.other))
         try:
-            return Seen(proofs.claim(self.evidence.files.data(), claim, self._side(subject), self._side(other)), True)
+            return Seen(prove(claim, self._rows(subject.ref), self._rows(other.ref)), True)
         except Unavailable:
             for proof in subject.manifest.claims if subject.manifest else ():
                 if (proof.claim, proof.sha256) == (claim, other.sha256):

@@ -1,8 +1,10 @@
 """What each source gives to a subject: measured where the rows name their sources, and otherwise as declared."""
 
+from collections import Counter
+
 from attrs import evolve, frozen
 
-from registry.model.lineage.holdings import rows_from
+from registry.model.lineage.source_values import SourceValues
 from registry.model.subject import Holding, Subject
 
 
@@ -24,7 +26,11 @@ class Part:
 
 
 def composition(subject: Subject) -> list[Part]:
-    parts = [_part(subject, name, holding) for name, holding in subject.sources.items()]
+    census = subject.source_census
+    values = SourceValues({name: holding.source.match for name, holding in subject.sources.items()})
+    rows = values.totals(census.sources) if census else None
+    tokens = values.totals(census.source_tokens) if census and census.source_tokens else None
+    parts = [_part(name, holding, rows, tokens) for name, holding in subject.sources.items()]
     listed = [part for part in parts if part.state == "listed"]
     by_tokens = all(part.tokens is not None for part in listed)
     total = sum(part.tokens or 0 for part in listed) if by_tokens else subject.size.rows
@@ -38,19 +44,17 @@ def composition(subject: Subject) -> list[Part]:
     return [shared(part) for part in parts]
 
 
-def _part(subject: Subject, name: str, holding: Holding) -> Part:
+def _part(name: str, holding: Holding, rows: Counter[str] | None, tokens: Counter[str] | None) -> Part:
     source, supply = holding.source, holding.supply
-    census = subject.source_census
-    tokens = rows_from(name, source, census.source_tokens) if census and census.source_tokens else None
     return Part(
         name,
         source.title or name,
         source.license,
         holding.state,
         holding.via,
-        basis="measured" if census else "declared",
-        rows=rows_from(name, source, census.sources) if census else supply.rows,
-        tokens=tokens if census else supply.tokens,
+        basis="declared" if rows is None else "measured",
+        rows=supply.rows if rows is None else rows[name],
+        tokens=supply.tokens if rows is None else None if tokens is None else tokens[name],
         weight=supply.weight,
         permission=source.permission.license if source.permission else None,
     )

@@ -5,18 +5,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from attrs import evolve
 
 from registry.model.configs import Source, Supply
+from registry.model.lineage.source_values import SourceValues, can_tell, rows_from
 from registry.model.records.manifest import Manifest
 from registry.model.records.measures import UNSOURCED
 from registry.model.subject import Holding, Subject, recorded_change
-
-
-def rows_from(name: str, source: Source, counts: Mapping[str, int]) -> int:
-    """How many of the rows, counted by the value of their source field, name this source."""
-    return sum(number for value, number in counts.items() if means(value, name, source))
-
-
-def means(value: str, name: str, source: Source) -> bool:
-    return value.strip().casefold() in {one.strip().casefold() for one in (name, *source.match)}
 
 
 def holdings(
@@ -54,7 +46,7 @@ def _unlisted(name: str, holding: Holding, parent: Subject, manifest: Manifest |
     """None only when the rows prove that the parent's source is gone."""
     via = holding.via or parent.name
     carried, unproven = evolve(holding, state="carried", via=via), evolve(holding, state="unproven", via=via)
-    if manifest is None or manifest.census is None:
+    if manifest is None or manifest.census is None or not can_tell(manifest.census, name, holding.source):
         return unproven
     if rows_from(name, holding.source, manifest.census.sources):
         return carried
@@ -70,8 +62,8 @@ def _unlisted(name: str, holding: Holding, parent: Subject, manifest: Manifest |
 
 def _names_all_its_rows(name: str, holding: Holding, parent: Subject, paired: Mapping[str, int]) -> bool:
     """Whether each paired row is known, by its name in the parent, to come from some other source."""
-    others = [(other, one.source) for other, one in parent.sources.items() if other != name]
-    named = all(any(means(value, *other) for other in others) for value, number in paired.items() if number)
+    others = SourceValues({other: one.source.match for other, one in parent.sources.items() if other != name})
+    named = all(others.meant_by(value) for value, number in paired.items() if number)
     # A row relabelled further up no longer names the source that it came from.
     return named and holding.state == "listed"
 

@@ -32,7 +32,10 @@ class Fault:
 
 @frozen
 class Census:
-    """Counts over every row that could be read. `sources` is keyed by the source field's value, or `UNSOURCED`."""
+    """Counts over every row that could be read. `sources` is keyed by the source field's value, or `UNSOURCED`.
+
+    Where the values were too many to record, `grouped_by` has the sources and the spellings that they were put under.
+    """
 
     rows: int = 0
     fields: tuple[str, ...] = ()
@@ -41,6 +44,7 @@ class Census:
     facets: dict[str, dict[str, int]] = Factory(dict)
     missing: dict[str, Fault] = Factory(dict)
     duplicate_ids: Fault | None = None
+    grouped_by: dict[str, tuple[str, ...]] | None = None
 
 
 @frozen

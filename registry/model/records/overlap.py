@@ -8,8 +8,8 @@ from attrs import frozen
 from registry.model.configs import Benchmark, Layout, Tokens
 from registry.model.records.measures import Fault
 
-# Raise it whenever the same bytes would give other results. Every recorded scan then expires.
-METHOD_VERSION = 1
+# Raise it whenever the same bytes would give other results. Recorded scans then expire, unless released.
+METHOD_VERSION = 2
 GRAM_TOKENS = 13
 NEAR, PARTIAL = 0.5, 0.2
 SHORT_TOKENS, SHORT_BYTES = 4, 16

@@ -26,7 +26,7 @@ class Scan:
 
 @frozen
 class Acceptance:
-    """`pairs` are sealed with the benchmark's items, and are None when there were more than the limit."""
+    """`pairs` are encrypted with the benchmark's items, and are None when there were more than the limit."""
 
     benchmark: str
     basis: Basis

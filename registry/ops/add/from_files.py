@@ -6,11 +6,10 @@ from typing import Any
 
 from attrs import evolve
 
+from registry.analysis.ids import id_among, id_candidates
 from registry.context import stamping
 from registry.context.command import Context
 from registry.context.drafts import Configs, drafted, entry, new_ref, write
-from registry.context.subject_files import SubjectFiles
-from registry.data.measure import guess_id
 from registry.ledger.store import manifest_path
 from registry.model.canonical import plain
 from registry.model.configs import Layout
@@ -19,6 +18,7 @@ from registry.model.errors import RegistryError
 from registry.model.licenses.judge import canonical
 from registry.model.records.measures import COUNTS
 from registry.model.subject import Subject
+from registry.rows.index import IdKeys
 
 OWN_WORK = "own-work"
 
@@ -39,12 +39,26 @@ def add(
     configs = describe(context, ref, [entry(context, file) for file in files], parents, sources, license)
     draft = drafted(context, configs)
     subject = draft.resolver.bare(ref)
-    listing = SubjectFiles(draft).listing(subject)
+    listing = draft.files.listing(subject)
     if listing.missing:
         raise RegistryError("there is no such file", listing.missing[0])
-    id = id or subject.layout.id or (None if subject.links else guess_id(listing.files, context.workers))
+    rows = draft.files.rows_now(subject)
+
+    def laid_out(id: str | None) -> Context:
+        """The workspace with this id field, sharing all that has been read."""
+        config = dict(configs[ref])
+        lay_out(config, subject, id, source_field)
+        view = drafted(context, configs | {ref: config})
+        view.files.file_sets[ref] = rows.with_layout(view.resolver.bare(ref).layout)
+        return view
+
+    if not (id or subject.layout.id or subject.links) and (candidates := id_candidates(rows)):
+        # The likeliest field is nearly always the one, so the pass that tries them all also measures by it.
+        likely = laid_out(candidates[0])
+        stamping.sweep_for_stamp(likely, likely.resolver.bare(ref), list(map(IdKeys, candidates)))
+        id = id_among(rows, candidates)
+    manifest = stamping.measure(laid_out(id), ref)
     lay_out(configs[ref], subject, id, source_field)
-    manifest = stamping.measure(drafted(context, configs), ref)
     if subject.links and (counts := manifest.links[str(subject.links[0])].change):
         configs[ref]["change"] = {key: getattr(counts, key) for key in (*COUNTS, "order") if getattr(counts, key)}
     write(context, configs, manifest_path(ref), ref, manifest)

@@ -12,7 +12,6 @@ from attrs import frozen
 from registry.context.command import RELEASABLE, Context
 from registry.context.redact import public_params
 from registry.context.subject_files import SubjectFiles
-from registry.data.formats.detect import name_hint
 from registry.forms.answers import Blank, Sheet, strays
 from registry.forms.training import Training
 from registry.model.canonical import plain
@@ -24,6 +23,7 @@ from registry.model.words import short, some
 from registry.ops.export.tables import tables
 from registry.publish.exports.dossier import Dossier, File
 from registry.publish.exports.table import EXPORTS
+from registry.rows.formats.table import name_hint
 from registry.storage.remote import is_url, public_name
 
 _SETTINGS = ("parent", "sources", "rows", "corpus", "base", "tokens", "date", "generated_by")
@@ -54,11 +54,11 @@ def export(context: Context, subject: str, to: str) -> Export:
         hint = did_you_mean(to, EXPORTS) or f"There are {', '.join(EXPORTS)}."
         raise RegistryError(f"there is no export {to}", hint=hint)
     view, ref = context.at(subject, RELEASABLE)
-    resolved, readings = view.resolver.subject(ref, view.licenses), SubjectFiles(view, count=False)
+    resolved, subject_files = view.resolver.subject(ref, view.licenses), view.files
     data = Training(resolved, view.resolver.bare, lambda name: view.ledger.upstream(Ref("source", name)))
     sheet = Sheet(resolved)
     _refuse_broken_links(data)
-    entries = cache(lambda ref: _entries(view.resolver.bare(ref), readings))
+    entries = cache(lambda ref: _entries(view.resolver.bare(ref), subject_files))
 
     def files(one: Subject) -> list[File]:
         return [entry for entry in entries(one.ref) if isinstance(entry, File)]
@@ -69,7 +69,7 @@ def export(context: Context, subject: str, to: str) -> Export:
         sheet.note(resolved, ["files"], what, "{path: PATH, sha256: SHA256}")
     settings = {key: value for key, value in plain(resolved.config).items() if key in _SETTINGS}
     settings |= {"params": public_params(resolved)} if resolved.config.params else {}
-    read = partial(tables, resolved, files(resolved), readings, sheet)
+    read = partial(tables, resolved, files(resolved), subject_files, sheet)
     dossier = Dossier(resolved, data, sheet, view.licenses, settings, _code(resolved), files, unhashed, read)
     text = import_module(f"registry.publish.exports.{to}").write(dossier)
     gaps = [_gap(blank, view.resolver.bare(blank.owner)) for blank in sheet.blanks]
@@ -88,16 +88,16 @@ def _refuse_broken_links(data: Training) -> None:
                 raise Refused(message, *one.entity.at(), f"registry check {one.ref} --only lineage")
 
 
-def _entries(subject: Subject, readings: SubjectFiles) -> Sequence[File | str]:
+def _entries(subject: Subject, subject_files: SubjectFiles) -> Sequence[File | str]:
     """Each file that has a hash, and the name of each entry that has none."""
     if subject.kind == "source":
         return []
-    if measured := readings.stamped(subject) if subject.manifest else readings.listed(subject):
+    if measured := subject_files.stamped(subject) if subject.manifest else subject_files.declared(subject):
         return [File(one.path, one.sha256, one.bytes, one.split) for one in measured]
     pins = [(split, pin) for split, pins in subject.releasable.files.items() for pin in pins]
     found: list[File | str] = []
     for split, pin in pins:
-        path = _public(pin.path, readings.context.data_root)
+        path = _public(pin.path, subject_files.context.data_root)
         alone = len(pins) == 1 and name_hint(path)[0] and not glob.has_magic(path) and subject.size.files in (None, 1)
         sha256 = pin.sha256 or (subject.sha256 if alone else None)
         found.append(File(path, sha256, subject.size.bytes if alone else None, split) if sha256 else path)

@@ -7,7 +7,6 @@ import msgspec
 from attrs import evolve
 
 from registry.context.command import Context
-from registry.data.hashing import hash_files
 from registry.ledger.approvals import approvals
 from registry.ledger.record import Damaged, decode
 from registry.model.canonical import digest
@@ -20,6 +19,7 @@ from registry.model.records.measures import identity
 from registry.model.release.gate import SIGNATURES, count_signatures, passes, settle
 from registry.model.words import count, short, some
 from registry.storage.files import DataFile
+from registry.storage.hashing import hash_files
 from registry.system.snapshot import work_tree
 
 

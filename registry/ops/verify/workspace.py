@@ -8,7 +8,6 @@ from attrs import evolve
 from registry.checks import runner
 from registry.context.command import RELEASABLE, SUBJECTS, Context
 from registry.context.evidence.gathered import Gathered
-from registry.data.hashing import expect_files
 from registry.ledger.record import Damaged
 from registry.ledger.store import Ledger, manifest_path
 from registry.model.configs import KINDS
@@ -94,8 +93,6 @@ def _subject(evidence: Gathered, ref: Ref, signers: Path | None) -> Iterator[Fin
     try:
         evidence.context.ledger.audit(ref)
         subject = evidence.context.resolver.bare(ref)
-        if subject.manifest and not evidence.records_only:
-            expect_files(subject.size.files or 0, evidence.context.workers)
         findings = runner.run({"bytes": runner.built_in("bytes")}, subject, evidence)
         # A hash that the stamp recorded as declared was never measured, so there is nothing to verify it against.
         yield from (one for one in findings if not (one.status == "unknown" and one.id.startswith("bytes:artifact:")))

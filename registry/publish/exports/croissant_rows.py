@@ -8,14 +8,8 @@ from urllib.parse import quote
 
 from registry.model.words import count, some
 from registry.publish.exports.dossier import Column, Dossier, File, FileGroup, Unredacted
+from registry.rows.formats.table import FORMATS
 
-_MEDIA = {
-    "jsonl": "application/jsonlines",
-    "json": "application/json",
-    "csv": "text/csv",
-    "tsv": "text/tab-separated-values",
-    "parquet": "application/x-parquet",
-}
 _TYPES = {"text": "sc:Text", "integer": "sc:Integer", "float": "sc:Float", "boolean": "sc:Boolean"}
 Node = dict[str, Any]
 
@@ -34,7 +28,7 @@ def distribution_and_records(dossier: Dossier) -> dict[str, list[Node]]:
         if fields and len(files) > 1:
             shards = {
                 "includes": [glob.escape(file.path) for file in files],
-                "encodingFormat": _MEDIA[str(group.format)],
+                "encodingFormat": FORMATS[str(group.format)].media_type,
             }
             distribution.append({"@type": "cr:FileSet", "@id": f"shards/{id}", "name": f"{id} shards", **shards})
         if fields:
@@ -55,7 +49,7 @@ def _file(file: File, group: FileGroup, description: str | None) -> Node:
         "description": description,
         "contentUrl": file.path,
         "contentSize": None if file.bytes is None else f"{file.bytes} B",
-        "encodingFormat": _MEDIA.get(group.format or "", "application/octet-stream"),
+        "encodingFormat": FORMATS[group.format].media_type if group.format in FORMATS else "application/octet-stream",
         "sha256": file.sha256,
     }
 

@@ -45,9 +45,6 @@ class FileGroup:
     sampled: int = 0
 
 
-Table = FileGroup  # The name by which ops/export/tables.py imports it.
-
-
 @frozen
 class Dossier:
     """The facts about one subject.

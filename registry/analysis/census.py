@@ -1,0 +1,90 @@
+"""What a stamp records: each file's hash, rows and tokens, and the census of all the rows."""
+
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from attrs import evolve
+from numpy.typing import NDArray
+
+from registry.analysis.field_counts import CountFields, FieldCounts, Marked
+from registry.analysis.ids import repeated_ids
+from registry.analysis.row_sources import NameSources, row_sources
+from registry.analysis.token_counts import UNCOUNTED, TokenCounter, TokensInColumn
+from registry.model.configs import Layout
+from registry.model.errors import RegistryError
+from registry.model.records.measures import Census, FileMeasure, Measure
+from registry.model.words import count
+from registry.rows.consumer import Consumer
+from registry.rows.file_set import FileSet
+from registry.rows.formats.table import FORMATS
+from registry.rows.index import IdKeys
+from registry.rows.sweep import Request, result, sweep
+
+FACET_VALUES = 100
+
+
+def totals_consumers(layout: Layout) -> list[Consumer[Any]]:
+    return [CountFields.of(layout), *([NameSources(layout.source)] if layout.source else [])]
+
+
+def census_consumers(layout: Layout, tokens: TokenCounter | None) -> list[Consumer[Any]]:
+    return [*totals_consumers(layout), *([IdKeys(layout.id)] if layout.id else []), *([tokens] if tokens else [])]
+
+
+def measure(files: FileSet, counter: TokenCounter | None = None) -> Measure:
+    sweep(Request(files, census_consumers(files.layout, counter)))
+    if len(files.rowless()) == len(files.files):
+        return Measure(_file_measures(files, None))
+    counts = result(files, CountFields.of(files.layout))
+    require_fields(files, counts, files.layout)
+    tokens = _row_tokens(files, counter) if counter else None
+    census = evolve(
+        totals(files),
+        fields=tuple(counts.names),
+        source_tokens={} if tokens is None else row_sources(files).totals(tokens),
+        missing={name: fault for name, one in sorted(counts.blank.items()) if (fault := one.fault(files))},
+        duplicate_ids=Marked.of(repeated_ids(files, files.layout.id)).fault(files) if files.layout.id else None,
+    )
+    return Measure(_file_measures(files, tokens), census)
+
+
+def totals(files: FileSet) -> Census:
+    """Only the rows, in all and by source and facet."""
+    facets = result(files, CountFields.of(files.layout)).facets if files.layout.facets else {}
+    commonest = {name: _commonest(counts) for name, counts in sorted(facets.items())}
+    return Census(files.row_count, sources=row_sources(files).totals(), facets=commonest)
+
+
+def require_fields(files: FileSet, counts: FieldCounts, layout: Layout) -> None:
+    """Raises if the layout names a field that no row has. Of the source fields, one is enough."""
+    if files.row_count:
+        sources = () if counts.seen.intersection(layout.source) else layout.source
+        column = layout.tokens.column if layout.tokens else None
+        counts.require([layout.id, *sources, *layout.text, *layout.facets, column], files.locate(0)[0].path)
+
+
+def _row_tokens(files: FileSet, counter: TokenCounter) -> NDArray[np.int64]:
+    tokens = result(files, counter)
+    if isinstance(counter, TokensInColumn) and len(uncounted := np.flatnonzero(tokens == UNCOUNTED)):
+        file, line = files.locate(int(uncounted[0]))
+        message = f"{counter.column!r} holds no token count, in {count(len(uncounted), 'row')}"
+        raise RegistryError(message, file.path, line, "It must be a whole number.")
+    return tokens
+
+
+def _file_measures(files: FileSet, tokens: NDArray[np.int64] | None) -> tuple[FileMeasure, ...]:
+    by_file = [shape.tokens for shape in files.shapes]
+    if tokens is not None:
+        sums = pairwise(np.append(0, np.cumsum(tokens))[files.starts].tolist())
+        by_file = [
+            b - a if one.format in FORMATS else one.tokens for one, (a, b) in zip(files.shapes, sums, strict=True)
+        ]
+    return tuple(
+        FileMeasure(file.path, sha256, size, shape.rows, amount, file.split)
+        for file, (sha256, size), shape, amount in zip(files.files, files.hashes, files.shapes, by_file, strict=True)
+    )
+
+
+def _commonest(counts: dict[str, int]) -> dict[str, int]:
+    return dict(sorted(counts.items(), key=lambda item: (-item[1], item[0]))[:FACET_VALUES])

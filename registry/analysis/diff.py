@@ -1,0 +1,137 @@
+"""Two versions, row by row."""
+
+import pickle
+from collections.abc import Iterator
+from contextlib import suppress
+
+import numpy as np
+from attrs import evolve
+
+from registry.analysis.census import require_fields, totals
+from registry.analysis.field_counts import CountFields
+from registry.analysis.matching import ADDED, KEPT, REMOVED, Matching, index_consumers
+from registry.model.errors import RegistryError
+from registry.model.records.measures import COUNTS, UNSOURCED, Census, RowCounts
+from registry.model.rows import ChangedRow, Row, RowDiff
+from registry.rows.file_set import FileSet
+from registry.rows.index import fetch
+from registry.rows.selection import Selection
+from registry.rows.sweep import Request, result, sweep
+from registry.storage.hashing import hash_files
+
+
+def diff_rows(old: FileSet, new: FileSet, examples: int = 3) -> RowDiff:
+    """`examples` is how many rows of each kind to show, as far as their files are here."""
+    if (rows := _same_shards(old, new)) is not None:
+        sources = {UNSOURCED: rows} if rows else {}
+        counted = Census(rows, sources=sources)
+        return RowDiff(RowCounts(rows, 0, 0, 0, 0, 0, "kept", sources), (), counted, counted)
+    matching = _matching(old, new)
+    shown = tuple(_examples(matching, examples)) if examples else ()
+    return RowDiff(matching.counts(), shown, totals(matching.old), totals(matching.new))
+
+
+def changed_rows(old: FileSet, new: FileSet) -> Iterator[ChangedRow]:
+    """The removed rows in the old order, then the others in the new. It needs every file that holds one."""
+    from tempfile import TemporaryFile
+
+    if _same_shards(old, new) is not None:
+        return
+    matching = _matching(old, new)
+    changed = np.flatnonzero(matching.kind != KEPT)
+    wanted = matching.removed.copy()
+    wanted[matching.partner[changed[matching.kind[changed] != ADDED]]] = True
+    olds, offsets = np.flatnonzero(wanted), np.zeros(old.row_count, np.int64)
+    # Old rows are needed in the new order, so they wait on disk, and each side is read only once.
+    with TemporaryFile() as waiting:
+        for at, row in zip(olds, fetch(matching.old, olds), strict=True):
+            if matching.removed[at]:
+                yield _changed(matching, REMOVED, row, None)
+            else:
+                offsets[at] = waiting.tell()
+                pickle.dump((row.path, row.line, row.value), waiting)
+        for at, row in zip(changed, fetch(matching.new, changed), strict=True):
+            partner = None
+            if matching.kind[at] != ADDED:
+                waiting.seek(offsets[matching.partner[at]])
+                partner = Row(*pickle.load(waiting))
+            yield _changed(matching, matching.kind[at], partner, row)
+
+
+def _matching(old: FileSet, new: FileSet) -> Matching:
+    matching = Matching(*_by_one_id(old, new))
+    for given, side, left in zip((old, new), matching.sides, matching.left, strict=True):
+        # A side need not have an id field that it only borrowed from the other.
+        require_fields(
+            side, left.counts, given.layout if side.layout == given.layout else evolve(given.layout, id=None)
+        )
+    return matching
+
+
+def _by_one_id(old: FileSet, new: FileSet) -> list[FileSet]:
+    """Both sides by one id field where their rows allow it, the new side's for preference."""
+    sides = [_by(old, old.layout.id or new.layout.id), _by(new, new.layout.id or old.layout.id)]
+    if sides[0].layout.id != sides[1].layout.id:
+        sweep(*(Request(side, index_consumers(side.layout)) for side in sides))
+        for at, (side, other) in enumerate(
+            zip(sides, [sides[1].layout.id or "", sides[0].layout.id or ""], strict=True)
+        ):
+            counts, borrowing = result(side, CountFields.of(side.layout)), _by(side, other)
+            if {other, other.partition(".")[0]}.intersection(counts.names):
+                sweep(Request(borrowing, index_consumers(borrowing.layout)))
+                if other in result(borrowing, CountFields.of(borrowing.layout)).seen:
+                    require_fields(side, counts, side.layout)
+                    sides[at] = borrowing
+                    break
+    return sides
+
+
+def _by(files: FileSet, id_field: str | None) -> FileSet:
+    return files.with_layout(evolve(files.layout, id=id_field))
+
+
+def _same_shards(old: FileSet, new: FileSet) -> int | None:
+    """The number of documents, if both sides are the very same token shards."""
+    if not all(side.layout.tokens and side.layout.tokens.end is not None for side in (old, new)):
+        return None
+    sweep(Request(old, ()), Request(new, ()))
+    ours, theirs = (
+        [(file.split, shape.format, shape.rows) for file, shape in zip(side.files, side.shapes, strict=True)]
+        for side in (old, new)
+    )
+    if ours != theirs or any(format != "tokens" for _, format, _ in ours):
+        return None
+    hashes = [
+        side.hashes or [(one.sha256, one.bytes or 0) for one in hash_files(side.files, side.workers)]
+        for side in (old, new)
+    ]
+    return sum(rows or 0 for _, _, rows in ours) if hashes[0] == hashes[1] else None
+
+
+def _examples(matching: Matching, most: int) -> Iterator[ChangedRow]:
+    picks: list[tuple[int, int, int]] = []
+    for kind in range(KEPT + 1, len(COUNTS)):
+        if kind == REMOVED:
+            picks += [(kind, at, -1) for at in np.flatnonzero(matching.removed)[:most]]
+        else:
+            picks += [(kind, matching.partner[at], at) for at in np.flatnonzero(matching.kind == kind)[:most]]
+    olds = _still_there(matching.old, np.array([at for _, at, _ in picks], np.intp))
+    news = _still_there(matching.new, np.array([at for _, _, at in picks], np.intp))
+    for kind, before, after in picks:
+        if before in olds or after in news:
+            yield _changed(matching, kind, olds.get(before), news.get(after))
+
+
+def _still_there(files: FileSet, positions: Selection) -> dict[int, Row]:
+    """The rows that can still be read, by position. A negative position stands for no row."""
+    positions = np.sort(positions[positions >= 0])
+    rows: dict[int, Row] = {}
+    with suppress(RegistryError):
+        for at, row in zip(positions.tolist(), fetch(files, positions), strict=True):
+            rows[at] = row
+    return rows
+
+
+def _changed(matching: Matching, kind: int, old: Row | None, new: Row | None) -> ChangedRow:
+    row, field = (new, matching.new.layout.id) if new else (old, matching.old.layout.id)
+    return ChangedRow(COUNTS[kind], row.get(field) if row and field else None, old, new)

@@ -1,0 +1,128 @@
+"""A benchmark's texts, read once and bound to the hash of the bytes that they came from."""
+
+import hashlib
+import json
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from attrs import field, frozen
+
+from registry.analysis.field_counts import no_such_field
+from registry.model.configs import Benchmark, Layout
+from registry.model.errors import RegistryError
+from registry.model.records.measures import FileMeasure, identity
+from registry.model.rows import Row, reach
+from registry.rows.batch import BadRow, Batch
+from registry.rows.consumer import Consumer
+from registry.rows.file_set import FileSet
+from registry.rows.sweep import result
+from registry.rows.text import strings_in, without_id
+from registry.rows.values import ABSENT, id_label
+from registry.storage.files import DataFile
+from registry.storage.workers import Workers
+
+
+class Text(NamedTuple):
+    """`item` is the item's id, or else where it is."""
+
+    item: str
+    field: str
+    text: str
+
+
+@frozen(eq=False)
+class Items:
+    """Nothing here but the config and the files is for showing: the benchmark may be private."""
+
+    config: Benchmark
+    files: tuple[FileMeasure, ...]
+    texts: tuple[Text, ...] = field(repr=False)
+    ids: tuple[str, ...] = field(repr=False)
+    # A key that only someone with the items can derive. The files' sha256 will not do, as records hold it.
+    secret: bytes = field(repr=False)
+
+    @property
+    def sha256(self) -> str:
+        return identity(file.sha256 for file in self.files)
+
+    @cached_property
+    def packed(self) -> bytes:
+        """What a worker needs, in a form that costs nothing to send again."""
+        return json.dumps([[one.text for one in self.texts], self.ids, self.config.near_duplicates]).encode()
+
+
+@frozen
+class AllRows(Consumer[list[Any]]):
+    """The rows themselves, which are never cached."""
+
+    def visit(self, batch: Batch) -> list[Any]:
+        return list(batch.values)
+
+    def merge(self, parts: Sequence[tuple[int, list[Any]]]) -> list[Any]:
+        return [row for _, part in parts for row in part]
+
+
+def read_items(listed: Sequence[DataFile], config: Benchmark, workers: Workers) -> Items:
+    """For a private benchmark, no error holds anything that was read from its files."""
+    layout, files, path = config.rows, FileSet(listed, config.rows, workers), listed[0].path
+    rows = _rows(files, config)
+    _require_fields(rows, config, path)
+    ids = [id_label(row.get(layout.id)) if layout.id else None for row in rows]
+    texts, written = [], []
+    for row, id in zip(rows, ids, strict=True):
+        for name, value in _fields(row.value, layout):
+            if text := "\n".join(strings_in(value, [])):
+                texts.append(Text(id or f"{row.path}:{row.line}", name, _sought_text(value, text)))
+                written.append(text)
+    if not texts:
+        raise RegistryError("the benchmark has no texts", path, hint="Check its `files` and `rows.text`.")
+    if empty := sorted(set(layout.text) - {one.field for one in texts}):
+        raise RegistryError(f"no item has text in the field {empty[0]}", path, hint="Check `rows.text`.")
+    sought = tuple(dict.fromkeys(filter(None, ids))) if config.search_ids else ()
+    if config.search_ids and not sought:
+        raise RegistryError("`search_ids` is set, and no item has an id", path, hint="Set `rows.id`.")
+    secret = hashlib.sha256(b"items\0" + json.dumps([written, sought, config.near_duplicates]).encode()).digest()
+    return Items(config, files.measures(), tuple(texts), sought, secret)
+
+
+def _rows(files: FileSet, config: Benchmark) -> list[Row]:
+    try:
+        values = result(files, AllRows())
+    except BadRow as error:
+        if not config.private:
+            raise
+        message = "cannot be read as rows. The parser's reason is left out, as the benchmark is private"
+        raise RegistryError(message, error.file, error.line, error.hint) from None
+    files.require_rows()
+    return [Row(file.path, line, value) for at, value in enumerate(values) for file, line in [files.locate(at)]]
+
+
+def _require_fields(rows: Sequence[Row], config: Benchmark, path: str) -> None:
+    layout = config.rows
+    for name in filter(None, [layout.id, *layout.text] if rows else ()):
+        if all(row.get(name, ABSENT) is ABSENT for row in rows):
+            if config.private:
+                hint = "Check its spelling and letter case. A private benchmark's fields are not listed."
+                raise RegistryError(f"no row has the field {name!r}", path, hint=hint)
+            raise no_such_field(
+                name, sorted({key for row in rows if type(row.value) is dict for key in row.value}), path
+            )
+    for row in rows if layout.text else ():
+        if all(row.get(name, ABSENT) is ABSENT for name in layout.text):
+            message = "this item has none of the fields in `rows.text`, so it would not be looked for"
+            raise RegistryError(message, row.path, row.line, "Add the field that holds its text to `rows.text`.")
+
+
+def _sought_text(value: Any, written: str) -> str:
+    """JSON in a string counts as its values where they make up most of it. Otherwise its structure is the item."""
+    inside = "\n".join(strings_in(value, [], []))
+    return inside if 2 * len(inside) > len(written) else written
+
+
+def _fields(value: Any, layout: Layout) -> Iterator[tuple[str, Any]]:
+    """The fields that each give one text."""
+    if layout.text:
+        return ((name, reach(value, name)) for name in dict.fromkeys(layout.text))
+    value = without_id(value, layout)
+    return iter(value.items() if type(value) is dict else [("", value)])

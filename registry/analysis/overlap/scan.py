@@ -1,0 +1,96 @@
+"""A whole corpus against benchmarks."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from registry.analysis.field_counts import MOST_PLACES, CountFields
+from registry.analysis.overlap.hits import BenchmarkHits, RowName
+from registry.analysis.overlap.items import Items, Text
+from registry.analysis.overlap.passages import passage
+from registry.analysis.overlap.search import SearchRows, index_of, short_hash
+from registry.model.configs import Layout
+from registry.model.records.measures import Fault, identity
+from registry.model.records.overlap import (
+    GRADES,
+    METHOD_VERSION,
+    Basis,
+    Coverage,
+    Grade,
+    Hit,
+    HitRow,
+    Overlap,
+    Pair,
+    grade_of,
+    settings_of,
+    text_layout,
+)
+from registry.rows.consumer import Consumer
+from registry.rows.file_set import FileSet
+from registry.rows.sweep import Request, result, sweep
+
+
+def _search(layout: Layout, benchmarks: Sequence[Items]) -> SearchRows:
+    return SearchRows(tuple(items.packed for items in benchmarks), layout)
+
+
+def scan_consumers(layout: Layout, benchmarks: Sequence[Items]) -> list[Consumer[Any]]:
+    return [_search(layout, benchmarks), CountFields.of(layout)] if benchmarks else []
+
+
+def scan(files: FileSet, benchmarks: Sequence[Items]) -> list[Overlap]:
+    """One result for each benchmark. Each names the sha256 of the very bytes that were scanned."""
+    if not benchmarks:
+        return []
+    layout = files.layout
+    sweep(Request(files, scan_consumers(layout, benchmarks)))
+    index_of.cache_clear()
+    if files.row_count:
+        result(files, CountFields.of(layout)).require(layout.text, files.files[0].path)
+    found, sha256 = result(files, _search(layout, benchmarks)), identity(sha256 for sha256, _ in files.hashes)
+    rowless = [file.path for file, _ in files.rowless()]
+    coverage = Coverage(
+        files.row_count,
+        found.textless.fault(files),
+        Fault(len(rowless), tuple(rowless[:MOST_PLACES])) if rowless else None,
+    )
+    return [
+        Overlap(
+            Basis(sha256, text_layout(layout), items.sha256, settings_of(items.config), METHOD_VERSION),
+            coverage,
+            len(items.texts),
+            *shorts,
+            _graded(hits),
+            hits.hit_rows,
+            _worst(hits, items, files),
+            tuple(HitRow(file.path, line, row.id) for row in hits.rows for file, line in [files.locate(row.position)]),
+            None
+            if hits.pairs is None
+            else tuple(Pair(method, text, *_hashes(row, files), score) for row, method, text, score in hits.pairs),
+        )
+        for items, hits, shorts in zip(benchmarks, found.hits, found.shorts, strict=True)
+    ]
+
+
+def _hashes(row: RowName, files: FileSet) -> tuple[str, str | None]:
+    """Of the row's text, and of its id, which is unique only within its split."""
+    return row.text_hash, None if row.id is None else short_hash(f"{files.locate(row.position)[0].split}\0{row.id}")
+
+
+def _graded(hits: BenchmarkHits) -> dict[Grade, tuple[int, ...]]:
+    found: dict[Grade, list[int]] = {}
+    for method, best in hits.best.items():
+        for text in np.flatnonzero(best.scores).tolist():
+            found.setdefault(grade_of(method, best.scores[text]), []).append(text)
+    return {grade: tuple(found[grade]) for grade in GRADES if grade in found}
+
+
+def _worst(hits: BenchmarkHits, items: Items, files: FileSet) -> tuple[Hit, ...]:
+    worst = []
+    for method, best in hits.best.items():
+        for number, (row, row_text) in best.rows.items():
+            text = Text(items.ids[number], "", items.ids[number]) if method == "ids" else items.texts[number]
+            score, marked = float(best.scores[number]), passage(method, text.text, row_text)
+            worst.append(Hit(grade_of(method, score), score, *text[:2], files.place(row.position), row.id, marked))
+    return tuple(sorted(worst, key=lambda hit: GRADES.index(hit.grade)))

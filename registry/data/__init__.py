@@ -1,1 +1,0 @@
-"""Files, formats, the row index, diffs and scans."""

@@ -1,0 +1,97 @@
+"""What every format yields, and the limits on a row that they share."""
+
+import gc
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from attrs import frozen
+
+from registry.model import limits
+from registry.model.errors import RegistryError
+from registry.rows.values import column
+
+BATCH_BYTES = 512 * 1024
+
+
+@frozen
+class Batch:
+    """Some rows. Every consumer of a sweep is given the same batch, so none may change it or its values.
+
+    `values` is empty if no consumer asked for a field. `raw` has each row's bytes, in JSON Lines only. The rest is for
+    the sweep: the line on which each row starts, counted within the piece, and the stored size of every line passed.
+    """
+
+    lines: Sequence[int]
+    values: Sequence[Any]
+    raw: Sequence[bytes] | None = None
+    line_sizes: bytes = b""
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def column(self, name: str) -> list[Any]:
+        """Each row's value of a field, or `ABSENT`."""
+        return column(self.values, name)
+
+    def taking(self, rows: Sequence[int]) -> "Batch":
+        raw = None if self.raw is None else [self.raw[at] for at in rows]
+        return Batch([self.lines[at] for at in rows], self.values and [self.values[at] for at in rows], raw)
+
+    @classmethod
+    def joined(cls, batches: Sequence["Batch"]) -> "Batch":
+        """One batch from several, which either all have `raw` or all lack it."""
+        if len(batches) == 1:
+            return batches[0]
+        raw = None if batches[0].raw is None else [line for one in batches for line in one.raw or ()]
+        values = [value for one in batches for value in one.values]
+        return cls(range(sum(map(len, batches))), values, raw)
+
+
+class BadRow(RegistryError):
+    """What a format raises. It knows neither the file nor the lines before its piece, which the sweep fills in."""
+
+
+def bad_row(line: int | None, message: str, hint: str | None = None) -> BadRow:
+    return BadRow(message, None, line, hint)
+
+
+def too_long(line: int) -> BadRow:
+    return bad_row(line, f"a row is longer than the limit of {limits.ROW_BYTES // limits.MIB} MiB")
+
+
+def too_deep(line: int) -> BadRow:
+    return bad_row(line, f"a row is nested deeper than the limit of {limits.ROW_DEPTH} levels")
+
+
+def not_utf8(line: int | None) -> BadRow:
+    return bad_row(line, "the text is not UTF-8", "Save the file in the UTF-8 encoding.")
+
+
+def is_too_deep(values: Sequence[Any]) -> bool:
+    for _ in range(limits.ROW_DEPTH):
+        # The collector lists the items of many lists and dicts at once, far faster than a loop can.
+        if not (values := gc.get_referents(*values)):
+            return False
+    return any(type(value) in (dict, list) for value in values)
+
+
+def within_depth(batch: Batch) -> Batch:
+    if is_too_deep(batch.values):
+        raise too_deep(next(line for line, row in zip(batch.lines, batch.values, strict=True) if is_too_deep([row])))
+    return batch
+
+
+def batched(rows: Iterable[tuple[int, Any, int]]) -> Iterator[Batch]:
+    """Batches of about `BATCH_BYTES`, from each row's line, value and length."""
+    lines: list[int] = []
+    values: list[Any] = []
+    held = 0
+    for line, value, length in rows:
+        lines.append(line)
+        values.append(value)
+        held += length
+        if held >= BATCH_BYTES:
+            yield Batch(lines, values)
+            lines, values, held = [], [], 0
+    if lines:
+        yield Batch(lines, values)

@@ -1,0 +1,138 @@
+"""Some files that are read as one list of rows, and all that one command has learned of them."""
+
+from bisect import bisect_right
+from collections.abc import Sequence
+from copy import copy
+from functools import cached_property
+from itertools import accumulate
+from typing import Any
+
+import numpy as np
+from attrs import Factory, define
+from numpy.typing import NDArray
+from xxhash import xxh3_128_hexdigest
+
+from registry.model.canonical import plain
+from registry.model.configs import Layout
+from registry.model.errors import Unavailable
+from registry.model.records.measures import FileMeasure
+from registry.model.words import short
+from registry.rows.formats.table import FORMATS, name_hint, no_rows, reading_layout
+from registry.rows.pieces import FileShape
+from registry.storage.files import DataFile
+from registry.storage.hashing import groups
+from registry.storage.reader import changed, size_of
+from registry.storage.workers import Workers
+
+
+@define(eq=False)
+class Unit:
+    """A large file or a run of small ones: what is cached as one. `hashes` has each file's sha256 and size.
+
+    `content` is the key under which `shapes` and `parts` were found or made. Until there are hashes, it is a guess.
+    """
+
+    files: Sequence[DataFile]
+    sizes: Sequence[int]
+    hashes: Sequence[tuple[str, int]] | None = None
+    content: str | None = None
+    shapes: list[FileShape] | None = None
+    parts: dict[str, Any] = Factory(dict)
+
+    @property
+    def positions(self) -> int:
+        return sum(shape.positions for shape in self.shapes or ())
+
+
+class FileSet:
+    """A position counts rows through all the files, in order. What is known of the bytes decides how they are read:
+
+    - By default the first sweep hashes them, and any later one is held to those hashes.
+    - With `known` hashes, a cached result stands in for a file. One that has to be read is held to its hash,
+      which is either from just now or `stamped`.
+    - Files that are not `hashed` have no identity, so nothing about them is cached.
+    """
+
+    def __init__(
+        self,
+        files: Sequence[DataFile],
+        layout: Layout,
+        workers: Workers,
+        known: Sequence[FileMeasure] | None = None,
+        *,
+        hashed: bool = True,
+        stamped: bool = False,
+    ) -> None:
+        self.files, self.layout, self.workers, self.hashed, self._stamped = files, layout, workers, hashed, stamped
+        self.results: dict[str, Any] = {}
+        sizes = [one.bytes or 0 for one in known] if known else list(map(size_of, files))
+        hashes = [(one.sha256, one.bytes or 0) for one in known or ()]
+        self.units = [Unit(files[run], sizes[run], hashes[run] or None) for run in groups(files, sizes)]
+
+    def with_layout(self, layout: Layout) -> "FileSet":
+        """The same rows with other fields named, sharing all that has been learned of them."""
+        assert reading_layout(layout) == reading_layout(self.layout)
+        other = copy(self)
+        other.layout = layout
+        return other
+
+    def key_of(self, unit: Unit, facts: Sequence[object]) -> str:
+        """A cache key from one fact about each of the unit's files, and from all else that decides their rows."""
+        hints = [tuple(name_hint(file.path)) for file in unit.files]
+        return xxh3_128_hexdigest(ascii([plain(reading_layout(self.layout)), hints, facts]).encode())
+
+    def confirm(self, file: DataFile, found: str, expected: str) -> None:
+        """Raises unless a file that has just been read has the sha256 that it is known by."""
+        if found != expected and not self._stamped:
+            raise changed(file.path)
+        if found != expected:
+            raise Unavailable(f"has sha256 {short(found)}, and was stamped as {short(expected)}", file.path)
+
+    # What follows is known once the files have been swept.
+
+    @property
+    def hashes(self) -> list[tuple[str, int]]:
+        return [one for unit in self.units for one in unit.hashes or ()]
+
+    def measures(self) -> tuple[FileMeasure, ...]:
+        """Each file's hash and size, with nothing counted."""
+        pairs = zip(self.files, self.hashes, strict=True)
+        return tuple(FileMeasure(file.path, sha256, size, None, None, file.split) for file, (sha256, size) in pairs)
+
+    @cached_property
+    def shapes(self) -> list[FileShape]:
+        shapes = [shape for unit in self.units for shape in unit.shapes or ()]
+        assert len(shapes) == len(self.files), "the files have not been swept"
+        return shapes
+
+    @cached_property
+    def starts(self) -> list[int]:
+        """The position of each file's first row, and then the number of rows."""
+        return list(accumulate((shape.positions for shape in self.shapes), initial=0))
+
+    @property
+    def row_count(self) -> int:
+        return self.starts[-1]
+
+    def locate(self, position: int) -> tuple[DataFile, int]:
+        """A row's file and line."""
+        at = bisect_right(self.starts, position) - 1
+        return self.files[at], self.shapes[at].row_lines()[position - self.starts[at]]
+
+    def place(self, position: int) -> str:
+        file, line = self.locate(position)
+        return f"{file.path}:{line}"
+
+    def for_each_row(self, of_files: Sequence[bool]) -> NDArray[np.bool_]:
+        """From a flag for each file, one for each row."""
+        return np.repeat(np.array(of_files, bool), np.diff(self.starts))
+
+    def rowless(self) -> list[tuple[DataFile, str]]:
+        """The files that are not in a format of rows, each with what it is."""
+        return [
+            (file, one.format) for file, one in zip(self.files, self.shapes, strict=True) if one.format not in FORMATS
+        ]
+
+    def require_rows(self) -> None:
+        for file, format in self.rowless():
+            raise no_rows(file.path, format)

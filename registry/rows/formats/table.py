@@ -1,0 +1,73 @@
+"""The table of row formats, and which of them a file is in."""
+
+import re
+from functools import lru_cache
+from importlib import import_module
+from typing import NamedTuple, get_args
+
+from attrs import evolve
+
+from registry.model.configs import Layout, RowFormat, Tokens
+from registry.model.errors import Unavailable
+from registry.rows import shards
+from registry.rows.compression import COMPRESSED_NAME, compression_of, content_of
+from registry.rows.formats.base import Format, OpenFile
+from registry.storage.reader import BLOCK, BlockReader
+
+FORMATS: dict[str, Format] = {name: import_module(f"{__package__}.{name}").FORMAT for name in get_args(RowFormat)}
+_BY_EXTENSION = {extension: name for name, format in FORMATS.items() for extension in format.extensions}
+_RECOGNISERS = [(name, format.recognises) for name, format in FORMATS.items() if format.recognises]
+# What tools leave in a folder of shards: metadata, notes and the offsets of documents.
+_BESIDE_SHARDS = re.compile(r"\.(jsonl?|csv|tsv|ya?ml|toml|md|txt|log|py|model|pkl|idx|index|metadata)$")
+
+
+class NameHint(NamedTuple):
+    """All that a file's name contributes to how it is read. It is part of the key of what is cached."""
+
+    format: str | None
+    compressed: bool
+    beside_shards: bool
+
+
+def name_hint(path: str) -> NameHint:
+    return _hint(".".join(["", *path.rpartition("/")[2].rsplit(".", 2)[1:]]))
+
+
+@lru_cache(maxsize=256)
+def _hint(extensions: str) -> NameHint:
+    name, compressed = COMPRESSED_NAME.subn("", extensions.lower())
+    return NameHint(_BY_EXTENSION.get(name.rpartition(".")[2]), bool(compressed), bool(_BESIDE_SHARDS.search(name)))
+
+
+def reading_layout(layout: Layout) -> Layout:
+    """The part of a layout that decides which rows a file has, without the part that names their fields."""
+    tokens = layout.tokens and Tokens(layout.tokens.dtype, layout.tokens.end)
+    return evolve(
+        layout, id=None, source=(), text=(), facets=(), required=(), tokens=None if tokens == Tokens() else tokens
+    )
+
+
+def recognised(reader: BlockReader, layout: Layout) -> OpenFile:
+    hint, head, tokens = name_hint(reader.file.path), reader.block(0), shards.are_declared(layout)
+    if layout.format == "bytes" or (tokens and layout.format is None and hint.beside_shards):
+        return OpenFile(reader, layout, "bytes")
+    # A flat shard can begin with any bytes at all, so only its name can say that it is compressed.
+    if compression := compression_of(head) if hint.compressed or not tokens else None:
+        head = content_of(reader, compression).read(BLOCK)
+    if tokens or (layout.format is None and shards.is_integer_array(head)):
+        return OpenFile(reader, layout, "tokens", compression)
+    return OpenFile(reader, layout, layout.format or _row_format(head, hint.format), compression)
+
+
+def _row_format(head: bytes, named: str | None) -> str:
+    for name, recognises in _RECOGNISERS:
+        if recognises(head, named):
+            return name
+    return named if named and FORMATS[named].by_name else "bytes"
+
+
+def no_rows(path: str, format: str) -> Unavailable:
+    if format == "tokens":
+        return Unavailable("is a token shard, so it has no rows to read", path)
+    hint = f"The formats of rows are {', '.join(FORMATS)}. Leave the file out, or set `rows.format`."
+    return Unavailable("is in no known format, so it has no rows to read", path, hint=hint)

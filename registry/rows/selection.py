@@ -1,0 +1,116 @@
+"""Selections: rows named by their positions in a file set, and read again without the rows between them."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import accumulate, pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from registry.model.configs import Layout
+from registry.model.errors import Unavailable
+from registry.rows.batch import BATCH_BYTES, Batch
+from registry.rows.consumer import Consumer
+from registry.rows.file_set import FileSet
+from registry.rows.formats import jsonl
+from registry.rows.formats.base import Wanted
+from registry.rows.formats.table import FORMATS
+from registry.rows.pieces import Visit, merged, opened
+from registry.storage.files import DataFile
+from registry.storage.hashing import groups
+from registry.storage.remote import is_url
+from registry.storage.workers import FILE_WEIGHT
+
+# Positions of rows. Whatever reads a selection needs it in ascending order.
+Selection = NDArray[np.intp]
+# One read costs as much as copying this many bytes.
+READ_BYTES = 8192
+
+
+class Extract(NamedTuple):
+    """The selected lines of one file, or some of them. Where it is known, `ranges` has each one's start and end."""
+
+    file: DataFile
+    lines: NDArray[Any]
+    size: int
+    ranges: NDArray[Any] | None = None
+
+
+def _extracts(files: FileSet, selection: Selection) -> Iterator[Extract]:
+    cuts, sizes = np.searchsorted(selection, files.starts), [size for unit in files.units for size in unit.sizes]
+    for at in np.flatnonzero(np.diff(cuts)).tolist():
+        file, shape, rows = files.files[at], files.shapes[at], selection[cuts[at] : cuts[at + 1]] - files.starts[at]
+        lines = np.frombuffer(shape.lines, np.uint32)[rows] if shape.lines else rows + 1
+        if not shape.line_sizes or sizes[at] < READ_BYTES or is_url(file.location):
+            yield Extract(file, lines, sizes[at])
+            continue
+        line_sizes = np.frombuffer(shape.line_sizes, np.uint32)[: lines[-1]]
+        # The sums of the stretches between the selected lines cost less than a running sum of every line.
+        stretches = np.add.reduceat(line_sizes, np.append(0, lines[:-1]), dtype=np.int64)
+        ends = np.cumsum(stretches)
+        ranges = np.column_stack([ends - line_sizes[lines - 1], ends])
+        batch_of_row = np.cumsum(line_sizes[lines - 1], dtype=np.int64) // BATCH_BYTES
+        for start, end in pairwise([0, *(np.flatnonzero(np.diff(batch_of_row)) + 1).tolist(), len(lines)]):
+            yield Extract(file, lines[start:end], int(np.diff(ranges[start:end]).sum()), ranges[start:end])
+
+
+def _read(extract: Extract, layout: Layout, fields: tuple[str, ...] | None) -> Iterator[Batch]:
+    """Exactly the extract's rows. `Unavailable` if the file no longer has rows there."""
+    lines, found = extract.lines.tolist(), 0
+    with opened(extract.file, layout) as file:
+        if extract.ranges is not None:
+            batches: Any = [jsonl.batch_of(lines, _stored_lines(file.reader.read_at, extract.ranges.tolist()), fields)]
+        else:
+            batches = FORMATS[file.format].read(file, Wanted(fields, lines=lines)) if file.format in FORMATS else ()
+        for batch in filter(len, batches):
+            due = lines[bisect_left(lines, batch.lines[0]) : bisect_right(lines, batch.lines[-1])]
+            if list(batch.lines) != due:
+                wanted = set(due)
+                batch = batch.taking([at for at, line in enumerate(batch.lines) if line in wanted])
+            found += len(batch)
+            yield batch
+            if found >= len(lines):
+                break
+    if found != len(lines):
+        raise no_longer_there(extract.file)
+
+
+def no_longer_there(file: DataFile) -> Unavailable:
+    return Unavailable("no longer holds the rows that were indexed", file.path)
+
+
+def _stored_lines(read_at: Any, ranges: list[list[int]]) -> list[bytes]:
+    first, last = ranges[0][0], ranges[-1][1]
+    if last - first > READ_BYTES * len(ranges):
+        return [read_at(start, end - start) for start, end in ranges]
+    content = read_at(first, last - first)
+    return [content[start - first : end - first] for start, end in ranges]
+
+
+def selected_batches(files: FileSet, selection: Selection) -> Iterator[tuple[DataFile, Batch]]:
+    """The selected rows as the files hold them now. They are not hashed: compare their keys with the index."""
+    for extract in _extracts(files, selection):
+        for batch in _read(extract, files.layout, None):
+            yield extract.file, batch
+
+
+def sweep_selected(files: FileSet, selection: Selection, consumers: Sequence[Consumer[Any]]) -> list[Any]:
+    """Each consumer's result for the selected rows alone, read as `selected_batches` reads them, on the workers."""
+    extracts = list(_extracts(files, selection))
+    runs = list(groups([one.file for one in extracts], [one.size for one in extracts]))
+    tasks, workers = [extracts[run] for run in runs], files.workers
+    sizes = [sum(one.size for one in task) for task in tasks]
+    venue = workers.venue(sum(sizes) * (1 + sum(one.cost for one in consumers)) + FILE_WEIGHT * len(extracts))
+    found = workers.map(partial(_visit, consumers, files.layout), tasks, sizes, "reading rows", venue)
+    starts = accumulate((sum(len(one.lines) for one in task) for task in tasks), initial=0)
+    return merged(consumers, list(zip(starts, found, strict=False)))
+
+
+def _visit(consumers: Sequence[Consumer[Any]], layout: Layout, extracts: Sequence[Extract]) -> list[Any]:
+    visit = Visit(consumers)
+    for extract in extracts:
+        for batch in _read(extract, layout, visit.fields):
+            visit.add(batch, extract.size)
+    return visit.parts()

@@ -1,0 +1,124 @@
+"""What counts as a row's text. There are two views of it: the training text, and everything."""
+
+import json
+import re
+from contextlib import suppress
+from functools import lru_cache
+from typing import Any
+
+from registry.model.configs import Layout
+from registry.model.rows import reach
+from registry.rows.batch import is_too_deep
+from registry.rows.values import Fields, label, without
+
+# In a chat turn or a part of one, a single word under one of these keys says who speaks or what follows.
+_LABELS = frozenset({"role", "from", "speaker", "name", "type"})
+_BODIES = frozenset({"content", "value", "text", "parts", "tool_calls"})
+_LABEL_CHARACTERS = 32
+ID_NAME = re.compile(r"(?i:(.*[_. -])?(id|uid|uuid|guid|idx))|.*[a-z]I[dD]")
+_ORIGIN_NAME = re.compile(r"source|split", re.IGNORECASE)
+_TIME_NAME = re.compile(r"(.*_)?(timestamp|datetime|date)|created|added|updated|modified|.+ed_at", re.IGNORECASE)
+# Some scripts have no spaces, so anything but visible ASCII makes a value prose.
+_PROSE = re.compile(r"[^!-~]")
+_TIME = re.compile(r"[\d\s:./+TZ-]*(UTC|GMT)?")
+_JSON_STRING = re.compile(r'\s*(\{\s*"|\[\s*["\[{]|")')
+
+
+def strings_in(value: Any, into: list[str], wrappers: list[str] | None = None, listed: bool = False) -> list[str]:
+    """Adds the strings under a value that are not blank, in order. Keys and chat roles are not text.
+
+    Given `wrappers`, a string that holds JSON adds the strings inside it, and itself goes there.
+    """
+    kind = type(value)
+    if kind is str:
+        if wrappers is not None and (inside := embedded_json(value)) is not None:
+            wrappers.append(value)
+            strings_in(inside, into, wrappers, listed)
+        elif value and not value.isspace():
+            into.append(value)
+    elif kind is dict:
+        turn = listed and not _BODIES.isdisjoint(value)
+        for key, item in value.items():
+            if not (turn and key in _LABELS and _is_label(item)):
+                strings_in(item, into, wrappers)
+    elif kind is list or kind is tuple:
+        for item in value:
+            strings_in(item, into, wrappers, True)
+    elif kind is bytes:
+        # Parquet writers often store text as binary. What is not UTF-8 is an image or the like.
+        with suppress(UnicodeDecodeError):
+            strings_in(value.decode(), into, wrappers)
+    return into
+
+
+def _is_label(value: Any) -> bool:
+    return type(value) is str and len(value) <= _LABEL_CHARACTERS and " " not in value
+
+
+def embedded_json(text: str) -> Any:
+    """The value that a string holds as JSON, or None if it is not wholly an object, an array or a quoted string."""
+    if text[-1:] in '}]"\n ' and _JSON_STRING.match(text):
+        with suppress(ValueError, RecursionError):
+            value = json.loads(text, strict=False)
+            return None if is_too_deep([value]) else value
+    return None
+
+
+def is_prose(value: Any) -> bool:
+    return any(map(_PROSE.search, [value] if type(value) is str else strings_in(value, [])))
+
+
+def without_id(row: Any, layout: Layout) -> Any:
+    """An id that is prose stays: rows with no ids of their own are often paired by their prompt."""
+    return without([row], layout.id)[0] if layout.id and not is_prose(reach(row, layout.id)) else row
+
+
+class RowText:
+    """The text of rows that have this layout."""
+
+    def __init__(self, layout: Layout) -> None:
+        self._text, self._id = tuple(dict.fromkeys(layout.text)), layout.id
+        counted = [*layout.source, *layout.facets, *filter(None, [layout.tokens.column if layout.tokens else None])]
+        self._text_fields = Fields(self._text)
+        self._counted, self._counted_and_id = Fields(counted), Fields([*counted, *filter(None, [layout.id])])
+
+    def training_part(self, row: Any) -> Any:
+        """What is under `rows.text`, as a list; or else the row without its bookkeeping fields."""
+        if self._text:
+            return [reach(row, name) for name in self._text]
+        # As in `without_id`, an id that is prose is text.
+        fields = self._counted if self._id and is_prose(reach(row, self._id)) else self._counted_and_id
+        part = fields.removed_from(row)
+        if type(part) is dict:
+            for key in _bookkeeping_names(tuple(part)):
+                if not is_prose(part[key]) or _TIME.fullmatch(label(part[key])):
+                    del part[key]
+        return part
+
+    def strings(self, row: Any) -> tuple[list[str], list[str]]:
+        """The strings of the training text, and all the row's other strings. Together they are everything."""
+        others: list[str] = []
+        part = self.training_part(row)
+        training = strings_in(part, [], others)
+        if self._text:
+            return training, strings_in(self._text_fields.removed_from(row), others, others)
+        if type(row) is dict:
+            # A field that lost only something inside it is a copy, and is not the row's own.
+            strings_in([item for key, item in row.items() if part.get(key) is not item], others, others)
+        return training, others
+
+
+@lru_cache(maxsize=1024)
+def _bookkeeping_names(keys: tuple[Any, ...]) -> list[str]:
+    """The keys that are named like an id, a source, a split or a time, though the layout does not name them."""
+    patterns = (ID_NAME, _ORIGIN_NAME, _TIME_NAME)
+    return [key for key in keys if type(key) is str and any(pattern.fullmatch(key) for pattern in patterns)]
+
+
+def keys_and_values(value: Any) -> str:
+    """Every key and every value, numbers too."""
+    if type(value) is dict:
+        return "\n".join([f"{key}\n{keys_and_values(item)}" for key, item in value.items()])
+    if type(value) in (list, tuple):
+        return "\n".join(map(keys_and_values, value))
+    return "".join(strings_in(value, [])) if type(value) is bytes else label(value)

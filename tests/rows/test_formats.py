@@ -1,0 +1,220 @@
+import bz2
+import datetime
+import decimal
+import gzip
+import io
+import json
+import lzma
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from sweeps import Side, diff_rows, measure
+
+from registry.model.configs import Layout
+from registry.model.errors import RegistryError, Unavailable
+from registry.rows.batch import BATCH_BYTES
+from registry.rows.stream import format_of, read_rows
+
+ROWS = [{"id": "1", "t": "a,b;\nc"}, {"id": "2", "t": "é\u2028\u0085"}]
+ONE, TWO = (json.dumps(row, ensure_ascii=False).encode() + b"\n" for row in ROWS)
+CSV = 'id,t\n1,"a,b;\nc"\n2,é\u2028\u0085\n'
+BOM = b"\xef\xbb\xbf"
+
+
+def zstd(content):
+    return pa.compress(content, "zstd", asbytes=True)
+
+
+def parquet(table, **options):
+    sink = io.BytesIO()
+    pq.write_table(table, sink, **options)
+    return sink.getvalue()
+
+
+def values(file):
+    return [row.value for row in read_rows(file, Layout())]
+
+
+SAME_ROWS = {
+    "a.jsonl": ONE + TWO,
+    "windows.jsonl": BOM + b"\r\n" + ONE[:-1] + b"\r\n \t\n\n" + TWO[:-1],
+    "joined.jsonl": BOM + ONE + BOM + TWO,
+    "lines.json": ONE + TWO,
+    "lines.csv": ONE + TWO,
+    "no-suffix": ONE + TWO,
+    "array.json": BOM + json.dumps(ROWS, indent=2).encode(),
+    "array.jsonl": json.dumps(ROWS),
+    "members.jsonl.gz": gzip.compress(ONE) + gzip.compress(TWO),
+    "frames.jsonl.zst": zstd(ONE) + zstd(TWO),
+    "unmarked.jsonl": gzip.compress(ONE + TWO),
+    "unpacked.jsonl.gz": ONE + TWO,
+    "skippable.jsonl.zst": b"\x5e\x2a\x4d\x18\0\0\0\0" + zstd(ONE + TWO),
+    "a.jsonl.xz": lzma.compress(ONE + TWO),
+    "a.jsonl.bz2": bz2.compress(ONE + TWO, 1),
+    "a.json.gz": gzip.compress(json.dumps(ROWS).encode()),
+    "A.CSV": CSV,
+    "a.csv.zst": zstd(CSV.encode()),
+    "excel.csv": '\ufeffid;t\r\n;\r\n1;"a,b;\nc"\r\n\r\n2;é\u2028\u0085\r\n;',
+    "stated.csv": 'sep=;\nid;t\n1;"a,b;\nc"\n2;é\u2028\u0085\n',
+    "margin.csv": ',,,\n,id, t,\n,1,"a,b;\nc",\n,2,é\u2028\u0085\n',
+    "spaced.csv": 'id, t\n1, "a,b;\nc"\n2, é\u2028\u0085\n',
+    "a.tsv": 'id\tt\n1\t"a,b;\nc"\n2\té\u2028\u0085',
+    "a.parquet": parquet(pa.Table.from_pylist(ROWS)),
+}
+
+
+@pytest.mark.parametrize("name", SAME_ROWS)
+def test_a_file_is_read_as_what_it_is(put, name):
+    assert values(put(name, SAME_ROWS[name])) == ROWS
+
+
+BAD = {
+    "cut.jsonl": (ONE + b"\n" + TWO[:12], ":3: the row is cut off"),
+    "cut-first.json": (ONE[:12], ":1: the row is cut off"),
+    "two.jsonl": (ONE[:-1] + TWO, ":1: the row is cut off or is not JSON"),
+    "return.jsonl": (ONE[:-1] + b"\r" + TWO, "holds a lone CR"),
+    "cut.jsonl.gz": (gzip.compress(ONE + TWO)[:-8], ":3: the gzip stream is cut off"),
+    "cut.jsonl.zst": (zstd(ONE + TWO)[:-3], "the zstd stream is cut off"),
+    "cut.json": (json.dumps(ROWS, indent=1)[:-1], "the array is cut off"),
+    "more.json": (json.dumps(ROWS, indent=1) + "[]", "more after the array"),
+    "comma.json": ('[\n{"a": 1},\n]', ":3: the row is cut off or is not JSON"),
+    "cut.parquet": (SAME_ROWS["a.parquet"][:-5], "Parquet file is cut off"),
+    "latin.jsonl": (ONE + b'{"t": "\xe9"}', ":2: the text is not UTF-8"),
+    "wide.json": (json.dumps(ROWS).encode("utf-16"), "not UTF-8"),
+    "latin.csv": (b"id,t\n1,\xe9\n", ":2: the text is not UTF-8"),
+    "wide.csv": (CSV.encode("utf-16"), "not UTF-8"),
+    "title.csv": ("Export\n\n" + CSV, "remove any title"),
+    "padded-title.csv": ("Export,\n" + CSV, "remove any title"),
+    "semicolon-title.csv": ("Export\nid;t\n1;a\n", "remove any title"),
+    "twice.csv": ("id,t,id\n1,a,2\n", ":1: columns 1 and 3 have the same name"),
+    "long.csv": ("id,t\n1,a,b\n", ":2: the row has 3 cells"),
+    "short.csv": ("id,t\n1,a\n2", ":3: the row has 1 cell"),
+    "quote.csv": ('id,t\n1,a\n2,"b\n3,c\n', ":3: the row is cut off or wrongly quoted"),
+    "stray.tsv": ('id\tt\n1\t"a\n2\tb\n3\tc"\n', ":2: a quoted cell spans lines that each look like a whole row"),
+    "deep.jsonl": (ONE + b'{"a":' + b"[" * 200 + b"]" * 200 + b"}", ":2: a row is nested deeper than the limit of 200"),
+    "deeper.jsonl": ('{"a":' * 100_000, ":1: a row is nested deeper"),
+    "deeper.json": ("[" * 100_000, ":1: a row is nested deeper"),
+    "number.jsonl": ('{"a":' + "1" * 5000 + "}", ":1: .*a number is too long"),
+}
+
+
+@pytest.mark.parametrize("name", BAD)
+def test_a_bad_file_names_its_place_and_the_cause(put, workers, name):
+    content, message = BAD[name]
+    with pytest.raises(RegistryError, match=message) as raised:
+        measure([put(name, content)], Layout(), workers)
+    assert raised.value.file == name
+    assert not isinstance(raised.value, Unavailable)
+
+
+def test_the_deepest_row_allowed_is_read(put, workers):
+    assert measure([put("a.jsonl", '{"a":' * 200 + "1" + "}" * 200)], Layout(), workers).files[0].rows == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "start", "filling"),
+    [
+        ("a.jsonl", '{"t":"', "a"),
+        ("a.json", '[{"t":"', "a"),
+        ("a.csv", "t\n", "a"),
+        ("a.csv", 't\n"', "a" * 9999 + "\n"),
+    ],
+)
+def test_a_row_that_unpacks_beyond_the_limit_is_refused(put, name, start, filling):
+    bomb = gzip.compress(start.encode()) + gzip.compress(filling.encode() * ((1 << 20) // len(filling))) * 1000
+    with pytest.raises(RegistryError, match="longer than the limit of 256 MiB"):
+        values(put(f"{name}.gz", bomb))
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("README.md", "[a link](b)"),
+        ("info.json", '{\n "a": 1\n}'),
+        ("w.safetensors", b'{"\0\0\0\0\0\0{"a"'),
+        ("a.txt", "a,b"),
+    ],
+)
+def test_other_files_are_opaque(put, workers, name, content):
+    file = put(name, content)
+    measured = measure([file], Layout(id="id"), workers)
+    assert (format_of(file, Layout()), measured.files[0].rows, measured.census) == ("bytes", None, None)
+    with pytest.raises(Unavailable):
+        values(file)
+
+
+def test_rows_need_not_be_objects(put):
+    assert values(put("a.jsonl", '[1]\n[2]\n"x"\n')) == [[1], [2], "x"]
+
+
+def test_an_array_is_the_same_wherever_a_read_ends(put):
+    rows = [1.5e-10, -12345, 'a\\"\U0001f600\n', {"a": [True, None, float("-inf")]}, []]
+    text = json.dumps(rows, indent=1)
+    for before in range(len(text)):
+        file = put("a.json", "[" + " " * (BATCH_BYTES - before) + text[1:])
+        found = [(row.line, row.value) for row in read_rows(file, Layout())]
+        assert found == list(zip([2, 3, 4, 5, 12], rows, strict=True))
+
+
+def test_parquet_values_are_plain(put):
+    table = pa.table(
+        {
+            "at": pa.array([[1]], pa.list_(pa.timestamp("ns"))),
+            "meta": [{"day": datetime.date(2020, 1, 2), "price": decimal.Decimal("1.50")}],
+            "map": pa.array([[("source", "x")]], pa.map_(pa.string(), pa.string())),
+            "blob": [b"\xff"],
+        }
+    )
+    [row] = read_rows(put("a.parquet", parquet(table)), Layout())
+    found = [row.get(name) for name in ("at", "meta.day", "meta.price", "map.source", "blob")]
+    assert found == [["1970-01-01 00:00:00.000000001"], "2020-01-02", "1.5", "x", b"\xff"]
+
+
+def test_an_empty_value_in_a_table_of_one_column_is_a_row(put):
+    assert values(put("a.csv", '""\nt\na\n""\n\nb\n')) == [{"t": "a"}, {"t": ""}, {"t": "b"}]
+
+
+def by_column():
+    sink = io.BytesIO()
+    np.save(sink, np.arange(6).reshape(2, 3).T)
+    return sink.getvalue()
+
+
+NOT_ROWS = {
+    "train.log": '{"lr": 0.1}\nstep 1\nstep 2\n',
+    "prompt.jinja": '{"role": "user",\n {% if x %}\n "a": 1,\n "b": 2,\n "c": 3}\n',
+    "config.json": '{"a": 1,\n "b": 2,\n "c": 3}\n',
+    "genes.txt": "PAR1 is a region.\n",
+    "table.npy": by_column(),
+}
+
+
+@pytest.mark.parametrize("name", NOT_ROWS)
+def test_a_file_that_only_begins_like_rows_is_opaque(put, workers, name):
+    [file] = measure([put(name, NOT_ROWS[name])], Layout(), workers).files
+    assert (file.rows, file.tokens) == (None, None)
+
+
+@pytest.mark.parametrize("name", ["a.jsonl", "a.txt"])
+def test_damaged_rows_are_not_taken_for_a_log(put, workers, name):
+    with pytest.raises(RegistryError, match=":2: the row is cut off or is not JSON"):
+        measure([put(name, ONE + b"oops\n" * (9 if name == "a.jsonl" else 1) + TWO)], Layout(), workers)
+
+
+def test_parquet_values_do_not_depend_on_their_writer(put, workers):
+    def side(unit, scale, nan):
+        kinds = [("at", pa.timestamp(unit)), ("cost", pa.decimal128(9, scale)), ("x", pa.list_(pa.float64()))]
+        rows = [
+            {"at": datetime.datetime(2020, 1, 10, 0, 0, 0, 500_000), "cost": decimal.Decimal(100), "x": [nan, None]},
+            {"at": datetime.datetime(2020, 1, 10), "cost": decimal.Decimal("1.5"), "x": None},
+        ]
+        schema = pa.schema([*kinds, ("m", pa.map_(pa.string(), pa.struct(kinds)))])
+        table = pa.Table.from_pylist([{**row, "m": [("k", row)]} for row in rows], schema)
+        return Side((put(f"{unit}.parquet", parquet(table)),), Layout())
+
+    old, new = side("ms", 1, float("nan")), side("ns", 4, -float("nan"))
+    assert diff_rows(old, new, workers).counts.kept == 2
+    found = [(row["at"], row["cost"]) for row in values(new.files[0])]
+    assert found == [("2020-01-10 00:00:00.5", "100"), ("2020-01-10 00:00:00", "1.5")]
