@@ -18,13 +18,14 @@ from registry.model.errors import RegistryError, did_you_mean
 from registry.model.findings import Finding, Report
 from registry.model.records.events import Signoff, Withdrawal
 from registry.model.release.content import content_of
-from registry.model.release.gate import SIGNATURES, Approval, count_signatures, passes, settle
+from registry.model.release.gate import SIGNATURES, Approval, count_signatures, idle_excuses, passes, settle
+from registry.model.release.mends import with_gate_mends
 from registry.model.release.status import withdrawal_ids
 from registry.system.snapshot import ALLOWED_SIGNERS, MARKER
 
 
-def _trusted(context: Context, revision: str) -> Context:
-    """A revision that says nothing, such as an unset variable's, must not stand for an empty policy."""
+def _trusted_context(context: Context, revision: str) -> Context:
+    """The workspace at the revision that `--trust` names. A blank one, as from an unset variable, is an error."""
     if not revision.strip():
         raise RegistryError("--trust names no revision")
     snapshot = context.git.snapshot(revision)
@@ -48,13 +49,13 @@ class Candidate:
 
     def __init__(self, context: Context, ref: Ref, records_only: bool = False, trust: str | None = None) -> None:
         self.context, self.ref = context, ref
-        self.authority = context if trust is None else _trusted(context, trust)
+        self.authority = context if trust is None else _trusted_context(context, trust)
         self.evidence = Gathered(context, ref, records_only, authority=self.authority)
         self.subject, self.rules = self.evidence.subject_with_scan_statements(), self.evidence.rules
 
     @cached_property
     def validators(self) -> dict[str, str]:
-        """The code of those that the policy names, and of no other."""
+        """The source code of each validator that the policy names, by name."""
         found, snapshot = {}, self.authority.snapshot
         for name in self.rules.validators:
             place, code = self.rules.places[f"validators:{name}"], snapshot.text(f"validators/{name}.py")
@@ -68,6 +69,7 @@ class Candidate:
 
     @cached_property
     def content(self) -> dict[str, Any]:
+        """All that the release's digest covers."""
         evidence, subject = self.evidence, self.subject
         attested = [evidence.subject(ref) for ref in dict.fromkeys([self.ref, *subject.corpora])]
         content = content_of(
@@ -108,9 +110,13 @@ class Candidate:
             self.context.ledger.events(self.ref, Signoff), str(self.ref), self.digest, self.allowed_signers
         )
 
+    @property
+    def required_checks(self) -> list[str]:
+        return [*runner.required(self.ref.kind, self.rules), *self.validators]
+
     def findings(self, only: Sequence[str] = (), skip: Sequence[str] = ()) -> list[Finding]:
-        due = [*runner.required(self.ref.kind, self.rules), *self.validators]
-        names = runner.select(due, [*runner.CHECKS, *self.validators, SIGNATURES], only, skip)
+        """What the checks find, before the gate has settled any of it."""
+        names = runner.select(self.required_checks, [*runner.CHECKS, *self.validators, SIGNATURES], only, skip)
         self.evidence.plan(names)
         checks = {
             name: validators.load(name, self.validators[name], self.ref.kind)
@@ -121,20 +127,19 @@ class Candidate:
         return runner.run({name: check for name, check in checks.items() if check}, self.subject, self.evidence)
 
     def report(self, findings: Iterable[Finding], signatures: bool = True) -> Report:
-        needed = self.rules.signatures
-        settled = settle(findings, self.subject.config.limitations, self.approvals, needed)
+        """Puts the findings through the gate. Without `signatures`, the number of keys is not held to the policy."""
+        needed, limitations = self.rules.signatures, self.subject.config.limitations
+        records_only = self.evidence.records_only
+        settled = settle(findings, limitations, self.approvals, needed)
+        if settled and (idle := idle_excuses(settled, limitations, self._unchecked(settled))):
+            settled.append(idle.at(self.subject.entity.at("limitations")))
         if needed and signatures:
             place = self.authority.catalog.entity(Ref("policy", self.rules.names[0])).at("signatures")
             settled.append(count_signatures(str(self.ref), self.approvals, needed).at(place))
-        mended = tuple(map(self._with_way_out, settled))
-        return Report(str(self.ref), passes(mended), mended, self.evidence.records_only, self.digest, self.rules.names)
+        mended = tuple(with_gate_mends(one, self.subject, bool(needed), records_only) for one in settled)
+        return Report(str(self.ref), passes(mended), mended, records_only, self.digest, self.rules.names)
 
-    def _with_way_out(self, finding: Finding) -> Finding:
-        if not finding.blocks:
-            return evolve(finding, mend=None)
-        if finding.status == "unknown" and finding.coverable and not self.evidence.records_only:
-            admit = f"admit it: `limitations: {{ID: {{statement: SENTENCE, covers: ['{finding.id}']}}}}`"
-            return evolve(finding, mend=f"{finding.mend}\nor {admit}" if finding.mend else admit)
-        if finding.status == "review" and finding.check != SIGNATURES:
-            return evolve(finding, mend="\n".join(filter(None, [finding.mend, f"registry signoff {self.ref}"])))
-        return finding
+    def _unchecked(self, findings: Sequence[Finding]) -> set[str]:
+        """The checks that were left out, or that lacked the data, and so may have failures that are not seen here."""
+        left_out = set(self.required_checks) - {one.check for one in findings}
+        return left_out | {one.check for one in findings if one.status == "unknown" and self.evidence.records_only}

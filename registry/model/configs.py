@@ -151,11 +151,12 @@ class Tally:
 
 @frozen
 class Limitation:
-    """Something that cannot be proven, and the sentence in which the card admits it."""
+    """Something that cannot be proven, or a failure that the team accepts, and the sentence that admits it."""
 
     SHORT: ClassVar[str] = "statement"
     statement: str = key("The sentence that the card must carry.", NOTHING)
     covers: tuple[str, ...] = key("Checks, or ids of findings, whose `unknown` this covers.", ())
+    excuses: tuple[str, ...] = key("Ids of failures that this turns into `review`, where they can be excused.", ())
 
 
 @frozen

@@ -13,8 +13,10 @@ FindingStatus = Literal["pass", "fail", "unknown", "review"]
 class Finding:
     """A check gives the status, the message and what it can of the rest. The runner fills in `check`.
 
-    `id` is stable, for a limitation's `covers`. `examined` says how much was looked at, and `mend` is the command
-    or the YAML that puts it right. `covered_by` and `read_by` are set by the gate alone.
+    `id` is stable, for a limitation's `covers` and `excuses`. `examined` says how much was looked at, and `mend` is the
+    command or the YAML that puts it right, with one way to a line. `excusable` marks a failure that is a team's to
+    decide, and `alias` is a second id by which an excuse may name it. `covered_by`, `excused_by` and `read_by` are set
+    by the gate alone.
     """
 
     status: FindingStatus
@@ -29,6 +31,9 @@ class Finding:
     check: str = ""
     covered_by: str | None = None
     read_by: tuple[str, ...] = ()
+    excusable: bool = False
+    alias: str | None = None
+    excused_by: str | None = None
 
     def at(self, place: tuple[str, int | None]) -> "Finding":
         return evolve(self, file=place[0], line=place[1])

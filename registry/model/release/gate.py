@@ -1,17 +1,22 @@
-"""The rule that decides a release: no fail, every unknown covered, every review read, enough keys."""
+"""The rule that decides a release: no fail, every unknown covered, every review read, enough keys.
 
-from collections.abc import Iterable, Mapping, Sequence
+A limitation can cover an unknown, which then stops blocking, or excuse a failure, which then needs a sign-off.
+"""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from attrs import evolve
 
 from registry.model.canonical import digest
 from registry.model.configs import Limitation
+from registry.model.errors import did_you_mean
 from registry.model.findings import Finding
 from registry.model.records.events import Signoff
 from registry.model.words import count, some
 
 SIGNATURES = "signatures"
+EXCUSES = "excuses"
 
 
 class Approval(NamedTuple):
@@ -23,19 +28,57 @@ class Approval(NamedTuple):
 
 
 def reading_key(finding: Finding) -> str:
-    """A sign-off settles what was shown to the person. A doubt that arises later is not among that."""
+    """What a sign-off records of a finding that it settles. A finding that says anything else needs a new one."""
     return digest([finding.id, finding.message, finding.details])
 
 
 def settle(
     findings: Iterable[Finding], limitations: Mapping[str, Limitation], approvals: Sequence[Approval], signatures: int
 ) -> list[Finding]:
-    """Where the policy asks for signatures, a bare name settles nothing."""
+    """The findings, each with the limitation or the readers that settle it. Stored findings are settled afresh.
+
+    Where the policy asks for `signatures`, a sign-off with no key settles nothing.
+    """
     readers = [one for one in approvals if one.fingerprint or not signatures]
     return [
         evolve(finding, covered_by=_cover(finding, limitations), read_by=_readers(finding, readers))
-        for finding in findings
+        for finding in (_excused(one, limitations) for one in findings)
     ]
+
+
+def _excused(finding: Finding, limitations: Mapping[str, Limitation]) -> Finding:
+    """A failure that a limitation may and does excuse becomes `review`."""
+    failed = finding.status == "fail" or (finding.status == "review" and finding.excused_by is not None)
+    if not failed:
+        return evolve(finding, excused_by=None)
+    excuse = excuse_naming(finding, limitations) if finding.excusable else None
+    return evolve(finding, status="fail" if excuse is None else "review", excused_by=excuse)
+
+
+def _ids(finding: Finding) -> set[str]:
+    return {finding.id, finding.alias or finding.id}
+
+
+def excuse_naming(finding: Finding, limitations: Mapping[str, Limitation]) -> str | None:
+    """The id of the limitation whose `excuses` name the finding, whether or not it can be excused."""
+    return next((id for id, one in limitations.items() if _ids(finding) & set(one.excuses)), None)
+
+
+def idle_excuses(
+    findings: Sequence[Finding], limitations: Mapping[str, Limitation], unchecked: Collection[str]
+) -> Finding | None:
+    """Lists the excuses that name no objection, leaving out those for `unchecked` checks. They block nothing."""
+    objections = {id for one in findings if one.status != "pass" for id in _ids(one)}
+    excusable = [one.id for one in findings if one.excusable and one.status == "fail"]
+    idle = [
+        f"the limitation {id} excuses nothing with `{named}`: no failure has that id. "
+        + (did_you_mean(named, excusable) or (f"It could name {some(excusable)}." if excusable else "Take it out."))
+        for id, limitation in limitations.items()
+        for named in limitation.excuses
+        if named not in objections and named.partition(":")[0] not in unchecked
+    ]
+    message = f"{count(len(idle), 'excuse matches', 'excuses match')} nothing"
+    return Finding("pass", message, EXCUSES, "its config", details=tuple(idle), check=EXCUSES) if idle else None
 
 
 def _cover(finding: Finding, limitations: Mapping[str, Limitation]) -> str | None:
@@ -50,6 +93,10 @@ def _readers(finding: Finding, approvals: Sequence[Approval]) -> tuple[str, ...]
     return tuple(sorted({one.name for one in approvals if reading_key(finding) in one.signoff.statement.read}))
 
 
+def signoff_command(subject: str, with_key: bool) -> str:
+    return f"registry signoff {subject}" + (" --key ~/.ssh/id_ed25519" if with_key else "")
+
+
 def count_signatures(subject: str, approvals: Sequence[Approval], needed: int) -> Finding:
     keys = {one.fingerprint: one.name for one in approvals if one.fingerprint}
     enough = len(keys) >= needed
@@ -60,10 +107,10 @@ def count_signatures(subject: str, approvals: Sequence[Approval], needed: int) -
         id=SIGNATURES,
         check=SIGNATURES,
         examined=count(len(approvals), "sign-off"),
-        mend=None if enough else f"registry signoff {subject} --key ~/.ssh/id_ed25519",
+        mend=None if enough else signoff_command(subject, with_key=True),
     )
 
 
 def passes(findings: Sequence[Finding]) -> bool:
-    """Nothing passes without having been looked at."""
+    """Whether no finding blocks. With no finding at all nothing was checked, which is no pass."""
     return bool(findings) and not any(finding.blocks for finding in findings)

@@ -17,7 +17,8 @@ def outcome(finding: Finding) -> str:
 def remarks(finding: Finding) -> list[str]:
     if outcome(finding) == "covered":
         return [f"unknown, and disclosed by the limitation {finding.covered_by}"]
-    return [f"read by {', '.join(finding.read_by)}"] if outcome(finding) == "read" else list(finding.details)
+    excused = [f"a failure, excused by the limitation {finding.excused_by}"] if finding.excused_by else []
+    return excused + ([f"read by {', '.join(finding.read_by)}"] if outcome(finding) == "read" else [*finding.details])
 
 
 def headline(finding: Finding) -> str:
