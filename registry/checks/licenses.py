@@ -1,45 +1,121 @@
 """No source's licence, and no generating model's terms, conflict with the release's licence."""
 
-from collections.abc import Iterator
+import json
+from collections.abc import Callable, Iterator
+from functools import cache, partial
+from typing import NamedTuple
+
+from attrs import evolve
 
 from registry.checks.evidence import Evidence
-from registry.model.configs import Source
+from registry.model.configs import Permission, Source
 from registry.model.findings import Finding, FindingStatus
-from registry.model.licenses.duties import judge_generator, judge_use, used
-from registry.model.licenses.judge import Judgement, canonical, judge
+from registry.model.licenses.duties import ingredients, judge_generator, judge_use
+from registry.model.licenses.judge import CustomLicenses, Judgement, all_of, canonical, judge
 from registry.model.records.upstream import contradictions, label_agrees
-from registry.model.subject import Subject
+from registry.model.subject import Holding, Subject
+from registry.system.snapshot import MARKER
+
+_quoted = partial(json.dumps, ensure_ascii=False)
+
+
+class Use(NamedTuple):
+    """One thing to judge: a source's rows or weights or, for a `generator`, what that model wrote."""
+
+    name: str
+    holding: Holding
+    generator: bool = False
+
+    def judge(self, release: str, licenses: CustomLicenses) -> Judgement:
+        if self.generator:
+            found = judge_generator(self.holding.source, release, licenses)
+        else:
+            found = judge_use(self.holding, release, licenses)
+        return all_of(found) if found else Judgement("pass", "it is declared as the publisher's own work")
+
+    def with_source(self, source: Source) -> "Use":
+        return self._replace(holding=evolve(self.holding, source=source))
 
 
 def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
     release, licenses = subject.releasable.publish.license, evidence.licenses
-    place = subject.entity.at("publish", "license")
+    yield _release_license(release, licenses).at(subject.entity.at("publish", "license"))
     if release is None:
-        yield Finding("fail", "the release names no licence", "release", mend="publish: {license: SPDX-ID}").at(place)
         return
-    if judge(release, release, licenses, changed=False).status == "unknown":
-        mend = "Use an SPDX id, or describe the licence under `licenses` in conf/registry.yaml."
-        yield Finding("unknown", f"the release's licence, {release}, cannot be judged", "release", mend=mend).at(place)
-    else:
-        yield Finding("pass", f"it is offered under {canonical(release, licenses)}", "release", "its config").at(place)
-    for name, holding in used(subject).items():
-        source, judgements = holding.source, judge_use(holding, release, licenses)
-        yield _judged(subject, name, name, judgements).at(evidence.workspace.source_place(name, "license"))
-        owed = any(terms.credit for judgement in judgements for _, terms in judgement.chosen)
-        if owed and not (source.own or source.creator or source.url or source.notice):
-            message = f"{name} must be credited, and its config names neither a creator nor a URL"
-            yield Finding("unknown", message, f"credit:{name}", mend="creator: NAME").at(
-                evidence.workspace.source_place(name)
-            )
-    for name, model in subject.generators.items():
-        finding = _judged(subject, f"the output of {name}", f"generator:{name}", judge_generator(model, licenses))
-        yield finding.at(evidence.workspace.source_place(name, "license"))
-    for name, source in ({name: one.source for name, one in used(subject).items()} | subject.generators).items():
+    uses = [Use(name, holding) for name, holding in ingredients(subject).items()]
+    uses += [Use(name, Holding(model), generator=True) for name, model in subject.generators.items()]
+
+    @cache
+    def suits_every_source(offer: str) -> bool:
+        return not any(use.judge(offer, licenses).status == "fail" for use in uses if not use.generator)
+
+    for use in uses:
+        judged, source, place = use.judge(release, licenses), use.holding.source, evidence.workspace.source_place
+        mends = _mends(use, release, subject, evidence, suits_every_source) if judged.status != "pass" else ()
+        yield _finding(subject, use, judged, "\nor ".join(mends) or None).at(place(use.name, "license"))
+        needs_credit = not use.generator and any(terms.credit for _, terms in judged.chosen)
+        if needs_credit and not (source.own or source.creator or source.url or source.notice):
+            message = f"{use.name} must be credited, and its config names neither a creator nor a URL"
+            yield Finding("unknown", message, f"credit:{use.name}", mend="creator: NAME").at(place(use.name))
+    for name, source in {use.name: use.holding.source for use in uses}.items():
         yield from _against_hub(name, source, evidence)
 
 
+def _release_license(release: str | None, licenses: CustomLicenses) -> Finding:
+    mend = "publish: {license: SPDX-ID}"
+    if release is None:
+        return Finding("fail", "the release names no licence", "release", mend=mend)
+    if (judged := judge(release, release, licenses, changed=False)).status == "unknown":
+        mend = "\nor ".join([f"name it by its id: `{mend}`", *_describe(judged)])
+        return Finding("unknown", f"the release's licence, {release}, cannot be judged", "release", mend=mend)
+    return Finding("pass", f"it is offered under {canonical(release, licenses)}", "release", "its config")
+
+
+def _finding(subject: Subject, use: Use, judged: Judgement, mend: str | None) -> Finding:
+    # Whether weights are an adaptation of their data is unsettled, so for a run a person decides.
+    status: FindingStatus = "review" if judged.status == "fail" and subject.kind == "run" else judged.status
+    message, examined = f"{use.name}: {judged.reason}", "its declared licence and terms"
+    found = Finding(status, message, use.name, examined, mend, excusable=judged.status == "fail")
+    if use.generator:
+        return evolve(
+            found, message=f"the output of {message}", id=f"generator:{use.name}", alias=f"licenses:{use.name}"
+        )
+    return found
+
+
+def _mends(
+    use: Use, release: str, subject: Subject, evidence: Evidence, suits_every_source: Callable[[str], bool]
+) -> Iterator[str]:
+    """Each change is tried on the licence table, and named only if the source would pass with it."""
+    licenses, source = evidence.licenses, use.holding.source
+    judged, source_file = use.judge(release, licenses), evidence.workspace.source_place(use.name)[0]
+
+    def passes(changed: Source = source, offer: str = release) -> bool:
+        return use.with_source(changed).judge(offer, licenses).status == "pass"
+
+    # A service's terms, which have a caveat and ask for no link, are nothing to offer a release under.
+    offers = (one for id, terms in judged.chosen if terms.link or not terms.caveat for one in (id, *terms.compatible))
+    if offer := next((one for one in offers if passes(offer=one) and suits_every_source(one)), None):
+        yield f"change the licence in {subject.entity.at()[0]}: `publish: {{license: {_quoted(offer)}}}`"
+    is_named = bool(judge(source.license, release, licenses, changed=False).chosen)
+    if not is_named and passes(evolve(source, license="CC0-1.0")):
+        yield f"name its licence in {source_file}: `license: SPDX-ID`"
+    yield from _describe(judged)
+    if passes(evolve(source, permission=Permission(release, ""))):
+        grant = f"`permission: {{license: {_quoted(release)}, statement: SENTENCE}}`"
+        yield f"record its owner's permission in {source_file}: {grant}"
+    if subject.kind == "corpus" and subject.layout.source and len(subject.sources) > 1 and not use.generator:
+        yield f"make a version without its rows, and without {use.name} in `sources`"
+
+
+def _describe(judged: Judgement) -> Iterator[str]:
+    if judged.unlisted:
+        entries = ", ".join(f"{_quoted(name)}: {{DUTY: true}}" for name in judged.unlisted)
+        yield f"describe its duties in {MARKER}: `licenses: {{{entries}}}`"
+
+
 def _against_hub(name: str, source: Source, evidence: Evidence) -> Iterator[Finding]:
-    """A label is often careless, so a person decides between it and the config."""
+    """A label on the Hub is often careless, so where it differs from the config a person decides between them."""
     if (record := evidence.workspace.upstream(name)) is None:
         return
     for message, keys in contradictions(source, record):
@@ -47,21 +123,5 @@ def _against_hub(name: str, source: Source, evidence: Evidence) -> Iterator[Find
         yield stale.at(evidence.workspace.source_place(name, str(keys[0])))
     if not label_agrees(source, record, evidence.licenses):
         message = f"{name}: the Hub's licence label is {record.label}, and the config says {source.license}"
-        doubt = Finding("review", message, f"label:{name}", f"its record of {record.date}", "Correct `license`, or:")
+        doubt = Finding("review", message, f"label:{name}", f"its record of {record.date}", "correct `license`")
         yield doubt.at(evidence.workspace.source_place(name, "license"))
-
-
-def _judged(subject: Subject, what: str, id: str, judgements: list[Judgement]) -> Finding:
-    if not judgements:
-        return Finding("pass", f"{what} is declared as the publisher's own work", id, "its config")
-    worst = min(judgements, key=lambda one: ("fail", "unknown", "pass").index(one.status))
-    # Whether weights are an adaptation of their data is unsettled, so for a run a person decides.
-    status: FindingStatus = "review" if worst.status == "fail" and subject.kind == "run" else worst.status
-    mends = {
-        "fail": "Change `publish.license`, remove the source, or record its owner's `permission`.",
-        "unknown": "Change `publish.license`, or record the owner's `permission`."
-        if worst.chosen
-        else "Give the source a `license`, or describe that licence under `licenses` in conf/registry.yaml.",
-    }
-    reasons = "; ".join(one.reason for one in judgements if one.status == worst.status)
-    return Finding(status, f"{what}: {reasons}", id, "its declared licence and terms", mends.get(worst.status))

@@ -2,6 +2,7 @@ import subprocess
 import sys
 
 import pytest
+from builder import rows
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -64,6 +65,30 @@ EXTRA = {
         ("lab-1.0 OR MIT", "CC-BY-4.0", "pass"),
         ("pool", "ODbL-1.0", "pass"),
         ("pool", "MIT", "fail"),
+        ("MPL-2.0", "GPL-3.0-only", "pass"),
+        ("MPL-2.0", "LGPL-2.1-or-later", "pass"),
+        ("MPL-2.0", "agpl-3.0", "pass"),
+        ("MPL-2.0", "MIT", "fail"),
+        ("GPL-3.0-only", "MPL-2.0", "fail"),
+        ("EUPL-1.2", "GPL-3.0-only", "pass"),
+        ("EUPL-1.2", "CC-BY-SA-3.0", "pass"),
+        ("EUPL-1.2", "Apache-2.0", "fail"),
+        ("EUPL-1.1", "GPL-2.0-only", "pass"),
+        ("EUPL-1.1", "MIT", "fail"),
+        ("EPL-1.0", "EPL-2.0", "pass"),
+        ("EPL-2.0", "EPL-1.0", "fail"),
+        ("EPL-1.0", "GPL-3.0-only", "fail"),
+        ("EPL-2.0", "GPL-3.0-only", "unknown"),
+        ("GPL-3.0-only", "AGPL-3.0-only", "unknown"),
+        ("AGPL-3.0-only", "GPL-3.0-only", "fail"),
+        ("Apache-2.0", "GPL-2.0-or-later", "unknown"),
+        ("AFL-3.0", "GPL-3.0-only", "unknown"),
+        ("c-uda", "MIT", "fail"),
+        ("gemma", "Apache-2.0", "unknown"),
+        ("gemma", "CC0-1.0", "fail"),
+        ("bigcode-openrail-m", "Apache-2.0", "unknown"),
+        ("CC-BY-SA-4.0", "CC-BY-SA-4.0 AND gemma", "unknown"),
+        ("Llama 3 Community License AND MIT", "MIT", "fail"),
     ],
 )
 def test_judgements(source, release, status):
@@ -124,11 +149,80 @@ def test_spelling():
     assert labels == ["odbl", "gpl-3.0", "other", None, None, None]
 
 
+@pytest.mark.parametrize(
+    ("name", "id"),
+    [
+        ("Gemma Terms of Use", "gemma"),
+        ("Gemma Terms of Use (https://ai.google.dev/gemma/terms)", "gemma"),
+        ("Llama 3.1 Community License Agreement", "llama3.1"),
+        ("Meta Llama 3 Community Licence.", "llama3"),
+        ("OpenAI terms of use", "openai"),
+        ("OpenAI's ToS", "openai"),
+        ("Common Crawl Terms of Use", "common-crawl"),
+        ("CC BY‑NC 4.0", "CC-BY-NC-4.0"),
+        ("Creative Commons Attribution-NonCommercial 4.0 International (CC BY-NC 4.0)", "CC-BY-NC-4.0"),
+        ("Apache License, Version 2.0", "Apache-2.0"),
+        ("GNU Lesser General Public License v2.1 or later", "LGPL-2.1-or-later"),
+        ("GPLv3", "GPL-3.0"),
+        ("Computational Use of Data Agreement", "C-UDA-1.0"),
+        ("CC0", "CC0-1.0"),
+        ("lab research licence", "Lab-2"),
+        *((name, None) for name in ("Llama Community License", "Gemma 4", "BSD License", "CC BY-NC", "CUDA License")),
+        *((name, None) for name in ("MIT terms of use", "MIT (non-commercial)", "MIT with Commons Clause", "Llama 31")),
+    ],
+)
+def test_a_licence_is_known_by_its_name_and_a_near_miss_is_not(name, id):
+    known = lookup(name, {"Lab-2": License(name="the Lab Research Licence")})
+    assert (known and known[0]) == id
+
+
+@pytest.mark.parametrize(
+    ("term", "status"),
+    [
+        ("Llama 3.1 Community License", "fail"),
+        ("CC BY-NC 4.0", "fail"),
+        ("Gemma Terms of Use", "unknown"),
+        ("Qwen License Agreement", "unknown"),
+        ("Anthropic terms of service", "unknown"),
+        ("CC BY-NC", "unknown"),
+        ("Its answers are subject to OpenAI's terms of use.", "unknown"),
+        ("Some rows are under CC BY-NC 4.0, and the rest are free.", "unknown"),
+        ("The code in it stays under the MIT License.", None),
+        ("Users must follow its terms on the removal of data.", None),
+        ("Do not remove this license.", None),
+    ],
+)
+def test_terms_are_judged_however_they_are_written(ws, term, status):
+    ws.source("books", terms=[term])
+    ws.corpus("v1", rows(range(3)), stamp=False)
+    assert ws.blocking("v1", only="licenses").get("licenses:books") == status
+
+
+def test_the_card_of_c_uda_data_states_its_limit(ws):
+    ws.source("books", "c-uda")
+    ws.corpus("v1", rows(range(3)), publish={"license": "c-uda", "documents": "README.md"})
+    ws.ready("v1")
+    assert ws.blocking("v1") == {}
+    assert "only for computational use" in ws.read("README.md")
+
+
+def test_a_models_owner_can_permit_what_its_terms_forbid_under_the_licence_granted(ws):
+    grant = {"license": "CC-BY-NC-4.0", "statement": "Its maker lets us publish what it wrote."}
+    ws.source("gpt", "openai", type="model", permission=grant)
+    ws.corpus("v1", rows(range(3)), generated_by="gpt")
+    assert ws.blocking("v1", only="licenses") == {"licenses:generator:gpt": "fail"}
+    ws.config("corpus", "v1", publish={"license": "CC-BY-NC-4.0", "documents": "README.md"})
+    ws.ready("v1")
+    assert ws.blocking("v1") == {}
+    assert grant["statement"] in ws.read("README.md")
+
+
 def test_the_table_is_closed():
     assert len(HUB_LABELS) == 83
     assert all(hub_label(label, {}) == label for label in HUB_LABELS)
     assert not any(lookup(label, {label: License()}) for label in AMBIGUOUS)
     assert all(other in LICENSES for terms in LICENSES.values() for other in terms.compatible)
+    assert all(lookup(id.replace("-", " ") + " licence", {})[0] == id for id in LICENSES)
     assert all(terms.url for terms in LICENSES.values())
 
 

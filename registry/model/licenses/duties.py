@@ -1,49 +1,61 @@
-"""From the sources' licences and terms to the sentences that a card owes them."""
+"""From the sources' licences and terms to the sentences that a card must carry for them."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator
+from functools import partial
 
-from registry.model.configs import License, Source
+from registry.model.configs import Source
 from registry.model.entity import Ref
-from registry.model.licenses.judge import Judgement, judge, judge_outputs, lookup
+from registry.model.licenses.judge import CustomLicenses, Judgement, best_of, judge, judge_outputs, lookup
+from registry.model.licenses.names import possible_names, reads_as_name
 from registry.model.lineage.graph import Entities
 from registry.model.subject import Holding, Obligation, Subject
 from registry.model.words import sentence
 
-Licenses = Mapping[str, License]
 
-
-def used(subject: Subject) -> dict[str, Holding]:
+def ingredients(subject: Subject) -> dict[str, Holding]:
     """The sources and base models that the release is made of."""
     return {name: Holding(base) for name, base in subject.bases.items()} | subject.sources
 
 
-def named_terms(source: Source, licenses: Licenses) -> list[str]:
-    """The source's terms that are licence ids. The others are sentences."""
-    return [term for term in source.terms if lookup(term, licenses) or " " not in term]
+def named_terms(source: Source, licenses: CustomLicenses) -> list[str]:
+    """The source's terms that are the id or the name of a licence, known or not. The others are sentences."""
+    return [term for term in source.terms if " " not in term or lookup(term, licenses) or reads_as_name(term)]
 
 
-def judge_use(holding: Holding, release: str | None, licenses: Licenses) -> list[Judgement]:
+def judge_use(holding: Holding, release: str | None, licenses: CustomLicenses) -> list[Judgement]:
     """One judgement for the licence, or the owner's permission where that serves better, and one for each term."""
-    source, changed = holding.source, bool(holding.changes)
-    offers = [*([source.permission.license] if source.permission else []), source.license]
-    judged = [judge(offer, release, licenses, changed=changed) for offer in offers]
-    best = min(judged, key=lambda one: ("pass", "unknown", "fail").index(one.status))
-    terms = [judge(term, release, licenses, changed=changed) for term in named_terms(source, licenses)]
-    return terms if source.own else [best, *terms]
+    source = holding.source
+    allows = partial(judge, release_license=release, extra=licenses, changed=bool(holding.changes))
+    permitted = [allows(source.permission.license)] if source.permission else []
+    licensed = [] if source.own else [best_of([*permitted, allows(source.license)])]
+    return [*licensed, *_judge_terms(source, licenses, allows)]
 
 
-def judge_generator(model: Source, licenses: Licenses) -> list[Judgement]:
-    own = [] if model.own else [model.license]
-    return [judge_outputs(terms, licenses) for terms in (*own, *named_terms(model, licenses))]
+def judge_generator(model: Source, release: str | None, licenses: CustomLicenses) -> list[Judgement]:
+    """The same for a model that wrote rows. Its owner's permission names a licence for what it wrote."""
+    allows = partial(judge_outputs, extra=licenses)
+    permitted = [judge(model.permission.license, release, licenses, changed=False)] if model.permission else []
+    licensed = [] if model.own else [best_of([allows(model.license), *permitted])]
+    return [*licensed, *_judge_terms(model, licenses, allows)]
 
 
-def duties(subject: Subject, catalog: Entities, licenses: Licenses) -> dict[str, Obligation]:
+def _judge_terms(source: Source, licenses: CustomLicenses, allows: Callable[[str], Judgement]) -> Iterator[Judgement]:
+    """A sentence may as well deny that a licence binds, so one that mentions a conflicting licence is only a doubt."""
+    yield from map(allows, named_terms(source, licenses))
+    for _, text in _term_sentences(source, licenses):
+        for id in dict.fromkeys(known[0] for name in possible_names(text) if (known := lookup(name, licenses))):
+            if (found := allows(id)).status != "pass":
+                yield Judgement("unknown", f"a sentence in its `terms` mentions {id}, and {found.reason}")
+
+
+def duties(subject: Subject, catalog: Entities, licenses: CustomLicenses) -> dict[str, Obligation]:
+    """The sentences that the subject's card must carry for its sources and models, by id."""
     release = subject.releasable.publish.license if subject.kind != "source" else None
-    owed = {name: list(_generator_duties(model, licenses)) for name, model in subject.generators.items()}
-    for name, holding in used(subject).items():
-        owed[name] = [*_use_duties(name, holding, release, licenses), *owed.get(name, ())]
+    required = {name: list(_generator_duties(model, release, licenses)) for name, model in subject.generators.items()}
+    for name, holding in ingredients(subject).items():
+        required[name] = [*_use_duties(name, holding, release, licenses), *required.get(name, ())]
     found: dict[str, Obligation] = {}
-    for name, sentences in owed.items():
+    for name, sentences in required.items():
         entity = catalog.entity(Ref("source", name))
         seen: dict[str, int] = {}
         for duty, text in dict.fromkeys(sentences):
@@ -53,7 +65,9 @@ def duties(subject: Subject, catalog: Entities, licenses: Licenses) -> dict[str,
     return found
 
 
-def _use_duties(name: str, holding: Holding, release: str | None, licenses: Licenses) -> Iterator[tuple[str, str]]:
+def _use_duties(
+    name: str, holding: Holding, release: str | None, licenses: CustomLicenses
+) -> Iterator[tuple[str, str]]:
     source, title = holding.source, holding.source.title or name
     chosen = [one for judgement in judge_use(holding, release, licenses) for one in judgement.chosen]
     # Credit is owed unless the licence is known to waive it.
@@ -74,11 +88,13 @@ def _use_duties(name: str, holding: Holding, release: str | None, licenses: Lice
     yield from _term_sentences(source, licenses)
 
 
-def _generator_duties(model: Source, licenses: Licenses) -> Iterator[tuple[str, str]]:
-    for judgement in judge_generator(model, licenses):
+def _generator_duties(model: Source, release: str | None, licenses: CustomLicenses) -> Iterator[tuple[str, str]]:
+    for judgement in judge_generator(model, release, licenses):
         yield from (("terms", statement) for _, terms in judgement.chosen for statement in terms.statements)
+    if model.permission:
+        yield "permission", model.permission.statement
     yield from _term_sentences(model, licenses)
 
 
-def _term_sentences(source: Source, licenses: Licenses) -> Iterator[tuple[str, str]]:
+def _term_sentences(source: Source, licenses: CustomLicenses) -> Iterator[tuple[str, str]]:
     yield from (("terms", term) for term in source.terms if term not in named_terms(source, licenses))

@@ -2,17 +2,26 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any, Literal
 
 from attrs import frozen
 
 from registry.model.configs import License
 from registry.model.errors import RegistryError
-from registry.model.licenses.table import AMBIGUOUS, CONFLICTS, DEDICATIONS, HUB_LABELS, HUB_SPELLINGS, LICENSES
+from registry.model.licenses.names import name_key, names_terms_of_use
+from registry.model.licenses.table import (
+    AMBIGUOUS,
+    CONFLICTS,
+    DEDICATIONS,
+    HUB_LABELS,
+    HUB_SPELLINGS,
+    LICENSES,
+    UNSETTLED,
+)
 
-Extra = Mapping[str, License]
-Known = tuple[str, License]
+CustomLicenses = Mapping[str, License]
+KnownLicense = tuple[str, License]
 Ruling = Literal["pass", "fail", "unknown"]
 
 _BEST_FIRST = ("pass", "unknown", "fail")
@@ -20,20 +29,21 @@ _BEST_FIRST = ("pass", "unknown", "fail")
 
 @frozen
 class Judgement:
-    """`chosen` holds the licences whose duties apply."""
+    """`chosen` holds the licences whose duties apply, and `unlisted` the names that are not in the table."""
 
     status: Ruling
     reason: str
-    chosen: tuple[Known, ...] = ()
+    chosen: tuple[KnownLicense, ...] = ()
+    unlisted: tuple[str, ...] = ()
 
 
 @frozen
-class _Joined:
+class _Compound:
     operator: Literal["AND", "OR", "WITH"]
-    parts: "tuple[_Joined | str, ...]"
+    parts: "tuple[_Compound | str, ...]"
 
 
-_Expression = _Joined | str
+_Expression = _Compound | str
 
 
 def _fold(text: str) -> str:
@@ -45,17 +55,32 @@ _BUILT_IN = {
 }
 
 
-def lookup(text: str, extra: Extra) -> Known | None:
-    """One id or Hub label, in any letter case."""
+def lookup(text: str, extra: CustomLicenses) -> KnownLicense | None:
+    """The id and duties of one licence, given by its id, its Hub label or its name, in any letter case."""
     folded = _fold(text)
     if id := _BUILT_IN.get(folded):
         return id, LICENSES[id]
     if folded in AMBIGUOUS:
         return None
-    return next(((id, terms) for id, terms in extra.items() if _fold(id) == folded), None)
+    if custom := next(((id, terms) for id, terms in extra.items() if _fold(id) == folded), None):
+        return custom
+    if (id := _built_in_by_name().get(name_key(text))) and (LICENSES[id].name or not names_terms_of_use(text)):
+        return id, LICENSES[id]
+    return next(((id, one) for id, one in extra.items() if one.name and _title(one.name) == _title(text)), None)
 
 
-def refuse_redefinition(extra: Extra) -> None:
+@cache
+def _built_in_by_name() -> dict[str, str]:
+    by_id = {name_key(spelling): id for spelling, id in _BUILT_IN.items()}
+    return by_id | {name_key(terms.name): id for id, terms in LICENSES.items() if terms.name}
+
+
+def _title(name: str) -> str:
+    return _fold(name).removeprefix("the-").removesuffix(".")
+
+
+def refuse_redefinition(extra: CustomLicenses) -> None:
+    """Raises if a workspace's own licence takes an id that is built in, which could weaken that licence."""
     taken = {folded: f"the built-in licence {id}" for folded, id in _BUILT_IN.items()}
     taken |= dict.fromkeys(AMBIGUOUS, "a Hub label that stands for many licences")
     for id in extra:
@@ -65,35 +90,39 @@ def refuse_redefinition(extra: Extra) -> None:
         taken[_fold(id)] = f"`licenses.{id}`"
 
 
-def canonical(text: str, extra: Extra) -> str:
+def canonical(text: str, extra: CustomLicenses) -> str:
+    """The licence or expression, with each known licence written as its id."""
     return _spell(_parse(text, extra), extra)
 
 
-def hub_label(text: str, extra: Extra) -> str | None:
+def hub_label(text: str, extra: CustomLicenses) -> str | None:
+    """The Hugging Face Hub's label for the licence, if it has one."""
     id = canonical(text, extra)
     label = HUB_SPELLINGS.get(id) or re.sub(r"-(only|or-later)$", "", _fold(id))
     return label if label in HUB_LABELS else None
 
 
-def judge(source_license: str | None, release_license: str | None, extra: Extra, *, changed: bool) -> Judgement:
+def judge(
+    source_license: str | None, release_license: str | None, extra: CustomLicenses, *, changed: bool
+) -> Judgement:
     """May material under the first licence be published in a release under the second?"""
     release = _parse(release_license, extra) if release_license and release_license.strip() else None
 
-    def under_release(source: Known) -> Judgement:
+    def under_release(source: KnownLicense) -> Judgement:
         if release is None:
             return Judgement("unknown", "the release declares no licence")
-        return _offered(source, release, extra, changed)
+        return _judge_release(source, release, extra, changed)
 
-    return _over(source_license, extra, under_release)
+    return _judge_expression(source_license, extra, under_release)
 
 
-def judge_outputs(model_license: str | None, extra: Extra) -> Judgement:
+def judge_outputs(model_license: str | None, extra: CustomLicenses) -> Judgement:
     """May what a model wrote be published as training data?"""
-    return _over(model_license, extra, _outputs)
+    return _judge_expression(model_license, extra, _judge_output_terms)
 
 
-def _parse(text: str, extra: Extra) -> _Expression:
-    """Text that is no expression stands as one name, which nothing will know."""
+def _parse(text: str, extra: CustomLicenses) -> _Expression:
+    """Text that is not a valid expression is taken as one name."""
     plain = lookup(text, extra) or not re.search(r"[\s()]", text)
     return text if plain else _parse_expression(text)
 
@@ -107,10 +136,10 @@ def _parse_expression(text: str) -> _Expression:
 
     def plain(node: Any) -> _Expression:
         if isinstance(node, LicenseWithExceptionSymbol):
-            return _Joined("WITH", (node.license_symbol.key, node.exception_symbol.key))
+            return _Compound("WITH", (node.license_symbol.key, node.exception_symbol.key))
         if node.isliteral:
             return str(node.key)
-        return _Joined("AND" if isinstance(node, licensing.AND) else "OR", tuple(map(plain, node.args)))
+        return _Compound("AND" if isinstance(node, licensing.AND) else "OR", tuple(map(plain, node.args)))
 
     try:
         parsed = plain(licensing.parse(text))
@@ -121,7 +150,7 @@ def _parse_expression(text: str) -> _Expression:
     return parsed if words[0] == words[1] else text
 
 
-def _spell(expression: _Expression, extra: Extra, ids: bool = True) -> str:
+def _spell(expression: _Expression, extra: CustomLicenses, ids: bool = True) -> str:
     if isinstance(expression, str):
         return known[0] if ids and (known := lookup(expression, extra)) else expression
     return f" {expression.operator} ".join(
@@ -132,7 +161,7 @@ def _spell(expression: _Expression, extra: Extra, ids: bool = True) -> str:
     )
 
 
-def _over(text: str | None, extra: Extra, ask: Callable[[Known], Judgement]) -> Judgement:
+def _judge_expression(text: str | None, extra: CustomLicenses, ask: Callable[[KnownLicense], Judgement]) -> Judgement:
     """Every side of an AND must be met, and one side of an OR."""
 
     def walk(expression: _Expression) -> Judgement:
@@ -143,57 +172,61 @@ def _over(text: str | None, extra: Extra, ask: Callable[[Known], Judgement]) -> 
             return Judgement(answer.status, answer.reason, (known,))
         if expression.operator == "WITH":
             return Judgement("unknown", _unjudged(expression, extra).reason, walk(expression.parts[0]).chosen)
-        return (_all if expression.operator == "AND" else _best)(map(walk, expression.parts))
+        return (all_of if expression.operator == "AND" else best_of)(map(walk, expression.parts))
 
     return walk(_parse(text, extra)) if text and text.strip() else Judgement("unknown", "no licence is declared")
 
 
-def _unjudged(expression: _Expression, extra: Extra) -> Judgement:
-    if isinstance(expression, _Joined):
+def _unjudged(expression: _Expression, extra: CustomLicenses) -> Judgement:
+    if isinstance(expression, _Compound):
         return Judgement("unknown", f"the exception in `{_spell(expression, extra)}` cannot be judged")
     if _fold(expression) in AMBIGUOUS:
         return Judgement("unknown", f"`{expression}` names no single licence")
-    return Judgement("unknown", f"`{expression}` is not a known licence or expression")
+    return Judgement("unknown", f"`{expression}` is not a known licence or expression", unlisted=(expression,))
 
 
-def _all(judgements: Iterable[Judgement]) -> Judgement:
+def all_of(judgements: Iterable[Judgement]) -> Judgement:
+    """The worst status. Every objection is kept, so that whoever excuses a failure also reads the doubts beside it."""
     every = list(judgements)
     status = max((one.status for one in every), key=_BEST_FIRST.index)
-    reasons = dict.fromkeys(one.reason for one in every if one.status == status)
-    return Judgement(status, "; ".join(reasons), tuple(dict(known for one in every for known in one.chosen).items()))
+    reasons = dict.fromkeys(one.reason for one in every if one.status != "pass" or status == "pass")
+    chosen = dict(known for one in every for known in one.chosen)
+    unlisted = dict.fromkeys(name for one in every for name in one.unlisted)
+    return Judgement(status, "; ".join(reasons), tuple(chosen.items()), tuple(unlisted))
 
 
-def _best(judgements: Iterable[Judgement]) -> Judgement:
+def best_of(judgements: Iterable[Judgement]) -> Judgement:
     return min(judgements, key=lambda one: (_BEST_FIRST.index(one.status), not one.chosen))
 
 
-def _offered(source: Known, release: _Expression, extra: Extra, changed: bool) -> Judgement:
+def _judge_release(source: KnownLicense, release: _Expression, extra: CustomLicenses, changed: bool) -> Judgement:
     if isinstance(release, str) and (known := lookup(release, extra)):
         objections = list(_objections(source, known, changed))
-        return _all(objections) if objections else Judgement("pass", f"{source[0]} allows a release under {known[0]}")
+        return all_of(objections) if objections else Judgement("pass", f"{source[0]} allows a release under {known[0]}")
     if isinstance(release, str) or release.operator == "WITH":
         return Judgement("unknown", f"for the release, {_unjudged(release, extra).reason}")
-    judged = [_offered(source, part, extra, changed) for part in release.parts]
+    judged = [_judge_release(source, part, extra, changed) for part in release.parts]
     if release.operator == "OR":
         # Whoever takes the release picks the side.
-        return _all(judged)
-    best = _best(judged)
+        return all_of(judged)
+    best = best_of(judged)
     others = [part for part, one in zip(release.parts, judged, strict=True) if one.status != "pass"]
     if best.status == "pass" and any(_may_clash(source[1], part, extra) for part in others):
         return Judgement("unknown", f"{source[0]} may conflict with the rest of `{_spell(release, extra)}`")
     return best
 
 
-def _may_clash(source: License, beside: _Expression, extra: Extra) -> bool:
+def _may_clash(source: License, beside: _Expression, extra: CustomLicenses) -> bool:
     """Share-alike bars added restrictions, and a licence that is not known may add anything."""
-    if isinstance(beside, _Joined):
+    if isinstance(beside, _Compound):
         return any(_may_clash(source, part, extra) for part in beside.parts)
     if (known := lookup(beside, extra)) is None:
         return True
-    return source.share_alike and (known[1].share_alike or known[1].non_commercial or known[1].no_derivatives)
+    other = known[1]
+    return source.share_alike and any((other.share_alike, other.non_commercial, other.no_derivatives, other.outputs))
 
 
-def _objections(source: Known, release: Known, changed: bool) -> Iterator[Judgement]:
+def _objections(source: KnownLicense, release: KnownLicense, changed: bool) -> Iterator[Judgement]:
     (id, terms), (offer, offered) = source, release
     if terms.no_derivatives and changed:
         yield Judgement("fail", f"{id} allows no derivatives, and the material was changed")
@@ -203,8 +236,11 @@ def _objections(source: Known, release: Known, changed: bool) -> Iterator[Judgem
         yield Judgement("unknown", f"{id} allows no derivatives, and a release under {offer} may be one")
     if terms.non_commercial and not offered.non_commercial:
         yield Judgement("fail", f"{id} is non-commercial, and {offer} allows commercial use")
-    if terms.share_alike and _fold(offer) not in {_fold(canonical(one, {})) for one in terms.compatible}:
-        allowed = " or ".join(dict.fromkeys((id, *terms.compatible)))
+    if reason := UNSETTLED.get((id, offer)):
+        yield Judgement("unknown", f"{id} cannot be judged in a release under {offer}: {reason}")
+    elif terms.share_alike and _fold(offer) not in {_fold(canonical(one, {})) for one in terms.compatible}:
+        others = [one for one in dict.fromkeys(terms.compatible) if one != id]
+        allowed = " or ".join((id, *others)) if len(others) < 4 else f"{id} or a compatible licence"
         yield Judgement("fail", f"{id} is share-alike: the release must be under {allowed}, not {offer}")
     if (terms.credit or terms.link) and offer in DEDICATIONS:
         yield Judgement("fail", f"{id} requires attribution, which {offer} waives")
@@ -216,7 +252,7 @@ def _objections(source: Known, release: Known, changed: bool) -> Iterator[Judgem
         yield Judgement("unknown", f"{id} cannot be judged in a release under {offer}: {terms.caveat}")
 
 
-def _outputs(model: Known) -> Judgement:
+def _judge_output_terms(model: KnownLicense) -> Judgement:
     id, terms = model
     if terms.no_training:
         return Judgement("fail", f"under {id}, {terms.outputs or 'its outputs may not be used to train other models'}")

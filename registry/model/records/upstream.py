@@ -8,7 +8,7 @@ from attrs import Factory, frozen
 
 from registry.model.canonical import digest
 from registry.model.configs import COMMIT, Source
-from registry.model.licenses.judge import Extra, canonical, hub_label
+from registry.model.licenses.judge import CustomLicenses, canonical, hub_label, lookup
 from registry.model.licenses.table import AMBIGUOUS
 from registry.model.records.file_lists import Contradiction
 
@@ -141,7 +141,7 @@ def contradictions(source: Source, record: Upstream) -> Iterator[Contradiction]:
         yield Contradiction(f"the fields are {found}, and the config says {', '.join(source.fields)}", ("fields",))
 
 
-def label_agrees(source: Source, record: Upstream, extra: Extra) -> bool:
+def label_agrees(source: Source, record: Upstream, extra: CustomLicenses) -> bool:
     """The config names each label, and offers no choice that the labels lack. No label says nothing."""
     labels = {label.lower() for label in record.license} - {"unknown"}
     if not labels or not source.license:
@@ -156,6 +156,6 @@ def label_agrees(source: Source, record: Upstream, extra: Extra) -> bool:
         family = label in AMBIGUOUS and id.lower().startswith(label)
         return family or label == own or canonical(label, extra).lower() == id.lower()
 
-    terms = [canonical(term, extra) for term in source.terms if " " not in term]
+    terms = [canonical(term, extra) for term in source.terms if " " not in term or lookup(term, extra)]
     named = all(any(means(label, id) for id in [*ids, *terms]) for label in labels)
     return named and ("OR" not in words or all(any(means(label, id) for label in labels) for id in ids))
