@@ -345,10 +345,11 @@ def test_code_whose_commit_was_amended_away_or_that_left_the_config(ws):
     ws.write("build.py", "1")
     ws.commit()
     ws.corpus("v1", rows(range(3)), code="build.py")
+    ws.write("build.py", "2")
     ws.git("add", "-A")
     ws.git("commit", "-q", "--amend", "-m", "Another")
     assert ws.blocking("v1", only="git") == {"git:code:build.py": "unknown"}
-    ws.api.stamp("v1")
+    ws.api.stamp("v1", replace=True)
     assert ws.blocking("v1", only="git") == {}
     ws.config("corpus", "v1", code=None)
     ws.commit()

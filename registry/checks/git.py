@@ -1,4 +1,4 @@
-"""Each `code` file is in its stamped commit with its stamped hash. The config and documents are committed."""
+"""Each `code` file is in git's history with its stamped hash. The configs and documents are committed."""
 
 import shlex
 from collections.abc import Iterator
@@ -29,38 +29,58 @@ def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
 
 def _code(subject: Subject, pin: Pin, stamped: Pinned | None, git: Git) -> Iterator[Finding]:
     id, stamp = f"code:{pin.path}", f"registry stamp {subject.ref}"
+    restamp = f"{stamp} --replace"
     if stamped is None:
-        yield Finding("fail", f"{pin.path} is not stamped as the config gives it", id, mend=stamp)
+        mend = restamp if subject.manifest else stamp
+        yield Finding("fail", f"{pin.path} is not stamped as the config gives it", id, mend=mend)
     elif stamped.dirty:
-        yield Finding("fail", f"{pin.path} was not committed when it was stamped", id, mend=f"Commit it, then: {stamp}")
+        mend = f"{_commit_command([pin.path])} && {restamp}" if git.uncommitted([pin.path]) else restamp
+        yield Finding("fail", f"{pin.path} was not committed when it was stamped", id, mend=mend)
     elif stamped.basis != "measured" or stamped.commit is None:
-        yield Finding("unknown", f"{pin.path} cannot be traced to a commit: {stamped.reason}", id)
-    elif git.head and not (git.commit(stamped.commit) and git.is_kept(stamped.commit)):
-        where = "this shallow clone" if git.shallow else "this repository's history"
-        mend = "git fetch --unshallow" if git.shallow else f"Fetch that commit. If history was rewritten: {stamp}"
-        yield Finding("unknown", f"commit {short(stamped.commit)} of {pin.path} is not in {where}", id, mend=mend)
-    else:
+        again = None if pin.repo else f"In a full clone whose history holds it: {stamp}"
+        yield Finding("unknown", f"{pin.path} cannot be traced to a commit: {stamped.reason}", id, mend=again)
+    elif git.head and git.commit(stamped.commit) and git.is_reachable(stamped.commit):
         blob = git.blob(stamped.commit, pin.path)
         holds = blob is not None and blob == stamped.blob and stamped.sha256 in checkout_hashes(git.content(blob))
         message = f"{pin.path} is {'' if holds else 'not '}in commit {short(stamped.commit)} with its stamped hash"
-        yield Finding("pass" if holds else "fail", message, id, "1 blob")
+        yield Finding("pass" if holds else "fail", message, id, "1 blob", restamp)
+    else:
+        yield _without_its_commit(pin, stamped, git, id, restamp)
+
+
+def _without_its_commit(pin: Pin, stamped: Pinned, git: Git, id: str, restamp: str) -> Finding:
+    """A squash or a rebase replaces the commit and keeps the file, which will do unless `code` names the commit."""
+    commit = None if pin.commit else git.commit_holding(pin.path, stamped.sha256 or "")
+    if commit:
+        message = f"{pin.path} is in commit {short(commit)} with its stamped hash"
+        return Finding("pass", f"{message}; the stamped commit {short(stamped.commit)} is gone", id, "1 blob")
+    gone = f"commit {short(stamped.commit)} of {pin.path} is not in"
+    if git.shallow:
+        return Finding("unknown", f"{gone} this shallow clone", id, mend="git fetch --unshallow")
+    otherwise = "correct its `commit`, then" if pin.commit else "if the file as it is now made the data"
+    mend = f"Fetch or tag that commit\nor {otherwise}: {restamp}"
+    return Finding("unknown", f"{gone} this repository's history", id, mend=mend)
+
+
+def _commit_command(paths: list[str]) -> str:
+    return f"git add {shlex.join(paths)} && git commit"
 
 
 def _committed(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
-    """All the configs that flow into the subject count as its config. A gate is not loosened in the work tree alone."""
-    entities = [evidence.subject(ref).entity for ref in reachable([subject.ref], partial(_rests_on, evidence))]
+    """Every config that flows into the subject must be committed, and so must any change to a committed policy."""
+    entities = [evidence.subject(ref).entity for ref in reachable([subject.ref], partial(_flows_from, evidence))]
     paths = {path for entity in entities for path, hashed in entity.inputs.items() if hashed}
     paths |= {path for path in subject.releasable.publish.documents if evidence.text(path) is not None}
     absent = {path for entity in entities for path, hashed in entity.inputs.items() if not hashed}
     if stale := evidence.workspace.git.uncommitted(paths, if_committed=absent | evidence.workspace.gate_files()):
-        mend = f"git add {shlex.join(stale)} && git commit"
+        mend = _commit_command(stale)
         message = f"not committed: {some(stale)}"
         yield Finding("fail", message, "committed", count(len(paths), "file"), mend).at((stale[0], 1))
     else:
         yield Finding("pass", "the configs and documents are committed", "committed", count(len(paths), "file"))
 
 
-def _rests_on(evidence: Evidence, ref: Ref) -> list[Ref]:
-    """A writer hands down disclosures, and an ancestor's source decides whether its rows count as gone."""
+def _flows_from(evidence: Evidence, ref: Ref) -> list[Ref]:
+    """The parents, generating models and sources, whose configs all bear on what the subject must disclose."""
     subject = evidence.subject(ref)
     return [*subject.links, *subject.writers, *(Ref("source", name) for name in subject.sources)]

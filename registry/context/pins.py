@@ -13,14 +13,12 @@ from registry.model.records.manifest import GitState, Pinned
 from registry.model.subject import Subject
 from registry.system.git import Git, checkout_hashes
 
-HISTORY_SEARCHED = 200
 
-
-def pin_artifact(subject_files: SubjectFiles, pin: Pin, place: Place) -> Pinned:
-    found = None if pin.repo else subject_files.hashed_file(pin.path)
+def pin_artifact(files: SubjectFiles, pin: Pin, place: Place) -> Pinned:
+    found = None if pin.repo else files.hashed_file(pin.path)
     if found is None:
         return _declared(pin, place, "it is in another repository" if pin.repo else "the file is not here")
-    return _honouring(pin, Pinned(pin.path, found.sha256, pin.blob, pin.commit), place)
+    return _checked_against(pin, Pinned(pin.path, found.sha256, pin.blob, pin.commit), place)
 
 
 def pin_code(context: Context, pin: Pin, place: Place) -> Pinned:
@@ -28,15 +26,15 @@ def pin_code(context: Context, pin: Pin, place: Place) -> Pinned:
         return _declared(pin, place, "it is in another repository")
     content = None if pin.commit else context.snapshot.read(pin.path)
     if content is not None and pin.sha256 in (None, sha256(content).hexdigest()):
-        return _honouring(pin, _from_work_tree(context.git, Pinned(pin.path, sha256(content).hexdigest())), place)
+        return _checked_against(pin, _from_work_tree(context.git, Pinned(pin.path, sha256(content).hexdigest())), place)
     try:
-        return _honouring(pin, _from_history(context.git, pin, place), place)
+        return _checked_against(pin, _from_history(context.git, pin, place), place)
     except Unavailable as error:
         return _declared(pin, place, error.message)
 
 
 def git_state(git: Git, subject: Subject, code: tuple[Pinned, ...]) -> GitState:
-    """Records and cards are the registry's own output, and are no dirt."""
+    """HEAD, and whether the work tree differs from it. Changed records and documents do not count."""
     dirty, documents = any(pin.dirty for pin in code), subject.releasable.publish.documents
     try:
         edited = [path for path in git.modified() if not path.startswith("manifests/") and path not in documents]
@@ -48,10 +46,10 @@ def git_state(git: Git, subject: Subject, code: tuple[Pinned, ...]) -> GitState:
 def _from_work_tree(git: Git, pinned: Pinned) -> Pinned:
     try:
         if git.uncommitted([pinned.path]):
-            return evolve(pinned, blob=git.blob_now(pinned.path), dirty=True)
-        pinned = evolve(pinned, blob=git.blob_now(pinned.path))
+            return evolve(pinned, blob=git.work_tree_blob(pinned.path), dirty=True)
+        pinned = evolve(pinned, blob=git.work_tree_blob(pinned.path))
         commit = git.history(pinned.path, 1)[0]
-        if git.is_cut_off(commit):
+        if git.is_shallow_edge(commit):
             raise Unavailable("this is a shallow clone, whose history names the wrong commit")
         return evolve(pinned, commit=commit)
     except Unavailable as error:
@@ -67,9 +65,9 @@ def _from_history(git: Git, pin: Pin, place: Place) -> Pinned:
         if (found := _in_commit(git, pin, commit)) is None:
             raise Refused(f"commit {pin.commit} does not hold {pin.path}", *place)
         return found
-    for commit in git.history(pin.path, HISTORY_SEARCHED) if pin.sha256 else ():
-        if (found := _in_commit(git, pin, commit)) and found.sha256 == pin.sha256 and not git.is_cut_off(commit):
-            return found
+    commit = git.commit_holding(pin.path, pin.sha256) if pin.sha256 else None
+    if commit and (found := _in_commit(git, pin, commit)):
+        return found
     raise Unavailable("neither the work tree nor git's history holds the file with that hash")
 
 
@@ -83,6 +81,7 @@ def _in_commit(git: Git, pin: Pin, commit: str) -> Pinned | None:
 
 
 def _declared(pin: Pin, place: Place, reason: str) -> Pinned:
+    """A file that cannot be measured here is recorded as the config declares it, with the reason."""
     if not (pin.sha256 or pin.commit or pin.blob):
         raise RegistryError(
             f"{pin.path} is missing", *place, "To record it after the fact, give its `sha256` or `commit`."
@@ -90,7 +89,7 @@ def _declared(pin: Pin, place: Place, reason: str) -> Pinned:
     return Pinned(pin.path, pin.sha256, pin.blob, pin.commit, pin.repo, "declared", reason=reason)
 
 
-def _honouring(pin: Pin, pinned: Pinned, place: Place) -> Pinned:
+def _checked_against(pin: Pin, pinned: Pinned, place: Place) -> Pinned:
     if not pinned.honours(pin):
         blob = f" and blob {pinned.blob}" if pin.blob else ""
         raise Refused(f"{pin.path} has sha256 {pinned.sha256}{blob}, which is not what the config says", *place)

@@ -13,6 +13,18 @@ from registry.model.errors import RegistryError, Unavailable
 from registry.system.snapshot import Snapshot
 
 _ENVIRONMENT = {"GIT_LITERAL_PATHSPECS": "1", "GIT_OPTIONAL_LOCKS": "0", "LC_ALL": "C"}
+# Git sets these for a hook, to name the repository that runs it. With GIT_DIR set, git takes whatever folder it is
+# started in for the top of that repository's work tree.
+_HOOK_VARIABLES = (
+    "GIT_DIR",
+    "GIT_COMMON_DIR",
+    "GIT_WORK_TREE",
+    "GIT_INDEX_FILE",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+    "GIT_QUARANTINE_PATH",
+)
+HISTORY_SEARCHED = 200
 
 
 def checkout_hashes(content: bytes) -> set[str]:
@@ -32,7 +44,15 @@ class Git:
             import git
         except ImportError as error:
             raise Unavailable("the git program was not found") from error
-        return git.Git(self.root)
+
+        class OutsideHooks(git.Git):
+            """GitPython can set a variable and cannot remove one, so `env` does that."""
+
+            def execute(self, command: Any, *arguments: Any, **options: Any) -> Any:
+                unset = [word for name in _HOOK_VARIABLES if name in os.environ for word in ("-u", name)]
+                return super().execute(["env", *unset, *command] if unset else command, *arguments, **options)
+
+        return OutsideHooks(self.root)
 
     def run(self, *arguments: str, stdin: IO[bytes] | None = None) -> bytes:
         program = self._program
@@ -57,6 +77,7 @@ class Git:
         return bytes(output)
 
     def ask(self, *arguments: str) -> str:
+        """Runs git, and returns its output as text."""
         return self.run(*arguments).decode(errors="surrogateescape").strip()
 
     @cached_property
@@ -68,6 +89,7 @@ class Git:
 
     @cached_property
     def prefix(self) -> str:
+        """The path from the top of the repository to the workspace."""
         return self.ask("rev-parse", "--show-prefix")
 
     @cached_property
@@ -87,7 +109,7 @@ class Git:
         return self._blobs(commit, [path]).get(path)
 
     def _blobs(self, commit: str, paths: list[str]) -> dict[str, str]:
-        """Of the paths that are files in the commit. Links are followed, as they are in the work tree."""
+        """The blob id of each path that is a file in the commit. Links are followed, as they are in the work tree."""
         with TemporaryFile() as asked:
             asked.writelines(os.fsencode(f"{commit}:{self.prefix}{path}\n") for path in paths)
             asked.seek(0)
@@ -98,14 +120,14 @@ class Git:
         lines = re.sub(rb"(?m)^(symlink|dangling|loop|notdir) \d+\n", b"none ", replies).split(b"\n")
         return {path: line[5:].decode() for path, line in zip(paths, lines, strict=False) if line.startswith(b"blob ")}
 
-    def is_kept(self, commit: str) -> bool:
-        """An amended or rebased commit lingers here for a while, and reaches no clone."""
+    def is_reachable(self, commit: str) -> bool:
+        """Whether HEAD, a branch or a tag leads to it. A rewritten commit lingers here, but no clone gets it."""
         return not self.ask("rev-list", "--max-count=1", commit, "--not", "HEAD", "--branches", "--tags", "--remotes")
 
     def content(self, blob: str) -> bytes:
         return self.run("cat-file", "blob", blob)
 
-    def blob_now(self, path: str) -> str:
+    def work_tree_blob(self, path: str) -> str:
         """The id that the work tree's file would be committed under, after git's own line-end conversion."""
         return self.ask("hash-object", "--", path)
 
@@ -114,13 +136,22 @@ class Git:
         target = os.path.relpath((self.root / path).resolve(), self.root)
         return self.ask("rev-list", f"--max-count={most}", self.head, "--", path, target).split()
 
-    def is_cut_off(self, commit: str) -> bool:
+    def commit_holding(self, path: str, sha256: str) -> str | None:
+        """The newest commit in HEAD's history that gave the file this content."""
+        for commit in self.history(path, HISTORY_SEARCHED):
+            blob = self.blob(commit, path)
+            if blob and sha256 in checkout_hashes(self.content(blob)) and not self.is_shallow_edge(commit):
+                return commit
+        return None
+
+    def is_shallow_edge(self, commit: str) -> bool:
         """At the edge of a shallow clone every file seems new, so history there names the wrong commit."""
         return self.shallow and self.commit(f"{commit}^") is None
 
     def uncommitted(self, paths: Iterable[str], if_committed: Iterable[str] = ()) -> list[str]:
-        """By content: git's index trusts sizes and times, and can be told to overlook a file.
+        """The paths whose content differs from HEAD's.
 
+        Git's index is not asked, since it trusts sizes and times, and can be told to overlook a file.
         A path in `if_committed` counts only where HEAD has it, and it has been edited or removed.
         """
         needed = set(paths)
@@ -156,7 +187,7 @@ class Git:
         blobs, links = self._tree(commit)
 
         def refuse_link(path: str) -> None:
-            """What lies behind it is not known, which is not the same as nothing."""
+            """A revision does not hold what lies behind a link or submodule, and that must not pass for no file."""
             for link in links.intersection([path, *map(str, PurePosixPath(path).parents)]):
                 raise RegistryError(f"is a link or a submodule, and cannot be read at revision {revision}", link)
 
