@@ -36,7 +36,8 @@ def _against_config(subject: Subject, manifest: Manifest, evidence: Evidence) ->
     again = f"registry stamp {subject.ref} --replace"
     if files:
         for message, keys in contradictions(config, evidence.files.declared(subject), files):
-            yield Finding("fail", message, "expect").at(subject.entity.at(*keys))
+            mend = "Correct what the config declares, or stamp the files that it describes."
+            yield Finding("fail", message, "expect", mend=mend).at(subject.entity.at(*keys))
         totals = identity(file.sha256 for file in files), size_of(files), splits_of(files)
         if totals != (manifest.sha256, manifest.size, manifest.splits):
             yield Finding("fail", "the manifest's totals do not follow from its files", "manifest", mend=again)
@@ -114,7 +115,8 @@ def _corpus(manifest: Manifest, corpus: Subject, evidence: Evidence) -> Iterator
     link, id = manifest.links.get(str(corpus.ref)), f"corpus:{corpus.name}"
     if link is None or corpus.manifest is None or link.sha256 != corpus.sha256:
         was = short(link.sha256 if link else None)
-        yield Finding("fail", f"it was stamped on {corpus.name} at {was}, which is now {short(corpus.sha256)}", id)
+        message = f"it was stamped on {corpus.name} at {was}, which is now {short(corpus.sha256)}"
+        yield Finding("fail", message, id, mend=f"Restore the manifest of {corpus.name} from git's history.")
         return
     reading = None if evidence.records_only else evidence.files.now(corpus)
     here = reading is not None and bool(reading.files)

@@ -96,4 +96,4 @@ def _judge(
     if counts.short_found:
         # A sign-off holds for this very wording, so it is the same with the data and without.
         message = f"{standing.corpus.name} holds {count(counts.short_found, 'short text')} of {name} whole"
-        yield Finding("review", message, ":short", mend=command)
+        yield Finding("review", message, ":short", mend=f"Drop the rows that `{command}` shows")

@@ -84,7 +84,8 @@ def _change(subject: Subject, parent: Subject, evidence: Evidence) -> Iterator[F
     figures = [
         f"{key}: declared {figure(getattr(declared, key))}, measured {figure(getattr(measured, key))}" for key in wrong
     ]
-    truth = ", ".join(f"{key}: {getattr(measured, key)}" for key in (*COUNTS, "order") if getattr(measured, key))
+    to_write = [key for key in (*COUNTS, "order") if getattr(measured, key) or key in wrong]
+    truth = ", ".join(f"{key}: {getattr(measured, key)}" for key in to_write)
     examples = evidence.relations.examples(subject, parent, wrong) if seen.now else []
     message = f"the change from {parent.name} is not as declared ({'; '.join(figures)})"
     yield Finding(
@@ -97,7 +98,7 @@ def _claim(subject: Subject, claim: Claim, id: str, evidence: Evidence) -> Itera
     where = "".join(f" where {field} is {value}" for field, value in claim.where.items())
     message = f"{claim.relation} {claim.other}{where}: {seen.fact.detail}"
     examined = f"{count(seen.fact.examined, 'byte' if claim.starts_with else 'row')}, {seen.how}"
-    yield Finding("pass" if seen.fact.holds else "fail", message, id, examined)
+    yield Finding("pass" if seen.fact.holds else "fail", message, id, examined, "Mend the rows, or correct the claim.")
 
 
 def _proof(subject: Subject, parent: Subject, evidence: Evidence) -> Iterator[Finding]:

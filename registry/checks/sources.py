@@ -1,5 +1,6 @@
 """There is a source; each row's source is declared, in the declared number; and none is forbidden."""
 
+import json
 from collections.abc import Iterator
 from functools import partial
 
@@ -18,11 +19,16 @@ from registry.model.words import count, some
 
 def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
     if not subject.corpora:
-        yield Finding("fail", "it names no corpus", "none", mend="corpus: NAME").at(subject.entity.at("corpus"))
+        mend = f"Write `corpus: NAME`, then: {_restamp(subject)}"
+        yield Finding("fail", "it names no corpus", "none", mend=mend).at(subject.entity.at("corpus"))
     for name in evidence.rules.forbidden:
         if name in subject.generators or name in subject.bases:
             yield Finding("fail", f"the policy forbids {name}, a model that it rests on", f"forbidden:{name}")
     yield from on_corpora(_placed, subject, evidence)
+
+
+def _restamp(subject: Subject) -> str:
+    return f"registry stamp {subject.ref} --replace"
 
 
 def _placed(corpus: Subject, evidence: Evidence) -> Iterator[Finding]:
@@ -33,7 +39,7 @@ def _corpus(corpus: Subject, evidence: Evidence) -> Iterator[Finding]:
     forbidden = evidence.rules.forbidden
     if not any(holding.state == "listed" for holding in corpus.sources.values()):
         yield Finding(
-            "fail", "it names no source", "none", mend="sources: [NAME], with a conf/source/NAME.yaml for each"
+            "fail", "it names no source", "none", mend="Write `sources: [NAME]`, with a conf/source/NAME.yaml for each."
         )
     for name, holding in corpus.sources.items():
         id = f"{'forbidden' if name in forbidden else holding.state}:{name}"
@@ -88,7 +94,7 @@ def _unnamed(corpus: Subject, evidence: Evidence) -> Iterator[Finding]:
     rows = corpus.splits.get(holding.supply.split, Size()).rows if holding.supply.split else corpus.size.rows
     if not others and holding.supply.rows not in (None, rows) and rows is not None:
         message = f"{name} is its only source, and is declared with {holding.supply.rows:,} of {rows:,} rows"
-        yield Finding("fail", message, f"count:{name}")
+        yield Finding("fail", message, f"count:{name}", mend=f"sources: {{{json.dumps(name)}: {{rows: {rows}}}}}")
     if not others and not forbidden:
         yield Finding("pass", f"all of it is declared to come from {name}", "rows", "its config; rows name no source")
         return
@@ -97,7 +103,7 @@ def _unnamed(corpus: Subject, evidence: Evidence) -> Iterator[Finding]:
     fields = corpus.manifest.census is not None if corpus.manifest else not shards
     doubt = f", so nothing rules out {some(forbidden)}" if forbidden else ""
     message = f"its rows name no source{doubt}; {some(corpus.sources)} {'are' if others else 'is'} only declared"
-    mend = "rows: {source: FIELD}" if fields else None
+    mend = f"Write `rows: {{source: FIELD}}`, then: {_restamp(corpus)}" if fields else None
     yield Finding("unknown", message, "rows", mend=mend, coverable=not (forbidden and others and fields))
 
 
@@ -128,13 +134,15 @@ def _values(corpus: Subject, census: Census, evidence: Evidence) -> Iterator[Fin
         named = declared.meant_by(value)
         if value == UNSOURCED:
             message = f"no source is named in {count(number, 'row')}: {some(corpus.layout.source)} is missing or empty"
-            yield Finding("unknown", message, "unsourced", mend="Give every row a source.", coverable=not forbidden)
+            mend = f"Give every row a source, then: {_restamp(corpus)}"
+            yield Finding("unknown", message, "unsourced", mend=mend, coverable=not forbidden)
         elif len(named) > 1:
             ambiguous.setdefault(some(named), value)
         elif not named and not barred.meant_by(value):
             strays[value] = number
     for names, value in ambiguous.items():
-        yield Finding("fail", f"the source value {value} matches {names}", f"ambiguous:{value}")
+        mend = "Take it out of the `match` of all but one."
+        yield Finding("fail", f"the source value {value} matches {names}", f"ambiguous:{value}", mend=mend)
     if strays:
         listed = some(f"{value} ({count(number, 'row')})" for value, number in strays.items())
         mend = "Add each to `sources`, or to a declared source's `match`, which takes globs such as 'https://example.org/*'."
@@ -153,7 +161,10 @@ def _counts(corpus: Subject, census: Census) -> Iterator[Finding]:
                 yield Finding("unknown", message, id, mend="Give the figure for all the files.").at(place)
             elif declared is not None and unit == "tokens" and not census.source_tokens:
                 message = f"{name} is declared with {declared:,} tokens, and tokens were not counted"
-                yield Finding("unknown", message, id, mend="rows: {tokens: {column: FIELD}}").at(place)
+                mend = f"Write `rows: {{tokens: {{column: FIELD}}}}`, then: {_restamp(corpus)}"
+                yield Finding("unknown", message, id, mend=mend).at(place)
             elif declared not in (None, found):
                 message = f"{name} is declared with {declared:,} {unit}, and supplies {found:,}"
-                yield Finding("fail", message, id, mend=f"{name}: {{{unit}: {found}}}").at(place)
+                yield Finding("fail", message, id, mend=f"sources: {{{json.dumps(name)}: {{{unit}: {found}}}}}").at(
+                    place
+                )
