@@ -1,15 +1,74 @@
-"""A Hugging Face Hub on loopback, with the routes that the client needs."""
+"""A Hugging Face Hub on loopback. Another endpoint is one line in `ROUTES` and one method of `Handler`."""
 
 import json
-from hashlib import sha1
+import re
+import sys
+import threading
+from contextlib import contextmanager
+from hashlib import sha1, sha256
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from urllib.parse import unquote, urlsplit
+from typing import NamedTuple
+from urllib.parse import parse_qs, unquote, urlsplit
 
-FIRST, SECOND = "a1" * 20, "b2" * 32
+import pytest
+
+TOKEN = "hf_loopback"
+SIGNATURE = "response-content-disposition=inline%3B+filename%2A%3DUTF-8%27%27a&Signature=hunter2%2fb%7Ec"
+_REPOSITORY = r"(?P<name>[^/]+/[^/]+)"
+_API = rf"/api/(?P<kind>datasets|models)/{_REPOSITORY}"
+# The name of the handler, the methods and the path. A `name` and a `revision` are looked up before it is called.
+ROUTES = [
+    ("revision", "GET", rf"{_API}(/revision/(?P<revision>[^/]+))?"),
+    ("tree", "GET", rf"{_API}/tree/(?P<revision>[^/]+)(/(?P<path>.+))?"),
+    ("cdn", "GET HEAD", r"/cdn/(?P<hashed>\w+)"),
+    ("resolve", "GET HEAD", rf"/((?P<kind>datasets)/)?{_REPOSITORY}/resolve/(?P<revision>[^/]+)/(?P<path>.+)"),
+]
+
+
+class Large(bytes):
+    """Content in Git LFS: the Hub lists its sha256, and redirects to a signed URL for it."""
+
+
+class XetOnly(Large):
+    """Content of which the Hub lists only a Xet hash."""
+
+
+def xet_hash(content):
+    return sha256(b"xet" + content).hexdigest()
+
+
+def blob_id(content):
+    return sha1(b"blob %d\0" % len(content) + content).hexdigest()
+
+
+class Commit(NamedTuple):
+    files: dict
+    card_data: dict | None
+
+
+class Repository:
+    """Only the holder of `TOKEN` sees a private one, or gets the files and hashes of a gated one."""
+
+    def __init__(self, name):
+        self.name, self.commits, self.refs = name, {}, {}
+        self.gated = self.private = False
+
+    def push(self, files, card_data=None, ref="main", sha=None):
+        """A commit of exactly these files."""
+        sha = sha or sha1(repr((self.refs, files)).encode()).hexdigest()
+        self.commits[sha], self.refs[ref] = Commit(dict(files), card_data), sha
+        return sha
+
+    def find(self, revision):
+        revision = self.refs.get(revision, revision)
+        return next((sha for sha in self.commits if sha.startswith(revision)), None)
 
 
 class Hub(ThreadingHTTPServer):
-    """One repository. `faults` maps a route to a status with its headers, or to an event to hang on."""
+    """`faults` maps a route to a status with its headers, or to a function to call first.
+
+    A list of them is used up by one request each. None stands for the usual answer.
+    """
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Handler)
@@ -17,13 +76,36 @@ class Hub(ThreadingHTTPServer):
         self.reset()
 
     def reset(self):
-        self.commits, self.refs, self.faults, self.requests = {}, {}, {}, []
-        self.repo, self.info = "datasets/owner/books", {"id": "owner/books", "gated": False}
-        features = [{"name": "text", "dtype": "string"}, {"name": "id", "dtype": "string"}]
-        self.push(FIRST, license="cc-by-4.0", dataset_info={"features": features})
+        self.repositories, self.large, self.faults, self.requests, self.page_size = {}, {}, {}, [], 2
 
-    def push(self, commit, card=b"# Books\r\n", lfs="c" * 64, **metadata):
-        self.commits[commit], self.refs["main"] = {"card": card, "lfs": lfs, "metadata": metadata or None}, commit
+    def create(self, name, kind="datasets"):
+        self.repositories[kind, name] = Repository(name)
+        return self.repositories[kind, name]
+
+    def handle_error(self, *arguments):
+        if not isinstance(sys.exception(), ConnectionError):
+            super().handle_error(*arguments)
+
+
+@contextmanager
+def serving(home):
+    """A Hub that the library asks. The library reads its environment when it is imported, so it is imported afresh."""
+    with Hub() as hub, pytest.MonkeyPatch.context() as patch:
+        patch.setenv("HF_ENDPOINT", hub.url)
+        patch.setenv("HF_HOME", str(home))
+        patch.setenv("no_proxy", "127.0.0.1")
+        for name in ("HF_HUB_OFFLINE", "HF_TOKEN", "HF_TOKEN_PATH", "HF_HUB_DISABLE_IMPLICIT_TOKEN"):
+            patch.delenv(name, raising=False)
+        for name in ("TELEMETRY", "XET"):
+            patch.setenv(f"HF_HUB_DISABLE_{name}", "1")
+        for name in [name for name in sys.modules if name.partition(".")[0] == "huggingface_hub"]:
+            patch.delitem(sys.modules, name)
+        from huggingface_hub import constants
+
+        assert hub.url == constants.ENDPOINT
+        threading.Thread(target=hub.serve_forever, args=(0.01,), daemon=True).start()
+        yield hub
+        hub.shutdown()
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -31,39 +113,100 @@ class Handler(BaseHTTPRequestHandler):
         pass
 
     def do_GET(self):
-        hub, url = self.server, urlsplit(self.path)
-        hub.requests.append(self.path)
-        starts = [f"/api/{hub.repo}/", f"/{hub.repo.removeprefix('models/')}/"]
-        if not (start := next((one for one in starts if url.path.startswith(one)), None)):
-            return self.reply(404, {"X-Error-Code": "RepoNotFound"})
-        route, revision, *_ = url.path.removeprefix(start).split("/")
-        if fault := hub.faults.get(route):
-            return self.reply(*fault) if isinstance(fault, tuple) else fault.wait()
-        revision = hub.refs.get(unquote(revision), revision)
-        if not (sha := next((one for one in hub.commits if one.startswith(revision)), None)):
-            return self.reply(404, {"X-Error-Code": "RevisionNotFound"})
-        getattr(self, route)(sha, url, **hub.commits[sha])
+        self.server.requests.append(self.path)
+        self.url = urlsplit(self.path)
+        self.logged_in = self.headers.get("Authorization") == f"Bearer {TOKEN}"
+        for route, methods, pattern in ROUTES:
+            if self.command in methods.split() and (found := re.fullmatch(pattern, self.url.path)):
+                return self.answer(route, {key: unquote(value or "") for key, value in found.groupdict().items()})
+        self.reply(404)
 
-    do_HEAD = do_GET
+    do_HEAD = do_POST = do_PUT = do_GET
 
-    def revision(self, sha, url, metadata, **rest):
-        self.reply(200, {}, json.dumps({"sha": sha, "cardData": metadata, **self.server.info}).encode())
+    def answer(self, route, parts):
+        fault = self.server.faults.get(route)
+        if isinstance(fault, list):
+            fault = fault.pop(0) if fault else None
+        if callable(fault):
+            fault()
+        elif fault:
+            return self.reply(*fault)
+        if "name" in parts:
+            name = parts.pop("name")
+            self.repository = self.server.repositories.get((parts.pop("kind") or "models", name))
+            if self.repository is None or (self.repository.private and not self.logged_in):
+                return self.refuse(404, "RepoNotFound") if self.logged_in else self.reply(401)
+            if self.repository.name != name:
+                return self.reply(307, {"Location": self.path.replace(name, self.repository.name, 1)})
+            self.locked_out = self.repository.gated and not self.logged_in
+        if "revision" in parts:
+            if not (sha := self.repository.find(parts.pop("revision") or "main")):
+                return self.refuse(404, "RevisionNotFound")
+            self.sha, self.commit = sha, self.repository.commits[sha]
+        getattr(self, route)(**parts)
 
-    def resolve(self, sha, url, card, **rest):
-        if card is None:
-            return self.reply(404, {"X-Error-Code": "EntryNotFound", "X-Repo-Commit": sha})
-        self.reply(200, {"X-Repo-Commit": sha, "ETag": f'"{sha1(card).hexdigest()}"'}, card)
+    def revision(self):
+        about = {"id": self.repository.name, "gated": self.repository.gated, "private": self.repository.private}
+        self.reply_json(about | {"sha": self.sha, "cardData": self.commit.card_data})
 
-    def tree(self, sha, url, lfs, **rest):
-        if "cursor" in url.query:
-            large = {"type": "file", "path": "data/0.parquet", "size": 9, "oid": sha1(lfs.encode()).hexdigest()}
-            return self.reply(200, {}, json.dumps([large | {"lfs": {"oid": lfs, "size": 9}}]).encode())
-        page = [{"type": "directory", "path": "data"}, {"type": "file", "path": "x.py", "size": 1, "oid": "d" * 40}]
-        self.reply(200, {"Link": f'<{self.server.url}{url.path}?cursor=1>; rel="next"'}, json.dumps(page).encode())
+    def tree(self, path):
+        query, prefix = parse_qs(self.url.query.lower()), f"{path}/" if path else ""
+        files = [name for name in self.commit.files if name.startswith(prefix)]
+        if path and not files:
+            return self.refuse(404, "EntryNotFound")
+        folders = {name[: slash.start()] for name in files for slash in re.finditer("/", name)}
+        names = [name for name in (*sorted(folders), *sorted(files)) if name.startswith(prefix)]
+        if query.get("recursive") != ["true"]:
+            names = [name for name in names if "/" not in name.removeprefix(prefix)]
+        start = int(query.get("cursor", [0])[0])
+        end = start + self.server.page_size
+        following = f"{self.server.url}{self.url.path}?{self.url.query.partition('&cursor')[0]}&cursor={end}"
+        link = {"Link": f'<{following}>; rel="next"'} if end < len(names) else {}
+        self.reply_json([self.entry(name) for name in names[start:end]], link)
 
-    def reply(self, status, headers, body=b""):
+    def entry(self, path):
+        if (content := self.commit.files.get(path)) is None:
+            return {"type": "directory", "path": path, "size": 0, "oid": "0" * 40}
+        entry = {"type": "file", "path": path, "size": len(content), "oid": blob_id(content)}
+        if isinstance(content, Large):
+            entry["xetHash"] = "*" * 64 if self.locked_out else xet_hash(content)
+            if not isinstance(content, XetOnly):
+                hashed = "*" * 64 if self.locked_out else sha256(content).hexdigest()
+                entry["lfs"] = {"oid": hashed, "size": len(content), "pointerSize": 130}
+        return entry
+
+    def resolve(self, path):
+        if self.locked_out:
+            return self.refuse(401, "GatedRepo")
+        headers = {"X-Repo-Commit": self.sha}
+        if (content := self.commit.files.get(path)) is None:
+            return self.reply(404, headers | {"X-Error-Code": "EntryNotFound"})
+        if not isinstance(content, Large):
+            return self.reply_file(content, headers | {"ETag": f'"{blob_id(content)}"'})
+        self.server.large[hashed := sha256(content).hexdigest()] = content
+        linked = {"X-Linked-Etag": f'"{hashed}"', "X-Linked-Size": len(content)}
+        self.reply(302, headers | linked | {"Location": f"{self.server.url}/cdn/{hashed}?{SIGNATURE}"})
+
+    def cdn(self, hashed):
+        return self.reply_file(self.server.large[hashed], {}) if self.url.query == SIGNATURE else self.reply(403)
+
+    def reply_file(self, content, headers):
+        if not (asked := re.fullmatch(r"bytes=(\d+)-(\d+)", self.headers.get("Range", ""))):
+            return self.reply(200, headers, content)
+        if not (part := content[int(asked[1]) : int(asked[2]) + 1]):
+            return self.reply(416)
+        given = f"bytes {asked[1]}-{int(asked[1]) + len(part) - 1}/{len(content)}"
+        self.reply(206, headers | {"Content-Range": given}, part)
+
+    def reply_json(self, value, headers=None):
+        self.reply(200, {"Content-Type": "application/json", **(headers or {})}, json.dumps(value).encode())
+
+    def refuse(self, status, code):
+        self.reply(status, {"X-Error-Code": code})
+
+    def reply(self, status, headers=None, body=b""):
         self.send_response(status)
-        for name, value in {**headers, "Content-Length": len(body)}.items():
+        for name, value in {**(headers or {}), "Content-Length": len(body)}.items():
             self.send_header(name, value)
         self.end_headers()
         self.wfile.write(b"" if self.command == "HEAD" else body)

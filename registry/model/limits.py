@@ -22,4 +22,5 @@ HUB_SECONDS = 30
 COLLECT_AFTER = 200_000
 # A source field with more distinct values than this is recorded by source, and not by value.
 SOURCE_VALUES = 2000
+REQUEST_BYTES = 16 * MIB
 LISTED_HITS = 100_000

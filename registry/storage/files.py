@@ -8,6 +8,7 @@ from pathlib import Path
 from attrs import field, frozen
 
 from registry.model.errors import RegistryError
+from registry.model.records.url_names import recorded_names
 from registry.storage import remote
 
 
@@ -36,9 +37,10 @@ def locate(entries: Mapping[str, Sequence[str]], root: Path) -> Listing:
     """Files by split, in the order listed, with each folder or glob sorted bytewise."""
     files: dict[str, DataFile] = {}
     missing = []
+    names = recorded_names(entry for listed in entries.values() for entry in listed if remote.is_url(entry))
     for split, listed in entries.items():
         for entry in listed:
-            for path, location, size in _expand(entry.removeprefix("file://"), os.path.abspath(root)):
+            for path, location, size in _expand(entry.removeprefix("file://"), os.path.abspath(root), names):
                 if location is None:
                     missing.append(path)
                 elif path in files:
@@ -48,11 +50,13 @@ def locate(entries: Mapping[str, Sequence[str]], root: Path) -> Listing:
     return Listing(tuple(files.values()), tuple(missing))
 
 
-def _expand(entry: str, root: str) -> list[tuple[str, str | None, int | None]]:
-    """Each path with its location, or with None if it is not there; and a URL's size."""
+def _expand(entry: str, root: str, names: Mapping[str, str]) -> list[tuple[str, str | None, int | None]]:
+    """Each path with its location, or with None if it is not there; and a URL's size. `names` are the listed URLs'."""
     if remote.is_url(entry):
-        urls = sorted(remote.expand(entry).items(), key=_bytewise)
-        return [(remote.public_name(url), url, size) for url, size in urls] or [(remote.public_name(entry), None, None)]
+        name = names.get(entry) or remote.public_name(entry)
+        urls = sorted(remote.expand(entry, name).items(), key=_bytewise)
+        named = [(name if url == entry else remote.public_name(url), url, size) for url, size in urls]
+        return list(named) or [(name, None, None)]
     name = _relative(entry, root)
     literal = os.path.lexists(os.path.join(root, name))
     found: dict[str, bool] = {}

@@ -4,7 +4,7 @@ from hashlib import sha256
 
 import pytest
 from builder import rows
-from hub_server import FIRST, SECOND, Hub
+from hub_server import TOKEN, Large, XetOnly, serving, xet_hash
 
 from registry.model import limits
 from registry.model.configs import Source
@@ -12,37 +12,30 @@ from registry.model.records.upstream import Upstream, address, fields_sha256, la
 
 RECORD = "manifests/source/books.json"
 GATE = (401, {"X-Error-Code": "GatedRepo"})
-
-
-def forget_library(patch):
-    for name in [name for name in sys.modules if name.partition(".")[0] == "huggingface_hub"]:
-        patch.delitem(sys.modules, name)
+DAY_OFF = {"Retry-After": 86400}
+FIRST, SECOND = "a1" * 20, "b2" * 32
+DATA = Large(b"rows")
+FEATURES = [{"name": "text", "dtype": "string"}, {"name": "id", "dtype": "string"}]
 
 
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
-    """The library reads its environment when it is imported, so it is imported afresh."""
-    with Hub() as hub, pytest.MonkeyPatch.context() as patch:
-        patch.setenv("HF_ENDPOINT", hub.url)
-        patch.setenv("HF_HOME", str(tmp_path_factory.mktemp("hf")))
-        patch.setenv("no_proxy", "127.0.0.1")
-        patch.delenv("HF_HUB_OFFLINE", raising=False)
-        for name in ("TELEMETRY", "IMPLICIT_TOKEN", "XET"):
-            patch.setenv(f"HF_HUB_DISABLE_{name}", "1")
-        forget_library(patch)
-        from huggingface_hub import constants
-
-        assert hub.url == constants.ENDPOINT
-        threading.Thread(target=hub.serve_forever, daemon=True).start()
+    with serving(tmp_path_factory.mktemp("hf")) as hub:
         yield hub
-        hub.shutdown()
 
 
 @pytest.fixture
 def hub(server, ws):
     server.reset()
+    server.books = server.create("owner/books")
+    push(server, FIRST, license="cc-by-4.0", dataset_info={"features": FEATURES})
     ws.source("books", hub="owner/books")
     return server
+
+
+def push(hub, sha, card=b"# Books\r\n", data=DATA, more=(), **card_data):
+    files = {"x.py": b"x", "data/0.parquet": data, **({"README.md": card} if card else {}), **dict(more)}
+    hub.books.push(files, card_data or None, sha=sha)
 
 
 def stamped(ws, **keys):
@@ -63,15 +56,16 @@ def test_a_source_is_recorded_as_it_stands(ws, hub):
     assert (record.fields, record.fields_sha256) == (("id", "text"), sha256(b'["id","text"]').hexdigest())
     assert all(FIRST in path for path in hub.requests[1:])
     kept = ws.read(f"manifests/files/{record.contents}.json")
-    assert f'"sha256": "{"c" * 64}"' in kept and "# Books" in kept and kept.count('"sha256"') == 1
+    assert sha256(b"rows").hexdigest() in kept and "# Books" in kept and kept.count('"sha256"') == 1
+    assert "xet" not in kept
     found = ws.cli("resolve", "source=books", "--json").json
     assert (found["status"], found["upstream"]["revision"]) == ("stamped", FIRST)
     assert f"{FIRST}  (captured afterwards)" in ws.cli("resolve", "source=books").out
 
 
 def test_the_record_of_one_tag_does_not_stand_for_another(ws, hub):
-    hub.push(SECOND, license="cc-by-nc-4.0")
-    hub.refs |= {"v1": FIRST, "one": FIRST, "v2": SECOND}
+    push(hub, SECOND, license="cc-by-nc-4.0")
+    hub.books.refs |= {"v1": FIRST, "one": FIRST, "v2": SECOND}
     stamped(ws, revision="v1")
     for revision, code in (("v1", 0), (FIRST, 0), ("v2", 1), (None, 1), ("one", 1)):
         ws.config("source", "books", revision=revision)
@@ -89,7 +83,7 @@ def test_a_repeat_changes_no_file_and_a_change_needs_replace(ws, hub, monkeypatc
     before = ws.files()
     monkeypatch.setattr("registry.ops.stamp.source.now", lambda: "2099-01-01T00:00:00Z")
     assert ws.cli("stamp", "books", "--replace").code == 0
-    hub.push(SECOND, license="cc-by-nc-4.0")
+    push(hub, SECOND, license="cc-by-nc-4.0")
     refused = ws.cli("stamp", "source=books")
     assert refused.code == 1 and "licence was cc-by-4.0 and is now cc-by-nc-4.0" in refused.err
     assert ws.files() == before
@@ -120,14 +114,14 @@ def test_build_time_needs_the_claim_and_a_commit(ws, hub, keys, captured):
     ],
 )
 def test_contradicting_the_config_is_refused(ws, hub, keys):
-    hub.refs["abcdef0"] = FIRST
+    hub.books.refs["abcdef0"] = FIRST
     ws.config("source", "books", **keys)
     before = ws.files()
     assert (ws.cli("stamp", "source=books").code, ws.files()) == (1, before)
 
 
 def test_a_subset_picks_its_schema_and_fields_are_otherwise_declared(ws, hub):
-    hub.push(FIRST, dataset_info=[{"config_name": name, "features": [{"name": name}]} for name in "ab"])
+    push(hub, FIRST, dataset_info=[{"config_name": name, "features": [{"name": name}]} for name in "ab"])
     assert stamped(ws).fields_sha256 is None
     assert stamped(ws, fields=["z"]).fields_basis == "declared"
     ws.config("source", "books", hub="owner/books:b", fields=None)
@@ -135,9 +129,55 @@ def test_a_subset_picks_its_schema_and_fields_are_otherwise_declared(ws, hub):
     assert (record.fields, record.fields_basis) == (("b",), "card")
 
 
+@pytest.mark.parametrize(
+    ("card_data", "real", "listed"),
+    [
+        ({"configs": [{"config_name": "en"}, {"config_name": "de"}]}, ["en", "de", "data"], "en, de"),
+        ({"dataset_info": [{"config_name": "en"}, {"config_name": 2024}]}, ["en", "2024"], "en, 2024"),
+        ({"dataset_info": {"features": FEATURES}}, ["default"], "default"),
+        ({}, ["default", "data/python", "python"], "default, data, data/python"),
+    ],
+)
+def test_a_subset_is_one_of_the_cards_or_a_folder(ws, hub, card_data, real, listed):
+    push(hub, FIRST, more={"data/python/0.jsonl": b"{}"}, **card_data)
+    ws.config("source", "books", hub="owner/books:enn")
+    done = ws.cli("stamp", "source=books")
+    assert (done.code, (ws.root / RECORD).exists()) == (2, False)
+    assert f"has no subset enn. It has {listed}\n" in done.err
+    for subset in real:
+        ws.config("source", "books", hub=f"owner/books:{subset}")
+        assert ws.api.stamp("source=books", replace=True).upstream.subset == subset
+
+
+def test_a_subset_that_cannot_be_checked_is_noted(ws, hub):
+    push(hub, FIRST, more={"books.py": b"BUILDER_CONFIGS = ..."})
+    ws.config("source", "books", hub="owner/books:en")
+    assert "a script defines the subsets" in ws.cli("stamp", "source=books").err
+    hub.faults["tree"] = GATE
+    assert "its files are not shown" in ws.cli("stamp", "source=books").err
+
+
+def test_a_file_with_only_a_xet_hash_is_recorded_with_it(ws, hub):
+    push(hub, FIRST, data=b"rows")  # As an earlier stamp saw it: with no hash of its content.
+    stamped(ws)
+    push(hub, FIRST, data=XetOnly(b"rows"))
+    done = ws.api.stamp("source=books")
+    kept = ws.read(f"manifests/files/{done.upstream.contents}.json")
+    assert f'"xet": "{xet_hash(b"rows")}"' in kept and '"sha256"' not in kept
+    assert "the Hub gives no sha256 for 1 file, so only the Xet hash is recorded: data/0.parquet" in done.notes
+
+
+def test_a_busy_hub_is_asked_again_on_every_route(ws, hub):
+    limited = (429, {"RateLimit": '"api";r=0;t=0'})
+    hub.faults |= {"revision": [(503, {})], "resolve": [(502, {})], "tree": [None, limited]}
+    record = stamped(ws)
+    assert record.card_sha256 and not any(hub.faults.values())
+    assert "data/0.parquet" in ws.read(f"manifests/files/{record.contents}.json")
+
+
 def test_a_renamed_model_with_no_card(ws, hub):
-    hub.repo, hub.info = "models/owner/books", {"id": "other/books"}
-    hub.push(FIRST, card=None)
+    hub.books = hub.repositories["models", "owner/books"] = hub.create("other/books", "models")
+    push(hub, FIRST, card=None)
     record = stamped(ws, hub=None, url="https://huggingface.co/owner/books")
     assert (record.kind, record.renamed_to, record.card_sha256, record.license) == ("model", "other/books", None, ())
 
@@ -146,34 +186,35 @@ def test_a_data_set_with_no_owner_is_not_read_as_owned_by_datasets():
     assert address(Source(url="https://huggingface.co/datasets/mbpp")) == ("mbpp", "dataset", None)
 
 
-def test_what_a_gate_hides_is_unavailable_until_it_is_seen(ws, hub):
-    hub.info["gated"], hub.faults["resolve"] = "manual", GATE
-    hub.push(FIRST, lfs="*" * 64)
+def test_what_a_gate_hides_is_unavailable_until_it_is_seen(ws, hub, monkeypatch):
+    hub.books.gated = "manual"
     record = stamped(ws)
     assert (record.gated, record.withheld, record.card_sha256) == ("manual", ("card", "files"), None)
     assert "***" not in ws.read(f"manifests/files/{record.contents}.json")
-    hub.faults.clear()
-    hub.push(FIRST)
+    monkeypatch.setenv("HF_TOKEN", TOKEN)
     seen = stamped(ws)
     assert seen.card_sha256 and not seen.withheld
     hub.faults["resolve"] = hub.faults["tree"] = GATE
     assert stamped(ws) == seen and not changes(ws)
 
 
-def test_a_private_card_is_hashed_and_not_copied(ws, hub):
-    hub.info["private"] = True
+def test_a_private_card_is_hashed_and_not_copied(ws, hub, monkeypatch):
+    hub.books.private = True
+    assert "or is private" in ws.cli("stamp", "source=books").err
+    monkeypatch.setenv("HF_TOKEN", TOKEN)
     assert stamped(ws).card_sha256
     assert not any(b"# Books" in content for content in ws.files().values())
 
 
 @pytest.mark.parametrize(
-    ("route", "fault"), [("revision", (429, {})), ("resolve", (200, {})), ("tree", (500, {})), ("tree", "hangs")]
+    ("route", "fault"),
+    [("revision", (429, DAY_OFF)), ("resolve", (200, {})), ("tree", (500, DAY_OFF)), ("tree", "hangs")],
 )
 def test_a_failed_request_is_never_a_record(ws, hub, route, fault, monkeypatch):
     released = threading.Event()
     if fault == "hangs":
         monkeypatch.setattr(limits, "HUB_SECONDS", 0.5)
-    hub.faults[route] = released if fault == "hangs" else fault
+    hub.faults[route] = released.wait if fault == "hangs" else fault
     done = ws.cli("stamp", "source=books")
     released.set()
     assert done.code == 2 and "could not be asked" in done.err and not (ws.root / RECORD).exists()
@@ -188,20 +229,24 @@ def test_without_the_extra_or_a_repository(ws, hub, monkeypatch):
     assert ws.cli("verify", "--upstream").code == 2
 
 
-def test_upstream_changes_are_findings_and_nothing_is_written(ws, hub):
+def test_upstream_changes_are_findings_and_nothing_is_written(ws, hub, monkeypatch):
     stamped(ws, revision=FIRST)
     before = ws.files()
     assert ws.cli("verify", "source=books", "--upstream").code == 0
-    hub.push(SECOND, card=b"# Books\nResearch only.\n", lfs="e" * 64, license=["cc-by-nc-4.0"])
-    hub.info["gated"] = "auto"
+    push(hub, SECOND, card=b"# Books\nResearch only.\n", data=Large(b"other rows"), license=["cc-by-nc-4.0"])
+    hub.books.gated = "auto"
+    monkeypatch.setenv("HF_TOKEN", TOKEN)
     found = changes(ws)
     assert list(found) == ["licence", "access", "revision", "card", "fields"]
-    assert (found["card"].details, found["revision"].details) == (("+Research only.",), ("changed: data/0.parquet",))
-    del hub.commits[FIRST]
+    assert (found["card"].details, found["revision"].details) == (
+        ("+Research only.",),
+        ("changed: README.md, data/0.parquet",),
+    )
+    del hub.books.commits[FIRST]
     assert "history" in changes(ws)
     hub.faults["revision"] = (404, {"X-Error-Code": "RepoNotFound"})
     assert ws.cli("verify", "--upstream").code == 1
-    hub.faults["revision"] = (503, {})
+    hub.faults["revision"] = (503, DAY_OFF)
     assert ws.cli("verify", "--upstream").code == 2
     assert ws.files() == before
 
@@ -226,7 +271,7 @@ def test_the_record_reaches_the_gate_and_nothing_else_asks_the_hub(ws, hub):
     stamped(ws)
     agreed = ws.api.check("v1")
     assert bare.ok and agreed.ok and bare.digest != agreed.digest
-    hub.push(SECOND, license="cc-by-nc-4.0")
+    push(hub, SECOND, license="cc-by-nc-4.0")
     ws.api.stamp("source=books", replace=True)
     hub.requests.clear()
     assert ws.blocking("v1") == {"licenses:label:books": "review"}

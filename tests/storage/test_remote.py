@@ -171,7 +171,7 @@ def test_parquet_needs_a_server_with_ranges(web):
 def test_no_error_shows_a_credential(web, workers, tmp_path, status):
     url = web.url.replace("://", "://user:hunter2@") + "/a.jsonl?token=hunter2"
     [file] = locate({"": [url]}, tmp_path).files
-    web.status = status
+    web.status, web.headers = status, [("Retry-After", "86400")]
     with pytest.raises(RegistryError, match="is not there" if status == 404 else f"HTTP {status}") as raised:
         hash_files([file], workers)
     assert isinstance(raised.value, Unavailable) == (status == 404)

@@ -8,9 +8,10 @@ from typing import NamedTuple
 
 from attrs import evolve
 
-from registry.model.configs import Pin, Releasable, Size
+from registry.model.configs import Releasable, Size
 from registry.model.records.manifest import size_of, splits_of
 from registry.model.records.measures import FileMeasure, identity
+from registry.model.records.url_names import WEB, is_url, recorded_names
 from registry.model.words import figure
 
 _placed = attrgetter("path", "sha256", "split")
@@ -67,11 +68,7 @@ def contradictions(
     splits = splits_of(files)
     for name, size in expect.splits.items():
         yield from _sizes(size, splits.get(name, Size()), f" in {name}", ("expect", "splits", name))
-    for split, pins in config.files.items():
-        for index, pin in enumerate(pins):
-            if pin.sha256 and pin.sha256 != (found := identity(file.sha256 for file in files if _names(pin, file))):
-                message = f"{_bare(pin)} has sha256 {found}, and the config says {pin.sha256}"
-                yield Contradiction(message, ("files", split, index))
+    yield from _pinned_entries(config, files)
     if [file.sha256 for file in listed] == [file.sha256 for file in files]:
         # A list declares bytes in an order, and neither where they lie nor their splits.
         listed = [evolve(one, path=file.path, split=file.split) for one, file in zip(listed, files, strict=True)]
@@ -92,19 +89,21 @@ def _sizes(declared: Size, measured: Size, where: str, keys: tuple[str, ...]) ->
             yield Contradiction(f"{figure(stated)} {name} are declared{where}, and {seen}", (*keys, name))
 
 
-def _bare(pin: Pin) -> str:
-    """A URL's last part only, since the rest may hold credentials."""
-    return pin.path.partition("?")[0].rpartition("/")[2] if "://" in pin.path else pin.path
+def _pinned_entries(config: Releasable, files: Sequence[FileMeasure]) -> Iterator[Contradiction]:
+    urls = recorded_names(pin.path for pins in config.files.values() for pin in pins if is_url(pin.path))
+    for split, pins in config.files.items():
+        for index, pin in enumerate(pins):
+            entry = urls.get(pin.path, pin.path).removeprefix("file://")
+            if pin.sha256 and pin.sha256 != (found := identity(one.sha256 for one in files if _names(entry, one.path))):
+                shown = entry.rpartition("/")[2] if pin.path in urls else entry
+                message = f"{shown} has sha256 {found}, and the config says {pin.sha256}"
+                yield Contradiction(message, ("files", split, index))
 
 
-def _names(pin: Pin, file: FileMeasure) -> bool:
-    if "://" in pin.path:
-        return file.path.partition("://")[2] == pin.path.partition("?")[0].partition("://")[2].rpartition("@")[2] or (
-            file.path == pin.path
-        )
-    path = _bare(pin)
-    absolute = path.startswith("/") and path.endswith(f"/{file.path}")
-    return absolute or reaches(path, file.path)
+def _names(entry: str, path: str) -> bool:
+    if entry.startswith(WEB):
+        return entry == path
+    return (entry.startswith("/") and entry.endswith(f"/{path}")) or reaches(entry, path)
 
 
 def reaches(entry: str, path: str) -> bool:

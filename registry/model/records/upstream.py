@@ -24,11 +24,15 @@ class Address(NamedTuple):
 
 @frozen
 class HubFile:
-    """The Hub gives a sha256 only for a large file, and only to a caller who has access."""
+    """The Hub gives a sha256 only for a large file, and only to a caller who has access.
+
+    `xet` is kept where the Hub gives no other hash of the content. It is not a sha256 of the file.
+    """
 
     bytes: int
     blob: str
     sha256: str | None = None
+    xet: str | None = None
 
 
 @frozen
@@ -37,6 +41,12 @@ class Contents:
 
     card: str | None = None
     files: dict[str, HubFile] = Factory(dict)
+
+    @property
+    def folders(self) -> list[str]:
+        """At every depth, the shallowest first."""
+        found = {path[: slash.start()] for path in self.files for slash in re.finditer("/", path)}
+        return sorted(found, key=lambda folder: (folder.count("/"), folder))
 
 
 @frozen

@@ -16,6 +16,7 @@ from registry.model.records.upstream import Contents, Upstream
 from registry.model.release.gate import passes
 from registry.model.words import count, short, some
 from registry.storage import hub
+from registry.storage.hub_client import Gated, Gone
 
 MOST_LINES = 12
 
@@ -59,8 +60,8 @@ def verify_upstream(context: Context, subject: str | None) -> Report:
 
 def _since(old: Upstream, kept: Contents) -> Iterator[Finding]:
     try:
-        new, contents = hub.look(old.address)
-    except (hub.Gone, hub.Gated) as error:
+        new, contents, _ = hub.look(old.address)
+    except (Gone, Gated) as error:
         yield Finding("fail", error.message, "access", mend=error.hint)
         return
     changed = upstream.changes(old, new)
@@ -70,7 +71,7 @@ def _since(old: Upstream, kept: Contents) -> Iterator[Finding]:
     if "revision" in changed:
         try:
             hub.commit_of(old.address, old.revision)
-        except hub.Gone:
+        except Gone:
             yield Finding("fail", f"the stamped revision {old.revision} is no longer on the Hub", "history")
     if same := [key for key in old.facts() if key in new.facts() and key not in changed]:
         yield Finding("pass", f"unchanged since {old.date}: {', '.join(same)}", "same", f"{old.address}, asked now")
