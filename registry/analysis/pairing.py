@@ -56,6 +56,14 @@ def _pair_neighbours(packed: Keys, low_bits: np.uint64, old_count: int, found: S
     return np.flatnonzero(is_crowded)
 
 
+def first_equal(keys: Keys) -> Selection:
+    """For each key, the position at which it first occurs."""
+    order, first = _grouped(keys[:, 0], keys[:, 1])
+    found = np.empty(len(keys), np.intp)
+    found[order] = order[first][np.cumsum(first) - 1]
+    return found
+
+
 def repeats(keys: Keys) -> Selection:
     """The positions whose key occurred before, in order."""
     halves = np.sort(keys[:, 1])

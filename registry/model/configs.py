@@ -58,6 +58,7 @@ class Layout:
         "The files' format, where their names and first bytes do not tell."
     )
     tokens: Tokens | None = key("How to count tokens.")
+    chat: str | None = key("The field that holds a conversation. `messages` or `conversations` when left out.")
 
     @property
     def tokenizer(self) -> Pin | None:

@@ -1,6 +1,7 @@
 """Rows and tokens one after another, in this process: for validators, and for a look at a file's first rows."""
 
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 from numpy.typing import NDArray
@@ -9,6 +10,7 @@ from registry.model.configs import Layout
 from registry.model.errors import Unavailable
 from registry.model.rows import Row
 from registry.rows import shards
+from registry.rows.file_set import FileSet
 from registry.rows.formats.base import OpenFile, Wanted
 from registry.rows.formats.table import FORMATS, no_rows
 from registry.rows.pieces import opened
@@ -29,6 +31,14 @@ def read_rows(file: DataFile, layout: Layout, sha256: str | None = None) -> Iter
         for batch in FORMATS[source.format].read(source, Wanted()):
             yield from (Row(file.path, *row) for row in zip(batch.lines, batch.values, strict=True))
         _confirm(source, sha256)
+
+
+def first_rows(files: FileSet, most: int) -> list[Row]:
+    """The first rows of the first file that has any."""
+    for file in (file for file in files.files if format_of(file, files.layout) in FORMATS):
+        if rows := list(islice(read_rows(file, files.layout), most)):
+            return rows
+    return []
 
 
 def read_tokens(file: DataFile, layout: Layout, sha256: str | None = None) -> Iterator[NDArray[Any]]:

@@ -37,10 +37,8 @@ def strings_in(value: Any, into: list[str], wrappers: list[str] | None = None, l
         elif value and not value.isspace():
             into.append(value)
     elif kind is dict:
-        turn = listed and not _BODIES.isdisjoint(value)
-        for key, item in value.items():
-            if not (turn and key in _LABELS and _is_label(item)):
-                strings_in(item, into, wrappers)
+        for item in (spoken_items(value) if listed else value).values():
+            strings_in(item, into, wrappers)
     elif kind is list or kind is tuple:
         for item in value:
             strings_in(item, into, wrappers, True)
@@ -51,8 +49,15 @@ def strings_in(value: Any, into: list[str], wrappers: list[str] | None = None, l
     return into
 
 
-def _is_label(value: Any) -> bool:
-    return type(value) is str and len(value) <= _LABEL_CHARACTERS and " " not in value
+def spoken_items(item: dict[str, Any]) -> dict[str, Any]:
+    """An object in a list, without the labels that it has if it is a chat turn or a part of one."""
+    if _BODIES.isdisjoint(item):
+        return item
+    return {
+        key: value
+        for key, value in item.items()
+        if not (key in _LABELS and type(value) is str and len(value) <= _LABEL_CHARACTERS and " " not in value)
+    }
 
 
 def embedded_json(text: str) -> Any:
@@ -83,9 +88,9 @@ class RowText:
         self._counted, self._counted_and_id = Fields(counted), Fields([*counted, *filter(None, [layout.id])])
 
     def training_part(self, row: Any) -> Any:
-        """What is under `rows.text`, as a list; or else the row without its bookkeeping fields."""
+        """The fields under `rows.text`, or else the row without its bookkeeping fields."""
         if self._text:
-            return [reach(row, name) for name in self._text]
+            return {name: reach(row, name) for name in self._text}
         # As in `without_id`, an id that is prose is text.
         fields = self._counted if self._id and is_prose(reach(row, self._id)) else self._counted_and_id
         part = fields.removed_from(row)

@@ -43,7 +43,14 @@ def reading_layout(layout: Layout) -> Layout:
     """The part of a layout that decides which rows a file has, without the part that names their fields."""
     tokens = layout.tokens and Tokens(layout.tokens.dtype, layout.tokens.end)
     return evolve(
-        layout, id=None, source=(), text=(), facets=(), required=(), tokens=None if tokens == Tokens() else tokens
+        layout,
+        id=None,
+        source=(),
+        text=(),
+        facets=(),
+        required=(),
+        chat=None,
+        tokens=None if tokens == Tokens() else tokens,
     )
 
 

@@ -1,0 +1,45 @@
+"""Which rows of two corpora say the same thing."""
+
+from collections import Counter
+
+import numpy as np
+from attrs import evolve
+from numpy.typing import NDArray
+
+from registry.analysis.pairing import first_equal
+from registry.model.configs import Layout
+from registry.rows.content import has_content, values_in
+from registry.rows.file_set import FileSet
+from registry.rows.index import Keys
+from registry.rows.stream import first_rows
+from registry.rows.text import RowText
+
+SAMPLED_ROWS = 200
+
+
+def comparable_layouts(ours: FileSet, theirs: FileSet) -> list[tuple[Layout, Layout]]:
+    """The ways in which the two sides' training texts are compared: each by its own fields, and by those in common.
+
+    A column that only one side has must not make a row new. The fields in common count only if they hold the bulk of a
+    side's text, since two corpora may share nothing but a column of labels.
+    """
+    ways = [(ours.layout, theirs.layout)]
+    sizes = [_text_sizes(side) for side in (ours, theirs)]
+    common = tuple(sorted(sizes[0].keys() & sizes[1].keys()))
+    if sizes[0].keys() != sizes[1].keys() and any(one and one.most_common(1)[0][0] in common for one in sizes):
+        ways.append((evolve(ours.layout, text=common), evolve(theirs.layout, text=common)))
+    return ways
+
+
+def _text_sizes(files: FileSet) -> Counter[str]:
+    """The characters of training text in each field of the first rows."""
+    sizes: Counter[str] = Counter()
+    for part in map(RowText(files.layout).training_part, (row.value for row in first_rows(files, SAMPLED_ROWS))):
+        for name, value in part.items() if type(part) is dict else ():
+            sizes[name] += sum(map(len, values_in(value, [])))
+    return +sizes
+
+
+def found_in(keys: Keys, among: Keys) -> NDArray[np.bool_]:
+    """For each content key, whether `among` has it too. A row with no content is found nowhere."""
+    return np.asarray(has_content(keys) & (first_equal(np.concatenate([among, keys]))[len(among) :] < len(among)))

@@ -1,0 +1,60 @@
+"""Conversations in OpenAI's and ShareGPT's forms, and the prompt of a row."""
+
+from typing import Any
+
+from registry.model.configs import Layout
+from registry.model.rows import reach
+from registry.rows.text import embedded_json
+
+CHAT_FIELDS = ("messages", "conversations", "conversation")
+# Each form's names for those who speak, as OpenAI's form calls them.
+ROLES = {
+    **dict.fromkeys(["system", "developer"], "system"),
+    **dict.fromkeys(["user", "human"], "user"),
+    **dict.fromkeys(["assistant", "gpt", "model", "bot", "chatgpt", "bard", "bing", "function_call"], "assistant"),
+    **dict.fromkeys(["tool", "function", "observation", "ipython"], "tool"),
+}
+# The fields of a row that is one exchange and no list of turns, in the order in which they are read.
+QUESTION_FIELDS = ("instruction", "prompt", "question", "query", "problem")
+MATERIAL_FIELDS = ("input", "context", "passage", "text", "choices", "options")
+ANSWER_FIELDS = ("output", "completion", "response", "answer", "solution", "chosen", "rejected")
+
+
+def as_turns(value: Any) -> list[dict[str, Any]] | None:
+    """The value as a list of turns, also where it is JSON in a string. None if it is no conversation."""
+    turns = embedded_json(value) if type(value) is str else value
+    return turns if type(turns) is list and turns and all(type(turn) is dict for turn in turns) else None
+
+
+def turns_of(row: Any, layout: Layout) -> list[dict[str, Any]] | None:
+    names = (layout.chat,) if layout.chat else CHAT_FIELDS
+    return next(filter(None, (as_turns(reach(row, name)) for name in names)), None)
+
+
+def role_of(turn: dict[str, Any]) -> str | None:
+    """`system`, `user`, `assistant` or `tool`. None for any other name."""
+    name = turn.get("role") or turn.get("from")
+    return ROLES.get(name.lower()) if type(name) is str else None
+
+
+def content_of(turn: dict[str, Any]) -> Any:
+    return turn.get("value") if turn.get("content") is None else turn["content"]
+
+
+def prompt_of(row: Any, layout: Layout) -> list[Any]:
+    """What the user says before the first answer. A row that is neither a chat nor one exchange has no prompt."""
+    if type(row) is not dict:
+        return []
+    # A preference pair holds its conversation under `prompt`, or begins both of its answers with it.
+    if turns := turns_of(row, layout) or as_turns(row.get("prompt")) or as_turns(row.get("chosen")):
+        said = []
+        for turn in turns:
+            if (role := role_of(turn)) == "assistant":
+                break
+            if role == "user":
+                said.append(content_of(turn))
+        if said:
+            return said
+    if any(row.get(name) for name in QUESTION_FIELDS) and not row.keys().isdisjoint(ANSWER_FIELDS):
+        return [row[name] for name in (*QUESTION_FIELDS, *MATERIAL_FIELDS) if name in row]
+    return []

@@ -1,0 +1,78 @@
+"""A row is the same row if it says the same thing."""
+
+import json
+
+import pytest
+
+from registry.analysis.same_text import comparable_layouts, found_in
+from registry.model.configs import Layout
+from registry.rows.batch import Batch
+from registry.rows.content import PromptKeys, TextKeys
+from registry.rows.file_set import FileSet
+from registry.rows.text import RowText
+
+CHAT = [{"role": "user", "content": "Add them.\n\n1 2"}, {"role": "assistant", "content": "3"}]
+SHAREGPT = [{"from": "human", "value": "Add them.\n\n1 2"}, {"from": "gpt", "value": "3"}]
+
+
+def same(keys, one, other):
+    ours, theirs = (keys.visit(Batch([1], [row])) for row in (one, other))
+    return bool(found_in(ours, theirs)[0])
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "expected"),
+    [
+        (
+            {"id": 1, "messages": CHAT},
+            {"uuid": "b", "split": "val", "created_at": "2020-01-01 10:00", "conversations": SHAREGPT},
+            True,
+        ),
+        ({"messages": CHAT}, {"messages": json.dumps(CHAT)}, True),
+        ({"messages": CHAT}, {"completion": "3", "prompt": "Add them.\n\n1 2"}, True),
+        ({"a": "x", "b": 1}, {"b": "1", "c": None, "a": b"x"}, True),
+        ({"a": "x", "b": "y"}, {"a": "y", "b": "x"}, False),
+        ({"text": "x", "label": 1}, {"text": "x", "label": 0}, False),
+        ({"input_ids": [1, 2]}, {"input_ids": [1, 3]}, False),
+        ({"image": b"\xff\x01"}, {"image": b"\xff\x02"}, False),
+        ({"source": "Good morning", "target": "Hallo"}, {"source": "Good day", "target": "Hallo"}, False),
+        ({"id": 1, "text": " "}, {"id": 1, "text": " "}, False),
+    ],
+)
+def test_training_text(one, other, expected):
+    assert same(TextKeys(Layout()), one, other) is expected
+
+
+@pytest.mark.parametrize(
+    ("other", "expected"),
+    [
+        (
+            {"messages": [{"role": "system", "content": "Be brief."}, CHAT[0], {"role": "assistant", "content": "4"}]},
+            True,
+        ),
+        ({"messages": [{"role": "user", "content": [{"type": "text", "text": "Add them. 1 2"}]}]}, True),
+        ({"instruction": "Add them.", "input": "1 2", "output": "three"}, True),
+        ({"chosen": CHAT, "rejected": CHAT}, True),
+        ({"instruction": "Add them.", "input": "1 3", "output": "3"}, False),
+        ({"text": "Add them. 1 2"}, False),
+    ],
+)
+def test_prompts(other, expected):
+    assert same(PromptKeys(Layout()), {"conversations": SHAREGPT}, other) is expected
+
+
+def test_everything_holds_the_strings_that_the_training_text_leaves_out():
+    row = {"id": "a", "note": json.dumps({"k": "inner"}), "messages": [{**CHAT[0], "reasoning": "hidden"}]}
+    training, others = RowText(Layout(id="id", text=("messages.content",))).strings(row)
+    assert training == ["Add them.\n\n1 2"]
+    assert {"a", "inner", "hidden"} <= set(others)
+
+
+@pytest.mark.parametrize(
+    ("theirs", "common"),
+    [({"text": "a long text", "lang": "en"}, [("text",)]), ({"body": "a long text", "score": 1}, [])],
+)
+def test_a_column_of_one_side_does_not_make_a_row_new(put, workers, theirs, common):
+    rows = {"a": {"text": "a long text", "score": 1}, "b": theirs}
+    sides = [FileSet([put(f"{name}.jsonl", [row])], Layout(), workers) for name, row in rows.items()]
+    assert [ours.text for ours, _ in comparable_layouts(*sides)[1:]] == common
