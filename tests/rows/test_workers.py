@@ -67,7 +67,7 @@ def test_only_large_jobs_leave_the_process_and_progress_reaches_the_total():
 
 
 SCRIPT = """
-import os, sys, threading, time
+import os, signal, sys, threading, time
 from registry.storage.cache import Cache
 from registry.storage.workers import Workers
 
@@ -75,6 +75,7 @@ def wait(seconds):
     os.write(1, b"started\\n")
     time.sleep(seconds)
 
+signal.signal(signal.SIGINT, signal.default_int_handler)  # A shell ignores it in a background job.
 if sys.argv[1] == "threaded":
     threading.Thread(target=time.sleep, args=[60], daemon=True).start()
 print("ran", flush=True)
