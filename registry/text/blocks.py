@@ -18,26 +18,35 @@ _MEND = "Each block needs one `<!-- registry:begin ID -->` and one `<!-- registr
 
 
 @frozen
-class Block:
-    """`line` and `end` are the lines of its markers."""
+class MarkedBlock:
+    """The text between two markers, which stand on the lines `line` and `end`. `id` is `SECTION KIND=NAME`."""
 
     id: str
     body: str
     line: int
     end: int
 
+    @property
+    def section(self) -> str:
+        return self.id.partition(" ")[0]
 
-def read_blocks(text: str, file: str) -> dict[str, Block]:
+    @property
+    def owner(self) -> str:
+        """The corpus or run that the block describes, as `KIND=NAME`."""
+        return self.id.partition(" ")[2]
+
+
+def read_blocks(text: str, file: str) -> dict[str, MarkedBlock]:
     return blocks_among(text, tokens_of(text, file, inline=False), file) if "registry:" in text else {}
 
 
-def blocks_among(text: str, tokens: "list[Token]", file: str) -> dict[str, Block]:
+def blocks_among(text: str, tokens: "list[Token]", file: str) -> dict[str, MarkedBlock]:
     lines = lines_of(text)
-    blocks: dict[str, Block] = {}
+    blocks: dict[str, MarkedBlock] = {}
     inside, start = None, 0
     for line, kind, id in _markers(lines, tokens, file):
         if kind == "end" and id == inside:
-            blocks[id], inside = Block(id, _plain("".join(lines[start : line - 1])), start, line), None
+            blocks[id], inside = MarkedBlock(id, _plain("".join(lines[start : line - 1])), start, line), None
         elif inside is not None:
             raise RegistryError(f"`{id}` {kind}s inside the block `{inside}` of line {start}", file, line, _MEND)
         elif kind == "end":

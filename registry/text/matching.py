@@ -9,7 +9,7 @@ from typing import Literal
 from attrs import frozen
 
 from registry.text import cues
-from registry.text.retraction import Hit, is_denied, retractions
+from registry.text.retraction import Occurrence, is_denied, retractions
 from registry.text.sentences import Document, Sentence
 from registry.text.visible import BREAK, QUOTED
 from registry.text.wording import is_url, key, split, topics
@@ -22,7 +22,7 @@ _QUOTATION = re.compile(r"""^["“«][^"”»]*(["”»]\W*)?$|^['‘].*['’]\W
 
 @frozen
 class Match:
-    """`sentences` are the hit, or the nearest ones."""
+    """The verdict on one disclosure. `sentences` are those that hold its wording, or else the ones most like it."""
 
     status: Literal["pass", "fail", "review"]
     reason: str
@@ -33,27 +33,29 @@ def states(document: Document, wordings: Sequence[str], trusted: Collection[str]
     """`trusted` holds the other required wordings, which never count as retracting this one."""
     known = {key(sentence) for wording in (*wordings, *trusted) for _, sentence in split(wording)}
     found = [(wording, *one) for wording in wordings for one in _occurrences(document, wording)]
-    whole = [(hit, next(_veils(hit, wording), None)) for wording, hit, stands in found if stands]
+    whole = [(occurrence, next(_veils(occurrence, wording), None)) for wording, occurrence, stands in found if stands]
     if not whole:
         return Match("fail", _miss(document, bool(found)), _nearest([document], wordings, 1))
     # A card that says a thing in one place and takes it back in another has not plainly said it.
-    for _, hit, stands in found:
-        if reason := next(retractions(hit, known), None) if stands else _contradiction(hit, known):
-            return Match("review", reason, hit.sentences)
-    hit, veil = min(whole, key=lambda one: one[1] is not None)
-    return Match("review" if veil else "pass", veil or "it is stated", hit.sentences)
+    for _, occurrence, stands in found:
+        if reason := next(retractions(occurrence, known), None) if stands else _contradiction(occurrence, known):
+            return Match("review", reason, occurrence.sentences)
+    occurrence, veil = min(whole, key=lambda one: one[1] is not None)
+    return Match("review" if veil else "pass", veil or "it is stated", occurrence.sentences)
 
 
 def never(documents: Sequence[Document], claim: str) -> Match:
-    hits = [hit for document in documents for hit, stands in _occurrences(document, claim) if stands]
-    for hit in hits:
-        if "?" not in hit.trail and not is_denied(hit):
-            return Match("fail", "it stands as a whole sentence", hit.sentences)
-    reason = "it stands where it seems to be denied" if hits else "it is not there word for word"
+    occurrences = [
+        occurrence for document in documents for occurrence, stands in _occurrences(document, claim) if stands
+    ]
+    for occurrence in occurrences:
+        if "?" not in occurrence.trail and not is_denied(occurrence):
+            return Match("fail", "it stands as a whole sentence", occurrence.sentences)
+    reason = "it stands where it seems to be denied" if occurrences else "it is not there word for word"
     return Match("review", f"{reason}, and only a reader can rule it out", _nearest(documents, [claim], NEAREST))
 
 
-def _occurrences(document: Document, wording: str) -> Iterator[tuple[Hit, bool]]:
+def _occurrences(document: Document, wording: str) -> Iterator[tuple[Occurrence, bool]]:
     """Each place that holds the wording, and whether it stands whole there."""
     wanted = ". ".join(key(sentence) for _, sentence in split(wording))
     if not any(map(str.isalnum, wanted)):
@@ -67,7 +69,10 @@ def _occurrences(document: Document, wording: str) -> Iterator[tuple[Hit, bool]]
         if set(urls) <= targets.union(stream[start:end].split()):
             label = _label(document.sentences[first], before)
             ends = not any(map(str.isalnum, after)) and after.strip(". )")[:1] not in (",", ";", ":", "-")
-            yield Hit(document, first, last, before if label is None else label, after), ends and label is not None
+            yield (
+                Occurrence(document, first, last, before if label is None else label, after),
+                ends and label is not None,
+            )
 
 
 def _spans(stream: str, wanted: str, urls: list[str], document: Document) -> Iterator[tuple[int, int]]:
@@ -93,29 +98,31 @@ def _label(sentence: Sentence, before: str) -> str | None:
     return next((" ".join(label.split()) for label in labels if key(label) == before), None)
 
 
-def _veils(hit: Hit, wording: str) -> Iterator[str]:
+def _veils(occurrence: Occurrence, wording: str) -> Iterator[str]:
     """Why an occurrence is not a plain statement, though it takes nothing back."""
-    first = hit.sentences[0]
-    yield from sorted(first.veils.union(*(one.veils - {QUOTED} for one in hit.sentences)))
-    if _QUOTATION.match(first.text.removeprefix(hit.label).strip()) and not re.match("[\"'“‘«]", wording.lstrip()):
+    first = occurrence.sentences[0]
+    yield from sorted(first.veils.union(*(one.veils - {QUOTED} for one in occurrence.sentences)))
+    if _QUOTATION.match(first.text.removeprefix(occurrence.label).strip()) and not re.match(
+        "[\"'“‘«]", wording.lstrip()
+    ):
         yield QUOTED
-    if "?" in hit.trail or hit.trail.count(".") > 1:
+    if "?" in occurrence.trail or occurrence.trail.count(".") > 1:
         yield "it is asked, or trails off"
-    if len(hit.label.split()) > _LABEL_WORDS:
-        yield f"it is introduced by “{hit.label}”"
+    if len(occurrence.label.split()) > _LABEL_WORDS:
+        yield f"it is introduced by “{occurrence.label}”"
     if first.passage.text.startswith("[^"):
         yield "it is in a footnote, which is shown only if something refers to it"
-    for target, text in (link for one in hit.sentences for link in one.links):
+    for target, text in (link for one in occurrence.sentences for link in one.links):
         if is_url(text) and key(text) != key(target):
             yield f"the link {text} leads to {target}"
 
 
-def _contradiction(hit: Hit, known: Collection[str]) -> str | None:
+def _contradiction(occurrence: Occurrence, known: Collection[str]) -> str | None:
     """For a wording inside a longer sentence, as in `It is not true that ...`."""
-    rest = f"{hit.label} {hit.trail}"
-    doubtful = cues.invalidity(rest) or cues.denial(rest) or cues.undoing(hit.label)
-    mine = all(key(one.text) in known or one.place.block for one in hit.sentences)
-    return f"line {hit.sentences[0].line} repeats it and may retract it" if doubtful and not mine else None
+    rest = f"{occurrence.label} {occurrence.trail}"
+    doubtful = cues.invalidity(rest) or cues.denial(rest) or cues.undoing(occurrence.label)
+    mine = all(key(one.text) in known or one.place.block for one in occurrence.sentences)
+    return f"line {occurrence.sentences[0].line} repeats it and may retract it" if doubtful and not mine else None
 
 
 def _miss(document: Document, embedded: bool) -> str:

@@ -19,8 +19,8 @@ _EXCERPT = 80
 
 
 @frozen
-class Hit:
-    """A wording that fills the sentences `first` to `last`, but for a label before it and signs after it."""
+class Occurrence:
+    """A wording found in the sentences `first` to `last`, with the `label` before it and the `trail` after it."""
 
     document: Document
     first: int
@@ -33,58 +33,58 @@ class Hit:
         return self.document.sentences[self.first : self.last + 1]
 
 
-def retractions(hit: Hit, trusted: Set[str]) -> Iterator[str]:
-    """Reasons to doubt that the hit is asserted. `trusted` holds the keys of sentences that give none."""
-    for what, text in frames(hit):
-        if key(text) not in trusted and (cue := _casts_doubt(hit, what, _unnamed(text, hit.document))):
+def retractions(occurrence: Occurrence, trusted: Set[str]) -> Iterator[str]:
+    """Reasons to doubt that the occurrence is asserted. `trusted` holds the keys of sentences that give none."""
+    for what, text in frames(occurrence):
+        if key(text) not in trusted and (cue := _casts_doubt(occurrence, what, _unnamed(text, occurrence.document))):
             yield f"its {what} “{clipped(text, _EXCERPT)}” may retract it (“{cue}”)"
-    for neighbour, doubtful in (*_neighbours(hit), *_distant(hit)):
+    for neighbour, doubtful in (*_neighbours(occurrence), *_distant(occurrence)):
         if doubtful and key(neighbour.text) not in trusted:
             yield f"line {neighbour.line}, “{clipped(neighbour.text, _EXCERPT)}”, may retract it"
 
 
-def is_denied(hit: Hit) -> bool:
-    """Whether the hit is set out as something that is not so. A bare negation nearby is not enough."""
-    after = hit.document.sentences[hit.last + 1 : hit.last + 2]
+def is_denied(occurrence: Occurrence) -> bool:
+    """Whether the occurrence is set out as something that is not so. A bare negation nearby is not enough."""
+    after = occurrence.document.sentences[occurrence.last + 1 : occurrence.last + 2]
     answered = any(cues.invalidity(one.text) and (cues.pointer(one.text) or _words(one.text) < 3) for one in after)
-    return answered or any(cues.denial(text) for _, text in frames(hit))
+    return answered or any(cues.denial(text) for _, text in frames(occurrence))
 
 
-def frames(hit: Hit) -> Iterator[tuple[str, str]]:
-    yield from (("label", text) for text in (hit.label, hit.trail) if text)
-    for place in dict.fromkeys(sentence.place for sentence in hit.sentences):
+def frames(occurrence: Occurrence) -> Iterator[tuple[str, str]]:
+    yield from (("label", text) for text in (occurrence.label, occurrence.trail) if text)
+    for place in dict.fromkeys(sentence.place for sentence in occurrence.sentences):
         yield from (("heading", text) for text in place.headings)
         yield from (("lead-in", text) for text in place.lead_ins)
         yield from (("table header", text) for text in place.header)
         yield from (("neighbouring cell", text) for text in place.cells)
 
 
-def _casts_doubt(hit: Hit, what: str, text: str) -> str | None:
-    if what == "heading" and hit.sentences[0].place.block and text == _title(hit.document):
+def _casts_doubt(occurrence: Occurrence, what: str, text: str) -> str | None:
+    if what == "heading" and occurrence.sentences[0].place.block and text == _title(occurrence.document):
         return cues.disowning(text)
     if what == "neighbouring cell" and _words(text) > 2 * _SHORT:
-        return _answers(text, hit, near=True)
+        return _answers(text, occurrence, near=True)
     if what == "lead-in" and text.endswith(".") and _words(text) > _SHORT and not cues.pointer(text):
         return cues.falsity(text) or cues.reported(text) or cues.denial(text)
     # A question is a common heading, and its answer stands under it.
     return cues.framing(text.rstrip("?") if what in ("heading", "lead-in") and not cues.pointer(text) else text)
 
 
-def _neighbours(hit: Hit) -> Iterator[tuple[Sentence, object]]:
-    sentences, first, last = hit.document.sentences, hit.sentences[0], hit.sentences[-1]
-    for one in sentences[max(hit.first - _REACH, 0) : hit.first]:
+def _neighbours(occurrence: Occurrence) -> Iterator[tuple[Sentence, object]]:
+    sentences, first, last = occurrence.document.sentences, occurrence.sentences[0], occurrence.sentences[-1]
+    for one in sentences[max(occurrence.first - _REACH, 0) : occurrence.first]:
         if _beside(one, first):
             yield one, _introduces(one.text, near=one.passage is first.passage)
-    following = sentences[hit.last + 1 : hit.last + 1 + _REACH]
+    following = sentences[occurrence.last + 1 : occurrence.last + 1 + _REACH]
     for distance, one in enumerate(following):
         if _beside(one, last):
-            yield one, _answers(one.text, hit, near=one.passage is last.passage, first=distance == 0)
+            yield one, _answers(one.text, occurrence, near=one.passage is last.passage, first=distance == 0)
         elif one.passage.level and not one.place.block:
             yield one, cues.retraction(one.text)
     # What follows a list or a table may speak of all of it.
     for group in last.passage.groups:
-        for one in _index(hit.document).openings.get(group.end, ()):
-            yield one, _beside(one, last) and _answers(one.text, hit, near=False)
+        for one in _index(occurrence.document).openings.get(group.end, ()):
+            yield one, _beside(one, last) and _answers(one.text, occurrence, near=False)
 
 
 def _beside(other: Sentence, own: Sentence) -> bool:
@@ -105,7 +105,7 @@ def _leans(text: str) -> bool:
     return (_words(text) <= _SHORT and not text.endswith("?")) or bool(cues.reference(text))
 
 
-def _answers(text: str, hit: Hit, near: bool, first: bool = True) -> str | None:
+def _answers(text: str, occurrence: Occurrence, near: bool, first: bool = True) -> str | None:
     """`near` is within the paragraph, where a sentence needs no pointer to be about the one before it."""
     if (
         cue := cues.retraction(text)
@@ -115,21 +115,21 @@ def _answers(text: str, hit: Hit, near: bool, first: bool = True) -> str | None:
     ):
         return cue
     own = topics(text)
-    shared = len(own & _topics(hit))
+    shared = len(own & _topics(occurrence))
     about_it = cues.pointer(text) or _words(text) < _SHORT or (shared >= 2 and 2 * shared >= len(own))
     return (cues.undoing(text) or (cues.turn(text) if cues.pointer(text) else None)) if about_it else None
 
 
-def _distant(hit: Hit) -> Iterator[tuple[Sentence, object]]:
+def _distant(occurrence: Occurrence) -> Iterator[tuple[Sentence, object]]:
     """Further off: a sentence that voids others, or that says the same with the opposite sign."""
-    index, negated = _index(hit.document), any(cues.negation(one.text) for one in hit.sentences)
-    dismissing = index.dismissing.get(hit.sentences[0].place.section, ())
-    for one in (*index.voiding, *dismissing, *_opposites(hit.document, _topics(hit), negated)):
-        yield one, one not in hit.sentences
+    index, negated = _index(occurrence.document), any(cues.negation(one.text) for one in occurrence.sentences)
+    dismissing = index.dismissing.get(occurrence.sentences[0].place.section, ())
+    for one in (*index.voiding, *dismissing, *_opposites(occurrence.document, _topics(occurrence), negated)):
+        yield one, one not in occurrence.sentences
 
 
-def _topics(hit: Hit) -> frozenset[str]:
-    return frozenset().union(*(topics(one.text) for one in hit.sentences))
+def _topics(occurrence: Occurrence) -> frozenset[str]:
+    return frozenset().union(*(topics(one.text) for one in occurrence.sentences))
 
 
 @lru_cache(maxsize=16)
@@ -140,7 +140,7 @@ def _opposites(document: Document, own: frozenset[str], negated: bool) -> list[S
 
 
 class _Index:
-    """What every hit in a document needs, found once."""
+    """What every occurrence in a document needs, found once."""
 
     def __init__(self, document: Document) -> None:
         self.prose = [(one, topics(one.text)) for one in document.sentences if not one.place.block]
@@ -167,7 +167,7 @@ def _unnamed(text: str, document: Document) -> str:
 
 
 def _title(document: Document) -> str | None:
-    return next((_unnamed(one.title, document) for one in document.sections[:1] if one.level == 1), None)
+    return next((_unnamed(one.title, document) for one in document.headings[:1] if one.level == 1), None)
 
 
 def _words(text: str) -> int:

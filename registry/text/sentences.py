@@ -17,9 +17,10 @@ _MOST_CELLS = 64
 
 
 @frozen
-class Place:
+class Surroundings:
     """What a reader takes in before, or beside, a passage."""
 
+    # How many headings come before it.
     section: int
     headings: tuple[str, ...]
     lead_ins: tuple[str, ...]
@@ -32,7 +33,11 @@ class Place:
 
 @frozen
 class Sentence:
-    """`raw` keeps the line breaks. A link is its target and its text."""
+    """A visible sentence, a heading or a table cell.
+
+    `raw` is `text` with its line breaks. A link is its target and its text. `veils` are the reasons why a reader may
+    not take it for a plain statement, such as that it is quoted.
+    """
 
     text: str
     file: str
@@ -40,12 +45,12 @@ class Sentence:
     raw: str = field(repr=False)
     links: tuple[tuple[str, str], ...] = field(repr=False)
     veils: frozenset[str] = field(repr=False)
-    place: Place = field(repr=False, eq=False)
+    place: Surroundings = field(repr=False, eq=False)
     passage: Passage = field(repr=False, eq=False)
 
 
 @frozen
-class Section:
+class Heading:
     title: str
     level: int
     line: int
@@ -53,11 +58,11 @@ class Section:
 
 @frozen(eq=False, slots=False)
 class Document:
-    """`unclosed` is the tag and line of an element that hides everything after it."""
+    """What a reader sees of one file. `unclosed` is the tag and line of an element that hides everything after it."""
 
     file: str
     sentences: tuple[Sentence, ...]
-    sections: tuple[Section, ...]
+    headings: tuple[Heading, ...]
     passages: tuple[Passage, ...]
     unclosed: tuple[str, int] | None
 
@@ -79,18 +84,18 @@ def parse(text: str, file: str) -> Document:
     marked = {line: block.id for block in blocks for line in range(block.line, block.end)}
     placed = zip(passages, _places(passages, marked), strict=True)
     sentences = tuple(sentence for passage, place in placed for sentence in _sentences(passage, place, file))
-    return Document(file, sentences, tuple(_sections(passages)), tuple(passages), unclosed)
+    return Document(file, sentences, tuple(_headings(passages)), tuple(passages), unclosed)
 
 
 def _flat(text: str) -> str:
     return " ".join(text.split())
 
 
-def _sections(passages: list[Passage]) -> Iterator[Section]:
-    return (Section(_flat(one.text), one.level, one.line) for one in passages if one.level)
+def _headings(passages: list[Passage]) -> Iterator[Heading]:
+    return (Heading(_flat(one.text), one.level, one.line) for one in passages if one.level)
 
 
-def _places(passages: list[Passage], marked: dict[int, str]) -> Iterator[Place]:
+def _places(passages: list[Passage], marked: dict[int, str]) -> Iterator[Surroundings]:
     texts = {passage: _flat(passage.text) for passage in passages}
     section = 0
     headings: dict[int, tuple[str, ...]] = {}
@@ -108,7 +113,7 @@ def _places(passages: list[Passage], marked: dict[int, str]) -> Iterator[Place]:
         cells = tuple(texts[one] for one in (passage.row or [])[:_MOST_CELLS] if one is not passage)
         header = tuple(texts[one] for one in (table.rows[0] if table else [])[:_MOST_CELLS] if one is not passage)
         above = tuple(title for titles in headings.values() for title in titles)
-        yield Place(section, above, tuple(lead_ins), cells, header, marked.get(passage.line))
+        yield Surroundings(section, above, tuple(lead_ins), cells, header, marked.get(passage.line))
         if level:
             headings[level] = (*headings.get(level, ()), texts[passage])
         elif not (passage.groups or passage.before_code) and _stands_as_heading(passage, texts[passage]):
@@ -135,7 +140,7 @@ def _lead_ins(passages: list[Passage], index: int) -> Iterator[Passage]:
             yield before
 
 
-def _sentences(passage: Passage, place: Place, file: str) -> Iterator[Sentence]:
+def _sentences(passage: Passage, place: Surroundings, file: str) -> Iterator[Sentence]:
     line, position, straight, curly = passage.line, 0, 0, 0
     offsets = [offset for offset, _, _ in passage.links]
     for start, raw in split(passage.text):

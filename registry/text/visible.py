@@ -84,7 +84,7 @@ class Passage:
 
 def passages_of(tokens: "list[Token]") -> tuple[list[Passage], tuple[str, int] | None]:
     """Also gives the tag and line of the first hiding element that is never closed."""
-    reader = _Reader()
+    reader = _VisibleTextParser()
     # Never closed: like a browser, it then shows nothing of an unfinished tag or comment.
     reader.feed("".join(_aligned(tokens)) + "<hr>")
     for passage in reader.passages if reader.hiding_sheet else ():
@@ -132,7 +132,7 @@ def _veil(tag: str, attributes: dict[str, str]) -> str | None:
     return FOLDED if tag == "details" and "open" not in attributes else QUOTED if tag == "q" else None
 
 
-class _Reader(HTMLParser):
+class _VisibleTextParser(HTMLParser):
     """An element lasts until its own end tag. Where a browser would end it sooner, this errs towards hidden."""
 
     DEEPEST = 32
