@@ -41,7 +41,7 @@ def _disclosed(subject: Subject, documents: list[Document]) -> Iterator[Finding]
         if id not in subject.disclosures and not disclosure.state and not disclosure.never:
             message = f"`accept` is given for {id}, and no such disclosure is in force"
             yield Finding("fail", message, id, mend=did_you_mean(id, subject.disclosures)).at(at("disclosures", id))
-    trusted = [wording for one in subject.disclosures.values() for wording in one.wordings]
+    trusted = frozenset(wording for one in subject.disclosures.values() for wording in one.wordings)
     for id, one in subject.disclosures.items():
         if one.never:
             everywhere = count(sum(len(document.sentences) for document in documents), "sentence")

@@ -4,6 +4,8 @@ import heapq
 import re
 from bisect import bisect_right
 from collections.abc import Collection, Iterator, Sequence
+from functools import lru_cache
+from itertools import chain, islice
 from typing import Literal
 
 from attrs import frozen
@@ -15,6 +17,8 @@ from registry.text.visible import BREAK, QUOTED
 from registry.text.wording import is_url, key, split, topics
 
 NEAREST = 5
+# How many sentences are weighed, in each document, to find those nearest to a wording.
+_CANDIDATES = 100
 _LABEL_WORDS = 5
 _LABEL_END = re.compile(rf"[:\]){BREAK}]|[—–]|\s-+\s")
 _QUOTATION = re.compile(r"""^["“«][^"”»]*(["”»]\W*)?$|^['‘].*['’]\W*$""")
@@ -31,7 +35,8 @@ class Match:
 
 def states(document: Document, wordings: Sequence[str], trusted: Collection[str] = ()) -> Match:
     """`trusted` holds the other required wordings, which never count as retracting this one."""
-    known = {key(sentence) for wording in (*wordings, *trusted) for _, sentence in split(wording)}
+    required = frozenset(trusted)
+    known = _sentence_keys(required if required.issuperset(wordings) else required.union(wordings))
     found = [(wording, *one) for wording in wordings for one in _occurrences(document, wording)]
     whole = [(occurrence, next(_veils(occurrence, wording), None)) for wording, occurrence, stands in found if stands]
     if not whole:
@@ -55,6 +60,11 @@ def never(documents: Sequence[Document], claim: str) -> Match:
     return Match("review", f"{reason}, and only a reader can rule it out", _nearest(documents, [claim], NEAREST))
 
 
+@lru_cache(maxsize=4)
+def _sentence_keys(wordings: frozenset[str]) -> frozenset[str]:
+    return frozenset(key(sentence) for wording in wordings for _, sentence in split(wording))
+
+
 def _occurrences(document: Document, wording: str) -> Iterator[tuple[Occurrence, bool]]:
     """Each place that holds the wording, and whether it stands whole there."""
     wanted = ". ".join(key(sentence) for _, sentence in split(wording))
@@ -62,7 +72,7 @@ def _occurrences(document: Document, wording: str) -> Iterator[tuple[Occurrence,
         return
     stream, starts = document.stream
     urls = [token for token in wanted.split() if is_url(token)]
-    for start, end in _spans(stream, wanted, urls, document):
+    for start, end in _spans(document, wanted, urls):
         first, last = bisect_right(starts, start) - 1, bisect_right(starts, end - 1) - 1
         before, after = stream[starts[first] : start], stream[end : starts[last + 1] - 2]
         targets = {key(target).strip() for one in document.sentences[first : last + 1] for target, _ in one.links}
@@ -75,19 +85,32 @@ def _occurrences(document: Document, wording: str) -> Iterator[tuple[Occurrence,
             )
 
 
-def _spans(stream: str, wanted: str, urls: list[str], document: Document) -> Iterator[tuple[int, int]]:
+def _spans(document: Document, wanted: str, urls: list[str]) -> Iterator[tuple[int, int]]:
     """A URL may be the target of a link instead: that link's text stands for it, or its brackets are left out."""
     pattern = re.escape(wanted)
-    links = [link for one in document.sentences for link in one.links] if urls else []
     for url in dict.fromkeys(urls):
-        texts = [key(text) for target, text in links if key(target) == f"{url} " and not cues.undoing(text)]
+        texts = [key(text) for text in document.link_texts.get(f"{url} ", ()) if not cues.undoing(text)]
         either = f"(?:{'|'.join(map(re.escape, dict.fromkeys([f'{url} ', *texts])))})"
         opening, closing = re.escape("( "), re.escape(") ")
         pattern = pattern.replace(re.escape(f"{url} "), either)
         pattern = pattern.replace(opening + either + closing, f"(?:{opening}{either}{closing})?")
-    for found in re.finditer(pattern, stream):
-        if found[0] and stream[found.start() - 1] == " ":
-            yield found.span()
+    stream, search = document.stream[0], re.compile(pattern).finditer
+    found = (one for start, end in _stretches(document, wanted) for one in search(stream, start, end))
+    return (one.span() for one in found if one[0] and stream[one.start() - 1] == " ")
+
+
+def _stretches(document: Document, wanted: str) -> list[tuple[int, int]]:
+    """The parts of the document's stream that could hold the wording: those around its rarest word."""
+    stream, starts = document.stream
+    rarest = document.rarest_first(topic for topic in topics(wanted) if not is_url(topic))
+    if not rarest:
+        return [(0, len(stream))]
+    reach = 1 + wanted.count(". ")
+    found: list[tuple[int, int]] = []
+    for index in rarest[0]:
+        start, end = starts[max(index - reach, 0)], starts[min(index + reach + 1, len(starts) - 1)]
+        found.append((found.pop()[0] if found and start <= found[-1][1] else start, end))
+    return found
 
 
 def _label(sentence: Sentence, before: str) -> str | None:
@@ -133,10 +156,18 @@ def _miss(document: Document, embedded: bool) -> str:
 
 
 def _nearest(documents: Sequence[Document], wordings: Sequence[str], most: int) -> tuple[Sentence, ...]:
+    """Prose, the author's before a marked block's. A heading or a cell counts only if it has most of the words."""
     wanted = [topics(wording) for wording in wordings]
 
     def likeness(sentence: Sentence) -> float:
         own = topics(sentence.text)
         return max((len(own & one) ** 2 / (len(own) * len(one)) for one in wanted if own and one), default=0)
 
-    return tuple(heapq.nlargest(most, (one for document in documents for one in document.sentences), key=likeness))
+    def candidates(document: Document) -> Iterator[Sentence]:
+        sharing = islice(chain.from_iterable(document.rarest_first(frozenset().union(*wanted))), _CANDIDATES)
+        alike = (document.sentences[index] for index in sorted(set(sharing)))
+        yield from (one for one in alike if one.is_prose or likeness(one) >= 0.5)
+        yield from islice((one for one in document.sentences[:_CANDIDATES] if one.is_prose), most)
+
+    found = dict.fromkeys(one for document in documents for one in candidates(document))
+    return tuple(heapq.nlargest(most, found, key=lambda one: (likeness(one), not one.place.block)))

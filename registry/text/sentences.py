@@ -1,7 +1,7 @@
 """A Markdown document as visible sentences, each with the text that frames it."""
 
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import accumulate
 
@@ -11,9 +11,10 @@ from registry.model.errors import RegistryError
 from registry.text.blocks import blocks_among
 from registry.text.source import tokens_of
 from registry.text.visible import QUOTED, Passage, passages_of
-from registry.text.wording import key, split
+from registry.text.wording import key, split, topics
 
 _MOST_CELLS = 64
+_LEAST_WORDS_IN_A_CELL = 4
 
 
 @frozen
@@ -48,6 +49,13 @@ class Sentence:
     place: Surroundings = field(repr=False, eq=False)
     passage: Passage = field(repr=False, eq=False)
 
+    @property
+    def is_prose(self) -> bool:
+        """Whether it reads as a sentence, unlike a heading, a bare number or most table cells."""
+        if self.passage.level or not any(map(str.isalpha, self.text)):
+            return False
+        return not self.passage.row or (not self.place.block and len(self.text.split()) >= _LEAST_WORDS_IN_A_CELL)
+
 
 @frozen
 class Heading:
@@ -71,6 +79,27 @@ class Document:
         """Every sentence's key with a stop after it, and where each begins, with the end as the last."""
         keys = [f"{key(sentence.text)}. " for sentence in self.sentences]
         return "".join(keys), [0, *accumulate(map(len, keys))]
+
+    @cached_property
+    def by_topic(self) -> dict[str, list[int]]:
+        """The indexes of the sentences that hold each word stem, so that no search need read them all."""
+        found: dict[str, list[int]] = {}
+        for index, sentence in enumerate(self.sentences):
+            for topic in topics(sentence.text):
+                found.setdefault(topic, []).append(index)
+        return found
+
+    @cached_property
+    def link_texts(self) -> dict[str, list[str]]:
+        """The texts of the links to each target, by the target's key."""
+        found: dict[str, list[str]] = {}
+        for target, text in (link for sentence in self.sentences for link in sentence.links):
+            found.setdefault(key(target), []).append(text)
+        return found
+
+    def rarest_first(self, stems: Iterable[str]) -> list[list[int]]:
+        """For each word stem, the indexes of the sentences that hold it."""
+        return sorted((self.by_topic.get(stem, []) for stem in sorted(stems)), key=len)
 
 
 def parse(text: str, file: str) -> Document:
