@@ -48,7 +48,8 @@ _RETRACTS = _any(
     _NOT + _gap(2) + _any("true the_case any_?more stand_(?:by|behind)"),
 )
 _WRONG = _any(
-    r"(?<!=_)false(?!_(?:-_)?(?:positive|negative|alarm)) wrong incorrect~ inaccura~ mistakes? mistaken erroneous in_error",
+    r"(?<!=_)false(?!_(?:-_)?(?:positive|negative|alarm))",
+    "wrong incorrect~ inaccura~ mistakes? mistaken erroneous in_error",
     "an_error misleading misstat~ misinform~ outdated out_(?:-_)?of_(?:-_)?date obsolete stale superseded deprecated",
     "invalid~ void no_longer expired lapsed cancell?ed waived overrid~ overruled fabricat~ fake made_up placeholder~",
     "typo unfounded baseless disputed inapplicable moot",

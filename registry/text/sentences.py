@@ -44,6 +44,8 @@ class Sentence:
     file: str
     line: int
     raw: str = field(repr=False)
+    # Where it begins in its passage's text.
+    offset: int = field(repr=False)
     links: tuple[tuple[str, str], ...] = field(repr=False)
     veils: frozenset[str] = field(repr=False)
     place: Surroundings = field(repr=False, eq=False)
@@ -179,4 +181,4 @@ def _sentences(passage: Passage, place: Surroundings, file: str) -> Iterator[Sen
         curly += sum(map(passed.count, "“«")) - sum(map(passed.count, "”»"))
         inside = passage.links[bisect_right(offsets, start - 1) : bisect_right(offsets, start + len(raw) - 1)]
         veils = frozenset(passage.veils | ({QUOTED} if straight % 2 or curly > 0 else set()))
-        yield Sentence(_flat(raw), file, line, raw, tuple(link[1:] for link in inside), veils, place, passage)
+        yield Sentence(_flat(raw), file, line, raw, start, tuple(link[1:] for link in inside), veils, place, passage)
