@@ -78,11 +78,15 @@ def test_a_card_that_kept_an_older_versions_blocks_fails_until_it_is_refreshed(l
 
 def test_a_release_keeps_its_own_text_when_the_card_goes_on(line):
     line.api.release("v1")
+    released = line.read(CARD)
     line.ready("v2")
     line.api.release("v2")
     line.commit()
     assert (line.blocking("v1", records_only=True), line.api.verify().ok) == ({}, True)
     assert line.blocking("v1")["figures:blocks"] == "fail"
+    line.write(CARD, released + line.read(CARD).partition("# v2\n")[2])
+    line.commit()
+    assert line.blocking("v1", records_only=True) == {}
     line.config("corpus", "v1", disclosures={"new": "This was added later."})
     assert line.blocking("v1", records_only=True, only="disclosures") == {"disclosures:new": "fail"}
 

@@ -9,8 +9,8 @@ NUMBER = (
     r"(?<![\w.#$€£/])(?<!\w[-,])"
     r"(?P<number>\d{1,3}(?P<separator>[,_.'’\u00a0\u2009\u202f ])\d{3}(?:(?P=separator)\d{3}){0,5}|\d{1,19})"
     r"(?P<decimals>[.,]\d{1,2}|\.\d{3})?"
-    r"(?:(?P<scale>(?-i:[kKmMBT]|bn)|\s?(?-i:[kKM]|[BT](?= tokens))|[\s-]?(?:thousand|million|billion|trillion))"
-    r"|\s?(?P<bytes>[kmgt]i?b))?"
+    r"(?:(?P<scale>(?-i:[kKmMBT]|bn)|\s?(?-i:[kKM]|[BT](?= tokens))|[\s-]?(?a:thousand|million|billion|trillion))"
+    r"|\s?(?P<bytes>(?a:[kmgt]i?b)))?"
     r"(?P<plus>\+)?(?![\w%]|[-–.,/]\d)"
 )
 HEDGE = (
@@ -46,7 +46,7 @@ def without_hedge(before: str) -> str:
 
 def quantity(found: re.Match[str], before: str) -> Quantity:
     """Reads a match of `NUMBER`. A rounded number may have been rounded down, or to the nearest."""
-    scale = (found["scale"] or found["bytes"] or "").strip(" \n\u00a0-").lower()
+    scale = (found["scale"] or found["bytes"] or "").replace("-", "").strip().lower()
     whole, decimals = re.sub(r"\D", "", found["number"]), (found["decimals"] or "")[1:]
     if scale and found["separator"] == "." and not decimals:
         whole, decimals = whole[:-3], whole[-3:]

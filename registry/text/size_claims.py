@@ -24,11 +24,11 @@ _A_CORPUS_OF = (
 )
 _IS_ALL = (
     r"consists of|comprises|totals|amounts to|comes to|(?:is|are) (?:made up|composed|comprised) of|has grown to"
-    rf"|is {_A_CORPUS_OF}|is(?: an?)?|(?:brings|takes) the total to"
+    rf"|(?:is |(?<=, )){_A_CORPUS_OF}|is(?: an?)?|(?:brings|takes) the total to"
 )
-_HAS = r"has|holds|contains|includes|provides|offers|features|spans|covers|ships|comes with|with|of|containing"
+_HAS = r"has|holds|contains|includes|provides|offers|features|ships|comes with|with|of|containing"
 _VERB = (
-    r"(?:,[^,]*,| \([^()]*\))?(?: (?:now|currently|still|therefore|thus|only))?"
+    r"(?:,[^,]*,|,| \([^()]*\))?(?: (?:now|currently|still|therefore|thus|only))?"
     rf" (?:(?P<all>{_IS_ALL})|{_HAS})(?P<total> a total of| in total)? $"
 )
 _TRAINED = r"(?:(?:was|is|has been) )?(?:trained|fine-?tuned) (?:it )?(?:on|for|with)(?: a total of)? $"
@@ -60,7 +60,7 @@ _ENDS = _words(r"\s*(?:$|[.,;:!()—–|]|-+ |(?:and|across|split|divided|spread
 _PLAIN_ADJECTIVES = _words(r"(?:(?:total|unique|high-quality|curated|cleaned|deduplicated|labell?ed),? )*")
 _JOINED = _words(r"(?:\s+[\w-]+){0,3}?(?:,|,? and|,? or|,? total+ing|,? with a total of|\s+\(|\s+/)\s*")
 _PROPORTION = _words(r"ratio|percent|%|share|proportion|weight|score|accuracy|loss")
-_OPENING_HEADING = _words("summary|description|overview|about|intro")
+_OPENING_HEADING = _words("summary|description|overview|about|intro|^size|glance")
 
 
 @frozen
@@ -86,9 +86,9 @@ class SizeClaims:
             self._splits |= dict.fromkeys(spellings, own)
         self._splits |= {name.lower(): name for name in splits}
         names = "|".join(map(re.escape, sorted(self._splits, key=len, reverse=True)))
-        split = rf"(?P<split>{names})(?: (?:split|set|data|partition|portion|file))?"
+        split = rf"(?P<split>(?a:{names}))(?: (?:split|set|data|partition|portion|file))?"
         either = f"(?:{topic.itself}|{topic.probably_itself})"
-        self._itself_has = _words(rf"{_CLAUSE_START}{topic.itself}{_VERB}")
+        self._itself_has = _words(rf"(?:{_CLAUSE_START}|\bwe (?:present|introduce|release) ){topic.itself}{_VERB}")
         self._the_data_has = _words(rf"{_CLAUSE_START}{topic.probably_itself}{_VERB}")
         self._it_has = _words(rf"(?:{_CLAUSE_START}it|{either} [^,;:]* and){_VERB}")
         self._trained_on = _words(rf"(?:{_CLAUSE_START}(?:{either}|we|it) |^\W*){_TRAINED}")
@@ -201,16 +201,16 @@ class SizeClaims:
         if total or presents["total"]:
             ends = _ENDS.match(mention.rest[total.end() if total else 0 :])
             return _qualified(mention, scope, "all") if ends and not _SOME.search(before) else None
-        if presents["words"]:
-            counts_a_kind = presents["words"].lower() == "there are " and not _PLAIN_ADJECTIVES.fullmatch(
-                mention.adjectives
-            )
-            return _qualified(mention, scope, "some" if counts_a_kind else "likely")
-        # A number with no words before it is the size only in a card's first line, and else one of several parts.
+        plain = _ENDS.match(mention.rest) and _PLAIN_ADJECTIVES.fullmatch(mention.adjectives)
+        if words := presents["words"]:
+            return _qualified(mention, scope, "some" if words.lower() == "there are " and not plain else "likely")
+        # A number with no words before it is the size in a card's first line or as a bare item, and else a part's.
+        if not _opens(mention) or before.strip() or sentence.offset:
+            return None
         listed = any(group.tag != "blockquote" for group in sentence.passage.groups)
-        first = _opens(mention) and not (before.strip() or listed or mention.previous or sentence.offset)
         has_no_verb = _ENDS.match(mention.rest) or re.match(" (?:of|for|in|on|about) ", mention.rest)
-        return _qualified(mention, scope, "likely") if first and has_no_verb else None
+        is_size = not mention.rest.strip(" .") and plain if listed or mention.previous else has_no_verb
+        return _qualified(mention, scope, "likely") if is_size else None
 
     def _of_a_split(self, mention: Mention, of_itself: bool) -> SizeClaim | None:
         """As in `The test set has 12 rows`, `(test: 12)`, `12 test rows` and `12 rows for testing`."""
@@ -261,7 +261,7 @@ def _continues(last: Mention, mention: Mention) -> bool:
 
 
 def _opens(mention: Mention) -> bool:
-    """Whether it stands in the card's opening or its summary."""
+    """Whether it stands in the card's opening, its summary or a section on its size."""
     place = mention.sentence.place
     return place.section <= 1 or any(map(_OPENING_HEADING.search, place.headings[-1:]))
 

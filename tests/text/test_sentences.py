@@ -62,3 +62,7 @@ def test_limits(text):
 def test_a_paragraph_of_many_links_is_read(link):
     (sentence,) = parse(",\n".join(map(link.format, range(2500))), "card.md").sentences
     assert len(sentence.links) == 2500
+
+
+def test_a_table_that_ends_in_an_unfinished_tag_is_read():
+    assert [one.text for one in parse("<table><tr><td>One<td>Two<td", "card.md").sentences] == ["One", "Two"]

@@ -43,7 +43,8 @@ class GatheredDocuments:
         if not (self.evidence.records_only and paths and set(paths) == set(self._released_texts)):
             return False
         described = self.described(subject, self.evidence.text(paths[0]) or "", paths[0])
-        return bool(described.outdated) and not described.itself
+        ancestors = self.context.graph.ancestors(subject.ref)
+        return any(not described.itself or one.ref not in ancestors for one in described.outdated)
 
     def released_findings(self, check: str) -> list[Finding] | None:
         release = self.context.ledger.release(self.evidence.ref)
