@@ -91,11 +91,13 @@ def test_a_release_keeps_its_own_text_when_the_card_goes_on(line):
     assert line.blocking("v1", records_only=True, only="disclosures") == {"disclosures:new": "fail"}
 
 
-def test_numbered_versions_are_one_line_whatever_their_parents(ws):
-    for name in ("sft-v1", "sft-v2"):
-        ws.corpus(name, rows(range(3), version=name), publish=SHARED)
+def test_a_numbered_version_follows_a_released_one_or_its_sibling(ws):
+    for name, parent in (("sft-v1", None), ("sft-v2", None), ("sft-v3", "sft-v2"), ("sft-v4", "sft-v2")):
+        ws.corpus(name, rows(range(3), version=name), publish=SHARED, **({"parent": parent} if parent else {}))
         ws.ready(name)
-    assert (owners(ws), served(ws)) == ({"corpus=sft-v2"}, {"default": ["data/sft-v2.jsonl"]})
+        assert (owners(ws), served(ws)) == ({f"corpus={name}"}, {"default": [f"data/{name}.jsonl"]})
+        if name == "sft-v1":
+            ws.api.release(name)
 
 
 def test_a_card_that_was_copied_from_another_corpus_becomes_this_ones(ws):

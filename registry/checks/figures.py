@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from attrs import evolve
 
 from registry.checks import front_matter
-from registry.checks.evidence import Described, Evidence
+from registry.checks.evidence import CardSubjects, Evidence
 from registry.model.findings import Finding
 from registry.model.subject import Subject
 from registry.model.words import count, some
@@ -49,7 +49,7 @@ def _as_released(findings: Iterable[Finding], evidence: Evidence) -> Iterable[Fi
     return dict.fromkeys(one for group in settled for one in group)
 
 
-def _owners(subject: Subject, path: str, text: str, described: Described) -> Iterator[Finding]:
+def _owners(subject: Subject, path: str, text: str, described: CardSubjects) -> Iterator[Finding]:
     """The card's blocks describe this version, and no other of its line."""
     owners, mend = sorted({block.owner for block in read_blocks(text, path).values()}), f"registry card {subject.ref}"
     if owners and not described.itself:
@@ -76,7 +76,7 @@ def _blocks(subject: Subject, path: str, text: str, evidence: Evidence) -> Itera
             yield Finding("fail", message, f"block:{id}", None, mend, tuple(details)).at((path, block.line))
 
 
-def _prose(subject: Subject, path: str, described: Described, evidence: Evidence) -> Iterator[Finding]:
+def _prose(subject: Subject, path: str, described: CardSubjects, evidence: Evidence) -> Iterator[Finding]:
     others = dict(evidence.documents.figures())
     own = others.pop(str(subject.ref))
     sharing = [others[str(one.ref)] for one in described.sharing]

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from registry.checks.evidence import Described, Evidence
+from registry.checks.evidence import CardSubjects, Evidence
 from registry.model.findings import Finding, FindingStatus
 from registry.model.licenses.judge import canonical, hub_label
 from registry.model.subject import Subject
@@ -14,7 +14,7 @@ from registry.text.hub_configs import DEFAULT_CONFIG, Files, HubConfig, listed
 
 
 def license_and_size(
-    subject: Subject, front: FrontMatter, described: Described, evidence: Evidence
+    subject: Subject, front: FrontMatter, described: CardSubjects, evidence: Evidence
 ) -> Iterator[Finding]:
     def stated(key: str) -> list[str]:
         return [str(one) for one in listed(front.values.get(key)) if one is not None]
@@ -34,7 +34,7 @@ def license_and_size(
 
 
 def files_and_splits(
-    subject: Subject, front: FrontMatter, described: Described, evidence: Evidence
+    subject: Subject, front: FrontMatter, described: CardSubjects, evidence: Evidence
 ) -> Iterator[Finding]:
     """Whether `datasets` would load this corpus from `configs`, and find the counts that `dataset_info` gives."""
     own = evidence.documents.files(subject)
@@ -55,7 +55,12 @@ def files_and_splits(
 
 
 def _config_faults(
-    subject: Subject, configs: Sequence[HubConfig], own: Files, shared: Files, described: Described, evidence: Evidence
+    subject: Subject,
+    configs: Sequence[HubConfig],
+    own: Files,
+    shared: Files,
+    described: CardSubjects,
+    evidence: Evidence,
 ) -> Iterator[tuple[bool, str]]:
     """Each with whether it is certain. A path that no record knows may be a file that is uploaded by hand."""
     is_right = any(one.loads(own) for one in configs)
@@ -99,7 +104,7 @@ def _miscounts(
 
 
 def _examples(info: Mapping[str, Any]) -> dict[str, int]:
-    splits = [one for one in listed(info.get("splits")) if isinstance(one, dict)]
+    splits = [one for one in listed(info.get("splits")) if isinstance(one, dict) and isinstance(one.get("name"), str)]
     written = {str(one.get("name")): str(one.get("num_examples")).replace(",", "") for one in splits}
     return {split: int(number) for split, number in written.items() if number.isdecimal()}
 

@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 from attrs import frozen
 
-from registry.checks.evidence import Described
+from registry.checks.evidence import CardSubjects
 from registry.context.command import Context
 from registry.context.evidence.gathered import Gathered
 from registry.forms import sections
@@ -103,7 +103,9 @@ def _taken_over(
     return text
 
 
-def _with_configs(text: str, path: str, subject: Subject, described: Described, evidence: Gathered, asked: bool) -> str:
+def _with_configs(
+    text: str, path: str, subject: Subject, described: CardSubjects, evidence: Gathered, asked: bool
+) -> str:
     """Unless `asked`, `configs` changes only where the splits would be lost, or another version's files be loaded."""
     files, front = evidence.documents.files, read_front_matter(text, path)
     own, values = files(subject), front.values if front else {}

@@ -11,7 +11,7 @@ from typing import Literal
 from attrs import frozen
 
 from registry.text import cues
-from registry.text.retraction import Occurrence, is_denied, retractions
+from registry.text.retraction import FoundWording, is_denied, retractions
 from registry.text.sentences import Document, Sentence
 from registry.text.visible import BREAK, QUOTED
 from registry.text.wording import is_url, key, split, topics
@@ -65,7 +65,7 @@ def _sentence_keys(wordings: frozenset[str]) -> frozenset[str]:
     return frozenset(key(sentence) for wording in wordings for _, sentence in split(wording))
 
 
-def _occurrences(document: Document, wording: str) -> Iterator[tuple[Occurrence, bool]]:
+def _occurrences(document: Document, wording: str) -> Iterator[tuple[FoundWording, bool]]:
     """Each place that holds the wording, and whether it stands whole there."""
     wanted = ". ".join(key(sentence) for _, sentence in split(wording))
     if not any(map(str.isalnum, wanted)):
@@ -80,7 +80,7 @@ def _occurrences(document: Document, wording: str) -> Iterator[tuple[Occurrence,
             label = _label(document.sentences[first], before)
             ends = not any(map(str.isalnum, after)) and after.strip(". )")[:1] not in (",", ";", ":", "-")
             yield (
-                Occurrence(document, first, last, before if label is None else label, after),
+                FoundWording(document, first, last, before if label is None else label, after),
                 ends and label is not None,
             )
 
@@ -121,7 +121,7 @@ def _label(sentence: Sentence, before: str) -> str | None:
     return next((" ".join(label.split()) for label in labels if key(label) == before), None)
 
 
-def _veils(occurrence: Occurrence, wording: str) -> Iterator[str]:
+def _veils(occurrence: FoundWording, wording: str) -> Iterator[str]:
     """Why an occurrence is not a plain statement, though it takes nothing back."""
     first = occurrence.sentences[0]
     yield from sorted(first.veils.union(*(one.veils - {QUOTED} for one in occurrence.sentences)))
@@ -140,7 +140,7 @@ def _veils(occurrence: Occurrence, wording: str) -> Iterator[str]:
             yield f"the link {text} leads to {target}"
 
 
-def _contradiction(occurrence: Occurrence, known: Collection[str]) -> str | None:
+def _contradiction(occurrence: FoundWording, known: Collection[str]) -> str | None:
     """For a wording inside a longer sentence, as in `It is not true that ...`."""
     rest = f"{occurrence.label} {occurrence.trail}"
     doubtful = cues.invalidity(rest) or cues.denial(rest) or cues.undoing(occurrence.label)

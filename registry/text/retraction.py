@@ -21,7 +21,7 @@ _EXCERPT = 80
 
 
 @frozen
-class Occurrence:
+class FoundWording:
     """A wording found in the sentences `first` to `last`, with the `label` before it and the `trail` after it."""
 
     document: Document
@@ -35,7 +35,7 @@ class Occurrence:
         return self.document.sentences[self.first : self.last + 1]
 
 
-def retractions(occurrence: Occurrence, trusted: Set[str]) -> Iterator[str]:
+def retractions(occurrence: FoundWording, trusted: Set[str]) -> Iterator[str]:
     """Reasons to doubt that the occurrence is asserted. `trusted` holds the keys of sentences that give none."""
     for what, text in frames(occurrence):
         if key(text) not in trusted and (
@@ -47,14 +47,14 @@ def retractions(occurrence: Occurrence, trusted: Set[str]) -> Iterator[str]:
             yield f"line {neighbour.line}, “{clipped(neighbour.text, _EXCERPT)}”, may retract it"
 
 
-def is_denied(occurrence: Occurrence) -> bool:
+def is_denied(occurrence: FoundWording) -> bool:
     """Whether the occurrence is set out as something that is not so. A bare negation nearby is not enough."""
     after = occurrence.document.sentences[occurrence.last + 1 : occurrence.last + 2]
     answered = any(cues.invalidity(one.text) and (cues.pointer(one.text) or _word_count(one.text) < 3) for one in after)
     return answered or any(cues.denial(text) for _, text in frames(occurrence))
 
 
-def frames(occurrence: Occurrence) -> Iterator[tuple[str, str]]:
+def frames(occurrence: FoundWording) -> Iterator[tuple[str, str]]:
     """Each text under which a reader meets the occurrence, such as a heading, with what kind of text it is."""
     yield from (("label", text) for text in (occurrence.label, occurrence.trail) if text)
     for place in dict.fromkeys(sentence.place for sentence in occurrence.sentences):
@@ -64,7 +64,7 @@ def frames(occurrence: Occurrence) -> Iterator[tuple[str, str]]:
         yield from (("neighbouring cell", text) for text in place.cells)
 
 
-def _casts_doubt(occurrence: Occurrence, what: str, text: str) -> str | None:
+def _casts_doubt(occurrence: FoundWording, what: str, text: str) -> str | None:
     if what == "heading" and occurrence.sentences[0].place.block and text == _title(occurrence.document):
         return cues.disowning(text)
     if what == "neighbouring cell" and _word_count(text) > 2 * _SHORT:
@@ -76,7 +76,7 @@ def _casts_doubt(occurrence: Occurrence, what: str, text: str) -> str | None:
     return cues.framing(text.rstrip("?") if asks else text)
 
 
-def _neighbours(occurrence: Occurrence) -> Iterator[tuple[Sentence, object]]:
+def _neighbours(occurrence: FoundWording) -> Iterator[tuple[Sentence, object]]:
     """Each nearby sentence, with a true value if it may take the occurrence back."""
     sentences, first, last = occurrence.document.sentences, occurrence.sentences[0], occurrence.sentences[-1]
     for one in sentences[max(occurrence.first - _REACH, 0) : occurrence.first]:
@@ -116,7 +116,7 @@ def _leans_on_neighbour(text: str) -> bool:
     return (_word_count(text) <= _SHORT and not text.endswith("?")) or bool(cues.reference(text))
 
 
-def _doubt_after(text: str, occurrence: Occurrence, near: bool, first: bool = True) -> str | None:
+def _doubt_after(text: str, occurrence: FoundWording, near: bool, first: bool = True) -> str | None:
     """The words with which a later sentence takes the occurrence back.
 
     `near` is within the paragraph, where a sentence needs no pointer to be about the one before it.
@@ -134,7 +134,7 @@ def _doubt_after(text: str, occurrence: Occurrence, near: bool, first: bool = Tr
     return (cues.undoing(text) or (cues.turn(text) if cues.pointer(text) else None)) if about_it else None
 
 
-def _distant(occurrence: Occurrence) -> Iterator[tuple[Sentence, object]]:
+def _distant(occurrence: FoundWording) -> Iterator[tuple[Sentence, object]]:
     """Further off: a sentence that voids others, or that says the same with the opposite sign."""
     index = _document_cues(occurrence.document)
     dismissing = index.dismissing.get(occurrence.sentences[0].place.section, ())
@@ -143,7 +143,7 @@ def _distant(occurrence: Occurrence) -> Iterator[tuple[Sentence, object]]:
         yield one, one not in occurrence.sentences
 
 
-def _topics(occurrence: Occurrence) -> frozenset[str]:
+def _topics(occurrence: FoundWording) -> frozenset[str]:
     return frozenset().union(*(topics(one.text) for one in occurrence.sentences))
 
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from attrs import evolve
 
-from registry.checks.evidence import Described
+from registry.checks.evidence import CardSubjects
 from registry.context.command import RELEASABLE
 from registry.model.entity import Ref
 from registry.model.errors import RegistryError
@@ -61,7 +61,7 @@ class GatheredDocuments:
 
         return parse(self.text(path) or "", path)
 
-    def described(self, subject: Subject, text: str, path: str) -> Described:
+    def described(self, subject: Subject, text: str, path: str) -> CardSubjects:
         """One card describes one version of a line, unless its `configs` name both. Other subjects may share it."""
         from registry.text.blocks import read_blocks
         from registry.text.front_matter import read_front_matter
@@ -77,19 +77,24 @@ class GatheredDocuments:
         def is_outdated(other: Subject) -> bool:
             if all(any(config.is_named_after(one.name) for config in configs) for one in (subject, other)):
                 return False
-            copied = not itself and path not in other.releasable.publish.documents
-            return copied or self._are_of_one_line(subject.ref, other.ref)
+            ancestors = self.context.graph.ancestors
+            if subject.ref in ancestors(other.ref) or other.ref in ancestors(subject.ref):
+                return True
+            # Once both have blocks in the card, they share it on purpose.
+            copied = path not in other.releasable.publish.documents
+            return not itself and (copied or self._is_next_in_number(subject, other))
 
         outdated = {one.ref: is_outdated(one) for one in others}
-        return Described(
+        return CardSubjects(
             itself, [one for one in others if not outdated[one.ref]], [one for one in others if outdated[one.ref]]
         )
 
-    def _are_of_one_line(self, one: Ref, other: Ref) -> bool:
-        """Either descends from the other, or their names differ only in a version number, as `v1` and `v2` do."""
+    def _is_next_in_number(self, subject: Subject, other: Subject) -> bool:
+        """As `v3` is to `v2` when both were made from `v1`, or when `v2` has been released."""
         ancestors = self.context.graph.ancestors
-        numbered = _VERSION_NUMBER.sub("\0", one.name) == _VERSION_NUMBER.sub("\0", other.name)
-        return numbered or one in ancestors(other) or other in ancestors(one)
+        numbered = _VERSION_NUMBER.sub("\0", subject.name) == _VERSION_NUMBER.sub("\0", other.name)
+        related = not set(ancestors(subject.ref)).isdisjoint(ancestors(other.ref))
+        return numbered and (related or other.status in ("released", "withdrawn"))
 
     def files(self, subject: Subject) -> tuple[FileMeasure, ...]:
         return self.context.ledger.recorded_files(subject.ref)
