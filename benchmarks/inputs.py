@@ -128,6 +128,22 @@ def blobs(folder, files, size, tokens):
     return {"sha256": hashlib.sha256("".join(f"{one}\n" for one in hashes.values()).encode()).hexdigest()}
 
 
+def one_row_files(folder, files):
+    """`old`, and its child `new`, in which one row in a hundred is edited."""
+    piece = slicer(8)
+    for number in range(files):
+        text = line(chat(number, piece(60), piece(200)))
+        put(folder / f"old/{number // 1000:03}/{number:06}.jsonl", text)
+        edited = text if number % 100 else text.replace('"}]}', ' And more."}]}')
+        put(folder / f"new/{number // 1000:03}/{number:06}.jsonl", edited)
+    workspace(folder)
+    put(folder / ".gitignore", "old/\nnew/\n")
+    publish = {"license": "CC-BY-4.0", "documents": "README.md"}
+    config(folder, "corpus", "old", files="old", rows=CHAT, sources=SOURCES, publish=publish)
+    config(folder, "corpus", "new", files="new", parent="old")
+    return {"counts": {"kept": files - len(range(0, files, 100)), "edited": len(range(0, files, 100))}}
+
+
 def benchmark(folder, texts, language):
     piece = slicer(5, language)
     items = [piece(400) for _ in range(texts)]

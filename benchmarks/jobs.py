@@ -96,7 +96,7 @@ def files(lab):
     folder, known = lab.made(inputs.blobs, number, 4096, False)
     # Both exit 0 only if the files have the hashes that the maker took.
     ours, bagit = verified(lab, folder, known, lab.peer("bagit.py", "--validate", "--quiet", "--processes", 2, "."))
-    yield Row(f"`verify`, {number:,} files of 4 KB", ours, "bagit", bagit, [faster(3)])
+    yield Row(f"`verify`, {number:,} files of 4 KB", ours, "bagit", bagit, [faster(4)])
     yield Row("`stamp`, the same files", *lab.race(stamping(lab, folder, "blobs")))
 
 
@@ -159,16 +159,16 @@ def diff(lab):
     for child, order in (("new", "in order"), ("shuffled", "shuffled")):
         stamped, plain, duckdb = diffed(lab, rows, 1000, child)
         yield Row(
-            f"`diff`, {rows:,} rows of 1 KB, {order}, stamped", stamped, "DuckDB", duckdb, [faster(3), memory(1000)]
+            f"`diff`, {rows:,} rows of 1 KB, {order}, stamped", stamped, "DuckDB", duckdb, [faster(4), memory(1000)]
         )
-        yield Row("the same, plain files, no cache", plain, "DuckDB", duckdb, [faster(1), memory(1000)])
+        yield Row("the same, plain files, no cache", plain, "DuckDB", duckdb, [faster(1.2), memory(1000)])
 
 
 def rows(lab):
     number = lab.scaled(1e7, 100)
     stamped, plain, duckdb = diffed(lab, number, 150, "shuffled")
     yield Row(f"`diff`, {number:,} rows of 150 bytes, shuffled, stamped", stamped, "DuckDB", duckdb, [memory(2000)])
-    yield Row("the same, plain files, no cache", plain, "DuckDB", duckdb, [memory(2000)])
+    yield Row("the same, plain files, no cache", plain, "DuckDB", duckdb, [faster(0.8), memory(1500)])
 
 
 def small(lab):
@@ -196,6 +196,43 @@ def check(lab):
     yield Row("`check`, 14 MB with a 50 KB card, warm", ours, goals=[seconds(1)])
 
 
+def tiny(lab):
+    number = lab.scaled(100_000, 2)
+    folder, known = lab.made(inputs.one_row_files, number)
+    commit(lab, folder)
+    (stamped,) = lab.race(stamping(lab, folder, "old"))
+    fresh(lab, folder, "old", "new")
+    lab.run(Command(lab.registry("card", "old"), folder))
+    commit(lab, folder)
+    verbs = (["verify", "old"], ["diff", "old", "new", "--json"], ["check", "old"])
+    verifying, diffing, checking = lab.race(*(Command(lab.registry(*words), folder) for words in verbs))
+    agree("the counts", ours=counts(diffing), made=known["counts"])
+    yield Row(f"`stamp`, {number:,} files of one row", stamped, "our `verify`", verifying, [slower(4)])
+    yield Row("`diff`, the same files", diffing, "our `verify`", verifying, [slower(4)])
+    yield Row("`check`, the same files", checking, "our `verify`", verifying, [slower(4)])
+
+
+def release(lab):
+    folder, known = lab.made(inputs.haystack, lab.scaled(2e6, 100), lab.scaled(14_000, 10), "english")
+    inputs.put(folder / ".gitignore", "rows.jsonl\n")
+    inputs.config(folder, "policy", "default", benchmarks="items")
+    publish = {"license": "CC-BY-4.0", "documents": "README.md"}
+    inputs.config(
+        folder, "corpus", "rows", files="rows.jsonl", rows=inputs.CHAT, sources=inputs.SOURCES, publish=publish
+    )
+    commit(lab, folder)
+    fresh(lab, folder, "rows")
+    scan = Command(lab.registry("scan", "rows", "--accept", "They were planted.", "--json"), folder, lab.forget)
+    lab.run(scan)
+    lab.run(Command(lab.registry("card", "rows"), folder))
+    commit(lab, folder)
+    released, scanned = lab.race(Command(lab.registry("release", "rows"), folder), scan)
+    agree("the rows with a hit", ours=scanned.json["benchmarks"]["items"]["hit_rows"], made=len(known["lines"]))
+    yield Row(
+        f"`release`, one file of {2 * lab.scale:g} GB, with a benchmark", released, "our `scan`", scanned, [slower(1.2)]
+    )
+
+
 def scanning(lab, language, *options):
     folder, known = lab.made(inputs.haystack, lab.scaled(100_000, 100), lab.scaled(14_000, 10), language)
     fresh(lab, folder, "rows")
@@ -220,4 +257,7 @@ def scan(lab):
         yield Row(f"the same, in {language} letters", result, "ours in Latin letters", english, [slower(3)])
 
 
-JOBS = {job.__name__: job for job in (resolve, history, verify, files, stamp, shards, diff, small, rows, check, scan)}
+JOBS = {
+    job.__name__: job
+    for job in (resolve, history, verify, files, stamp, shards, diff, small, rows, tiny, check, scan, release)
+}
