@@ -25,11 +25,13 @@ def type_name(cls: type) -> str:
     return cls.__name__.lower()
 
 
-def encode(subject: str, record: Any) -> tuple[str, bytes]:
+def encode(subject: str, record: Any, *, indented: bool = True) -> tuple[str, bytes]:
     """A record's seal, and its file's bytes. Line ends and indentation do not change the seal."""
     values = {**plain(record), "format": FORMAT, "type": type_name(type(record)), "subject": subject}
     seal = digest(values)
-    return seal, (json.dumps(values | {"seal": seal}, sort_keys=True, indent=2) + "\n").encode()
+    # Before Python 3.14, indenting is many times slower. A long list makes do with a line for each value.
+    spacing: dict[str, Any] = {"indent": 2} if indented else {"separators": (",\n", ": ")}
+    return seal, (json.dumps(values | {"seal": seal}, sort_keys=True, **spacing) + "\n").encode()
 
 
 def damaged(reason: str, file: str, line: int = 1) -> Damaged:

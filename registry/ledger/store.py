@@ -120,7 +120,7 @@ class Writer(Ledger):
 
     def put_apart(self, record: Any) -> str:
         """Stores a long list under its own seal, and returns that."""
-        seal, content = encode("", record)
+        seal, content = encode("", record, indented=False)
         write_atomic(inside(self.root, _apart_path(seal)), content)
         return seal
 

@@ -1,10 +1,11 @@
 """Some files that are read as one list of rows, and all that one command has learned of them."""
 
+import json
 from bisect import bisect_right
 from collections.abc import Sequence
 from copy import copy
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, groupby
 from typing import Any
 
 import numpy as np
@@ -38,6 +39,12 @@ class Unit:
     content: str | None = None
     shapes: list[FileShape] | None = None
     parts: dict[str, Any] = Factory(dict)
+
+    @cached_property
+    def names(self) -> str:
+        """All that the files' names contribute to how they are read."""
+        hints = groupby(name_hint(file.path) for file in self.files)
+        return ascii([(tuple(hint), len(list(alike))) for hint, alike in hints])
 
     @property
     def positions(self) -> int:
@@ -78,8 +85,7 @@ class FileSet:
 
     def key_of(self, unit: Unit, facts: Sequence[object]) -> str:
         """A cache key from one fact about each of the unit's files, and from all else that decides their rows."""
-        hints = [tuple(name_hint(file.path)) for file in unit.files]
-        return xxh3_128_hexdigest(ascii([plain(reading_layout(self.layout)), hints, facts]).encode())
+        return xxh3_128_hexdigest(json.dumps([plain(reading_layout(self.layout)), unit.names, facts]).encode())
 
     def confirm(self, file: DataFile, found: str, expected: str) -> None:
         """Raises unless a file that has just been read has the sha256 that it is known by."""

@@ -97,8 +97,8 @@ def _due(request: Request, unit: Unit) -> UnitReading | None:
 
 
 def _place_key(files: FileSet, unit: Unit) -> str:
-    """The key of a note of what files of these sizes last held in these places. It only decides the order of work."""
-    return "place " + files.key_of(unit, [[file.location for file in unit.files], unit.sizes])
+    """The key of a note of what files of these sizes last held in this place. It only decides the order of work."""
+    return "place " + files.key_of(unit, [unit.files[0].location, unit.sizes])
 
 
 def _identify(files: FileSet, unit: Unit, hashes: Sequence[tuple[str, int]]) -> None:

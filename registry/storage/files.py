@@ -24,6 +24,10 @@ class DataFile:
     split: str = ""
     listed_size: int | None = field(default=None, eq=False, repr=False)
 
+    def __reduce__(self) -> tuple[object, ...]:
+        """Several times faster than attrs' own way, which shows when very many files go to workers."""
+        return DataFile, (self.path, self.location, self.split, self.listed_size)
+
 
 @frozen
 class Listing:
@@ -54,7 +58,7 @@ def _expand(entry: str, root: str, names: Mapping[str, str]) -> list[tuple[str, 
     """Each path with its location, or with None if it is not there; and a URL's size. `names` are the listed URLs'."""
     if remote.is_url(entry):
         name = names.get(entry) or remote.public_name(entry)
-        urls = sorted(remote.expand(entry, name).items(), key=_bytewise)
+        urls = sorted(remote.expand(entry, name).items(), key=lambda found: os.fsencode(found[0]))
         named = [(name if url == entry else remote.public_name(url), url, size) for url, size in urls]
         return list(named) or [(name, None, None)]
     name = _relative(entry, root)
@@ -67,13 +71,10 @@ def _expand(entry: str, root: str, names: Mapping[str, str]) -> list[tuple[str, 
         else:
             found[match] = os.path.exists(location)
     prefix = os.path.join(root, "")
-    paths = sorted(((path.replace(os.sep, "/"), there) for path, there in found.items()), key=_bytewise)
-    paths = paths or [(name.replace(os.sep, "/"), False)]
-    return [(path, prefix + path if there else None, None) for path, there in paths]
-
-
-def _bytewise(found: tuple[str, object]) -> bytes:
-    return os.fsencode(found[0])
+    found = {path.replace(os.sep, "/"): there for path, there in (found or {name: False}).items()}
+    # ASCII sorts as its bytes do, and much faster.
+    paths = sorted(found, key=None if "".join(found).isascii() else os.fsencode)
+    return [(path, prefix + path if found[path] else None, None) for path in paths]
 
 
 def _relative(entry: str, root: str) -> str:
@@ -99,9 +100,9 @@ def _walk(folder: str, prefix: str, above: tuple[str, ...]) -> Iterator[tuple[st
     except OSError as error:
         raise RegistryError(f"cannot be listed: {error.strerror}", prefix or ".") from error
     for entry in entries:
-        if entry.is_symlink() and not os.path.exists(entry.path):
-            yield prefix + entry.name, False
+        if entry.is_file():
+            yield prefix + entry.name, True
         elif entry.is_dir():
             yield from _walk(entry.path, prefix + entry.name + os.sep, (*above, real))
         else:
-            yield prefix + entry.name, True
+            yield prefix + entry.name, os.path.exists(entry.path)

@@ -7,7 +7,7 @@ from itertools import chain
 from registry.model.limits import MIB
 from registry.model.records.measures import FileMeasure
 from registry.storage.files import DataFile
-from registry.storage.reader import BLOCK, BlockReader, Checksums, retried, size_of
+from registry.storage.reader import BLOCK, SMALL, BlockReader, Checksums, read_small, retried, size_of
 from registry.storage.remote import is_url
 from registry.storage.workers import FILE_WEIGHT, Workers
 
@@ -40,7 +40,15 @@ def hash_file(file: DataFile, checksums: Checksums | None = None) -> tuple[str, 
 
 
 def _hash_group(names: list[tuple[str, str]]) -> list[tuple[str, int]]:
-    return [retried(hash_file, DataFile(*name)) for name in names]
+    """Where files are small, opening a reader for each would take most of the time."""
+    hashes = []
+    for path, location in names:
+        content = read_small(location) if len(names) > GROUP_BYTES // SMALL else None
+        if content is None:
+            hashes.append(retried(hash_file, DataFile(path, location)))
+        else:
+            hashes.append((hashlib.sha256(content).hexdigest(), len(content)))
+    return hashes
 
 
 def hash_files(files: Sequence[DataFile], workers: Workers) -> tuple[FileMeasure, ...]:

@@ -17,6 +17,7 @@ from registry.storage.files import DataFile
 from registry.storage.progress import advance
 
 BLOCK = MIB // 2
+SMALL = 32 * 1024
 ATTEMPTS = 3
 LFS_POINTER = b"version https://git-lfs.github.com/spec/"
 # Opening a pipe would otherwise wait for a writer.
@@ -56,6 +57,20 @@ def size_of(file: DataFile) -> int:
         return os.stat(file.location).st_size
     except OSError as error:
         raise _unreadable(file, error) from error
+
+
+def read_small(location: str) -> bytes | None:
+    """A small local file's bytes, from a single read. None for anything else, and for whatever needs explaining."""
+    try:
+        handle = os.open(location, _READING)
+        try:
+            content, status = os.read(handle, SMALL), os.fstat(handle)
+        finally:
+            os.close(handle)
+    except OSError:
+        return None
+    whole = len(content) == status.st_size < SMALL and stat.S_ISREG(status.st_mode)
+    return content if whole and not content.startswith(LFS_POINTER) else None
 
 
 class LocalFile:

@@ -4,7 +4,7 @@ import gc
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar
 
 from registry.model.errors import RegistryError
@@ -43,9 +43,11 @@ class Workers(ExitStack):
     @cached_property
     def jobs(self) -> int:
         """By default, the CPUs that affinity and a container's quota allow."""
+        if self._jobs:
+            return self._jobs
         from loky import cpu_count
 
-        return self._jobs or int(cpu_count())
+        return int(cpu_count())
 
     def venue(self, weight: float, *, threads: bool = False) -> Venue:
         """Where work of this weight is done soonest. `threads` says that it releases the GIL."""
@@ -97,9 +99,14 @@ class Workers(ExitStack):
 
 
 def _run(work: Callable[[Task], Result], task: Task) -> Result:
-    # Once glibc has freed a buffer this large, it reuses one block's memory for the next instead of unmapping it.
-    bytes(16 * MIB)
+    _keep_freed_memory()
     return work(task)
+
+
+@cache
+def _keep_freed_memory() -> None:
+    """Once glibc has freed a buffer this large, it reuses one block's memory for the next instead of unmapping it."""
+    bytes(16 * MIB)
 
 
 class Pool(Generic[Task, Result]):

@@ -35,8 +35,8 @@ class GatheredFiles:
     def now(self, subject: Subject) -> Reading:
         data = self.data()
         hashed, missing = data.hashed(subject), data.listing(subject).missing
-        stamped = subject.manifest is None or same_bytes(self.stamped(subject), hashed)
-        if not (self.count and subject.kind == "corpus" and hashed and stamped) or missing:
+        countable = self.count and subject.kind == "corpus" and hashed and not missing
+        if not countable or (subject.manifest and not same_bytes(self.stamped(subject), hashed)):
             return Reading(hashed, missing)
         data.rows_now(subject, hashed)
         measured = data.measure(subject)

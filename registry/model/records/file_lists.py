@@ -15,6 +15,7 @@ from registry.model.records.url_names import WEB, is_url, recorded_names
 from registry.model.words import figure
 
 _placed = attrgetter("path", "sha256", "split")
+_content = attrgetter("sha256", "split")
 
 
 class Contradiction(NamedTuple):
@@ -51,10 +52,6 @@ def differences(old: Sequence[FileMeasure], new: Sequence[FileMeasure]) -> list[
 def same_bytes(old: Sequence[FileMeasure], new: Sequence[FileMeasure]) -> bool:
     """Under any names: where the data lies is no part of its identity."""
     return list(map(_content, old)) == list(map(_content, new))
-
-
-def _content(file: FileMeasure) -> tuple[str, str]:
-    return file.sha256, file.split
 
 
 def contradictions(
