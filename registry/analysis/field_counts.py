@@ -58,7 +58,7 @@ class FieldCounts:
                 raise no_such_field(name, self.names, path)
 
 
-def no_such_field(name: str, fields: Sequence[str], path: str) -> RegistryError:
+def no_such_field(name: str, fields: Sequence[str], path: str | None) -> RegistryError:
     hint = f"The rows' fields are: {some(fields, 40) or 'none'}. {did_you_mean(name, fields) or ''}"
     return RegistryError(f"no row has the field {name!r}", path, hint=hint.strip())
 

@@ -24,6 +24,10 @@ class RowSources(NamedTuple):
     names: list[tuple[str, ...]]
     codes: NDArray[np.uint32]
 
+    def having(self, flags: Sequence[bool]) -> NDArray[np.bool_]:
+        """From a flag for each entry of `names`, one for each row."""
+        return np.array(flags, bool)[self.codes]
+
     def totals(self, amounts: NDArray[Any] | None = None) -> dict[str, int]:
         """By source: the rows, or the sum of an amount that each row has."""
         if len(self.names) == 1:

@@ -8,10 +8,11 @@ from numpy.typing import NDArray
 
 from registry.analysis.pairing import first_equal
 from registry.model.configs import Layout
-from registry.rows.content import has_content, values_in
+from registry.rows.content import PromptKeys, TextKeys, has_content, values_in
 from registry.rows.file_set import FileSet
 from registry.rows.index import Keys
 from registry.rows.stream import first_rows
+from registry.rows.sweep import Request, result, sweep
 from registry.rows.text import RowText
 
 SAMPLED_ROWS = 200
@@ -29,6 +30,29 @@ def comparable_layouts(ours: FileSet, theirs: FileSet) -> list[tuple[Layout, Lay
     if sizes[0].keys() != sizes[1].keys() and any(one and one.most_common(1)[0][0] in common for one in sizes):
         ways.append((evolve(ours.layout, text=common), evolve(theirs.layout, text=common)))
     return ways
+
+
+def text_fields(files: FileSet, layout: Layout) -> list[str]:
+    """The fields that hold the training text under this layout, as far as the first rows show."""
+    return sorted(layout.text or _text_sizes(files))
+
+
+def found_by_text(ours: FileSet, theirs: FileSet, among: NDArray[np.bool_] | None = None) -> NDArray[np.bool_]:
+    """For each of our rows, whether one of theirs, or one that `among` picks, has its training text."""
+    ways = [(TextKeys(one), TextKeys(other)) for one, other in comparable_layouts(ours, theirs)]
+    sweep(Request(ours, [one for one, _ in ways]), Request(theirs, [other for _, other in ways]))
+    picked = slice(None) if among is None else among
+    found = [found_in(result(ours, one), result(theirs, other)[picked]) for one, other in ways]
+    return np.asarray(np.any(found, axis=0))
+
+
+def found_by_prompt(ours: FileSet, theirs: FileSet) -> NDArray[np.bool_]:
+    return found_in(*(result(side, PromptKeys(side.layout)) for side in (ours, theirs)))
+
+
+def text_consumers(ours: FileSet, theirs: FileSet) -> list[TextKeys]:
+    """What `found_by_text` needs of our side, whichever side is asked about."""
+    return [TextKeys(layout) for layout, _ in comparable_layouts(ours, theirs)]
 
 
 def _text_sizes(files: FileSet) -> Counter[str]:

@@ -4,10 +4,12 @@ from collections.abc import Iterator
 from functools import partial
 
 from registry.checks.evidence import Evidence, attempt
+from registry.model.canonical import plain
 from registry.model.configs import Claim
 from registry.model.findings import Finding
 from registry.model.records.manifest import Link
 from registry.model.records.measures import COUNTS
+from registry.model.selector_words import claim_in_words
 from registry.model.subject import Subject, recorded_change
 from registry.model.words import change_in_words, count, figure, short, some
 
@@ -95,8 +97,8 @@ def _change(subject: Subject, parent: Subject, evidence: Evidence) -> Iterator[F
 
 def _claim(subject: Subject, claim: Claim, id: str, evidence: Evidence) -> Iterator[Finding]:
     seen = evidence.relations.claim(subject, claim)
-    where = "".join(f" where {field} is {value}" for field, value in claim.where.items())
-    message = f"{claim.relation} {claim.other}{where}: {seen.fact.detail}"
+    compared = f", by {seen.fact.compared}" if seen.fact.compared else ""
+    message = f"{claim_in_words(plain(claim))}: {seen.fact.detail}{compared}"
     examined = f"{count(seen.fact.examined, 'byte' if claim.starts_with else 'row')}, {seen.how}"
     yield Finding("pass" if seen.fact.holds else "fail", message, id, examined, "Mend the rows, or correct the claim.")
 

@@ -12,7 +12,6 @@ import msgspec
 from attrs import evolve
 from xxhash import xxh3_128_hexdigest
 
-from registry.model.canonical import plain
 from registry.model.configs import KINDS, Settings
 from registry.model.entity import Entity, Ref
 from registry.model.errors import RegistryError, did_you_mean
@@ -91,7 +90,8 @@ class Catalog:
 
         entity = build(self.snapshot, ref, file, cls, overrides)
         entity = evolve(entity, inputs={path: self._hash(path) for path in entity.inputs})
-        self.cache.put(key, json.dumps([plain(entity.config), entity.composed, entity.places, entity.inputs]).encode())
+        parts = [msgspec.to_builtins(entity.config), entity.composed, entity.places, entity.inputs]
+        self.cache.put(key, json.dumps(parts).encode())
         self._written = True
         return entity
 

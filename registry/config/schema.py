@@ -5,7 +5,7 @@ from typing import Any, Literal, get_args, get_origin
 
 import attrs
 
-from registry.config.shapes import fields, unwrap
+from registry.config.shapes import fields, takes_true, unwrap
 from registry.model.configs import KINDS, Settings
 
 Schema = dict[str, Any]
@@ -37,18 +37,22 @@ def editor_schemas() -> dict[str, str]:
 
 def _schema(annotation: Any, rules: Any, as_typed: bool) -> Schema:
     kind, optional = unwrap(annotation)
+    filled = {"filled": True} if "filled" in rules else {}
     shorthands: list[Schema] = []
     schema: Schema
     if kind is Any:
         return {}
     if attrs.has(kind):
-        schema = _record(kind, as_typed)
+        schema = _record(kind, as_typed) | ({"minProperties": 1} if filled else {})
         shorthands = [schema["properties"][kind.SHORT]] if hasattr(kind, "SHORT") else []
     elif get_origin(kind) is tuple:
-        schema = {"type": ["array"], "items": _schema(get_args(kind)[0], {}, as_typed)}
+        schema = {"type": ["array"], "items": _schema(get_args(kind)[0], filled, as_typed)}
+        schema |= {"minItems": 1} if filled else {}
+        schema |= {"type": ["array", "boolean"], "not": {"const": False}} if takes_true(annotation) else {}
         shorthands = [schema["items"]]
     elif get_origin(kind) is dict:
-        schema = {"type": ["object"], "additionalProperties": _schema(get_args(kind)[1], {}, as_typed)}
+        schema = {"type": ["object"], "additionalProperties": _schema(get_args(kind)[1], filled, as_typed)}
+        schema |= {"minProperties": 1} if filled else {}
         shorthands = [schema["additionalProperties"]] if "splits" in rules else []
         shorthands += [{"type": ["string", "number", "array"]}] if "names" in rules else []
     elif get_origin(kind) is Literal:
@@ -58,23 +62,23 @@ def _schema(annotation: Any, rules: Any, as_typed: bool) -> Schema:
         if kind is str:
             schema |= {"minLength": 1, "type": ["string", "number"] if as_typed else ["string"]}
         shorthands = [_REFERENCE] if kind is not str or "pattern" in rules else []
-    if optional or as_typed:
+    if (optional or as_typed) and not filled:
         schema["type"] = [*schema["type"], "null"]
     return {"anyOf": [schema, *shorthands]} if as_typed and shorthands else schema
 
 
 def _record(cls: type, as_typed: bool) -> Schema:
-    known = fields(cls).values()
+    known = fields(cls).items()
     return {
         "title": cls.__name__,
         "description": cls.__doc__,
         **({"$comment": cls.SHORT} if hasattr(cls, "SHORT") else {}),
         "type": ["object"],
         "properties": {
-            field.name: _schema(field.type, field.metadata, as_typed) | {"description": field.metadata["doc"]}
-            for field in known
+            key: _schema(field.type, field.metadata, as_typed) | {"description": field.metadata["doc"]}
+            for key, field in known
         },
         # A typed file may leave a required key to a fragment.
-        "required": [field.name for field in known if field.default is attrs.NOTHING and not as_typed],
+        "required": [key for key, field in known if field.default is attrs.NOTHING and not as_typed],
         "additionalProperties": False,
     }

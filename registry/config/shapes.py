@@ -10,20 +10,27 @@ import attrs
 
 from registry.config.references import locate
 from registry.config.yaml_text import Keys, Origin, scalar
+from registry.model.canonical import key_of, withheld
 from registry.model.configs import NO_SPLIT
 from registry.model.errors import RegistryError
 
 
 @cache
 def fields(cls: type) -> dict[str, Any]:
-    return {field.name: field for field in attrs.fields(cls)}
+    """A config class's fields, by their keys."""
+    return {key_of(field.name): field for field in attrs.fields(cls)}
 
 
 def unwrap(annotation: Any) -> tuple[Any, bool]:
-    """The type without its `| None`, and whether it had one."""
+    """The first type of a union, and whether it allows None."""
     if get_origin(annotation) in (Union, UnionType):
-        return next(one for one in get_args(annotation) if one is not NoneType), True
+        return get_args(annotation)[0], NoneType in get_args(annotation)
     return annotation, False
+
+
+def takes_true(annotation: Any) -> bool:
+    """Whether `true` may stand in place of a list, for all that the list could name."""
+    return get_origin(unwrap(annotation)[0]) is tuple and bool in get_args(annotation)
 
 
 class Expansion:
@@ -31,21 +38,23 @@ class Expansion:
 
     A value of the wrong shape is passed on as it is, for the schema to refuse. Writing a shorthand out moves a value
     from its `old` keys to `new` ones, and `places` says where each new key was typed. `misread` holds, by its old keys,
-    each text that would lose its spelling as a number, such as `description: 1e10`.
+    each text that would lose its spelling as a number, such as `description: 1e10`. `digests` holds, by its old keys,
+    what is shown in place of each withheld value.
     """
 
     def __init__(self, origins: dict[Keys, Origin]) -> None:
         self.origins = origins
         self.places: dict[Keys, Origin] = {}
         self.misread: dict[Keys, str] = {}
+        self.digests: dict[Keys, str] = {}
 
     def expand(self, value: Any, annotation: Any, old: Keys = (), new: Keys = (), rules: Any = ()) -> Any:
         self.places[new] = locate(self.origins, old)
         kind, _ = unwrap(annotation)
         if attrs.has(kind):
             return self._record(value, kind, old, new)
-        if value is None:
-            return None
+        if value is None or (isinstance(value, bool) and takes_true(annotation)):
+            return value
         if get_origin(kind) is tuple:
             items = _items(value, old)
             inner = get_args(kind)[0]
@@ -70,8 +79,10 @@ class Expansion:
             field = known.get(name)
             if field is None:
                 expanded[name] = self.expand(item, Any, (*old, name), (*new, name))
-            elif item is not None:
+            elif item is not None or "filled" in field.metadata:
                 expanded[name] = self.expand(item, field.type, (*old, name), (*new, name), field.metadata)
+                if "withheld" in field.metadata:
+                    self.digests[*old, name] = withheld(expanded[name])
             elif unwrap(field.type)[1]:
                 expanded[name] = None
         return expanded

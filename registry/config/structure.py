@@ -6,6 +6,7 @@ from functools import cache
 from typing import Any
 
 from cattrs import Converter
+from cattrs.gen import make_dict_structure_fn, override
 from jsonschema import Draft7Validator, ValidationError
 
 from registry.config.compose import compose
@@ -13,13 +14,18 @@ from registry.config.references import leaves, locate, set_leaf
 from registry.config.schema import strict_schema
 from registry.config.shapes import Expansion
 from registry.config.yaml_text import Keys
-from registry.model.configs import COMMIT, SHA256, Corpus, Described, Policy, Releasable
+from registry.model.configs import COMMIT, SHA256, Corpus, Described, Policy, Releasable, Selector
 from registry.model.entity import Entity, Ref, address
 from registry.model.errors import RegistryError, did_you_mean
 from registry.system.snapshot import Snapshot
 from registry.text.secrets import masked
 
 _CONVERTER = Converter(forbid_extra_keys=True)
+_CONVERTER.register_structure_hook(float | int | None, lambda number, _: number)
+_CONVERTER.register_structure_hook(tuple[str, ...] | bool, lambda names, _: names is True or tuple(names))
+_CONVERTER.register_structure_hook(
+    Selector, make_dict_structure_fn(Selector, _CONVERTER, from_=override(rename="from"))
+)
 _PATTERNS = {SHA256: "a whole sha256: 64 hex digits", COMMIT: "a git id: 7 to 64 hex digits"}
 _TYPES = {
     "string": "text",
@@ -35,6 +41,9 @@ _WANTED: dict[str, Callable[[Any], str]] = {
     "enum": lambda rule: f"one of {', '.join(filter(None, rule))}",
     "minimum": lambda rule: f"{rule} or more",
     "minLength": lambda rule: "some text",
+    "minItems": lambda rule: "one value or more",
+    "minProperties": lambda rule: "one key or more",
+    "not": lambda rule: "true or a list",
 }
 
 
@@ -52,7 +61,7 @@ def build(snapshot: Snapshot, ref: Ref, file: str, cls: type, overrides: Sequenc
     if located:
         origin, message, hint = min(located, key=lambda problem: problem[0][:2])
         raise RegistryError(message, origin.file, origin.line, hint)
-    for keys, text in expansion.misread.items():
+    for keys, text in [*expansion.misread.items(), *expansion.digests.items()]:
         set_leaf(composed.values, keys, text)
     places = {address(*keys): (origin.file, origin.line) for keys, origin in expansion.places.items()}
     return Entity(ref, config, composed.values, places, dict.fromkeys(composed.inputs, ""))
@@ -111,8 +120,12 @@ def _broken_rules(config: Any) -> Iterator[Problem]:
         for index, claim in enumerate(config.claims):
             if len(claim.relations) != 1:
                 yield ("claims", index), "a claim needs one of same_as, subset_of, disjoint_from, starts_with", None
-            elif claim.starts_with and (claim.where or claim.fields):
-                yield ("claims", index), "`starts_with` compares bytes, so it takes no `where` or `fields`", None
+            elif claim.starts_with and (claim.where or claim.fields or claim.here or claim.there):
+                yield (
+                    ("claims", index),
+                    "`starts_with` compares bytes, so it takes no `where`, `fields` or selector",
+                    None,
+                )
         if config.change and not config.parent:
             yield ("change",), "`change` is measured against a parent, and there is none", "Add `parent`."
         if len(set(config.parent)) < len(config.parent):

@@ -5,11 +5,14 @@ from typing import Any
 from attrs import evolve
 
 from registry.analysis.census import census_consumers
-from registry.analysis.claims import claim_consumers
 from registry.analysis.matching import index_consumers
+from registry.context.claims import ClaimProver, other_side
 from registry.context.command import Context
+from registry.model.configs import Claim
+from registry.model.errors import RegistryError
 from registry.model.subject import Subject
 from registry.rows.consumer import Consumer
+from registry.rows.file_set import FileSet
 
 
 def for_census(context: Context, corpus: Subject) -> list[Consumer[Any]]:
@@ -22,9 +25,22 @@ def for_relations(context: Context, subject: Subject, corpus: Subject) -> list[C
         return []
     own = corpus.ref == subject.ref
     claims = [claim for claim in subject.corpus.claims if own or claim.other == corpus.name]
-    consumers = [consumer for claim in claims for consumer in claim_consumers(claim)]
+    consumers = [consumer for claim in claims for consumer in _for_claim(context, subject, claim, own)]
     # Where only one side names an id field, it serves both.
     others = map(context.resolver.bare, subject.links) if own else [subject] if corpus.ref in subject.links else []
     for other in others:
         consumers += index_consumers(evolve(corpus.layout, id=corpus.layout.id or other.layout.id))
     return consumers
+
+
+def _for_claim(context: Context, subject: Subject, claim: Claim, own: bool) -> list[Consumer[Any]]:
+    """What is wrong with a claim, or lacking for it, is for its proof to report."""
+
+    def unverified(corpus: Subject) -> FileSet:
+        return FileSet(context.files.present(corpus), corpus.layout, context.workers)
+
+    try:
+        files = unverified(subject), unverified(other_side(context, claim))
+        return ClaimProver(context, subject, claim, files).consumers(0 if own else 1)
+    except RegistryError:
+        return []

@@ -8,6 +8,7 @@ from attrs import evolve, frozen
 
 from registry.checks import runner
 from registry.context import pins
+from registry.context.claims import ClaimProver, other_side
 from registry.context.command import Context
 from registry.context.evidence.gathered import Gathered
 from registry.context.subject_files import SubjectFiles
@@ -151,13 +152,11 @@ def _link(context: Context, subject: Subject, files: tuple[FileMeasure, ...], ot
 
 def _claims(context: Context, subject: Subject) -> Iterator[ClaimProof]:
     for claim in subject.corpus.claims if subject.kind == "corpus" else ():
-        from registry.analysis.claims import prove
-
-        other = context.resolver.bare(Ref("corpus", claim.other))
+        other = other_side(context, claim)
         if other.manifest and other.sha256:
             with suppress(Unavailable):
-                result = prove(claim, context.files.rows_now(subject), context.files.rows_as_stamped(other))
-                yield ClaimProof(claim, other.sha256, result)
+                files = context.files.rows_now(subject), context.files.rows_as_stamped(other)
+                yield ClaimProver(context, subject, claim, files).prove()
 
 
 def describe(context: Context, ref: Ref, manifest: Manifest, written: bool) -> Stamp:

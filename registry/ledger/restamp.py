@@ -4,6 +4,7 @@ from attrs import evolve
 
 from registry.ledger.record import Damaged
 from registry.ledger.store import Ledger
+from registry.model.canonical import canonical
 from registry.model.entity import Ref
 from registry.model.errors import Refused
 from registry.model.records.events import Release
@@ -27,7 +28,7 @@ def settle(ledger: Ledger, ref: Ref, new: Manifest, replace: bool) -> tuple[Mani
         raise Refused(f"{ref.name} differs from its stamp: {some(conflicts, 8)}", hint=hint)
     if old is None:
         return new, True
-    new = _with_old_proofs(old, new)
+    new = _with_old_proofs(old, new, ledger.status(ref) == "released")
     same = not conflicts and evolve(new, git=old.git) == old
     return (old, False) if same and (not replace or released or new.git == old.git) else (new, True)
 
@@ -42,7 +43,7 @@ def _stored(ledger: Ledger, ref: Ref, replace: bool) -> Manifest | None:
         raise
 
 
-def _with_old_proofs(old: Manifest, new: Manifest) -> Manifest:
+def _with_old_proofs(old: Manifest, new: Manifest, released: bool) -> Manifest:
     """What the old stamp proved of these same bytes, and cannot be measured here today, stays."""
 
     def pin(found: Pinned) -> Pinned:
@@ -64,10 +65,9 @@ def _with_old_proofs(old: Manifest, new: Manifest) -> Manifest:
     )
     if (old.sha256, old.layout, old.splits) != (new.sha256, new.layout, new.splits):
         return new
-    fresh = [proof.claim for proof in new.claims]
-    claims = [*new.claims, *(proof for proof in old.claims if proof.claim not in fresh)]
-    order = [*(proof.claim for proof in old.claims), *fresh]
-    claims.sort(key=lambda proof: order.index(proof.claim))
+    # A release's digest covers its proofs, so one from version 0.1.0 stays in the form that was released.
+    final = [proof for proof in old.claims if released and proof.layout is None]
+    claims = {canonical(proof.claim): proof for proof in (*old.claims, *new.claims, *final)}.values()
     return evolve(new, links={name: link(name, found) for name, found in new.links.items()}, claims=tuple(claims))
 
 

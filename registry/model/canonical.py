@@ -10,13 +10,16 @@ import attrs
 
 
 def plain(value: Any, *, defaults: bool = False) -> Any:
-    """JSON values. Defaults are left out, so that a key added in a later version changes no digest."""
+    """JSON values. Defaults are left out, so that a key added in a later version changes no digest.
+
+    All that is recorded or shown passes through here, so this is where a `withheld` key becomes a digest.
+    """
     if value is None or isinstance(value, (str, int)):
         return value
-    if (fields := _defaults(value.__class__)) is not None:
+    if (fields := _fields(value.__class__)) is not None:
         return {
-            name: plain(item, defaults=defaults)
-            for name, default in fields.items()
+            key: withheld(plain(item)) if is_withheld and item else plain(item, defaults=defaults)
+            for name, key, default, is_withheld in fields
             if (item := getattr(value, name)) != default or defaults
         }
     if isinstance(value, dict):
@@ -26,10 +29,22 @@ def plain(value: Any, *, defaults: bool = False) -> Any:
     return value
 
 
+def withheld(values: Any) -> str:
+    """What stands for the words, ids or domains by which rows are removed, since removing must not publish them."""
+    return f"sha256:{digest(values)}"
+
+
+def key_of(field_name: str) -> str:
+    """A field's name in YAML and JSON, where `from` is no keyword."""
+    return field_name.removesuffix("_")
+
+
 @cache
-def _defaults(cls: Any) -> dict[str, Any] | None:
-    """Of each field, if this is a record's class."""
-    return {field.name: _default(field) for field in attrs.fields(cls)} if attrs.has(cls) else None
+def _fields(cls: Any) -> list[tuple[str, str, Any, bool]] | None:
+    """If this is a record's class, each field's name, key and default, and whether it is withheld."""
+    if not attrs.has(cls):
+        return None
+    return [(one.name, key_of(one.name), _default(one), "withheld" in one.metadata) for one in attrs.fields(cls)]
 
 
 def _default(field: Any) -> Any:

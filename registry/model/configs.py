@@ -17,7 +17,10 @@ RowFormat = Literal["jsonl", "json", "csv", "tsv", "parquet"]
 
 
 def key(doc: str, default: Any = None, **rules: Any) -> Any:
-    """A config key. `rules` are `pattern`, `minimum`, `path`, `names` and `splits`."""
+    """A config key. `rules` are `pattern`, `minimum`, `path`, `names`, `splits`, `filled` and `withheld`.
+
+    A `filled` key may be left out, but not left empty. Of a `withheld` one, only a digest leaves the config.
+    """
     metadata = {"doc": doc, **rules}
     return field(factory=dict, metadata=metadata) if default == {} else field(default=default, metadata=metadata)
 
@@ -100,19 +103,54 @@ class Change:
 
 
 @frozen
+class Bounds:
+    """A range of numbers, with both ends included."""
+
+    min: float | int | None = key("The least number.")
+    max: float | int | None = key("The greatest number.")
+
+
+@frozen
+class Selector:
+    """Picks the rows for which all its keys hold. A list of selectors picks the rows that any of them picks."""
+
+    source: tuple[str, ...] = key("From one of these sources.", (), filled=True)
+    from_: tuple[str, ...] = key("From one of these parents.", (), filled=True)
+    split: tuple[str, ...] = key("In one of these splits.", (), filled=True)
+    ids: tuple[str, ...] = key("With one of these ids.", (), filled=True, withheld=True)
+    ids_file: str | None = key("With an id in this file under the data root, one to a line.", filled=True, path=True)
+    where: dict[str, Any] = key("Whose fields have exactly these values.", {}, filled=True)
+    range: dict[str, Bounds] = key("Whose fields hold numbers in these ranges.", {}, filled=True)
+    contains: tuple[str, ...] = key("That hold one of these runs of words.", (), filled=True, withheld=True)
+    domains: dict[str, tuple[str, ...]] = key(
+        "Whose fields are URLs on one of these domains or under it.", {}, filled=True, withheld=True
+    )
+    hits: tuple[str, ...] | bool = key(
+        "That a scan against these benchmarks blocks on. `true` is every benchmark that applies.", (), filled=True
+    )
+    overlaps: tuple[str, ...] = key("Whose training text or prompt is also in one of these corpora.", (), filled=True)
+
+
+Selectors = tuple[Selector, ...]
+
+
+@frozen
 class Claim:
     """A relation to another corpus, proved from the rows. Give exactly one relation."""
 
+    RELATIONS: ClassVar[tuple[str, ...]] = ("same_as", "subset_of", "disjoint_from", "starts_with")
     same_as: str | None = key("Both hold the same rows, in any order.")
     subset_of: str | None = key("Every row here is in that corpus.")
-    disjoint_from: str | None = key("No row here is in that corpus.")
+    disjoint_from: str | None = key("No row here has the training text of a row in that corpus.")
     starts_with: str | None = key("That corpus's bytes are the first bytes of this one.")
     where: dict[str, Any] = key("Compare only rows with these field values, on both sides.", {})
     fields: tuple[str, ...] = key("Compare only these fields.", ())
+    here: Selectors = key("Compare only these rows of this corpus.", (), filled=True)
+    there: Selectors = key("Compare only these rows of the other corpus.", (), filled=True)
 
     @property
     def relations(self) -> dict[str, str]:
-        named = {name: getattr(self, name) for name in ("same_as", "subset_of", "disjoint_from", "starts_with")}
+        named = {name: getattr(self, name) for name in self.RELATIONS}
         return {relation: other for relation, other in named.items() if other is not None}
 
     @property
@@ -122,6 +160,11 @@ class Claim:
     @property
     def other(self) -> str:
         return self.relations[self.relation]
+
+    @property
+    def compares_text(self) -> bool:
+        """Rows that say the same are not disjoint, whatever their ids and other columns."""
+        return self.disjoint_from is not None and not self.fields
 
 
 @frozen

@@ -29,7 +29,10 @@ def address(*keys: str | int) -> str:
 
 @frozen
 class Entity(Generic[Config]):
-    """`composed` is the config as Hydra composed it; `inputs` maps each file that went into it to its hash."""
+    """`composed` is the config as Hydra composed it, with a digest for each withheld value.
+
+    `inputs` maps each file that went into it to its hash.
+    """
 
     ref: Ref
     config: Config

@@ -4,10 +4,10 @@ from typing import Literal
 
 from attrs import frozen
 
-from registry.model.configs import Change, Corpus, Layout, Run, Size, Source, Supply
+from registry.model.configs import Change, Claim, Corpus, Layout, Run, Size, Source, Supply
 from registry.model.entity import Entity, Place, Ref
 from registry.model.records.events import Status
-from registry.model.records.manifest import Link, Manifest
+from registry.model.records.manifest import ClaimProof, Link, Manifest
 from registry.model.records.measures import Census, RowCounts, identity
 
 
@@ -136,6 +136,19 @@ def recorded_change(manifest: Manifest | None, parent: Subject) -> RowCounts | N
     """The change that a stamp measured, while the parent is still what it was measured against."""
     link = manifest.links.get(str(parent.ref)) if manifest else None
     return link.change if link and (link.sha256, link.layout) == (parent.sha256, parent.layout) else None
+
+
+def recorded_proof(subject: Subject, claim: Claim, other: Subject) -> ClaimProof | None:
+    """The stamp's proof of a claim, while both sides are still read as they were."""
+    manifest, link = subject.manifest, subject.link(other.ref)
+    for proof in manifest.claims if manifest and manifest.layout == subject.layout else ():
+        if proof.is_of(claim) and proof.sha256 == other.sha256:
+            if proof.layout is not None:
+                return proof if (proof.layout, proof.splits) == (other.layout, other.splits) else None
+            # Version 0.1.0 always compared whole rows, and knew the other's layout only if that was a parent.
+            stands = not claim.compares_text and (link is None or link.layout == other.layout)
+            return proof if stands or subject.status == "released" else None
+    return None
 
 
 def bytes_id(subject: Subject) -> str:

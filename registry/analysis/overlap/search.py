@@ -53,8 +53,9 @@ class BenchmarkIndex:
             yield self.named[number], "ids", len(self.ids[self.named[number]]), block
 
 
-# A worker that did not inherit the index builds it for its first piece, and keeps it for the rest.
-index_of = lru_cache(maxsize=1)(BenchmarkIndex)
+# A worker that did not inherit an index builds it for its first piece, and keeps it for the rest. Selectors that name
+# different benchmarks have one each.
+index_of = lru_cache(maxsize=8)(BenchmarkIndex)
 
 
 @define

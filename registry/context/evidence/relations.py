@@ -5,11 +5,13 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from registry.checks.evidence import Seen
+from registry.context.claims import ClaimProver, standing_proof
 from registry.context.privacy import hides_rows
 from registry.model.configs import Claim
 from registry.model.entity import Ref
 from registry.model.errors import Unavailable
 from registry.model.lineage.source_values import grouped_change
+from registry.model.records.manifest import ClaimProof
 from registry.model.records.measures import ClaimResult, RowCounts
 from registry.model.subject import Subject, recorded_change
 
@@ -51,13 +53,17 @@ class GatheredRelations:
         return [f"{one.kind}: {row.path}:{row.line}{'' if one.id is None else f' (id {one.id})'}" for one, row in rows]
 
     def claim(self, subject: Subject, claim: Claim) -> Seen[ClaimResult]:
-        from registry.analysis.claims import prove
-
-        other = self.evidence.subject(Ref("corpus", claim.other))
         try:
-            return Seen(prove(claim, self._rows(subject.ref), self._rows(other.ref)), True)
+            files = self._rows(subject.ref), self._rows(Ref("corpus", claim.other))
+            return Seen(ClaimProver(self.context, subject, claim, files).prove().result, True)
         except Unavailable:
-            for proof in subject.manifest.claims if subject.manifest else ():
-                if (proof.claim, proof.sha256) == (claim, other.sha256):
-                    return Seen(proof.result, False)
+            if proof := standing_proof(self.context, subject, claim, read_data=not self.evidence.records_only):
+                return Seen(proof.result, False)
             raise
+
+    def proofs(self, subject: Subject) -> list[ClaimProof]:
+        """Of the config's claims, as far as the records alone show. A release keeps those that it was made with."""
+        claims = subject.corpus.claims if subject.kind == "corpus" else ()
+        if subject.manifest and subject.status == "released":
+            return [proof for claim in claims for proof in subject.manifest.claims if proof.is_of(claim)]
+        return list(filter(None, (standing_proof(self.context, subject, claim, read_data=False) for claim in claims)))

@@ -5,6 +5,7 @@ from typing import Any
 
 from attrs import Factory, frozen
 
+from registry.model.canonical import canonical, plain
 from registry.model.configs import NO_SPLIT, Claim, Layout, Pin, Size
 from registry.model.records.measures import Census, ClaimResult, FileMeasure, RowCounts
 
@@ -49,9 +50,20 @@ class Link:
 
 @frozen
 class ClaimProof:
-    claim: Claim
+    """`claim` is in its `plain` form. `sha256`, `layout` and `splits` are the other corpus's, as the proof saw it.
+
+    `inputs` pins what the selectors took from outside the config. Version 0.1.0 recorded no `layout`.
+    """
+
+    claim: dict[str, Any]
     sha256: str
     result: ClaimResult
+    layout: Layout | None = None
+    splits: dict[str, Size] = Factory(dict)
+    inputs: dict[str, str] = Factory(dict)
+
+    def is_of(self, claim: Claim) -> bool:
+        return canonical(self.claim) == canonical(plain(claim))
 
 
 @frozen

@@ -71,11 +71,15 @@ class RowCounts:
 
 @frozen
 class ClaimResult:
-    """Whether a claim holds, over how many rows (bytes, for `starts_with`), and what was seen in counts alone."""
+    """Whether a claim holds, over how many rows (bytes, for `starts_with`), and what was seen in counts alone.
+
+    `compared` says what of a row was compared, and names the fields.
+    """
 
     holds: bool
     examined: int
     detail: str
+    compared: str = ""
 
 
 def identity(hashes: Iterable[str]) -> str:

@@ -1,0 +1,115 @@
+"""Consumers that say yes or no of each row, by its own values."""
+
+import re
+from collections.abc import Sequence
+from functools import cached_property, lru_cache
+from typing import Any
+
+import numpy as np
+from attrs import frozen
+from numpy.typing import NDArray
+
+from registry.model.canonical import digest
+from registry.model.configs import Bounds
+from registry.model.rows import strings
+from registry.rows.batch import Batch
+from registry.rows.consumer import VERSION, ArrayConsumer
+from registry.rows.values import ABSENT, encode, id_label
+
+Mask = NDArray[np.bool_]
+_NUMBER = re.compile(r"\s*[-+]?(\d{1,400}|(?P<fraction>(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?))\s*", re.ASCII)
+_HOST = re.compile(r"\s*(?:[a-z][a-z0-9+.-]*://|//)?(?:[^/\\?#]*@)?(\[[^]]*\]|[^/\\?#:\s]*)", re.IGNORECASE)
+
+
+@frozen
+class FieldTest(ArrayConsumer):
+    """Whether each row's value of one field `passes`."""
+
+    field: str
+    dtype = np.dtype(bool)
+
+    @property
+    def fields(self) -> tuple[str, ...]:
+        return (self.field,)
+
+    def passes(self, value: Any) -> bool:
+        raise NotImplementedError
+
+    def visit(self, batch: Batch) -> Mask:
+        return np.fromiter(map(self.passes, batch.column(self.field)), bool, len(batch))
+
+
+@frozen
+class HasValue(FieldTest):
+    """Nothing is coerced."""
+
+    wanted: Any
+
+    @cached_property
+    def _encoded(self) -> bytes:
+        return encode(self.wanted)
+
+    def passes(self, value: Any) -> bool:
+        return value is not ABSENT and encode(value) == self._encoded
+
+
+@frozen
+class HasId(FieldTest):
+    """Ids are as typed, so `7` is both the text and the number."""
+
+    ids: frozenset[str]
+
+    @cached_property
+    def key(self) -> str:
+        return f"{VERSION} HasId {digest([self.field, sorted(self.ids)])}"
+
+    def passes(self, value: Any) -> bool:
+        return id_label(value) in self.ids
+
+
+@frozen
+class InRange(FieldTest):
+    """A number that is written as text counts, since CSV has no other kind."""
+
+    bounds: Bounds
+
+    def passes(self, value: Any) -> bool:
+        if type(value) is str and (written := _NUMBER.fullmatch(value)):
+            value = float(value) if written["fraction"] else int(value)
+        low, high = self.bounds.min, self.bounds.max
+        return type(value) in (int, float) and (low is None or value >= low) and (high is None or value <= high)
+
+
+@frozen
+class OnDomain(FieldTest):
+    """Whether the field holds a URL on one of the `domains` or under it. They are spelt as `host_of` gives them."""
+
+    domains: Sequence[str]
+
+    @cached_property
+    def _listed(self) -> frozenset[str]:
+        return frozenset(self.domains)
+
+    def passes(self, value: Any) -> bool:
+        for url in strings(value):
+            host = host_of(url)
+            while host:
+                if host in self._listed:
+                    return True
+                host = host.partition(".")[2]
+        return False
+
+
+def host_of(url: str) -> str:
+    """In lower case and in ASCII. The scheme may be left out."""
+    found = _HOST.match(url)
+    host = found[1].lower() if found else ""
+    return (host if host.isascii() else _in_ascii(host)).rstrip(".")
+
+
+@lru_cache(maxsize=4096)
+def _in_ascii(host: str) -> str:
+    try:
+        return host.encode("idna").decode()
+    except UnicodeError:
+        return host

@@ -1,0 +1,229 @@
+"""The selector language. Each key of `Selector` is one entry of `KEYS`, which gives the `Condition` that it sets."""
+
+import re
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache, partial, reduce
+from operator import and_, or_
+from typing import Any, NamedTuple
+
+import attrs
+import numpy as np
+
+from registry.analysis.field_counts import CountFields, no_such_field
+from registry.analysis.overlap.marks import BlockingRows, HoldsWords
+from registry.analysis.overlap.search import SearchRows
+from registry.analysis.row_tests import FieldTest, HasId, HasValue, InRange, Mask, OnDomain, host_of
+from registry.analysis.same_text import found_by_prompt, found_by_text, text_consumers
+from registry.context.command import Context
+from registry.context.row_pool import RowPool, rows_of
+from registry.context.selector_inputs import SelectorInputs
+from registry.model.canonical import key_of
+from registry.model.configs import Bounds, Selector, Selectors
+from registry.model.entity import Place
+from registry.model.errors import RegistryError, Unavailable, did_you_mean
+from registry.model.lineage.source_values import SourceValues
+from registry.model.records.measures import UNSOURCED
+from registry.model.words import some
+from registry.rows.consumer import ArrayConsumer, Consumer
+from registry.rows.content import PromptKeys
+from registry.rows.sweep import Request, result, sweep
+
+MOST_NAMES = 40
+_DOMAIN = re.compile(r"\s*(?:[a-z]+://)?(?:\*?\.)?([^\s/*@?#,]+)/?\s*", re.IGNORECASE)
+
+
+class Condition(NamedTuple):
+    """What one key asks of one pool. `picked` is called once the pool has been swept with the `consumers`.
+
+    Each of the `fields` must be in some row.
+    """
+
+    picked: Callable[[], Mask]
+    consumers: Sequence[Consumer[Any]] = ()
+    fields: tuple[str, ...] = ()
+
+
+class Picker:
+    """Picks from the rows of some pools, which count as one list.
+
+    Give `consumers` to the sweep that reads a pool anyway, and `picked` then needs no pass of its own. An error that
+    has no place of its own gets `place`, where the selectors were written.
+    """
+
+    def __init__(self, inputs: SelectorInputs, pools: Sequence[RowPool], selectors: Selectors, place: Place | None):
+        self.inputs, self.pools, self.selectors, self.place = inputs, pools, selectors, place
+        self._conditions = cache(self._conditions_on)
+
+    @property
+    def context(self) -> Context:
+        return self.inputs.context
+
+    def consumers(self, pool: RowPool) -> list[Consumer[Any]]:
+        counted = [CountFields(fields)] if (fields := self._fields(pool)) else []
+        return [*(one for group in self._conditions(pool) for each in group for one in each.consumers), *counted]
+
+    def picked(self) -> Mask:
+        """One flag for each row of all the pools. `np.flatnonzero` makes a selection of it."""
+        sweep(*(Request(pool.files, self.consumers(pool)) for pool in self.pools))
+        with self._placed():
+            for pool in self.pools:
+                pool.files.require_rows()
+            require_fields({pool: self._fields(pool) for pool in self.pools})
+            return np.concatenate([self._picked(pool) for pool in self.pools])
+
+    def _picked(self, pool: RowPool) -> Mask:
+        return reduce(or_, (reduce(and_, (one.picked() for one in group)) for group in self._conditions(pool)))
+
+    def _conditions_on(self, pool: RowPool) -> list[list[Condition]]:
+        """For each selector, one for each of its keys."""
+        with self._placed():
+            return [[KEYS[key](self, pool, value) for key, value in keys_given(one)] for one in self.selectors]
+
+    def _fields(self, pool: RowPool) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(name for group in self._conditions(pool) for one in group for name in one.fields))
+
+    @contextmanager
+    def _placed(self) -> Iterator[None]:
+        try:
+            yield
+        except RegistryError as error:
+            if error.file or self.place is None:
+                raise
+            raise type(error)(error.message, *self.place, error.hint) from error
+
+
+def keys_given(selector: Selector) -> list[tuple[str, Any]]:
+    return [(key_of(name), value) for name, value in attrs.asdict(selector, recurse=False).items() if value]
+
+
+def require_fields(asked: dict[RowPool, tuple[str, ...]]) -> None:
+    """A field need be in only one of the pools."""
+    counts = [
+        result(pool.files, CountFields(fields)) for pool, fields in asked.items() if fields and pool.files.row_count
+    ]
+    for name in (name for fields in asked.values() for name in fields if counts):
+        if not any(name in one.seen for one in counts):
+            raise no_such_field(name, sorted({name for one in counts for name in one.names}), None)
+
+
+def _require(noun: str, names: Iterable[str], known: Collection[str]) -> None:
+    for name in names:
+        if name not in known:
+            real = f"The {noun}s are: {some(known, MOST_NAMES)}." if known else f"The rows have no {noun}s."
+            raise RegistryError(
+                f"there is no {noun} {name!r}", hint=f"{real} {did_you_mean(name, known) or ''}".strip()
+            )
+
+
+def _nothing(pool: RowPool) -> Mask:
+    return np.zeros(pool.files.row_count, bool)
+
+
+def _any_of(pool: RowPool, mask: Callable[[str], Mask], names: Iterable[str]) -> Callable[[], Mask]:
+    return lambda: reduce(or_, map(mask, names), _nothing(pool))
+
+
+def _marked_by(pool: RowPool, *tests: ArrayConsumer) -> Condition:
+    """The rows that pass all the tests."""
+    fields = tuple(test.field for test in tests if isinstance(test, FieldTest))
+    return Condition(lambda: reduce(and_, (result(pool.files, test) for test in tests)), tests, fields)
+
+
+def _source(picker: Picker, pool: RowPool, names: tuple[str, ...]) -> Condition:
+    """A source is one that has a config, or else a value of the rows' source field."""
+    described = [name for name in names if name in picker.context.catalog.names("source")]
+    meant = SourceValues({name: picker.inputs.source(name).match if name in described else () for name in names})
+
+    def picked() -> Mask:
+        named = dict.fromkeys(value for one in picker.pools for value in one.sources.totals() if value != UNSOURCED)
+        held = dict.fromkeys(name for one in picker.pools for name in one.corpus.sources)
+        _require("source", (name for name in names if name not in described), held | named)
+        if not named and not held.keys().isdisjoint(names):
+            raise Unavailable(
+                "no row is known to be from one source or another", hint="Name the field in `rows.source`."
+            )
+        return pool.sources.having([any(map(meant.meant_by, values)) for values in pool.sources.names])
+
+    return Condition(picked, pool.source_consumers)
+
+
+def _from(picker: Picker, pool: RowPool, names: tuple[str, ...]) -> Condition:
+    _require("parent", names, dict.fromkeys(name for one in picker.pools for name in one.parent_names))
+    return Condition(_any_of(pool, pool.from_parent, [name for name in names if name in pool.parent_names]))
+
+
+def _split(picker: Picker, pool: RowPool, names: tuple[str, ...]) -> Condition:
+    _require("split", names, dict.fromkeys(name for one in picker.pools for name in one.split_names))
+    return Condition(_any_of(pool, pool.in_split, names))
+
+
+def _ids(picker: Picker, pool: RowPool, ids: Iterable[str]) -> Condition:
+    if not any(one.files.layout.id for one in picker.pools):
+        raise RegistryError("the rows have no id field", hint="Name it under `rows.id`, or pick by `where`.")
+    field = pool.files.layout.id
+    return _marked_by(pool, HasId(field, frozenset(ids))) if field else Condition(partial(_nothing, pool))
+
+
+def _ids_file(picker: Picker, pool: RowPool, path: str) -> Condition:
+    return _ids(picker, pool, picker.inputs.ids(path))
+
+
+def _where(picker: Picker, pool: RowPool, values: dict[str, Any]) -> Condition:
+    return _marked_by(pool, *(HasValue(field, value) for field, value in values.items()))
+
+
+def _range(picker: Picker, pool: RowPool, ranges: dict[str, Bounds]) -> Condition:
+    return _marked_by(pool, *(InRange(field, bounds) for field, bounds in ranges.items()))
+
+
+def _contains(picker: Picker, pool: RowPool, phrases: tuple[str, ...]) -> Condition:
+    if any(phrase.isspace() for phrase in phrases):
+        raise RegistryError("`contains` has no words")
+    return _marked_by(pool, HoldsWords(phrases, pool.files.layout))
+
+
+def _domains(picker: Picker, pool: RowPool, domains: dict[str, tuple[str, ...]]) -> Condition:
+    def host(domain: str) -> str:
+        if not (found := _DOMAIN.fullmatch(domain)):
+            raise RegistryError(
+                "an entry of `domains` is not a domain", hint="Write it like example.org, with no path."
+            )
+        return host_of(found[1])
+
+    return _marked_by(pool, *(OnDomain(field, list(map(host, listed))) for field, listed in domains.items()))
+
+
+def _hits(picker: Picker, pool: RowPool, names: tuple[str, ...] | bool) -> Condition:
+    if not (benchmarks := picker.inputs.benchmarks(names)):
+        return Condition(partial(_nothing, pool))
+    return _marked_by(pool, BlockingRows(SearchRows(tuple(items.packed for items in benchmarks), pool.files.layout)))
+
+
+def _overlaps(picker: Picker, pool: RowPool, names: tuple[str, ...]) -> Condition:
+    others = [rows_of(picker.context, picker.inputs.corpus(name)) for name in names]
+
+    def picked() -> Mask:
+        sweep(*(Request(other, [*text_consumers(other, pool.files), PromptKeys(other.layout)]) for other in others))
+        for other in others:
+            other.require_rows()
+        return reduce(or_, (found_by_text(pool.files, other) | found_by_prompt(pool.files, other) for other in others))
+
+    texts = [keys for other in others for keys in text_consumers(pool.files, other)]
+    return Condition(picked, [*texts, PromptKeys(pool.files.layout)])
+
+
+# A new key is a field of `Selector` and an entry here. What it reads from outside the config goes through `inputs`.
+KEYS: dict[str, Callable[[Picker, RowPool, Any], Condition]] = {
+    "source": _source,
+    "from": _from,
+    "split": _split,
+    "ids": _ids,
+    "ids_file": _ids_file,
+    "where": _where,
+    "range": _range,
+    "contains": _contains,
+    "domains": _domains,
+    "hits": _hits,
+    "overlaps": _overlaps,
+}
