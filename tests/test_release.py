@@ -65,17 +65,15 @@ def test_a_newcomer_gets_from_a_file_to_a_release(ws):
     assert (ws.api.resolve("v1").status, ws.files()) == ("released", before)
 
 
-def test_one_document_serves_several_subjects(ws):
+def test_one_document_serves_a_corpus_and_its_run(ws):
     publish = {"license": "CC-BY-4.0", "documents": ["README.md"]}
     ws.corpus("v1", rows(range(3)), publish=publish)
-    ws.corpus("v2", rows(range(4)), parent="v1", publish=publish)
-    ws.config("run", "r", corpus="v2", publish=publish)
+    ws.config("run", "r", corpus="v1", publish=publish)
     ws.api.stamp("r")
     ws.ready("v1")
-    assert ws.blocking("v2") == {"figures:blocks": "fail"}
-    ws.ready("v2")
+    assert ws.blocking("r")["figures:blocks"] == "fail"
     ws.ready("r")
-    assert [ws.api.release(name).revision for name in ("v1", "v2", "r")] == [1, 1, 1]
+    assert [ws.api.release(name).revision for name in ("v1", "r")] == [1, 1]
 
 
 def test_a_removed_credit(ready):

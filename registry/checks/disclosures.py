@@ -18,7 +18,7 @@ def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
         mend = f"Add `publish: {{documents: [README.md]}}`, then: {write}"
         yield Finding("fail", "it has no card", "card", mend=mend).at(at("publish"))
         return
-    absent = [path for path in paths if evidence.text(path) is None]
+    absent = [path for path in paths if evidence.documents.text(path) is None]
     for path in absent:
         mend = write if path == paths[0] else "Write it, or take it out of `publish.documents`."
         what = "the card" if path == paths[0] else "the document"
@@ -26,7 +26,18 @@ def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
             at("publish", "documents")
         )
     if paths[0] not in absent:
-        yield from _disclosed(subject, [evidence.documents.parsed(path) for path in paths if path not in absent])
+        released = {one.id: one for one in evidence.documents.released_findings("disclosures") or ()}
+        for found in _disclosed(subject, [evidence.documents.parsed(path) for path in paths if path not in absent]):
+            yield _as_released(found, released.get(found.id), evidence.records_only)
+
+
+def _as_released(found: Finding, recorded: Finding | None, records_only: bool) -> Finding:
+    """A doubt about released documents keeps the words in which it was signed off. Records alone raise no new one."""
+    if found.status != "review" or recorded is None or not (recorded.status == "review" or records_only):
+        return found
+    # The message quotes the disclosure, which the config may have reworded since.
+    quoted = found.message[found.message.index("“") : found.message.index("”: ") + 1]
+    return recorded if quoted in recorded.message else found
 
 
 def _disclosed(subject: Subject, documents: list[Document]) -> Iterator[Finding]:
@@ -41,7 +52,7 @@ def _disclosed(subject: Subject, documents: list[Document]) -> Iterator[Finding]
         if id not in subject.disclosures and not disclosure.state and not disclosure.never:
             message = f"`accept` is given for {id}, and no such disclosure is in force"
             yield Finding("fail", message, id, mend=did_you_mean(id, subject.disclosures)).at(at("disclosures", id))
-    trusted = [wording for one in subject.disclosures.values() for wording in one.wordings]
+    trusted = frozenset(wording for one in subject.disclosures.values() for wording in one.wordings)
     for id, one in subject.disclosures.items():
         if one.never:
             everywhere = count(sum(len(document.sentences) for document in documents), "sentence")

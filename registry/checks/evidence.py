@@ -48,6 +48,14 @@ class Reading(NamedTuple):
     counted: bool = False
 
 
+class CardSubjects(NamedTuple):
+    """Whose marked blocks a card holds: the subject's, those of its kind that share it, and other versions'."""
+
+    itself: bool
+    sharing: list[Subject]
+    outdated: list[Subject]
+
+
 class FileEvidence(Protocol):
     """A subject's files, as recorded and as they are now."""
 
@@ -68,9 +76,14 @@ class RelationEvidence(Protocol):
 class DocumentEvidence(Protocol):
     """What the published documents say, and what the records would have them say."""
 
+    def text(self, path: str) -> str | None: ...
     def parsed(self, path: str) -> "Document": ...
+    def described(self, subject: Subject, text: str, path: str) -> CardSubjects: ...
+    def files(self, subject: Subject) -> tuple[FileMeasure, ...]: ...
     def blocks(self, subject: Subject) -> dict[str, str]: ...
     def figures(self) -> dict[str, "Figures"]: ...
+    def released_findings(self, check: str) -> list[Finding] | None:
+        """What a check found when these very documents were released. None if they were not."""
 
 
 class AttestationEvidence(Protocol):

@@ -86,7 +86,7 @@ def _unsettled(name: str, blank: Blank) -> Finding:
 def _carried(name: str, text: str, subject: Subject, evidence: Evidence) -> Iterator[Finding]:
     """The card has the block, as the record would write it, where a reader sees it."""
     id, paths, mend = f"{name} {subject.ref}", subject.releasable.publish.documents, f"registry card {subject.ref}"
-    block = read_blocks(evidence.text(paths[0]) or "", paths[0]).get(id) if paths else None
+    block = read_blocks(evidence.documents.text(paths[0]) or "", paths[0]).get(id) if paths else None
     if block is None:
         place = (paths[0], 1) if paths else subject.entity.at("publish")
         yield Finding("fail", f"{name}: the card does not carry the summary", f"{name}:block", mend=mend).at(place)

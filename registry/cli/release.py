@@ -45,15 +45,21 @@ def _attested(found: Attested) -> None:
 @command("card", ["card corpus=v8", "card v8 --front-matter"])
 @subject()
 @no_previews
-@click.option("--front-matter", is_flag=True, help="Also add the Hub's front matter keys that an existing card lacks.")
+@click.option(
+    "--front-matter", is_flag=True, help="Also add the Hub's keys that the card lacks, and put `configs` right."
+)
 def card(session: Session, subject: str, front_matter: bool) -> None:
-    """Create the card, or add and refresh its marked blocks and touch nothing else."""
+    """Create the card, or bring what the registry wrote in it up to date."""
     session.answer(session.workspace.card(subject, front_matter=front_matter), _card)
 
 
 def _card(found: Card) -> None:
     verb = "Created" if found.created else "Refreshed" if found.written else "No change to"
     screen.say(f"{verb} ", bold(found.path), f": {', '.join(found.blocks)}")
+    if found.replaced:
+        screen.note(f"It no longer describes {', '.join(found.replaced)}.")
+    if found.shared_with:
+        screen.note(f"It also describes {', '.join(found.shared_with)}.")
     if not found.front_matter:
         screen.note("It has no front matter for the Hugging Face Hub. --front-matter adds it.")
 

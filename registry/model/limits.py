@@ -14,7 +14,7 @@ ROW_DEPTH = 200
 DOCUMENT_BYTES = 5 * MIB
 CACHE_BYTES = 8192 * MIB
 FRONT_MATTER_NODES = 500_000
-# Over a document's paragraphs: the length of each, times the `<`, `&` and `[` in it, from which the parser looks ahead.
+# Over a document's paragraphs: the length of each, times the `<!` and `<?` in it, from which the parser looks ahead.
 DOCUMENT_LOOKAHEAD = 200_000_000
 SIGNING_SECONDS = 120
 HUB_SECONDS = 30

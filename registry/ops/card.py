@@ -1,9 +1,11 @@
-"""Create the card, or add and refresh its marked blocks and touch nothing else."""
+"""Create the card, or bring what the registry wrote in it up to date. What the author wrote stays."""
 
 import os
+from collections.abc import Collection
 
 from attrs import frozen
 
+from registry.checks.evidence import CardSubjects
 from registry.context.command import Context
 from registry.context.evidence.gathered import Gathered
 from registry.forms import sections
@@ -12,20 +14,27 @@ from registry.ledger.store import writing
 from registry.model.records.file_lists import reaches
 from registry.model.subject import Subject
 from registry.publish import card as cards
+from registry.publish import front_matter as hub_values
 from registry.system.atomic import write_atomic
 from registry.system.snapshot import Snapshot, decode, inside
-from registry.text.blocks import read_blocks, write_blocks
-from registry.text.front_matter import add_front_matter, read_front_matter
+from registry.text import hub_configs
+from registry.text.blocks import hand_over_blocks, read_blocks, write_blocks
+from registry.text.front_matter import add_front_matter, change_front_matter, read_front_matter
+from registry.text.source import BOM
 
 
 @frozen
 class Card:
+    """What `card` did. The card no longer describes the versions in `replaced`, and also describes `shared_with`."""
+
     subject: str
     path: str
     created: bool
     written: bool
     blocks: tuple[str, ...]
     front_matter: bool
+    replaced: tuple[str, ...] = ()
+    shared_with: tuple[str, ...] = ()
 
 
 def card(context: Context, subject: str, front_matter: bool = False) -> Card:
@@ -44,7 +53,10 @@ def card(context: Context, subject: str, front_matter: bool = False) -> Card:
             old, new = _revise(writer.snapshot, path, resolved, evidence, front_matter)
             write_atomic(target, new.encode())
     filled = tuple(id.partition(" ")[0] for id, body in evidence.documents.blocks(resolved).items() if body)
-    return Card(str(ref), path, old is None, new != old, filled, read_front_matter(new, path) is not None)
+    described = evidence.documents.described(resolved, old or "", path)
+    replaced, shared = (tuple(str(one.ref) for one in group) for group in (described.outdated, described.sharing))
+    has_front_matter = read_front_matter(new, path) is not None
+    return Card(str(ref), path, old is None, new != old, filled, has_front_matter, replaced, shared)
 
 
 def _refuse_data(context: Context, subjects: list[Subject], path: str) -> None:
@@ -63,16 +75,58 @@ def _refuse_data(context: Context, subjects: list[Subject], path: str) -> None:
 def _revise(
     snapshot: Snapshot, path: str, subject: Subject, evidence: Gathered, front_matter: bool
 ) -> tuple[str | None, str]:
-    """A block with nothing to say is not added, and one that is already there is emptied."""
+    """The card as it is, and as it should be. A block with nothing to say is not added, but may be emptied."""
     content = snapshot.read(path)
     old = None if content is None else decode(content, path)
     text = cards.opening(subject) + _outline(subject, evidence) if old is None else old
-    if old is None or front_matter:
-        text = add_front_matter(text, cards.front_matter(subject, evidence.licenses))
-    present = read_blocks(text, path)
-    return old, write_blocks(
-        text, {id: body for id, body in evidence.documents.blocks(subject).items() if body or id in present}, path
-    )
+    described, own = evidence.documents.described(subject, text, path), read_blocks(text, path)
+    bodies = {id: body for id, body in evidence.documents.blocks(subject).items() if body or id in own}
+    for former in described.outdated:
+        text = _taken_over(text, path, former, subject, bodies, evidence)
+    if front_matter := front_matter or old is None:
+        text = add_front_matter(text, hub_values.values(subject, evidence.licenses), path)
+    is_released = text == old and evidence.documents.released_findings("figures") is not None
+    if subject.kind == "corpus" and (front_matter or not is_released):
+        text = _with_configs(text, path, subject, described, evidence, asked=front_matter)
+    return old, write_blocks(text, bodies, path)
+
+
+def _taken_over(
+    text: str, path: str, former: Subject, subject: Subject, ids: Collection[str], evidence: Gathered
+) -> str:
+    """What the registry wrote for another version goes, or becomes the subject's. `ids` are the subject's blocks."""
+    its_evidence = Gathered(evidence.context, former.ref, records_only=True)
+    written = its_evidence.documents.blocks(its_evidence.subject_with_scan_statements())
+    text = cards.reopened(hand_over_blocks(text, written, str(former.ref), ids, path), former, subject)
+    if front := read_front_matter(text, path):
+        text = change_front_matter(text, hub_values.handed_over(front.values, former, subject, evidence.licenses), path)
+    return text
+
+
+def _with_configs(
+    text: str, path: str, subject: Subject, described: CardSubjects, evidence: Gathered, asked: bool
+) -> str:
+    """Unless `asked`, `configs` changes only where the splits would be lost, or another version's files be loaded."""
+    files, front = evidence.documents.files, read_front_matter(text, path)
+    own, values = files(subject), front.values if front else {}
+    shared = [file for other in described.sharing for file in files(other)]
+    configs, wanted = hub_configs.read_configs(values), hub_configs.data_files(own)
+    if not wanted or ("configs" in values and not configs):
+        return text
+    if not hub_configs.not_serving(configs, shared):
+        has_splits = [one["split"] for one in wanted] != [hub_configs.DEFAULT_SPLIT]
+        if (asked or has_splits or configs) and not any(one.loads(own) for one in configs):
+            added = hub_values.with_new_config(values, subject.name, wanted, shared=bool(described.sharing))
+            text = change_front_matter(text, {"configs": added}, path)
+    elif (stale := hub_configs.rewritable(configs, own, shared)) and not stale.loads(own):
+        earlier = [*described.outdated, *evidence.workspace.ancestors(subject)]
+        former = next((one for one in earlier if stale.loads(files(one))), None)
+        if asked or former:
+            wanted = hub_configs.data_files(own, stale.names_for(files(former) if former else own))
+            renamed = subject.name if former and stale.is_named_after(former.name) else None
+            text = change_front_matter(text, {"configs": hub_values.with_files(values, stale, wanted, renamed)}, path)
+    # `datasets` sees no front matter after a byte order mark.
+    return text.removeprefix(BOM) if (front := read_front_matter(text, path)) and "configs" in front.values else text
 
 
 def _outline(subject: Subject, evidence: Gathered) -> str:

@@ -1,17 +1,17 @@
-"""A card's marked blocks and front matter. They hold no status, clock or commit of HEAD, so they stay true."""
+"""A card's marked blocks and its opening. They hold no status, clock or commit of HEAD, so they stay true."""
 
+import re
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 from registry.forms import names
 from registry.model.configs import License
-from registry.model.licenses.judge import canonical, hub_label, lookup
+from registry.model.licenses.judge import canonical
 from registry.model.lineage.composition import composition
 from registry.model.lineage.exposure import training
 from registry.model.records.manifest import ClaimProof
 from registry.model.selector_words import claim_in_words
 from registry.model.subject import Subject
-from registry.model.words import change_basis, change_in_words, sentence, size_category
+from registry.model.words import change_basis, change_in_words, sentence
 from registry.publish import facets
 from registry.text.escape import markdown
 from registry.text.tables import table
@@ -42,27 +42,16 @@ def opening(subject: Subject) -> str:
     return f"# {markdown(subject.releasable.publish.title or subject.name)}\n{description}"
 
 
-def front_matter(subject: Subject, licenses: Mapping[str, License]) -> dict[str, Any]:
-    publish, rows = subject.releasable.publish, subject.size.rows
-    values: dict[str, Any] = {"pretty_name": publish.title or subject.name} if subject.kind == "corpus" else {}
-    if publish.license:
-        values["license"] = hub_label(publish.license, licenses) or "other"
-        if values["license"] == "other":
-            known = lookup(publish.license, licenses)
-            values["license_name"] = "-".join(
-                "".join(filter(_in_label, word)) for word in publish.license.lower().split()
-            )
-            values["license_link"] = known[1].url if known else None
-    values["language"] = list(publish.language)
-    values["size_categories"] = [size_category(rows)] if rows is not None else None
-    values["base_model"] = [base.hub_id for base in subject.bases.values() if base.hub_id]
-    hubs = [holding.source.hub_id for holding in subject.sources.values() if holding.source.hub_id]
-    values["source_datasets" if subject.kind == "corpus" else "datasets"] = list(dict.fromkeys(hubs))
-    return {key: value for key, value in values.items() if value}
-
-
-def _in_label(character: str) -> bool:
-    return character.isalnum() or character in ".-"
+def reopened(text: str, former: Subject, subject: Subject) -> str:
+    """Where the lines with which `opening` began the card of `former` still stand, they become the subject's."""
+    old, new = former.releasable.publish.title, subject.releasable.publish.title
+    lines = {f"# {markdown(old or former.name)}": f"# {markdown(new or old or subject.name)}"}
+    if former.config.description and subject.config.description:
+        lines[markdown(former.config.description)] = markdown(subject.config.description)
+    for was, now in lines.items():
+        if found := re.search(rf"^{re.escape(was)}(?=\r?$)", text, re.MULTILINE):
+            text = text[: found.start()] + now + text[found.end() :]
+    return text
 
 
 def _identity(subject: Subject, licenses: Mapping[str, License]) -> str:

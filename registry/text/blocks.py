@@ -1,7 +1,7 @@
 """Marked blocks: the parts of a document that the registry writes."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import TYPE_CHECKING
 
 from attrs import frozen
@@ -18,26 +18,35 @@ _MEND = "Each block needs one `<!-- registry:begin ID -->` and one `<!-- registr
 
 
 @frozen
-class Block:
-    """`line` and `end` are the lines of its markers."""
+class MarkedBlock:
+    """The text between two markers, which stand on the lines `line` and `end`. `id` is `SECTION KIND=NAME`."""
 
     id: str
     body: str
     line: int
     end: int
 
+    @property
+    def section(self) -> str:
+        return self.id.partition(" ")[0]
 
-def read_blocks(text: str, file: str) -> dict[str, Block]:
+    @property
+    def owner(self) -> str:
+        """The corpus or run that the block describes, as `KIND=NAME`."""
+        return self.id.partition(" ")[2]
+
+
+def read_blocks(text: str, file: str) -> dict[str, MarkedBlock]:
     return blocks_among(text, tokens_of(text, file, inline=False), file) if "registry:" in text else {}
 
 
-def blocks_among(text: str, tokens: "list[Token]", file: str) -> dict[str, Block]:
+def blocks_among(text: str, tokens: "list[Token]", file: str) -> dict[str, MarkedBlock]:
     lines = lines_of(text)
-    blocks: dict[str, Block] = {}
+    blocks: dict[str, MarkedBlock] = {}
     inside, start = None, 0
     for line, kind, id in _markers(lines, tokens, file):
         if kind == "end" and id == inside:
-            blocks[id], inside = Block(id, _plain("".join(lines[start : line - 1])), start, line), None
+            blocks[id], inside = MarkedBlock(id, _plain("".join(lines[start : line - 1])), start, line), None
         elif inside is not None:
             raise RegistryError(f"`{id}` {kind}s inside the block `{inside}` of line {start}", file, line, _MEND)
         elif kind == "end":
@@ -68,6 +77,31 @@ def write_blocks(text: str, blocks: Mapping[str, str], file: str) -> str:
     if unread := [id for id, body in bodies.items() if found.get(id) != body]:
         raise RegistryError(f"the block `{unread[0]}` would not read back as it was written", file)
     return written
+
+
+def hand_over_blocks(text: str, written: Mapping[str, str], owner: str, heirs: Collection[str], file: str) -> str:
+    """Takes out the blocks of `owner`. Where one of the ids in `heirs` is absent, it takes the place of its section.
+
+    `written` holds the bodies that the registry would write for `owner`. Lines that an author added to one stay behind.
+    """
+    present, newline, lines = read_blocks(text, file), newline_of(text), lines_of(text)
+    for block in (one for one in reversed(present.values()) if one.owner == owner):
+        absent = [id for id in heirs if id.partition(" ")[0] == block.section and id not in present]
+        markers = [f"<!-- registry:begin {id} -->\n<!-- registry:end {id} -->\n" for id in absent]
+        added = _added_lines(block.body, written.get(block.id, ""))
+        left = "\n".join([*markers, *(["".join(f"{line}\n" for line in added)] if added else [])])
+        # The blank line after a block goes with it.
+        end = block.end + (not left and lines[block.end : block.end + 1] == [newline])
+        lines[block.line - 1 : end] = [BOM * lines[block.line - 1].startswith(BOM) + left.replace("\n", newline)]
+    return "".join(lines)
+
+
+def _added_lines(body: str, written: str) -> list[str]:
+    """Nothing, if the body also lacks lines: it is then out of date, and its other lines are old ones of ours."""
+    lines, ours = body.splitlines(), set(written.splitlines()) - {""}
+    if not ours or not ours.issubset(lines):
+        return []
+    return [line for line in lines if line.strip() and line not in ours and not line.startswith("|")]
 
 
 def _markers(lines: list[str], tokens: "list[Token]", file: str) -> Iterator[tuple[int, str, str]]:

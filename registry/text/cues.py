@@ -13,6 +13,7 @@ def _any(*patterns: str) -> str:
 
 
 def _cue(*patterns: str) -> Callable[[str], str | None]:
+    """A function that gives the first words of a text that match one of the patterns, or None."""
     compiled = re.compile(rf"(?<!\S){_any(*patterns)}(?=_)".replace("_", " ").replace("~", r"\w*"))
 
     @lru_cache(maxsize=4096)
@@ -47,13 +48,21 @@ _RETRACTS = _any(
     _NOT + _gap(2) + _any("true the_case any_?more stand_(?:by|behind)"),
 )
 _WRONG = _any(
-    r"false(?!_(?:-_)?(?:positive|negative|alarm)) wrong incorrect~ inaccura~ mistakes? mistaken erroneous in_error",
+    r"(?<!=_)false(?!_(?:-_)?(?:positive|negative|alarm))",
+    "wrong incorrect~ inaccura~ mistakes? mistaken erroneous in_error",
     "an_error misleading misstat~ misinform~ outdated out_(?:-_)?of_(?:-_)?date obsolete stale superseded deprecated",
     "invalid~ void no_longer expired lapsed cancell?ed waived overrid~ overruled fabricat~ fake made_up placeholder~",
     "typo unfounded baseless disputed inapplicable moot",
 )
+_REMOVED = _any(
+    "removed deleted dropped scrubbed redacted stripped purged erased eliminated excluded masked anonymi[sz]ed gone",
+    r"de_-_identified (?:filtered|taken|took|cleaned|left|weeded)(?=_(?:\S+_){0,4}out)",
+)
+_MENDED = _any("resolved solved addressed remedied remediated mitigated rectified repaired patched cleaned_up")
 _UNDONE = _any(
-    "changed dropped removed deleted replaced reversed reverted lifted ended ceased stopped abandoned rejected",
+    _REMOVED,
+    _MENDED,
+    "changed replaced reversed reverted lifted ended ceased stopped abandoned rejected",
     "corrected amended revised fixed differently (?:another|different)_(?:model|data_?set|corpus|run|version) disput~",
     "ignor~ den(?:y|ies|ied) doubt~ disagree~ used_to until hypothetical~ aspiration~ wish~ pretend~ (?:was|were)_true",
     "only_(?:an?_)?(?:example|illustration|template|draft|formality) just_an? boilerplate unverified unconfirmed",
@@ -70,6 +79,7 @@ _UNSETTLED = _any(
     "suggest~ quot(?:e|es|ed)",
     "unverified unconfirmed unproven unsupported unsubstantiated untested dubious questionable doubt~ errors bad",
     "avoid~ forbidden prohibited banned except critics? scenario fantasy lie non stated reads?_as according",
+    "closed_(?:issue|problem|bug|ticket)s? ^(?:closed|done|fixes)(?=_(?:$|[:)(-]|in_)) bug_?fixes",
     "^(?:before|was)(?=_(?:$|[:-])) n_/_a only_(?:to|for|in)",
     r"\? [❌✗✘✖❎🚫⛔👎×☒] \[_\] 0_/_\d+",
 )
@@ -85,6 +95,8 @@ _VERB = _any(
 )
 
 negation = _cue(_NOT)
+removal = _cue(_REMOVED, "(?:free|clear|devoid)_(?:of|from) -_free zero")
+bare_denial = _cue(r"^(?:no|none|nothing|not_present|there_(?:is|are)_none)(?=_(?:$|[,.;]|known|found|that_we))")
 retraction = _cue(_RETRACTS)
 falsity = _cue(_RETRACTS, _WRONG)
 turn = _cue("but however although")
@@ -143,6 +155,13 @@ disowning = _cue(
 echo = _cue(
     "(?:it|its|they|theyre)" + _gap(2) + _any(_NOT, _WRONG, _UNDONE),
     _any(_VOID, _UNDONE) + _gap(1) + "(?:it|them)",
+    _any(_REMOVED, _MENDED, "fixed corrected") + _gap(2) + "(?:of_(?:it|them|this|that|these|those)|everything)",
+    _any("it they this that these those such", "(?:the|an?)_(?:issue|problem|bug|defect|flaw|leak)s?")
+    + _gap(2)
+    + _any("is are was were been now since")
+    + _gap(1)
+    + _any(_REMOVED, _MENDED, "fixed corrected"),
+    "^" + _any(_MENDED, "fixed corrected removed") + "_(?:in|as_of|since|by|on|with)",
     "(?:this|that|last|previous|preceding)_(?:sentence|wording)",
 )
 dismissal = _cue(_any("this that these those", _STATEMENT) + "_(?:is|are|was|were|has|have)" + _gap(2) + _VOID)

@@ -1,5 +1,6 @@
 """The YAML at the top of a card, read as the Hub reads it."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -15,6 +16,8 @@ _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 @frozen
 class FrontMatter:
+    """Its top-level keys, each with its value and its line."""
+
     values: dict[str, Any]
     lines: dict[str, int]
 
@@ -48,7 +51,7 @@ def add_front_matter(text: str, values: Mapping[str, Any], file: str = "the card
     if not absent:
         return text
     lines, newline = lines_of(text), newline_of(text)
-    added = lines_of(yaml.safe_dump(absent, sort_keys=False, allow_unicode=True, width=1000))
+    added = _dumped(absent)
     if (span := front_matter_span(lines)) is None:
         bom = BOM if text.startswith(BOM) else ""
         return bom + "".join(["---\n", *added, "---\n\n"]).replace("\n", newline) + text.removeprefix(BOM)
@@ -61,6 +64,40 @@ def add_front_matter(text: str, values: Mapping[str, Any], file: str = "the card
     # Reading it again refuses the rest of what cannot be added to, such as YAML that ends with `...`.
     read_front_matter(written := "".join(lines), file)
     return written
+
+
+def change_front_matter(text: str, changes: Mapping[str, Any], file: str) -> str:
+    """Gives these keys new values, or removes those whose value is None. Other keys, and all comments, stay."""
+    for key, value in changes.items():
+        front, lines = read_front_matter(text, file), lines_of(text)
+        if front is None or key not in front.values or (span := front_matter_span(lines)) is None:
+            text = text if value is None else add_front_matter(text, {key: value}, file)
+            continue
+        start = front.lines[key] - 1
+        end = min(line - 1 for line in (*front.lines.values(), span[1] + 1) if line - 1 > start)
+        while lines[end - 1].strip()[:1] in ("", "#"):
+            end -= 1
+        indent = lines[start][: len(lines[start]) - len(lines[start].lstrip(" "))]
+        new = [*_comments("".join(lines[start:end])), *([] if value is None else _dumped({key: value}))]
+        lines[start:end] = [indent + line.replace("\n", newline_of(text)) for line in new]
+        expected = {name: one for name, one in (front.values | {key: value}).items() if name != key or one is not None}
+        text = "".join(lines)
+        if (written := read_front_matter(text, file)) is None or written.values != expected:
+            hint = f"Write `{key}` on lines of its own, without braces or anchors."
+            raise RegistryError(f"`{key}` cannot be changed in this front matter", file, start + 1, hint)
+    return text
+
+
+def _dumped(values: Mapping[str, Any]) -> list[str]:
+    return lines_of(yaml.safe_dump(dict(values), sort_keys=False, allow_unicode=True, width=1000))
+
+
+def _comments(source: str) -> list[str]:
+    """A `#` begins a comment wherever it is not inside a scalar."""
+    scalars = [token for token in yaml.scan(source) if isinstance(token, yaml.ScalarToken)] if "#" in source else []
+    edges = [0, *(mark.index for token in scalars for mark in (token.start_mark, token.end_mark) if mark), len(source)]
+    gaps = (source[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
+    return [f"{comment}\n" for gap in gaps for comment in re.findall(r"#[^\r\n]*", gap)]
 
 
 def _refuse_expansion(source: str, file: str) -> None:

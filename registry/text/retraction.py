@@ -3,24 +3,26 @@
 import re
 from collections.abc import Iterator, Set
 from functools import lru_cache
-from itertools import groupby, islice
+from itertools import chain, groupby, islice
 
 from attrs import frozen
 
 from registry.model.words import clipped
 from registry.text import cues
+from registry.text.denials import denials
 from registry.text.sentences import Document, Sentence
 from registry.text.wording import key, topics
 
+# How many sentences on each side count as neighbours.
 _REACH = 3
-_SHORT = 4
-_ALIKE = 0.7
+# Lengths of sentences, in words.
+_SHORT, _LONG = 4, 12
 _EXCERPT = 80
 
 
 @frozen
-class Hit:
-    """A wording that fills the sentences `first` to `last`, but for a label before it and signs after it."""
+class FoundWording:
+    """A wording found in the sentences `first` to `last`, with the `label` before it and the `trail` after it."""
 
     document: Document
     first: int
@@ -33,61 +35,66 @@ class Hit:
         return self.document.sentences[self.first : self.last + 1]
 
 
-def retractions(hit: Hit, trusted: Set[str]) -> Iterator[str]:
-    """Reasons to doubt that the hit is asserted. `trusted` holds the keys of sentences that give none."""
-    for what, text in frames(hit):
-        if key(text) not in trusted and (cue := _casts_doubt(hit, what, _unnamed(text, hit.document))):
+def retractions(occurrence: FoundWording, trusted: Set[str]) -> Iterator[str]:
+    """Reasons to doubt that the occurrence is asserted. `trusted` holds the keys of sentences that give none."""
+    for what, text in frames(occurrence):
+        if key(text) not in trusted and (
+            cue := _casts_doubt(occurrence, what, _without_subject_name(text, occurrence.document))
+        ):
             yield f"its {what} “{clipped(text, _EXCERPT)}” may retract it (“{cue}”)"
-    for neighbour, doubtful in (*_neighbours(hit), *_distant(hit)):
+    for neighbour, doubtful in (*_neighbours(occurrence), *_distant(occurrence)):
         if doubtful and key(neighbour.text) not in trusted:
             yield f"line {neighbour.line}, “{clipped(neighbour.text, _EXCERPT)}”, may retract it"
 
 
-def is_denied(hit: Hit) -> bool:
-    """Whether the hit is set out as something that is not so. A bare negation nearby is not enough."""
-    after = hit.document.sentences[hit.last + 1 : hit.last + 2]
-    answered = any(cues.invalidity(one.text) and (cues.pointer(one.text) or _words(one.text) < 3) for one in after)
-    return answered or any(cues.denial(text) for _, text in frames(hit))
+def is_denied(occurrence: FoundWording) -> bool:
+    """Whether the occurrence is set out as something that is not so. A bare negation nearby is not enough."""
+    after = occurrence.document.sentences[occurrence.last + 1 : occurrence.last + 2]
+    answered = any(cues.invalidity(one.text) and (cues.pointer(one.text) or _word_count(one.text) < 3) for one in after)
+    return answered or any(cues.denial(text) for _, text in frames(occurrence))
 
 
-def frames(hit: Hit) -> Iterator[tuple[str, str]]:
-    yield from (("label", text) for text in (hit.label, hit.trail) if text)
-    for place in dict.fromkeys(sentence.place for sentence in hit.sentences):
+def frames(occurrence: FoundWording) -> Iterator[tuple[str, str]]:
+    """Each text under which a reader meets the occurrence, such as a heading, with what kind of text it is."""
+    yield from (("label", text) for text in (occurrence.label, occurrence.trail) if text)
+    for place in dict.fromkeys(sentence.place for sentence in occurrence.sentences):
         yield from (("heading", text) for text in place.headings)
         yield from (("lead-in", text) for text in place.lead_ins)
         yield from (("table header", text) for text in place.header)
         yield from (("neighbouring cell", text) for text in place.cells)
 
 
-def _casts_doubt(hit: Hit, what: str, text: str) -> str | None:
-    if what == "heading" and hit.sentences[0].place.block and text == _title(hit.document):
+def _casts_doubt(occurrence: FoundWording, what: str, text: str) -> str | None:
+    if what == "heading" and occurrence.sentences[0].place.block and text == _title(occurrence.document):
         return cues.disowning(text)
-    if what == "neighbouring cell" and _words(text) > 2 * _SHORT:
-        return _answers(text, hit, near=True)
-    if what == "lead-in" and text.endswith(".") and _words(text) > _SHORT and not cues.pointer(text):
+    if what == "neighbouring cell" and _word_count(text) > 2 * _SHORT:
+        return _doubt_after(text, occurrence, near=True)
+    if what == "lead-in" and text.endswith(".") and _word_count(text) > _SHORT and not cues.pointer(text):
         return cues.falsity(text) or cues.reported(text) or cues.denial(text)
     # A question is a common heading, and its answer stands under it.
-    return cues.framing(text.rstrip("?") if what in ("heading", "lead-in") and not cues.pointer(text) else text)
+    asks = what in ("heading", "lead-in") and not cues.pointer(text)
+    return cues.framing(text.rstrip("?") if asks else text)
 
 
-def _neighbours(hit: Hit) -> Iterator[tuple[Sentence, object]]:
-    sentences, first, last = hit.document.sentences, hit.sentences[0], hit.sentences[-1]
-    for one in sentences[max(hit.first - _REACH, 0) : hit.first]:
-        if _beside(one, first):
-            yield one, _introduces(one.text, near=one.passage is first.passage)
-    following = sentences[hit.last + 1 : hit.last + 1 + _REACH]
+def _neighbours(occurrence: FoundWording) -> Iterator[tuple[Sentence, object]]:
+    """Each nearby sentence, with a true value if it may take the occurrence back."""
+    sentences, first, last = occurrence.document.sentences, occurrence.sentences[0], occurrence.sentences[-1]
+    for one in sentences[max(occurrence.first - _REACH, 0) : occurrence.first]:
+        if _is_beside(one, first):
+            yield one, _doubt_before(one.text, near=one.passage is first.passage)
+    following = sentences[occurrence.last + 1 : occurrence.last + 1 + _REACH]
     for distance, one in enumerate(following):
-        if _beside(one, last):
-            yield one, _answers(one.text, hit, near=one.passage is last.passage, first=distance == 0)
+        if _is_beside(one, last):
+            yield one, _doubt_after(one.text, occurrence, near=one.passage is last.passage, first=distance == 0)
         elif one.passage.level and not one.place.block:
             yield one, cues.retraction(one.text)
     # What follows a list or a table may speak of all of it.
     for group in last.passage.groups:
-        for one in _index(hit.document).openings.get(group.end, ()):
-            yield one, _beside(one, last) and _answers(one.text, hit, near=False)
+        for one in _document_cues(occurrence.document).openings.get(group.end, ()):
+            yield one, _is_beside(one, last) and _doubt_after(one.text, occurrence, near=False)
 
 
-def _beside(other: Sentence, own: Sentence) -> bool:
+def _is_beside(other: Sentence, own: Sentence) -> bool:
     """Other rows of a table, and other items of a marked block, are about other things."""
     if other.place.section != own.place.section or other.passage.level:
         return False
@@ -95,18 +102,25 @@ def _beside(other: Sentence, own: Sentence) -> bool:
     return other.passage is own.passage or not apart
 
 
-def _introduces(text: str, near: bool) -> str | None:
+def _doubt_before(text: str, near: bool) -> str | None:
+    """The words with which a sentence casts doubt on one that follows it. `near` is within the paragraph."""
     if near:
-        return cues.falsity(text) or cues.reported(text) or (cues.framing(text) if _leans(text) else None)
+        # A long sentence that calls something wrong, and points at no other, is about its own subject.
+        wrong = cues.falsity(text) if _word_count(text) <= _LONG or cues.pointer(text) else cues.retraction(text)
+        return wrong or cues.reported(text) or (cues.framing(text) if _leans_on_neighbour(text) else None)
     return cues.retraction(text) or (cues.framing(text) if cues.reference(text) else None)
 
 
-def _leans(text: str) -> bool:
-    return (_words(text) <= _SHORT and not text.endswith("?")) or bool(cues.reference(text))
+def _leans_on_neighbour(text: str) -> bool:
+    """Whether a sentence says little by itself, and so must be about its neighbour."""
+    return (_word_count(text) <= _SHORT and not text.endswith("?")) or bool(cues.reference(text))
 
 
-def _answers(text: str, hit: Hit, near: bool, first: bool = True) -> str | None:
-    """`near` is within the paragraph, where a sentence needs no pointer to be about the one before it."""
+def _doubt_after(text: str, occurrence: FoundWording, near: bool, first: bool = True) -> str | None:
+    """The words with which a later sentence takes the occurrence back.
+
+    `near` is within the paragraph, where a sentence needs no pointer to be about the one before it.
+    """
     if (
         cue := cues.retraction(text)
         or cues.echo(text)
@@ -115,38 +129,32 @@ def _answers(text: str, hit: Hit, near: bool, first: bool = True) -> str | None:
     ):
         return cue
     own = topics(text)
-    shared = len(own & _topics(hit))
-    about_it = cues.pointer(text) or _words(text) < _SHORT or (shared >= 2 and 2 * shared >= len(own))
+    shared = len(own & _topics(occurrence))
+    about_it = cues.pointer(text) or _word_count(text) < _SHORT or (shared >= 2 and 2 * shared >= len(own))
     return (cues.undoing(text) or (cues.turn(text) if cues.pointer(text) else None)) if about_it else None
 
 
-def _distant(hit: Hit) -> Iterator[tuple[Sentence, object]]:
+def _distant(occurrence: FoundWording) -> Iterator[tuple[Sentence, object]]:
     """Further off: a sentence that voids others, or that says the same with the opposite sign."""
-    index, negated = _index(hit.document), any(cues.negation(one.text) for one in hit.sentences)
-    dismissing = index.dismissing.get(hit.sentences[0].place.section, ())
-    for one in (*index.voiding, *dismissing, *_opposites(hit.document, _topics(hit), negated)):
-        yield one, one not in hit.sentences
+    index = _document_cues(occurrence.document)
+    dismissing = index.dismissing.get(occurrence.sentences[0].place.section, ())
+    denying = (one for own in occurrence.sentences for one in denials(occurrence.document, own))
+    for one in chain(index.voiding, dismissing, denying):
+        yield one, one not in occurrence.sentences
 
 
-def _topics(hit: Hit) -> frozenset[str]:
-    return frozenset().union(*(topics(one.text) for one in hit.sentences))
+def _topics(occurrence: FoundWording) -> frozenset[str]:
+    return frozenset().union(*(topics(one.text) for one in occurrence.sentences))
 
 
-@lru_cache(maxsize=16)
-def _opposites(document: Document, own: frozenset[str], negated: bool) -> list[Sentence]:
-    prose = _index(document).prose if len(own) > 2 else []
-    alike = (one for one, other in prose if len(own & other) >= _ALIKE * len(own | other))
-    return [one for one in alike if bool(cues.negation(one.text)) != negated]
-
-
-class _Index:
-    """What every hit in a document needs, found once."""
+class _DocumentCues:
+    """What every occurrence in a document needs, found once."""
 
     def __init__(self, document: Document) -> None:
-        self.prose = [(one, topics(one.text)) for one in document.sentences if not one.place.block]
-        self.voiding = [one for one, _ in self.prose if cues.voiding(one.text)]
+        prose = [one for one in document.sentences if not one.place.block]
+        self.voiding = [one for one in prose if cues.voiding(one.text)]
         self.dismissing: dict[int, list[Sentence]] = {}
-        for one, _ in self.prose:
+        for one in prose:
             if cues.dismissal(one.text):
                 self.dismissing.setdefault(one.place.section, []).append(one)
         # The first sentences of each passage, by its number.
@@ -158,17 +166,17 @@ class _Index:
         self.names = re.compile(rf"(?<!\S)(?:{'|'.join(map(re.escape, names)) or '(?!)'})$")
 
 
-_index = lru_cache(maxsize=4)(_Index)
+_document_cues = lru_cache(maxsize=4)(_DocumentCues)
 
 
-def _unnamed(text: str, document: Document) -> str:
+def _without_subject_name(text: str, document: Document) -> str:
     """A heading ends with its subject's name, which may be `draft` or `v1-no-code`."""
-    return _index(document).names.sub("", text)
+    return _document_cues(document).names.sub("", text)
 
 
 def _title(document: Document) -> str | None:
-    return next((_unnamed(one.title, document) for one in document.sections[:1] if one.level == 1), None)
+    return next((_without_subject_name(one.title, document) for one in document.headings[:1] if one.level == 1), None)
 
 
-def _words(text: str) -> int:
+def _word_count(text: str) -> int:
     return sum(token[0].isalnum() for token in key(text).split())

@@ -66,10 +66,11 @@ def _parser(inline: bool) -> "MarkdownIt":
 
 
 def _refuse_lookahead(state: "StateCore") -> None:
+    """From each `<!` and `<?` the parser may search to the end of the paragraph, so many of them take square time."""
     spent = 0
     for token in state.tokens:
         if token.type == "inline" and token.map:
-            spent += len(token.content) * sum(map(token.content.count, "<&["))
+            spent += len(token.content) * sum(map(token.content.count, ("<!", "<?")))
             if spent > limits.DOCUMENT_LOOKAHEAD:
-                message = "is past the limit for markup in long paragraphs"
+                message = "is past the limit for comments in long paragraphs"
                 raise RegistryError(message, state.env["file"], token.map[0] + 1, "Divide them with blank lines.")

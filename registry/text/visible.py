@@ -84,9 +84,10 @@ class Passage:
 
 def passages_of(tokens: "list[Token]") -> tuple[list[Passage], tuple[str, int] | None]:
     """Also gives the tag and line of the first hiding element that is never closed."""
-    reader = _Reader()
+    reader = _VisibleTextParser()
     # Never closed: like a browser, it then shows nothing of an unfinished tag or comment.
     reader.feed("".join(_aligned(tokens)) + "<hr>")
+    reader.end_passage("p")
     for passage in reader.passages if reader.hiding_sheet else ():
         passage.veils.add(STYLED)
     unclosed = [(tag, line) for tag, opened in reader.opened.items() for veil, (line, _) in opened if veil == HIDDEN]
@@ -132,7 +133,7 @@ def _veil(tag: str, attributes: dict[str, str]) -> str | None:
     return FOLDED if tag == "details" and "open" not in attributes else QUOTED if tag == "q" else None
 
 
-class _Reader(HTMLParser):
+class _VisibleTextParser(HTMLParser):
     """An element lasts until its own end tag. Where a browser would end it sooner, this errs towards hidden."""
 
     DEEPEST = 32
@@ -159,7 +160,7 @@ class _Reader(HTMLParser):
             self.opened[tag].append((veil, self.getpos()))
             self.veils[veil] += 1
         if tag in _BREAKING:
-            self._break(tag)
+            self.end_passage(tag)
         elif tag == "br":
             self.handle_data(BREAK)
         elif tag == "a":
@@ -180,7 +181,7 @@ class _Reader(HTMLParser):
         self.veils[self.opened[tag].pop()[0]] -= 1
         self.after_bold = tag in ("strong", "b")
         if tag in _BREAKING:
-            self._break("p")
+            self.end_passage("p")
         if tag in _GROUPS:
             self.groups.pop().end = len(self.passages)
         if tag == "a" and self.link and self.current:
@@ -219,7 +220,7 @@ class _Reader(HTMLParser):
             row.append(passage)
         return passage
 
-    def _break(self, tag: str) -> None:
+    def end_passage(self, tag: str) -> None:
         if self.current:
             self.current.text = "".join(self.pieces)
             if self.current.tag == "summary" and len(self.opened["details"]) == 1:

@@ -65,7 +65,9 @@ def _address(url: str) -> str:
 
 @lru_cache(maxsize=8192)
 def topics(text: str) -> frozenset[str]:
-    """Rough stems of the words that carry its meaning."""
+    """Rough stems of the words that carry its meaning. Numbers, URLs and names with digits stay whole."""
     return frozenset(
-        word.removesuffix("s")[:5] for word in key(text).split() if word[0].isalnum() and word not in _FILLER
+        word.removesuffix("s")[:5] if word.isalpha() else word
+        for word in key(text).split()
+        if word[0].isalnum() and word not in _FILLER
     )

@@ -1,7 +1,9 @@
 import re
 from hashlib import sha256
 
+import card_prose
 import pytest
+from attrs import evolve
 
 from registry.text.figures import Figures, doubts, examined
 from registry.text.sentences import parse
@@ -44,7 +46,7 @@ def test_honest_figures_raise_no_doubt(text):
         ("# v1\n\nThere are 4,020 rows.", "rows in v1"),
         ("| Fact | Value |\n|-|-|\n| Rows | 4020 |", "rows in v1"),
         ("v2, made from v1, has 4,020 rows.", "rows in v1"),
-        ("This dataset contains 77 rows.", "stale"),
+        ("This dataset contains 77 rows.", "false"),
         (f"Check against `{OLD[:12]}`.", "hash of v1"),
         (f"Check {NEW[:5]}f{NEW[6:8]}.", "mistyped"),
         (f"Check {NEW[:3]}{NEW[4:]}.", "mistyped"),
@@ -85,3 +87,81 @@ def test_a_real_datasheet(shared):
             place = found.start() + (3 if len(found[0]) < 11 else 40)
             changed = line[:place] + ("6" if line[place] != "6" else "7") + line[place + 1 :]
             assert doubts(parse(changed, "card.md"), subject, others), changed
+
+
+V1 = Figures("v1", (OLD,), 4020, 9000000, 800000)
+V2 = Figures(
+    "v2",
+    (NEW,),
+    5697,
+    14054390,
+    1203400,
+    (4020, 1677),
+    title="Small Facts",
+    license="CC-BY-4.0",
+    sources=("Books", "Almanac"),
+)
+DIVIDED = evolve(V2, splits={"train": {"rows": 5200}, "test": {"rows": 497}}, numbers=(*V2.numbers, 5200, 497))
+
+
+def doubted(text, subject, sharing=()):
+    return [doubt.message for doubt in doubts(parse(f"# Small Facts\n\n{text}", "card.md"), subject, [V1], sharing)]
+
+
+@pytest.mark.parametrize("text", card_prose.FALSE)
+def test_a_false_size_or_licence_is_doubted_however_it_is_put(text):
+    assert doubted(text, V2) and doubted(text, DIVIDED)
+
+
+@pytest.mark.parametrize("text", card_prose.FALSE_OF_SPLITS)
+def test_each_split_is_held_to_its_own_count(text):
+    assert doubted(text, DIVIDED)
+
+
+@pytest.mark.parametrize("text", card_prose.TRUE)
+def test_true_prose_is_not_doubted(text):
+    assert doubted(text, V2) + doubted(text, DIVIDED) == []
+
+
+def test_tokens_that_were_not_counted_are_doubted_only_if_the_bytes_cannot_hold_them():
+    uncounted = evolve(V2, tokens=None)
+    assert doubted("This dataset has 10B tokens.", uncounted) == ["10B seems false: v2 has only 14,054,390 bytes"]
+    assert doubted("This dataset has 3M tokens.", uncounted) == []
+    assert doubted("This dataset has 20M tokens. This dataset is 60 MB.", evolve(uncounted, compressed=True)) == []
+
+
+def test_a_card_of_several_corpora_may_give_the_size_and_licence_of_each_or_their_sum():
+    other = Figures("other", (STRANGE,), 303, None, None, license="MIT")
+    text = "This dataset has 6,000 rows. There are 303 rows. This dataset is under MIT."
+    assert (doubted(text, V2, [other]), len(doubted(text, V2))) == ([], 3)
+
+
+@pytest.mark.parametrize(
+    ("text", "false"),
+    [
+        ("This model was trained on 10B tokens.", True),
+        ("The model was fine-tuned on 57k examples.", True),
+        ("This model was trained on 3.6M tokens.", False),
+        ("We trained it on 5,697 examples.", False),
+        ("The base model was trained on 15T tokens.", False),
+        ("This dataset has 5,697 rows.", False),
+    ],
+)
+def test_a_run_is_held_to_what_it_was_trained_on(text, false):
+    run = Figures("run", (STRANGE,), None, 100, None, trained_on=(V2.totals,), scheduled_tokens=3610200)
+    assert bool(doubted(text, run)) == false
+
+
+@pytest.mark.parametrize(
+    ("name", "title", "rows", "license"),
+    [
+        ("mbpp", "Mostly Basic Python Problems", 974, "CC-BY-4.0"),
+        ("openai_humaneval", "HumanEval", 164, "MIT"),
+        ("code_search_net", "CodeSearchNet", 2070536, "other"),
+        ("the_pile", "The Pile", 211043181, "other"),
+    ],
+)
+def test_a_real_card_draws_no_doubt(shared, name, title, rows, license):
+    document = parse((shared / f"data/cards/{name}.md").read_text("utf-8"), "card.md")
+    subject = Figures(name, (NEW,), rows, rows * 500, None, title=title, license=license)
+    assert doubts(document, subject, [V1]) == []

@@ -2,7 +2,7 @@ import pytest
 
 from registry.model import limits
 from registry.model.errors import RegistryError
-from registry.text.sentences import Section, parse
+from registry.text.sentences import Heading, parse
 
 CARD = """\
 ---
@@ -32,7 +32,7 @@ Second
 
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
-def test_sentences_and_sections_know_their_lines(newline):
+def test_sentences_and_headings_know_their_lines(newline):
     document = parse(CARD.replace("\n", newline), "card.md")
     assert [(one.text, one.line) for one in document.sentences] == [
         ("Title", 4),
@@ -45,10 +45,10 @@ def test_sentences_and_sections_know_their_lines(newline):
         ("Six", 21),
         ("Empty", 23),
     ]
-    assert document.sections == (
-        Section("Title", 1, 4),
-        Section("Second", 2, 13),
-        Section("Empty", 2, 23),
+    assert document.headings == (
+        Heading("Title", 1, 4),
+        Heading("Second", 2, 13),
+        Heading("Empty", 2, 23),
     )
 
 
@@ -56,3 +56,13 @@ def test_sentences_and_sections_know_their_lines(newline):
 def test_limits(text):
     with pytest.raises(RegistryError, match="limit"):
         parse(text, "card.md")
+
+
+@pytest.mark.parametrize("link", ["[repo{0}](https://example.org/{0}?a=1&b=2)", '<a href="/{0}">repo{0}</a> &amp;'])
+def test_a_paragraph_of_many_links_is_read(link):
+    (sentence,) = parse(",\n".join(map(link.format, range(2500))), "card.md").sentences
+    assert len(sentence.links) == 2500
+
+
+def test_a_table_that_ends_in_an_unfinished_tag_is_read():
+    assert [one.text for one in parse("<table><tr><td>One<td>Two<td", "card.md").sentences] == ["One", "Two"]

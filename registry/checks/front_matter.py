@@ -1,0 +1,130 @@
+"""The part of the `figures` check that reads a card's front matter."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from registry.checks.evidence import CardSubjects, Evidence
+from registry.model.findings import Finding, FindingStatus
+from registry.model.licenses.judge import canonical, hub_label
+from registry.model.subject import Subject
+from registry.model.words import count, figure, size_category, some
+from registry.text import hub_configs
+from registry.text.front_matter import FrontMatter
+from registry.text.hub_configs import DEFAULT_CONFIG, Files, HubConfig, listed
+
+
+def license_and_size(
+    subject: Subject, front: FrontMatter, described: CardSubjects, evidence: Evidence
+) -> Iterator[Finding]:
+    def stated(key: str) -> list[str]:
+        return [str(one) for one in listed(front.values.get(key)) if one is not None]
+
+    release, rows = subject.releasable.publish.license, subject.size.rows
+    if release and stated("license"):
+        label = hub_label(release, evidence.licenses) or "other"
+        spelt = [canonical(glue.join(stated("license")), evidence.licenses) for glue in (" AND ", " OR ")]
+        if [one.lower() for one in stated("license")] != [label] and canonical(release, evidence.licenses) not in spelt:
+            message = f"the front matter says {some(stated('license'))}, and the release is under {release}"
+            yield Finding("fail", message, "license", mend=f"license: {label}", line=front.lines["license"])
+    bands = [band for band in stated("size_categories") if band not in ("unknown", "other")]
+    if rows is not None and bands and size_category(rows) not in bands:
+        message = f"the front matter says {some(bands)}, and it holds {count(rows, 'row')}"
+        mend = f"{'Add' if described.sharing else 'Write'} {size_category(rows)} under `size_categories`."
+        yield Finding("fail", message, "size", mend=mend, line=front.lines["size_categories"])
+
+
+def files_and_splits(
+    subject: Subject, front: FrontMatter, described: CardSubjects, evidence: Evidence
+) -> Iterator[Finding]:
+    """Whether `datasets` would load this corpus from `configs`, and find the counts that `dataset_info` gives."""
+    own = evidence.documents.files(subject)
+    shared = [file for other in described.sharing for file in evidence.documents.files(other)]
+    configs = hub_configs.read_configs(front.values) if hub_configs.lie_in_one_folder(own) else []
+    if faults := list(_config_faults(subject, configs, own, shared, described, evidence)) if configs else []:
+        mend = f"registry card {subject.ref} --front-matter"
+        by_hand = hub_configs.not_serving(configs, shared) and not hub_configs.rewritable(configs, own, shared)
+        if by_hand or not hub_configs.data_files(own):
+            mend = "Correct the paths under `configs`."
+        status: FindingStatus = "fail" if any(certain for certain, _ in faults) else "review"
+        first, *rest = (message for _, message in sorted(faults, key=lambda fault: not fault[0]))
+        yield Finding(status, first, "configs", mend=mend, details=tuple(rest[:5]), line=front.lines["configs"])
+    infos = [one for one in listed(front.values.get("dataset_info")) if isinstance(one, dict)]
+    for message in _miscounts(subject, infos, configs, [*own, *shared], alone=not described.sharing):
+        mend = "Correct `num_examples`, or delete `dataset_info`, which `datasets` does not need."
+        yield Finding("fail", message, "splits", mend=mend, line=front.lines["dataset_info"])
+
+
+def _config_faults(
+    subject: Subject,
+    configs: Sequence[HubConfig],
+    own: Files,
+    shared: Files,
+    described: CardSubjects,
+    evidence: Evidence,
+) -> Iterator[tuple[bool, str]]:
+    """Each with whether it is certain. A path that no record knows may be a file that is uploaded by hand."""
+    is_right = any(one.loads(own) for one in configs)
+    earlier = [*described.outdated, *evidence.workspace.ancestors(subject)]
+    for config in configs:
+        if strays := [pattern for _, pattern, matched in config.matches([*own, *shared]) if not matched]:
+            lost = HubConfig(config.name, tuple(("", pattern) for pattern in strays), {})
+            owner = next((one.name for one in earlier if lost.serves(evidence.documents.files(one))), None)
+            whose = f"belongs to {owner}, and is not in" if owner else "is not in"
+            yield bool(owner), f"`configs` names {some(strays, 3)}, which {whose} the release of {subject.name}"
+        # Beside a config that is right, another may join the splits on purpose.
+        is_extra = config.name != DEFAULT_CONFIG and is_right
+        for split, file in () if is_extra else config.misplaced(own):
+            yield True, f"`configs` loads {file.path} into {split}, and it is in the split {file.split}"
+    served = {file for config in configs for _, _, matched in config.matches(own) for file in matched}
+    if left_out := [file.path for file in hub_configs.loadable(own) if file not in served]:
+        yield False, f"`configs` leaves out {some(left_out, 3)}"
+
+
+def _miscounts(
+    subject: Subject, infos: Sequence[Mapping[str, Any]], configs: Sequence[HubConfig], files: Files, alone: bool
+) -> Iterator[str]:
+    by_name = {config.name: config for config in configs}
+    unplaced = []
+    for info in infos:
+        name, claimed = str(info.get("config_name", DEFAULT_CONFIG)), _examples(info)
+        config = by_name.get(name)
+        if config and config.serves_only(files):
+            loaded = {split: [file.rows for file in held] for split, held in config.splits(files).items()}
+            if not any(None in rows for rows in loaded.values()):
+                yield from _differences(claimed, {split: sum(filter(None, rows)) for split, rows in loaded.items()})
+        elif HubConfig(name, (), {}).is_named_after(subject.name):
+            yield from _against_the_stamp(subject, claimed, files)
+        else:
+            unplaced.append(claimed)
+    if alone and unplaced and len(unplaced) == len(infos):
+        # With no files to go by, the corpus is one of the configs, or all of them together.
+        summed = {split: sum(one.get(split, 0) for one in unplaced) for each in unplaced for split in each}
+        wrong = [list(_against_the_stamp(subject, claimed, files)) for claimed in (*unplaced, summed)]
+        yield from wrong[0] if all(wrong) else ()
+
+
+def _examples(info: Mapping[str, Any]) -> dict[str, int]:
+    splits = [one for one in listed(info.get("splits")) if isinstance(one, dict) and isinstance(one.get("name"), str)]
+    written = {str(one.get("name")): str(one.get("num_examples")).replace(",", "") for one in splits}
+    return {split: int(number) for split, number in written.items() if number.isdecimal()}
+
+
+def _against_the_stamp(subject: Subject, claimed: Mapping[str, int], files: Files) -> Iterator[str]:
+    if subject.manifest and subject.size.rows is not None and claimed:
+        names = hub_configs.split_names(files)
+        splits = subject.manifest.splits.items()
+        counted = {spelling: size.rows or 0 for split, size in splits for spelling in (split, names[split])}
+        # Files that are not divided may still hold several splits, which then add up.
+        together = " and ".join(claimed)
+        return (
+            _differences(claimed, counted)
+            if counted
+            else _differences({together: sum(claimed.values())}, {together: subject.size.rows})
+        )
+    return iter(())
+
+
+def _differences(claimed: Mapping[str, int], counted: Mapping[str, int]) -> Iterator[str]:
+    for split, number in claimed.items():
+        if number != (found := counted.get(split, 0)):
+            yield f"the front matter gives {split} {figure(number)} examples, and there are {figure(found)}"

@@ -1,0 +1,156 @@
+"""One card through a line of versions, and a card that several corpora share."""
+
+import pytest
+import yaml
+from builder import rows
+
+from registry.text.blocks import read_blocks
+from registry.text.front_matter import read_front_matter
+
+CARD = "README.md"
+SHARED = {"license": "CC-BY-4.0", "documents": [CARD]}
+
+
+def owners(ws):
+    return {block.owner for block in read_blocks(ws.read(CARD), CARD).values()}
+
+
+def front(ws):
+    return read_front_matter(ws.read(CARD), CARD).values
+
+
+def served(ws):
+    return {one["config_name"]: [entry["path"] for entry in one["data_files"]] for one in front(ws)["configs"]}
+
+
+@pytest.fixture
+def line(ws):
+    """v1 is carded. v2 drops its non-commercial source, grows past 1,000 rows, and has another licence."""
+    ws.source("robots", "CC-BY-NC-4.0", hub="h4/robots:chat")
+    ws.source("books", hub="owner/books")
+    first = rows(range(3)) + rows([9999], "robots")
+    ws.corpus("v1", first, sources=["books", "robots"], publish=SHARED | {"license": "CC-BY-NC-4.0"})
+    ws.corpus("v2", rows(range(1200)), parent="v1", sources=["books"], publish=SHARED)
+    ws.ready("v1")
+    return ws
+
+
+def test_the_next_version_takes_the_card_over_as_if_it_were_new(line):
+    assert line.api.card("v2").replaced == ("corpus=v1",)
+    taken_over = line.read(CARD)
+    (line.root / CARD).unlink()
+    line.ready("v2")
+    assert sorted(taken_over.splitlines()) == sorted(line.read(CARD).splitlines())
+    assert ("robots" in taken_over.lower(), line.blocking("v2")) == (False, {})
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_nothing_that_the_author_wrote_is_lost(line, newline):
+    edits = {
+        "# v1\n": "# Facts\n\nMy own words.\n",
+        "pretty_name: v1": "pretty_name: My Facts\ntags: [a]",
+        "- owner/books\n": "- owner/books # the larger one\n- original\n",
+        "- config_name: default\n": "- config_name: default\n  default: true\n",
+        "<!-- registry:begin credits": "Between the blocks.\n\n<!-- registry:begin credits",
+        "<!-- registry:end credits": "- With thanks to our reviewers.\n\n<!-- registry:end credits",
+    }
+    for old, new in edits.items():
+        line.replace(CARD, old, new)
+    line.write(CARD, line.read(CARD).replace("\n", newline))
+    line.ready("v2")
+    text = line.read(CARD)
+    kept = ["# Facts", "My own words.", "# the larger one", "tags: [a]", "- With thanks to our reviewers."]
+    assert [one for one in kept if one not in text] == [] and "\n" not in text.replace(newline, "")
+    assert text.index("Composition of v2") < text.index("Between the blocks.") < text.index("Credits for v2")
+    assert (front(line)["pretty_name"], front(line)["source_datasets"]) == ("My Facts", ["owner/books", "original"])
+    assert (front(line)["configs"][0]["default"], line.blocking("v2")) == (True, {})
+    assert not line.api.card("v2").written
+
+
+def test_a_card_that_kept_an_older_versions_blocks_fails_until_it_is_refreshed(line):
+    old_blocks = line.read(CARD).partition("# v1\n")[2]
+    line.ready("v2")
+    line.write(CARD, line.read(CARD) + old_blocks)
+    assert line.blocking("v2", only="figures") == {"figures:blocks": "fail"}
+    line.ready("v2")
+    assert (owners(line), line.blocking("v2")) == ({"corpus=v2"}, {})
+
+
+def test_a_release_keeps_its_own_text_when_the_card_goes_on(line):
+    line.api.release("v1")
+    released = line.read(CARD)
+    line.ready("v2")
+    line.api.release("v2")
+    line.commit()
+    assert (line.blocking("v1", records_only=True), line.api.verify().ok) == ({}, True)
+    assert line.blocking("v1")["figures:blocks"] == "fail"
+    line.write(CARD, released + line.read(CARD).partition("# v2\n")[2])
+    line.commit()
+    assert line.blocking("v1", records_only=True) == {}
+    line.config("corpus", "v1", disclosures={"new": "This was added later."})
+    assert line.blocking("v1", records_only=True, only="disclosures") == {"disclosures:new": "fail"}
+
+
+def test_a_numbered_version_follows_a_released_one_or_its_sibling(ws):
+    for name, parent in (("sft-v1", None), ("sft-v2", None), ("sft-v3", "sft-v2"), ("sft-v4", "sft-v2")):
+        ws.corpus(name, rows(range(3), version=name), publish=SHARED, **({"parent": parent} if parent else {}))
+        ws.ready(name)
+        assert (owners(ws), served(ws)) == ({f"corpus={name}"}, {"default": [f"data/{name}.jsonl"]})
+        if name == "sft-v1":
+            ws.api.release(name)
+
+
+def test_a_card_that_was_copied_from_another_corpus_becomes_this_ones(ws):
+    for name in ("red", "blue"):
+        ws.corpus(name, rows(range(3), colour=name))
+    ws.ready("red")
+    ws.write("cards/blue.md", ws.read("cards/red.md"))
+    ws.ready("blue")
+    assert ("=red" in ws.read("cards/blue.md"), ws.blocking("blue")) == (False, {})
+
+
+def test_siblings_share_a_card_and_each_is_succeeded_alone(ws):
+    ws.corpus("raw/red", rows(range(30)), publish=SHARED)
+    ws.corpus("raw/blue", rows(range(40, 60)), publish=SHARED)
+    ws.ready("raw/red")
+    assert ws.api.card("raw/blue").shared_with == ("corpus=raw/red",)
+    ws.write(CARD, ws.read(CARD) + "\n# Size\n\nThis dataset has 50 rows.\n")
+    ws.commit()
+    assert [ws.api.release(name).revision for name in ("raw/red", "raw/blue")] == [1, 1]
+    ws.corpus("navy", rows(range(41, 61)), parent="raw/blue", publish=SHARED)
+    ws.ready("navy")
+    assert owners(ws) == {"corpus=raw/red", "corpus=navy"}
+    assert served(ws) == {"default": ["data/raw/red.jsonl"], "navy": ["data/navy.jsonl"]}
+    assert ws.blocking("raw/red") | ws.blocking("navy") == {}
+
+
+def test_a_parent_and_its_child_share_a_card_whose_configs_name_both(ws):
+    ws.corpus("full", rows(range(9)), publish=SHARED)
+    ws.corpus("small", rows(range(3)), parent="full", publish=SHARED)
+    configs = [{"config_name": name, "data_files": f"data/{name}.jsonl"} for name in ("full", "small")]
+    ws.write(CARD, f"---\n{yaml.safe_dump({'configs': configs})}---\n# Set\n")
+    ws.ready("full")
+    ws.ready("small")
+    assert (front(ws)["configs"], ws.blocking("full") | ws.blocking("small")) == (configs, {})
+
+
+def test_the_parents_total_is_doubted_after_an_append(ws):
+    ws.corpus("v1", rows(range(40)))
+    ws.corpus("v2", rows(range(51)), parent="v1")
+    for prose, blocking in [("This dataset has 40 rows.", ["review"]), ("The first 40 rows are unchanged.", [])]:
+        ws.write("cards/v2.md", f"# Set\n\n{prose}\n")
+        assert list(ws.blocking("v2", only="figures").values()) == blocking
+
+
+def test_a_signed_doubt_is_not_asked_again_and_a_reworded_claim_is(ws):
+    ws.corpus("v1", rows(range(3)), disclosures={"hand": {"never": "A person read each row."}})
+    ws.write("cards/v1.md", "# Set\n\nThis dataset is under the MIT licence.\n")
+    ws.ready("v1")
+    assert set(ws.blocking("v1").values()) == {"review"}
+    ws.api.signoff("v1")
+    ws.api.release("v1")
+    ws.commit()
+    assert ws.blocking("v1") | ws.blocking("v1", records_only=True) == {}
+    ws.config("corpus", "v1", disclosures={"hand": {"never": "An expert read each row."}})
+    found = ws.api.check("v1", only="disclosures", records_only=True).findings
+    assert ["An expert" in one.message for one in found if one.blocks] == [True]
