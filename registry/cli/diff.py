@@ -44,7 +44,7 @@ MARKS = {"same": "{}", "removed": "[-{}-]", "added": "{{+{}+}}"}
 @click.option(
     "--output", type=click.Path(path_type=Path), metavar="FILE", help="Write the changed rows to this new file."
 )
-@click.option("--reveal", is_flag=True, help="Show a private change's rows, at a terminal or in --output.")
+@click.option("--reveal", is_flag=True, help="Show the rows that are withheld, at a terminal or in --output.")
 def diff(
     session: Session,
     old: str,

@@ -1,30 +1,137 @@
-"""Whose rows are not shown without --reveal."""
+"""Which rows are not shown without --reveal."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+
+from attrs import evolve
 
 from registry.context.command import Context
+from registry.model.configs import Layout
 from registry.model.entity import Ref
+from registry.model.errors import RegistryError, Unavailable
 from registry.model.records.scans import Scan
+from registry.model.rows import ChangedRow, Row, WithheldRow
+
+ROWS_AT_ONCE = 256
+# How many more examples of each kind to fetch, to stand in for those that are withheld.
+SPARE_EXAMPLES = 20
+# From some rows, the positions of those that must not be shown.
+RowTest = Callable[[Sequence[Row]], set[int]]
 
 
-def hides_rows(context: Context, ref: Ref) -> bool:
-    """A private row can show up in a diff of anything further down, so ancestors count, then and now."""
-    views = [view for view in {context, context.origin} if ref.name in view.catalog.names(ref.kind)]
-    return any(
-        _changed_privately(view, above) or _holds_private_text(view, above)
-        for view in views
-        for above in (ref, *view.graph.ancestors(ref))
-    )
+class Privacy:
+    """The one place that decides about rows that are about to be shown.
 
+    `versions` are those that the rows come from, each in its view of the workspace, and `files` are plain files.
+    """
 
-def _changed_privately(view: Context, ref: Ref) -> bool:
-    change = getattr(view.catalog.entity(ref).config, "change", None)
-    return bool(change and change.private)
+    def __init__(self, context: Context, versions: Iterable[tuple[Context, Ref]], files: Iterable[Path] = ()) -> None:
+        self.context, self.versions, self.files = context.origin, list(versions), list(files)
 
+    def screened(self, changes: Iterable[ChangedRow]) -> Iterator[ChangedRow]:
+        """Each change, or a `WithheldRow` if either of its sides must not be shown.
 
-def _holds_private_text(view: Context, ref: Ref) -> bool:
-    """Dropping a hit is the usual mend, and its diff would print the item. A benchmark that is gone may be private."""
-    scans = view.ledger.events(ref, Scan)
-    hit = {one.benchmark for one in scans if one.counts.blocking or one.counts.partial or one.counts.short_found}
-    return any(
-        name not in view.catalog.names("benchmark") or view.catalog.entity(Ref("benchmark", name)).config.private
-        for name in hit
-    )
+        Where no row can be cleared, it raises `Unavailable` at once.
+        """
+        return self._screened(iter(changes)) if self._tests else iter(changes)
+
+    def _screened(self, changes: Iterator[ChangedRow]) -> Iterator[ChangedRow]:
+        while some := list(islice(changes, ROWS_AT_ONCE)):
+            sides = [(at, row) for at, one in enumerate(some) for row in (one.old, one.new) if row]
+            rows = [row for _, row in sides]
+            reasons = {sides[found][0]: reason for reason, test in self._tests.items() for found in test(rows)}
+            for at, one in enumerate(some):
+                yield WithheldRow(one.kind, None, None, None, reasons[at]) if at in reasons else one
+
+    def examples(self, changes: Sequence[ChangedRow], most: int) -> tuple[list[ChangedRow], list[str]]:
+        """Up to `most` of each kind that may be shown, and notes on what was left out."""
+        try:
+            screened = list(self.screened(changes)) if changes else []
+        except Unavailable as error:
+            return [], [f"No rows are shown: {error.message}."]
+        shown: list[ChangedRow] = []
+        reasons = []
+        for one in screened:
+            if sum(other.kind == one.kind for other in shown) >= most:
+                continue
+            if isinstance(one, WithheldRow):
+                reasons.append(one.withheld)
+            else:
+                shown.append(one)
+        return shown, [f"A row is not shown if {reason}." for reason in dict.fromkeys(reasons)]
+
+    @cached_property
+    def _tests(self) -> dict[str, RowTest]:
+        """Each reason to withhold a row, with its test. A test is None where this workspace has no use for it."""
+        if self.is_private_change:
+            raise Unavailable("the change is private")
+        tests = {"it holds a private benchmark's text": self._private_benchmarks()}
+        return {reason: test for reason, test in tests.items() if test}
+
+    @cached_property
+    def is_private_change(self) -> bool:
+        """A private row can show up in a diff of anything further down, so ancestors count."""
+        changes = (getattr(view.catalog.entity(ref).config, "change", None) for view, ref in self._lineage)
+        return any(change and change.private for change in changes)
+
+    @cached_property
+    def _lineage(self) -> list[tuple[Context, Ref]]:
+        """The versions and their ancestors, then and now."""
+        return [
+            (view, above)
+            for given, ref in self.versions
+            for view in {given, self.context}
+            if ref.name in view.catalog.names(ref.kind)
+            for above in (ref, *view.graph.ancestors(ref))
+        ]
+
+    def _workspaces(self) -> list[Context]:
+        """The one that the command runs in, and any other that a plain file lies in."""
+        context, found = self.context, dict[Path, Context]()
+        beside = [
+            Context(evolve(context.options, start=file if file.is_dir() else file.parent), context.cache)
+            for file in self.files
+        ]
+        for one in (context, *map(context.enter_context, beside)):
+            with suppress(RegistryError):
+                found.setdefault(one.root, one)
+        return list(found.values())
+
+    def _private_benchmarks(self) -> RowTest | None:
+        self._refuse_lost_benchmarks()
+        try:
+            private = [
+                (view, entity)
+                for view in self._workspaces()
+                for entity in map(view.catalog.entity, view.catalog.refs("benchmark"))
+                if entity.config.private
+            ]
+        except RegistryError as error:
+            raise Unavailable(f"{error.file} cannot be read, and may describe a private benchmark") from error
+        if not private:
+            return None
+        from registry.analysis.overlap.screening import rows_with_overlap
+        from registry.context.scanner import read_benchmark
+
+        benchmarks = []
+        for view, entity in private:
+            try:
+                benchmarks.append(read_benchmark(view, entity))
+            except RegistryError as error:
+                raise Unavailable(f"the private benchmark {entity.ref.name} cannot be read") from error
+        # A row's strings are joined in an order that the layout sets, so each layout may find more.
+        layouts = {Layout(), *(view.resolver.bare(ref).layout for view, ref in self.versions)}
+        return lambda rows: {at for layout in layouts for at in rows_with_overlap(rows, layout, benchmarks)}
+
+    def _refuse_lost_benchmarks(self) -> None:
+        """Dropping a hit is the usual mend, and its diff would print the item."""
+        scans = [scan for view, ref in self._lineage for scan in view.ledger.events(ref, Scan)]
+        known = self.context.catalog.names("benchmark") if scans else {}
+        renamed = {scan.basis.benchmark_sha256 for scan in scans if scan.benchmark in known}
+        for scan in scans:
+            found = scan.counts.blocking or scan.counts.partial or scan.counts.short_found
+            if found and scan.basis.benchmark_sha256 not in renamed:
+                raise Unavailable(f"the benchmark {scan.benchmark} has no config any more, and may be private")

@@ -22,27 +22,29 @@ from registry.rows.consumer import Consumer
 from registry.storage.files import locate
 
 
+def read_benchmark(context: Context, entity: Entity[Benchmark]) -> Items:
+    name = entity.ref.name
+    listing = locate_files(context, entity)
+    if listing.missing or not listing.files:
+        lack = f"no file is at {some(listing.missing)}" if listing.missing else "it lists no files"
+        raise Unavailable(f"the benchmark {name} is not here: {lack}", *entity.at("files"))
+    items = read_items(listing.files, entity.config, context.workers)
+    hashes = {file.path: file.sha256 for file in items.files}
+    for pin in (pin for pins in entity.config.files.values() for pin in pins if pin.sha256):
+        found = identity(hashes[file.path] for file in locate({NO_SPLIT: [pin.path]}, context.data_root).files)
+        if found != pin.sha256:
+            message = f"the benchmark {name} declares the sha256 {short(pin.sha256)}, and its file has {short(found)}"
+            raise Unavailable(message, *entity.at("files"), "Restore the file, or declare its new sha256.")
+    return items
+
+
 class Scanner:
     def __init__(self, context: Context, benchmarks: Mapping[str, Entity[Benchmark]]) -> None:
         self.context, self.benchmarks = context, benchmarks
         self.items, self.overlaps = cache(self._read), cache(self._scan)
 
     def _read(self, name: str) -> Items:
-        entity = self.benchmarks[name]
-        listing = locate_files(self.context, entity)
-        if listing.missing or not listing.files:
-            lack = f"no file is at {some(listing.missing)}" if listing.missing else "it lists no files"
-            raise Unavailable(f"the benchmark {name} is not here: {lack}", *entity.at("files"))
-        items = read_items(listing.files, entity.config, self.context.workers)
-        hashes = {file.path: file.sha256 for file in items.files}
-        for pin in (pin for pins in entity.config.files.values() for pin in pins if pin.sha256):
-            found = identity(hashes[file.path] for file in locate({NO_SPLIT: [pin.path]}, self.context.data_root).files)
-            if found != pin.sha256:
-                message = (
-                    f"the benchmark {name} declares the sha256 {short(pin.sha256)}, and its file has {short(found)}"
-                )
-                raise Unavailable(message, *entity.at("files"), "Restore the file, or declare its new sha256.")
-        return items
+        return read_benchmark(self.context, self.benchmarks[name])
 
     def _readable(self) -> dict[str, Items]:
         """`items` raises the errors of the other benchmarks."""

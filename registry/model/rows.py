@@ -56,6 +56,13 @@ class ChangedRow:
 
 
 @frozen
+class WithheldRow(ChangedRow):
+    """Stands for a changed row that must not be shown. It has no id and no sides, and `withheld` says why."""
+
+    withheld: str
+
+
+@frozen
 class RowDiff:
     """Of each side's census it holds only the rows, in all and by source and facet."""
 

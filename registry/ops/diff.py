@@ -1,6 +1,7 @@
 """Two versions, two runs or two plain files: measured where the rows are here, else as recorded or declared."""
 
 from collections.abc import Iterator
+from pathlib import Path
 from posixpath import commonprefix
 from typing import TYPE_CHECKING
 
@@ -8,7 +9,7 @@ from attrs import evolve
 
 from registry.context.command import Context
 from registry.context.operands import Operand, operand
-from registry.context.privacy import hides_rows
+from registry.context.privacy import SPARE_EXAMPLES, Privacy
 from registry.model.configs import Change, Layout
 from registry.model.entity import Ref
 from registry.model.errors import RegistryError, Unavailable
@@ -25,7 +26,8 @@ if TYPE_CHECKING:
 
 def diff(context: Context, old_text: str, new_text: str, id: str | None, examples: int, reveal: bool) -> Diff:
     old, new = _operands(context, old_text, new_text)
-    found = Diff(_version(old), _version(new), differs=False, private=_private(old) or _private(new))
+    privacy = _privacy(context, old, new)
+    found = Diff(_version(old), _version(new), differs=False, private=privacy.is_private_change)
     if old.subject and new.subject:
         found = _described(found, old, new, old.subject, new.subject)
         found = _related(found, old, new, old.subject.ref, new.subject.ref)
@@ -34,12 +36,16 @@ def diff(context: Context, old_text: str, new_text: str, id: str | None, example
     from registry.analysis.diff import diff_rows
 
     try:
-        shown = 0 if found.private and not reveal else examples
-        return _measured(found, diff_rows(*_sides(old, new, id), shown), old, new)
+        fetched = examples if reveal else 0 if found.private or not examples else examples + SPARE_EXAMPLES
+        found = _measured(found, diff_rows(*_sides(old, new, id), fetched), old, new)
     except Unavailable as error:
         if not (old.subject and new.subject):
             raise
         return _unread(found, old.subject, new.subject, f"{error.file or ''} {error.message}".lstrip())
+    if reveal:
+        return found
+    shown, notes = privacy.examples(found.examples, examples)
+    return evolve(found, examples=tuple(shown), notes=(*found.notes, *notes))
 
 
 def recorded(context: Context, before: Subject, after: Subject) -> Diff:
@@ -53,11 +59,11 @@ def changed_rows(context: Context, old_text: str, new_text: str, id: str | None,
     from registry.analysis import diff as rows
 
     old, new = _operands(context, old_text, new_text)
-    if (_private(old) or _private(new)) and not reveal:
-        raise RegistryError(
-            "this change is private, so its rows are not shown", hint="Use --reveal with --output FILE."
-        )
-    return rows.changed_rows(*_sides(old, new, id))
+    changes = rows.changed_rows(*_sides(old, new, id))
+    try:
+        return changes if reveal else _privacy(context, old, new).screened(changes)
+    except Unavailable as error:
+        raise RegistryError(f"no rows are shown: {error.message}", hint="Use --reveal with --output FILE.") from error
 
 
 def _operands(context: Context, *texts: str) -> tuple[Operand, Operand]:
@@ -73,8 +79,9 @@ def _version(one: Operand) -> Version:
     return Version(one.name, one.subject.kind, one.subject.sha256, one.subject.size.rows, one.subject.basis)
 
 
-def _private(one: Operand) -> bool:
-    return one.subject is not None and hides_rows(one.context, one.subject.ref)
+def _privacy(context: Context, *operands: Operand) -> Privacy:
+    versions = [(one.context, one.subject.ref) for one in operands if one.subject]
+    return Privacy(context, versions, [Path(one.name) for one in operands if not one.subject])
 
 
 def _sides(old: Operand, new: Operand, id: str | None) -> tuple["FileSet", "FileSet"]:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from registry.checks.evidence import Seen
 from registry.context.claims import ClaimProver, standing_proof
-from registry.context.privacy import hides_rows
+from registry.context.privacy import SPARE_EXAMPLES, Privacy
 from registry.model.configs import Claim
 from registry.model.entity import Ref
 from registry.model.errors import Unavailable
@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from registry.context.evidence.gathered import Gathered
     from registry.model.rows import RowDiff
     from registry.rows.file_set import FileSet
+
+EXAMPLES = 3
 
 
 class GatheredRelations:
@@ -46,9 +48,9 @@ class GatheredRelations:
             raise
 
     def examples(self, subject: Subject, parent: Subject, kinds: Sequence[str]) -> list[str]:
-        if hides_rows(self.context, subject.ref):
-            return []
-        changed = [one for one in self._diff(subject.ref, parent.ref, 3).examples if one.kind in kinds]
+        fetched = self._diff(subject.ref, parent.ref, EXAMPLES + SPARE_EXAMPLES).examples
+        privacy = Privacy(self.context, [(self.context, subject.ref), (self.context, parent.ref)])
+        changed, _ = privacy.examples([one for one in fetched if one.kind in kinds], EXAMPLES)
         rows = [(one, row) for one in changed if (row := one.new or one.old)]
         return [f"{one.kind}: {row.path}:{row.line}{'' if one.id is None else f' (id {one.id})'}" for one, row in rows]
 
