@@ -17,25 +17,30 @@ Check = Callable[[Subject, Evidence], Iterable[Finding]]
 
 
 class BuiltIn(NamedTuple):
-    """`asked_by` is the policy key without which the check is left out."""
+    """`asked_by` is the policy key without which the check is left out.
+
+    `watches` are the starts of the ids whose findings can change while the release's digest stays the same. For a
+    version that is as it was released, `check --records-only` looks at only these again. "" stands for all.
+    """
 
     kinds: tuple[str, ...] = ("corpus", "run")
     asked_by: str | None = None
+    watches: tuple[str, ...] = ()
 
 
 # Each is the `check` function of the module of that name in this package.
 CHECKS = {
     "bytes": BuiltIn(),
-    "git": BuiltIn(),
-    "lineage": BuiltIn(),
+    "git": BuiltIn(watches=("",)),
+    "lineage": BuiltIn(watches=("ancestor:", "withdrawn:")),
     "tallies": BuiltIn(),
     "rows": BuiltIn(kinds=("corpus",)),
     "sources": BuiltIn(),
     "licenses": BuiltIn(),
     "disclosures": BuiltIn(),
     "figures": BuiltIn(),
-    "contamination": BuiltIn(asked_by="benchmarks"),
-    "attestations": BuiltIn(asked_by="attestations"),
+    "contamination": BuiltIn(asked_by="benchmarks", watches=("",)),
+    "attestations": BuiltIn(asked_by="attestations", watches=("",)),
     "forms": BuiltIn(asked_by="forms"),
 }
 
@@ -46,6 +51,11 @@ def built_in(name: str) -> Check:
         return found
 
     return check
+
+
+def watched(name: str) -> tuple[str, ...]:
+    """The check's `watches`, as the starts of whole ids."""
+    return tuple(f"{name}:{start}" if start else name for start in CHECKS.get(name, BuiltIn()).watches)
 
 
 def required(kind: str, rules: Rules) -> list[str]:

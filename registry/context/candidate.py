@@ -24,8 +24,10 @@ from registry.model.release.status import withdrawal_ids
 from registry.system.snapshot import ALLOWED_SIGNERS, MARKER
 
 
-def _trusted_context(context: Context, revision: str) -> Context:
+def authority_of(context: Context, revision: str | None) -> Context:
     """The workspace at the revision that `--trust` names. A blank one, as from an unset variable, is an error."""
+    if revision is None:
+        return context
     if not revision.strip():
         raise RegistryError("--trust names no revision")
     snapshot = context.git.snapshot(revision)
@@ -49,7 +51,7 @@ class Candidate:
 
     def __init__(self, context: Context, ref: Ref, records_only: bool = False, trust: str | None = None) -> None:
         self.context, self.ref = context, ref
-        self.authority = context if trust is None else _trusted_context(context, trust)
+        self.authority = authority_of(context, trust)
         self.evidence = Gathered(context, ref, records_only, authority=self.authority)
         self.subject, self.rules = self.evidence.subject_with_scan_statements(), self.evidence.rules
 
@@ -118,13 +120,13 @@ class Candidate:
         """What the checks find, before the gate has settled any of it."""
         names = runner.select(self.required_checks, [*runner.CHECKS, *self.validators, SIGNATURES], only, skip)
         self.evidence.plan(names)
-        checks = {
-            name: validators.load(name, self.validators[name], self.ref.kind)
-            if name in self.validators
-            else runner.built_in(name)
-            for name in names
-        }
-        return runner.run({name: check for name, check in checks.items() if check}, self.subject, self.evidence)
+        return [finding for name in names for finding in self.run(name)]
+
+    def run(self, name: str) -> list[Finding]:
+        """What one check finds."""
+        code = self.validators.get(name)
+        check = runner.built_in(name) if code is None else validators.load(name, code, self.ref.kind)
+        return runner.run({name: check}, self.subject, self.evidence) if check else []
 
     def report(self, findings: Iterable[Finding], signatures: bool = True) -> Report:
         """Puts the findings through the gate. Without `signatures`, the number of keys is not held to the policy."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from registry.context.as_released import from_records
 from registry.context.candidate import Candidate
 from registry.context.command import Context
 from registry.model.errors import RegistryError
@@ -13,7 +14,8 @@ from registry.publish.reports.table import render
 def check(
     context: Context, subject: str, only: Sequence[str], skip: Sequence[str], records_only: bool, trust: str | None
 ) -> Report:
-    candidate = Candidate(context, context.find(subject), records_only, trust)
+    ref = context.find(subject)
+    candidate = from_records(context, ref, trust) if records_only else Candidate(context, ref, trust=trust)
     report = candidate.report(
         candidate.findings(only, skip), (not only or SIGNATURES in only) and SIGNATURES not in skip
     )

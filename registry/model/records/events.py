@@ -63,6 +63,10 @@ class Release:
         stamped: str | None = self.content.get("manifest", {}).get("sha256")
         return stamped
 
+    @property
+    def checks(self) -> set[str]:
+        return {finding.check for finding in self.findings}
+
 
 @frozen
 class Withdrawal:

@@ -5,7 +5,7 @@ from typing import Any
 
 from attrs import evolve
 
-from registry.model.canonical import plain
+from registry.model.canonical import digest, plain
 from registry.model.configs import License, Releasable
 from registry.model.records.manifest import Manifest
 from registry.model.records.measures import FileMeasure
@@ -13,6 +13,7 @@ from registry.model.release.policy import Rules
 from registry.model.subject import Subject
 
 DIGEST_VERSION = 1
+_DERIVED_SECTIONS = ("credits", "contamination")
 
 
 def content_of(
@@ -41,6 +42,25 @@ def content_of(
         **recorded,
     }
     return {name: value for name, part in parts.items() if (value := plain(part))}
+
+
+def same_inputs(now: Mapping[str, Any], released: Mapping[str, Any]) -> bool:
+    """Whether two contents agree in all that users wrote and commands recorded.
+
+    What the registry derives from these, an upgrade may derive otherwise: the wording of credits and of scans, and
+    whether a source is shown to be gone.
+    """
+
+    def inputs(content: Mapping[str, Any]) -> dict[str, Any]:
+        disclosures = content.get("disclosures", {}).items()
+        sources = content.get("sources", {}).items()
+        return {
+            **content,
+            "disclosures": {id: one for id, one in disclosures if one.get("section") not in _DERIVED_SECTIONS},
+            "sources": {name: one["source"] for name, one in sources if name in now.get("sources", ())},
+        }
+
+    return digest(inputs(now)) == digest(inputs(released))
 
 
 def _placeless(config: Releasable) -> Releasable:

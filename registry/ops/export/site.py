@@ -7,6 +7,7 @@ from typing import TypeVar
 from attrs import evolve, frozen
 
 from registry.checks import runner
+from registry.context.as_released import from_records
 from registry.context.candidate import Candidate
 from registry.context.command import RELEASABLE, Context
 from registry.context.redact import public_params
@@ -70,7 +71,7 @@ def _version(
             problems.append(str(error))
             return None
 
-    candidate, release = part(lambda: Candidate(context, ref, records_only=True)), context.ledger.release(ref)
+    candidate, release = part(lambda: from_records(context, ref)), context.ledger.release(ref)
     parent = context.resolver.bare(subject.links[0]) if ref.kind == "corpus" and subject.links else None
     if release:
         checks = part(lambda: _as_released(release, part(lambda: candidate.digest if candidate else None)))

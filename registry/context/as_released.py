@@ -1,0 +1,67 @@
+"""A released version, held to the checks of its release, so that an upgrade of the registry turns no CI red."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+from attrs import evolve
+
+from registry.checks import runner
+from registry.context.candidate import Candidate, authority_of
+from registry.context.command import Context
+from registry.model.entity import Ref
+from registry.model.findings import Finding
+from registry.model.records.events import Release
+from registry.model.records.file_lists import still_lists
+from registry.model.release.content import same_inputs
+
+
+def from_records(context: Context, ref: Ref, trust: str | None = None) -> Candidate:
+    """The candidate for reading only records. A release that the trusted revision lacks is itself under review."""
+    release = context.ledger.release(ref)
+    if release is None or release not in authority_of(context, trust).ledger.events(ref, Release):
+        return Candidate(context, ref, True, trust)
+    unchanged = Unchanged(context, ref, release, trust)
+    return unchanged if unchanged.holds else Edited(context, ref, release, trust)
+
+
+class Edited(Candidate):
+    """A released version whose configs, documents or records have changed since. It is judged afresh.
+
+    A check that the registry gained after the release runs only if a policy or the command asks for it.
+    """
+
+    def __init__(self, context: Context, ref: Ref, release: Release, trust: str | None) -> None:
+        super().__init__(context, ref, True, trust)
+        self.release = release
+
+    def findings(self, only: Sequence[str] = (), skip: Sequence[str] = ()) -> list[Finding]:
+        gained = [name for name, one in runner.CHECKS.items() if not one.asked_by and name not in self.release.checks]
+        return super().findings(only, [*skip, *(name for name in gained if name not in only)])
+
+
+class Unchanged(Edited):
+    """A version that is as it was released. The release's digest, findings and sign-offs stand."""
+
+    @cached_property
+    def holds(self) -> bool:
+        files = self.evidence.files.stamped(self.subject)
+        listed = not files or still_lists(self.subject.releasable, files)
+        return listed and same_inputs(self.content, self.release.content)
+
+    @cached_property
+    def digest(self) -> str:
+        return self.release.digest
+
+    def run(self, name: str) -> list[Finding]:
+        """What the release found, apart from what can change while the digest stays, which is looked at again."""
+        if name not in self.release.checks:
+            return super().run(name)
+        examined = f"as found at its release, revision {self.release.revision}"
+        stored = [evolve(one, examined=examined) for one in self.release.findings if one.check == name]
+        if not (watched := runner.watched(name)):
+            return stored
+        # A sign-off is bound to a finding's wording, which an upgrade may have changed.
+        read = {one.id: one for one in stored if one.status == "review"}
+        fresh = [one for one in super().run(name) if one.id.startswith(watched)]
+        fresh = [read.get(one.id, one) if one.status == "review" else one for one in fresh]
+        return [*(one for one in stored if not one.id.startswith(watched)), *fresh]
