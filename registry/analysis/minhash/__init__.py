@@ -1,0 +1,1 @@
+"""The parts of the search for near duplicates, which `analysis.near_duplicates` puts together."""
