@@ -1,29 +1,24 @@
 """Each row's tokens: from a column, or with a tokenizer."""
 
-import hashlib
-import json
 import re
 from collections.abc import Sequence
-from functools import lru_cache
-from itertools import islice
 from typing import Any
 
 import numpy as np
 from attrs import field, frozen
 from numpy.typing import NDArray
 
+from registry.analysis.tokenizing import count_tokens
 from registry.model.configs import Layout, Tokens
-from registry.model.errors import RegistryError
 from registry.model.rows import strings
 from registry.rows.batch import Batch
 from registry.rows.consumer import ArrayConsumer
 from registry.rows.values import column, without
 from registry.storage.files import DataFile
-from registry.storage.hashing import blocks, hash_file
-from registry.storage.reader import changed, retried
+from registry.storage.hashing import hash_file
+from registry.storage.reader import retried
 
 UNCOUNTED = -1
-_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 @frozen
@@ -66,13 +61,7 @@ class TokensByTokenizer(ArrayConsumer):
 
     def visit(self, batch: Batch) -> NDArray[np.int64]:
         rows = [strings(value) for value in self._counted(batch.values)]
-        texts = [_SURROGATE.sub("\ufffd", text) for row in rows for text in row]
-        encoder = _load(self.file, self.sha256)
-        try:
-            lengths = map(len, encoder.encode_batch(texts, add_special_tokens=False))
-        except Exception as error:  # The library raises nothing narrower.
-            raise RegistryError(f"cannot encode the rows: {error}", self.file.path) from None
-        return np.array([sum(islice(lengths, len(row))) + self.per_document for row in rows], self.dtype)
+        return np.array([one + self.per_document for one in count_tokens(rows, self.file, self.sha256)], self.dtype)
 
     def _counted(self, values: Sequence[Any]) -> Sequence[Any]:
         if self.text:
@@ -91,23 +80,3 @@ def token_counter(layout: Layout, tokenizer: DataFile | None) -> TokenCounter | 
     if tokenizer is None or rule.dtype:
         return None
     return TokensByTokenizer(retried(hash_file, tokenizer)[0], layout.text, layout.id, rule.per_document, tokenizer)
-
-
-@lru_cache(maxsize=1)
-def _load(file: DataFile, sha256: str) -> Any:
-    try:
-        import tokenizers
-    except ImportError as error:
-        raise RegistryError("counting tokens needs `tokenizers`", hint="Install `corpus-registry[tokens]`.") from error
-    content = b"".join(blocks(file))
-    if hashlib.sha256(content).hexdigest() != sha256:
-        raise changed(file.path)
-    try:
-        # Padding and truncation would hide a text's length, and dropout would make it random.
-        settings: dict[str, Any] = {**json.loads(content), "padding": None, "truncation": None}
-        if settings["model"].get("dropout"):
-            settings["model"]["dropout"] = None
-        loaded: Any = tokenizers.Tokenizer.from_str(json.dumps(settings))
-        return loaded.compile() if hasattr(loaded, "compile") else loaded
-    except Exception:
-        raise RegistryError("is not a tokenizer.json that `tokenizers` can load", file.path) from None
