@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
-PEERS = ("bagit", "duckdb", "dvc", "hydra-core")
+PEERS = ("bagit", "duckdb", "dvc", "hydra-core", "rensa")
 
 
 def pip(folder, *arguments):

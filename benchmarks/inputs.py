@@ -163,6 +163,25 @@ def haystack(folder, rows, texts, language):
     return {"lines": sorted(number + 1 for number in planted)}
 
 
+def lookalikes(folder, rows):
+    """Chat rows of 1 KB. Every twentieth is one of the nineteen before it with a word added."""
+    words, chance = pool("english", 9).split(), random.Random(9)
+
+    def made():
+        recent = []
+        for number in range(rows):
+            if len(recent) == 19:
+                question, answer = chance.choice(recent)
+                yield chat(number, question, f"{answer} Indeed.")
+                recent = []
+            else:
+                recent.append([" ".join(chance.choices(words, k=size)) for size in (32, 96)])
+                yield chat(number, *recent[-1])
+
+    put(folder / "rows.jsonl", map(line, made()))
+    return {"near": rows // 20}
+
+
 def history(folder, versions, depth):
     """Stamped chains that share a Hydra fragment, with a run on every tenth version. Only chain 0 has the forum."""
     workspace(folder)

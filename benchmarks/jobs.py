@@ -257,7 +257,24 @@ def scan(lab):
         yield Row(f"the same, in {language} letters", result, "ours in Latin letters", english, [slower(3)])
 
 
+def profiling(lab, rows):
+    folder, known = lab.made(inputs.lookalikes, rows)
+    return Command(lab.registry("profile", "rows.jsonl", "--json"), folder, lab.forget), known["near"]
+
+
+def profile(lab):
+    command, near = profiling(lab, lab.scaled(100_000, 100))
+    ours, rensa = lab.race(command, Command(lab.peer("rensa_near.py", "rows.jsonl"), command.folder))
+    agree("the near duplicates", ours=ours.json["duplicates"]["near"], rensa=rensa.json, made=near)
+    yield Row(f"`profile`, {100 * lab.scale:g} MB with near duplicates, no cache", ours, "rensa", rensa, [faster(1.5)])
+    number = lab.scaled(1e6, 100)
+    command, near = profiling(lab, number)
+    (ours,) = lab.race(command)
+    agree("the near duplicates", ours=ours.json["duplicates"]["near"], made=near)
+    yield Row(f"the same, {number:,} rows of 1 KB", ours, goals=[memory(1000)])
+
+
 JOBS = {
     job.__name__: job
-    for job in (resolve, history, verify, files, stamp, shards, diff, small, rows, tiny, check, scan, release)
+    for job in (resolve, history, verify, files, stamp, shards, diff, small, rows, tiny, check, scan, release, profile)
 }
