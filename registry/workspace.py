@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from registry.ops.init.workspace import Started
     from registry.ops.launch import Corpora, Launch
     from registry.ops.list import Overview
+    from registry.ops.publish.send import Published
     from registry.ops.release import Released
     from registry.ops.resolve import Resolution
     from registry.ops.scan import Scanned
@@ -151,17 +152,24 @@ class Workspace:
         record: PathName | None = None,
         signers: PathName | None = None,
         upstream: bool = False,
+        published: bool = False,
     ) -> Report:
         """Reads every byte again. With `record`, a release record's files are verified with no workspace.
 
-        With `upstream` it reads no data, and asks the Hub what has changed since sources were stamped.
+        With `upstream` it reads no data, and asks the Hub what has changed since sources were stamped. With
+        `published` it reads the copies that `publish` made, in place of the data here.
         """
+        from registry.ops.verify.published import verify_published
         from registry.ops.verify.release import verify_record
         from registry.ops.verify.source import verify_upstream
         from registry.ops.verify.workspace import verify
 
         trusted = None if signers is None else Path(signers)
         with self._context() as context:
+            if published:
+                if records_only or record or signers or upstream:
+                    raise RegistryError("--published goes with none of --records-only, --record, --signers, --upstream")
+                return verify_published(context, subject)
             if upstream:
                 if records_only or record or signers:
                     raise RegistryError("--upstream goes with none of --records-only, --record and --signers")
@@ -249,6 +257,14 @@ class Workspace:
 
         with Context(self._options, Cache()) as context:
             return release(context, subject, trust)
+
+    def publish(
+        self, subject: str, *, to: PathName, public: bool = False, tag: str | None = None, replace: bool = False
+    ) -> Published:
+        """Copies a release to a folder, `s3://BUCKET/FOLDER` or the Hub, compares it there, and records where."""
+        from registry.ops.publish.send import publish
+
+        return self._run(publish, subject, fspath(to), public, tag, replace)
 
     def withdraw(self, subject: str, reason: str) -> Withdrawn:
         """Ends a release, and voids its sign-offs."""

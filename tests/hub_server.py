@@ -4,7 +4,9 @@ import json
 import re
 import sys
 import threading
+from base64 import b64decode
 from contextlib import contextmanager
+from fnmatch import fnmatch
 from hashlib import sha1, sha256
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
@@ -12,7 +14,9 @@ from urllib.parse import parse_qs, unquote, urlsplit
 
 import pytest
 
-TOKEN = "hf_loopback"
+TOKEN, READ_TOKEN = "hf_loopback", "hf_readonly"
+# Files of this size and above go to Git LFS when they are uploaded.
+LARGE_BYTES = 20_000
 SIGNATURE = "response-content-disposition=inline%3B+filename%2A%3DUTF-8%27%27a&Signature=hunter2%2fb%7Ec"
 _REPOSITORY = r"(?P<name>[^/]+/[^/]+)"
 _API = rf"/api/(?P<kind>datasets|models)/{_REPOSITORY}"
@@ -20,9 +24,18 @@ _API = rf"/api/(?P<kind>datasets|models)/{_REPOSITORY}"
 ROUTES = [
     ("revision", "GET", rf"{_API}(/revision/(?P<revision>[^/]+))?"),
     ("tree", "GET", rf"{_API}/tree/(?P<revision>[^/]+)(/(?P<path>.+))?"),
+    ("paths_info", "POST", rf"{_API}/paths-info/(?P<revision>[^/]+)"),
+    ("create", "POST", r"/api/repos/create"),
+    ("validate", "POST", r"/api/validate-yaml"),
+    ("preupload", "POST", rf"{_API}/preupload/(?P<revision>[^/]+)"),
+    ("batch", "POST", rf"/((?P<kind>datasets)/)?{_REPOSITORY}\.git/info/lfs/objects/batch"),
+    ("upload", "PUT", r"/upload/(?P<hashed>\w+)"),
+    ("make_commit", "POST", rf"{_API}/commit/(?P<revision>[^/]+)"),
+    ("tag", "POST", rf"{_API}/tag/(?P<revision>[^/]+)"),
     ("cdn", "GET HEAD", r"/cdn/(?P<hashed>\w+)"),
     ("resolve", "GET HEAD", rf"/((?P<kind>datasets)/)?{_REPOSITORY}/resolve/(?P<revision>[^/]+)/(?P<path>.+)"),
 ]
+WRITING = ("create", "preupload", "batch", "make_commit", "tag")
 
 
 class Large(bytes):
@@ -67,7 +80,8 @@ class Repository:
 class Hub(ThreadingHTTPServer):
     """`faults` maps a route to a status with its headers, or to a function to call first.
 
-    A list of them is used up by one request each. None stands for the usual answer.
+    A list of them is used up by one request each. None stands for the usual answer. `stored` gives what is kept of
+    each committed file.
     """
 
     def __init__(self):
@@ -77,6 +91,7 @@ class Hub(ThreadingHTTPServer):
 
     def reset(self):
         self.repositories, self.large, self.faults, self.requests, self.page_size = {}, {}, {}, [], 2
+        self.stored = lambda content: content
 
     def create(self, name, kind="datasets"):
         self.repositories[kind, name] = Repository(name)
@@ -115,7 +130,9 @@ class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         self.server.requests.append(self.path)
         self.url = urlsplit(self.path)
-        self.logged_in = self.headers.get("Authorization") == f"Bearer {TOKEN}"
+        self.body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        self.may_write = self.headers.get("Authorization") == f"Bearer {TOKEN}"
+        self.logged_in = self.may_write or self.headers.get("Authorization") == f"Bearer {READ_TOKEN}"
         for route, methods, pattern in ROUTES:
             if self.command in methods.split() and (found := re.fullmatch(pattern, self.url.path)):
                 return self.answer(route, {key: unquote(value or "") for key, value in found.groupdict().items()})
@@ -131,6 +148,8 @@ class Handler(BaseHTTPRequestHandler):
             fault()
         elif fault:
             return self.reply(*fault)
+        if route in WRITING and not self.may_write:
+            return self.reply(403 if self.logged_in else 401)
         if "name" in parts:
             name = parts.pop("name")
             self.repository = self.server.repositories.get((parts.pop("kind") or "models", name))
@@ -163,6 +182,68 @@ class Handler(BaseHTTPRequestHandler):
         following = f"{self.server.url}{self.url.path}?{self.url.query.partition('&cursor')[0]}&cursor={end}"
         link = {"Link": f'<{following}>; rel="next"'} if end < len(names) else {}
         self.reply_json([self.entry(name) for name in names[start:end]], link)
+
+    def paths_info(self):
+        paths = parse_qs(self.body.decode())["paths"]
+        self.reply_json([self.entry(path) for path in paths if path in self.commit.files])
+
+    def create(self):
+        asked = json.loads(self.body)
+        kind, name = f"{asked.get('type', 'model')}s", f"{asked['organization']}/{asked['name']}"
+        answer = json.dumps({"url": f"{self.server.url}/{kind}/{name}".replace("/models/", "/")}).encode()
+        if (kind, name) in self.server.repositories:
+            return self.reply(409, {}, answer)
+        repository = self.server.create(name, kind)
+        repository.private = asked.get("visibility") == "private"
+        repository.push({".gitattributes": b"*.parquet filter=lfs\n"})
+        self.reply(200, {}, answer)
+
+    def validate(self):
+        self.reply_json({})
+
+    def preupload(self):
+        ignored = self.commit.files.get(".gitignore", b"").decode().split()
+        files = [
+            {
+                "path": file["path"],
+                "uploadMode": "lfs" if file["size"] >= LARGE_BYTES else "regular",
+                "shouldIgnore": any(fnmatch(file["path"], pattern) for pattern in ignored),
+            }
+            for file in json.loads(self.body)["files"]
+        ]
+        self.reply_json({"files": files})
+
+    def batch(self):
+        objects = json.loads(self.body)["objects"]
+        for one in (one for one in objects if one["oid"] not in self.server.large):
+            one["actions"] = {"upload": {"href": f"{self.server.url}/upload/{one['oid']}?{SIGNATURE}"}}
+        self.reply_json({"objects": objects})
+
+    def upload(self, hashed):
+        if len(self.body) == int(self.headers["Content-Length"]):
+            self.server.large[hashed] = self.body
+            self.reply(200)
+
+    def make_commit(self):
+        (_, header), *changes = ((line["key"], line["value"]) for line in map(json.loads, self.body.splitlines()))
+        if header.get("parentCommit", self.sha) != self.sha:
+            return self.reply(412)
+        files = dict(self.commit.files)
+        for key, change in changes:
+            if key == "deletedFile":
+                del files[change["path"]]
+            else:
+                content = Large(self.server.large[change["oid"]]) if key == "lfsFile" else b64decode(change["content"])
+                files[change["path"]] = self.server.stored(content)
+        sha = self.repository.push(files)
+        self.reply_json({"commitOid": sha, "commitUrl": f"{self.server.url}/{self.repository.name}/commit/{sha}"})
+
+    def tag(self):
+        name = json.loads(self.body)["tag"]
+        if name in self.repository.refs:
+            return self.reply(409)
+        self.repository.refs[name] = self.sha
+        self.reply(200)
 
     def entry(self, path):
         if (content := self.commit.files.get(path)) is None:

@@ -30,6 +30,7 @@ COMMANDS = {
     "check": "check",
     "signoff": "release",
     "release": "release",
+    "publish": "publish",
     "withdraw": "release",
     "export": "export",
 }

@@ -86,6 +86,7 @@ def _names(options: Sequence[str]) -> list[str]:
 @click.option("--record", type=click.Path(path_type=Path), metavar="FILE", help="A release record, with no workspace.")
 @click.option("--signers", type=click.Path(path_type=Path), metavar="FILE", help="Require signatures by these keys.")
 @click.option("--upstream", is_flag=True, help="Ask the Hub what has changed since sources were stamped.")
+@click.option("--published", is_flag=True, help="Read the copies that `publish` made.")
 @report_format
 def verify(
     session: Session,
@@ -94,6 +95,7 @@ def verify(
     record: Path | None,
     signers: Path | None,
     upstream: bool,
+    published: bool,
     format: str,
 ) -> None:
     """Read every byte again and compare, and check releases against their own records.
@@ -101,4 +103,4 @@ def verify(
     With no subject, the whole workspace.
     """
     make_report = partial(session.workspace.verify, records_only=records_only, record=record, signers=signers)
-    _answer(session, lambda: make_report(subject, upstream=upstream), format, verbose=True)
+    _answer(session, lambda: make_report(subject, upstream=upstream, published=published), format, verbose=True)

@@ -145,3 +145,6 @@ def withdraw(session: Session, subject: str, reason: str) -> None:
 
 def _withdrawn(found: Withdrawn) -> None:
     screen.say(bold(found.subject), " ", tinted("withdrawn"), dim(f"  {found.record}"))
+    if found.copies:
+        screen.say("Copies remain, and readers there are not told. Remove them, or publish a corrected version:")
+        screen.table(([copy.destination, copy.in_words] for copy in found.copies), indent=2)

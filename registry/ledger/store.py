@@ -12,10 +12,11 @@ from registry.ledger.record import REPLACED, Record, checked_values, damaged, de
 from registry.model.canonical import digest
 from registry.model.entity import Ref
 from registry.model.errors import RegistryError
-from registry.model.records.events import Release, Status, Withdrawal
+from registry.model.records.events import Publication, Release, Status, Withdrawal
 from registry.model.records.manifest import Manifest
 from registry.model.records.measures import FileMeasure
 from registry.model.records.upstream import Contents, Upstream
+from registry.model.release.copies import PublishedCopy, published_copies
 from registry.model.release.status import standing, status_of
 from registry.system.atomic import write_atomic
 from registry.system.snapshot import Snapshot, inside, work_tree
@@ -100,6 +101,19 @@ class Ledger:
     def release(self, ref: Ref) -> Release | None:
         """The release that stands now."""
         return standing(self.manifest(ref), self.events(ref, Release), self.events(ref, Withdrawal))
+
+    def publications(self) -> list[tuple[Ref, Publication]]:
+        """Of every subject, in the order in which they reached each destination."""
+        found = [(ref, one) for ref in self.event_paths for one in self.events(ref, Publication)]
+        return sorted(found, key=lambda pair: (pair[1].sequence, pair[1].time, pair[1].digest))
+
+    def copies(self, ref: Ref) -> tuple[PublishedCopy, ...]:
+        """Where the subject's releases went."""
+        return published_copies(ref, self.publications()) if self.paths(ref, Publication) else ()
+
+    def release_text(self, ref: Ref, release: Release) -> str:
+        """The record as it was written, whichever version of the registry wrote it."""
+        return self.snapshot.text(self.paths(ref, Release)[self.events(ref, Release).index(release)]) or ""
 
     def status(self, ref: Ref) -> Status:
         if self.upstream(ref):

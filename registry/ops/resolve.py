@@ -15,6 +15,7 @@ from registry.model.records.events import Withdrawal
 from registry.model.records.manifest import GitState
 from registry.model.records.measures import RowCounts
 from registry.model.records.upstream import Upstream
+from registry.model.release.copies import PublishedCopy
 from registry.model.subject import Obligation, Subject
 
 
@@ -47,6 +48,7 @@ class Resolution:
     preview: bool
     problems: tuple[str, ...]
     upstream: Upstream | None = None
+    published: tuple[PublishedCopy, ...] = ()
 
 
 def resolve(context: Context, text: str, overrides: Sequence[str] = ()) -> Resolution:
@@ -87,6 +89,7 @@ def _resolution(context: Context, subject: Subject, preview: bool) -> Resolution
         preview=preview,
         problems=tuple(problems),
         upstream=context.ledger.upstream(ref),
+        published=context.ledger.copies(ref),
     )
 
 

@@ -6,14 +6,18 @@ from registry.context.command import Context, now
 from registry.ledger.store import writing
 from registry.model.errors import Refused, RegistryError
 from registry.model.records.events import Release, Withdrawal
+from registry.model.release.copies import PublishedCopy
 
 
 @frozen
 class Withdrawn:
+    """`copies` are those that `publish` made and that are still there. A withdrawal removes none."""
+
     subject: str
     reason: str
     record: str
     status: str = "withdrawn"
+    copies: tuple[PublishedCopy, ...] = ()
 
 
 def withdraw(context: Context, subject: str, reason: str) -> Withdrawn:
@@ -28,4 +32,10 @@ def withdraw(context: Context, subject: str, reason: str) -> Withdrawn:
         digests = tuple(sorted({one.digest for one in writer.events(ref, Release)} - covered))
         if not digests:
             raise Refused(f"{ref.name} is already withdrawn")
-        return Withdrawn(str(ref), reason, writer.add(ref, Withdrawal(reason, now(), digests)))
+        record = writer.add(ref, Withdrawal(reason, now(), digests))
+    try:
+        copies = tuple(copy for copy in context.ledger.copies(ref) if copy.remains)
+    except RegistryError as error:
+        message = f"{error.message}. {ref.name} is withdrawn, but where its copies are cannot be told"
+        raise RegistryError(message, error.file, error.line, error.hint) from error
+    return Withdrawn(str(ref), reason, record, copies=copies)

@@ -10,7 +10,7 @@ from registry.model.limits import REQUEST_BYTES
 from registry.model.records.url_names import public_name
 
 
-def _connect(url: str) -> tuple[Any, str]:
+def connect(url: str) -> tuple[Any, str]:
     scheme = url.partition("://")[0]
     if scheme not in fsspec.available_protocols() or scheme == "local":
         raise RegistryError("is not a URL that can be read", public_name(url), hint="Try s3, gs, hf or https.")
@@ -22,7 +22,7 @@ def _connect(url: str) -> tuple[Any, str]:
 
 
 def expand(url: str) -> dict[str, int | None]:
-    system, path = _connect(url)
+    system, path = connect(url)
     if system.isfile(path):
         return {url: None}
     wild = re.search(r"[*?[]", path)
@@ -42,14 +42,14 @@ def _files(system: Any, path: str, about: dict[str, Any]) -> Any:
 
 
 def size(url: str) -> int | None:
-    system, name = _connect(url)
+    system, name = connect(url)
     known: int | None = system.size(name)
     return known
 
 
 class StoreFile:
     def __init__(self, url: str):
-        system, name = _connect(url)
+        system, name = connect(url)
         self._file = system.open(name, "rb", block_size=REQUEST_BYTES)
         self.size: int | None = self._file.size
 

@@ -40,8 +40,24 @@ def one_request() -> Iterator[None]:
         _deadline.reset(token)
 
 
+@contextmanager
+def urls_unlogged() -> Iterator[None]:
+    """Around an upload, whose requests go to signed URLs from the library's own threads."""
+    for name in _LOGGERS:
+        logging.getLogger(name).addFilter(_holds_no_url)
+    try:
+        yield
+    finally:
+        for name in _LOGGERS:
+            logging.getLogger(name).removeFilter(_holds_no_url)
+
+
 def _may_be_logged(record: logging.LogRecord) -> bool:
-    return _deadline.get() is None or not any(mark in record.getMessage() for mark in ("://", "?"))
+    return _deadline.get() is None or _holds_no_url(record)
+
+
+def _holds_no_url(record: logging.LogRecord) -> bool:
+    return not any(mark in record.getMessage() for mark in ("://", "?"))
 
 
 def refuse_long_wait(status: int, seconds: float) -> None:

@@ -120,7 +120,11 @@ def split_names(files: Files, chosen: Mapping[str, str] | None = None) -> dict[s
 
 def data_files(files: Files, chosen_names: Mapping[str, str] | None = None) -> list[dict[str, Any]]:
     """The `data_files` under which `datasets` loads each split from its own files, in their order."""
-    rows = loadable(files) if lie_in_one_folder(files) else []
+    return by_split(loadable(files) if lie_in_one_folder(files) else [], files, chosen_names)
+
+
+def by_split(rows: Files, files: Files, chosen_names: Mapping[str, str] | None = None) -> list[dict[str, Any]]:
+    """`data_files` that pick `rows`, and no other of the `files` among which they lie."""
     return [
         {"split": name, "path": _paths([file for file in rows if file.split == split], files)}
         for split, name in split_names(rows, chosen_names).items()

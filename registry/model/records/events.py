@@ -73,3 +73,21 @@ class Withdrawal:
     reason: str
     time: str
     digests: tuple[str, ...]
+
+
+@frozen
+class Publication:
+    """A release that was copied to `destination` and compared there. A folder is named from the workspace.
+
+    `sequence` orders the publications to one destination, of whatever subject, without trusting a clock. `beside` holds
+    the digests of earlier releases whose files stayed there, because this one's card names them too.
+    """
+
+    destination: str
+    digest: str
+    revision: int
+    sequence: int
+    time: str
+    commit: str | None = None
+    tag: str | None = None
+    beside: tuple[str, ...] = ()

@@ -87,6 +87,7 @@ def _version(
         withdrawals=tuple(sorted(context.ledger.events(ref, Withdrawal), key=lambda one: one.time)),
         withdrawn_ancestors=withdrawn,
         epochs={name: one.epochs for name, one in training(subject, map(context.resolver.bare, subject.links)).items()},
+        copies=part(lambda: context.ledger.copies(ref)) or (),
         problems=tuple(dict.fromkeys(problems)),
         params=public_params(subject),
     )

@@ -7,15 +7,15 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-import msgspec
+from attrs import evolve
 
 from registry.context.command import Context
 from registry.model.errors import RegistryError
 from registry.model.findings import Finding
-from registry.model.records.events import Release
-from registry.model.records.manifest import Manifest
 from registry.model.records.measures import FileMeasure, identity
+from registry.model.release.places import CARD, LOADER_SETTINGS, RECORD
 from registry.model.words import count, short
+from registry.publish.bundle import Bundle
 from registry.storage.files import DataFile
 from registry.storage.hashing import hash_files
 from registry.system.snapshot import work_tree
@@ -30,20 +30,49 @@ class Copy(NamedTuple):
     content: str | None
 
 
-def compare_downloads(context: Context, release: Release, folder: Path) -> tuple[list[Finding], list[str]]:
+def compare_downloads(context: Context, bundle: Bundle, record: Path) -> tuple[list[Finding], list[str]]:
     """The findings, and the documents that were not downloaded."""
-    files = msgspec.convert(release.content.get("manifest", {}), Manifest).files
-    documents: dict[str, str] = release.content.get("documents", {})
+    folder, files, documents = context.options.data_root or context.options.start, bundle.recorded, bundle.documents
+    findings: list[Finding] = []
+    if published := _published_folder(bundle, folder, None if context.options.data_root else record):
+        folder, findings = published, list(_intruders(bundle, published))
+        files, documents = _as_published(bundle, published)
     here = [_endings(path)[0] for path in [*(file.path for file in files), *documents]]
     if not all((folder / path).is_file() for path in here):
         here = sorted(_walk(folder))
-    findings = list(_compare_files(context, files, folder, here))
+    findings += _compare_files(context, files, folder, here)
     copies = _pair(documents, here, lambda paths: (_text(folder, path) for path in paths))
     for path, copy in copies.items():
         same = copy.content == documents[path]
         message = f"{_naming(path, copy)} is {'' if same else 'not '}the released text"
         findings.append(Finding("pass" if same else "fail", message, check="documents").at((copy.path, 1)))
     return findings, [path for path in documents if path not in copies]
+
+
+def _published_folder(bundle: Bundle, folder: Path, record: Path | None) -> Path | None:
+    """The folder that `publish` wrote, or a download of it. The one that holds the record comes first."""
+    places = [file.path for file in bundle.files] or [CARD]
+    candidates = [record.parent, folder] if record and record.name == RECORD else [folder]
+    holding = (one for one in candidates if any((one / place).is_file() for place in places))
+    return next((one for one in holding if (one / RECORD).is_file()), None)
+
+
+def _as_published(bundle: Bundle, folder: Path) -> tuple[tuple[FileMeasure, ...], Mapping[str, str]]:
+    """The files and the documents under their published names. One that was copied by hand keeps its recorded path."""
+
+    def name(path: str, place: str) -> str:
+        by_hand = path not in bundle.hashes and not (folder / place).is_file() and (folder / path).is_file()
+        return path if by_hand else place
+
+    files = tuple(evolve(file, path=name(file.path, bundle.file_places[file.path])) for file in bundle.recorded)
+    documents = {name(path, place): bundle.documents[path] for path, place in bundle.document_places.items()}
+    return files, documents | {place: text for place, text in bundle.texts.items() if place == LOADER_SETTINGS}
+
+
+def _intruders(bundle: Bundle, folder: Path) -> Iterator[Finding]:
+    for path in bundle.intruders(_walk(folder)):
+        message = f"{path} is no part of the release, and changes what `datasets` loads"
+        yield Finding("fail", message, mend="Remove it.", check="bytes").at((path, 1))
 
 
 def _compare_files(

@@ -17,6 +17,7 @@ from registry.model.records.events import Release
 from registry.model.release.gate import SIGNATURES, count_signatures, passes, settle
 from registry.model.words import count, short, some
 from registry.ops.verify.downloads import compare_downloads
+from registry.publish.bundle import Bundle
 from registry.system.snapshot import work_tree
 
 
@@ -55,7 +56,7 @@ def against_itself(release: Release, signers: str | None) -> Iterator[Finding]:
 
 def verify_record(context: Context, record: Path, records_only: bool, signers: Path | None) -> Report:
     """Verifies a release record, and the files downloaded into the data root or the current folder."""
-    folder, subject = context.options.data_root or context.options.start, None
+    subject = None
     if (content := work_tree(record.parent).read(record.name)) is None:
         raise RegistryError("there is no such file", str(record))
     try:
@@ -66,7 +67,7 @@ def verify_record(context: Context, record: Path, records_only: bool, signers: P
         subject = release.subject
         findings = [evolve(one, check="release") for one in against_itself(release, signers_text(signers))]
         if not records_only:
-            compared, unseen = compare_downloads(context, release, folder)
+            compared, unseen = compare_downloads(context, Bundle(release, content.decode(errors="replace")), record)
             findings += compared
             notes = [f"{path} is not here, so its text was not compared" for path in unseen]
             findings[0] = evolve(findings[0], details=(*findings[0].details, *notes))

@@ -1,0 +1,1 @@
+"""Copy a release to where its readers get it."""

@@ -1,0 +1,103 @@
+"""What must be sent and deleted for a destination to hold a release, and what may not be touched there."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import PurePosixPath
+
+from attrs import frozen
+
+from registry.context.command import RELEASABLE, Context
+from registry.ledger.record import decode
+from registry.model.errors import Refused, RegistryError
+from registry.model.records.events import Release
+from registry.model.records.file_lists import reaches
+from registry.model.records.url_names import is_url
+from registry.model.release.places import RECORD
+from registry.model.words import some
+from registry.publish.bundle import Bundle
+from registry.storage.destinations.base import Destination
+
+
+@frozen
+class Changes:
+    """Places at the destination. `left` are the files that stay and are no part of the release.
+
+    `beside` holds the digests of the earlier releases whose files are among those.
+    """
+
+    send: tuple[str, ...]
+    delete: tuple[str, ...]
+    left: tuple[str, ...]
+    beside: tuple[str, ...]
+
+
+def needed_changes(context: Context, bundle: Bundle, target: Destination, replace: bool) -> Changes:
+    """A file is an earlier publication's only while it has the bytes that were published."""
+    present, wanted = target.listing(), bundle.hashes
+    earlier = list(_earlier(context, target, present))
+    sharing = [one for one in earlier if bundle.shares_card_with(one)]
+    kept = {file.path for one in sharing for file in one.files}
+    published = {pair for one in earlier for pair in one.hashes.items()}
+    found = target.hashes(sorted(present & {*wanted, *(place for place, _ in published)} - (kept - wanted.keys())))
+    ours = {place for place, sha256 in found.items() if (place, sha256) in published}
+    send = [place for place, sha256 in wanted.items() if found.get(place) != sha256]
+    folders = {str(folder) for place in wanted for folder in PurePosixPath(place).parents}
+    in_the_way = {*bundle.intruders(present - kept), *(present & folders)}
+    delete = sorted((ours - wanted.keys()) | in_the_way)
+    _refuse_own_data(context, target, present, [*send, *delete])
+    if not replace:
+        _refuse_going_back(bundle, earlier, target)
+        if foreign := sorted((in_the_way | present.intersection(send)) - ours):
+            message = f"{target.name} holds files that are in the release's way, and are not as `publish` left them"
+            hint = "Move them, or choose another destination. --replace overwrites or deletes them."
+            raise Refused(f"{message}: {some(foreign)}", hint=hint)
+    left = sorted(present - wanted.keys() - set(delete))
+    return Changes(tuple(send), tuple(delete), tuple(left), tuple(sorted({one.release.digest for one in sharing})))
+
+
+def _earlier(context: Context, target: Destination, present: set[str]) -> Iterator[Bundle]:
+    """The release whose record lies there, and those that this workspace last left there."""
+    if RECORD in present:
+        content = target.content(RECORD)
+        with suppress(RegistryError, ValueError):  # Then it is someone else's file.
+            yield Bundle(decode(content, RECORD, Release), content.decode())
+    ledger = context.ledger
+    history = [(ref, one) for ref, one in ledger.publications() if one.destination == target.name]
+    digests = {digest for _, last in history[-1:] for digest in (last.digest, *last.beside)}
+    for ref in dict.fromkeys(ref for ref, one in history if one.digest in digests):
+        releases = [one for one in ledger.events(ref, Release) if one.digest in digests]
+        yield from (Bundle(one, ledger.release_text(ref, one)) for one in releases)
+
+
+def _refuse_going_back(bundle: Bundle, earlier: Iterable[Bundle], target: Destination) -> None:
+    for one in earlier:
+        if bundle.release.subject in one.release.content.get("lineage", {}) and not one.shares_card_with(bundle):
+            message = f"{target.name} holds {one.release.subject}, which was made from {bundle.release.subject}"
+            raise Refused(message, hint="Choose another destination. --replace puts the older one in its place.")
+
+
+def _refuse_own_data(context: Context, target: Destination, present: set[str], places: list[str]) -> None:
+    """The registry never changes a corpus file, nor adds one to a stamped folder, whatever it is told."""
+    root = os.path.realpath(context.data_root)
+
+    def whole(path: str) -> str:
+        return path if is_url(path) else os.path.normpath(os.path.join(root, path))
+
+    top = target.location("").rstrip("/")
+    own = [os.path.realpath(context.root / name) for name in ("conf", "manifests")]
+    if top in (root, str(context.root)) or any(f"{top}/".startswith(f"{folder}/") for folder in own):
+        raise Refused(f"{target.name} holds the workspace's own files", hint="Choose a folder of its own.")
+    locations = {target.location(place): place for place in places}
+    for ref in context.catalog.refs(*RELEASABLE, "benchmark"):
+        recorded = {whole(file.path) for file in context.ledger.recorded_files(ref)}
+        if present.intersection(places):
+            recorded |= {os.path.realpath(path) for path in recorded if not is_url(path)}
+        entries: set[str] = set()
+        with suppress(RegistryError):  # Another subject's broken config does not stop this publication.
+            pins = context.catalog.entity(ref).config.files.values()
+            entries = {whole(pin.path) for group in pins for pin in group} - recorded
+        for location, place in locations.items():
+            if location in recorded or any(reaches(entry, location) for entry in entries):
+                message = f"{target.name}/{place} is among the files of {ref.name}, so publishing would change them"
+                raise Refused(message, hint="Choose another destination.")

@@ -1,0 +1,108 @@
+"""Reading the copies that `publish` made, where they are."""
+
+import shlex
+from collections.abc import Iterator
+
+from attrs import evolve
+
+from registry.context.command import Context
+from registry.model.entity import Ref
+from registry.model.errors import RegistryError
+from registry.model.findings import CouldNotLook, Finding, Report
+from registry.model.records.events import Publication, Release, Withdrawal
+from registry.model.release.copies import PublishedCopy
+from registry.model.release.gate import passes
+from registry.model.words import count, some
+from registry.publish.bundle import Bundle
+from registry.storage.destinations.base import Destination
+from registry.storage.destinations.hub_repository import HubRepository
+from registry.storage.destinations.table import destination
+from registry.storage.hub_client import Gone
+from registry.text.escape import one_line
+
+
+def verify_published(context: Context, subject: str | None) -> Report:
+    ledger = context.ledger
+    refs = [context.find(subject)] if subject else [ref for ref in ledger.event_paths if ledger.copies(ref)]
+    copies = [(ref, copy) for ref in refs for copy in ledger.copies(ref) if copy.remains]
+    if not copies:
+        replaced = [f"{copy.destination}: {copy.in_words}" for ref in refs for copy in ledger.copies(ref)]
+        message = f"no published copy is on record{f' that was not replaced ({some(replaced)})' if replaced else ''}"
+        raise RegistryError(message, hint=f"registry publish {refs[0] if refs else 'SUBJECT'} --to DEST")
+    findings: list[Finding] = []
+    for ref, copy in copies:
+        try:
+            found = list(_copy(context, ref, copy))
+        except RegistryError as error:
+            found = [CouldNotLook.because(error, "published", f"{error.file or copy.destination}: ")]
+        named = [evolve(one, message=f"{ref.name}: {one.message}", check="published") for one in found]
+        place = (ledger.paths(ref, Publication)[0], 1)
+        findings += [evolve(one, id=f"published:{copy.destination}").at(place) for one in named]
+    return Report(str(refs[0]) if subject else None, passes(findings), tuple(findings))
+
+
+def _copy(context: Context, ref: Ref, copy: PublishedCopy) -> Iterator[Finding]:
+    ledger = context.ledger
+    release = next((one for one in ledger.events(ref, Release) if one.digest == copy.digest), None)
+    if release is None:
+        yield Finding("fail", f"revision {copy.revision} was published, and its record is missing", mend="Restore it.")
+        return
+    bundle = Bundle(release, ledger.release_text(ref, release))
+    target = destination(copy.destination, context.root, context.root, context.workers)
+    corrected = copy.followed_by and ledger.release(ref)
+    if not corrected and any(copy.digest in one.digests for one in ledger.events(ref, Withdrawal)):
+        yield _withdrawn(target, copy, bundle)
+        return
+    top: Destination | None = target
+    if isinstance(target, HubRepository):
+        yield _tagged(target, copy, bundle)
+        top = target.at("main")
+    if top and (copy.followed_by is None or copy.kept):
+        options = ["--to", target.location("").rstrip("/"), *(["--tag", copy.tag] if copy.tag else []), "--replace"]
+        mend = one_line(shlex.join(["registry", "publish", str(ref), *options]))
+        yield _compared(top, copy.destination, bundle, mend, files_only=copy.kept)
+
+
+def _tagged(hub: HubRepository, copy: PublishedCopy, bundle: Bundle) -> Finding:
+    tagged, where = hub.at(copy.tag or ""), f"the tag {copy.tag} of {copy.destination}"
+    mend = f"On the Hub, put the tag back on commit {copy.commit}; or delete it, and publish again."
+    if tagged is None or tagged.commit != copy.commit:
+        return Finding("fail", f"{where} {f'was moved to {tagged.commit}' if tagged else 'is gone'}", mend=mend)
+    return _compared(tagged, where, bundle, "Publish again with --replace and another --tag.")
+
+
+def _compared(target: Destination, where: str, bundle: Bundle, mend: str, files_only: bool = False) -> Finding:
+    """With `files_only`, the card and the record there are those of a release that shares the card."""
+    wanted = {file.path: file.sha256 for file in bundle.files} if files_only else bundle.hashes
+    present = target.listing()
+    found = target.read_hashes(sorted(present.intersection(wanted)))
+    faults = [
+        f"{place} has sha256 {found[place]}, not {sha256}" if place in found else f"{place} is missing"
+        for place, sha256 in wanted.items()
+        if found.get(place) != sha256
+    ]
+    faults += [f"{place} was added, and changes what is loaded" for place in bundle.intruders(present)]
+    revision, examined = f"revision {bundle.release.revision}", count(len(wanted), "file")
+    if faults:
+        return Finding("fail", f"{where} is not {revision}: {some(faults, 3)}", examined=examined, mend=mend)
+    return Finding("pass", f"{where} holds {revision}", examined=examined)
+
+
+def _withdrawn(target: Destination, copy: PublishedCopy, bundle: Bundle) -> Finding:
+    """The right state of a withdrawn copy is to be gone."""
+    what = f"the withdrawn revision {copy.revision}"
+    there: Destination | None = target
+    if isinstance(target, HubRepository):
+        try:
+            there = target.at(copy.commit or "")
+        except Gone:
+            if not target.logged_in:  # It may only be private.
+                raise
+            return Finding("pass", f"the Hub shows this login no {copy.destination}, which held {what}")
+    wanted = {file.path: file.sha256 for file in bundle.files} or bundle.hashes
+    found = there.hashes(sorted(there.listing().intersection(wanted))) if there else {}
+    if remaining := [place for place, sha256 in found.items() if wanted[place] == sha256]:
+        removal = "Delete the tag and the files, and squash the history" if copy.commit else "Delete those files"
+        mend = f"{removal}; or release it again, and publish that there."
+        return Finding("fail", f"{copy.destination} still holds {what}: {some(remaining, 3)}", mend=mend)
+    return Finding("pass", f"{copy.destination} no longer holds {what}", examined=count(len(wanted), "place"))

@@ -1,0 +1,1 @@
+"""The places that a release can be published to: a folder, S3 and the Hub."""
