@@ -154,6 +154,14 @@ def test_a_release_reaches_its_readers_and_one_changed_byte_is_found(ws, v1, hub
         folder.put(place, good)
 
 
+def test_a_card_that_was_copied_by_hand_under_its_own_name_is_still_compared(ws, v1, tmp_path):
+    ws.api.publish("v1", to="out")
+    card = (tmp_path / "out/README.md").rename(tmp_path / "out/v1.md")
+    assert reader_finds(card.parent) == []
+    card.write_text("Another text.")
+    assert reader_finds(card.parent) == ["cards/v1.md, found at v1.md, is not the released text"]
+
+
 def test_only_the_release_goes_and_its_documents_are_the_signed_ones(ws, v1, there):
     signed = ws.read("cards/v1.md")
     ws.write("cards/v1.md", signed + "\nAn afterthought.\n")

@@ -61,8 +61,7 @@ def _as_published(bundle: Bundle, folder: Path) -> tuple[tuple[FileMeasure, ...]
     """The files and the documents under their published names. One that was copied by hand keeps its recorded path."""
 
     def name(path: str, place: str) -> str:
-        by_hand = path not in bundle.hashes and not (folder / place).is_file() and (folder / path).is_file()
-        return path if by_hand else place
+        return place if path in bundle.hashes or (folder / place).is_file() else path
 
     files = tuple(evolve(file, path=name(file.path, bundle.file_places[file.path])) for file in bundle.recorded)
     documents = {name(path, place): bundle.documents[path] for path, place in bundle.document_places.items()}
