@@ -7,7 +7,7 @@ import numpy as np
 from attrs import Factory, define
 
 from registry.analysis.overlap.arrays import Array, firsts
-from registry.analysis.overlap.postings import Block
+from registry.analysis.overlap.postings import ScoredPairs
 from registry.model import limits
 from registry.model.records.overlap import NEAR, Method
 
@@ -83,15 +83,15 @@ class BatchHits:
         self.hit = np.zeros(rows, bool)
         self.pairs: dict[tuple[int, Method, int], float] | None = {}
 
-    def add(self, method: Method, size: int, block: Block) -> None:
+    def add(self, method: Method, size: int, block: ScoredPairs) -> None:
         self._raise_best(method, size, block)
         if method in _BLOCKS_FROM and (blocking := block.figures >= _BLOCKS_FROM[method]).any():
             rows = block.rows if block.crossed else block.rows[blocking]
             self.hit[rows] = True
             if self.pairs is not None:
-                self._list(method, Block(rows, block.texts[blocking], block.figures[blocking], block.crossed))
+                self._list(method, ScoredPairs(rows, block.texts[blocking], block.figures[blocking], block.crossed))
 
-    def _raise_best(self, method: Method, size: int, block: Block) -> None:
+    def _raise_best(self, method: Method, size: int, block: ScoredPairs) -> None:
         if method not in self.scores:
             self.scores[method], self.first_rows[method] = np.zeros(size), np.zeros(size, int)
         best, first_rows = self.scores[method], self.first_rows[method]
@@ -106,7 +106,7 @@ class BatchHits:
         better = (scores > held) | ((scores == held) & (rows < first_rows[texts]))
         best[texts[better]], first_rows[texts[better]] = scores[better], rows[better]
 
-    def _list(self, method: Method, block: Block) -> None:
+    def _list(self, method: Method, block: ScoredPairs) -> None:
         rows, texts, scores, crossed = block
         if self.pairs is None or (crossed and len(rows) * len(texts) > limits.LISTED_HITS):
             self.pairs = None

@@ -1,166 +1,252 @@
-"""Finds fixed runs of symbols in a stream, exactly.
+"""An index of phrases, which are runs of a fixed number of symbols. It is exact, and takes about 9 bytes a phrase.
 
-Rolling hashes and bitmaps turn away nearly every place. What is left is compared symbol by symbol, so a hash only
-ever suggests.
+A hash only ever suggests a phrase. The symbols are then compared one by one.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from itertools import count
-from random import Random
+from collections.abc import Iterable, Iterator
+from functools import partial
+from itertools import count, pairwise, repeat
+from typing import NamedTuple
 
 import numpy as np
+from attrs import evolve, frozen
 
-from registry.analysis.overlap.arrays import Array, firsts
-from registry.analysis.overlap.tokens import Characters, Stream, Vocabulary, chunks
+from registry.analysis.overlap.arrays import Array, GrowingArray, firsts, gaps, look_up, spread, windows_at
+from registry.analysis.overlap.folding import one_kind_of_quote
+from registry.analysis.overlap.tokens import UNKNOWN_WORD, CharacterStream, SymbolStream, TokenChunk, TokenStream
 
-_BASE = 0x2545F491
-_SCRAMBLERS = (0x9E3779B1, 0x7FEB352D)
+_BASE = 0x9E3779B97F4A7C15
+# The top bits of an entry stay clear, so that a key can be raised.
+_KEY_BITS = 62
+# Long arrays are worked on in slices of these lengths, so that no temporary one is as large as the index.
+_SLICE = 1 << 16
+_COMPARED = 1 << 12
 
 
-def rolling(prints: Array, width: int) -> Array:
-    """The polynomial hash of every window of this width, built by doubling."""
-    hashes, reached = prints, 1
+def rolling(symbols: Array, width: int) -> Array:
+    """The polynomial hash of every window of this width, built by doubling. It is as wide as the symbols' type."""
+    hashes, reached = symbols, 1
     for bit in f"{width:b}"[1:]:
-        hashes = hashes[:-reached] * pow(_BASE, reached, 1 << 32) + hashes[reached:]
+        hashes = joined(hashes[:-reached], hashes[reached:], reached)
         reached *= 2
         if bit == "1":
-            hashes = hashes[:-1] * _BASE + prints[reached:]
+            hashes = joined(hashes[:-1], symbols[reached:], 1)
             reached += 1
     return hashes
 
 
-class Sieve:
-    """A Bloom filter: it passes every hash that it was given, and about one in a thousand others."""
-
-    def __init__(self, hashes: Array):
-        bits = min(max(len(hashes).bit_length() + 5, 16), 27)
-        self.shift = 32 - bits
-        self.bitmaps = []
-        for scrambler in _SCRAMBLERS:
-            marked = np.zeros(1 << bits, bool)
-            marked[hashes * scrambler >> self.shift] = True
-            self.bitmaps.append(np.packbits(marked, bitorder="little"))
-
-    def passing(self, hashes: Array) -> Array:
-        at = np.flatnonzero(self._marked(hashes, 0))
-        passed: Array = at[self._marked(hashes[at], 1)]
-        return passed
-
-    def _marked(self, hashes: Array, level: int) -> Array:
-        slots = hashes * _SCRAMBLERS[level] >> self.shift
-        marked: Array = self.bitmaps[level].take(slots >> 3) >> (slots.astype(np.uint8) & 7) & 1
-        return marked.view(bool)
+def joined(left: Array, right: Array, right_width: int) -> Array:
+    """The hashes of longer windows, from those of their two halves."""
+    hashes: Array = left * pow(_BASE, right_width, 1 << 8 * left.itemsize)
+    hashes += right
+    return hashes
 
 
-class Known:
-    """The texts that are looked for, as one stream with every symbol numbered."""
+@frozen(eq=False)
+class SoughtTexts:
+    """The texts that are looked for, as one run of symbols. Text `n` runs from `bounds[n]` to `bounds[n + 1]`.
 
-    def __init__(self, prints: Array, symbols: Array, bounds: Array, vocabulary: Vocabulary):
-        self.prints, self.symbols, self.bounds, self.vocabulary = prints, symbols, bounds, vocabulary
-        self.lengths = np.diff(bounds)
+    `owners` says what each text comes from, and `vocabulary` has the number of each word.
+    """
+
+    symbols: Array
+    prints: Array
+    bounds: Array
+    owners: Array
+    vocabulary: dict[str, int]
 
     @classmethod
-    def of(cls, texts: Sequence[str], *, characters: bool = False) -> "Known":
-        numbers: Vocabulary = defaultdict(count(1).__next__)
-        prints, symbols, lengths = [], [], []
-        for tokens, _ in chunks(texts, overlap=None):
-            stream: Stream = Characters(tokens) if characters else tokens
-            prints.append(stream.prints)
+    def of(cls, chunks: Iterable[TokenChunk[TokenStream]], *, characters: bool = False) -> "SoughtTexts":
+        vocabulary: dict[str, int] = defaultdict(count(UNKNOWN_WORD + 1).__next__)
+        symbols, prints, lengths, owners = GrowingArray(), GrowingArray(), [], []
+        for tokens, chunk_owners, _ in chunks:
+            stream: SymbolStream = CharacterStream(tokens) if characters else tokens
+            symbols.extend(stream.symbols(np.arange(len(stream.prints)), partial(map, vocabulary.__getitem__)))
+            if not characters:
+                prints.extend(stream.prints)
             lengths.append(np.diff(stream.bounds))
-            symbols.append(
-                stream.prints if characters else np.fromiter(map(numbers.__getitem__, tokens.words()), np.uint32)
-            )
-        bounds = np.cumsum(np.concatenate([[0], *lengths]))
-        return cls(np.concatenate(prints), np.concatenate(symbols), bounds, dict(numbers))
+            owners.append(chunk_owners)
+        # A character is its own print.
+        whole_prints, bounds = (symbols if characters else prints).array(), np.concatenate([[0], *lengths]).cumsum()
+        return cls(symbols.array(), whole_prints, bounds, np.concatenate(owners), dict(vocabulary))
+
+    @property
+    def lengths(self) -> Array:
+        return np.diff(self.bounds)
+
+    def only(self, texts: Array) -> "SoughtTexts":
+        """Those of the texts that a mask picks."""
+        at, bounds = spread(self.bounds[:-1][texts], self.lengths[texts]), np.append(0, self.lengths[texts].cumsum())
+        return evolve(self, symbols=self.symbols[at], prints=self.prints[at], bounds=bounds, owners=self.owners[texts])
+
+    def windows(self, width: int) -> Iterator[tuple[slice, Array]]:
+        """Slices of the symbols, of whole texts, each with the places in it where a phrase of this width begins."""
+        counts = np.maximum(self.lengths - width + 1, 0)
+        edges = [*np.flatnonzero(firsts(self.bounds[:-1] // _SLICE)).tolist(), len(counts)]
+        for first, end in pairwise(edges):
+            starts = self.bounds[first:end]
+            yield slice(starts[0], self.bounds[end]), spread(starts - starts[0], counts[first:end])
+
+    def hashes(self, width: int, part: slice = slice(None)) -> Array:
+        """The rolling hashes of the prints, as a stream with the same symbols would have them."""
+        return rolling(self.prints[part].astype(np.uint32, copy=False), width)
 
 
-class Table:
-    """Phrases of one width. Equal phrases get one number: the place of one of them among the known symbols."""
+class Matches(NamedTuple):
+    """Places in a stream, the number of a phrase that begins at each, and whether it has the same quotes there."""
 
-    def __init__(self, symbols: Array, starts: Array, width: int):
-        self.symbols, self.width = symbols, width
-        self.numbers = np.empty_like(starts)
-        # Two phrases that share a key would hide one another, so keys are drawn again until none do.
-        for self.seed in count():
-            keys = _keys(symbols, starts, width, self.seed)
-            order = np.argsort(keys)
-            keys.sort()
-            ordered = starts[order]
-            first = firsts(keys)
-            self.keys, self.places = keys[first], ordered[first]
-            numbers = self.places[np.cumsum(first, dtype=np.int32) - 1]
-            if self._equal(symbols, ordered[~first], numbers[~first]).all():
-                self.numbers[order] = numbers
-                break
+    at: Array
+    phrases: Array
+    same_quotes: Array
 
-    def look_up(self, symbols: Array, starts: Array) -> tuple[Array, Array]:
-        """Those of the starts at which a phrase stands, and its number."""
-        keys = _keys(symbols, starts, self.width, self.seed)
+
+class PhraseIndex:
+    """Every phrase of `width` symbols in the sought texts, with the texts that hold it.
+
+    An entry is a phrase's key, and below it the place where the phrase stands in a text. The entries are sorted, so
+    those of one phrase lie together, one for each text. The position of the first is the phrase's number.
+    Phrases with one hash, such as those that differ only in their quotes, have keys that follow each other.
+    """
+
+    def __init__(self, sought: SoughtTexts, width: int):
+        self.symbols, self.vocabulary, self.width = sought.symbols, sought.vocabulary, width
+        self.place_bits = len(sought.symbols).bit_length()
+        self.key_step = 1 << self.place_bits
+        # A phrase holds the last symbol of the stretch of `width` symbols in which it begins, so that tells its text.
+        self.text_of_stretch = np.repeat(np.arange(len(sought.owners), dtype=np.int32), np.diff(sought.bounds // width))
+        self.entries: Array = np.empty(np.maximum(sought.lengths - width + 1, 0).sum(), np.int64)
+        filled = 0
+        for part, starts in sought.windows(width):
+            self.entries[filled : filled + len(starts)] = self._keys(self.symbols[part], starts) + starts + part.start
+            filled += len(starts)
+        self.entries.sort()
+        self._part_phrases_that_share_a_key()
+        # How many distinct phrases each text has.
+        self.sizes = np.zeros(len(sought.owners), np.int64)
+        self._keep_one_entry_for_each_text()
+        # At a phrase's first entry, how many it has, or 0 where that must be searched for.
+        self.small_counts = np.zeros(len(self.entries), np.uint8)
+        # For the top bits of a key, the last phrase that has them, which mostly spares a search.
+        self.shortcut_shift = _KEY_BITS - min(len(self.entries).bit_length() + 1, 22)
+        self.shortcuts = np.zeros((1 << _KEY_BITS - self.shortcut_shift) + 1, np.int32)
+        self._fill_shortcuts()
+
+    def find(self, stream: SymbolStream, at: Array) -> Matches:
+        """The phrases that begin at these places, of which there are some, in ascending order."""
+        lengths = np.minimum(gaps(at, at[-1] + self.width), self.width)
+        symbols, starts = stream.symbols(spread(at, lengths), self._number_words), lengths.cumsum() - lengths
+        keys = self._keys(symbols, starts)
+        due, positions, suggested = np.arange(len(at)), self._positions(keys), []
+        while len(due):
+            keyed = np.flatnonzero(self.entries.take(positions, mode="clip") ^ keys < self.key_step)
+            due, keys, positions = due[keyed], keys[keyed], positions[keyed]
+            suggested.append((due, positions))
+            keys, positions = keys + self.key_step, positions + self.holder_counts(positions)
+        which, phrases = map(np.concatenate, zip(*suggested, strict=True))
+        ours, theirs = windows_at(symbols, starts[which], self.width), self._symbols_of(phrases)
+        same = _equal_rows(ours, theirs)
+        alike, others = same.copy(), np.flatnonzero(~same)
+        alike[others] = _equal_rows(one_kind_of_quote(ours[others]), one_kind_of_quote(theirs[others]))
+        return Matches(at[which[alike]], phrases[alike], same[alike])
+
+    def holder_counts(self, phrases: Array) -> Array:
+        """How many texts hold each of these phrases."""
+        counts = look_up(self.small_counts, phrases).astype(int)
+        if len(many := np.flatnonzero(counts == 0)):
+            counts[many] = self._entries_with_key(phrases[many])
+        return counts
+
+    def holders(self, entries: Array | slice) -> Array:
+        """The text of each of these entries."""
+        return self.texts_at(self._places(entries))
+
+    def texts_at(self, places: Array) -> Array:
+        """The text of the phrase that begins at each of these places among the sought symbols."""
+        return look_up(self.text_of_stretch, places // self.width)
+
+    def _number_words(self, words: list[str]) -> Iterable[int]:
+        return map(self.vocabulary.get, words, repeat(UNKNOWN_WORD))
+
+    def _places(self, entries: Array | slice) -> Array:
+        places: Array = self.entries[entries] & self.key_step - 1
+        return places
+
+    def _positions(self, keys: Array) -> Array:
+        """The first entry with each key, or any entry if there is none."""
+        positions = look_up(self.shortcuts, keys >> self.shortcut_shift).astype(int)
+        missed = np.flatnonzero((positions > 0) & (look_up(self.entries, positions) ^ keys >= self.key_step))
         # A search for keys in order is several times faster.
-        order, places = np.argsort(keys), np.empty_like(starts)
-        places[order] = self.places.take(np.searchsorted(self.keys, keys[order]), mode="clip")
-        equal = self._equal(symbols, starts, places)
-        return starts[equal], places[equal]
+        missed = missed[keys[missed].argsort()]
+        positions[missed] = self.entries.searchsorted(keys[missed])
+        return positions
 
-    def _equal(self, symbols: Array, starts: Array, places: Array) -> Array:
-        equal = np.ones(len(starts), bool)
-        for step in range(self.width):
-            equal &= symbols[step:].take(starts) == self.symbols[step:].take(places)
-        return equal
+    def _entries_with_key(self, heads: Array) -> Array:
+        counts: Array = self.entries.searchsorted(self.entries[heads] | self.key_step - 1, "right") - heads
+        return counts
+
+    def _keys(self, symbols: Array, starts: Array) -> Array:
+        wide = one_kind_of_quote(symbols).astype(np.uint64, copy=False)
+        # A product carries only upwards, so the last letters of a short word are brought down first.
+        hashes = look_up(rolling(wide ^ wide >> 32, self.width), starts) * _BASE
+        keys: Array = (hashes >> 64 - _KEY_BITS).view(np.int64) & -self.key_step
+        return keys
+
+    def _symbols_of(self, entries: Array) -> Array:
+        return windows_at(self.symbols, self._places(entries), self.width)
+
+    def _differ(self, entries: Array, others: Array) -> Array:
+        """A mask of the entries whose phrase is not that of the other entry."""
+        differ = np.empty(len(entries), bool)
+        for start in range(0, len(entries), _COMPARED):
+            part = slice(start, start + _COMPARED)
+            differ[part] = ~_equal_rows(self._symbols_of(entries[part]), self._symbols_of(others[part]))
+        return differ
+
+    def _repeating_a_key(self) -> Iterator[Array]:
+        """The positions of the entries that have the key of the one before them, a slice at a time."""
+        for start in range(0, len(self.entries), _SLICE):
+            entries = self.entries[start : start + _SLICE + 1]
+            yield np.flatnonzero(entries[1:] ^ entries[:-1] < self.key_step) + start + 1
+
+    def _part_phrases_that_share_a_key(self) -> None:
+        """One of the phrases with a key keeps it, and the others move to the keys after it, where `find` looks next."""
+        doubtful = [self.entries[at[self._differ(at, at - 1)]] for at in self._repeating_a_key()]
+        while doubtful:
+            keys = np.sort(np.concatenate(doubtful) & -self.key_step)
+            heads = self.entries.searchsorted(keys[firsts(keys)])
+            movers, doubtful = spread(heads, self._entries_with_key(heads)), []
+            while len(movers):
+                first = np.flatnonzero(firsts(self.entries[movers] >> self.place_bits))
+                movers = movers[self._differ(movers, np.repeat(movers[first], gaps(first, len(movers))))]
+                self.entries[movers] += self.key_step
+                # The key that they move to may be taken.
+                doubtful += [self.entries[movers]] if len(movers) else []
+            # Nearly all are in order, which is what this kind of sort is quick at.
+            self.entries.sort(kind="stable")
+
+    def _keep_one_entry_for_each_text(self) -> None:
+        wanted = np.ones(len(self.entries), bool)
+        for at in self._repeating_a_key():
+            wanted[at] = self.holders(at) != self.holders(at - 1)
+        filled = 0
+        for start in range(0, len(wanted), _SLICE):
+            kept = self.entries[start : start + _SLICE][wanted[start : start + _SLICE]]
+            self.entries[filled : filled + len(kept)] = kept
+            np.add.at(self.sizes, self.holders(slice(filled, filled + len(kept))), 1)
+            filled += len(kept)
+        self.entries = self.entries[:filled]
+
+    def _fill_shortcuts(self) -> None:
+        for start in range(0, len(self.entries), _SLICE):
+            entries = self.entries[start : start + _SLICE + 1]
+            heads = np.flatnonzero(entries[1:] ^ entries[:-1] >= self.key_step) + start + 1
+            self.shortcuts[self.entries[heads] >> self.shortcut_shift] = heads
+            counts = heads[1:] - heads[:-1]
+            self.small_counts[heads[:-1]] = counts * (counts < 256)
 
 
-def _keys(symbols: Array, starts: Array, width: int, seed: int) -> Array:
-    random, keys = Random(seed), np.zeros(len(starts), np.uint64)
-    for step in range(width):
-        keys += symbols[step:].take(starts) * np.uint64(random.getrandbits(64))
-    return keys
-
-
-class Phrases:
-    """The runs of `widths` symbols from `starts` in the known texts. `numbers` tells which of them are equal."""
-
-    def __init__(self, known: Known, starts: Array, widths: Array):
-        self.vocabulary = known.vocabulary
-        self.numbers = np.empty_like(starts)
-        self.tables: dict[int, Table] = {}
-        self.sieves: dict[int, Sieve] = {}
-        for width in np.flatnonzero(np.bincount(widths)).tolist():
-            mine = widths == width
-            self.tables[width] = Table(known.symbols, starts[mine], width)
-            self.numbers[mine] = self.tables[width].numbers
-            # The narrowest sieve is the only one that every place meets, so it holds the wider phrases' openings too.
-            self.sieves[width] = Sieve(rolling(known.prints, width)[starts[mine] if self.sieves else starts])
-
-    def find(self, stream: Stream) -> tuple[Array, Array]:
-        """Every place in the stream at which a phrase begins, and that phrase's number."""
-        suggested = list(self._suggest(stream))
-        if not suggested:
-            return np.empty(0, int), np.empty(0, int)
-        covered, symbols = np.zeros(len(stream.prints), bool), np.zeros(len(stream.prints), np.uint32)
-        for width, at in suggested:
-            for step in range(width):
-                covered[step:][at] = True
-        symbols[covered] = stream.symbols(np.flatnonzero(covered), self.vocabulary)
-        found = [self.tables[width].look_up(symbols, at) for width, at in suggested]
-        return np.concatenate([at for at, _ in found]), np.concatenate([numbers for _, numbers in found])
-
-    def _suggest(self, stream: Stream) -> Iterator[tuple[int, Array]]:
-        """For each width, the places at which a phrase may begin. None is missed, and none crosses two texts."""
-        if not self.tables:
-            return
-        narrowest = min(self.tables)
-        hashes = rolling(stream.prints, narrowest)
-        at = self.sieves[narrowest].passing(hashes)
-        hashes, room = hashes[at], stream.bounds[np.searchsorted(stream.bounds, at, "right")] - at
-        for width in range(narrowest, max(self.tables) + 1):
-            fits = room >= width
-            at, hashes, room = at[fits], hashes[fits], room[fits]
-            if not len(at):
-                return
-            if width == narrowest:
-                yield width, at
-                continue
-            hashes = hashes * _BASE + stream.prints[width - 1 :].take(at)
-            if width in self.tables and len(passed := self.sieves[width].passing(hashes)):
-                yield width, at[passed]
+def _equal_rows(left: Array, right: Array) -> Array:
+    equal = np.ones(len(left), bool)
+    equal[np.flatnonzero(left != right) // left.shape[1]] = False
+    return equal

@@ -12,15 +12,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from registry.analysis.overlap.arrays import Array, count_pairs, distinct_pairs, firsts, spread
+from registry.analysis.overlap.arrays import Array, count_pairs, firsts, spread
+from registry.analysis.overlap.phrases import PhraseIndex
 
-RARE_TEXTS = 8
+RARE_TEXTS = 16
 
 
-class Block(NamedTuple):
+class ScoredPairs(NamedTuple):
     """Rows, texts and a figure for each text. If `crossed`, every row goes with every text; else they go in step.
 
-    A crossed figure is a floor: a pair that shares more is also in a block that is not crossed.
+    A pair stands in one of these once. It may stand in others too, and then its highest figure is the true one.
     """
 
     rows: Array
@@ -30,62 +31,54 @@ class Block(NamedTuple):
 
 
 class Postings:
-    """For each phrase, the texts that hold it. `sizes` is each text's number of distinct phrases.
+    """Turns the phrases that rows hold into counts for texts. A text needs the share `least` of its phrases."""
 
-    A row counts for a text when it holds the share `least` of them.
-    """
-
-    def __init__(self, phrases: Array, texts: Array, *, phrase_count: int, text_count: int, least: float):
-        phrases, texts = distinct_pairs(phrases, texts)
-        self.texts = texts.astype(np.int32)
-        self.sizes = np.bincount(texts, minlength=text_count)
+    def __init__(self, index: PhraseIndex, least: float):
+        self.index = index
         above, below = Fraction(least).limit_denominator().as_integer_ratio()
-        self.needed = np.maximum(-(-self.sizes * above // below), 1).astype(np.int32)
-        self.starts = np.flatnonzero(firsts(phrases))
-        self.lengths = np.diff(self.starts, append=len(texts))
-        lists = np.arange(len(self.starts))
-        alike: dict[bytes, int] = {}
-        for one in np.flatnonzero(self.lengths > RARE_TEXTS).tolist():
-            lists[one] = alike.setdefault(self.texts[self.starts[one] :][: self.lengths[one]].tobytes(), one)
-        self.common = {one: np.frombuffer(holders, np.int32) for holders, one in alike.items()}
-        # 0 stands for a phrase of another benchmark, so those pages of the array are never touched.
-        self.list_of = np.zeros(phrase_count, np.int32)
-        self.list_of[phrases[self.starts]] = lists + 1
+        self.needed = np.maximum(-(-index.sizes * above // below), 1).astype(np.int32)
+        # Common phrases that the same texts hold are counted as one, under the number of the first that was met.
+        self._stand_ins: dict[int, int] = {}
+        self._by_holders: dict[bytes, int] = {}
+        self._holders: dict[int, Array] = {}
 
-    def shared(self, rows: Array, phrases: Array) -> Iterator[Block]:
-        """From distinct (row, phrase) pairs, the counts that reach what each text needs."""
-        lists = self.list_of.take(phrases)
-        if not lists.any():
-            return
-        rows, lists, weights = count_pairs(rows[lists > 0], lists[lists > 0] - 1)
-        common = self.lengths[lists] > RARE_TEXTS
-        pair_rows, texts, counts = self._by_pair(rows[~common], lists[~common])
-        for members, floor in self._by_kind_of_row(rows[common], lists[common], weights[common]):
+    def shared(self, rows: Array, phrases: Array) -> Iterator[ScoredPairs]:
+        """From sorted, distinct (row, phrase) pairs, the counts that reach what each text needs."""
+        lengths = self.index.holder_counts(phrases)
+        common = lengths > RARE_TEXTS
+        distinct, which = np.unique(phrases[common], return_inverse=True)
+        stand_ins = np.array([self._stand_in(phrase) for phrase in distinct.tolist()], int)[which]
+        holders = self.index.holders(spread(phrases[~common], lengths[~common]))
+        pair_rows, texts, counts = count_pairs(np.repeat(rows[~common], lengths[~common]), holders)
+        for members, floor in self._by_kind_of_row(*count_pairs(rows[common], stand_ins)):
             reached = np.flatnonzero(floor >= self.needed)
             if len(reached):
-                yield Block(members, reached, floor[reached], crossed=True)
+                yield ScoredPairs(members, reached, floor[reached], crossed=True)
             begin = np.searchsorted(pair_rows, members)
             theirs = spread(begin, np.searchsorted(pair_rows, members, "right") - begin)
             counts[theirs] += floor[texts[theirs]]
         enough = counts >= self.needed[texts]
         if enough.any():
-            yield Block(pair_rows[enough], texts[enough], counts[enough])
+            yield ScoredPairs(pair_rows[enough], texts[enough], counts[enough])
 
-    def _by_pair(self, rows: Array, lists: Array) -> tuple[Array, Array, Array]:
-        """A rare phrase has a list of its own, so a row meets each list once."""
-        lengths = self.lengths[lists]
-        return count_pairs(np.repeat(rows, lengths), self.texts[spread(self.starts[lists], lengths)])
+    def _stand_in(self, phrase: int) -> int:
+        if phrase not in self._stand_ins:
+            [count] = self.index.holder_counts(np.array([phrase]))
+            holders = self.index.holders(slice(phrase, phrase + count)).tobytes()
+            self._stand_ins[phrase] = first = self._by_holders.setdefault(holders, phrase)
+            self._holders.setdefault(first, np.frombuffer(holders, np.int32))
+        return self._stand_ins[phrase]
 
-    def _by_kind_of_row(self, rows: Array, lists: Array, weights: Array) -> Iterator[tuple[Array, Array]]:
-        """Rows that hold as many phrases of each list, and how many that makes for every text."""
-        held = np.column_stack([lists, weights])
+    def _by_kind_of_row(self, rows: Array, stand_ins: Array, weights: Array) -> Iterator[tuple[Array, Array]]:
+        """Rows that hold as many common phrases of each stand-in, and how many that makes for every text."""
+        held = np.column_stack([stand_ins, weights])
         edges = [*np.flatnonzero(firsts(rows)).tolist(), len(rows)]
         kinds: dict[bytes, list[int]] = defaultdict(list)
         for begin, end in pairwise(edges):
             kinds[held[begin:end].tobytes()].append(begin)
         for kind, begins in kinds.items():
-            ones, counts = np.frombuffer(kind, held.dtype).reshape(-1, 2).T.tolist()
-            floor = np.zeros(len(self.sizes), np.int32)
-            holders = np.concatenate([self.common[one] for one in ones])
-            np.add.at(floor, holders, np.repeat(np.array(counts, np.int32), self.lengths[ones]))
+            phrases, counts = np.frombuffer(kind, held.dtype).reshape(-1, 2).T.tolist()
+            holders = [self._holders[phrase] for phrase in phrases]
+            floor = np.zeros(len(self.needed), np.int32)
+            np.add.at(floor, np.concatenate(holders), np.repeat(np.array(counts, np.int32), list(map(len, holders))))
             yield rows[begins], floor

@@ -16,7 +16,7 @@ from registry.analysis.field_counts import Marked
 from registry.analysis.overlap.encryption import decrypt, encrypt
 from registry.analysis.overlap.hits import BatchHits, BenchmarkHits, RowName
 from registry.analysis.overlap.methods import Containment, Ids, Shingles
-from registry.analysis.overlap.postings import Block
+from registry.analysis.overlap.postings import ScoredPairs
 from registry.model.canonical import digest, plain
 from registry.model.configs import Layout
 from registry.model.records.overlap import METHOD_VERSION, Method
@@ -40,7 +40,7 @@ class BenchmarkIndex:
 
     def blocks(
         self, rows: Sequence[Any], strings: Sequence[tuple[list[str], list[str]]], texts: Sequence[str]
-    ) -> Iterator[tuple[int, Method, int, Block]]:
+    ) -> Iterator[tuple[int, Method, int, ScoredPairs]]:
         """Each block with its benchmark, its method, and how many things that method looks for there."""
         for method, number, block in self.containment.blocks(texts):
             yield number, method, len(self.texts[number]), block

@@ -17,6 +17,7 @@ from registry.analysis.overlap import scan as corpus
 from registry.analysis.overlap.accepted import encrypted, excess
 from registry.analysis.overlap.items import read_items
 from registry.analysis.overlap.search import SearchRows
+from registry.analysis.overlap.sieve import Sieve
 from registry.model import limits
 from registry.model.configs import Benchmark, Layout
 from registry.model.errors import RegistryError
@@ -203,9 +204,10 @@ def test_results_agree_with_the_naive_reference(scan, monkeypatch, seed):
 
 
 def test_a_hash_only_suggests(scan, monkeypatch):
-    keys = phrases._keys
-    monkeypatch.setattr(phrases.Sieve, "passing", lambda _, hashes: np.arange(len(hashes)))
-    monkeypatch.setattr(phrases, "_keys", lambda *given: keys(*given) >> (60 if given[-1] == 0 else 40))
+    keys = phrases.PhraseIndex._keys
+    monkeypatch.setattr(Sieve, "passing", lambda _, hashes: (np.arange(len(hashes)), np.ones(len(hashes), np.uint8)))
+    # Few keys serve all phrases, and they follow each other, so a phrase that moves meets others.
+    monkeypatch.setattr(phrases.PhraseIndex, "_keys", lambda index, *given: keys(index, *given) & 255 * index.key_step)
     rows, texts = invented(Random(99))
     assert_agrees(scan(rows, texts, near_duplicates=True), rows, texts)
 

@@ -2,16 +2,16 @@ import unicodedata
 from random import Random
 
 import pytest
-from naive_scan import naive_tokens
+from naive_scan import naive_tokens, runs
 
-from registry.analysis.overlap import folding, tokens
-from registry.analysis.overlap.tokens import Characters, Tokens, chunks
+from registry.analysis.overlap import folding
+from registry.analysis.overlap.tokens import CHUNK_CHARS, CharacterStream, chunks, tokenize
 
 EVERY = [chr(code) for code in range(0x110000) if unicodedata.category(chr(code)) not in ("Cn", "Co")]
 
 
 def words_by_text(texts):
-    found = Tokens(texts)
+    found = tokenize(texts)
     words = found.words()
     return [words[begin:end] for begin, end in zip(found.bounds, found.bounds[1:], strict=False)]
 
@@ -27,6 +27,8 @@ def words_by_text(texts):
         ("हिन्दी भाषा ❤\ufe0flove", "हिन्दी भाषा ❤ \ufe0f love"),
         ("ΟΔΟΣ οδος", "οδοσ οδοσ"),
         ("a\x1eb\x1fc\ud83d", "a b c \ud83d"),
+        ("“It´s” ‘a–b’ «c» 5″ −1", '" it \' s " \' a - b \' " c " 5 " - 1'),
+        ("a\0 \0", "a \0 \0"),
         (" \n", ""),
     ],
 )
@@ -50,18 +52,14 @@ def test_characters_that_act_on_each_other_give_the_reference_tokens():
 
 
 def test_characters_have_one_space_for_each_gap():
-    stream = Characters(Tokens(["", "  A,\n\tb ", " ", "c"]))
+    stream = CharacterStream(tokenize(["", "  A,\n\tb ", " ", "c"]))
     assert (folding.to_text(stream.prints), stream.bounds.tolist()) == ("a, bc", [0, 0, 4, 4, 5])
 
 
-def test_a_long_text_is_cut_without_losing_or_inventing_a_run(monkeypatch):
-    monkeypatch.setattr(tokens, "CHUNK_CHARS", 40)
+def test_a_long_text_is_cut_without_losing_or_inventing_a_run():
     random = Random(2)
-    text = "".join(random.choices(["ab", "c_", " ", "中", "か", "\u3099", "<", "\u0338", ",", "e\u0301", "กำ"], k=3000))
-
-    def runs(words):
-        return {tuple(words[at : at + 5]) for at in range(len(words) - 4)}
-
-    parts = [found.words() for found, _ in chunks([text], 5)]
-    assert len(parts) > 50
-    assert set().union(*map(runs, parts)) == runs(naive_tokens(text))
+    pieces = ["ab", "c_", " ", "中", "か", "\u3099", "<", "\u0338", ",", "e\u0301", "กำ", *map(str, range(9))]
+    text = "".join(random.choices(pieces, k=2 * CHUNK_CHARS))
+    parts = [chunk.tokens.words() for chunk in chunks([text], 5)]
+    assert len(parts) == 3
+    assert set().union(*(runs(part, 5) for part in parts)) == runs(naive_tokens(text), 5)
