@@ -1,14 +1,17 @@
 """Seeded inputs. A maker fills a folder, and returns the answers that it knows from how it made them."""
 
+import ast
 import csv
 import hashlib
 import json
 import os
 import random
+import sysconfig
 import tempfile
 from collections import Counter
 from functools import cache
 from itertools import accumulate
+from pathlib import Path
 from unittest.mock import patch
 
 import numpy
@@ -180,6 +183,45 @@ def lookalikes(folder, rows):
 
     put(folder / "rows.jsonl", map(line, made()))
     return {"near": rows // 20}
+
+
+def standard_library():
+    """The source of each module of Python's standard library, without the tests, which not every install has."""
+    root = Path(sysconfig.get_path("stdlib"))
+    skipped = {"site-packages", "dist-packages", "test", "tests", "idle_test"}
+    paths = [path for path in sorted(root.rglob("*.py")) if skipped.isdisjoint(path.relative_to(root).parts)]
+    return [path.read_text(encoding="utf-8") for path in paths]
+
+
+def functions(source):
+    lines = source.split("\n")
+    defined = [node for node in ast.walk(ast.parse(source)) if isinstance(node, ast.FunctionDef)]
+    return ["\n".join(lines[node.lineno - 1 : node.end_lineno]) for node in defined]
+
+
+def code_haystack(folder, rows, texts):
+    """Chat rows of 1 KB whose answers are real code, and a benchmark of functions from other modules.
+
+    The two share idioms, and some whole functions. More are planted, of those that are too long to count as short.
+    """
+    piece, chance, modules = slicer(9), random.Random(10), standard_library()
+    chance.shuffle(modules)
+    held_out, code = modules[: len(modules) // 4], "".join(modules[len(modules) // 4 :])
+    items = chance.sample([one for source in held_out for one in functions(source) if 60 < len(one) < 1500], texts)
+    wordy = sorted(items, key=lambda item: len(item.split()))[len(items) // 2 :]
+    planted = {number: chance.choice(wordy) for number in chance.sample(range(rows), max(1, rows // 1000))}
+
+    def answer(number):
+        start = code.find("\n", chance.randrange(len(code) - 10_000)) + 1
+        lines = planted.get(number) or code[start : code.find("\n", start + chance.randint(250, 1000))]
+        return f"{piece(60)}\n```python\n{lines}\n```"
+
+    put(folder / "items.jsonl", (line({"id": f"q{number}", "text": text}) for number, text in enumerate(items)))
+    put(folder / "rows.jsonl", (line(chat(number, piece(140), answer(number))) for number in range(rows)))
+    workspace(folder)
+    config(folder, "benchmark", "items", files="items.jsonl", rows={"id": "id", "text": "text"})
+    config(folder, "corpus", "rows", files="rows.jsonl", rows=CHAT, sources=SOURCES)
+    return {"lines": sorted(number + 1 for number in planted)}
 
 
 def history(folder, versions, depth):

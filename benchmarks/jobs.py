@@ -233,21 +233,25 @@ def release(lab):
     )
 
 
-def scanning(lab, language, *options):
-    folder, known = lab.made(inputs.haystack, lab.scaled(100_000, 100), lab.scaled(14_000, 10), language)
+def scanning(lab, made, *options):
+    folder, known = made
     fresh(lab, folder, "rows")
     words = lab.registry("scan", "rows", "benchmark=items", "--json", *options)
     return Command(words, folder, partial(lab.forget, folder / "manifests/events"), code=1), known["lines"]
 
 
+def blocking_lines(result):
+    return sorted(row["line"] for row in result.json["benchmarks"]["items"]["blocking_rows"])
+
+
 def scan(lab):
     variants = [("english",), ("english", "--jobs", 1), ("russian",), ("chinese",)]
-    commands, planted = zip(*(scanning(lab, *variant) for variant in variants), strict=True)
+    haystack = partial(lab.made, inputs.haystack, lab.scaled(100_000, 100), lab.scaled(14_000, 10))
+    commands, planted = zip(*(scanning(lab, haystack(one), *options) for one, *options in variants), strict=True)
     peer = Command(lab.peer("janitor_scan.py", "items.jsonl", "rows.jsonl"), commands[0].folder)
     *results, janitor = lab.race(*commands, peer)
     for result, lines in zip(results, planted, strict=True):
-        found = sorted(row["line"] for row in result.json["benchmarks"]["items"]["blocking_rows"])
-        agree("the rows with a hit", ours=found, made=lines)
+        agree("the rows with a hit", ours=blocking_lines(result), made=lines)
     agree("the rows with a hit", janitor=janitor.json, made=planted[0])
     english, one, *others = results
     label = f"`scan`, {100 * lab.scale:g} MB against {lab.scaled(14_000, 10):,} texts, no cache"
@@ -255,6 +259,21 @@ def scan(lab):
     yield Row("the same, one worker", one, "Janitor", janitor, [memory(1000)])
     for language, result in zip(("Cyrillic", "Chinese"), others, strict=True):
         yield Row(f"the same, in {language} letters", result, "ours in Latin letters", english, [slower(3)])
+    yield from scan_code(lab)
+
+
+def scan_code(lab):
+    texts = lab.scaled(2000, 10)
+    made = lab.made(inputs.code_haystack, lab.scaled(100_000, 100), texts)
+    (command, planted), (alone, _) = scanning(lab, made), scanning(lab, made, "--jobs", 1)
+    peer = Command(lab.peer("janitor_scan.py", "items.jsonl", "rows.jsonl"), command.folder)
+    ours, one, janitor = lab.race(command, alone, peer)
+    # The Janitor's rows are not compared, since it misses some of the planted functions.
+    agree("the planted rows", ours=sorted({*planted} & {*blocking_lines(ours)}), made=planted)
+    agree("the rows with a hit", ours=blocking_lines(ours), one=blocking_lines(one))
+    label = f"`scan`, {100 * lab.scale:g} MB of chat full of code against {texts:,} functions, no cache"
+    yield Row(label, ours, "Janitor", janitor, [faster(15)])
+    yield Row("the same, one worker", one, "Janitor", janitor)
 
 
 def profiling(lab, rows):
