@@ -13,6 +13,7 @@ from registry.analysis.row_sources import NameSources, row_sources
 from registry.analysis.token_counts import UNCOUNTED, TokenCounter, TokensInColumn
 from registry.model.configs import Layout
 from registry.model.errors import RegistryError
+from registry.model.records.facets import publishable_facets
 from registry.model.records.measures import Census, FileMeasure, Measure
 from registry.model.words import count
 from registry.rows.consumer import Consumer
@@ -50,10 +51,11 @@ def measure(files: FileSet, counter: TokenCounter | None = None) -> Measure:
 
 
 def totals(files: FileSet) -> Census:
-    """Only the rows, in all and by source and facet."""
+    """Only the rows, in all and by source and by each facet that may be shown."""
     facets = result(files, CountFields.of(files.layout)).facets if files.layout.facets else {}
     commonest = {name: _commonest(counts) for name, counts in sorted(facets.items())}
-    return Census(files.row_count, sources=row_sources(files).totals(), facets=commonest)
+    census = Census(files.row_count, sources=row_sources(files).totals(), facets=commonest)
+    return evolve(census, facets=publishable_facets(census, files.layout))
 
 
 def require_fields(files: FileSet, counts: FieldCounts, layout: Layout) -> None:

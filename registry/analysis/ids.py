@@ -10,7 +10,7 @@ import numpy as np
 from registry.analysis.field_counts import CountFields
 from registry.analysis.pairing import repeats
 from registry.model.errors import Unavailable
-from registry.model.rows import is_blank
+from registry.model.rows import ID_NAME, is_blank
 from registry.rows.batch import Batch
 from registry.rows.file_set import FileSet
 from registry.rows.formats.table import FORMATS
@@ -18,7 +18,6 @@ from registry.rows.index import IdKeys, has_id
 from registry.rows.selection import Selection
 from registry.rows.stream import format_of, read_rows
 from registry.rows.sweep import Request, result, sweep
-from registry.rows.text import ID_NAME
 
 SAMPLED_ROWS = 1000
 

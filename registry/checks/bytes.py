@@ -7,7 +7,7 @@ from registry.checks.evidence import Evidence, Reading, attempt
 from registry.model.configs import Expect, Pin
 from registry.model.findings import Finding
 from registry.model.lineage.source_values import grouped_census
-from registry.model.records.file_lists import contradictions, differences, still_lists
+from registry.model.records.file_lists import contradictions, differences, split_hashes, still_lists
 from registry.model.records.manifest import Manifest, Pinned, size_of, splits_of
 from registry.model.records.measures import identity
 from registry.model.subject import Subject
@@ -63,7 +63,9 @@ def _files(subject: Subject, manifest: Manifest, evidence: Evidence) -> Iterator
             message, mend = "`expect` describes files, and it lists none", "List them under `files`, and stamp again."
             yield Finding("unknown", message, "expect", mend=mend).at(subject.entity.at("expect"))
         else:
-            yield Finding("pass", "it lists no files of its own, so only its record is covered", "files", "0 files")
+            message = "it lists no weights, so nothing ties this record to a model"
+            mend = f"Write `files: [WEIGHTS]`, then: registry stamp {subject.ref}"
+            yield Finding("unknown", message, "weights", "0 files", mend).at(place)
         return
     examined = f"{count(len(stamped), 'file')}, {count(manifest.size.bytes or 0, 'byte')}"
     if evidence.records_only:
@@ -116,6 +118,10 @@ def _corpus(manifest: Manifest, corpus: Subject, evidence: Evidence) -> Iterator
     if link is None or corpus.manifest is None or link.sha256 != corpus.sha256:
         was = short(link.sha256 if link else None)
         message = f"it was stamped on {corpus.name} at {was}, which is now {short(corpus.sha256)}"
+        yield Finding("fail", message, id, mend=f"Restore the manifest of {corpus.name} from git's history.")
+        return
+    if link.splits and link.splits != split_hashes(evidence.files.stamped(corpus)):
+        message = f"it was stamped on other splits of {corpus.name}"
         yield Finding("fail", message, id, mend=f"Restore the manifest of {corpus.name} from git's history.")
         return
     reading = None if evidence.records_only else evidence.files.now(corpus)

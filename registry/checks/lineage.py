@@ -26,11 +26,31 @@ def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
                 yield finding.at(subject.entity.at("claims", index))
         for parent in parents:
             yield from attempt(partial(_proof, subject, parent, evidence), f"proof:{parent.name}")
+    else:
+        yield from _tokenizers(subject, evidence)
     yield from _parents(subject, parents)
     for ancestor in evidence.workspace.ancestors(subject):
         yield from _as_stamped(ancestor, trained_on=ancestor.ref in subject.corpora)
         if ancestor.status == "withdrawn":
             yield Finding("review", f"its ancestor {ancestor.name} was withdrawn", f"withdrawn:{ancestor.name}")
+
+
+def _tokenizers(run: Subject, evidence: Evidence) -> Iterator[Finding]:
+    """A token id means something else under another tokenizer. One that only counts a corpus's text made no ids."""
+    users: dict[str, list[str]] = {}
+    for corpus in map(evidence.subject, run.corpora):
+        manifest, tokens = corpus.manifest, corpus.layout.tokens
+        pin = (manifest and manifest.tokenizer) or corpus.layout.tokenizer
+        if pin and ((tokens and (tokens.dtype or tokens.column)) or (manifest and manifest.census is None)):
+            users.setdefault(pin.sha256 or pin.path, []).append(f"{corpus.name} ({pin.path})")
+    if len(users) > 1:
+        message = (
+            f"its corpora were made with {len(users)} different tokenizers: {'; '.join(map(some, users.values()))}"
+        )
+        mend = "Train on corpora that one tokenizer made, unless these give every token the same id."
+        yield Finding("review", message, "tokenizers", count(len(run.corpora), "manifest"), mend).at(
+            run.entity.at("corpus")
+        )
 
 
 def _as_stamped(ancestor: Subject, trained_on: bool) -> Iterator[Finding]:

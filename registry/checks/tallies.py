@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from registry.checks.evidence import Evidence
+from registry.checks.stamped_tallies import against_stamp
 from registry.model.configs import Corpus, Size, Supply
 from registry.model.findings import Finding
 from registry.model.subject import Subject
@@ -18,7 +19,8 @@ def _sums(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
     config, at = subject.releasable, subject.entity.at
     sources = (config.sources or {}) if isinstance(config, Corpus) else {}
     for name, tally in config.tallies.items():
-        yield _sum(f"the parts of “{name}”", list(tally.parts.values()), tally.total, name).at(at("tallies", name))
+        summed = _sum(f"the parts of “{name}”", list(tally.parts.values()), tally.total, name)
+        yield (summed if summed.blocks else against_stamp(name, tally, subject, summed)).at(at("tallies", name))
     for unit in ("rows", "bytes", "files", "tokens"):
         groups: dict[str, Mapping[str, Size | Supply]] = {"splits": config.expect.splits, "sources": sources}
         for key, group in groups.items():

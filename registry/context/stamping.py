@@ -16,7 +16,8 @@ from registry.ledger.store import manifest_path
 from registry.model.entity import Ref
 from registry.model.errors import Refused, Unavailable
 from registry.model.lineage.source_values import grouped_census, grouped_change, has_too_many_values, spellings_of
-from registry.model.records.file_lists import contradictions
+from registry.model.records.facets import why_withheld
+from registry.model.records.file_lists import contradictions, split_hashes
 from registry.model.records.manifest import ClaimProof, GitState, Link, Manifest, Pinned, size_of, splits_of
 from registry.model.records.measures import Census, FileMeasure, Measure, RowCounts, identity
 from registry.model.subject import Subject
@@ -139,7 +140,7 @@ def _link(context: Context, subject: Subject, files: tuple[FileMeasure, ...], ot
     if other.manifest is None:
         return Link()
     if subject.kind == "run":
-        return Link(other.sha256)
+        return Link(other.sha256, splits=split_hashes(context.files.stamped(other)) if other.kind == "corpus" else {})
     from registry.analysis.diff import diff_rows
 
     # The parent may be large, so it is not read for a child that has no rows to pair.
@@ -188,5 +189,9 @@ def _notes(subject: Subject, manifest: Manifest, changes: dict[str, RowCounts]) 
         opaque = [file.path for file in manifest.files if file.rows is None and file.tokens is None]
         if opaque and (manifest.census or any(file.tokens for file in manifest.files)):
             yield f"there are no totals, since no rows or tokens are read in {some(opaque, 3)}"
+        for name in subject.layout.facets:
+            if manifest.census and name not in manifest.census.facets:
+                why = why_withheld(name, subject.layout) or "its values are long, mostly distinct, or addresses"
+                yield f"the facet {name} is not recorded, since that could publish rows: {why}"
     elif subject.releasable.files and not manifest.files:
         yield "its files are not here yet: stamp it again when they are"

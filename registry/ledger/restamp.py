@@ -8,6 +8,7 @@ from registry.model.canonical import canonical
 from registry.model.entity import Ref
 from registry.model.errors import Refused
 from registry.model.records.events import Release
+from registry.model.records.file_lists import split_hashes
 from registry.model.records.manifest import Link, Manifest, Pinned
 from registry.model.records.stamp_conflicts import conflicts_between, departures, pins_of, same_content
 from registry.model.words import short, some
@@ -20,8 +21,9 @@ def settle(ledger: Ledger, ref: Ref, new: Manifest, replace: bool) -> tuple[Mani
     # With no manifest to compare, a release still knows what was stamped.
     known = [conflicts_between(old, new)] if old else [departures(one, new) for one in released]
     conflicts = min(map(list, known), key=len, default=[])
-    if not old or old.sha256 != new.sha256:
-        _refuse_if_relied_on(ledger, ref, new, released)
+    resplit = old is not None and split_hashes(old.files) != split_hashes(new.files)
+    if not old or old.sha256 != new.sha256 or resplit:
+        _refuse_if_relied_on(ledger, ref, new, released, resplit)
     if conflicts and (released or not replace):
         way_out = "It was released, so its stamp is final. Describe the change as a new version."
         hint = way_out if released else "Describe the change as a new version, or stamp again with --replace."
@@ -57,11 +59,15 @@ def _with_old_proofs(old: Manifest, new: Manifest, released: bool) -> Manifest:
         before = old.links.get(name)
         return before if before and not found.change and before == evolve(found, change=before.change) else found
 
+    # A link that was stored without its splits stays as it is, so that a second stamp changes no digest.
+    splitless = {name for name, one in old.links.items() if one == Link(one.sha256) and one.sha256}
+    links = {name: evolve(one, splits={}) if name in splitless else one for name, one in new.links.items()}
     new = evolve(
         new,
+        links=links,
         code=tuple(map(pin, new.code)),
         artifacts={name: pin(found) for name, found in new.artifacts.items()},
-        trainer=old.trainer if new.trainer is None and new.links == old.links else new.trainer,
+        trainer=old.trainer if new.trainer is None and links == old.links else new.trainer,
     )
     if (old.sha256, old.layout, old.splits) != (new.sha256, new.layout, new.splits):
         return new
@@ -71,8 +77,8 @@ def _with_old_proofs(old: Manifest, new: Manifest, released: bool) -> Manifest:
     return evolve(new, links={name: link(name, found) for name, found in new.links.items()}, claims=tuple(claims))
 
 
-def _refuse_if_relied_on(ledger: Ledger, ref: Ref, new: Manifest, released: list[Release]) -> None:
-    """New bytes are refused for what was released, and for what a release or a stamped run rests on."""
+def _refuse_if_relied_on(ledger: Ledger, ref: Ref, new: Manifest, released: list[Release], resplit: bool) -> None:
+    """New bytes or splits are refused for what was released, and for what a release or a stamped run rests on."""
     if any(release.sha256 not in (None, new.sha256) for release in released):
         message = f"{ref.name} was released as {short(released[0].sha256)}, and its files are now {short(new.sha256)}"
         raise Refused(message, hint="Its stamp is final. Describe the new bytes as a new version.")
@@ -85,8 +91,11 @@ def _refuse_if_relied_on(ledger: Ledger, ref: Ref, new: Manifest, released: list
                 continue
             seen.add(one)
             links = manifest.links if (manifest := ledger.manifest(one)) else {}
-            if str(ref) in links and links[str(ref)].sha256 not in (None, new.sha256):
-                what = "the stamped run" if root.kind == "run" else "the release of"
-                message = f"{what} {root.name} rests on {ref.name} as {short(links[str(ref)].sha256)}"
-                raise Refused(message, hint="Describe the new bytes as a new version.")
+            link = links.get(str(ref), Link())
+            rests = f"{'the stamped run' if root.kind == 'run' else 'the release of'} {root.name} rests on {ref.name}"
+            if link.sha256 not in (None, new.sha256):
+                raise Refused(f"{rests} as {short(link.sha256)}", hint="Describe the new bytes as a new version.")
+            if link.sha256 and (link.splits != split_hashes(new.files) if link.splits else resplit):
+                hint = f"Put `files` back, and describe the new splits as a version with `parent: {ref.name}`."
+                raise Refused(f"{rests} with other splits", hint=hint)
             queue += map(Ref.parse, links)

@@ -1,10 +1,13 @@
 """Rows, and how a field name reaches into one. These records hold rows' text, so no manifest stores them."""
 
+import re
 from typing import Any
 
 from attrs import frozen
 
 from registry.model.records.measures import Census, RowCounts
+
+ID_NAME = re.compile(r"(?i:(.*[_. -])?(id|uid|uuid|guid|idx))|.*[a-z]I[dD]")
 
 
 def reach(value: Any, name: str, default: Any = None) -> Any:

@@ -114,10 +114,11 @@ def _described(found: Diff, old: Operand, new: Operand, before: Subject, after: 
         config=shifts(comparison.settings(before), comparison.settings(after)),
         code=shifts(comparison.code_of(before), comparison.code_of(after)),
         files=shifts(files(old, before), files(new, after)),
+        artifacts=shifts(comparison.artifacts_of(before), comparison.artifacts_of(after)),
         sources=comparison.source_shifts(before, after),
         variables=variables,
     )
-    differs = before.sha256 != after.sha256 or bool(variables)
+    differs = before.sha256 != after.sha256 or bool(variables) or (before.kind == "run" and bool(found.artifacts))
     return evolve(found, differs=differs)
 
 

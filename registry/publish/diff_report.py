@@ -6,7 +6,7 @@ from itertools import islice
 
 from registry.model.lineage.differences import DESCRIPTIVE, PAPERWORK, Diff, Shift, SourceShift, Version
 from registry.model.rows import ChangedRow
-from registry.model.words import clipped, count, figure, short
+from registry.model.words import clipped, count, figure, short, some
 from registry.publish.word_diff import Piece, edited_fields, shared_length, shown
 from registry.text.escape import markdown
 from registry.text.tables import table
@@ -37,6 +37,7 @@ def sections(diff: Diff, most: int = MOST_LINES) -> dict[str, list[Line]]:
         "config": [(key, _values(shift)) for key, shift in config.items()] if diff.variables is None else [],
         "code": [(path, _hashes(shift)) for path, shift in diff.code.items()] if diff.variables is None else [],
         "files": [] if _one_file_each(diff) else [(path, _hashes(shift)) for path, shift in diff.files.items()],
+        "artifacts": [(name, _hashes(shift)) for name, shift in diff.artifacts.items()],
         "lineage": list(diff.steps.items()) if len(diff.steps) > 1 else [],
     }
     return {name: _first(lines, most) for name, lines in found.items() if lines}
@@ -51,6 +52,8 @@ def remarks(diff: Diff) -> Iterator[str]:
         names = list(diff.variables)
         differ = f"Exactly one variable differs: {names[0]}." if len(names) == 1 else f"{len(names)} variables differ."
         yield differ if names else "No recorded variable differs."
+        if diff.artifacts:
+            yield f"Their artifacts differ in {some(diff.artifacts)}, and what those hold is not compared."
     if diff.ancestor and diff.ancestor not in (diff.old.name, diff.new.name):
         yield f"Their common ancestor is {diff.ancestor}."
     if diff.private and not diff.examples and not diff.notes:

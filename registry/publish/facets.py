@@ -1,6 +1,5 @@
 """The values of a corpus's facets, as a card and the site show them."""
 
-from registry.model.records.facets import publishable_facets
 from registry.model.subject import Subject
 
 MOST_VALUES = 10
@@ -13,12 +12,5 @@ def commonest(corpus: Subject) -> Facets:
     return {
         name: sorted(values.items(), key=lambda one: (-one[1], one[0]))[:MOST_VALUES]
         for name, values in sorted(census.facets.items() if census else ())
+        if values
     }
-
-
-def without_rows(corpus: Subject) -> Facets:
-    """As `commonest`, without the facets that would show rows, by the stamp's layout or by today's."""
-    if corpus.manifest is None or corpus.manifest.census is None:
-        return {}
-    allowed = publishable_facets(corpus.manifest.census, corpus.manifest.layout, corpus.layout)
-    return {name: values for name, values in commonest(corpus).items() if values and name in allowed}

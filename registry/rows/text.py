@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import Any
 
 from registry.model.configs import Layout
-from registry.model.rows import reach
+from registry.model.rows import ID_NAME, reach
 from registry.rows.batch import is_too_deep
 from registry.rows.values import Fields, label, without
 
@@ -15,7 +15,6 @@ from registry.rows.values import Fields, label, without
 _LABELS = frozenset({"role", "from", "speaker", "name", "type"})
 _BODIES = frozenset({"content", "value", "text", "parts", "tool_calls"})
 _LABEL_CHARACTERS = 32
-ID_NAME = re.compile(r"(?i:(.*[_. -])?(id|uid|uuid|guid|idx))|.*[a-z]I[dD]")
 _ORIGIN_NAME = re.compile(r"source|split", re.IGNORECASE)
 _TIME_NAME = re.compile(r"(.*_)?(timestamp|datetime|date)|created|added|updated|modified|.+ed_at", re.IGNORECASE)
 # Some scripts have no spaces, so anything but visible ASCII makes a value prose.

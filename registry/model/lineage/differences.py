@@ -73,6 +73,7 @@ class Diff:
     examples: tuple[ChangedRow, ...] = ()
     private: bool = False
     notes: tuple[str, ...] = ()
+    artifacts: dict[str, Shift] = Factory(dict)
 
 
 def shifts(old: Mapping[str, Any], new: Mapping[str, Any], absent: Any = None) -> dict[str, Shift]:
@@ -98,6 +99,11 @@ def code_of(subject: Subject) -> dict[str, str]:
     return {
         pin.path: pin.sha256 or pin.commit or "not stamped" for pin in (subject.manifest or subject.releasable).code
     }
+
+
+def artifacts_of(subject: Subject) -> dict[str, str]:
+    pins = (subject.manifest or subject.releasable).artifacts
+    return {name: pin.sha256 or "not stamped" for name, pin in pins.items()}
 
 
 def variables(old: Subject, new: Subject, corpora: Mapping[str, Shift]) -> dict[str, Shift]:

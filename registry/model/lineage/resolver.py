@@ -12,6 +12,7 @@ from registry.model.licenses.duties import duties
 from registry.model.lineage.graph import DESCENT, Graph, refer
 from registry.model.lineage.holdings import holdings, merged
 from registry.model.records.events import Status
+from registry.model.records.facets import with_publishable_facets
 from registry.model.records.manifest import Manifest
 from registry.model.records.measures import identity
 from registry.model.subject import Obligation, Subject, recorded_change
@@ -89,7 +90,7 @@ class Resolver:
         sha256, size = self.figures(ref)
         return Subject(
             entity=entity,
-            manifest=manifest,
+            manifest=manifest and with_publishable_facets(manifest, layout),
             status=self.records.status(ref),
             sha256=sha256,
             size=size,

@@ -54,6 +54,14 @@ def same_bytes(old: Sequence[FileMeasure], new: Sequence[FileMeasure]) -> bool:
     return list(map(_content, old)) == list(map(_content, new))
 
 
+def split_hashes(files: Sequence[FileMeasure]) -> dict[str, str]:
+    """The identity of each split as a trainer is given it, with files that have no split under `train`."""
+    hashes: dict[str, list[str]] = {}
+    for file in files:
+        hashes.setdefault(file.split or "train", []).append(file.sha256)
+    return {split: identity(listed) for split, listed in hashes.items()}
+
+
 def contradictions(
     config: Releasable, listed: Sequence[FileMeasure], files: Sequence[FileMeasure]
 ) -> Iterator[Contradiction]:

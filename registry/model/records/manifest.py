@@ -41,11 +41,15 @@ class Pinned:
 
 @frozen
 class Link:
-    """A parent, a run's corpus or its base, as it was at the stamp. `change` is the proof that outlives its files."""
+    """A parent, a run's corpus or its base, as it was at the stamp. `change` is the proof that outlives its files.
+
+    `splits` has the identity of each split of a run's corpus. Not every stored stamp has it.
+    """
 
     sha256: str | None = None
     layout: Layout | None = None
     change: RowCounts | None = None
+    splits: dict[str, str] = Factory(dict)
 
 
 @frozen

@@ -36,6 +36,8 @@ def conflicts_between(old: Manifest, new: Manifest) -> Iterator[str]:
             yield f"{name} was {'added to' if after else 'removed from'} its lineage"
         elif before.sha256 not in (None, after.sha256):
             yield f"{name} was {short(before.sha256)} and is now {short(after.sha256)}"
+        elif before.splits and after.splits and before.splits != after.splits:
+            yield f"the splits of {name} changed"
     was, is_now = pins_of(old), pins_of(new)
     for name in was | is_now:
         if name not in was or name not in is_now:

@@ -24,6 +24,8 @@ from registry.ops.verify.source import against_config
 
 # A run is stamped at its launch, and the workspace must verify while it trains.
 WEIGHTS = ("bytes:files", "bytes:expect")
+# A hash that the stamp recorded as declared, and weights that a run does not list, leave nothing to verify.
+NEVER_MEASURED = ("bytes:artifact:", "bytes:weights")
 
 
 def verify(context: Context, subject: str | None, records_only: bool, signers: Path | None) -> Report:
@@ -94,8 +96,7 @@ def _subject(evidence: Gathered, ref: Ref, signers: Path | None) -> Iterator[Fin
         evidence.context.ledger.audit(ref)
         subject = evidence.context.resolver.bare(ref)
         findings = runner.run({"bytes": runner.built_in("bytes")}, subject, evidence)
-        # A hash that the stamp recorded as declared was never measured, so there is nothing to verify it against.
-        yield from (one for one in findings if not (one.status == "unknown" and one.id.startswith("bytes:artifact:")))
+        yield from (one for one in findings if not (one.status == "unknown" and one.id.startswith(NEVER_MEASURED)))
         yield from _releases(evidence.context, ref, signers)
     except Damaged as error:
         yield _finding(error)

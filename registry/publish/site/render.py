@@ -79,7 +79,7 @@ def _environment() -> Environment:
         "img-src data:; base-uri 'none'; form-action 'none'"
     )
     environment.globals.update(style=Markup(style), script=Markup(script), policy=Markup(policy))
-    environment.globals.update(charts=charts, drawing=drawing, facets_of=facets.without_rows, Ref=Ref)
+    environment.globals.update(charts=charts, drawing=drawing, facets_of=facets.commonest, Ref=Ref)
     environment.globals.update(sections=_sections, by_check=_by_check)
     environment.filters.update(flat=flat, value=shown)
     environment.filters.update(page=cache(page_of), counted=count, some=some, figure=_figure)
