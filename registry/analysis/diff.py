@@ -59,7 +59,7 @@ def changed_rows(old: FileSet, new: FileSet) -> Iterator[ChangedRow]:
 
 
 def _matching(old: FileSet, new: FileSet) -> Matching:
-    matching = Matching(*_by_one_id(old, new))
+    matching = Matching(*by_one_id(old, new))
     for given, side, left in zip((old, new), matching.sides, matching.left, strict=True):
         # A side need not have an id field that it only borrowed from the other.
         require_fields(
@@ -68,7 +68,7 @@ def _matching(old: FileSet, new: FileSet) -> Matching:
     return matching
 
 
-def _by_one_id(old: FileSet, new: FileSet) -> list[FileSet]:
+def by_one_id(old: FileSet, new: FileSet) -> list[FileSet]:
     """Both sides by one id field where their rows allow it, the new side's for preference."""
     sides = [_by(old, old.layout.id or new.layout.id), _by(new, new.layout.id or old.layout.id)]
     if sides[0].layout.id != sides[1].layout.id:

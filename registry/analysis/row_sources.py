@@ -24,6 +24,12 @@ class RowSources(NamedTuple):
     names: list[tuple[str, ...]]
     codes: NDArray[np.uint32]
 
+    @classmethod
+    def joined(cls, parts: Sequence["RowSources"]) -> "RowSources":
+        numbers: dict[tuple[str, ...], int] = defaultdict(count().__next__)
+        codes = [np.array([numbers[names] for names in part.names], np.uint32)[part.codes] for part in parts]
+        return cls(list(numbers), np.concatenate([np.empty(0, np.uint32), *codes]))
+
     def having(self, flags: Sequence[bool]) -> NDArray[np.bool_]:
         """From a flag for each entry of `names`, one for each row."""
         return np.array(flags, bool)[self.codes]
@@ -60,9 +66,7 @@ class NameSources(Consumer[RowSources]):
         return RowSources([names_in(value) if type(value) is str else value for value in numbers], codes)
 
     def merge(self, parts: Sequence[tuple[int, RowSources]]) -> RowSources:
-        numbers: dict[tuple[str, ...], int] = defaultdict(count().__next__)
-        codes = [np.array([numbers[names] for names in part.names], np.uint32)[part.codes] for _, part in parts]
-        return RowSources(list(numbers), np.concatenate([np.empty(0, np.uint32), *codes]))
+        return RowSources.joined([part for _, part in parts])
 
     def dump(self, part: RowSources) -> bytes:
         names = json.dumps(part.names).encode()

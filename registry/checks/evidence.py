@@ -11,7 +11,7 @@ from registry.model.entity import Place, Ref
 from registry.model.errors import Unavailable
 from registry.model.findings import Finding
 from registry.model.records.events import Attestation
-from registry.model.records.measures import Census, ClaimResult, FileMeasure, RowCounts
+from registry.model.records.measures import Census, ClaimResult, FileMeasure, RowCounts, TracedSources
 from registry.model.records.overlap import Overlap
 from registry.model.records.scans import Standing
 from registry.model.records.upstream import Upstream
@@ -70,6 +70,7 @@ class RelationEvidence(Protocol):
     """How the rows of two corpora relate."""
 
     def examples(self, subject: Subject, parent: Subject, kinds: Sequence[str]) -> list[str]: ...
+    def trace(self, corpus: Subject) -> TracedSources | None: ...
     def claim(self, subject: Subject, claim: Claim) -> Seen[ClaimResult]: ...
 
 

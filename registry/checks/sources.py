@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 
 from attrs import evolve
@@ -9,9 +10,11 @@ from attrs import evolve
 from registry.checks.evidence import Evidence, attempt, on_corpora
 from registry.model.configs import Size
 from registry.model.entity import Ref
+from registry.model.errors import Unavailable
 from registry.model.findings import Finding
 from registry.model.lineage.graph import reachable
 from registry.model.lineage.source_values import SourceValues, can_tell, rows_from, spellings_of
+from registry.model.lineage.traced_sources import parents_by_source, with_trace
 from registry.model.records.measures import UNSOURCED, Census
 from registry.model.subject import Subject
 from registry.model.words import count, some
@@ -25,6 +28,11 @@ def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
         if name in subject.generators or name in subject.bases:
             yield Finding("fail", f"the policy forbids {name}, a model that it rests on", f"forbidden:{name}")
     yield from on_corpora(_placed, subject, evidence)
+    # The record serves once an ancestor's files are gone. Until then, it is measured again.
+    with suppress(Unavailable):
+        if subject.traced and evidence.relations.trace(subject) != subject.traced:
+            message = "the recorded rows by source are not what its parents' rows show"
+            yield Finding("fail", message, "traced", mend=_restamp(subject))
 
 
 def _restamp(subject: Subject) -> str:
@@ -62,7 +70,7 @@ def _corpus(corpus: Subject, evidence: Evidence) -> Iterator[Finding]:
             )
     for name in sorted(forbidden.keys() - corpus.sources.keys()):
         yield from _relabelled(corpus, name, evidence)
-    if corpus.layout.source:
+    if corpus.layout.source or corpus.traced:
         yield from attempt(partial(_rows, corpus, evidence), "rows", coverable=not forbidden)
     elif corpus.sources:
         yield from _unnamed(corpus, evidence)
@@ -104,17 +112,29 @@ def _unnamed(corpus: Subject, evidence: Evidence) -> Iterator[Finding]:
     doubt = f", so nothing rules out {some(forbidden)}" if forbidden else ""
     message = f"its rows name no source{doubt}; {some(corpus.sources)} {'are' if others else 'is'} only declared"
     mend = f"Write `rows: {{source: FIELD}}`, then: {_restamp(corpus)}" if fields else None
+    mend = mend and mend + _by_tracing(corpus, evidence)
     yield Finding("unknown", message, "rows", mend=mend, coverable=not (forbidden and others and fields))
+
+
+def _by_tracing(corpus: Subject, evidence: Evidence) -> str:
+    """A further way to mend, where a stamp could find each row's source in the parents."""
+    if parents_by_source(list(map(evidence.subject, corpus.links))) is None:
+        return ""
+    return f"\nor, if it only takes rows from its parents, stamp it where their files are: {_restamp(corpus)}"
 
 
 def _rows(corpus: Subject, evidence: Evidence) -> Iterator[Finding]:
     seen = evidence.census(corpus)
     examined = f"{count(seen.fact.rows, 'row')}, {seen.how}"
-    found = [*_values(corpus, seen.fact, evidence), *_counts(corpus, seen.fact)]
+    census = with_trace(seen.fact, corpus.traced)
+    found = [*_values(corpus, census, evidence), *_counts(corpus, census)]
     if corpus.manifest and corpus.size.rows is None:
         message = "some of its files have no rows that can be read"
         found.append(Finding("unknown", message, "opaque", coverable=not evidence.rules.forbidden))
     passed = Finding("pass", f"every row names one of {count(len(corpus.sources), 'declared source')}", "rows")
+    if corpus.traced:
+        counts = some(f"{name} ({count(rows, 'row')})" for name, rows in corpus.traced.rows.items())
+        passed = evolve(passed, message=f"each row that names no source is a parent's row, from {counts}")
     yield from (evolve(finding, examined=examined) for finding in found or [passed])
 
 
@@ -134,7 +154,7 @@ def _values(corpus: Subject, census: Census, evidence: Evidence) -> Iterator[Fin
         named = declared.meant_by(value)
         if value == UNSOURCED:
             message = f"no source is named in {count(number, 'row')}: {some(corpus.layout.source)} is missing or empty"
-            mend = f"Give every row a source, then: {_restamp(corpus)}"
+            mend = f"Give every row a source, then: {_restamp(corpus)}{_by_tracing(corpus, evidence)}"
             yield Finding("unknown", message, "unsourced", mend=mend, coverable=not forbidden)
         elif len(named) > 1:
             ambiguous.setdefault(some(named), value)

@@ -2,7 +2,7 @@
 
 import sys
 import traceback
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stdout
 from functools import partial
 from types import ModuleType
@@ -21,8 +21,11 @@ from registry.model.subject import Subject
 Settings = TypeVar("Settings")
 
 
-def load(name: str, code: str, kind: str) -> Check | None:
-    """Runs the very text that the release digests. A validator for corpora judges a run by its corpora."""
+def load(name: str, code: str, kind: str, around: Callable[[Check], Check]) -> Check | None:
+    """Runs the very text that the release digests. A validator for corpora judges a run by its corpora.
+
+    `around` wraps the check of the subject, and that of each of a run's corpora.
+    """
     file = f"validators/{name}.py"
     module = sys.modules[f"_registry_validator_{name}"] = ModuleType(f"_registry_validator_{name}")
     module.__file__ = file
@@ -43,8 +46,8 @@ def load(name: str, code: str, kind: str) -> Check | None:
                 yield msgspec.convert(plain(finding), Finding)
 
     if kind in kinds:
-        return check
-    return partial(on_corpora, check) if kind == "run" else None
+        return around(check)
+    return around(partial(on_corpora, around(check))) if kind == "run" else None
 
 
 def configured(subject: Subject, name: str, cls: type[Settings]) -> Settings:

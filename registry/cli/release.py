@@ -29,16 +29,20 @@ from registry.ops.withdraw import Withdrawn
 @click.argument("name")
 @no_previews
 def attest(session: Session, subject: str, name: str) -> None:
-    """Run one of the policy's commands on the data, and record how it ended.
+    """Run one of the policy's commands or validators on the data, and record how it ended.
 
     The data is hashed before and after. The command finds the files' paths in the file $REGISTRY_FILE_LIST.
+    A validator's recorded findings serve `check --records-only`.
     """
     found = session.workspace.attest(subject, name)
     session.answer(found, _attested, 0 if found.ok else NO)
 
 
 def _attested(found: Attested) -> None:
-    outcome = tinted("pass", "passed") if found.ok else tinted("fail", f"failed with exit code {found.exit_code}")
+    for finding in found.findings:
+        screen.say(tinted(finding.status), "  ", finding.message)
+    failure = "did not pass" if found.findings else f"failed with exit code {found.exit_code}"
+    outcome = tinted("pass", "passed") if found.ok else tinted("fail", failure)
     screen.say(bold(found.name), " ", outcome, f" on {found.subject}", dim(f"  {found.record}"))
 
 

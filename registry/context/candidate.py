@@ -1,7 +1,7 @@
 """A release as it would be now. `check`, `signoff` and `release` all start from it."""
 
 from collections.abc import Iterable, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from attrs import evolve
@@ -11,6 +11,7 @@ from registry.context.command import Context
 from registry.context.evidence.gathered import Gathered
 from registry.context.recorded_scans import digested
 from registry.context.redact import recordable
+from registry.context.validations import or_as_recorded
 from registry.ledger.approvals import approvals
 from registry.model.canonical import digest, plain
 from registry.model.entity import Ref
@@ -124,8 +125,8 @@ class Candidate:
 
     def run(self, name: str) -> list[Finding]:
         """What one check finds."""
-        code = self.validators.get(name)
-        check = runner.built_in(name) if code is None else validators.load(name, code, self.ref.kind)
+        code, recorded = self.validators.get(name), partial(or_as_recorded, self, name)
+        check = runner.built_in(name) if code is None else validators.load(name, code, self.ref.kind, recorded)
         return runner.run({name: check}, self.subject, self.evidence) if check else []
 
     def report(self, findings: Iterable[Finding], signatures: bool = True) -> Report:

@@ -19,7 +19,7 @@ from registry.model.lineage.source_values import grouped_census, grouped_change,
 from registry.model.records.facets import why_withheld
 from registry.model.records.file_lists import contradictions, split_hashes
 from registry.model.records.manifest import ClaimProof, GitState, Link, Manifest, Pinned, size_of, splits_of
-from registry.model.records.measures import Census, FileMeasure, Measure, RowCounts, identity
+from registry.model.records.measures import Census, FileMeasure, Measure, RowCounts, TracedSources, identity
 from registry.model.subject import Subject
 from registry.model.words import some
 from registry.system.snapshot import MARKER
@@ -80,7 +80,16 @@ def measure(context: Context, ref: Ref, trainer: dict[str, Any] | None = None) -
         census=measured.census and _recordable(context, subject, measured.census),
         links={str(ref): _link(context, subject, files, context.resolver.bare(ref)) for ref in subject.links},
         claims=tuple(_claims(context, subject)),
+        traced=_traced(context, subject) if subject.links and measured.census and size_of(files).rows else None,
     )
+
+
+def _traced(context: Context, corpus: Subject) -> TracedSources | None:
+    from registry.context.source_tracer import SourceTracer
+
+    with suppress(Unavailable):
+        return SourceTracer(context, context.files.rows_as_stamped).trace(corpus, context.files.rows_now(corpus))
+    return None
 
 
 def _recordable(context: Context, corpus: Subject, census: Census) -> Census:

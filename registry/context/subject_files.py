@@ -42,6 +42,7 @@ class SubjectFiles:
         self.context = context
         self.plan: Callable[[Subject], Sequence[Consumer[Any]]] = lambda _: ()
         self.file_sets: dict[Ref, FileSet] = {}
+        self._as_stamped: dict[Ref, FileSet] = {}
         self._listing, self._hashed, self._measure = cache(self._locate), cache(self._hash), cache(self._count)
 
     def listing(self, subject: Subject) -> Listing:
@@ -100,11 +101,14 @@ class SubjectFiles:
         """What is cached serves without the files, which are otherwise read and held to their stamped hashes."""
         from registry.rows.file_set import FileSet
 
+        if relocate is None and subject.ref in self._as_stamped:
+            return self._as_stamped[subject.ref]
         stamped, root = self.stamped(subject), self.context.data_root
         here = {file.path: file.location for file in self.listing(subject).files}
         files = [DataFile(one.path, here.get(one.path) or str(root / one.path), one.split) for one in stamped]
         files = [relocate(file) or file for file in files] if relocate else files
-        return FileSet(files, subject.layout, self.context.workers, stamped, stamped=True)
+        rows = FileSet(files, subject.layout, self.context.workers, stamped, stamped=True)
+        return rows if relocate else self._as_stamped.setdefault(subject.ref, rows)
 
     def measure(self, subject: Subject) -> Measure:
         """The files that are here, counted."""

@@ -74,7 +74,8 @@ def _with_old_proofs(old: Manifest, new: Manifest, released: bool) -> Manifest:
     # A release's digest covers its proofs, so one from version 0.1.0 stays in the form that was released.
     final = [proof for proof in old.claims if released and proof.layout is None]
     claims = {canonical(proof.claim): proof for proof in (*old.claims, *new.claims, *final)}.values()
-    return evolve(new, links={name: link(name, found) for name, found in new.links.items()}, claims=tuple(claims))
+    links = {name: link(name, found) for name, found in new.links.items()}
+    return evolve(new, links=links, claims=tuple(claims), traced=new.traced or old.traced)
 
 
 def _refuse_if_relied_on(ledger: Ledger, ref: Ref, new: Manifest, released: list[Release], resplit: bool) -> None:

@@ -8,7 +8,7 @@ from registry.model.configs import Change, Claim, Corpus, Layout, Run, Size, Sou
 from registry.model.entity import Entity, Place, Ref
 from registry.model.records.events import Status
 from registry.model.records.manifest import ClaimProof, Link, Manifest
-from registry.model.records.measures import Census, RowCounts, identity
+from registry.model.records.measures import Census, RowCounts, TracedSources, identity
 
 
 @frozen
@@ -48,7 +48,8 @@ class Subject:
 
     `links` are the parents, or a run's corpora and base. `corpora` are those whose rows it holds or was trained on,
     through base runs too. `bases` and `generators` are the models whose terms apply. `writers` are the sources and
-    runs that it or an ancestor names under `generated_by`.
+    runs that it or an ancestor names under `generated_by`. `traced` is the stamp's trace of sources, while it holds.
+    `source_census` is the stamp's census, if its rows were counted by source: by their field, or by that trace.
     """
 
     entity: Entity[Corpus | Run | Source]
@@ -66,6 +67,8 @@ class Subject:
     writers: tuple[Ref, ...]
     disclosures: dict[str, Obligation]
     dropped: dict[str, str]
+    traced: TracedSources | None
+    source_census: Census | None
 
     @property
     def ref(self) -> Ref:
@@ -116,11 +119,6 @@ class Subject:
         if isinstance(self.config, Source):
             return {}
         return self.manifest.splits if self.manifest else self.config.expect.splits
-
-    @property
-    def source_census(self) -> Census | None:
-        """The stamp's census, if its rows were counted by source."""
-        return self.manifest.census if self.manifest and self.manifest.layout.source else None
 
     @property
     def source_grouping(self) -> dict[str, tuple[str, ...]] | None:

@@ -13,6 +13,8 @@ from registry.storage.hashing import only_line_endings_differ
 if TYPE_CHECKING:
     from registry.context.evidence.gathered import Gathered
 
+ONLY_RECORDS = "only records were read, and they do not show this"
+
 
 class GatheredFiles:
     """With `count` off, files are only hashed, which is all that `verify` needs."""
@@ -29,7 +31,7 @@ class GatheredFiles:
     def data(self) -> SubjectFiles:
         """The way to any byte of data, which is barred where only records are to be read."""
         if self.evidence.records_only:
-            raise Unavailable("only records were read, and they do not show this", hint="Check it where the data is.")
+            raise Unavailable(ONLY_RECORDS, hint="Check it where the data is.")
         return self.context.files
 
     def now(self, subject: Subject) -> Reading:

@@ -12,7 +12,7 @@ from registry.model.entity import Ref
 from registry.model.errors import Unavailable
 from registry.model.lineage.source_values import grouped_change
 from registry.model.records.manifest import ClaimProof
-from registry.model.records.measures import ClaimResult, RowCounts
+from registry.model.records.measures import ClaimResult, RowCounts, TracedSources
 from registry.model.subject import Subject, recorded_change
 
 if TYPE_CHECKING:
@@ -46,6 +46,11 @@ class GatheredRelations:
             if manifest and manifest.layout == subject.layout and (recorded := recorded_change(manifest, parent)):
                 return Seen(recorded, False)
             raise
+
+    def trace(self, corpus: Subject) -> TracedSources | None:
+        from registry.context.source_tracer import SourceTracer
+
+        return SourceTracer(self.context, lambda one: self._rows(one.ref)).trace(corpus, self._rows(corpus.ref))
 
     def examples(self, subject: Subject, parent: Subject, kinds: Sequence[str]) -> list[str]:
         fetched = self._diff(subject.ref, parent.ref, EXAMPLES + SPARE_EXAMPLES).examples

@@ -1,4 +1,4 @@
-"""What each source gives to a subject: measured where the rows name their sources, and otherwise as declared."""
+"""What each source gives to a subject: measured where rows name or are traced to their sources, else as declared."""
 
 from collections import Counter
 

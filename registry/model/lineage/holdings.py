@@ -6,13 +6,17 @@ from attrs import evolve
 
 from registry.model.configs import Source, Supply
 from registry.model.lineage.source_values import SourceValues, can_tell, rows_from
+from registry.model.lineage.traced_sources import with_trace
 from registry.model.records.manifest import Manifest
-from registry.model.records.measures import UNSOURCED
+from registry.model.records.measures import UNSOURCED, TracedSources
 from registry.model.subject import Holding, Subject, recorded_change
 
 
 def holdings(
-    listed: Mapping[str, tuple[Source, Supply]] | None, parents: Sequence[Subject], manifest: Manifest | None
+    listed: Mapping[str, tuple[Source, Supply]] | None,
+    parents: Sequence[Subject],
+    manifest: Manifest | None,
+    traced: TracedSources | None,
 ) -> dict[str, Holding]:
     inherited = merged(parent.sources for parent in parents)
     if listed is None:
@@ -25,7 +29,7 @@ def holdings(
         {name: still}
         for parent in parents
         for name, holding in parent.sources.items()
-        if name not in held and (still := _unlisted(name, holding, parent, manifest))
+        if name not in held and (still := _unlisted(name, holding, parent, manifest, traced))
     )
     return held | left
 
@@ -42,13 +46,16 @@ def merged(groups: Iterable[Mapping[str, Holding]]) -> dict[str, Holding]:
     return found
 
 
-def _unlisted(name: str, holding: Holding, parent: Subject, manifest: Manifest | None) -> Holding | None:
+def _unlisted(
+    name: str, holding: Holding, parent: Subject, manifest: Manifest | None, traced: TracedSources | None
+) -> Holding | None:
     """None only when the rows prove that the parent's source is gone."""
     via = holding.via or parent.name
     carried, unproven = evolve(holding, state="carried", via=via), evolve(holding, state="unproven", via=via)
     if manifest is None or manifest.census is None or not can_tell(manifest.census, name, holding.source):
         return unproven
-    if rows_from(name, holding.source, manifest.census.sources):
+    census = with_trace(manifest.census, traced)
+    if rows_from(name, holding.source, census.sources):
         return carried
     if (change := recorded_change(manifest, parent)) is None:
         return unproven
@@ -56,8 +63,11 @@ def _unlisted(name: str, holding: Holding, parent: Subject, manifest: Manifest |
     if rows_from(name, holding.source, paired):
         return carried
     if any(paired.values()) and not _names_all_its_rows(name, holding, parent, paired):
-        return carried if list(parent.sources) == [name] and holding.state == "listed" else unproven
-    return unproven if manifest.census.sources.get(UNSOURCED) else None
+        if list(parent.sources) == [name] and holding.state == "listed":
+            return carried
+        # A row that names a source of its own was not traced, and may have been relabelled.
+        return None if traced and set(manifest.census.sources) == {UNSOURCED} else unproven
+    return unproven if census.sources.get(UNSOURCED) else None
 
 
 def _names_all_its_rows(name: str, holding: Holding, parent: Subject, paired: Mapping[str, int]) -> bool:

@@ -11,6 +11,7 @@ from registry.model.errors import did_you_mean
 from registry.model.licenses.duties import duties
 from registry.model.lineage.graph import DESCENT, Graph, refer
 from registry.model.lineage.holdings import holdings, merged
+from registry.model.lineage.traced_sources import trace_in_force, with_trace
 from registry.model.records.events import Status
 from registry.model.records.facets import with_publishable_facets
 from registry.model.records.manifest import Manifest
@@ -80,14 +81,17 @@ class Resolver:
         links = [self._bare[one] for one in self.graph.above(ref, *DESCENT)]
         if isinstance(config, Corpus):
             self._refuse_unknown_claims(entity)
-            sources = holdings(self._listed(config), links, manifest)
+            listed = self._listed(config)
+            traced = trace_in_force(manifest, links, {name: source for name, (source, _) in (listed or {}).items()})
+            sources = holdings(listed, links, manifest, traced)
             layout, corpora = config.rows or (links[0].layout if links else Layout()), [ref]
         else:
-            sources = merged(link.sources for link in links)
+            sources, traced = merged(link.sources for link in links), None
             layout, corpora = Layout(format="bytes"), [one for link in links for one in link.corpora]
         flow = self._flows[ref] = self._flow(entity)
         writers = [*self.graph.above(ref, "generated_by"), *(one for link in links for one in link.writers)]
         sha256, size = self.figures(ref)
+        census = manifest.census if manifest and (manifest.layout.source or traced) else None
         return Subject(
             entity=entity,
             manifest=manifest and with_publishable_facets(manifest, layout),
@@ -104,6 +108,8 @@ class Resolver:
             writers=tuple(dict.fromkeys(writers)),
             disclosures=flow.disclosures,
             dropped=_union([*(link.dropped for link in links), getattr(config, "dropped", {})]),
+            traced=traced,
+            source_census=census and with_trace(census, traced),
         )
 
     def _refuse_unknown_claims(self, entity: Entity[Corpus]) -> None:

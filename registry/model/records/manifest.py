@@ -7,7 +7,7 @@ from attrs import Factory, frozen
 
 from registry.model.canonical import canonical, plain
 from registry.model.configs import NO_SPLIT, Claim, Layout, Pin, Size
-from registry.model.records.measures import Census, ClaimResult, FileMeasure, RowCounts
+from registry.model.records.measures import Census, ClaimResult, FileMeasure, RowCounts, TracedSources
 
 
 @frozen
@@ -88,6 +88,7 @@ class Manifest:
     claims: tuple[ClaimProof, ...] = ()
     trainer: dict[str, Any] | None = None
     git: GitState = GitState()
+    traced: TracedSources | None = None
 
 
 def size_of(files: Sequence[FileMeasure]) -> Size:

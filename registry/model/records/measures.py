@@ -48,6 +48,18 @@ class Census:
 
 
 @frozen
+class TracedSources:
+    """The sources of all the rows that name none, as their lineage proves them. It is recorded only if it is complete.
+
+    `parents` has each parent's own rows by source at the time, so that the proof lapses when one is described anew.
+    """
+
+    rows: dict[str, int]
+    parents: dict[str, dict[str, int]]
+    tokens: dict[str, int] = Factory(dict)
+
+
+@frozen
 class Measure:
     """Some files, in order. `census` is None when none of them has rows with fields."""
 
