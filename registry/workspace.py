@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from os import PathLike, fspath
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from registry.model.lineage.differences import Diff
     from registry.model.lineage.view import GraphView
     from registry.model.rows import ChangedRow
+    from registry.ops.add.sources import AddedSource
     from registry.ops.attest import Attested
     from registry.ops.card import Card
     from registry.ops.export.document import Export
@@ -85,15 +86,27 @@ class Workspace:
         license: str | None = None,
         source_field: str | None = None,
         from_: PathName | None = None,
-    ) -> Stamp:
-        """Writes a corpus's config from what the files hold, and stamps it; or declares it `from_` a list of hashes."""
+        split: Mapping[str, PathName | Sequence[PathName]] | None = None,
+        title: str | None = None,
+        creator: str | None = None,
+        url: str | None = None,
+    ) -> Stamp | AddedSource:
+        """Writes a corpus's config from what the files hold, and stamps it; or declares it `from_` a list of hashes.
+
+        With `source=NAME` as the name, it writes a source's config.
+        """
+        from registry.ops.add.description import Given
         from registry.ops.add.from_files import add
         from registry.ops.add.from_hashes import take_in
+        from registry.ops.add.sources import add_source
 
-        described = _listed(files), _listed(parent), id, _listed(source), license, source_field
+        splits = {one: _listed(paths) for one, paths in (split or {}).items()}
+        given = Given(_listed(parent), splits, id, _listed(source), source_field, license, title, creator, url)
+        if name.startswith("source="):
+            return self._run(add_source, name.removeprefix("source="), given, bool(files or from_))
         if from_ is None:
-            return self._run(add, name, *described)
-        return self._run(take_in, name, fspath(from_), *described)
+            return self._run(add, name, _listed(files), given)
+        return self._run(take_in, name, fspath(from_), _listed(files), given)
 
     def resolve(self, subject: str, overrides: Names = ()) -> Resolution:
         """The composed record. Overrides, as in `corpus.params.seed=1`, are a preview."""

@@ -26,7 +26,7 @@ def test_add_writes_the_measured_change_and_keeps_the_parents_sources(ws):
     ws.api.add("1.10", "données 2.jsonl", parent="1.0", license="mit")
     config = yaml.safe_load(ws.read("conf/corpus/1.10.yaml"))
     assert config["change"] == {"kept": 2, "edited": 1, "removed": 1, "added": 2, "order": "kept"}
-    assert (config["parent"], config["sources"]) == ("1.0", ["books", "own-work"])
+    assert (config["parent"], list(ws.api.resolve("1.10").sources)) == ("1.0", ["books"])
     assert ws.blocking("1.10", only=["bytes", "lineage", "tallies", "rows"]) == {}
 
 

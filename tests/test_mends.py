@@ -102,6 +102,26 @@ def without_wiki(ws):
     ws.api.stamp("v1", replace=True)
 
 
+def stamp_run(ws):
+    ws.api.stamp("r")
+
+
+def two_tokenizers(ws):
+    for name in ("a", "b"):
+        ws.write(f"{name}.json", name)
+        ws.corpus(name, rows([1], n=1), rows={"tokens": {"column": "n", "tokenizer": f"{name}.json"}})
+    ws.config("run", "r", corpus=["a", "b"], publish={"license": "CC-BY-4.0", "documents": "README.md"})
+    stamp_run(ws)
+
+
+def union_stamped_early(ws):
+    ws.source("wiki")
+    ws.corpus("a", rows([1]), rows={})
+    ws.corpus("b", rows([2]), stamp=False, rows={}, sources=["wiki"])
+    ws.corpus("v2", rows([1, 2]), parent=["a", "b"])
+    ws.api.stamp("b")
+
+
 NON_COMMERCIAL = steps(source(license="CC-BY-NC-4.0"), corpus())
 GENERATED = steps(source("gpt", "openai", type="model"), source(generated_by="gpt"), corpus())
 MIXED = corpus([*rows([1]), *rows([2], "wiki")], sources=["books", "wiki"])
@@ -151,6 +171,11 @@ CASES = [
         "Stamp",
         by_hand=lambda ws: ws.api.stamp("v1"),
     ),
+    Case("tallies:rows", corpus(tallies={"rows": {"total": 4, "parts": {"books": 4}}}), "Write"),
+    Case("bytes:weights", steps(corpus(), RUN, stamp_run, write("w", "1")), "Write", (("WEIGHTS", "w"),), subject="r"),
+    Case("bytes:weights", steps(corpus(), RUN, stamp_run), "admit", subject="r"),
+    Case("lineage:tokenizers", two_tokenizers, "signoff", subject="r"),
+    Case("sources:rows", union_stamped_early, "parents", subject="v2"),
     Case("rows:empty", corpus([]), by_hand=good_rows),
     Case("rows:duplicate-ids", corpus(rows([1, 1])), "Mend", by_hand=good_rows),
     Case("rows:duplicate-ids", corpus(rows([1, 1])), "excuses"),

@@ -2,10 +2,10 @@
 
 import json
 from contextlib import suppress
-from itertools import islice
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from registry.analysis.field_counts import CountFields
 from registry.analysis.pairing import repeats
@@ -13,46 +13,61 @@ from registry.model.errors import Unavailable
 from registry.model.rows import ID_NAME, is_blank
 from registry.rows.batch import Batch
 from registry.rows.file_set import FileSet
-from registry.rows.formats.table import FORMATS
-from registry.rows.index import IdKeys, has_id
+from registry.rows.index import IdKeys, Keys, ValueKeys, has_id
 from registry.rows.selection import Selection
-from registry.rows.stream import format_of, read_rows
+from registry.rows.stream import first_rows
 from registry.rows.sweep import Request, result, sweep
+from registry.rows.values import encode
 
 SAMPLED_ROWS = 1000
 
 
 def repeated_ids(files: FileSet, field: str) -> Selection:
     """The rows whose id an earlier row of the same split has."""
-    ids, found = result(files, IdKeys(field)), []
-    named = has_id(ids)
+    ids = result(files, IdKeys(field))
+    return _repeats_in_splits(files, ids, has_id(ids))
+
+
+def _repeats_in_splits(files: FileSet, keys: Keys, among: NDArray[np.bool_]) -> Selection:
+    found = []
     for split in dict.fromkeys(file.split for file in files.files):
-        chosen = named & files.for_each_row([file.split == split for file in files.files])
-        found.append(repeats(ids) if chosen.all() else np.flatnonzero(chosen)[repeats(ids[chosen])])
+        chosen = among & files.for_each_row([file.split == split for file in files.files])
+        found.append(repeats(keys) if chosen.all() else np.flatnonzero(chosen)[repeats(keys[chosen])])
     return np.sort(np.concatenate(found))
 
 
 def id_candidates(files: FileSet) -> list[str]:
-    """The fields that are named like an id, and that the first rows do not rule out. `id` itself comes first."""
-    for file in (file for file in files.files if format_of(file, files.layout) in FORMATS):
-        if rows := list(islice(read_rows(file, files.layout), SAMPLED_ROWS)):
-            names = filter(ID_NAME.fullmatch, rows[0].value if type(rows[0].value) is dict else ())
-            found = [name for name in names if _are_ids([row.get(name) for row in rows])]
-            return sorted(found, key=lambda name: name != "id")
-    return []
+    """The fields that are named like an id, and that the first rows do not rule out. The likeliest comes first."""
+    rows = list({encode(row.value): row for row in first_rows(files, SAMPLED_ROWS)}.values())
+    repeated = {}
+    for name in filter(ID_NAME.fullmatch, rows[0].value if rows and type(rows[0].value) is dict else ()):
+        values = [row.get(name) for row in rows]
+        if all(type(value) in (str, int) and not is_blank(value) for value in values):
+            repeated[name] = len(values) - len(set(values))
+    found = [name for name, number in repeated.items() if _may_be_id(name, number, len(rows))]
+    return sorted(found, key=lambda name: (repeated[name] > 0, name != "id"))
 
 
-def _are_ids(values: list[object]) -> bool:
-    plain = all(type(value) in (str, int) and not is_blank(value) for value in values)
-    return plain and len(set(values)) == len(values)
+def _may_be_id(name: str, repeated: int, rows: int) -> bool:
+    """Of rows that all differ. A field that is called `id` is meant as one, unless most of its values repeat."""
+    return not repeated or (name == "id" and 2 * repeated <= rows)
 
 
 def id_among(files: FileSet, candidates: list[str]) -> str | None:
-    """`id`, or else the only candidate, of those that every row has a value in and that no split repeats."""
+    """`id`, or else the only candidate, of those that every row has a value in.
+
+    One that no split repeats is preferred. But an id that repeats is a fault to be reported, and no reason to have no
+    id: a file that was written twice over must not pass for that very reason.
+    """
     sweep(Request(files, list(map(IdKeys, candidates))))
-    found = [
-        one for one in candidates if has_id(result(files, IdKeys(one))).all() and not len(repeated_ids(files, one))
-    ]
+    repeated = {one: len(repeated_ids(files, one)) for one in candidates if has_id(result(files, IdKeys(one))).all()}
+    found = [one for one, number in repeated.items() if not number]
+    if repeated and not found:
+        id, everywhere = files.layout.id, np.ones(files.row_count, bool)
+        whole = result(files, ValueKeys(id)) ^ (result(files, IdKeys(id)) if id else np.uint64(0))
+        copies = len(_repeats_in_splits(files, whole, everywhere))
+        found = [one for one in repeated if _may_be_id(one, repeated[one] - copies, files.row_count - copies)]
+        found = found if "id" in found or not copies else found[:1]
     return "id" if "id" in found else found[0] if len(found) == 1 else None
 
 

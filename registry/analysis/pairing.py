@@ -64,6 +64,12 @@ def first_equal(keys: Keys) -> Selection:
     return found
 
 
+def first_among(old: Keys, new: Keys) -> Selection:
+    """For each new key its first place among the old, or `UNPAIRED`."""
+    first = first_equal(np.concatenate([old, new]))[len(old) :]
+    return np.where(first < len(old), first, UNPAIRED)
+
+
 def repeats(keys: Keys) -> Selection:
     """The positions whose key occurred before, in order."""
     halves = np.sort(keys[:, 1])

@@ -6,7 +6,7 @@ import numpy as np
 from attrs import evolve
 from numpy.typing import NDArray
 
-from registry.analysis.pairing import first_equal
+from registry.analysis.pairing import UNPAIRED, first_among
 from registry.model.configs import Layout
 from registry.rows.content import PromptKeys, TextKeys, has_content, values_in
 from registry.rows.file_set import FileSet
@@ -66,4 +66,4 @@ def _text_sizes(files: FileSet) -> Counter[str]:
 
 def found_in(keys: Keys, among: Keys) -> NDArray[np.bool_]:
     """For each content key, whether `among` has it too. A row with no content is found nowhere."""
-    return np.asarray(has_content(keys) & (first_equal(np.concatenate([among, keys]))[len(among) :] < len(among)))
+    return np.asarray(has_content(keys) & (first_among(among, keys) != UNPAIRED))

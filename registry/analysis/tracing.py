@@ -6,9 +6,9 @@ import numpy as np
 
 from registry.analysis.diff import by_one_id
 from registry.analysis.matching import index_consumers
-from registry.analysis.pairing import UNPAIRED, first_equal, partners
+from registry.analysis.pairing import UNPAIRED, first_among, partners
 from registry.rows.file_set import FileSet
-from registry.rows.index import IdKeys, Keys, ValueKeys, has_id
+from registry.rows.index import IdKeys, ValueKeys, has_id
 from registry.rows.selection import Selection
 from registry.rows.sweep import Request, result, sweep
 
@@ -25,7 +25,7 @@ def origins(child: FileSet, parents: Sequence[FileSet]) -> Selection:
     starts = np.cumsum([0, *(old.row_count for old, _ in pairs)])
     values = [[result(side, ValueKeys(side.layout.id)) for side in pair] for pair in pairs]
     # Copies pair one for one at first, so that a row which two parents hold counts once under each.
-    for pair_up in (partners, _first_among):
+    for pair_up in (partners, first_among):
         for start, (old, new) in zip(starts, values, strict=False):
             if len(left := np.flatnonzero(found == UNPAIRED)):
                 there = pair_up(old, new[left])
@@ -33,15 +33,9 @@ def origins(child: FileSet, parents: Sequence[FileSet]) -> Selection:
     for start, pair, (old, new) in zip(starts, pairs, values, strict=False):
         if (found == UNPAIRED).any() and all(side.layout.id for side in pair):
             old_ids, new_ids = (result(side, IdKeys(side.layout.id or "")) for side in pair)
-            there = _first_among(old_ids, new_ids)
+            there = first_among(old_ids, new_ids)
             namesakes = np.flatnonzero((there != UNPAIRED) & has_id(new_ids))
             edited = namesakes[found[namesakes] == UNPAIRED]
             if len(edited) < np.count_nonzero((old[there[namesakes]] == new[namesakes]).all(axis=1)):
                 found[edited] = start + there[edited]
     return found
-
-
-def _first_among(old: Keys, new: Keys) -> Selection:
-    """For each new key its first place among the old, or `UNPAIRED`."""
-    first = first_equal(np.concatenate([old, new]))[len(old) :]
-    return np.where(first < len(old), first, UNPAIRED)

@@ -7,6 +7,7 @@ import click
 
 from registry.cli import screen, stamp
 from registry.cli.command import Session, command
+from registry.context.stamping import Stamp
 from registry.ops.init.workspace import Started
 
 
@@ -35,6 +36,8 @@ def _started(found: Started) -> None:
         "add v1 data/v1.jsonl --license CC-BY-4.0",
         "add v2 data/v2/ --parent v1",
         "add mix 'shards/*.parquet' --source fineweb --source code --source-field meta.origin",
+        "add v3 --split train=data/a.jsonl --split validation=data/b.jsonl",
+        "add source=almanac --title 'The Open Almanac' --creator 'the Almanac project' --license CC-BY-4.0",
         "add v1 --from SHA256SUMS",
         "add random shards/random/ --from manifest.json#settings.random",
     ],
@@ -43,18 +46,30 @@ def _started(found: Started) -> None:
 @click.argument("name")
 @click.argument("files", nargs=-1, type=click.Path(), metavar="FILE...")
 @click.option("--parent", multiple=True, metavar="P", help="The version that this one was made from.")
+@click.option("--split", multiple=True, metavar="NAME=PATH", help="A split's files, where their names do not tell.")
 @click.option("--id", metavar="F", help="The field that identifies a row. Found for you where it is unambiguous.")
 @click.option("--source", multiple=True, metavar="S", help="A source. One that is new gets a config.")
 @click.option("--source-field", metavar="F", help="The field in which each row names its source.")
-@click.option("--license", metavar="L", help="The licence. With no --source, this declares your own work.")
+@click.option("--license", metavar="L", help="The licence. With no other source, this declares your own work.")
+@click.option("--title", metavar="T", help="The public name.")
+@click.option("--creator", metavar="C", help="Who made it.")
+@click.option("--url", metavar="U", help="Where it is published.")
 @click.option("--from", "from_", metavar="MANIFEST[#PART]", help="Take in a list of hashes, as declared.")
-def add(session: Session, name: str, files: tuple[str, ...], **described: Any) -> None:
-    """Write a corpus's config from what its files hold, and stamp it.
+def add(session: Session, name: str, files: tuple[str, ...], split: tuple[str, ...], **described: Any) -> None:
+    """Write a corpus's config from what its files hold, and stamp it. `add source=NAME` writes a source's config.
 
     With --from, no data is read: the hashes come from a sha256sum listing, a dataset_infos.json or a JSON manifest.
     FILE is then optional. It selects some of the listed files, or names the folder that holds them.
     """
-    found = session.workspace.add(name, files, **described)
+    splits: dict[str, list[str]] = {}
+    for split_name, _, path in (one.partition("=") for one in split):
+        splits.setdefault(split_name, []).append(path)
+    found = session.workspace.add(name, files, split=splits, **described)
+    if not isinstance(found, Stamp):
+        session.answer(found, lambda source: screen.say(f"Wrote {source.config}"))
+        if lacking := [f"`{key}`" for key in ("license", "creator") if not described[key]]:
+            screen.note(f"A release will need its {' and '.join(lacking)}.")
+        return
     session.answer(found, stamp.render)
     if described["source"] and described["license"]:
         screen.note(f"A source that had no config is declared as {described['license']}: correct any that is not.")

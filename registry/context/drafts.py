@@ -35,7 +35,7 @@ def _refuse_taken(context: Context, ref: Ref) -> None:
 def _unfinished(context: Context, ref: Ref) -> bool:
     """An `add` that was cut short leaves its config and no record. `write` goes on only if the config is the same."""
     read = context.snapshot.read
-    ours = (read(_path(ref)) or b"").startswith(_header(ref).encode())
+    ours = ref.kind != "source" and (read(config_path(ref)) or b"").startswith(_header(ref).encode())
     return ours and read(manifest_path(ref)) is None and read(hash_list_path(ref)) is None
 
 
@@ -58,7 +58,7 @@ def entry(context: Context, file: str) -> str:
     raise RegistryError(f"lies outside the data root, {root}", file, hint=hint)
 
 
-def _path(ref: Ref) -> str:
+def config_path(ref: Ref) -> str:
     return f"conf/{ref.kind}/{ref.name}.yaml"
 
 
@@ -67,7 +67,7 @@ def _header(ref: Ref) -> str:
 
 
 def _files(configs: Configs) -> dict[str, bytes]:
-    return {_path(ref): f"{_header(ref)}\n{dump(config)}".encode() for ref, config in configs.items()}
+    return {config_path(ref): f"{_header(ref)}\n{dump(config)}".encode() for ref, config in configs.items()}
 
 
 def drafted(context: Context, configs: Configs) -> Context:
@@ -75,7 +75,8 @@ def drafted(context: Context, configs: Configs) -> Context:
     return context.over(context.snapshot.adding(_files(configs)))
 
 
-def write(context: Context, configs: Configs, path: str, ref: Ref, manifest: Manifest) -> None:
+def write(context: Context, configs: Configs, ref: Ref, record: tuple[str, Manifest] | None = None) -> None:
+    """`record` is the path and the content of a corpus's manifest, or of its list of hashes."""
     targets = {inside(context.root, file): content for file, content in _files(configs).items()}
     with writing(context.root) as writer:
         _refuse_taken(context.over(writer.snapshot), ref)
@@ -83,6 +84,7 @@ def write(context: Context, configs: Configs, path: str, ref: Ref, manifest: Man
             if writer.snapshot.read(file) not in (None, content):
                 meanwhile = Refused("another command has just written this", file, 1, "Run this one again.")
                 raise _taken(ref, file) if one == ref else meanwhile
+        path, manifest = record or (None, Manifest())
         if path == manifest_path(ref):
             manifest, _ = restamp.settle(writer, ref, manifest, replace=False)
         elif writer.manifest(ref):
@@ -90,4 +92,5 @@ def write(context: Context, configs: Configs, path: str, ref: Ref, manifest: Man
         for target, content in targets.items():
             if not target.exists():
                 write_atomic(target, content)
-        writer.put_manifest(path, ref, manifest)
+        if path:
+            writer.put_manifest(path, ref, manifest)

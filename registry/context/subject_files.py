@@ -45,6 +45,12 @@ class SubjectFiles:
         self._as_stamped: dict[Ref, FileSet] = {}
         self._listing, self._hashed, self._measure = cache(self._locate), cache(self._hash), cache(self._count)
 
+    def seen_from(self, view: "Context") -> "SubjectFiles":
+        """For another view with the same records, which need not read the stamped rows again."""
+        other = SubjectFiles(view)
+        other._as_stamped = self._as_stamped
+        return other
+
     def listing(self, subject: Subject) -> Listing:
         return self._listing(subject.ref)
 

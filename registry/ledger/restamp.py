@@ -8,6 +8,7 @@ from registry.model.canonical import canonical
 from registry.model.entity import Ref
 from registry.model.errors import Refused
 from registry.model.records.events import Release
+from registry.model.records.facets import with_publishable_facets
 from registry.model.records.file_lists import split_hashes
 from registry.model.records.manifest import Link, Manifest, Pinned
 from registry.model.records.stamp_conflicts import conflicts_between, departures, pins_of, same_content
@@ -31,8 +32,10 @@ def settle(ledger: Ledger, ref: Ref, new: Manifest, replace: bool) -> tuple[Mani
     if old is None:
         return new, True
     new = _with_old_proofs(old, new, ledger.status(ref) == "released")
-    same = not conflicts and evolve(new, git=old.git) == old
-    return (old, False) if same and (not replace or released or new.git == old.git) else (new, True)
+    # A stored facet that is withheld now goes from the record, and that alone changes no digest.
+    shown = with_publishable_facets(old, old.layout)
+    same = not conflicts and evolve(new, git=old.git) == shown
+    return (shown, shown != old) if same and (not replace or released or new.git == old.git) else (new, True)
 
 
 def _stored(ledger: Ledger, ref: Ref, replace: bool) -> Manifest | None:

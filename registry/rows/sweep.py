@@ -29,6 +29,11 @@ def result(files: FileSet, consumer: Consumer[Part]) -> Part:
     return found
 
 
+def is_cached(files: FileSet, consumer: Consumer[Any]) -> bool:
+    """Whether the result for files of known hashes can be had without reading them."""
+    return all(_due(Request(files, [], [consumer]), unit) is None for unit in files.units)
+
+
 def sweep(*requests: Request) -> None:
     """Fills each file set's `results`. The requests share the workers.
 

@@ -1,106 +1,78 @@
 """From files to a described, stamped version in one step."""
 
-import re
 from collections.abc import Sequence
 from typing import Any
 
 from attrs import evolve
 
-from registry.analysis.ids import id_among, id_candidates
+from registry.analysis.row_sources import row_sources
 from registry.context import stamping
 from registry.context.command import Context
-from registry.context.drafts import Configs, drafted, entry, new_ref, write
+from registry.context.drafts import Configs, drafted, new_ref, write
 from registry.ledger.store import manifest_path
-from registry.model.canonical import plain
-from registry.model.configs import Layout
-from registry.model.entity import Ref
+from registry.model.configs import NO_SPLIT, Layout
 from registry.model.errors import RegistryError
-from registry.model.licenses.judge import canonical
-from registry.model.records.measures import COUNTS
+from registry.model.records.manifest import Manifest
+from registry.model.records.measures import COUNTS, UNSOURCED
 from registry.model.subject import Subject
-from registry.rows.index import IdKeys
+from registry.model.words import count, some
+from registry.ops.add import relatives, samples, sources
+from registry.ops.add.description import Given, describe, given_layout, listed_by, parents_of, with_layout
+from registry.ops.add.entries import Entries
+from registry.ops.add.layouts import LayoutGuess
+from registry.ops.add.splits import Placed, SplitNames
 
-OWN_WORK = "own-work"
 
-
-def add(
-    context: Context,
-    name: str,
-    files: Sequence[str],
-    parents: Sequence[str] = (),
-    id: str | None = None,
-    sources: Sequence[str] = (),
-    license: str | None = None,
-    source_field: str | None = None,
-) -> stamping.Stamp:
-    if not files:
+def add(context: Context, name: str, files: Sequence[str], given: Given) -> stamping.Stamp:
+    if not files and not given.splits:
         raise RegistryError("no file is given", hint="Name the corpus's files, or a list of their hashes with --from.")
-    ref = new_ref(context, "corpus", name.removeprefix("corpus="))
-    configs = describe(context, ref, [entry(context, file) for file in files], parents, sources, license)
+    ref, parents = new_ref(context, "corpus", name.removeprefix("corpus=")), parents_of(context, given)
+    entries = Entries(context, files, given.splits)
+    placed = SplitNames(context, parents).place([file.path for file in entries.files], entries.told, set(entries.typed))
+    configs = describe(context, ref, _files_key(entries, placed), given)
     draft = drafted(context, configs)
     subject = draft.resolver.bare(ref)
-    listing = draft.files.listing(subject)
-    if listing.missing:
-        raise RegistryError("there is no such file", listing.missing[0])
-    rows = draft.files.rows_now(subject)
+    rows = draft.files.rows_now(subject).with_layout(given_layout(subject, given))
 
-    def laid_out(id: str | None) -> Context:
-        """The workspace with this id field, sharing all that has been read."""
-        config = dict(configs[ref])
-        lay_out(config, subject, id, source_field)
-        view = drafted(context, configs | {ref: config})
-        view.files.file_sets[ref] = rows.with_layout(view.resolver.bare(ref).layout)
-        return view
+    def view_of(configs: Configs, layout: Layout) -> tuple[Context, Subject]:
+        """The workspace with these configs and this layout, sharing all that has been read."""
+        view = drafted(context, with_layout(configs, subject, layout))
+        view.files = draft.files.seen_from(view)
+        view.files.file_sets[ref] = rows.with_layout(layout)
+        return view, view.resolver.bare(ref)
 
-    if not (id or subject.layout.id or subject.links) and (candidates := id_candidates(rows)):
-        # The likeliest field is nearly always the one, so the pass that tries them all also measures by it.
-        likely = laid_out(candidates[0])
-        stamping.sweep_for_stamp(likely, likely.resolver.bare(ref), list(map(IdKeys, candidates)))
-        id = id_among(rows, candidates)
-    manifest = stamping.measure(laid_out(id), ref)
-    lay_out(configs[ref], subject, id, source_field)
-    if subject.links and (counts := manifest.links[str(subject.links[0])].change):
+    kinds = samples.kinds_of(entries, rows)
+    notes = [*placed.notes, *samples.unrelated_notes(entries, kinds, rows)]
+    guess = LayoutGuess(draft, rows, [row for kind in kinds for row in kind.rows], parents[0] if parents else None)
+    stamping.sweep_for_stamp(*view_of(configs, guess.likely), guess.consumers)
+    layout, on_layout = guess.settled()
+    notes += [*on_layout, *relatives.held_out_notes(draft, rows.with_layout(layout), parents, placed.assumed)]
+    values = row_sources(rows).totals()
+    configs, on_named = sources.with_named_sources(draft, configs, subject, values, given)
+    view, corpus = view_of(configs, layout)
+    manifest = stamping.measure(view, ref)
+    configs, on_empty = sources.without_empty_sources(view, configs, corpus, manifest)
+    notes += [*on_named, *on_empty, *_on_inherited_sources(parents, given, manifest)]
+    notes += [] if parents else relatives.parent_notes(draft, rows.with_layout(layout), ref.name, manifest)
+    configs = with_layout(configs, subject, layout)
+    if parents and (counts := manifest.links[str(parents[0].ref)].change):
         configs[ref]["change"] = {key: getattr(counts, key) for key in (*COUNTS, "order") if getattr(counts, key)}
-    write(context, configs, manifest_path(ref), ref, manifest)
-    return stamping.describe(drafted(context, configs), ref, manifest, written=True)
+    write(context, configs, ref, (manifest_path(ref), manifest))
+    stamp = stamping.describe(drafted(context, configs), ref, manifest, written=True)
+    return evolve(stamp, notes=(*stamp.notes, *notes))
 
 
-def describe(
-    context: Context, ref: Ref, files: Any, parents: Sequence[str], sources: Sequence[str], license: str | None
-) -> Configs:
-    """The new corpus's config and those of its new sources, the corpus last."""
-    above = [context.resolver.bare(context.find(parent, ("corpus",))) for parent in parents]
-    license = license and canonical(license, context.licenses)
-    named = [source.removeprefix("source=") for source in sources]
-    configs: Configs = {}
-    if license and not named:
-        named = [_own_work(context, license)]
-    for name in named:
-        if name not in context.catalog.names("source"):
-            source: dict[str, Any] = {"title": name} if sources else {"title": "The publisher's own work", "own": True}
-            configs[new_ref(context, "source", name)] = source | ({"license": license} if license else {})
-    inherited = [name for parent in above for name, holding in parent.sources.items() if holding.state == "listed"]
-    config = {
-        "parent": above[0].name if len(above) == 1 else [parent.name for parent in above],
-        "files": files,
-        "sources": list(dict.fromkeys([*inherited, *named])) if set(named) - set(inherited) else None,
-        "publish": license and {"license": license, "documents": ["README.md"]},
+def _files_key(entries: Entries, placed: Placed) -> Any:
+    by_split = {
+        split: entries.meaning(at for at, own in enumerate(placed.splits) if own == split) for split in placed.order
     }
-    return configs | {ref: {key: value for key, value in config.items() if value}}
+    return by_split.get(NO_SPLIT, by_split)
 
 
-def lay_out(config: dict[str, Any], subject: Subject, id: str | None, source_field: str | None) -> None:
-    """Gives the config `rows`, unless it would only repeat the parent's."""
-    layout = subject.layout
-    layout = evolve(layout, id=id or layout.id, source=(source_field,) if source_field else layout.source)
-    if layout != subject.layout or (layout != Layout() and not subject.links):
-        config["rows"] = plain(layout)
-
-
-def _own_work(context: Context, license: str) -> str:
-    """One source for each licence that the publisher's own work is offered under."""
-    if OWN_WORK in context.catalog.names("source"):
-        source = context.catalog.entity(Ref("source", OWN_WORK)).config
-        if not source.own or source.license != license:
-            return "-".join([OWN_WORK, *re.findall(r"[\w.]+", license.lower())])
-    return OWN_WORK
+def _on_inherited_sources(parents: Sequence[Subject], given: Given, manifest: Manifest) -> list[str]:
+    """New rows that name no source fall under the parents' sources, which the user may not mean."""
+    added = min((link.change.added for link in manifest.links.values() if link.change), default=0)
+    unnamed = manifest.census and UNSOURCED in manifest.census.sources and not manifest.traced
+    if not (added and unnamed and listed_by(parents)) or given.sources:
+        return []
+    return [f"{count(added, 'new row')} declared to come from {some(listed_by(parents))}: add any other to `sources`"]

@@ -13,12 +13,16 @@ from registry.context import drafts
 from registry.context.command import Context
 from registry.context.stamping import Stamp
 from registry.ledger.store import hash_list_path
+from registry.model.configs import NO_SPLIT
 from registry.model.entity import Ref
 from registry.model.errors import RegistryError
-from registry.model.records.manifest import Manifest, size_of
+from registry.model.records.file_lists import reaches
+from registry.model.records.manifest import Manifest, size_of, splits_of
 from registry.model.records.measures import FileMeasure, identity
+from registry.model.records.url_names import recorded_names
 from registry.model.words import some
-from registry.ops.add import from_files
+from registry.ops.add.description import Given, describe, given_layout, parents_of, with_layout
+from registry.ops.add.splits import Placed, SplitNames, unnamed_error
 from registry.storage import hash_lists
 from registry.storage.remote import is_url, public_name
 
@@ -26,28 +30,44 @@ MOST_SPELLED_OUT = 1000
 Files = list[FileMeasure]
 
 
-def take_in(
-    context: Context,
-    name: str,
-    manifest: str,
-    places: Sequence[str] = (),
-    parents: Sequence[str] = (),
-    id: str | None = None,
-    sources: Sequence[str] = (),
-    license: str | None = None,
-    source_field: str | None = None,
-) -> Stamp:
+def take_in(context: Context, name: str, manifest: str, places: Sequence[str], given: Given) -> Stamp:
     """`manifest` is `FILE` or `FILE#PART`. `places` select listed files, or say where they lie."""
     ref = drafts.new_ref(context, "corpus", name.removeprefix("corpus="))
     shown, listed = _read(context, manifest)
     beside = (context.options.start / shown).parent
-    placed = [file for place in places for file in _at(context, place, listed, alone=len(places) == 1)]
-    entries, files = _for_config(_distinct(placed or _as_listed(context, listed, beside), shown))
-    configs = from_files.describe(context, ref, entries, parents, sources, license)
-    from_files.lay_out(configs[ref], drafts.drafted(context, configs).resolver.bare(ref), id, source_field)
-    listing = Manifest(identity(file.sha256 for file in files), size_of(files), files=tuple(files))
-    drafts.write(context, configs, hash_list_path(ref), ref, listing)
-    return _declared(ref, listing)
+    chosen = [(split, place) for split, some_places in given.splits.items() for place in some_places]
+    alone = len(places) + len(chosen) == 1
+    told = [(split, file) for split, place in chosen for file in _at(context, place, listed, alone)]
+    found = [*(file for place in places for file in _at(context, place, listed, alone)), *(file for _, file in told)]
+    files = _distinct(found or _as_listed(context, listed, beside), shown)
+    split_of = {file: split for split, file in told}
+    placed = SplitNames(context, parents_of(context, given)).place(
+        [public_name(file.path) if is_url(file.path) else file.path for file in files],
+        {at: split_of[file] for at, file in enumerate(files) if file in split_of},
+    )
+    if placed.assumed:
+        raise unnamed_error(placed.assumed, "its parent holds some rows out")
+    entries, files = _by_split(files, placed)
+    configs = describe(context, ref, entries.get(NO_SPLIT, entries), given, rows_are_read=False)
+    subject = drafts.drafted(context, configs).resolver.bare(ref)
+    listing = Manifest(identity(file.sha256 for file in files), size_of(files), splits_of(files), tuple(files))
+    drafts.write(
+        context, with_layout(configs, subject, given_layout(subject, given)), ref, (hash_list_path(ref), listing)
+    )
+    stamp = _declared(ref, listing)
+    return evolve(stamp, notes=(*placed.notes, *stamp.notes))
+
+
+def _by_split(files: Files, placed: Placed) -> tuple[dict[str, list[str]], Files]:
+    """The config's `files`, and the record's, which names URLs as a stamp will."""
+    entries, ordered = {}, []
+    for split in placed.order:
+        own = [evolve(file, split=split) for file, one in zip(files, placed.splits, strict=True) if one == split]
+        others = [file.path for file, one in zip(files, placed.splits, strict=True) if one != split]
+        entries[split], own = _for_config(own, others)
+        ordered += own
+    names = recorded_names(file.path for file in ordered if is_url(file.path))
+    return entries, [evolve(file, path=names.get(file.path, file.path)) for file in ordered]
 
 
 def _read(context: Context, manifest: str) -> tuple[str, Files]:
@@ -131,7 +151,8 @@ def _at(context: Context, typed: str, listed: Files, alone: bool) -> Files:
 
 def _relative_names(listed: Files) -> list[str]:
     """URLs, and paths on the machine that made the list, lose the folder that they share."""
-    names = [public_name(file.path) if is_url(file.path) else file.path for file in listed]
+    urls = recorded_names(file.path for file in listed if is_url(file.path))
+    names = [urls.get(file.path, file.path) for file in listed]
     foreign = {name for name in names if is_url(name) or name.startswith(("/", "../"))}
     shared = _shared_start(list(foreign)).rpartition("/")[0]
     return [name.removeprefix(shared).lstrip("/") if name in foreign else name for name in names]
@@ -157,22 +178,26 @@ def _moved(file: FileMeasure, folder: str, name: str) -> FileMeasure:
 
 def _distinct(files: Files, shown: str) -> Files:
     found: dict[str, FileMeasure] = {}
+    names = recorded_names(file.path for file in files if is_url(file.path))
     for file in files:
-        name = public_name(file.path) if is_url(file.path) else file.path
-        if found.setdefault(name, file) != file:
+        name = names.get(file.path, file.path)
+        if evolve(found.setdefault(name, file), path=file.path) != file:
             raise RegistryError(f"gives two different files the name {name}", shown)
         if ".." in name.split("/"):
             raise RegistryError(f"lists {name}, which leads out of its folder", shown)
     return list(found.values())
 
 
-def _for_config(files: Files) -> tuple[list[str], Files]:
-    """The config's `files`, and the record's. A long list stays in the record alone, in the order of its glob."""
+def _for_config(files: Files, others: Sequence[str]) -> tuple[list[str], Files]:
+    """One split's entries and files. A long list is left to a glob, in its order, unless that takes in `others`."""
     paths = [file.path for file in files]
     if len(paths) <= MOST_SPELLED_OUT or any(map(is_url, paths)):
-        return paths, [evolve(file, path=public_name(file.path)) if is_url(file.path) else file for file in files]
+        return paths, files
     start = _shared_start(paths)
     end = _shared_start([posixpath.basename(path[len(start) :])[::-1] for path in paths])[::-1]
     nested = any("/" in path[len(start) :] for path in paths)
     head = f"{glob.escape(start[: start.rfind('/') + 1])}**/" if nested else glob.escape(start)
-    return [f"{head}*{glob.escape(end)}"], sorted(files, key=lambda file: os.fsencode(file.path))
+    pattern = f"{head}*{glob.escape(end)}"
+    if any(reaches(pattern, path) for path in others):
+        return paths, files
+    return [pattern], sorted(files, key=lambda file: os.fsencode(file.path))

@@ -18,13 +18,13 @@ from registry.model.canonical import plain
 from registry.model.entity import Ref
 from registry.model.errors import Refused, RegistryError, did_you_mean
 from registry.model.records.manifest import Pinned
+from registry.model.records.url_names import is_url, recorded_names
 from registry.model.subject import Subject
 from registry.model.words import short, some
 from registry.ops.export.tables import tables
 from registry.publish.exports.dossier import Dossier, File
 from registry.publish.exports.table import EXPORTS
 from registry.rows.formats.table import name_hint
-from registry.storage.remote import is_url, public_name
 
 _SETTINGS = ("parent", "sources", "rows", "corpus", "base", "tokens", "date", "generated_by")
 
@@ -96,19 +96,18 @@ def _entries(subject: Subject, subject_files: SubjectFiles) -> Sequence[File | s
         return [File(one.path, one.sha256, one.bytes, one.split) for one in measured]
     pins = [(split, pin) for split, pins in subject.releasable.files.items() for pin in pins]
     found: list[File | str] = []
+    urls = recorded_names(pin.path for _, pin in pins if is_url(pin.path) and not pin.path.startswith("file://"))
     for split, pin in pins:
-        path = _public(pin.path, subject_files.context.data_root)
+        path = urls.get(pin.path) or _local_name(pin.path, subject_files.context.data_root)
         alone = len(pins) == 1 and name_hint(path)[0] and not glob.has_magic(path) and subject.size.files in (None, 1)
         sha256 = pin.sha256 or (subject.sha256 if alone else None)
         found.append(File(path, sha256, subject.size.bytes if alone else None, split) if sha256 else path)
     return found
 
 
-def _public(entry: str, root: Path) -> str:
+def _local_name(entry: str, root: Path) -> str:
     """The name that a stamp would record, without looking for the file."""
-    if is_url(entry := entry.removeprefix("file://")):
-        return public_name(entry)
-    path = Path(os.path.normpath(entry))
+    path = Path(os.path.normpath(entry.removeprefix("file://")))
     if path.is_absolute():
         return path.relative_to(root).as_posix() if path.is_relative_to(root) else path.name
     return path.as_posix()

@@ -1,0 +1,81 @@
+"""Which fields hold the training text: guessed from a sample, and then held against every row.
+
+A field is left out only if it is bookkeeping, or if it holds labels, numbers or metadata and never any prose.
+"""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from attrs import evolve, frozen
+
+from registry.model.configs import Layout
+from registry.model.rows import is_blank
+from registry.rows.batch import Batch
+from registry.rows.chat import ANSWER_FIELDS, MATERIAL_FIELDS, QUESTION_FIELDS
+from registry.rows.consumer import Consumer
+from registry.rows.text import RowText, is_prose
+
+_SAID = (*QUESTION_FIELDS, *MATERIAL_FIELDS, *ANSWER_FIELDS, "label", "target", "gold", "truth", "correct", "result")
+# An answer may be one letter or a number, so a field with such a name is text whatever it holds.
+_TEXT_NAME = re.compile(rf"(.*[_ -])?({'|'.join(_SAID)}|content|code|completion)s?([_ -]?(\d+|key|index))?", re.I)
+_METADATA_NAME = re.compile(
+    r"(.*[_ -])?(ur[il]|link|path|file(name)?|repo|hash|sha\d*|md5|digest|lang(uage)?|licen[cs]e|version|meta(data)?"
+    r"|category|domain|dump|tag)s?",
+    re.I,
+)
+
+
+def text_fields(sample: Sequence[Any], layout: Layout) -> tuple[str, ...]:
+    """Nothing where no field holds prose, or where whole fields cannot say what the default view does."""
+    training_part = RowText(evolve(layout, text=())).training_part
+    columns: dict[str, list[Any]] = {}
+    mixed = set()
+    for row in sample:
+        if type(row) is not dict:
+            return ()
+        for name, value in training_part(row).items():
+            columns.setdefault(name, []).extend([] if is_blank(value) else [value])
+            if value is not row[name] and value != row[name]:
+                mixed.add(name)  # It has the id or the source inside it.
+    found = tuple(name for name, values in columns.items() if _is_text(name, values))
+    return found if mixed.isdisjoint(found) and "" not in found and is_prose(list(columns.values())) else ()
+
+
+def _is_text(name: str, values: list[Any]) -> bool:
+    if is_prose(values) or _TEXT_NAME.fullmatch(name):
+        return True
+    kinds = set(map(type, values))
+    labels = kinds == {str} and 2 * len(set(values)) <= len(values)
+    return not (_METADATA_NAME.fullmatch(name) or labels or (kinds and kinds <= {int, float, bool}))
+
+
+@frozen
+class TextElsewhere(Consumer[list[str]]):
+    """The fields that the layout would wrongly leave out: `plain` ones that do hold prose, and any that is new.
+
+    `settled` fields are not looked at: they are the text, or someone chose to leave them out.
+    """
+
+    layout: Layout
+    settled: tuple[str, ...]
+    plain: tuple[str, ...]
+    part_type = list[str]
+
+    def visit(self, batch: Batch) -> list[str]:
+        if set(map(type, batch.values)) - {dict}:
+            return ["rows that are no objects"]
+        training_part = RowText(evolve(self.layout, text=())).training_part
+        found = []
+        for name in set().union(*batch.values).difference(self.settled):
+            values = [row.get(name) for row in batch.values]
+            if all(type(value) is str for value in values):
+                values = list(set(values)) if name not in self.plain or is_prose("".join(values)) else []
+            suspects = filter(is_prose, values) if name in self.plain else (one for one in values if not is_blank(one))
+            kept = (training_part({name: value}).get(name) for value in suspects)
+            if any(map(is_prose, kept)) if name in self.plain else any(one is not None for one in kept):
+                found.append(name)
+        return sorted(found)
+
+    def merge(self, parts: Sequence[tuple[int, list[str]]]) -> list[str]:
+        return sorted({name for _, part in parts for name in part})

@@ -1,0 +1,70 @@
+"""A new corpus's `rows`: guessed from its first rows, and settled by the one pass that its stamp needs."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+from attrs import evolve
+
+from registry.analysis.field_counts import CountFields
+from registry.analysis.ids import id_among, id_candidates
+from registry.analysis.text_fields import TextElsewhere, text_fields
+from registry.context.command import Context
+from registry.model.configs import Layout
+from registry.model.errors import RegistryError
+from registry.model.subject import Subject
+from registry.model.words import some
+from registry.ops.add.samples import ROWS_OF_EACH
+from registry.rows.consumer import Consumer
+from registry.rows.file_set import FileSet
+from registry.rows.index import IdKeys, ValueKeys
+from registry.rows.stream import first_rows
+from registry.rows.sweep import result
+
+
+class LayoutGuess:
+    """`likely` is nearly always right, so the pass that puts it to the test, with `consumers`, also measures by it."""
+
+    def __init__(self, context: Context, files: FileSet, sample: Sequence[Any], parent: Subject | None) -> None:
+        self._files, layout = files, files.layout
+        self._ids = [] if layout.id or parent else id_candidates(files)
+        layout = evolve(layout, id=self._ids[0]) if self._ids else layout
+        self._elsewhere: TextElsewhere | None = None
+        # A tokenizer counts by `rows.text`, so under one the inherited fields stay. So does having none named.
+        if not (parent and (layout.tokenizer or not layout.text)):
+            seen = {name for row in sample if type(row) is dict for name in row}
+            kept = [name for name in layout.text if not seen.isdisjoint([name, name.partition(".")[0]])]
+            settled = {name.partition(".")[0] for name in kept} | (_text_of(context, parent) if parent else set())
+            new = [name for name in text_fields(sample, layout) if name not in settled and name not in kept]
+            layout = evolve(layout, text=(*kept, *new))
+            if layout.text:
+                self._elsewhere = TextElsewhere(layout, tuple(sorted({*settled, *layout.text})), tuple(sorted(seen)))
+        self.likely = layout
+
+    @property
+    def consumers(self) -> list[Consumer[Any]]:
+        # The counts without `rows.text` spare a second pass if the guess at it fails.
+        for_text: list[Consumer[Any]] = (
+            [self._elsewhere, CountFields.of(evolve(self.likely, text=()))] if self._elsewhere else []
+        )
+        return [ValueKeys(self.likely.id), *map(IdKeys, self._ids), *for_text]
+
+    def settled(self) -> tuple[Layout, list[str]]:
+        """The layout that all the rows bear out, and what the user should know of it."""
+        layout, notes = self.likely, []
+        if self._ids:
+            layout = evolve(layout, id=id_among(self._files.with_layout(layout), self._ids))
+            if layout.id is None:
+                notes.append(f"no field is taken as the id, so repeats go unseen: see {some(self._ids)}, and `rows.id`")
+        if self._elsewhere and (missed := result(self._files, self._elsewhere)):
+            layout = evolve(layout, text=())
+            notes.append(f"`rows.text` is left out, so all fields count as text: later rows also have {some(missed)}")
+        return layout, notes
+
+
+def _text_of(context: Context, parent: Subject) -> set[str]:
+    """The fields that hold text in the parent, which it names or chose not to. With its rows gone, all its fields."""
+    with suppress(RegistryError):
+        if rows := first_rows(context.files.rows_as_stamped(parent), ROWS_OF_EACH):
+            return set(text_fields([row.value for row in rows], parent.layout))
+    return set(parent.manifest.census.fields if parent.manifest and parent.manifest.census else ())

@@ -1,0 +1,124 @@
+"""Which split each file is in: as it was told, as in the parent, or by the names that the Hugging Face Hub knows."""
+
+import posixpath
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+from registry.context.command import Context
+from registry.model.configs import NO_SPLIT
+from registry.model.errors import RegistryError
+from registry.model.records.url_names import is_url, public_name
+from registry.model.subject import Subject
+from registry.model.words import count, some
+from registry.rows.sidecars import is_sidecar_name
+
+TRAIN = "train"
+HUB_WORDS = {
+    TRAIN: ("train", "training"),
+    "validation": ("validation", "valid", "dev", "val"),
+    "test": ("test", "testing", "eval", "evaluation"),
+}
+_BREAK = r"[-._ 0-9]"
+_HUB_SHARD = re.compile(r"(?:.*/)?data/(\w+(?:\.\w+)*)-\d{5}-of-\d{5}[^/]*")
+
+
+class Placed(NamedTuple):
+    """`splits` has each file's split, and `order` the splits' order.
+
+    `assumed` are the files that were taken for training data, though nothing says so and a parent holds some out.
+    """
+
+    splits: list[str]
+    order: list[str]
+    assumed: list[str]
+    notes: list[str]
+
+
+def is_held_out(split: str) -> bool:
+    return split != NO_SPLIT and not split.startswith(TRAIN)
+
+
+def unnamed_error(paths: Sequence[str], why: str) -> RegistryError:
+    hint = "Give each file its split, as in `--split train=PATH --split validation=PATH`."
+    return RegistryError(f"nothing says which split holds {some(paths, 3)}, and {why}", hint=hint)
+
+
+class SplitNames:
+    """The splits that a new version's parents have, and the files that they have in them."""
+
+    def __init__(self, context: Context, parents: Sequence[Subject]) -> None:
+        self.inherited = list(dict.fromkeys(split for one in parents for split in one.corpus.files if split))
+        places: dict[str, set[str]] = {}
+        self._train = next((split for split in self.inherited if not is_held_out(split)), TRAIN)
+        for parent in parents if self.inherited else ():
+            for file in context.ledger.recorded_files(parent.ref):
+                for name in (file.path, posixpath.basename(file.path)):
+                    places.setdefault(name, set()).add(file.split or self._train)
+        self._known = {name: splits.pop() for name, splits in places.items() if len(splits) == 1}
+
+    def place(self, paths: Sequence[str], told: Mapping[int, str], typed: Iterable[str] = ()) -> Placed:
+        """`told` has the splits that were given, by the file's index. Only names below the `typed` entries count."""
+        found = self._by_names(paths, typed) | dict(told)
+        data = [at for at, path in enumerate(paths) if not is_sidecar_name(path)] or range(len(paths))
+        used = {found[at] for at in data if at in found}
+        unnamed = [paths[at] for at in data if at not in found]
+        if not (told or self.inherited) and used <= {TRAIN}:
+            notes = [f"it has no splits, so a trainer is also given {some(unnamed, 3)}"] if used and unnamed else []
+            return Placed([NO_SPLIT] * len(paths), [NO_SPLIT], [], notes)
+        rest = self.inherited[0] if len(self.inherited) == 1 and not used else self._train
+        if unnamed and not told and (held_out := list(filter(is_held_out, sorted(used)))):
+            raise unnamed_error(unnamed, f"other files are in {some(held_out)}")
+        found |= {at: rest for at in data if at not in found}
+        present = dict.fromkeys(found[at] for at in data)
+        order = [split for split in dict.fromkeys([*self.inherited, *present]) if split in present]
+        # A sidecar at the top, such as dataset_dict.json, is hashed with the first split.
+        splits = [found[at] if found.get(at) in present else order[0] for at in range(len(paths))]
+        notes = ["splits: " + ", ".join(f"{one} ({count(splits.count(one), 'file')})" for one in order)]
+        if lost := [split for split in self.inherited if split not in present]:
+            notes.append(f"no file is in {some(lost)}, which its parent has")
+        doubtful = not told and not is_held_out(rest) and any(map(is_held_out, self.inherited))
+        return Placed(splits, order, unnamed if doubtful else [], notes)
+
+    def _by_names(self, paths: Sequence[str], typed: Iterable[str]) -> dict[int, str]:
+        steps = [_steps(path) for path in paths]
+        shared = len(posixpath.commonprefix([*(one[:-1] for one in steps), *map(_steps, typed)]))
+        shards = [named[1] if (named := _HUB_SHARD.fullmatch(path)) else None for path in paths]
+        # Unless one of them is named for a split, `data/part-00000-of-00008.jsonl` are only shards.
+        sharded = any(self._in_name(name) for name in set(shards) if name)
+        found = {}
+        for at, (path, (*folders, name)) in enumerate(zip(paths, steps, strict=True)):
+            by_folder = {split for folder in folders[shared:] for split in self._in_name(folder)}
+            # One file alone is held out from nothing, and `unit_test_gen.jsonl` may well be training data.
+            by_name = self._in_name(name, whole=len(paths) == 1 and not self.inherited)
+            as_before = self._known.get(name)
+            if is_sidecar_name(path):
+                by_name, as_before = set(), None
+            by_shard = {shard} if sharded and (shard := shards[at]) else set()
+            meant = by_shard or by_folder or by_name or set(filter(None, [as_before]))
+            if split := self._known.get(path) or (meant.pop() if len(meant) == 1 else None):
+                found[at] = split
+        return found
+
+    def _in_name(self, name: str, whole: bool = False) -> set[str]:
+        """The splits that a file's or a folder's name mentions, each as the parent calls it."""
+        own = [split for split in self.inherited if _mentions(name, split)]
+        longest = {split for split in own if not any(split != other and split in other for other in own)}
+        for split, words in HUB_WORDS.items():
+            mentioned = [word for word in words if _mentions(name, word, whole)]
+            if mentioned and not any(_mentions(one, word) for one in longest for word in mentioned):
+                longest.add(next((one for one in self.inherited if one.lower() in words), split))
+        return longest
+
+
+def _mentions(name: str, word: str, whole: bool = False) -> bool:
+    """As a word of its own, or as the `whole` name apart from a shard's number and the extension."""
+    pattern = (
+        rf"{re.escape(word)}(?:{_BREAK}|-of-)*(\.[\w.]+)?" if whole else rf"(.*{_BREAK})?{re.escape(word)}({_BREAK}.*)?"
+    )
+    return re.fullmatch(pattern, name, re.IGNORECASE) is not None
+
+
+def _steps(path: str) -> list[str]:
+    """A URL's host is no folder."""
+    return public_name(path).split("/")[3:] or [""] if is_url(path) else path.split("/")

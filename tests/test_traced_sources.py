@@ -1,0 +1,106 @@
+"""A row that names no source has that of the parent's row which it is."""
+
+import pytest
+from attrs import evolve
+from builder import rows
+
+from registry.ledger.store import manifest_path, writing
+from registry.model.entity import Ref
+
+LAYOUT = {"id": "id", "tokens": {"column": "n"}}
+
+
+def of(source, numbers):
+    """Every source numbers its rows alike."""
+    return [{"id": n, "text": f"{source} says {n}", "n": 2} for n in numbers]
+
+
+A, B = of("web", range(4)), of("wiki", range(3))
+
+
+@pytest.fixture
+def two(ws):
+    for name in ("web", "wiki", "bad"):
+        ws.source(name)
+    ws.config("policy", "default", forbid_sources=["bad"])
+    ws.corpus("a", A, rows=LAYOUT, sources=["web"])
+    ws.corpus("b", B, rows=LAYOUT, sources=["wiki"])
+    return ws
+
+
+def measured(ws, name):
+    return {source: one.rows for source, one in ws.api.resolve(name).sources.items() if one.basis == "measured"}
+
+
+@pytest.mark.parametrize(
+    ("values", "counts"),
+    [
+        (A + B, (4, 3)),
+        ([row | {"id": n} for n, row in enumerate(B + A)], (4, 3)),
+        (A[:1] + B * 3, (1, 9)),
+        ([*A[:3], A[3] | {"text": "mended"}, *B], (4, 3)),
+    ],
+    ids=["joined", "renumbered", "upsampled", "edited"],
+)
+def test_a_union_has_rows_by_source_under_a_forbidding_policy(two, values, counts):
+    declared = {"web": {"rows": counts[0], "tokens": 2 * counts[0]}, "wiki": counts[1]}
+    two.corpus("mix", values, parent=["a", "b"], sources=declared)
+    assert measured(two, "mix") == dict(zip(("web", "wiki"), counts, strict=True))
+    assert two.blocking("mix", only="sources") == two.blocking("mix", only="sources", records_only=True) == {}
+    two.config("corpus", "mix", sources=declared | {"wiki": 2})
+    assert two.blocking("mix", only="sources") == {"sources:rows:wiki": "fail"}
+
+
+@pytest.mark.parametrize("values", [A + B + of("bad", [9]), of("bad", range(4)), A[:1] + of("bad", [1, 2, 3])])
+def test_a_row_that_no_parent_holds_leaves_the_doubt(two, values):
+    two.corpus("mix", values, parent=["a", "b"])
+    assert (measured(two, "mix"), two.blocking("mix", only="sources")) == ({}, {"sources:rows": "unknown"})
+
+
+def test_a_row_that_two_parents_hold_counts_once_under_each(two):
+    two.corpus("c", A[:2], rows=LAYOUT, sources=["wiki"])
+    two.corpus("mix", A + A[:2], parent=["a", "c"])
+    assert measured(two, "mix") == {"web": 4, "wiki": 2}
+
+
+def test_rows_that_name_their_source_mix_with_those_that_are_traced(two):
+    two.corpus("named", rows(range(2)))
+    two.corpus("mix", rows(range(2)) + B, parent=["named", "b"])
+    assert (measured(two, "mix"), two.blocking("mix", only="sources")) == ({"books": 2, "wiki": 3}, {})
+
+
+def test_a_source_is_followed_through_generations_until_it_is_gone(two):
+    two.config("corpus", "b", sources=["bad"])
+    two.corpus("mix", A + B, parent=["a", "b"])
+    two.corpus("hidden", A + B[:1], parent="mix", sources=["web"])
+    assert two.blocking("hidden", only="sources")["sources:forbidden:bad"] == "fail"
+    two.jsonl("clean.jsonl", A[:3])
+    two.api.add("clean", "clean.jsonl", parent="mix")
+    assert (measured(two, "clean"), two.blocking("clean", only="sources")) == ({"web": 3}, {})
+    assert set(two.api.impact("bad").corpora) == {"b", "hidden", "mix"}
+
+
+def test_the_proof_outlives_the_parents_files_and_not_their_descriptions(two, tmp_path, monkeypatch):
+    two.corpus("mix", A + B[:1], parent=["a", "b"])
+    (two.root / "data/a.jsonl").unlink()
+    monkeypatch.setenv("REGISTRY_CACHE_DIR", str(tmp_path / "cold"))
+    assert not two.api.stamp("mix").written and two.blocking("mix", only="sources") == {}
+    two.config("corpus", "a", sources=["wiki"])
+    two.config("corpus", "b", sources=["web"])
+    assert (measured(two, "mix"), two.blocking("mix", only="sources")) == ({}, {"sources:rows": "unknown"})
+
+
+def test_a_wrong_record_is_found_where_the_rows_are(two):
+    two.corpus("mix", A + B, parent=["a", "b"])
+    ref = Ref("corpus", "mix")
+    with writing(two.root) as writer:
+        true = writer.manifest(ref)
+        writer.put_manifest(manifest_path(ref), ref, evolve(true, traced=evolve(true.traced, rows={"web": 7})))
+    assert two.blocking("mix", only="sources") == {"sources:traced": "fail"}
+    two.api.stamp("mix", replace=True)
+    assert two.blocking("mix", only="sources") == {}
+
+
+def test_a_copy_of_one_declared_parent_proves_no_more_than_it(two):
+    two.corpus("copy", A, parent="a")
+    assert two.blocking("copy", only="sources") == two.blocking("a", only="sources") == {"sources:rows": "unknown"}
