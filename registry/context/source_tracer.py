@@ -64,4 +64,4 @@ class SourceTracer:
 
 
 def _unnamed(sources: RowSources) -> Selection:
-    return np.flatnonzero(np.array([UNSOURCED in names for names in sources.names], bool)[sources.codes])
+    return np.flatnonzero(sources.having([UNSOURCED in names for names in sources.names]))

@@ -47,10 +47,10 @@ def test_no_shape_of_source_field_hides_a_source(put, workers):
 
 
 def test_sources_are_all_kept_and_facets_and_fields_are_bounded(put, workers):
-    rows = [{"s": f"s{number}", f"f{number}": 1} for number in [*range(600), 599]]
+    rows = [{"s": f"s{number}", f"f{number}": 1} for number in [*range(600), *[599] * 700]]
     census = measure([put("a.jsonl", rows)], Layout(source=("s",), facets=("s",)), workers).census
     assert (len(census.sources), len(census.facets["s"]), len(census.fields)) == (600, 100, 500)
-    assert next(iter(census.facets["s"].items())) == ("s599", 2)
+    assert next(iter(census.facets["s"].items())) == ("s599", 701)
 
 
 @pytest.mark.parametrize(
