@@ -98,7 +98,7 @@ def test_nothing_covers_files_that_cannot_be_looked_at(ws, monkeypatch):
 def test_a_run_is_bound_to_the_corpora_that_it_was_stamped_on(ws):
     ws.corpus("a", rows(range(3)))
     ws.corpus("b", rows(range(4)))
-    ws.config("run", "r", corpus="a")
+    ws.config("run", "r", corpus="a", files=ws.write("weights", "1").name)
     ws.api.stamp("r")
     ws.config("run", "r", corpus=["a", "b"])
     moved = {"bytes:corpus": "fail", "bytes:corpus:b": "fail", "lineage:parents": "fail"}

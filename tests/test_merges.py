@@ -113,8 +113,10 @@ def test_two_releases_of_different_bytes_fail_until_they_are_withdrawn(ws):
 def test_a_stamp_replaced_on_another_branch_is_not_the_released_one(ws, kind, name, keys):
     ws.corpus("v1", rows(range(3)))
     ws.corpus("v2", rows(range(4)))
-    ws.config("run", "r", corpus="v1", publish={"license": "CC-BY-4.0", "documents": "cards/r.md"})
-    ws.api.stamp("r")
+    if kind == "run":
+        ws.config("run", "r", corpus="v1", publish={"license": "CC-BY-4.0", "documents": "cards/r.md"})
+        ws.config("run", "r", files=ws.write("weights", "1").name)
+        ws.api.stamp("r")
     ws.ready(name)
 
     def replace():

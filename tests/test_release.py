@@ -68,7 +68,7 @@ def test_a_newcomer_gets_from_a_file_to_a_release(ws):
 def test_one_document_serves_a_corpus_and_its_run(ws):
     publish = {"license": "CC-BY-4.0", "documents": ["README.md"]}
     ws.corpus("v1", rows(range(3)), publish=publish)
-    ws.config("run", "r", corpus="v1", publish=publish)
+    ws.config("run", "r", corpus="v1", files=ws.write("weights", "1").name, publish=publish)
     ws.api.stamp("r")
     ws.ready("v1")
     assert ws.blocking("r")["figures:blocks"] == "fail"
@@ -104,6 +104,7 @@ def test_a_non_commercial_source_fails_a_corpus_and_is_review_for_a_run(ready):
     ready.ready("v1")
     assert refused(ready) == {"licenses:books": "fail"}
     ready.config("run", "r", corpus="v1", publish={"license": "apache-2.0", "documents": "cards/r.md"})
+    ready.config("run", "r", files=ready.write("weights", "1").name)
     ready.api.stamp("r")
     ready.ready("r")
     assert refused(ready, "r") == {"licenses:books": "review"}

@@ -1,5 +1,6 @@
 """The files, read now, equal the manifest and `expect`. A run's corpora are the ones it was stamped on."""
 
+import re
 from collections.abc import Iterator
 from functools import partial
 
@@ -14,6 +15,7 @@ from registry.model.subject import Subject
 from registry.model.words import count, short
 
 MOST_NAMED = 20
+_WEIGHTS = re.compile(r"(^|[-_ ])(weights|adapter|checkpoint)$", re.IGNORECASE)
 
 
 def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
@@ -62,6 +64,8 @@ def _files(subject: Subject, manifest: Manifest, evidence: Evidence) -> Iterator
         elif subject.releasable.expect != Expect():
             message, mend = "`expect` describes files, and it lists none", "List them under `files`, and stamp again."
             yield Finding("unknown", message, "expect", mend=mend).at(subject.entity.at("expect"))
+        elif weights := [name for name in manifest.artifacts if _WEIGHTS.search(name)]:
+            yield Finding("pass", f"it lists its weights as the artifact {weights[0]}", "files", "its config")
         else:
             message = "it lists no weights, so nothing ties this record to a model"
             mend = f"Write `files: [WEIGHTS]`, then: registry stamp {subject.ref}"

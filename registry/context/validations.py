@@ -50,8 +50,6 @@ def or_as_recorded(candidate: "Candidate", name: str, check: Check) -> Check:
         changed = _changed_since(candidate, latest) if latest else []
         if latest and not changed:
             yield from (_dated(one, latest.time) for one in latest.findings)
-        elif any(map(_lacked_data, found)) and not changed and (released := _as_released(candidate, subject, name)):
-            yield from released
         else:
             since = f"; its recorded result is from before a change to {some(changed)}" if changed else ""
             mend = f"Where the data is: registry attest {subject.ref} {name}"
@@ -79,15 +77,6 @@ def _changed_since(candidate: "Candidate", made: Validation) -> list[str]:
                 what = "the stamp" if name == "manifest" else f"`{name.removeprefix('config.')}`"
                 changed.append(f"{what} of {Ref.parse(owner).name}")
     return list(dict.fromkeys(changed))
-
-
-def _as_released(candidate: "Candidate", subject: Subject, name: str) -> list[Finding]:
-    """A release ran the validator on the bytes. Its findings serve while nothing that it covers has changed."""
-    release = candidate.context.ledger.release(subject.ref) if subject.ref == candidate.ref else None
-    if release is None or release.digest != candidate.digest:
-        return []
-    own = [one for one in release.findings if one.check == name]
-    return [_dated(evolve(one, id=one.id.removeprefix(name).removeprefix(":")), release.time) for one in own]
 
 
 def _dated(finding: Finding, time: str) -> Finding:

@@ -112,7 +112,7 @@ def test_a_folder_of_unrelated_files_shows_what_to_choose(ws):
         ws.jsonl(f"d/attributes/quality/{n}.jsonl", [{"id": n, "source": "web", "attributes": {"q": [[0, 5, 0.3]]}}])
     with pytest.raises(RegistryError, match="unrelated fields") as error:
         ws.api.add("v1", "d")
-    assert error.value.hint.splitlines()[1:] == ["  d/attributes  (attributes)", "  d/documents  (text)"]
+    assert "d/attributes (with attributes); or d/documents (with text)" in error.value.hint
     assert ws.api.add("v1", "d/documents").rows == 3
     assert "unrelated" in str(ws.api.add("both", ["d/documents", "d/attributes"]).notes)
 

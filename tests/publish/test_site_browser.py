@@ -106,7 +106,7 @@ def test_markup_stays_text(page, ws, tmp_path):
     ws.source("books", title=MARKUP, creator=long, url="javascript:alert(1)", notice=MARKUP)
     layout = {"id": "id", "source": "source", "text": "text", "facets": ["topic"]}
     said = {"description": f"</script></title>{MARKUP}", "labels": [MARKUP, long], "params": {MARKUP: long}}
-    ws.corpus(name, rows([1], topic=MARKUP) + rows([2], topic=long), rows=layout, **said)
+    ws.corpus(name, rows([1, 2], topic=MARKUP[:60]) + rows([3, 4], topic=long[:60]), rows=layout, **said)
     publish = {"title": MARKUP, "url": f"https://example.org/{MARKUP.replace(' ', '')}", "license": MARKUP}
     ws.config("corpus", long, parent=name, limitations={"one": MARKUP}, publish=publish)
     ws.config("corpus", "broken", parent=MARKUP)
@@ -121,7 +121,7 @@ def test_markup_stays_text(page, ws, tmp_path):
     assert listed(page) == [name, long]
     page.locator(".node").first.click()
     assert page.inner_text("h1") == name and page.title().startswith(name)
-    assert MARKUP in page.inner_text(".facets")
+    assert MARKUP[:60] in page.inner_text(".facets")
     fits_a_phone(page, site, site.pages)
 
 

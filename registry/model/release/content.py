@@ -47,15 +47,17 @@ def content_of(
 def same_inputs(now: Mapping[str, Any], released: Mapping[str, Any]) -> bool:
     """Whether two contents agree in all that users wrote and commands recorded.
 
-    What the registry derives from these, an upgrade may derive otherwise: the wording of credits and of scans, and
-    whether a source is shown to be gone.
+    What the registry derives from these, an upgrade may derive otherwise: the wording of credits and of scans, which
+    facets may be shown, and whether a source is shown to be gone.
     """
 
     def inputs(content: Mapping[str, Any]) -> dict[str, Any]:
         disclosures = content.get("disclosures", {}).items()
         sources = content.get("sources", {}).items()
+        manifest = content.get("manifest", {})
         return {
             **content,
+            "manifest": manifest | {"census": _without(manifest.get("census", {}), "facets")},
             "disclosures": {id: one for id, one in disclosures if one.get("section") not in _DERIVED_SECTIONS},
             "sources": {name: one["source"] for name, one in sources if name in now.get("sources", ())},
         }

@@ -79,8 +79,10 @@ def unrelated_notes(entries: Entries, kinds: Sequence[Kind], files: FileSet) -> 
     for typed in dict.fromkeys(entries.typed):
         inside = [Family(one.fields, [at for at in one.members if entries.typed[at] == typed]) for one in families]
         if len(inside := [one for one in inside if one.members]) > 1:
-            choices = [f"  {shlex.join(entries.meaning(one.members))}  ({some(sorted(one.fields))})" for one in inside]
-            hint = "\n".join(["Give the files that you mean, or all of these if they are one corpus:", *choices])
+            choices = [
+                f"{shlex.join(entries.meaning(one.members))} (with {some(sorted(one.fields))})" for one in inside
+            ]
+            hint = f"Give {'; or '.join(choices)}. If they are one corpus, give them all."
             shown = public_name(typed) if is_url(typed) else typed
             raise RegistryError("holds files whose rows have unrelated fields", shown, hint=hint)
     firsts = [f"{entries.files[one.members[0]].path} ({some(sorted(one.fields))})" for one in families]
