@@ -18,7 +18,7 @@ from registry.rows.text import RowText, is_prose
 
 _SAID = (*QUESTION_FIELDS, *MATERIAL_FIELDS, *ANSWER_FIELDS, "label", "target", "gold", "truth", "correct", "result")
 # An answer may be one letter or a number, so a field with such a name is text whatever it holds.
-_TEXT_NAME = re.compile(rf"(.*[_ -])?({'|'.join(_SAID)}|content|code|completion)s?([_ -]?(\d+|key|index))?", re.I)
+_TEXT_NAME = re.compile(rf"(.*[_ -])?({'|'.join(_SAID)}|content|code)s?([_ -]?(\d+|key|index))?", re.I)
 _METADATA_NAME = re.compile(
     r"(.*[_ -])?(ur[il]|link|path|file(name)?|repo|hash|sha\d*|md5|digest|lang(uage)?|licen[cs]e|version|meta(data)?"
     r"|category|domain|dump|tag)s?",

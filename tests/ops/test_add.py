@@ -203,6 +203,15 @@ def test_the_text_fields_are_filled_in_and_none_with_text_is_left_out(ws, row, t
     assert written(ws, "v1").get("rows", {}).get("text") == text
 
 
+def test_the_one_field_of_conversations_is_named_and_followed(ws):
+    turns = [{"from": "human", "value": "a b"}, {"from": "gpt", "value": "c d"}]
+    versions = {"v1": ["dialog"], "v2": ["talk"], "v3": ["chosen", "rejected"]}
+    for name, fields in versions.items():
+        ws.jsonl(f"{name}.jsonl", [dict.fromkeys(fields, turns)])
+        ws.api.add(name, f"{name}.jsonl", parent=() if name == "v1" else "v1")
+    assert [written(ws, name)["rows"].get("chat") for name in versions] == ["dialog", "talk", None]
+
+
 def test_a_childs_text_follows_its_fields_and_keeps_the_parents_choice(ws):
     ws.corpus("v1", rows(range(4), why="left out", tag="x"), rows={"id": "id", "text": "text"})
     ws.jsonl("more.jsonl", rows(range(4), why="left out", tag="now prose", answer="a b"))

@@ -15,6 +15,7 @@ from registry.model.errors import RegistryError
 from registry.model.subject import Subject
 from registry.model.words import some
 from registry.ops.add.samples import ROWS_OF_EACH
+from registry.rows.chat import as_turns, role_of, turns_of
 from registry.rows.consumer import Consumer
 from registry.rows.file_set import FileSet
 from registry.rows.index import IdKeys, ValueKeys
@@ -39,6 +40,8 @@ class LayoutGuess:
             layout = evolve(layout, text=(*kept, *new))
             if layout.text:
                 self._elsewhere = TextElsewhere(layout, tuple(sorted({*settled, *layout.text})), tuple(sorted(seen)))
+        if not parent or (layout.chat and not any(turns_of(row, layout) for row in sample)):
+            layout = evolve(layout, chat=_chat_field(sample))
         self.likely = layout
 
     @property
@@ -60,6 +63,13 @@ class LayoutGuess:
             layout = evolve(layout, text=())
             notes.append(f"`rows.text` is left out, so all fields count as text: later rows also have {some(missed)}")
         return layout, notes
+
+
+def _chat_field(sample: Sequence[Any]) -> str | None:
+    """The only field that holds conversations with an answer in them. A preference pair has two."""
+    fields = ((name, as_turns(value)) for row in sample if type(row) is dict for name, value in row.items())
+    found = {name for name, turns in fields if turns and "assistant" in map(role_of, turns)}
+    return found.pop() if len(found) == 1 else None
 
 
 def _text_of(context: Context, parent: Subject) -> set[str]:
