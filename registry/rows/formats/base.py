@@ -1,9 +1,9 @@
 """What a format is given, and what it must provide."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
-from io import TextIOWrapper
-from typing import BinaryIO, NamedTuple, TextIO
+from io import BufferedReader, TextIOWrapper
+from typing import NamedTuple, TextIO, TypeVar
 
 from registry.model.configs import Layout
 from registry.model.limits import MIB, ROW_BYTES
@@ -12,6 +12,7 @@ from registry.rows.compression import content_of
 from registry.storage.reader import BlockReader
 
 SPAN_BYTES = 16 * MIB
+T = TypeVar("T")
 
 
 class Span(NamedTuple):
@@ -34,18 +35,18 @@ class Wanted(NamedTuple):
 
 
 class OpenFile(NamedTuple):
-    """`format` is a row format's name, `tokens` for a shard, or `bytes` for a file that is only hashed."""
+    """`format` is a row format's name, `tokens` for a shard, `sidecar`, or `bytes` for any other file."""
 
     reader: BlockReader
     layout: Layout
     format: str
     compression: str | None = None
 
-    def content(self) -> BinaryIO:
+    def content(self) -> BufferedReader:
         return content_of(self.reader, self.compression)
 
-    def read_text(self, read: Callable[[TextIO], Iterator[Batch]]) -> Iterator[Batch]:
-        """The batches that `read` makes of the content as UTF-8 text."""
+    def read_text(self, read: Callable[[TextIO], Iterable[T]]) -> Iterator[T]:
+        """What `read` makes of the content as UTF-8 text."""
         try:
             yield from read(TextIOWrapper(self.content(), "utf-8-sig", newline=""))
         except UnicodeDecodeError:
