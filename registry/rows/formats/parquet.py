@@ -1,42 +1,48 @@
 """Parquet, a few pages at a time. A row's number is its line."""
 
+import os
 from bisect import bisect_right
 from collections.abc import Iterator
-from contextlib import contextmanager
 from io import BufferedReader
 from typing import Any
 
-from registry.rows.batch import BATCH_BYTES, Batch, bad_row, within_depth
+from registry.rows.batch import Batch, bad_row, within_depth
 from registry.rows.formats.base import SPAN_BYTES, Format, OpenFile, Span, Wanted
-from registry.storage.reader import BLOCK
+from registry.storage.reader import BLOCK, BlockReader
 
-BATCH_ROWS = 1024
+MAGIC = b"PAR1"
+# Encodings in which a value that is stored once can stand in every row, and how many rows show how long it is.
+_REPEATING = {"RLE_DICTIONARY": 1, "PLAIN_DICTIONARY": 1, "DELTA_BYTE_ARRAY": 8}
+_VALUE_BYTES = 8
 
 
 def _recognises(head: bytes, named: str | None) -> bool:
-    return head.startswith(b"PAR1") and named not in ("csv", "tsv") and b"\0" in head
+    return head.startswith(MAGIC) and named not in ("csv", "tsv") and b"\0" in head
 
 
-@contextmanager
-def _opened(file: OpenFile) -> Iterator[Any]:
-    import pyarrow as pa
+def is_only_footer(reader: BlockReader) -> bool:
+    """Whether a file has no page of data, as in the `_metadata` that describes a folder's other files."""
+    if not _recognises(reader.block(0), None) or (size := reader.seek(0, os.SEEK_END)) < 12:
+        return False
+    reader.seek(size - 8)
+    return BufferedReader(reader).read(8) == (size - 12).to_bytes(8, "little")[:4] + MAGIC
+
+
+def _opened(file: OpenFile, **options: Any) -> Any:
     from pyarrow.parquet import ParquetFile
 
     if file.compression:
         raise bad_row(None, f"a Parquet file inside {file.compression} cannot be read", "Unpack it first.")
-    try:
-        stream = BufferedReader(file.reader)
-        yield ParquetFile(stream, buffer_size=2 * BLOCK, pre_buffer=False, page_checksum_verification=True)
-    except MemoryError:
-        raise
-    except (pa.ArrowException, OSError, ValueError, KeyError) as error:
-        reason = str(error).partition("\n")[0] if isinstance(error, pa.ArrowException | OSError) else "a bad value"
-        raise bad_row(None, f"the Parquet file is cut off or damaged ({reason})") from None
+    stream = BufferedReader(file.reader)
+    return ParquetFile(stream, buffer_size=2 * BLOCK, pre_buffer=False, page_checksum_verification=True, **options)
 
 
 def _cut(file: OpenFile, size: int) -> list[Span]:
     """Spans of row groups."""
-    with _opened(file) as parquet:
+    from registry.rows.formats.arrow_values import damage_named
+
+    with damage_named("Parquet"):
+        parquet = _opened(file)
         sizes = [parquet.metadata.row_group(group).total_byte_size for group in range(parquet.num_row_groups)]
     spans, start, held, total = [], 0, 0, sum(sizes) + 1
     for end, group_size in enumerate(sizes, 1):
@@ -47,20 +53,41 @@ def _cut(file: OpenFile, size: int) -> list[Span]:
     return spans
 
 
-def _read(file: OpenFile, wanted: Wanted) -> Iterator[Batch]:
-    from registry.rows.formats.arrow_values import plain_rows
+def _batch_rows(file: OpenFile, metadata: Any, group: int, asked: list[str] | None) -> int:
+    """The stored size says little of rows that repeat a long value, so dictionaries that may hold one are read."""
+    from registry.rows.formats.arrow_values import REPEATED_BYTES, leaves, longest, rows_at_once
 
-    with _opened(file) as parquet:
+    about, repeated = metadata.row_group(group), 0.0
+    chunks = {at: about.column(at) for at in range(about.num_columns)}
+    size = about.total_byte_size + _VALUE_BYTES * sum(chunk.num_values for chunk in chunks.values())
+    most = min(rows_at_once(about.num_rows, size, 0), about.num_rows)
+    for at, chunk in chunks.items():
+        sampled = max((_REPEATING.get(encoding, 0) for encoding in chunk.encodings), default=0)
+        is_read = not asked or any(f"{chunk.path_in_schema}.".startswith(f"{name}.") for name in asked)
+        if sampled and is_read and chunk.physical_type == "BYTE_ARRAY" and most:
+            each_row, value = chunk.num_values / about.num_rows, chunk.total_uncompressed_size
+            if most * each_row * value > REPEATED_BYTES:
+                reader = _opened(file, metadata=metadata, read_dictionary=[at] * (sampled == 1)).reader
+                first = next(reader.iter_batches(sampled, [group], [at], use_threads=False))
+                repeated += each_row * max(map(longest, leaves(first.column(0))))
+    return rows_at_once(about.num_rows, size, repeated)
+
+
+def _read(file: OpenFile, wanted: Wanted) -> Iterator[Batch]:
+    from registry.rows.formats.arrow_values import columns_of, damage_named, plain_rows
+
+    with damage_named("Parquet"):
+        parquet = _opened(file)
         schema, span, lines, done = parquet.schema_arrow, wanted.span, wanted.lines, 0
-        asked = [name for name in schema.names if any(f"{one}.".startswith(f"{name}.") for one in wanted.fields or ())]
+        asked = columns_of(schema, wanted.fields)
         rows_of = plain_rows(schema.empty_table().select(asked).schema if asked else schema)
         for group in range(span.start, parquet.num_row_groups if span.end is None else span.end):
-            about = parquet.metadata.row_group(group)
-            if lines is not None and bisect_right(lines, done) == bisect_right(lines, done + about.num_rows):
-                done += about.num_rows
+            rows = parquet.metadata.row_group(group).num_rows
+            if lines is not None and bisect_right(lines, done) == bisect_right(lines, done + rows):
+                done += rows
                 continue
-            most = min(BATCH_ROWS, about.num_rows * 4 * BATCH_BYTES // (about.total_byte_size + 1) + 1)
-            for batch in parquet.iter_batches(most, [group], asked or None, use_threads=False):
+            most = _batch_rows(file, parquet.metadata, group, asked)
+            for batch in parquet.iter_batches(most, [group], asked, use_threads=False):
                 yield within_depth(Batch(range(done + 1, done + len(batch) + 1), rows_of(batch)))
                 done += len(batch)
 
