@@ -20,7 +20,9 @@ from registry.rows.consumer import Consumer
 from registry.rows.file_set import FileSet
 from registry.rows.formats.table import FORMATS
 from registry.rows.index import IdKeys
+from registry.rows.pieces import FileShape
 from registry.rows.sweep import Request, result, sweep
+from registry.storage.files import DataFile
 
 FACET_VALUES = 100
 
@@ -35,7 +37,7 @@ def census_consumers(layout: Layout, tokens: TokenCounter | None) -> list[Consum
 
 def measure(files: FileSet, counter: TokenCounter | None = None) -> Measure:
     sweep(Request(files, census_consumers(files.layout, counter)))
-    if len(files.rowless()) == len(files.files):
+    if not any(shape.format in FORMATS for shape in files.shapes):
         return Measure(_file_measures(files, None))
     counts = result(files, CountFields.of(files.layout))
     require_fields(files, counts, files.layout)
@@ -83,9 +85,15 @@ def _file_measures(files: FileSet, tokens: NDArray[np.int64] | None) -> tuple[Fi
             b - a if one.format in FORMATS else one.tokens for one, (a, b) in zip(files.shapes, sums, strict=True)
         ]
     return tuple(
-        FileMeasure(file.path, sha256, size, shape.rows, amount, file.split)
+        FileMeasure(
+            file.path, sha256, size, shape.rows, amount, file.split, shape.format == "sidecar", _partition(file, shape)
+        )
         for file, (sha256, size), shape, amount in zip(files.files, files.hashes, files.shapes, by_file, strict=True)
     )
+
+
+def _partition(file: DataFile, shape: FileShape) -> str:
+    return file.partition if shape.format in FORMATS else ""
 
 
 def _commonest(counts: dict[str, int]) -> dict[str, int]:

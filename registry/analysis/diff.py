@@ -92,20 +92,25 @@ def _by(files: FileSet, id_field: str | None) -> FileSet:
 
 def _same_shards(old: FileSet, new: FileSet) -> int | None:
     """The number of documents, if both sides are the very same token shards."""
-    if not all(side.layout.tokens and side.layout.tokens.end is not None for side in (old, new)):
+    if not all(map(_may_count_documents, (old, new))):
         return None
     sweep(Request(old, ()), Request(new, ()))
     ours, theirs = (
         [(file.split, shape.format, shape.rows) for file, shape in zip(side.files, side.shapes, strict=True)]
         for side in (old, new)
     )
-    if ours != theirs or any(format != "tokens" for _, format, _ in ours):
+    if ours != theirs or any(format != "sidecar" and (format != "tokens" or rows is None) for _, format, rows in ours):
         return None
     hashes = [
         side.hashes or [(one.sha256, one.bytes or 0) for one in hash_files(side.files, side.workers)]
         for side in (old, new)
     ]
     return sum(rows or 0 for _, _, rows in ours) if hashes[0] == hashes[1] else None
+
+
+def _may_count_documents(files: FileSet) -> bool:
+    tokens = files.layout.tokens
+    return (tokens is not None and tokens.end is not None) or any(file.surroundings.shard_index for file in files.files)
 
 
 def _examples(matching: Matching, most: int) -> Iterator[ChangedRow]:

@@ -47,7 +47,14 @@ class Unpaired(NamedTuple):
 def _is_parsed_on_demand(files: FileSet) -> bool:
     """In plain JSON Lines of which no field is counted, a row's value matters only if its bytes find no partner."""
     bare = not files.hashed and files.layout == Layout(id=files.layout.id, format=files.layout.format)
+    bare = bare and not any(file.partition for file in files.files)
     return bare and not files.results and format_of(files.files[0], files.layout) == "jsonl"
+
+
+def _has_own_bytes(files: FileSet) -> Mask:
+    """Of each row, whether a line of JSON Lines holds all of it."""
+    pairs = zip(files.files, files.shapes, strict=True)
+    return files.for_each_row([shape.format == "jsonl" and not file.partition for file, shape in pairs])
 
 
 def _unpaired(files: FileSet, unpaired: Mask, on_demand: bool) -> Unpaired:
@@ -87,7 +94,7 @@ class Matching:
         self.kind = np.full(new.row_count, ADDED, np.uint8)
         self.partner = np.full(new.row_count, UNPAIRED, np.intp)
         self.removed = np.ones(old.row_count, bool)
-        self._in_lines = [side.for_each_row([one.format == "jsonl" for one in side.shapes]) for side in self.sides]
+        self._in_lines = list(map(_has_own_bytes, self.sides))
         for ours, theirs in self._splits():
             self._pair_bytes(ours & self._in_lines[0], theirs & self._in_lines[1])
         self.left = _unpaired(old, self.removed, on_demand[0]), _unpaired(new, self.kind == ADDED, on_demand[1])

@@ -1,8 +1,10 @@
 """The files, read now, equal the manifest and `expect`. A run's corpora are the ones it was stamped on."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
+
+from attrs import evolve
 
 from registry.checks.evidence import Evidence, Reading, attempt
 from registry.model.configs import Expect, Pin
@@ -10,7 +12,7 @@ from registry.model.findings import Finding
 from registry.model.lineage.source_values import grouped_census
 from registry.model.records.file_lists import contradictions, differences, split_hashes, still_lists
 from registry.model.records.manifest import Manifest, Pinned, size_of, splits_of
-from registry.model.records.measures import identity
+from registry.model.records.measures import Census, FileMeasure, identity
 from registry.model.subject import Subject
 from registry.model.words import count, short
 
@@ -95,12 +97,42 @@ def _changed(subject: Subject, reading: Reading, evidence: Evidence) -> Iterator
         yield Finding("fail", f"{count(len(found) - MOST_NAMED, 'more file')} differ", "files").at(place)
     if not found and reading.missing:
         yield Finding("fail", f"{reading.missing[0]} is missing", "files").at(place)
-    manifest = subject.manifest or Manifest()
-    comparable = reading.counted and not found and manifest.layout == subject.layout
-    census = reading.census and grouped_census(reading.census, subject.source_grouping)
-    if comparable and (reading.files, census) != (stamped, manifest.census):
-        message = "the manifest's counts are not what the rows show"
-        yield Finding("fail", message, "manifest", mend=f"registry stamp {subject.ref}").at(place)
+    if not found and subject.manifest and subject.manifest.layout == subject.layout:
+        yield from (one.at(place) for one in _miscounted(subject, subject.manifest, stamped, reading))
+
+
+def _miscounted(
+    subject: Subject, manifest: Manifest, stamped: Sequence[FileMeasure], reading: Reading
+) -> Iterator[Finding]:
+    """A stamp may have counted less than can be counted now, but nothing that it did count may be wrong."""
+    if error := reading.refusal:
+        place = ":".join(str(part) for part in (error.file, error.line) if part)
+        message = f"it needs a new stamp, as its files can no longer be counted that way: {place}: {error.message}"
+        again = (
+            "describe it as a new version."
+            if subject.status == "released"
+            else f"registry stamp {subject.ref} --replace"
+        )
+        yield Finding("fail", message, "manifest", mend=f"{error.hint or 'Mend the file.'} Then: {again}")
+    elif reading.counted:
+        census = reading.census and grouped_census(reading.census, subject.source_grouping)
+        if not (all(map(_counts_hold, stamped, reading.files)) and _census_holds(manifest, stamped, census)):
+            message = "the manifest's counts are not what the rows show, so it needs a new stamp"
+            yield Finding("fail", message, "manifest", mend=f"registry stamp {subject.ref}")
+
+
+def _counts_hold(stamped: FileMeasure, now: FileMeasure) -> bool:
+    if now.sidecar:
+        return stamped.bytes == now.bytes and not (stamped.rows or stamped.tokens)
+    counts = stamped.rows in (None, now.rows) and stamped.tokens in (None, now.tokens)
+    return counts and stamped.bytes == now.bytes and not stamped.sidecar and stamped.partition in ("", now.partition)
+
+
+def _census_holds(manifest: Manifest, stamped: Sequence[FileMeasure], now: Census | None) -> bool:
+    if (recorded := manifest.census) is None or now is None:
+        return recorded is None and (now is None or all(file.rows is None for file in stamped))
+    # A partition's column is a field that an earlier stamp did not know of.
+    return set(recorded.fields) <= set(now.fields) and evolve(now, fields=recorded.fields) == recorded
 
 
 def _artifact(subject: Subject, name: str, pin: Pinned, evidence: Evidence) -> Iterator[Finding]:

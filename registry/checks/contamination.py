@@ -48,7 +48,7 @@ def _against(standing: Standing, evidence: Evidence, suffix: str) -> Iterator[Fi
         mend = mend if evidence.subject(standing.corpus).sha256 else f"registry stamp {standing.corpus}, then: {mend}"
         message = f"there is no current scan against {name}: {standing.corpus.name} {lapse}"
         yield Finding("unknown", message, f"{id}:record", mend=mend, coverable=False)
-    elif fresh and (fresh[0].counts, fresh[0].coverage) != (scan.counts, scan.coverage):
+    elif fresh and not (fresh[0].counts == scan.counts and _covers(fresh[0].coverage, scan.coverage)):
         message = f"the recorded scan of {standing.corpus.name} against {name} is not what the bytes show"
         yield Finding("fail", message, f"{id}:record", mend=mend)
         scan = None
@@ -59,6 +59,11 @@ def _against(standing: Standing, evidence: Evidence, suffix: str) -> Iterator[Fi
         judged = _judge(standing, seen.counts, standing.acceptance if scan else None, fresh[0].worst if fresh else ())
         for finding in judged if seen.coverage.examined else ():
             yield evolve(finding, id=id + finding.id, examined=examined)
+
+
+def _covers(fresh: Coverage, recorded: Coverage) -> bool:
+    """An earlier version of the registry recorded sidecars as files that it had left out."""
+    return recorded == (evolve(fresh, rowless=recorded.rowless) if fresh.rowless is None else fresh)
 
 
 def _rescan(standing: Standing, evidence: Evidence, into: list[Overlap]) -> list[Finding]:

@@ -40,12 +40,16 @@ class Seen(NamedTuple, Generic[Fact]):
 
 
 class Reading(NamedTuple):
-    """A subject's files as they are now. Unless `counted`, they were only hashed."""
+    """A subject's files as they are now. Unless `counted`, they were only hashed.
+
+    `refusal` says why the stamped bytes, which an earlier version of the registry read, cannot be counted.
+    """
 
     files: tuple[FileMeasure, ...]
     missing: tuple[str, ...]
     census: Census | None = None
     counted: bool = False
+    refusal: Unavailable | None = None
 
 
 class CardSubjects(NamedTuple):

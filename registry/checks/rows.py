@@ -34,4 +34,13 @@ def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
             verified.append(f"every row has {some(layout.required)}")
         yield Finding("pass", ", and ".join(verified), "fields", examined).at(at("rows"))
     if subject.size.rows is None and subject.manifest:
-        yield Finding("unknown", "some of its files have no rows that can be read", "opaque").at(at("files"))
+        yield opaque(subject, evidence).at(at("files"))
+
+
+def opaque(subject: Subject, evidence: Evidence) -> Finding:
+    """For a corpus whose stamp has no total of rows."""
+    unread = [file.path for file in evidence.files.stamped(subject) if file.rows is None and not file.sidecar]
+    mend = f"List only the files of rows under `files`, then: registry stamp {subject.ref} --replace"
+    return Finding(
+        "unknown", "some of its files have no rows that can be read", "opaque", mend=mend, details=(some(unread),)
+    )

@@ -8,6 +8,7 @@ from functools import partial
 from attrs import evolve
 
 from registry.checks.evidence import Evidence, attempt, on_corpora
+from registry.checks.rows import opaque
 from registry.model.configs import Size
 from registry.model.entity import Ref
 from registry.model.errors import Unavailable
@@ -129,8 +130,7 @@ def _rows(corpus: Subject, evidence: Evidence) -> Iterator[Finding]:
     census = with_trace(seen.fact, corpus.traced)
     found = [*_values(corpus, census, evidence), *_counts(corpus, census)]
     if corpus.manifest and corpus.size.rows is None:
-        message = "some of its files have no rows that can be read"
-        found.append(Finding("unknown", message, "opaque", coverable=not evidence.rules.forbidden))
+        found.append(evolve(opaque(corpus, evidence), coverable=not evidence.rules.forbidden))
     passed = Finding("pass", f"every row names one of {count(len(corpus.sources), 'declared source')}", "rows")
     if corpus.traced:
         counts = some(f"{name} ({count(rows, 'row')})" for name, rows in corpus.traced.rows.items())

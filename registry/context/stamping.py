@@ -189,15 +189,23 @@ def describe(context: Context, ref: Ref, manifest: Manifest, written: bool) -> S
     )
 
 
+def _only_hashed(files: Sequence[FileMeasure]) -> Iterator[str]:
+    opaque, sidecars = [file.path for file in files if file.is_opaque], [file.path for file in files if file.sidecar]
+    if len(opaque) + len(sidecars) == len(files) and opaque:
+        yield f"no rows were read, so nothing is counted, diffed or scanned: only hashed {some(opaque, 3)}"
+    elif opaque:
+        yield f"there are no totals, since no rows or tokens are read in {some(opaque, 3)}: only hashed"
+    if sidecars:
+        yield f"hashed as sidecars, which hold no rows: {some(sidecars, 3)}"
+
+
 def _notes(subject: Subject, manifest: Manifest, changes: dict[str, RowCounts]) -> Iterator[str]:
     yield from (f"{pin.path} has no commit: {pin.reason}" for pin in manifest.code if pin.reason)
     yield from (f"{pin.path} is declared: {pin.reason}" for pin in manifest.artifacts.values() if pin.reason)
     if subject.kind == "corpus":
         for parent in (one for one in subject.links if one.name not in changes):
             yield f"the change from {parent.name} was not measured: its rows are absent or unreadable"
-        opaque = [file.path for file in manifest.files if file.rows is None and file.tokens is None]
-        if opaque and (manifest.census or any(file.tokens for file in manifest.files)):
-            yield f"there are no totals, since no rows or tokens are read in {some(opaque, 3)}"
+        yield from _only_hashed(manifest.files)
         for name in subject.layout.facets:
             if manifest.census and name not in manifest.census.facets:
                 why = why_withheld(name, subject.layout) or "its values are long, mostly distinct, or addresses"

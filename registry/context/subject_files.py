@@ -96,9 +96,8 @@ class SubjectFiles:
         from registry.rows.file_set import FileSet
 
         if subject.ref not in self.file_sets:
-            self.file_sets[subject.ref] = FileSet(
-                self.listing(subject).files, subject.layout, self.context.workers, known
-            )
+            files, workers = self.listing(subject).files, self.context.workers
+            self.file_sets[subject.ref] = FileSet(files, subject.layout, workers, known, read_before=_was_read(subject))
         return self.file_sets[subject.ref]
 
     def rows_as_stamped(
@@ -110,10 +109,17 @@ class SubjectFiles:
         if relocate is None and subject.ref in self._as_stamped:
             return self._as_stamped[subject.ref]
         stamped, root = self.stamped(subject), self.context.data_root
-        here = {file.path: file.location for file in self.listing(subject).files}
-        files = [DataFile(one.path, here.get(one.path) or str(root / one.path), one.split) for one in stamped]
+        here = {file.path: file for file in self.listing(subject).files}
+
+        def located(one: FileMeasure) -> DataFile:
+            if (file := here.get(one.path)) is None:
+                return DataFile(one.path, str(root / one.path), one.split, partition=one.partition)
+            return file if file.split == one.split else evolve(file, split=one.split)
+
+        files = list(map(located, stamped))
         files = [relocate(file) or file for file in files] if relocate else files
-        rows = FileSet(files, subject.layout, self.context.workers, stamped, stamped=True)
+        workers = self.context.workers
+        rows = FileSet(files, subject.layout, workers, stamped, stamped=True, read_before=_was_read(subject))
         return rows if relocate else self._as_stamped.setdefault(subject.ref, rows)
 
     def measure(self, subject: Subject) -> Measure:
@@ -163,6 +169,10 @@ class SubjectFiles:
                     return self.rows_now(subject).measures()
             self.file_sets.pop(ref, None)
         return hash_files(listing.files, self.context.workers)
+
+
+def _was_read(subject: Subject) -> bool:
+    return subject.manifest is not None and subject.manifest.layout == subject.layout
 
 
 def locate_files(context: "Context", entity: Entity[Any]) -> Listing:

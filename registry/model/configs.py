@@ -13,7 +13,7 @@ SHA256 = r"^[0-9a-f]{64}$"
 COMMIT = r"^[0-9a-f]{7,64}$"
 NO_SPLIT = ""
 # The table of row formats: each is the module of that name in rows/formats. They are tried on a file in this order.
-RowFormat = Literal["jsonl", "json", "csv", "tsv", "parquet"]
+RowFormat = Literal["jsonl", "json", "json_object", "csv", "tsv", "parquet", "arrow"]
 
 
 def key(doc: str, default: Any = None, **rules: Any) -> Any:
@@ -41,7 +41,7 @@ class Pin:
 class Tokens:
     """How tokens are counted: in token shards, from a column, or with a tokenizer."""
 
-    dtype: Literal["uint16", "uint32"] | None = key("The files are flat little-endian token shards of this type.")
+    dtype: Literal["uint16", "uint32", "int32"] | None = key("The files are little-endian token shards of this type.")
     end: int | None = key("The token that ends a document in a shard. Documents count as rows.", minimum=0)
     column: str | None = key("The field that holds each row's token count.")
     tokenizer: Pin | None = key("A `tokenizer.json` under the data root, run over each row's text.")
@@ -61,6 +61,12 @@ class Layout:
         "The files' format, where their names and first bytes do not tell."
     )
     tokens: Tokens | None = key("How to count tokens.")
+    columns: tuple[str, ...] = key("The columns of CSV or TSV. A row that spells these names is the header.", ())
+    quoted: bool | None = key("Whether a quote at the start of a cell in CSV or TSV opens a quoted cell.")
+    within: tuple[str, ...] = key("In a file that is one JSON object, the fields that hold the rows.", ())
+    orient: Literal["columns", "index", "split", "single"] | None = key(
+        "How a file that is one JSON object holds its rows: as pandas writes it with this `orient`, or as a single row."
+    )
     chat: str | None = key("The field that holds a conversation. `messages` or `conversations` when left out.")
 
     @property

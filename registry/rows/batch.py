@@ -7,7 +7,7 @@ from typing import Any
 from attrs import frozen
 
 from registry.model import limits
-from registry.model.errors import RegistryError
+from registry.model.errors import RegistryError, Unavailable
 from registry.rows.values import column
 
 BATCH_BYTES = 512 * 1024
@@ -49,6 +49,10 @@ class Batch:
 
 class BadRow(RegistryError):
     """What a format raises. It knows neither the file nor the lines before its piece, which the sweep fills in."""
+
+
+class NoLongerRead(BadRow, Unavailable):
+    """A bad row in files that were stamped with this layout, by a version of the registry that read them otherwise."""
 
 
 def bad_row(line: int | None, message: str, hint: str | None = None) -> BadRow:

@@ -16,7 +16,7 @@ from registry.rows.batch import Batch
 
 Part = TypeVar("Part")
 # Raise it whenever a format or a consumer changes what it makes of the same bytes. The cache then starts afresh.
-VERSION = 4
+VERSION = 5
 
 
 class Consumer(ABC, Generic[Part]):

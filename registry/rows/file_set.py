@@ -18,9 +18,11 @@ from registry.model.configs import Layout
 from registry.model.errors import Unavailable
 from registry.model.records.measures import FileMeasure
 from registry.model.words import short
-from registry.rows.formats.table import FORMATS, name_hint, no_rows, reading_layout
+from registry.rows.batch import BadRow, NoLongerRead
+from registry.rows.formats.table import name_hint, no_rows, reading_layout
 from registry.rows.pieces import FileShape
-from registry.storage.files import DataFile
+from registry.rows.surroundings import with_surroundings
+from registry.storage.files import ALONE, DataFile
 from registry.storage.hashing import groups
 from registry.storage.reader import changed, size_of
 from registry.storage.workers import Workers
@@ -42,9 +44,10 @@ class Unit:
 
     @cached_property
     def names(self) -> str:
-        """All that the files' names contribute to how they are read."""
+        """All that the files' names and surroundings contribute to how they are read."""
         hints = groupby(name_hint(file.path) for file in self.files)
-        return ascii([(tuple(hint), len(list(alike))) for hint, alike in hints])
+        around = {at: file.surroundings for at, file in enumerate(self.files) if file.surroundings is not ALONE}
+        return ascii([[(tuple(hint), len(list(alike))) for hint, alike in hints], around])
 
     @property
     def positions(self) -> int:
@@ -58,6 +61,8 @@ class FileSet:
     - With `known` hashes, a cached result stands in for a file. One that has to be read is held to its hash,
       which is either from just now or `stamped`.
     - Files that are not `hashed` have no identity, so nothing about them is cached.
+
+    If a stamp has `read_before` with this layout, a bad row makes the rows unavailable, and stops no other work.
     """
 
     def __init__(
@@ -69,8 +74,11 @@ class FileSet:
         *,
         hashed: bool = True,
         stamped: bool = False,
+        read_before: bool = False,
     ) -> None:
+        files = with_surroundings(files, layout)
         self.files, self.layout, self.workers, self.hashed, self._stamped = files, layout, workers, hashed, stamped
+        self.bad_row = NoLongerRead if read_before else BadRow
         self.results: dict[str, Any] = {}
         sizes = [one.bytes or 0 for one in known] if known else list(map(size_of, files))
         hashes = [(one.sha256, one.bytes or 0) for one in known or ()]
@@ -134,10 +142,9 @@ class FileSet:
         return np.repeat(np.array(of_files, bool), np.diff(self.starts))
 
     def rowless(self) -> list[tuple[DataFile, str]]:
-        """The files that are not in a format of rows, each with what it is."""
-        return [
-            (file, one.format) for file, one in zip(self.files, self.shapes, strict=True) if one.format not in FORMATS
-        ]
+        """The files that are neither in a format of rows nor sidecars, each with what it is."""
+        pairs = zip(self.files, self.shapes, strict=True)
+        return [(file, one.format) for file, one in pairs if one.format in ("tokens", "bytes")]
 
     def require_rows(self) -> None:
         for file, format in self.rowless():

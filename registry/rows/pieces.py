@@ -13,7 +13,7 @@ from registry.rows.batch import BATCH_BYTES, BadRow, Batch
 from registry.rows.consumer import Consumer
 from registry.rows.formats import jsonl
 from registry.rows.formats.base import OpenFile, Span, Wanted
-from registry.rows.formats.table import FORMATS, recognised
+from registry.rows.formats.table import FORMATS, batches_of, recognised
 from registry.storage.files import DataFile
 from registry.storage.hashing import hash_file
 from registry.storage.loans import Loan
@@ -149,7 +149,7 @@ def _visit_piece(consumers: Sequence[Consumer[Any]], piece: Piece) -> Visited:
         shapes.append(_shape("jsonl", jsonl.read_blocks(piece.lent.blocks(), visit.fields), visit, BATCH_BYTES))
     elif piece.span:
         with opened(piece.files[0], piece.layout, checksums if piece.hashed else None) as source:
-            batches = FORMATS[source.format].read(source, Wanted(visit.fields, piece.span))
+            batches = batches_of(source, Wanted(visit.fields, piece.span))
             shapes.append(_shape(source.format, batches, visit, BATCH_BYTES))
     else:
         hashes.append(hash_file(piece.files[0], checksums))
@@ -175,7 +175,7 @@ def _whole(file: OpenFile, visit: Visit) -> FileShape:
     if file.format not in FORMATS:
         return FileShape(file.format)
     size = BATCH_BYTES if file.compression else int(len(file.reader.block(0)) * FORMATS[file.format].cost)
-    shape = _shape(file.format, FORMATS[file.format].read(file, Wanted(visit.fields)), visit, size)
+    shape = _shape(file.format, batches_of(file, Wanted(visit.fields)), visit, size)
     if file.compression:
         shape.line_sizes = b""
     return shape

@@ -57,7 +57,7 @@ class UnitReading:
         """Takes the pieces in order. All those of a file, and its hash, must have seen the same bytes in each block."""
         if isinstance(visited, BadRow):
             line = visited.line and visited.line + sum(shape.line_count for shape in self.shapes)
-            raise BadRow(visited.message, visited.file or self.unit.files[0].path, line, visited.hint)
+            raise self.owner.bad_row(visited.message, visited.file or self.unit.files[0].path, line, visited.hint)
         self.unfinished -= 1
         if any(self.checksums.setdefault(block, one) != one for block, one in visited.checksums.items()):
             raise changed(self.unit.files[0].path)
@@ -110,7 +110,7 @@ def _pieces(reading: UnitReading, venue: Venue, lender: Lender | None) -> Iterat
     if size > GROUP_BYTES and not is_url(file.location) and (lender or venue == "cluster" or not owner.hashed):
         with opened(file, owner.layout, reading.checksums, hashed=owner.hashed) as source:
             cut = FORMATS[source.format].cut if source.format in FORMATS and not source.compression else None
-            if lender and source.format == "jsonl" and (owner.hashed or not cut):
+            if lender and source.format == "jsonl" and not file.partition and (owner.hashed or not cut):
                 pieces = yield from _lent(reading, source, piece, lender)
             elif cut and len(spans := cut(source, size)) > 1:
                 pieces = [(piece, 0)] * owner.hashed + [(piece._replace(span=span), span.size) for span in spans]

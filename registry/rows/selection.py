@@ -16,7 +16,7 @@ from registry.rows.consumer import Consumer
 from registry.rows.file_set import FileSet
 from registry.rows.formats import jsonl
 from registry.rows.formats.base import Wanted
-from registry.rows.formats.table import FORMATS
+from registry.rows.formats.table import FORMATS, batches_of
 from registry.rows.pieces import Visit, merged, opened
 from registry.storage.files import DataFile
 from registry.storage.hashing import groups
@@ -30,12 +30,16 @@ READ_BYTES = 8192
 
 
 class Extract(NamedTuple):
-    """The selected lines of one file, or some of them. Where it is known, `ranges` has each one's start and end."""
+    """The selected lines of one file, or some of them. Where it is known, `ranges` has each one's start and end.
+
+    Rows of JSON can share a line, so without `ranges` they are found by their `numbers`, which count from 1.
+    """
 
     file: DataFile
     lines: NDArray[Any]
     size: int
     ranges: NDArray[Any] | None = None
+    numbers: NDArray[Any] | None = None
 
 
 def _extracts(files: FileSet, selection: Selection) -> Iterator[Extract]:
@@ -43,8 +47,8 @@ def _extracts(files: FileSet, selection: Selection) -> Iterator[Extract]:
     for at in np.flatnonzero(np.diff(cuts)).tolist():
         file, shape, rows = files.files[at], files.shapes[at], selection[cuts[at] : cuts[at + 1]] - files.starts[at]
         lines = np.frombuffer(shape.lines, np.uint32)[rows] if shape.lines else rows + 1
-        if not shape.line_sizes or sizes[at] < READ_BYTES or is_url(file.location):
-            yield Extract(file, lines, sizes[at])
+        if not shape.line_sizes or sizes[at] < READ_BYTES or is_url(file.location) or file.partition:
+            yield Extract(file, lines, sizes[at], numbers=rows + 1 if shape.lines else None)
             continue
         line_sizes = np.frombuffer(shape.line_sizes, np.uint32)[: lines[-1]]
         # The sums of the stretches between the selected lines cost less than a running sum of every line.
@@ -58,17 +62,19 @@ def _extracts(files: FileSet, selection: Selection) -> Iterator[Extract]:
 
 def _read(extract: Extract, layout: Layout, fields: tuple[str, ...] | None) -> Iterator[Batch]:
     """Exactly the extract's rows. `Unavailable` if the file no longer has rows there."""
-    lines, found = extract.lines.tolist(), 0
+    lines, found, passed = (extract.lines if extract.numbers is None else extract.numbers).tolist(), 0, 0
     with opened(extract.file, layout) as file:
         if extract.ranges is not None:
             batches: Any = [jsonl.batch_of(lines, _stored_lines(file.reader.read_at, extract.ranges.tolist()), fields)]
         else:
-            batches = FORMATS[file.format].read(file, Wanted(fields, lines=lines)) if file.format in FORMATS else ()
+            batches = batches_of(file, Wanted(fields, lines=lines)) if file.format in FORMATS else ()
         for batch in filter(len, batches):
-            due = lines[bisect_left(lines, batch.lines[0]) : bisect_right(lines, batch.lines[-1])]
-            if list(batch.lines) != due:
+            here = batch.lines if extract.numbers is None else range(passed + 1, passed + len(batch) + 1)
+            passed += len(batch)
+            due = lines[bisect_left(lines, here[0]) : bisect_right(lines, here[-1])]
+            if list(here) != due:
                 wanted = set(due)
-                batch = batch.taking([at for at, line in enumerate(batch.lines) if line in wanted])
+                batch = batch.taking([at for at, line in enumerate(here) if line in wanted])
             found += len(batch)
             yield batch
             if found >= len(lines):

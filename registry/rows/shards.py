@@ -1,9 +1,11 @@
-"""Token shards: flat little-endian integers, or a NumPy array of them."""
+"""Token shards: little-endian integers, flat or after a header of NumPy or llm.c."""
 
 import math
+import os
 import re
+import struct
 from collections.abc import Iterator
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 from numpy.lib import format as npy
@@ -12,61 +14,113 @@ from numpy.typing import NDArray
 from registry.model.configs import Layout, Tokens
 from registry.rows.batch import bad_row
 from registry.rows.formats.base import OpenFile
+from registry.storage.files import ShardIndex
 from registry.storage.reader import BLOCK
 
 NPY = b"\x93NUMPY"
 _INTEGERS_BY_ROW = re.compile(rb"'descr': *'.[iu](?!.*'fortran_order': *True)")
+# The header of llm.c is 256 int32s: a magic number, a version and the number of tokens.
+_LLM_C = {struct.pack("<ii", 20240520, 1): "uint16", struct.pack("<ii", 20240801, 7): "uint32"}
+_LLM_C_HEADER = struct.Struct("<8si1012x")
+_CORRECT = "Correct `rows.tokens.dtype`, or remove it."
+
+
+class Stated(NamedTuple):
+    """What a shard's `source`, which is its header or its index, says of it."""
+
+    source: str
+    dtype: np.dtype[Any]
+    tokens: int
 
 
 def are_declared(layout: Layout) -> bool:
     return layout.format == "tokens" or (layout.format is None and bool(layout.tokens and layout.tokens.dtype))
 
 
-def is_integer_array(head: bytes) -> bool:
-    return head.startswith(NPY) and _INTEGERS_BY_ROW.search(head[:200]) is not None
+def has_header(head: bytes) -> bool:
+    return head[:8] in _LLM_C or (head.startswith(NPY) and _INTEGERS_BY_ROW.search(head[:200]) is not None)
 
 
 def count(file: OpenFile) -> tuple[int, int | None]:
-    """The tokens and, if the layout has an end token, the documents. One counts in the shard where it ends."""
-    end = file.layout.tokens.end if file.layout.tokens else None
+    """The tokens and the documents. With no index, a document counts in the shard that holds its end token."""
+    index = file.reader.file.surroundings.shard_index
+    indexed = index.documents if index else None
+    end = file.layout.tokens.end if file.layout.tokens and indexed is None else None
     tokens = ends = 0
     for block in read(file):
         tokens += len(block)
         ends += 0 if end is None else int(np.count_nonzero(block == end))
-    return tokens, None if end is None else ends
+    return tokens, indexed if end is None else ends
 
 
 def read(file: OpenFile) -> Iterator[NDArray[Any]]:
     """Every token in order, in blocks that take no notice of where documents end."""
-    is_npy = file.content().read(len(NPY)) == NPY
-    stream, rule = file.content(), file.layout.tokens or Tokens()
-    dtype, stated = _header(stream, rule) if is_npy else (_flat(rule), None)
+    rule = file.layout.tokens or Tokens()
+    stated, stream = _stated(file)
+    dtype = _dtype(stated, rule)
     if rule.end is not None and rule.end > np.iinfo(dtype).max:
         raise bad_row(None, f"the end token {rule.end} does not fit in {dtype.name}", "Correct `rows.tokens`.")
     seen = 0
     while block := stream.read(BLOCK):
         if len(block) % dtype.itemsize:
-            raise bad_row(None, f"the shard ends in the middle of a {dtype.name} token", "Check `rows.tokens.dtype`.")
-        seen += len(block) // dtype.itemsize
-        yield np.frombuffer(block, dtype)
-    if stated not in (None, seen):
-        raise bad_row(None, f"the shard holds {seen:,} tokens, and its header says {stated:,}")
+            hint = "Copy or download it again." if stated else "Check `rows.tokens.dtype`."
+            raise bad_row(None, f"the shard ends in the middle of a {dtype.name} token", hint)
+        tokens = np.frombuffer(block, dtype)
+        if not (seen or stated or file.layout.format):
+            _refuse_halved(tokens[:4096])
+        seen += len(tokens)
+        yield tokens
+    if stated and stated.tokens != seen:
+        message = f"the shard holds {seen:,} tokens, and its {stated.source} says {stated.tokens:,}"
+        raise bad_row(None, message, "Copy or download it again.")
 
 
-def _flat(rule: Tokens) -> np.dtype[Any]:
-    if rule.dtype is None:
-        raise bad_row(None, "a flat token shard does not say its type", "Set `rows.tokens.dtype` to uint16 or uint32.")
-    return np.dtype(rule.dtype).newbyteorder("<")
+def _dtype(stated: Stated | None, rule: Tokens) -> np.dtype[Any]:
+    if stated is None and rule.dtype is None:
+        hint = "Set `rows.tokens.dtype` to uint16, uint32 or int32."
+        raise bad_row(None, "a flat token shard does not say its type", hint)
+    if stated is None:
+        return np.dtype(rule.dtype).newbyteorder("<")
+    # No token is negative, so int32 and uint32 hold the same tokens.
+    if stated.dtype.kind not in "iu" or np.dtype(rule.dtype or stated.dtype).itemsize != stated.dtype.itemsize:
+        message = f"by its {stated.source}, the shard holds {stated.dtype.name}, not {rule.dtype or 'tokens'}"
+        raise bad_row(None, message, _CORRECT)
+    return stated.dtype
 
 
-def _header(stream: BinaryIO, rule: Tokens) -> tuple[np.dtype[Any], int]:
+def _refuse_halved(tokens: NDArray[Any]) -> None:
+    """Read as uint16, every second half of a wider token is zero, or nearly so in a large vocabulary."""
+    if tokens.itemsize == 2 and len(tokens) >= 128 and tokens[1::2].max() < 4 and tokens[::2].max() >= 16:
+        hint = "Set `rows.tokens.dtype` to int32 or uint32. If they are uint16, set `rows.format: tokens`."
+        raise bad_row(None, "every second uint16 is below 4, as when 4-byte tokens are read in halves", hint)
+
+
+def _stated(file: OpenFile) -> tuple[Stated | None, BinaryIO]:
+    """With the content from its first token on."""
+    if index := file.reader.file.surroundings.shard_index:
+        return _by_index(index, file.reader.seek(0, os.SEEK_END)), file.content()
+    head = file.content().read(8)
+    stream = file.content()
+    if head in _LLM_C:
+        if len(header := stream.read(_LLM_C_HEADER.size)) < _LLM_C_HEADER.size:
+            raise bad_row(None, "the llm.c header is cut off")
+        return Stated("header", np.dtype(_LLM_C[head]).newbyteorder("<"), _LLM_C_HEADER.unpack(header)[1]), stream
+    return _npy_header(stream) if head.startswith(NPY) else None, stream
+
+
+def _by_index(index: ShardIndex, size: int) -> Stated:
+    if index.damaged:
+        raise bad_row(None, f"its index {index.damaged} is cut off or damaged", "Copy or download it again.")
+    width = index.width or (4 if size > 2 * index.tokens else 2)
+    return Stated("index", np.dtype(index.dtype or f"u{width}").newbyteorder("<"), index.tokens)
+
+
+def _npy_header(stream: BinaryIO) -> Stated:
     try:
         reader = npy.read_array_header_1_0 if npy.read_magic(stream) == (1, 0) else npy.read_array_header_2_0
         shape, by_column, dtype = reader(stream)
     except Exception:  # NumPy passes on whatever Python's tokenizer raises.
         raise bad_row(None, "the .npy header is cut off or damaged") from None
-    if dtype.kind not in "iu" or rule.dtype not in (None, dtype.name):
-        raise bad_row(None, f"the array holds {dtype.name}, not {rule.dtype or 'tokens'}", "Correct `rows.tokens`.")
     if by_column and len(shape) > 1:
         raise bad_row(None, "the array is stored column by column", "Save it in C order.")
-    return dtype, math.prod(shape)
+    return Stated("header", dtype, math.prod(shape))

@@ -12,7 +12,7 @@ from registry.model.rows import Row
 from registry.rows import shards
 from registry.rows.file_set import FileSet
 from registry.rows.formats.base import OpenFile, Wanted
-from registry.rows.formats.table import FORMATS, no_rows
+from registry.rows.formats.table import FORMATS, batches_of, no_rows
 from registry.rows.pieces import opened
 from registry.storage.files import DataFile
 from registry.storage.reader import changed
@@ -26,9 +26,11 @@ def format_of(file: DataFile, layout: Layout) -> str:
 def read_rows(file: DataFile, layout: Layout, sha256: str | None = None) -> Iterator[Row]:
     """Given a `sha256`, it raises after the last row unless the rows came from those very bytes."""
     with opened(file, layout, {}, hashed=sha256 is not None) as source:
+        if source.format == "sidecar":
+            return
         if source.format not in FORMATS:
             raise no_rows(file.path, source.format)
-        for batch in FORMATS[source.format].read(source, Wanted()):
+        for batch in batches_of(source, Wanted()):
             yield from (Row(file.path, *row) for row in zip(batch.lines, batch.values, strict=True))
         _confirm(source, sha256)
 
@@ -43,6 +45,8 @@ def first_rows(files: FileSet, most: int) -> list[Row]:
 
 def read_tokens(file: DataFile, layout: Layout, sha256: str | None = None) -> Iterator[NDArray[Any]]:
     with opened(file, layout, {}, hashed=sha256 is not None) as source:
+        if source.format == "sidecar":
+            return
         if source.format != "tokens":
             raise Unavailable("is not a token shard", file.path, hint="If it is, set `rows.tokens.dtype`.")
         yield from shards.read(source)

@@ -3,7 +3,9 @@
 import glob
 import os
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import dropwhile, zip_longest
 from pathlib import Path
+from typing import Literal, NamedTuple
 
 from attrs import field, frozen
 
@@ -12,21 +14,48 @@ from registry.model.records.url_names import recorded_names
 from registry.storage import remote
 
 
+class ShardIndex(NamedTuple):
+    """What the files beside a token shard say of it. `width` is a token's bytes. `damaged` names an unreadable one."""
+
+    tokens: int = 0
+    documents: int | None = None
+    dtype: str | None = None
+    width: int | None = None
+    damaged: str | None = None
+
+
+class Surroundings(NamedTuple):
+    """All that the other files and the folders around a file contribute to its rows. `rows.surroundings` finds it.
+
+    `columns` has each partition column's name, its value, and that value as the folder spells it.
+    """
+
+    role: Literal["sidecar", "index", "guest", "stray"] | None = None
+    columns: tuple[tuple[str, str | int | None, str], ...] = ()
+    shard_index: ShardIndex | None = None
+
+
+ALONE = Surroundings()
+
+
 @frozen
 class DataFile:
     """`path` is the name that records hold. `location` is what to open; it may hold credentials: never show it.
 
-    `listed_size` is what a server's listing said, which spares a request when work is planned.
+    `listed_size` is what a server's listing said, which spares a request when work is planned. `partition` has
+    the folders such as `lang=de` that lie between the file and the folder or glob that was listed.
     """
 
     path: str
     location: str = field(repr=False)
     split: str = ""
     listed_size: int | None = field(default=None, eq=False, repr=False)
+    partition: str = ""
+    surroundings: Surroundings = field(default=ALONE, eq=False, repr=False)
 
     def __reduce__(self) -> tuple[object, ...]:
         """Several times faster than attrs' own way, which shows when very many files go to workers."""
-        return DataFile, (self.path, self.location, self.split, self.listed_size)
+        return DataFile, (self.path, self.location, self.split, self.listed_size, self.partition, self.surroundings)
 
 
 @frozen
@@ -50,8 +79,20 @@ def locate(entries: Mapping[str, Sequence[str]], root: Path) -> Listing:
                 elif path in files:
                     raise RegistryError("is listed twice", path, hint="Make the entries of `files` not overlap.")
                 else:
-                    files[path] = DataFile(path, location, split, size)
+                    partition = _partition(path, entry, root) if "=" in path else ""
+                    files[path] = DataFile(path, location, split, size, partition)
     return Listing(tuple(files.values()), tuple(missing))
+
+
+def _partition(path: str, entry: str, root: Path) -> str:
+    name = (
+        remote.public_name(entry)
+        if remote.is_url(entry)
+        else _relative(entry.removeprefix("file://"), os.path.abspath(root))
+    )
+    pairs = zip_longest(path.split("/")[:-1], name.replace(os.sep, "/").split("/"))
+    below = dropwhile(lambda pair: pair[0] == pair[1], pairs)
+    return "/".join(folder for folder, _ in below if folder and folder.find("=") > 0)
 
 
 def _expand(entry: str, root: str, names: Mapping[str, str]) -> list[tuple[str, str | None, int | None]]:

@@ -181,8 +181,8 @@ def test_what_lies_beside_shards_is_not_counted_as_tokens(put, workers):
 def test_an_opaque_file_is_named_and_does_not_hide_the_indexed_rows_beside_it(put, tmp_path):
     put("conf/registry.yaml", "{}")
     put("conf/corpus/v1.yaml", "files: data\nrows: {id: id}")
-    files = [put("data/a.jsonl", [{"id": 7}]), put("data/README.md", "# Notes")]
-    assert "no rows or tokens are read in data/README.md" in Workspace(tmp_path).stamp("v1").notes[0]
+    files = [put("data/a.jsonl", [{"id": 7}]), put("data/more.txt", "# Notes")]
+    assert "no rows or tokens are read in data/more.txt" in Workspace(tmp_path).stamp("v1").notes[0]
     for file in files:
         os.remove(file.location)
     assert Workspace(tmp_path).impact(row="7").corpora == ("v1",)

@@ -92,7 +92,7 @@ BAD = {
     "long.csv": ("id,t\n1,a,b\n", ":2: the row has 3 cells"),
     "short.csv": ("id,t\n1,a\n2", ":3: the row has 1 cell"),
     "quote.csv": ('id,t\n1,a\n2,"b\n3,c\n', ":3: the row is cut off or wrongly quoted"),
-    "stray.tsv": ('id\tt\n1\t"a\n2\tb\n3\tc"\n', ":2: a quoted cell spans lines that each look like a whole row"),
+    "stray.tsv": ('id\tt\n1\t"if a:\n\tb"\n', ":2: a quoted cell spans lines that each look like a whole row"),
     "deep.jsonl": (ONE + b'{"a":' + b"[" * 200 + b"]" * 200 + b"}", ":2: a row is nested deeper than the limit of 200"),
     "deeper.jsonl": ('{"a":' * 100_000, ":1: a row is nested deeper"),
     "deeper.json": ("[" * 100_000, ":1: a row is nested deeper"),

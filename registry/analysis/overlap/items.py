@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from attrs import field, frozen
 
 from registry.analysis.field_counts import no_such_field
+from registry.analysis.overlap.methods import long_enough_to_seek
 from registry.model.configs import Benchmark, Layout
 from registry.model.errors import RegistryError
 from registry.model.records.measures import FileMeasure, identity
@@ -75,6 +76,9 @@ def read_items(listed: Sequence[DataFile], config: Benchmark, workers: Workers) 
             if text := "\n".join(strings_in(value, [])):
                 texts.append(Text(id or f"{row.path}:{row.line}", name, _sought_text(value, text)))
                 written.append(text)
+    for cell in () if layout.text or layout.columns else _header_texts(files, rows):
+        texts.append(cell)
+        written.append(cell.text)
     if not texts:
         raise RegistryError("the benchmark has no texts", path, hint="Check its `files` and `rows.text`.")
     if empty := sorted(set(layout.text) - {one.field for one in texts}):
@@ -96,6 +100,13 @@ def _rows(files: FileSet, config: Benchmark) -> list[Row]:
         raise RegistryError(message, error.file, error.line, error.hint) from None
     files.require_rows()
     return [Row(file.path, line, value) for at, value in enumerate(values) for file, line in [files.locate(at)]]
+
+
+def _header_texts(files: FileSet, rows: Sequence[Row]) -> list[Text]:
+    """A first item that passed for a table's header is still looked for, in each cell that is long enough."""
+    pairs = zip(files.shapes, files.starts, strict=False)
+    firsts = [rows[start] for shape, start in pairs if shape.format in ("csv", "tsv") and shape.rows]
+    return [Text(f"{row.path}:1", "header", cell) for row in firsts for cell in long_enough_to_seek(list(row.value))]
 
 
 def _require_fields(rows: Sequence[Row], config: Benchmark, path: str) -> None:

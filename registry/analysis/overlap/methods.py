@@ -59,10 +59,7 @@ class Containment:
     def __init__(self, benchmarks: Sequence[Sequence[str]]):
         self.benchmarks = BenchmarkTexts(benchmarks)
         texts = self.benchmarks.texts
-        sought = SoughtTexts.of(readings(texts, overlap=None))
-        long = sought.lengths >= GRAM_TOKENS
-        whole = ~long & (sought.lengths >= SHORT_TOKENS)
-        whole[whole] = [_solid_bytes(texts, reading) >= SHORT_BYTES for reading in sought.owners[whole].tolist()]
+        sought, long, whole = _readings_by_length(texts)
         self.grams = PhraseCounter(sought, GRAM_TOKENS, PARTIAL)
         self.wholes = WholeTextSearch(sought.only(whole))
         has_long, has_whole = (
@@ -87,6 +84,20 @@ class Containment:
                     row_readings // KINDS, text_readings // KINDS, shares, crossed
                 ):
                     yield method, benchmark, pairs
+
+
+def long_enough_to_seek(texts: Sequence[str]) -> list[str]:
+    sought, long, whole = _readings_by_length(texts)
+    return [texts[at] for at in np.unique(sought.owners[long | whole] // KINDS).tolist()]
+
+
+def _readings_by_length(texts: Sequence[str]) -> tuple[SoughtTexts, Array, Array]:
+    """The texts' readings, which of them have a 13-gram, and which others are long enough to be looked for whole."""
+    sought = SoughtTexts.of(readings(texts, overlap=None))
+    long = sought.lengths >= GRAM_TOKENS
+    whole = ~long & (sought.lengths >= SHORT_TOKENS)
+    whole[whole] = [_solid_bytes(texts, reading) >= SHORT_BYTES for reading in sought.owners[whole].tolist()]
+    return sought, long, whole
 
 
 def _solid_bytes(texts: Sequence[str], reading: int) -> int:

@@ -8,6 +8,7 @@ from registry.model.errors import Unavailable
 from registry.model.records.file_lists import same_bytes
 from registry.model.records.measures import FileMeasure
 from registry.model.subject import Subject
+from registry.rows.batch import NoLongerRead
 from registry.storage.hashing import only_line_endings_differ
 
 if TYPE_CHECKING:
@@ -41,7 +42,10 @@ class GatheredFiles:
         if not countable or (subject.manifest and not same_bytes(self.stamped(subject), hashed)):
             return Reading(hashed, missing)
         data.rows_now(subject, hashed)
-        measured = data.measure(subject)
+        try:
+            measured = data.measure(subject)
+        except NoLongerRead as error:
+            return Reading(hashed, (), refusal=error)
         return Reading(measured.files, (), measured.census, counted=True)
 
     def only_line_endings_differ(self, subject: Subject, file: FileMeasure) -> bool:

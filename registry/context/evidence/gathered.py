@@ -72,7 +72,9 @@ class Gathered:
         manifest = subject.manifest
         try:
             self.files.data().verified(subject)
-            census, now = self.files.now(subject).census, True
+            if (reading := self.files.now(subject)).refusal:
+                raise reading.refusal
+            census, now = reading.census, True
         except Unavailable:
             if manifest is None or manifest.layout != subject.layout:
                 raise
@@ -82,7 +84,7 @@ class Gathered:
         return Seen(census, now)
 
     def _verified(self, subject: Subject) -> Iterator[tuple[DataFile, FileMeasure]]:
-        return zip(self.files.data().verified(subject), self.files.now(subject).files, strict=True)
+        return zip(self.files.data().rows(subject).files, self.files.now(subject).files, strict=True)
 
     def rows(self, subject: Subject) -> Iterator["Row"]:
         from registry.rows.stream import read_rows

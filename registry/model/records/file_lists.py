@@ -50,8 +50,15 @@ def differences(old: Sequence[FileMeasure], new: Sequence[FileMeasure]) -> list[
 
 
 def same_bytes(old: Sequence[FileMeasure], new: Sequence[FileMeasure]) -> bool:
-    """Under any names: where the data lies is no part of its identity."""
-    return list(map(_content, old)) == list(map(_content, new))
+    """Under any names: where the data lies is no part of its identity. A partition's name is in its rows, though."""
+    return list(map(_content, old)) == list(map(_content, new)) and all(map(_same_partition, old, new))
+
+
+def _same_partition(old: FileMeasure, new: FileMeasure) -> bool:
+    """Files that were only hashed have no `partition`, so each side's is looked for in the other's path."""
+    if not (old.partition or new.partition):
+        return True
+    return all({*one.partition.split("/")} <= {"", *other.path.split("/")} for one, other in ((old, new), (new, old)))
 
 
 def split_hashes(files: Sequence[FileMeasure]) -> dict[str, str]:

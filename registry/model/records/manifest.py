@@ -92,13 +92,14 @@ class Manifest:
 
 
 def size_of(files: Sequence[FileMeasure]) -> Size:
-    """A total is given only where every file has that figure."""
+    """A total is given only where every file has that figure. Sidecars have no rows or tokens to add."""
+    data = [file for file in files if not file.sidecar]
 
-    def total(name: str) -> int | None:
-        figures = [getattr(file, name) for file in files]
+    def total(name: str, among: Sequence[FileMeasure]) -> int | None:
+        figures = [getattr(file, name) for file in among]
         return None if not figures or None in figures else sum(figures)
 
-    return Size(rows=total("rows"), bytes=total("bytes"), files=len(files) or None, tokens=total("tokens"))
+    return Size(total("rows", data), total("bytes", files), len(files) or None, total("tokens", data))
 
 
 def splits_of(files: Sequence[FileMeasure]) -> dict[str, Size]:

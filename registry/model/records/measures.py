@@ -12,7 +12,11 @@ UNSOURCED = ""
 
 @frozen
 class FileMeasure:
-    """One file. `path` is relative to the data root, or a URL without credentials or query."""
+    """One file. `path` is relative to the data root, or a URL without credentials or query.
+
+    A `sidecar` holds no rows, and only describes the files beside it. `partition` has the folders that gave the
+    file's rows a column each, as in `lang=de/year=2024`.
+    """
 
     path: str
     sha256: str
@@ -20,6 +24,13 @@ class FileMeasure:
     rows: int | None = None
     tokens: int | None = None
     split: str = ""
+    sidecar: bool = False
+    partition: str = ""
+
+    @property
+    def is_opaque(self) -> bool:
+        """Whether it might hold rows, and none were read."""
+        return self.rows is None and self.tokens is None and not self.sidecar
 
 
 @frozen

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from registry.model.configs import Benchmark, Layout, Tokens
 from registry.model.records.measures import Fault
@@ -30,7 +30,7 @@ def grade_of(method: str, score: float) -> Grade:
 def text_layout(layout: Layout) -> Layout:
     """The part of a layout that decides what a scan reads."""
     shards = Tokens(layout.tokens.dtype) if layout.tokens and layout.tokens.dtype else None
-    return Layout(id=layout.id, text=layout.text, format=layout.format, tokens=shards)
+    return evolve(layout, source=(), facets=(), required=(), tokens=shards)
 
 
 def settings_of(benchmark: Benchmark) -> Benchmark:

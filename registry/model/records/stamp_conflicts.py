@@ -14,12 +14,20 @@ from registry.model.words import short, some
 
 def departures(release: Release, manifest: Manifest) -> Iterator[str]:
     """A released stamp is final, but a merge can bring in one that was replaced on another branch."""
-    released = msgspec.convert(release.content.get("manifest", {}) | {"files": ()}, Manifest)
+    # A long list of files is stored apart from the manifest, and is then left out of the comparison.
+    released = msgspec.convert(
+        release.content.get("manifest", {}) | ({} if manifest.files else {"files": ()}), Manifest
+    )
     if released.sha256 not in (None, manifest.sha256):
         yield f"its sha256 was {short(released.sha256)} and is now {short(manifest.sha256)}"
-    elif released.sha256 and released.splits != manifest.splits:
+    elif released.sha256 and _stored_splits(released) != _stored_splits(manifest):
         yield "the splits changed"
     yield from conflicts_between(released, manifest)
+
+
+def _stored_splits(manifest: Manifest) -> dict[str, tuple[int | None, int | None]]:
+    """Without rows or tokens, which a later version of the registry may count better."""
+    return {name: (size.files, size.bytes) for name, size in manifest.splits.items()}
 
 
 def conflicts_between(old: Manifest, new: Manifest) -> Iterator[str]:

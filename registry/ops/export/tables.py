@@ -11,6 +11,7 @@ from registry.model.subject import Subject
 from registry.model.words import some
 from registry.publish.exports.columns import columns
 from registry.publish.exports.dossier import File, FileGroup
+from registry.rows.batch import BadRow
 from registry.rows.formats.table import FORMATS, name_hint
 from registry.rows.stream import format_of, read_rows
 from registry.storage.files import DataFile
@@ -24,14 +25,16 @@ def tables(subject: Subject, files: Sequence[File], subject_files: SubjectFiles,
     groups: dict[tuple[str, str | None, bool], list[File]] = {}
     layout = subject.layout
     stated = layout.format or ("tokens" if layout.tokens and layout.tokens.dtype else None)
+    unread = {one.path for one in subject_files.stamped(subject) if one.sidecar or one.is_opaque}
     for file in files:
-        groups.setdefault((file.split, stated or name_hint(file.path)[0], is_url(file.path)), []).append(file)
+        format = "bytes" if file.path in unread else stated or name_hint(file.path)[0]
+        groups.setdefault((file.split, format, is_url(file.path)), []).append(file)
     found = []
     for (_, format, _), group in groups.items():
         file_group = FileGroup(tuple(group), format)
         try:
             found.append(_read(file_group, subject, subject_files) if format in (None, *FORMATS) else file_group)
-        except Unavailable as error:
+        except (Unavailable, BadRow) as error:
             found.append(file_group)
             sheet.note(subject, ["files"], f"the record sets, since {error.message}", "", state="wrong")
     known = {column.name for file_group in found for column in file_group.columns}
@@ -65,5 +68,7 @@ def _read(file_group: FileGroup, subject: Subject, subject_files: SubjectFiles) 
         raise Unavailable(f"the files beside {chosen[0].path} are not all of one format")
     if format not in FORMATS:
         return FileGroup(file_group.files, None)
+    if format in ("json_object", "arrow") or (format in ("csv", "tsv") and subject.layout.columns):
+        raise Unavailable(f"a Croissant loader would not find the rows of {chosen[0].path}")
     rows = [row.value for file in readable for row in islice(read_rows(file, subject.layout), SAMPLED_ROWS)]
     return FileGroup(file_group.files, format, columns(rows), len(rows))

@@ -4,17 +4,24 @@ import json
 import re
 from codecs import BOM_UTF8
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any, TextIO
 
 from registry.model import limits
 from registry.rows.batch import BATCH_BYTES, Batch, bad_row, batched, too_deep, too_long, within_depth
 from registry.rows.formats.base import Format, OpenFile, Wanted
+from registry.rows.formats.json_shapes import is_chat
 
 _SPACE = re.compile(r"[ \t\r\n]*")
 _ARRAY_OF_OBJECTS = re.compile(rb'\[\s*\{\s*"')
 _ARRAY_LINES = re.compile(rb"\[[^\n]*\][ \t\r]*\n\s*[\[{]")
 _decode = json.JSONDecoder().raw_decode
-_HINT = "The file must be one whole JSON array. If each line is a row, set `rows.format: jsonl`."
+_HINT = "The file must be one whole JSON value. If each line is a row, set `rows.format: jsonl`."
+LINES_OR_ITEMS = (
+    "In its config, set `rows.format` to jsonl if each line is a row, or to json if each item of an array is."
+)
+# A value with its line and its length.
+Item = tuple[int, Any, int]
 # A number that the window cuts, as in `1.5e-`, still parses; no such stub is longer than this.
 _STUB = 3
 
@@ -29,10 +36,17 @@ def _recognises(head: bytes, named: str | None) -> bool:
 
 
 def is_array_on_each_line(text: bytes, named: str | None) -> bool:
-    return _recognises(text, named) and _ARRAY_LINES.match(text) is not None
+    """An array of objects on each line is refused, unless it is a chat: it may as well be a batch of rows."""
+    if not (_recognises(text, named) and _ARRAY_LINES.match(text)):
+        return False
+    if _ARRAY_OF_OBJECTS.match(text):
+        with suppress(ValueError, RecursionError):
+            if not is_chat(json.loads(text.partition(b"\n")[0])):
+                raise bad_row(1, "each line holds an array of objects, which may be one row or many", LINES_OR_ITEMS)
+    return True
 
 
-class _Window:
+class Window:
     """The part of the text that is being parsed, which widens until it holds a whole item."""
 
     def __init__(self, stream: TextIO):
@@ -65,7 +79,7 @@ class _Window:
         self._at += found
         return found
 
-    def item(self) -> tuple[int, Any, int]:
+    def item(self) -> Item:
         self.peek()
         while True:
             try:
@@ -85,23 +99,39 @@ class _Window:
                 self._move(end)
                 return found
 
+    def elements(self, marks: str = "[]") -> Iterator[None]:
+        """Stops before each element of the array that comes next. The caller reads it."""
+        if not self.take(marks[0]):
+            raise bad_row(self.line, f"the value does not begin with {marks[0]}", _HINT)
+        if not self.take(marks[1]):
+            yield
+            while self.take(","):
+                yield
+            if not self.take(marks[1]):
+                kind = "array" if marks == "[]" else "object"
+                raise bad_row(self.line, f"the {kind} is cut off, or a comma is missing", _HINT)
 
-def _items(window: _Window) -> Iterator[tuple[int, Any, int]]:
-    if not window.take("["):
-        raise bad_row(window.line, "the file does not begin with [", _HINT)
-    if not window.take("]"):
-        yield window.item()
-        while window.take(","):
-            yield window.item()
-        if not window.take("]"):
-            raise bad_row(window.line, "the array is cut off, or a comma is missing", _HINT)
-    if window.peek():
-        raise bad_row(window.line, "there is more after the array's end", _HINT)
+    def fields(self) -> Iterator[str]:
+        """Each key of the object that comes next. The caller reads its value."""
+        for _ in self.elements("{}"):
+            key = self.item()[1]
+            if type(key) is not str or not self.take(":"):
+                raise bad_row(self.line, "the object is cut off or is not JSON", _HINT)
+            yield key
+
+
+def _items(window: Window, several: bool) -> Iterator[Item]:
+    yield from (window.item() for _ in window.elements())
+    while several and window.peek() == "[":
+        yield from (window.item() for _ in window.elements())
+    if after := window.peek():
+        raise bad_row(window.line, "there is more after the array's end", LINES_OR_ITEMS if after == "[" else _HINT)
 
 
 def _read(file: OpenFile, wanted: Wanted) -> Iterator[Batch]:
-    return file.read_text(lambda stream: map(within_depth, batched(_items(_Window(stream)))))
+    several = file.layout.format == "json"
+    return file.read_text(lambda stream: map(within_depth, batched(_items(Window(stream), several))))
 
 
-# One indented object is a document, such as a shard folder's metadata, so the name alone does not make rows.
+# One indented object may be a document, such as a model's settings, so the name alone does not make rows.
 FORMAT = Format("application/json", ("json",), _read, _recognises, cost=4, by_name=False)

@@ -1,6 +1,7 @@
 """The table of row formats, and which of them a file is in."""
 
 import re
+from collections.abc import Iterator
 from functools import lru_cache
 from importlib import import_module
 from typing import NamedTuple, get_args
@@ -9,16 +10,19 @@ from attrs import evolve
 
 from registry.model.configs import Layout, RowFormat, Tokens
 from registry.model.errors import Unavailable
-from registry.rows import shards
+from registry.rows import partitions, shards, sidecars
+from registry.rows.batch import Batch
 from registry.rows.compression import COMPRESSED_NAME, compression_of, content_of
-from registry.rows.formats.base import Format, OpenFile
+from registry.rows.formats import json_object
+from registry.rows.formats.base import Format, OpenFile, Wanted
 from registry.storage.reader import BLOCK, BlockReader
 
 FORMATS: dict[str, Format] = {name: import_module(f"{__package__}.{name}").FORMAT for name in get_args(RowFormat)}
 _BY_EXTENSION = {extension: name for name, format in FORMATS.items() for extension in format.extensions}
 _RECOGNISERS = [(name, format.recognises) for name, format in FORMATS.items() if format.recognises]
+_MAY_BE_OBJECT = (None, "json", "json_object")
 # What tools leave in a folder of shards: metadata, notes and the offsets of documents.
-_BESIDE_SHARDS = re.compile(r"\.(jsonl?|csv|tsv|ya?ml|toml|md|txt|log|py|model|pkl|idx|index|metadata)$")
+_BESIDE_SHARDS = re.compile(r"\.(jsonl?|csv|tsv|ya?ml|toml|md|txt|log|py|model|pkl|idx|index|metadata|loss)$")
 
 
 class NameHint(NamedTuple):
@@ -56,14 +60,30 @@ def reading_layout(layout: Layout) -> Layout:
 
 def recognised(reader: BlockReader, layout: Layout) -> OpenFile:
     hint, head, tokens = name_hint(reader.file.path), reader.block(0), shards.are_declared(layout)
-    if layout.format == "bytes" or (tokens and layout.format is None and hint.beside_shards):
+    role, _, index = reader.file.surroundings
+    if index or role == "index":
+        return OpenFile(reader, layout, "tokens" if index else "sidecar")
+    if role == "sidecar" and (format := sidecars.format_of_suspect(reader)):
+        return OpenFile(reader, layout, format)
+    if layout.format == "bytes" or role == "stray" or (tokens and layout.format is None and hint.beside_shards):
         return OpenFile(reader, layout, "bytes")
     # A flat shard can begin with any bytes at all, so only its name can say that it is compressed.
     if compression := compression_of(head) if hint.compressed or not tokens else None:
         head = content_of(reader, compression).read(BLOCK)
-    if tokens or (layout.format is None and shards.is_integer_array(head)):
+    if tokens or (layout.format is None and shards.has_header(head)):
         return OpenFile(reader, layout, "tokens", compression)
-    return OpenFile(reader, layout, layout.format or _row_format(head, hint.format), compression)
+    file = OpenFile(reader, layout, layout.format or _row_format(head, hint.format), compression)
+    in_json = file.format in ("json", "json_object", "jsonl") or hint.format == "json"
+    return json_object.settled(file, head, hint.format) if in_json and layout.format in _MAY_BE_OBJECT else file
+
+
+def batches_of(file: OpenFile, wanted: Wanted) -> Iterator[Batch]:
+    """The rows of a file in a row format, with the columns of its partition."""
+    read, columns = FORMATS[file.format].read, file.reader.file.surroundings.columns
+    if not columns:
+        return read(file, wanted)
+    fields = (*wanted.fields, *(name for name, _, _ in columns)) if wanted.fields else None
+    return (partitions.with_columns(batch, columns) for batch in read(file, wanted._replace(fields=fields)))
 
 
 def _row_format(head: bytes, named: str | None) -> str:
