@@ -129,6 +129,7 @@ SCRIPT = steps(write("build.py", "1"), commit, corpus(code="build.py"))
 RUN = config("run", "r", corpus="v1", publish={"license": "MIT", "documents": "README.md"})
 SUCCEEDS = {"works": {"command": [sys.executable, "-S", "-c", "pass"]}}
 
+WITH_NOTES = steps(write("data/notes.txt", "Some text."), corpus(files="data"))
 CASES = [
     Case("bytes:stamp", corpus(stamp=False)),
     Case("bytes:rows", steps(corpus(), config("corpus", "v1", rows={"id": "text", "source": "source"}))),
@@ -176,6 +177,8 @@ CASES = [
     Case("bytes:weights", steps(corpus(), RUN, stamp_run), "admit", subject="r"),
     Case("lineage:tokenizers", two_tokenizers, "signoff", subject="r"),
     Case("sources:rows", union_stamped_early, "parents", subject="v2"),
+    Case("rows:opaque", WITH_NOTES, "List only", by_hand=config("corpus", "v1", files="data/v1.jsonl")),
+    Case("sources:opaque", WITH_NOTES, "List only", by_hand=config("corpus", "v1", files="data/v1.jsonl")),
     Case("rows:empty", corpus([]), by_hand=good_rows),
     Case("rows:duplicate-ids", corpus(rows([1, 1])), "Mend", by_hand=good_rows),
     Case("rows:duplicate-ids", corpus(rows([1, 1])), "excuses"),

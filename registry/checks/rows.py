@@ -40,7 +40,7 @@ def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
 def opaque(subject: Subject, evidence: Evidence) -> Finding:
     """For a corpus whose stamp has no total of rows."""
     unread = [file.path for file in evidence.files.stamped(subject) if file.rows is None and not file.sidecar]
-    mend = f"List only the files of rows under `files`, then: registry stamp {subject.ref} --replace"
+    mend = f"List only files of rows and sidecars under `files`, then: registry stamp {subject.ref} --replace"
     return Finding(
         "unknown", "some of its files have no rows that can be read", "opaque", mend=mend, details=(some(unread),)
     )

@@ -10,11 +10,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from sweeps import Side, diff_rows, measure
+from sweeps import Side, changed_rows, diff_rows, measure
 
 from registry.model.configs import Layout
 from registry.model.errors import RegistryError, Unavailable
 from registry.rows.batch import BATCH_BYTES
+from registry.rows.formats.base import Wanted
+from registry.rows.formats.table import batches_of
+from registry.rows.pieces import opened
 from registry.rows.stream import format_of, read_rows
 
 ROWS = [{"id": "1", "t": "a,b;\nc"}, {"id": "2", "t": "é\u2028\u0085"}]
@@ -30,6 +33,13 @@ def zstd(content):
 def parquet(table, **options):
     sink = io.BytesIO()
     pq.write_table(table, sink, **options)
+    return sink.getvalue()
+
+
+def arrow(table, writer=pa.ipc.new_stream):
+    sink = io.BytesIO()
+    with writer(sink, table.schema) as out:
+        out.write_table(table)
     return sink.getvalue()
 
 
@@ -53,6 +63,12 @@ SAME_ROWS = {
     "skippable.jsonl.zst": b"\x5e\x2a\x4d\x18\0\0\0\0" + zstd(ONE + TWO),
     "a.jsonl.xz": lzma.compress(ONE + TWO),
     "a.jsonl.bz2": bz2.compress(ONE + TWO, 1),
+    "padded.jsonl.xz": lzma.compress(ONE) + bytes(200_000) + lzma.compress(b"") + lzma.compress(TWO) + bytes(4),
+    "padded.jsonl.gz": gzip.compress(b"") + gzip.compress(ONE) + bytes(4) + gzip.compress(TWO) + bytes(512),
+    "empty-first.jsonl.bz2": bz2.compress(b"") + bz2.compress(ONE) + bytes(4) + bz2.compress(TWO) + bytes(512),
+    "empty-first.jsonl.zst": zstd(b"") + zstd(ONE) + zstd(b"") + zstd(TWO),
+    # A frame with a window of 2 GiB, as from `zstd --long=31`, and one block that is stored as it is.
+    "long.jsonl.zst": b"\x28\xb5\x2f\xfd\0\xa8" + (len(ONE + TWO) << 3 | 1).to_bytes(3, "little") + ONE + TWO,
     "a.json.gz": gzip.compress(json.dumps(ROWS).encode()),
     "A.CSV": CSV,
     "a.csv.zst": zstd(CSV.encode()),
@@ -61,7 +77,13 @@ SAME_ROWS = {
     "margin.csv": ',,,\n,id, t,\n,1,"a,b;\nc",\n,2,é\u2028\u0085\n',
     "spaced.csv": 'id, t\n1, "a,b;\nc"\n2, é\u2028\u0085\n',
     "a.tsv": 'id\tt\n1\t"a,b;\nc"\n2\té\u2028\u0085',
+    "commas.tsv": CSV,
+    "semicolons.tsv": 'id;t\n1;"a,b;\nc"\n2;é\u2028\u0085\n',
     "a.parquet": parquet(pa.Table.from_pylist(ROWS)),
+    "stream.arrow": arrow(pa.Table.from_pylist(ROWS)),
+    "stream": arrow(pa.Table.from_pylist(ROWS)),
+    "joined.arrow.gz": gzip.compress(b"".join(arrow(pa.Table.from_pylist([row])) for row in ROWS)),
+    "a.feather": arrow(pa.Table.from_pylist(ROWS), pa.ipc.new_file),
 }
 
 
@@ -81,6 +103,8 @@ BAD = {
     "more.json": (json.dumps(ROWS, indent=1) + "[]", "more after the array"),
     "comma.json": ('[\n{"a": 1},\n]', ":3: the row is cut off or is not JSON"),
     "cut.parquet": (SAME_ROWS["a.parquet"][:-5], "Parquet file is cut off"),
+    "cut.arrow": (SAME_ROWS["stream.arrow"][:-20], "Arrow file is cut off"),
+    "cut.feather": (SAME_ROWS["a.feather"][:-5], "Arrow file is cut off"),
     "latin.jsonl": (ONE + b'{"t": "\xe9"}', ":2: the text is not UTF-8"),
     "wide.json": (json.dumps(ROWS).encode("utf-16"), "not UTF-8"),
     "latin.csv": (b"id,t\n1,\xe9\n", ":2: the text is not UTF-8"),
@@ -107,6 +131,13 @@ def test_a_bad_file_names_its_place_and_the_cause(put, workers, name):
         measure([put(name, content)], Layout(), workers)
     assert raised.value.file == name
     assert not isinstance(raised.value, Unavailable)
+
+
+@pytest.mark.parametrize("compress", [gzip.compress, lzma.compress, bz2.compress, zstd])
+@pytest.mark.parametrize("harm", [lambda one: b"\x01" + one[1:], lambda one: one[:-3], lambda one: one[:2]])
+def test_a_damaged_later_member_is_an_error(put, compress, harm):
+    with pytest.raises(RegistryError, match="stream is cut off or damaged"):
+        values(put("a.jsonl", compress(ONE) + harm(compress(TWO))))
 
 
 def test_the_deepest_row_allowed_is_read(put, workers):
@@ -170,6 +201,48 @@ def test_parquet_values_are_plain(put):
     [row] = read_rows(put("a.parquet", parquet(table)), Layout())
     found = [row.get(name) for name in ("at", "meta.day", "meta.price", "map.source", "blob")]
     assert found == [["1970-01-01 00:00:00.000000001"], "2020-01-02", "1.5", "x", b"\xff"]
+
+
+@pytest.mark.parametrize("write", [parquet, arrow])
+def test_every_column_type_gives_its_values(put, write):
+    texts = pa.array(['{"t": "a\\nb"}', "NaN!"], pa.json_())
+    columns = {
+        "json": (texts[:1], {"t": "a\nb"}),
+        "turns": (pa.ListArray.from_arrays([0, 2], texts), [{"t": "a\nb"}, "NaN!"]),
+        "inner": (pa.StructArray.from_arrays([texts[:1]], ["k"]), {"k": {"t": "a\nb"}}),
+        "pairs": (pa.array([[("a", 1), ("a", 2)]], pa.map_(pa.string(), pa.int8())), [["a", 1], ["a", 2]]),
+        "seconds": (pa.array([50], pa.duration("s")), "50"),
+        "nanoseconds": (pa.array([50 * 10**9], pa.duration("ns")), "50"),
+        "uuid": (pa.array([bytes(16)], pa.uuid()), "00000000-0000-0000-0000-000000000000"),
+        "coded": (pa.array([0], pa.timestamp("ms")).dictionary_encode(), "1970-01-01 00:00:00"),
+        "view": (pa.array([[0, 1]], pa.list_view(pa.date32())), ["1970-01-01", "1970-01-02"]),
+    }
+    table = pa.table({name: column for name, (column, _) in columns.items()})
+    assert values(put("a", write(table))) == [{name: value for name, (_, value) in columns.items()}]
+
+
+LONG = pa.DictionaryArray.from_arrays([0] * 100 + [1] * 900, ["short", "word " * 200_000])
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        lambda: parquet(pa.table({"c": LONG}), store_schema=False),
+        lambda: parquet(pa.table({"c": pa.ListArray.from_arrays(range(1001), LONG)}), store_schema=False),
+        lambda: arrow(pa.table({"c": LONG})),
+    ],
+)
+def test_a_long_value_that_every_row_repeats_is_unpacked_a_few_rows_at_a_time(put, content):
+    with opened(put("a", content()), Layout()) as file:
+        assert 1 < len(next(batches_of(file, Wanted()))) < 20
+
+
+def test_rows_that_share_a_line_are_found_again(put, workers):
+    old, new = (
+        Side((put(f"{last}.json", json.dumps([{"id": 1}, {"id": 2, "t": last}, {"id": 3}])),), Layout(id="id"))
+        for last in "ab"
+    )
+    assert [(one.old.get("t"), one.new.get("t")) for one in changed_rows(old, new, workers)] == [("a", "b")]
 
 
 def test_an_empty_value_in_a_table_of_one_column_is_a_row(put):

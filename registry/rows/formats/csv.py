@@ -13,7 +13,7 @@ from registry.model.configs import Layout
 from registry.model.words import count
 from registry.rows.batch import BadRow, Batch, bad_row, batched, too_long
 from registry.rows.formats.base import Format, OpenFile, Wanted
-from registry.rows.formats.csv_header import HEADER_FIRST, Record, header_at, spells
+from registry.rows.formats.csv_header import HEADER_FIRST, Record, header_at, refuse_totals, spells
 
 SAMPLE_LINES = 30
 _QUOTES = "If quotes are plain text in this file, set `rows.quoted: false`."
@@ -174,7 +174,18 @@ def _rows(records: Iterator[Record], columns: Sequence[str]) -> Iterator[tuple[i
         return
     declared = iter(filter(None, columns))
     names = [name and next(declared, name) for name in map(str.strip, first[at].cells)]
-    yield from _named(chain(first[at + 1 :], records), names, f"the header on line {first[at].line}", first[at].line)
+    body = chain(first[at + 1 :], records)
+    yield from _named(
+        body if columns else _no_totals(body), names, f"the header on line {first[at].line}", first[at].line
+    )
+
+
+def _no_totals(records: Iterator[Record]) -> Iterator[Record]:
+    for first in records:
+        yield (last := first)
+        for last in records:
+            yield last
+        refuse_totals(last, first.cells)
 
 
 def _named(

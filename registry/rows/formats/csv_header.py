@@ -9,8 +9,12 @@ from registry.rows.formats.json_shapes import is_sentence
 
 NAME_COLUMNS = "Name the columns in its config, as in `rows: {columns: [id, text]}`."
 HEADER_FIRST = f"{NAME_COLUMNS} Or remove any title or note above the header."
+_IF_DATA = "Remove it. If it is data, give the header's names in `rows.columns`."
+_TOTAL = re.compile(r"(?i)((grand )?totals?|sum):?")
+_UNIT = re.compile(r"-|%|[(\[].{1,12}[)\]]|[^\W\d]{1,3}(/[^\W\d]{1,3})?")
 # With this many rows of numbers under it, a name shows a header whatever the other cells say.
 _CONVINCING_ROWS = 5
+_MOST_NOTES = 8
 _KINDS = {
     "number": r"[-+−$€£]?(\d[\d,. ]*|\.\d+)([eE][-+]?\d+)?%?",
     "date": r"\d{1,4}[-/.]\d\d?[-/.]\d{1,4}([T ][\d:.+Z -]+)?",
@@ -40,12 +44,22 @@ def header_at(first: Sequence[Record], columns: Sequence[str]) -> int | None:
     if columns:
         return _declared_header(first, rows, columns)
     body = [row for row in rows[1:] if row != rows[0]]
-    if _is_note(rows[0], body, len(first) > 1 and first[1].after_gap):
+    if _is_note(rows, [record.after_gap for record in first]):
         raise bad_row(first[0].line, "the first row looks like a title or a note, and not like a header", HEADER_FIRST)
     if _is_data(rows[0], body):
         hint = f"{NAME_COLUMNS} If the first row is the header, give its own names."
         raise bad_row(first[0].line, "the first row looks like data, and not like a header", hint)
+    if body and _are_units(body[0], body[1:]):
+        raise bad_row(first[1].line, "the row under the header looks like units, and not like data", _IF_DATA)
     return 0
+
+
+def refuse_totals(last: Record, first: Cells) -> None:
+    """A spreadsheet's row of totals has a label, some sums, and nothing else. `first` is the table's first row."""
+    label, *sums = list(filter(None, map(str.strip, last.cells))) or [""]
+    stands_out = len(sums) + 1 < sum(map(bool, first)) or _kind(first[0])
+    if _TOTAL.fullmatch(label) and sums and all(map(_kind, sums)) and stands_out:
+        raise bad_row(last.line, "the last row looks like totals, and not like data", _IF_DATA)
 
 
 def spells(cells: Sequence[str], columns: Sequence[str]) -> bool:
@@ -97,6 +111,13 @@ def _heads(row: Cells, body: list[Cells]) -> bool:
     return _are_names(row) and any(_names_values(*column) for column in _columns(row, body))
 
 
+def _are_units(row: Cells, body: list[Cells]) -> bool:
+    """As in `,kg,m/s`: it has no value of any column's kind, and marks only those of numbers."""
+    marked = [(cell, below) for cell, below in _columns(row, body) if cell]
+    are_units = all(_UNIT.fullmatch(cell) and below and all(map(_kind, below)) for cell, below in marked)
+    return bool(marked) and len(row) > 1 and are_units and not all(cell.lower() in _MISSING - {"-"} for cell in row)
+
+
 def _is_marked(row: Cells) -> bool:
     """As in `Exported:,2024-03-04` and `# a note, with a comma`."""
     first, *others = list(filter(None, row)) or [""]
@@ -105,14 +126,15 @@ def _is_marked(row: Cells) -> bool:
     )
 
 
-def _is_note(row: Cells, body: list[Cells], gap: bool) -> bool:
-    """Whether the real header seems to follow, under this row or under a few like it."""
-    for at, below in enumerate(body[:5]):
-        rest = body[at + 1 :]
-        if _are_names(below) and sum(map(bool, below)) >= sum(map(bool, row)):
-            prose = any(values and all(map(is_sentence, values)) for _, values in _columns(below, rest))
-            shown = len(rest) > 1 and _heads(below, rest) and (at == 0 or not _are_names(row))
-            return _is_marked(row) or shown or (gap and prose)
+def _is_note(rows: list[Cells], gaps: list[bool]) -> bool:
+    """Whether the real header seems to follow the first row: at once, or after a few notes and an empty row."""
+    for at, row in enumerate(rows[1:_MOST_NOTES], 1):
+        if row != rows[0] and _are_names(row) and sum(map(bool, row)) >= sum(map(bool, rows[0])):
+            body, apart = rows[at + 1 :], gaps[at : at + 2] == [True, False]
+            prose = any(below and all(map(is_sentence, below)) for _, below in _columns(row, body))
+            shown = len(body) > 1 and _heads(row, body) and (at == 1 or apart or not _are_names(rows[0]))
+            if _is_marked(rows[0]) or shown or (apart and prose):
+                return True
     return False
 
 

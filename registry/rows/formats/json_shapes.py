@@ -49,7 +49,8 @@ def holds_text(value: Any, key: str = "", listed: bool = False) -> bool:
 
 
 def might_hold_rows(document: dict[str, Any]) -> bool:
-    return bool(_pandas_layout(document) or _usual_names(document)) or holds_text(document)
+    has_text_column = _is_keyed(document) and not _TEXT_FIELDS.isdisjoint(document)
+    return bool(_pandas_layout(document) or _usual_names(document)) or has_text_column or holds_text(document)
 
 
 def is_plainly_data(document: dict[str, Any]) -> bool:
