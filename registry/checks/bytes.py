@@ -108,12 +108,12 @@ def _miscounted(
     if error := reading.refusal:
         place = ":".join(str(part) for part in (error.file, error.line) if part)
         message = f"it needs a new stamp, as its files can no longer be counted that way: {place}: {error.message}"
-        again = (
-            "describe it as a new version."
-            if subject.status == "released"
-            else f"registry stamp {subject.ref} --replace"
-        )
-        yield Finding("fail", message, "manifest", mend=f"{error.hint or 'Mend the file.'} Then: {again}")
+        mend = error.hint or "Mend the file."
+        if subject.status == "released":
+            # Its layout is final, so a run that was trained on it must be able to admit this.
+            yield Finding("unknown", message, "manifest", mend=f"{mend} Do that in a new version.")
+        else:
+            yield Finding("fail", message, "manifest", mend=f"{mend} Then: registry stamp {subject.ref} --replace")
     elif reading.counted:
         census = reading.census and grouped_census(reading.census, subject.source_grouping)
         if not (all(map(_counts_hold, stamped, reading.files)) and _census_holds(manifest, stamped, census)):
