@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 from registry.model.lineage.differences import SECRET
+from registry.model.sensitive.detector import without_credentials
 
 LOCAL_PATH = "[local path]"
 _ALWAYS = re.compile(
@@ -19,7 +20,8 @@ _ALWAYS = re.compile(
 _VOCABULARY = re.compile(r"(?:^|_)(?:[be]o[stdm]|pad|padding|unk|sep|cls|mask|special|stop|start|end|fim|image|per)_")
 _MARKER = re.compile(r"\s*(?:<.*>|\[.*\])?\s*")
 _OPAQUE = re.compile(r"(?=.*\d)(?=.*[A-Za-z])[\w+/=-]{16,}")
-_SHAPES = re.compile(
+# A config or a page loses nothing by a mask too many, so these are wider than the shapes that stop a release.
+_SUSPECTS = re.compile(
     r"""(?<![\w-])(?:
         (?:hf|gh[pousr])_[A-Za-z0-9]{20,} | (?:sk-|glpat-|github_pat_|xox[a-z]-|AIza)(?=[\w-]*[A-Z\d])[\w-]{20,}
       | (?:AKIA|ASIA)[A-Z0-9]{16} | eyJ[\w-]{8,}\.[\w-]+\.[\w-]* | Bearer\ \S{8,} | https://hooks\.slack\.com/\S+
@@ -62,9 +64,13 @@ def is_secret(name: str, value: Any) -> bool:
     return words.endswith("key") and bool(_OPAQUE.fullmatch(value))
 
 
+def _without_shapes(text: str) -> str:
+    return without_credentials(_SUSPECTS.sub(SECRET, text), SECRET)
+
+
 def masked(text: str) -> str:
     """The text without the credentials that their shape, or the name before them, gives away."""
-    text, pieces, end = _SHAPES.sub(SECRET, text), [], 0
+    text, pieces, end = _without_shapes(text), [], 0
     for found in _NAMED.finditer(text):
         if found.start() >= end and is_secret(found[1] or found[2] or found[3], found[4].strip("\"'")):
             pieces += [text[end : found.start(4)], SECRET]
@@ -76,5 +82,5 @@ def published(text: str) -> str:
     """Prose for strangers. Outside a URL only its shape marks a credential, since "Passwords: none" is a statement."""
     return _LOCAL.sub(
         lambda found: found["url"] + masked(found["rest"]) if found["url"] else LOCAL_PATH,
-        _SHAPES.sub(SECRET, text),
+        _without_shapes(text),
     )

@@ -1,0 +1,1 @@
+"""What a credential or a piece of personal data looks like, and the one detector of both."""
