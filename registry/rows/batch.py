@@ -4,7 +4,7 @@ import gc
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from attrs import frozen
+from attrs import field, frozen
 
 from registry.model import limits
 from registry.model.errors import RegistryError, Unavailable
@@ -25,6 +25,8 @@ class Batch:
     values: Sequence[Any]
     raw: Sequence[bytes] | None = None
     line_sizes: bytes = b""
+    # What one consumer has worked out of the values, for the others.
+    memo: dict[Any, Any] = field(factory=dict, init=False, eq=False)
 
     def __len__(self) -> int:
         return len(self.lines)

@@ -7,12 +7,14 @@ from registry.model.rows import reach
 from registry.rows.text import embedded_json
 
 CHAT_FIELDS = ("messages", "conversations", "conversation")
+CALL_ROLES = ("function_call", "tool_call")
 # Each form's names for those who speak, as OpenAI's form calls them.
 ROLES = {
     **dict.fromkeys(["system", "developer"], "system"),
-    **dict.fromkeys(["user", "human"], "user"),
-    **dict.fromkeys(["assistant", "gpt", "model", "bot", "chatgpt", "bard", "bing", "function_call"], "assistant"),
-    **dict.fromkeys(["tool", "function", "observation", "ipython"], "tool"),
+    **dict.fromkeys(["user", "human", "prompter"], "user"),
+    **dict.fromkeys(["assistant", "gpt", "model", "bot", "chatgpt", "bard", "bing", *CALL_ROLES], "assistant"),
+    **dict.fromkeys(["tool", "function", "observation", "ipython", "environment"], "tool"),
+    **dict.fromkeys(["function_response", "tool_response", "tool_result"], "tool"),
 }
 # The fields of a row that is one exchange and no list of turns, in the order in which they are read.
 QUESTION_FIELDS = ("instruction", "prompt", "question", "query", "problem")
@@ -26,9 +28,12 @@ def as_turns(value: Any) -> list[dict[str, Any]] | None:
     return turns if type(turns) is list and turns and all(type(turn) is dict for turn in turns) else None
 
 
+def chat_fields(layout: Layout) -> tuple[str, ...]:
+    return (layout.chat,) if layout.chat else CHAT_FIELDS
+
+
 def turns_of(row: Any, layout: Layout) -> list[dict[str, Any]] | None:
-    names = (layout.chat,) if layout.chat else CHAT_FIELDS
-    return next(filter(None, (as_turns(reach(row, name)) for name in names)), None)
+    return next(filter(None, (as_turns(reach(row, name)) for name in chat_fields(layout))), None)
 
 
 def role_of(turn: dict[str, Any]) -> str | None:
@@ -39,6 +44,13 @@ def role_of(turn: dict[str, Any]) -> str | None:
 
 def content_of(turn: dict[str, Any]) -> Any:
     return turn.get("value") if turn.get("content") is None else turn["content"]
+
+
+def calls_of(turn: Any) -> list[Any]:
+    """The tool calls that a turn holds beside its content."""
+    calls = (turn.get("tool_calls") or turn.get("function_call")) if type(turn) is dict else None
+    calls = embedded_json(calls) if type(calls) is str else calls
+    return calls if type(calls) is list else [calls] if calls else []
 
 
 def prompt_of(row: Any, layout: Layout) -> list[Any]:

@@ -12,11 +12,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from registry.model.canonical import plain
+from registry.model.sensitive.detector import kinds_in
 from registry.rows.batch import Batch
 
 Part = TypeVar("Part")
 # Raise it whenever a format or a consumer changes what it makes of the same bytes. The cache then starts afresh.
-VERSION = 5
+VERSION = 10
 
 
 class Consumer(ABC, Generic[Part]):
@@ -53,7 +54,9 @@ class Consumer(ABC, Generic[Part]):
         """From consecutive parts, each with the position of its first row. Any grouping must give the same result."""
 
     def dump(self, part: Part) -> bytes | memoryview | None:
-        return None if self.part_type is None else json.dumps(msgspec.to_builtins(part)).encode()
+        """A part that has a credential or a personal value among its strings is not cached."""
+        text = None if self.part_type is None else json.dumps(msgspec.to_builtins(part))
+        return None if text is None or kinds_in([text]) else text.encode()
 
     def load(self, content: memoryview) -> Part:
         part: Part = msgspec.convert(json.loads(bytes(content)), self.part_type)

@@ -1,7 +1,7 @@
 """What a row says, as keys that are the same under any id, other columns, escaping or file format."""
 
-from functools import lru_cache
-from typing import Any
+from itertools import compress, repeat
+from typing import Any, ClassVar
 
 import numpy as np
 from attrs import field, frozen
@@ -12,53 +12,22 @@ from registry.rows.batch import Batch
 from registry.rows.chat import ANSWER_FIELDS, MATERIAL_FIELDS, QUESTION_FIELDS, prompt_of
 from registry.rows.consumer import ArrayConsumer
 from registry.rows.index import KEY, Keys, value_keys
-from registry.rows.text import RowText, embedded_json, spoken_items
+from registry.rows.row_values import RowValues
+from registry.rows.row_values import values_in as values_in
+from registry.rows.text import RowText, columns_of, not_plain_text
+from registry.rows.turn_table import chat_column, turn_table
 
-_FIRST = ("system", *QUESTION_FIELDS, *MATERIAL_FIELDS)
-
-
-@lru_cache(maxsize=1024)
-def _in_reading_order(names: tuple[Any, ...]) -> list[Any]:
-    """A question before its answer, and otherwise by name, so that the order of a row's keys does not matter."""
-
-    def place(name: Any) -> tuple[int, str]:
-        if name in ANSWER_FIELDS:
-            return len(_FIRST) + 1 + ANSWER_FIELDS.index(name), ""
-        return _FIRST.index(name) if name in _FIRST else len(_FIRST), str(name)
-
-    return sorted(names, key=place)
-
-
-def values_in(value: Any, into: list[str | bytes], listed: bool = False) -> list[str | bytes]:
-    """Adds every value under this one that is not blank. A number is written as text, as CSV would hold it."""
-    kind = type(value)
-    if kind is str:
-        if (inside := embedded_json(value)) is not None:
-            values_in(inside, into, listed)
-        elif value and not value.isspace():
-            into.append(value)
-    elif kind is dict:
-        items = spoken_items(value) if listed else value
-        for name in _in_reading_order(tuple(items)):
-            values_in(items[name], into)
-    elif kind is list or kind is tuple:
-        for item in value:
-            values_in(item, into, True)
-    elif kind is bytes:
-        try:
-            values_in(value.decode(), into)
-        except UnicodeDecodeError:
-            into.append(value)
-    elif value is not None:
-        into.append(str(int(value) if kind is float and value.is_integer() else value).lower())
-    return into
+_WIDE_SPACES = [space.encode() for space in map(chr, range(0x80, 0x3001)) if space.isspace()]
+# No UTF-8 holds this byte.
+_BETWEEN_TEXTS = b"\xff"
 
 
 def keys_of(contents: list[Any]) -> Keys:
     """A row with no content has the key zero, which `has_content` tells from the others. It matches nothing."""
     keys = value_keys(contents).copy()
     keys[:, 0] |= 1
-    keys[[at for at, content in enumerate(contents) if not content]] = 0
+    if not all(contents):
+        keys[[at for at, content in enumerate(contents) if not content]] = 0
     return keys
 
 
@@ -73,20 +42,31 @@ def content_layout(layout: Layout) -> Layout:
     return Layout(layout.id, layout.source, facets=layout.facets, tokens=layout.tokens, chat=layout.chat)
 
 
+def training_values(batch: Batch, layout: Layout) -> list[Any]:
+    """For each row, the values of its training text."""
+    text = RowText(layout)
+    if (columns := text.training_columns(batch.values)) is None:
+        return [values_in(text.training_part(row), []) for row in batch.values]
+    fields, table = {}, turn_table(batch, layout)
+    if table and table.has_only_text() and columns.get(table.field) == batch.column(table.field):
+        fields[table.field] = RowValues.of_texts(table.contents, table.odd).within(table.owners)
+    fields |= {name: RowValues.of(column) for name, column in columns.items() if name not in fields}
+    return RowValues.of_fields(fields).by_item(len(batch))
+
+
 @frozen
 class TextKeys(ArrayConsumer):
     """Each row's training text: equal for two rows only if all of its values agree, numbers and bytes too."""
 
     layout: Layout = field(converter=content_layout)
-    dtype = KEY
+    dtype: ClassVar[np.dtype[Any]] = KEY
     cost = 2
 
     def visit(self, batch: Batch) -> Keys:
-        training = RowText(self.layout).training_part
-        return keys_of([values_in(training(row), []) for row in batch.values])
+        return keys_of(training_values(batch, self.layout))
 
 
-def _chat_layout(layout: Layout) -> Layout:
+def chat_layout(layout: Layout) -> Layout:
     return Layout(chat=layout.chat)
 
 
@@ -94,10 +74,60 @@ def _chat_layout(layout: Layout) -> Layout:
 class PromptKeys(ArrayConsumer):
     """Each row's prompt, however it is spaced and however it is divided among fields or turns."""
 
-    layout: Layout = field(converter=_chat_layout)
-    dtype = KEY
+    layout: Layout = field(converter=chat_layout)
+    dtype: ClassVar[np.dtype[Any]] = KEY
     cost = 2
 
     def visit(self, batch: Batch) -> Keys:
-        prompts = (values_in(prompt_of(row, self.layout), []) for row in batch.values)
-        return keys_of([" ".join(" ".join(map(str, values)).split()) for values in prompts])
+        return keys_of(_evenly_spaced(prompt_values(batch, self.layout)))
+
+
+# The first halves of the keys, for counting: among a billion rows, the chance of any false match is one in twenty.
+@frozen
+class TextPrints(TextKeys):
+    dtype = np.dtype("<u8")
+
+    def visit(self, batch: Batch) -> Keys:
+        return super().visit(batch)[:, 0].copy()
+
+
+@frozen
+class PromptPrints(PromptKeys):
+    dtype = np.dtype("<u8")
+
+    def visit(self, batch: Batch) -> Keys:
+        return super().visit(batch)[:, 0].copy()
+
+
+def prompt_values(batch: Batch, layout: Layout) -> list[Any]:
+    """For each row, the values of its prompt."""
+    table = turn_table(batch, layout)
+    if table and table.roles.all() and table.rows_with(asked := table.prompt_turns()).all():
+        said = list(compress(table.contents, asked.tolist()))
+        found = RowValues.of(said, True) if asked[table.odd].any() else RowValues.of_texts(said, [])
+        return found.within(table.owners[asked]).by_item(len(batch))
+    columns = None if not len(batch) or chat_column(batch, layout) else columns_of(batch.values)
+    if columns is not None and not any(not_plain_text(columns.get(name, [])) for name in ("prompt", "chosen")):
+        questions, answers = (columns.keys() & names for names in (QUESTION_FIELDS, ANSWER_FIELDS))
+        if not (questions and answers):
+            return [()] * len(batch)
+        if any(all(columns[name]) for name in questions) and any(None not in columns[name] for name in answers):
+            names = columns.keys() & {*QUESTION_FIELDS, *MATERIAL_FIELDS}
+            return RowValues.of_fields({name: RowValues.of(columns[name], True) for name in names}).by_item(len(batch))
+    return [values_in(prompt_of(row, layout), []) for row in batch.values]
+
+
+def _evenly_spaced(rows: list[Any]) -> list[bytes]:
+    """Each row's values as one text, with one space for each stretch of white space and control characters."""
+    try:
+        texts = list(map(" ".join, rows))
+    except TypeError:
+        texts = [" ".join(map(str, values)) for values in rows]
+    joined = _BETWEEN_TEXTS.join([b"", *map(str.encode, texts, repeat("utf-8"), repeat("surrogatepass"))])
+    for space in () if all(map(str.isascii, texts)) else _WIDE_SPACES:
+        joined = joined.replace(space, b" ") if space[-1] in joined else joined
+    codes = np.maximum(np.frombuffer(joined, np.uint8), ord(" "))
+    spaces = codes == ord(" ")
+    repeated = spaces[1:] & spaces[:-1]
+    even = codes[1:][~repeated] if repeated.any() else codes[1:]
+    return list(map(bytes.strip, even.tobytes().split(_BETWEEN_TEXTS))) if rows else []

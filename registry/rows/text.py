@@ -2,8 +2,11 @@
 
 import json
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import lru_cache
+from itertools import repeat
+from operator import itemgetter
 from typing import Any
 
 from registry.model.configs import Layout
@@ -15,11 +18,13 @@ from registry.rows.values import Fields, label, without
 _LABELS = frozenset({"role", "from", "speaker", "name", "type"})
 _BODIES = frozenset({"content", "value", "text", "parts", "tool_calls"})
 _LABEL_CHARACTERS = 32
+_SPARE_KEYS = 8
 _ORIGIN_NAME = re.compile(r"source|split", re.IGNORECASE)
 _TIME_NAME = re.compile(r"(.*_)?(timestamp|datetime|date)|created|added|updated|modified|.+ed_at", re.IGNORECASE)
 # Some scripts have no spaces, so anything but visible ASCII makes a value prose.
 _PROSE = re.compile(r"[^!-~]")
 _TIME = re.compile(r"[\d\s:./+TZ-]*(UTC|GMT)?")
+_ODD_START = re.compile(r'[ {\["]')
 _JSON_STRING = re.compile(r'\s*(\{\s*"|\[\s*["\[{]|")')
 
 
@@ -52,11 +57,48 @@ def spoken_items(item: dict[str, Any]) -> dict[str, Any]:
     """An object in a list, without the labels that it has if it is a chat turn or a part of one."""
     if _BODIES.isdisjoint(item):
         return item
-    return {
-        key: value
-        for key, value in item.items()
-        if not (key in _LABELS and type(value) is str and len(value) <= _LABEL_CHARACTERS and " " not in value)
-    }
+    return {key: value for key, value in item.items() if not (key in _LABELS and _is_label(value))}
+
+
+def _is_label(value: Any) -> bool:
+    return type(value) is str and len(value) <= _LABEL_CHARACTERS and " " not in value
+
+
+def columns_of(items: Sequence[Any]) -> dict[str, list[Any]] | None:
+    """Objects as a list for each key, with None where one lacks it. None unless all are objects, with few keys."""
+    if not items or type(items[0]) is not dict:
+        return None
+    with suppress(KeyError, TypeError):
+        if sum(map(len, items)) == len(items) * len(items[0]) > 0:
+            return {name: list(map(itemgetter(name), items)) for name in items[0]}
+    if set(map(type, items)) != {dict} or len(names := set().union(*items)) > len(items[0]) + _SPARE_KEYS:
+        return None
+    return {name: list(map(dict.get, items, repeat(name))) for name in names}
+
+
+def spoken_columns(items: Sequence[Any]) -> dict[str, list[Any]] | None:
+    """`spoken_items` of many objects, as columns. None where they differ in what is a label."""
+    columns = columns_of(items)
+    if columns is None or _BODIES.isdisjoint(columns):
+        return columns
+    try:
+        labels = {name: set(columns[name]) - {None} for name in _LABELS.intersection(columns)}
+    except TypeError:
+        return None
+    alike = any(all(columns[name]) for name in _BODIES.intersection(columns)) or not any(map(_BODIES.isdisjoint, items))
+    if alike and all(_is_label(value) for values in labels.values() for value in values):
+        return {name: column for name, column in columns.items() if name not in labels}
+    return None
+
+
+def not_plain_text(items: Sequence[Any]) -> list[int]:
+    """The positions of the items that are no strings, are blank, or hold JSON."""
+    try:
+        starts = "".join(map(itemgetter(0), map(str.lstrip, items)))
+    except (IndexError, TypeError):
+        starts = "".join([(item.lstrip()[:1] if type(item) is str else "") or " " for item in items])
+    places = (found.start() for found in _ODD_START.finditer(starts))
+    return [at for at in places if starts[at] == " " or embedded_json(items[at]) is not None]
 
 
 def embedded_json(text: str) -> Any:
@@ -95,9 +137,25 @@ class RowText:
         part = fields.removed_from(row)
         if type(part) is dict:
             for key in _bookkeeping_names(tuple(part)):
-                if not is_prose(part[key]) or _TIME.fullmatch(label(part[key])):
+                if not _is_text(part[key]):
                     del part[key]
         return part
+
+    def training_columns(self, rows: Sequence[Any]) -> dict[str, list[Any]] | None:
+        """`training_part` of many rows, as columns. None unless the rows are objects with much the same keys."""
+        if self._text:
+            with suppress(KeyError, TypeError):
+                return {name: list(map(itemgetter(name), rows)) for name in self._text}
+        columns = None if self._text else columns_of(rows)
+        if columns is None or not columns.keys().isdisjoint(self._counted_and_id.outer_names):
+            return columns_of(list(map(self.training_part, rows)))
+        columns = dict(self._counted.removed_from(columns))
+        bookkeeping = _bookkeeping_names(tuple(columns))
+        for name in [name for name in columns if name in bookkeeping or name == self._id]:
+            column, is_text = columns.pop(name), _is_text if name in bookkeeping else is_prose
+            if _may_be_prose(column):
+                columns[name] = [value if is_text(value) else None for value in column]
+        return columns
 
     def strings(self, row: Any) -> tuple[list[str], list[str]]:
         """The strings of the training text, and all the row's other strings. Together they are everything."""
@@ -110,6 +168,17 @@ class RowText:
             # A field that lost only something inside it is a copy, and is not the row's own.
             strings_in([item for key, item in row.items() if part.get(key) is not item], others, others)
         return training, others
+
+
+def _is_text(bookkeeping: Any) -> bool:
+    return is_prose(bookkeeping) and not _TIME.fullmatch(label(bookkeeping))
+
+
+def _may_be_prose(column: list[Any]) -> bool:
+    try:
+        return bool(_PROSE.search("".join(column)))
+    except TypeError:
+        return not set(map(type, column)) <= {int, float, type(None)}
 
 
 @lru_cache(maxsize=1024)

@@ -72,6 +72,7 @@ class Fields:
         self._whole = set(names)
         split = [name.split(".", 1) for name in self._whole if "." in name]
         self._within = {head: Fields(rest for other, rest in split if other == head) for head, _ in split}
+        self.outer_names = self._within.keys()
 
     def removed_from(self, value: Any, *, in_lists: bool = True) -> Any:
         """A copy of the value without these fields."""

@@ -3,11 +3,14 @@
 import json
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from registry.analysis.same_text import comparable_layouts, found_in
 from registry.model.configs import Layout
 from registry.rows.batch import Batch
-from registry.rows.content import PromptKeys, TextKeys
+from registry.rows.chat import prompt_of
+from registry.rows.content import PromptKeys, TextKeys, keys_of, prompt_values, training_values, values_in
 from registry.rows.file_set import FileSet
 from registry.rows.text import RowText
 
@@ -76,3 +79,39 @@ def test_a_column_of_one_side_does_not_make_a_row_new(put, workers, theirs, comm
     rows = {"a": {"text": "a long text", "score": 1}, "b": theirs}
     sides = [FileSet([put(f"{name}.jsonl", [row])], Layout(), workers) for name, row in rows.items()]
     assert [ours.text for ours, _ in comparable_layouts(*sides)[1:]] == common
+
+
+TEXTS = st.sampled_from(
+    ["a", "a b", " a\n\nb ", "é\u3000b", "", " ", '"a"', '{"k": "a"}', "[a", "\ud83d", "2020-01-01"]
+)
+LEAVES = TEXTS | st.sampled_from([None, 0, 1.0, True, b"a", b"\xff", [1, 2.0], [1, "a"], [], json.dumps(CHAT)])
+TURNS = st.fixed_dictionaries(
+    {"role": st.sampled_from(["user", "assistant", "system", "User", "a b", None])},
+    optional={"content": TEXTS | LEAVES | st.just([{"type": "text", "text": "a"}]), "name": TEXTS, "value": TEXTS},
+)
+PLAIN_TURNS = st.fixed_dictionaries({"role": st.sampled_from(["user", "assistant", "system"]), "content": TEXTS})
+FIELDS = {
+    **dict.fromkeys(["id", "source", "created_at", "text", "input", "output", "prompt", "chosen"], LEAVES),
+    "instruction": TEXTS,
+    "meta": st.dictionaries(st.sampled_from(["id", "type", "text"]), LEAVES),
+    "messages": st.lists(PLAIN_TURNS, min_size=1, max_size=3) | st.lists(TURNS, max_size=3),
+}
+ALIKE_ROWS = st.sets(st.sampled_from(sorted(FIELDS)), min_size=1, max_size=3).flatmap(
+    lambda names: st.lists(
+        st.fixed_dictionaries({name: FIELDS[name] for name in sorted(names)}), min_size=1, max_size=3
+    )
+)
+LAYOUTS = [Layout(), Layout("id", ("source",)), Layout("meta.id"), Layout(text=("messages", "meta.text"))]
+
+
+@settings(max_examples=200, derandomize=True, deadline=None, database=None)
+@given(ALIKE_ROWS, st.just([]) | ALIKE_ROWS | st.just(["a", ["b"]]), st.sampled_from(LAYOUTS))
+def test_a_batch_taken_by_columns_gives_what_each_row_gives_alone(alike, others, layout):
+    rows = (alike + others) * 16
+    batch = Batch(range(len(rows)), rows)
+    training = [values_in(RowText(layout).training_part(row), []) for row in rows]
+    assert list(map(list, training_values(batch, layout))) == training
+    prompts = [values_in(prompt_of(row, layout), []) for row in rows]
+    assert list(map(list, prompt_values(batch, layout))) == prompts
+    evenly = [" ".join(" ".join(map(str, values)).split()).encode(errors="surrogatepass") for values in prompts]
+    assert (PromptKeys(layout).visit(batch) == keys_of(evenly)).all()
