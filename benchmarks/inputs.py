@@ -10,7 +10,7 @@ import sysconfig
 import tempfile
 from collections import Counter
 from functools import cache
-from itertools import accumulate
+from itertools import accumulate, islice
 from pathlib import Path
 from unittest.mock import patch
 
@@ -222,6 +222,23 @@ def code_haystack(folder, rows, texts):
     config(folder, "benchmark", "items", files="items.jsonl", rows={"id": "id", "text": "text"})
     config(folder, "corpus", "rows", files="rows.jsonl", rows=CHAT, sources=SOURCES)
     return {"lines": sorted(number + 1 for number in planted)}
+
+
+def held_out(folder, rows, size, splits):
+    """Distinct chats, with an email address in one of a hundred. With `splits`, a fiftieth of them are held out."""
+    piece, text = slicer(9), max(size - 125, 20)
+    made = (
+        line(chat(at, f"{at}. {piece(text // 4)}", piece(text * 3 // 4) + ("" if at % 100 else " a@" + "posteo.de")))
+        for at in range(rows)
+    )
+    put(folder / "val.jsonl", islice(made, rows // 50))
+    put(folder / "train.jsonl", made)
+    workspace(folder)
+    files = {"train": "train.jsonl", "val": "val.jsonl"} if splits else ["train.jsonl", "val.jsonl"]
+    publish = {"license": "CC-BY-4.0", "documents": "README.md"}
+    config(folder, "corpus", "rows", files=files, rows=CHAT, sources=SOURCES, publish=publish)
+    put(folder / ".gitignore", "*.jsonl\n")
+    return {"emails": len(range(0, rows, 100))}
 
 
 def history(folder, versions, depth):

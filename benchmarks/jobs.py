@@ -8,7 +8,7 @@ import inputs
 import yaml
 from environments import ROOT
 from lab import Command, agree, remove
-from report import Row, faster, memory, seconds, slower
+from report import Goal, Row, faster, memory, seconds, slower
 
 
 def fresh(lab, folder, *names):
@@ -233,6 +233,29 @@ def release(lab):
     )
 
 
+def with_default_checks(lab, rows, size, splits):
+    """A release, and all its other checks with no cache."""
+    folder, known = lab.made(inputs.held_out, rows, size, splits)
+    commit(lab, folder)
+    fresh(lab, folder, "rows")
+    lab.run(Command(lab.registry("card", "rows"), folder))
+    commit(lab, folder)
+    stamped = json.loads((folder / "manifests/corpus/rows.json").read_text())["profile"]
+    agree("the rows with an address", ours=stamped["personal"]["email"], made=known["emails"])
+    others = Command(lab.registry("check", "rows", "--skip", "secrets,splits,content"), folder, lab.forget)
+    return lab.race(Command(lab.registry("release", "rows"), folder), others)
+
+
+def defaults(lab):
+    rows, without = lab.scaled(1e6, 100), "without the default checks"
+    for splits, label in ((False, f"`release`, {rows:,} chats of 1 KB"), (True, "the same, with a held-out split")):
+        ours, others = with_default_checks(lab, rows, 1000, splits)
+        yield Row(label, ours, without, others, [slower(1.5)])
+    ours, others = with_default_checks(lab, 5 * rows, 150, True)
+    room = Goal("40 bytes a row", lambda row: (row.ours.megabytes - row.theirs.megabytes) * 1e6 <= 40 * 5 * rows)
+    yield Row(f"the same, {5 * rows:,} chats of 150 bytes", ours, without, others, [room])
+
+
 def scanning(lab, made, *options):
     folder, known = made
     fresh(lab, folder, "rows")
@@ -295,5 +318,21 @@ def profile(lab):
 
 JOBS = {
     job.__name__: job
-    for job in (resolve, history, verify, files, stamp, shards, diff, small, rows, tiny, check, scan, release, profile)
+    for job in (
+        resolve,
+        history,
+        verify,
+        files,
+        stamp,
+        shards,
+        diff,
+        small,
+        rows,
+        tiny,
+        check,
+        scan,
+        release,
+        defaults,
+        profile,
+    )
 }

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from registry.ops.init.workspace import Started
     from registry.ops.launch import Corpora, Launch
     from registry.ops.list import Overview
+    from registry.ops.profile import Profiled
     from registry.ops.publish.send import Published
     from registry.ops.release import Released
     from registry.ops.resolve import Resolution
@@ -209,6 +210,19 @@ class Workspace:
 
         with self._context() as context:
             yield from changed_rows(context, str(old), str(new), id, reveal)
+
+    def profile(
+        self,
+        subject: PathName,
+        *,
+        by: str | None = None,
+        tokenizer: PathName | None = None,
+        max_length: int | None = None,
+    ) -> Profiled:
+        """What the rows of a version, or of plain files with no workspace, hold. A stamped version's is recorded."""
+        from registry.ops.profile import profile
+
+        return self._run(profile, str(subject), by, None if tokenizer is None else fspath(tokenizer), max_length)
 
     def scan(
         self,

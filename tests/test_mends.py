@@ -13,6 +13,7 @@ from typing import NamedTuple
 import pytest
 import yaml
 from builder import rows
+from samples import EMAIL, GITHUB, chat
 
 PLACEHOLDERS = {"ID": "admitted", "SENTENCE": "This is disclosed.", "SPDX-ID": "MIT", "REASON": "known", "DUTY": "link"}
 QUESTION = "A zebra sells seven kinds of tea, and each kind costs two coins more than the kind before it. How much?"
@@ -122,6 +123,16 @@ def union_stamped_early(ws):
     ws.api.stamp("b")
 
 
+def limits(**shares):
+    return config("policy", "default", limits=shares)
+
+
+def held_out(ws):
+    ws.jsonl("data/val.jsonl", rows([1]))
+
+
+LEAKED = steps(held_out, corpus(rows(range(200)), files={"train": "data/v1.jsonl", "val": "data/val.jsonl"}))
+COPIES = rows([1, 2], text="The same.")
 NON_COMMERCIAL = steps(source(license="CC-BY-NC-4.0"), corpus())
 GENERATED = steps(source("gpt", "openai", type="model"), source(generated_by="gpt"), corpus())
 MIXED = corpus([*rows([1]), *rows([2], "wiki")], sources=["books", "wiki"])
@@ -183,6 +194,17 @@ CASES = [
     Case("rows:duplicate-ids", corpus(rows([1, 1])), "Mend", by_hand=good_rows),
     Case("rows:duplicate-ids", corpus(rows([1, 1])), "excuses"),
     Case("rows:missing:text", corpus([{"source": "books"}], rows={"required": "text"}), by_hand=good_rows),
+    Case("secrets:rows", corpus(rows([1], note=GITHUB)), "excuses"),
+    Case(
+        "secrets:document:cards/v1.md", steps(corpus(), write("cards/v1.md", GITHUB)), by_hand=write("cards/v1.md", "A")
+    ),
+    Case("splits:val", LEAKED, "excuses"),
+    Case("splits:train", steps(LEAKED, config("corpus", "v1", rows={"train": "sft"}))),
+    Case("content:invalid", corpus([chat("Why?", "")], rows={}), "excuses"),
+    Case("content:duplicates", corpus(COPIES), "sign it off"),
+    Case("content:personal", steps(corpus(rows([1], note=EMAIL)), limits(personal=0)), "excuses"),
+    Case("content:too_long", steps(corpus(), limits(too_long=0)), placeholders=(("LENGTH", "99"),)),
+    Case("content:unread", steps(write("a.bin", "\0"), corpus(files="a.bin", rows={})), "admit"),
     Case("sources:none", corpus(sources=None), placeholders=(("NAME", "books"),)),
     Case(
         "sources:none",

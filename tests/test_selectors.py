@@ -9,6 +9,7 @@ import msgspec
 import numpy as np
 import pytest
 from builder import rows
+from samples import EMAIL, GITHUB, chat, sentence
 
 from registry import RegistryError
 from registry.context.row_pool import RowPool
@@ -211,3 +212,15 @@ def test_only_digests_of_words_ids_and_domains_leave_the_config(ws, tmp_path):
     assert f"| disjoint_from v1 (here contains: {digest[:15]}…, or ids: " in ws.read("cards/v2.md")
     ws.replace("conf/corpus/v2.yaml", "Zanzibar", "Pemba")
     assert ws.blocking("v2", only="lineage", records_only=True) == {"lineage:claim:1": "unknown"}
+
+
+def test_flagged_picks_the_rows_with_a_mark(ws):
+    train = [chat(GITHUB), chat(EMAIL), chat("a", ""), chat("a" * 500), chat(sentence(1)), chat("Hi!"), chat("b")]
+    ws.jsonl("data/val.jsonl", [chat(sentence(1), "Another."), chat("Hi!", "Another."), chat("b")])
+    ws.corpus("v1", train, rows={}, files={"train": "data/v1.jsonl", "val": "data/val.jsonl"})
+    with pytest.raises(RegistryError, match="max_length"):
+        picked(ws, {"flagged": "too_long"})
+    ws.config("corpus", "v1", rows={"max_length": 400})
+    marks = ["secrets", "personal", "invalid", "too_long", "split_overlap"]
+    assert [picked(ws, {"flagged": mark}) for mark in marks] == [[0], [1], [2], [3], [4, 6]]
+    assert picked(ws, {"flagged": marks[:2]}) == [0, 1]

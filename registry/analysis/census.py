@@ -15,6 +15,7 @@ from registry.model.configs import Layout
 from registry.model.errors import RegistryError
 from registry.model.records.facets import publishable_facets
 from registry.model.records.measures import Census, FileMeasure, Measure
+from registry.model.sensitive.detector import without_sensitive
 from registry.model.words import count
 from registry.rows.consumer import Consumer
 from registry.rows.file_set import FileSet
@@ -44,7 +45,7 @@ def measure(files: FileSet, counter: TokenCounter | None = None) -> Measure:
     tokens = _row_tokens(files, counter) if counter else None
     census = evolve(
         totals(files),
-        fields=tuple(counts.names),
+        fields=tuple(map(without_sensitive, counts.names)),
         source_tokens={} if tokens is None else row_sources(files).totals(tokens),
         missing={name: fault for name, one in sorted(counts.blank.items()) if (fault := one.fault(files))},
         duplicate_ids=Marked.of(repeated_ids(files, files.layout.id)).fault(files) if files.layout.id else None,

@@ -9,8 +9,11 @@ from attrs import Factory, define, frozen
 from registry.model.configs import Layout
 from registry.model.errors import RegistryError, did_you_mean
 from registry.model.records.measures import Fault
+from registry.model.rows import is_blank
+from registry.model.sensitive.detector import without_sensitive
 from registry.model.words import some
 from registry.rows.batch import Batch
+from registry.rows.chat import calls_of
 from registry.rows.consumer import Consumer
 from registry.rows.file_set import FileSet
 from registry.rows.selection import Selection
@@ -59,6 +62,7 @@ class FieldCounts:
 
 
 def no_such_field(name: str, fields: Sequence[str], path: str | None) -> RegistryError:
+    fields = list(map(without_sensitive, fields))
     hint = f"The rows' fields are: {some(fields, 40) or 'none'}. {did_you_mean(name, fields) or ''}"
     return RegistryError(f"no row has the field {name!r}", path, hint=hint.strip())
 
@@ -81,7 +85,7 @@ class CountFields(Consumer[FieldCounts]):
         return FieldCounts(
             _first_names(set().union(*filter(dict.__instancecheck__, batch.values))),
             {name for name in self.named if any(value is not ABSENT for value in columns[name])},
-            {name: Marked.of(blanks(columns[name])) for name in self.required},
+            {name: Marked.of(_lacking(batch.values, name, columns[name])) for name in self.required},
             {name: _facet_counts(columns[name]) for name in self.facets},
         )
 
@@ -99,6 +103,23 @@ class CountFields(Consumer[FieldCounts]):
             },
             {name: dict(counts) for name, counts in facets.items()},
         )
+
+
+def _lacking(rows: Sequence[Any], name: str, found: list[Any]) -> list[int]:
+    """The rows in which a field is blank. A name that reaches into a list must have a value in each of its items."""
+    if "." not in name or list not in set(map(type, found)):
+        return blanks(found)
+    return [at for at, row in enumerate(rows) if _lacks(row, name)]
+
+
+def _lacks(value: Any, name: str) -> bool:
+    if type(value) is list:
+        # A turn that only calls a tool has no content to give.
+        return not value or any(_lacks(item, name) and not (name == "content" and calls_of(item)) for item in value)
+    if type(value) is not dict or name in value:
+        return type(value) is not dict or is_blank(value[name])
+    head, dot, rest = name.partition(".")
+    return not (dot and head in value) or _lacks(value[head], rest)
 
 
 def _first_names(names: set[str]) -> list[str]:

@@ -9,6 +9,7 @@ from attrs import field, frozen
 from numpy.typing import NDArray
 
 from registry.analysis.chat_template import ChatTemplates, conversation_of
+from registry.analysis.token_counts import TokensInColumn
 from registry.analysis.tokenizing import Adjustment, count_tokens
 from registry.model.configs import Layout
 from registry.rows.batch import Batch
@@ -135,3 +136,19 @@ class RowLengths(Consumer[Lengths]):
 
     def load(self, content: memoryview) -> Lengths:
         return Lengths(self.unit, np.frombuffer(content, _ROW))
+
+
+@frozen
+class StatedLengths(RowLengths):
+    """The tokens that each row states in a column, as a count or as the token ids. A row that states none has zero."""
+
+    counter: TokensInColumn = field(kw_only=True)
+
+    @property
+    def unit(self) -> str:
+        return "tokens"
+
+    def visit(self, batch: Batch) -> Lengths:
+        found = np.zeros(len(batch), _ROW)
+        found["length"] = self.counter.visit(batch).clip(0, np.iinfo(np.uint32).max)
+        return Lengths(self.unit, found)

@@ -11,6 +11,7 @@ from attrs import frozen
 from numpy.typing import NDArray
 
 from registry.model.records.measures import UNSOURCED
+from registry.model.sensitive.detector import kinds_in
 from registry.rows.batch import Batch
 from registry.rows.consumer import Consumer
 from registry.rows.file_set import FileSet
@@ -68,9 +69,9 @@ class NameSources(Consumer[RowSources]):
     def merge(self, parts: Sequence[tuple[int, RowSources]]) -> RowSources:
         return RowSources.joined([part for _, part in parts])
 
-    def dump(self, part: RowSources) -> bytes:
-        names = json.dumps(part.names).encode()
-        return b"".join([len(part.codes).to_bytes(8), part.codes.data, names])
+    def dump(self, part: RowSources) -> bytes | None:
+        names = json.dumps(part.names)
+        return None if kinds_in([names]) else b"".join([len(part.codes).to_bytes(8), part.codes.data, names.encode()])
 
     def load(self, content: memoryview) -> RowSources:
         codes = np.frombuffer(content, np.uint32, int.from_bytes(content[:8]), 8)

@@ -13,6 +13,7 @@ from registry.model.findings import Finding
 from registry.model.records.events import Attestation
 from registry.model.records.measures import Census, ClaimResult, FileMeasure, RowCounts, TracedSources
 from registry.model.records.overlap import Overlap
+from registry.model.records.profiles import RowProfile
 from registry.model.records.scans import Standing
 from registry.model.records.upstream import Upstream
 from registry.model.release.policy import Rules
@@ -107,6 +108,12 @@ class BenchmarkEvidence(Protocol):
     def overlap(self, corpus: Subject, benchmark: str) -> Overlap: ...
 
 
+class ProfileEvidence(Protocol):
+    """What a corpus's rows hold: measured now if they are here, or else as recorded. None where there is neither."""
+
+    def seen(self, corpus: Subject) -> Seen[RowProfile] | None: ...
+
+
 class WorkspaceEvidence(Protocol):
     """The repository, and the configs and records around the subject."""
 
@@ -145,6 +152,8 @@ class Evidence(Protocol):
     def attestations(self) -> AttestationEvidence: ...
     @property
     def benchmarks(self) -> BenchmarkEvidence: ...
+    @property
+    def profiles(self) -> ProfileEvidence: ...
     @property
     def workspace(self) -> WorkspaceEvidence: ...
 

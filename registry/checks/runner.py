@@ -9,8 +9,9 @@ from attrs import evolve
 
 from registry.checks.evidence import SILENT, Evidence, attempt
 from registry.model.errors import RegistryError, did_you_mean
-from registry.model.findings import Finding
+from registry.model.findings import Finding, RowsUnread
 from registry.model.release.policy import Rules
+from registry.model.sensitive.detector import WITHHELD, without_credentials
 from registry.model.subject import Subject
 
 Check = Callable[[Subject, Evidence], Iterable[Finding]]
@@ -35,6 +36,9 @@ CHECKS = {
     "lineage": BuiltIn(watches=("ancestor:", "withdrawn:")),
     "tallies": BuiltIn(),
     "rows": BuiltIn(kinds=("corpus",)),
+    "secrets": BuiltIn(),
+    "splits": BuiltIn(kinds=("corpus",)),
+    "content": BuiltIn(kinds=("corpus",)),
     "sources": BuiltIn(),
     "licenses": BuiltIn(),
     "disclosures": BuiltIn(),
@@ -73,11 +77,24 @@ def select(names: Collection[str], known: Collection[str], only: Collection[str]
     return [name for name in names if (not only or name in only) and name not in skip]
 
 
+def unread_once(findings: Iterable[Finding]) -> list[Finding]:
+    listed = list(findings)
+    return [one for at, one in enumerate(listed) if not (isinstance(one, RowsUnread) and one in listed[:at])]
+
+
 def run(checks: Mapping[str, Check], subject: Subject, evidence: Evidence) -> list[Finding]:
     """Every finding gets its check's name and a place. A check that says nothing has not looked."""
     findings = []
     for name, check in checks.items():
         for finding in list(attempt(partial(check, subject, evidence))) or [SILENT]:
-            finding = evolve(finding, check=name, id=f"{name}:{finding.id}" if finding.id else name)
+            owner = finding.check if isinstance(finding, RowsUnread) else name
+            finding = evolve(finding, check=owner, id=f"{owner}:{finding.id}" if finding.id else owner)
+            finding = _without_credentials(finding)
             findings.append(finding if finding.file else finding.at(subject.entity.at()))
     return findings
+
+
+def _without_credentials(finding: Finding) -> Finding:
+    """A finding may quote a document, and a validator's may quote a row."""
+    hidden = partial(without_credentials, mark=WITHHELD)
+    return evolve(finding, message=hidden(finding.message), details=tuple(map(hidden, finding.details)))

@@ -17,6 +17,7 @@ from registry.model.lineage.graph import reachable
 from registry.model.lineage.source_values import SourceValues, can_tell, rows_from, spellings_of
 from registry.model.lineage.traced_sources import parents_by_source, with_trace
 from registry.model.records.measures import UNSOURCED, Census
+from registry.model.sensitive.detector import without_sensitive
 from registry.model.subject import Subject
 from registry.model.words import count, some
 
@@ -157,14 +158,14 @@ def _values(corpus: Subject, census: Census, evidence: Evidence) -> Iterator[Fin
             mend = f"Give every row a source, then: {_restamp(corpus)}{_by_tracing(corpus, evidence)}"
             yield Finding("unknown", message, "unsourced", mend=mend, coverable=not forbidden)
         elif len(named) > 1:
-            ambiguous.setdefault(some(named), value)
+            ambiguous.setdefault(some(named), without_sensitive(value))
         elif not named and not barred.meant_by(value):
             strays[value] = number
     for names, value in ambiguous.items():
         mend = "Take it out of the `match` of all but one."
         yield Finding("fail", f"the source value {value} matches {names}", f"ambiguous:{value}", mend=mend)
     if strays:
-        listed = some(f"{value} ({count(number, 'row')})" for value, number in strays.items())
+        listed = some(f"{without_sensitive(value)} ({count(number, 'row')})" for value, number in strays.items())
         mend = "Add each to `sources`, or to a declared source's `match`, which takes globs such as 'https://example.org/*'."
         yield Finding("fail", f"rows name sources that are not declared: {listed}", "undeclared", mend=mend)
 

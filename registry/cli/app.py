@@ -24,6 +24,7 @@ COMMANDS = {
     "stamp": "stamp",
     "verify": "check",
     "diff": "diff",
+    "profile": "profile",
     "scan": "scan",
     "attest": "release",
     "card": "release",

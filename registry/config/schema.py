@@ -58,7 +58,8 @@ def _schema(annotation: Any, rules: Any, as_typed: bool) -> Schema:
     elif get_origin(kind) is Literal:
         schema = {"type": ["string"], "enum": [*get_args(kind), *([None] if optional else [])]}
     else:
-        schema = {"type": [_SCALARS[kind]], **{rule: rules[rule] for rule in ("pattern", "minimum") if rule in rules}}
+        schema = {"type": [_SCALARS[kind]]}
+        schema |= {rule: rules[rule] for rule in ("pattern", "minimum", "maximum") if rule in rules}
         if kind is str:
             schema |= {"minLength": 1, "type": ["string", "number"] if as_typed else ["string"]}
         shorthands = [_REFERENCE] if kind is not str or "pattern" in rules else []

@@ -40,6 +40,7 @@ _WANTED: dict[str, Callable[[Any], str]] = {
     "pattern": lambda rule: _PATTERNS.get(rule, "a date, as in 2026-09-30"),
     "enum": lambda rule: f"one of {', '.join(filter(None, rule))}",
     "minimum": lambda rule: f"{rule} or more",
+    "maximum": lambda rule: f"{rule} or less",
     "minLength": lambda rule: "some text",
     "minItems": lambda rule: "one value or more",
     "minProperties": lambda rule: "one key or more",

@@ -36,7 +36,8 @@ class Edited(Candidate):
 
     def findings(self, only: Sequence[str] = (), skip: Sequence[str] = ()) -> list[Finding]:
         gained = [name for name, one in runner.CHECKS.items() if not one.asked_by and name not in self.release.checks]
-        return super().findings(only, [*skip, *(name for name in gained if name not in only)])
+        asked = [*only, *(["content"] if self.rules.limits else [])]
+        return super().findings(only, [*skip, *(name for name in gained if name not in asked)])
 
 
 class Unchanged(Edited):

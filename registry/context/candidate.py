@@ -121,7 +121,7 @@ class Candidate:
         """What the checks find, before the gate has settled any of it."""
         names = runner.select(self.required_checks, [*runner.CHECKS, *self.validators, SIGNATURES], only, skip)
         self.evidence.plan(names)
-        return [finding for name in names for finding in self.run(name)]
+        return runner.unread_once(finding for name in names for finding in self.run(name))
 
     def run(self, name: str) -> list[Finding]:
         """What one check finds."""

@@ -69,6 +69,7 @@ class Privacy:
         if self.is_private_change:
             raise Unavailable("the change is private")
         tests = {"it holds a private benchmark's text": self._private_benchmarks()}
+        tests["it holds a credential or personal data"] = _sensitive
         return {reason: test for reason, test in tests.items() if test}
 
     @cached_property
@@ -135,3 +136,9 @@ class Privacy:
             found = scan.counts.blocking or scan.counts.partial or scan.counts.short_found
             if found and scan.basis.benchmark_sha256 not in renamed:
                 raise Unavailable(f"the benchmark {scan.benchmark} has no config any more, and may be private")
+
+
+def _sensitive(rows: Sequence[Row]) -> set[int]:
+    from registry.analysis.sensitive_rows import kinds_in_values
+
+    return set(kinds_in_values([row.value for row in rows]))

@@ -24,6 +24,7 @@ from registry.model.entity import Place
 from registry.model.errors import RegistryError, Unavailable, did_you_mean
 from registry.model.lineage.source_values import SourceValues
 from registry.model.records.measures import UNSOURCED
+from registry.model.sensitive.detector import without_sensitive
 from registry.model.words import some
 from registry.rows.consumer import ArrayConsumer, Consumer
 from registry.rows.content import PromptKeys
@@ -110,6 +111,7 @@ def require_fields(asked: dict[RowPool, tuple[str, ...]]) -> None:
 def _require(noun: str, names: Iterable[str], known: Collection[str]) -> None:
     for name in names:
         if name not in known:
+            known = list(map(without_sensitive, known))
             real = f"The {noun}s are: {some(known, MOST_NAMES)}." if known else f"The rows have no {noun}s."
             raise RegistryError(
                 f"there is no {noun} {name!r}", hint=f"{real} {did_you_mean(name, known) or ''}".strip()
@@ -213,6 +215,21 @@ def _overlaps(picker: Picker, pool: RowPool, names: tuple[str, ...]) -> Conditio
     return Condition(picked, [*texts, PromptKeys(pool.files.layout)])
 
 
+def _flagged(picker: Picker, pool: RowPool, marks: tuple[str, ...]) -> Condition:
+    from registry.context.flags import flagged
+
+    owner = picker.context.resolver.bare(picker.inputs.owner) if picker.inputs.owner else pool.corpus
+    found = [flagged(mark, pool, picker.pools, owner) for mark in marks]
+
+    def picked() -> Mask:
+        mask = _nothing(pool)
+        for one in found:
+            mask[one.rows()] = True
+        return mask
+
+    return Condition(picked, [consumer for one in found for consumer in one.consumers])
+
+
 # A new key is a field of `Selector` and an entry here. What it reads from outside the config goes through `inputs`.
 KEYS: dict[str, Callable[[Picker, RowPool, Any], Condition]] = {
     "source": _source,
@@ -226,4 +243,5 @@ KEYS: dict[str, Callable[[Picker, RowPool, Any], Condition]] = {
     "domains": _domains,
     "hits": _hits,
     "overlaps": _overlaps,
+    "flagged": _flagged,
 }

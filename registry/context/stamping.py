@@ -15,11 +15,12 @@ from registry.context.subject_files import SubjectFiles
 from registry.ledger.store import manifest_path
 from registry.model.entity import Ref
 from registry.model.errors import Refused, Unavailable
-from registry.model.lineage.source_values import grouped_census, grouped_change, has_too_many_values, spellings_of
+from registry.model.lineage.source_values import grouped_census, grouped_change, must_be_grouped, spellings_of
 from registry.model.records.facets import why_withheld
 from registry.model.records.file_lists import contradictions, split_hashes
 from registry.model.records.manifest import ClaimProof, GitState, Link, Manifest, Pinned, size_of, splits_of
 from registry.model.records.measures import Census, FileMeasure, Measure, RowCounts, TracedSources, identity
+from registry.model.records.profiles import RowProfile
 from registry.model.subject import Subject
 from registry.model.words import some
 from registry.system.snapshot import MARKER
@@ -78,6 +79,7 @@ def measure(context: Context, ref: Ref, trainer: dict[str, Any] | None = None) -
         splits=splits_of(files),
         files=files,
         census=measured.census and _recordable(context, subject, measured.census),
+        profile=_profile(context, subject) if measured.census else None,
         links={str(ref): _link(context, subject, files, context.resolver.bare(ref)) for ref in subject.links},
         claims=tuple(_claims(context, subject)),
         traced=_traced(context, subject) if subject.links and measured.census and size_of(files).rows else None,
@@ -92,9 +94,15 @@ def _traced(context: Context, corpus: Subject) -> TracedSources | None:
     return None
 
 
+def _profile(context: Context, corpus: Subject) -> RowProfile:
+    from registry.analysis.profile import MarkedRows
+
+    return MarkedRows(context.files.rows_now(corpus)).counted()
+
+
 def _recordable(context: Context, corpus: Subject, census: Census) -> Census:
     """A source field with a value for each row, such as a URL, is recorded by source. The record goes into git."""
-    if not has_too_many_values(census):
+    if not must_be_grouped(census) or (corpus.status == "released" and corpus.source_grouping is None):
         return census
     from registry.context.policies import rules_for
 
@@ -138,10 +146,12 @@ def _files(subject_files: SubjectFiles, subject: Subject) -> Measure:
 def sweep_for_stamp(context: Context, subject: Subject, also: Sequence["Consumer[Any]"] = ()) -> None:
     """Reads a corpus once for all that its stamp needs, and caches its index for later diffs."""
     from registry.analysis.matching import index_consumers
+    from registry.analysis.profile import profile_consumers
     from registry.context import plans
     from registry.rows.sweep import Request, sweep
 
     consumers = [*plans.for_census(context, subject), *plans.for_relations(context, subject, subject), *also]
+    consumers += profile_consumers(context.files.rows_now(subject))
     sweep(Request(context.files.rows_now(subject), consumers, for_later=index_consumers(subject.layout)))
 
 

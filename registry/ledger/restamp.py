@@ -1,5 +1,6 @@
 """What a second stamp may change. It may learn more about the same bytes, and never loses a proof of them."""
 
+import msgspec
 from attrs import evolve
 
 from registry.ledger.record import Damaged
@@ -11,6 +12,7 @@ from registry.model.records.events import Release
 from registry.model.records.facets import with_publishable_facets
 from registry.model.records.file_lists import split_hashes
 from registry.model.records.manifest import Link, Manifest, Pinned
+from registry.model.records.profiles import RowProfile
 from registry.model.records.stamp_conflicts import conflicts_between, departures, pins_of, same_content
 from registry.model.words import short, some
 
@@ -29,6 +31,10 @@ def settle(ledger: Ledger, ref: Ref, new: Manifest, replace: bool) -> tuple[Mani
         way_out = "It was released, so its stamp is final. Describe the change as a new version."
         hint = way_out if released else "Describe the change as a new version, or stamp again with --replace."
         raise Refused(f"{ref.name} differs from its stamp: {some(conflicts, 8)}", hint=hint)
+    if released:
+        # A release's digest covers its profile, or its lack of one, whatever a newer registry would count.
+        stored = released[0].content.get("manifest", {}).get("profile")
+        new = evolve(new, profile=None if stored is None else msgspec.convert(stored, RowProfile))
     if old is None:
         return new, True
     new = _with_old_proofs(old, new, ledger.status(ref) == "released")

@@ -14,10 +14,11 @@ COMMIT = r"^[0-9a-f]{7,64}$"
 NO_SPLIT = ""
 # The table of row formats: each is the module of that name in rows/formats. They are tried on a file in this order.
 RowFormat = Literal["jsonl", "json", "json_object", "csv", "tsv", "parquet", "arrow"]
+Flag = Literal["secrets", "personal", "invalid", "too_long", "split_overlap"]
 
 
 def key(doc: str, default: Any = None, **rules: Any) -> Any:
-    """A config key. `rules` are `pattern`, `minimum`, `path`, `names`, `splits`, `filled` and `withheld`.
+    """A config key. `rules` are `pattern`, `minimum`, `maximum`, `path`, `names`, `splits`, `filled` and `withheld`.
 
     A `filled` key may be left out, but not left empty. Of a `withheld` one, only a digest leaves the config.
     """
@@ -68,6 +69,8 @@ class Layout:
         "How a file that is one JSON object holds its rows: as pandas writes it with this `orient`, or as a single row."
     )
     chat: str | None = key("The field that holds a conversation. `messages` or `conversations` when left out.")
+    train: tuple[str, ...] = key("The splits that are trained on. Globs work. `train*` when left out.", ())
+    max_length: int | None = key("A row's most tokens, or with no tokenizer its most characters.", minimum=1)
 
     @property
     def tokenizer(self) -> Pin | None:
@@ -135,6 +138,7 @@ class Selector:
         "That a scan against these benchmarks blocks on. `true` is every benchmark that applies.", (), filled=True
     )
     overlaps: tuple[str, ...] = key("Whose training text or prompt is also in one of these corpora.", (), filled=True)
+    flagged: tuple[Flag, ...] = key("That have one of these marks of a profile.", (), filled=True)
 
 
 Selectors = tuple[Selector, ...]
@@ -336,6 +340,16 @@ class Procedure:
 
 
 @frozen
+class Limits:
+    """The largest share of a corpus's rows, from 0 to 1, that may have each mark."""
+
+    duplicates: float | None = key("Rows that repeat an earlier row's training text.", minimum=0, maximum=1)
+    near_duplicates: float | None = key("Further rows that nearly repeat one.", minimum=0, maximum=1)
+    personal: float | None = key("Rows with personal data.", minimum=0, maximum=1)
+    too_long: float | None = key("Rows longer than `rows.max_length`.", minimum=0, maximum=1)
+
+
+@frozen
 class Policy:
     """What a release must meet: `conf/policy/NAME.yaml`. `default` always applies; others can only add."""
 
@@ -346,6 +360,7 @@ class Policy:
     attestations: dict[str, Procedure] = key("Commands that must have passed on these bytes, by name.", {})
     forms: tuple[str, ...] = key("Bundled forms whose required fields must be present.", ())
     signatures: int = key("How many distinct SSH keys must sign.", 0, minimum=0)
+    limits: Limits = key("How many rows may be duplicates, hold personal data or be too long.", Limits())
 
 
 @frozen

@@ -58,6 +58,10 @@ class CouldNotLook(Finding):
         return cls("unknown", message, mend=mend, file=error.file, line=error.line, check=check)
 
 
+class RowsUnread(Finding):
+    """The one `unknown` that the checks of rows' content share, for files that they cannot read."""
+
+
 @frozen
 class Report:
     """All the findings of `check` or `verify`. `ok` holds when none of them blocks."""

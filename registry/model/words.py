@@ -9,6 +9,16 @@ def count(number: int, noun: str, plural: str | None = None) -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
+def share(part: int, whole: int) -> str:
+    """It is never rounded to nothing."""
+    return "<0.1%" if 0 < part < whole / 1000 else f"{part / max(whole, 1):.1%}"
+
+
+def compared_fields(text_fields: Iterable[str]) -> str:
+    """What a row's training text is made of, from `rows.text`."""
+    return some(text_fields) or "all fields but bookkeeping ones"
+
+
 def short(sha256: str | None) -> str:
     return f"{sha256[:8]}…" if sha256 else "none"
 

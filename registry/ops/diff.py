@@ -10,6 +10,7 @@ from attrs import evolve
 from registry.context.command import Context
 from registry.context.operands import Operand, operand
 from registry.context.privacy import SPARE_EXAMPLES, Privacy
+from registry.context.profiles import recorded_profile
 from registry.model.configs import Change, Layout
 from registry.model.entity import Ref
 from registry.model.errors import RegistryError, Unavailable
@@ -17,8 +18,10 @@ from registry.model.lineage import differences as comparison
 from registry.model.lineage.differences import Diff, Shift, SourceShift, Version, counts_of, shifts
 from registry.model.records.measures import COUNTS, RowCounts
 from registry.model.rows import ChangedRow, RowDiff
+from registry.model.sensitive.detector import without_sensitive
 from registry.model.subject import Subject, recorded_change
 from registry.model.words import change_basis, change_in_words, short, some
+from registry.publish.profile import compared
 
 if TYPE_CHECKING:
     from registry.rows.file_set import FileSet
@@ -116,6 +119,7 @@ def _described(found: Diff, old: Operand, new: Operand, before: Subject, after: 
         files=shifts(files(old, before), files(new, after)),
         artifacts=shifts(comparison.artifacts_of(before), comparison.artifacts_of(after)),
         sources=comparison.source_shifts(before, after),
+        profile=compared(recorded_profile(old.context.ledger, before), recorded_profile(new.context.ledger, after)),
         variables=variables,
     )
     differs = before.sha256 != after.sha256 or bool(variables) or (before.kind == "run" and bool(found.artifacts))
@@ -156,7 +160,9 @@ def _measured(found: Diff, rows: RowDiff, old: Operand, new: Operand) -> Diff:
     }
     named = all(one.subject and one.subject.manifest for one in (old, new))
     values = shifts(rows.old.sources, rows.new.sources, 0)
-    unnamed = {value: SourceShift("kept", one.old, one.new) for value, one in values.items() if value}
+    unnamed = {
+        without_sensitive(value): SourceShift("kept", one.old, one.new) for value, one in values.items() if value
+    }
     return evolve(
         found,
         old=evolve(found.old, rows=rows.old.rows),

@@ -30,6 +30,11 @@ def blocks(
         "contamination": ("Benchmark overlap of", _stated(subject, "contamination")),
         "statements": ("Required statements for", _stated(subject, "statements")),
     }
+    return titled(subject, sections)
+
+
+def titled(subject: Subject, sections: Mapping[str, tuple[str, str]]) -> dict[str, str]:
+    """Each block by its id, from its section's title and body."""
     return {
         f"{section} {subject.ref}": f"## {title} {markdown(subject.name)}\n\n{body}" if body else ""
         for section, (title, body) in sections.items()

@@ -34,6 +34,7 @@ def sections(diff: Diff, most: int = MOST_LINES) -> dict[str, list[Line]]:
             f"by {name}": [(value, _counts(one.old, one.new)) for value, one in sorted(values.items(), key=_largest)]
             for name, values in diff.facets.items()
         },
+        "profile": [(name, _counts(one.old, one.new)) for name, one in diff.profile.items()],
         "config": [(key, _values(shift)) for key, shift in config.items()] if diff.variables is None else [],
         "code": [(path, _hashes(shift)) for path, shift in diff.code.items()] if diff.variables is None else [],
         "files": [] if _one_file_each(diff) else [(path, _hashes(shift)) for path, shift in diff.files.items()],

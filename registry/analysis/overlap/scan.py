@@ -26,6 +26,7 @@ from registry.model.records.overlap import (
     settings_of,
     text_layout,
 )
+from registry.model.sensitive.detector import without_sensitive
 from registry.rows.consumer import Consumer
 from registry.rows.file_set import FileSet
 from registry.rows.sweep import Request, result, sweep
@@ -64,13 +65,21 @@ def scan(files: FileSet, benchmarks: Sequence[Items]) -> list[Overlap]:
             _graded(hits),
             hits.hit_rows,
             _worst(hits, items, files),
-            tuple(HitRow(file.path, line, row.id) for row in hits.rows for file, line in [files.locate(row.position)]),
+            tuple(
+                HitRow(file.path, line, _shown_id(row))
+                for row in hits.rows
+                for file, line in [files.locate(row.position)]
+            ),
             None
             if hits.pairs is None
             else tuple(Pair(method, text, *_hashes(row, files), score) for row, method, text, score in hits.pairs),
         )
         for items, hits, shorts in zip(benchmarks, found.hits, found.shorts, strict=True)
     ]
+
+
+def _shown_id(row: RowName) -> str | None:
+    return row.id and without_sensitive(row.id)
 
 
 def _hashes(row: RowName, files: FileSet) -> tuple[str, str | None]:
@@ -91,6 +100,16 @@ def _worst(hits: BenchmarkHits, items: Items, files: FileSet) -> tuple[Hit, ...]
     for method, best in hits.best.items():
         for number, (row, row_text) in best.rows.items():
             text = Text(items.ids[number], "", items.ids[number]) if method == "ids" else items.texts[number]
-            score, marked = float(best.scores[number]), passage(method, text.text, row_text)
-            worst.append(Hit(grade_of(method, score), score, *text[:2], files.place(row.position), row.id, marked))
+            score, marked = float(best.scores[number]), passage(method, *map(without_sensitive, (text.text, row_text)))
+            worst.append(
+                Hit(
+                    grade_of(method, score),
+                    score,
+                    without_sensitive(text[0]),
+                    text[1],
+                    files.place(row.position),
+                    _shown_id(row),
+                    marked,
+                )
+            )
     return tuple(sorted(worst, key=lambda hit: GRADES.index(hit.grade)))

@@ -21,6 +21,7 @@ from registry.model.canonical import digest, plain
 from registry.model.configs import Layout
 from registry.model.records.overlap import METHOD_VERSION, Method
 from registry.model.rows import reach
+from registry.model.sensitive.detector import kinds_in, without_sensitive
 from registry.rows.batch import Batch
 from registry.rows.consumer import VERSION, Consumer
 from registry.rows.text import RowText, keys_and_values, strings_in, without_id
@@ -112,8 +113,12 @@ class SearchRows(Consumer[Searched]):
         shorts = parts[0][1].shorts if parts else index_of(self.packed).containment.shorts
         return Searched(hits, shorts, Marked.merged((at, one.textless) for at, one in parts))
 
-    def dump(self, part: Searched) -> bytes:
-        return encrypt(self._secret, json.dumps(msgspec.to_builtins(part, enc_hook=np.ndarray.tolist)).encode())
+    def dump(self, part: Searched) -> bytes | None:
+        """The rows' texts lose their credentials and personal values. Acceptances need the ids whole."""
+        for best in (best for hits in part.hits for best in hits.best.values()):
+            best.rows = {number: (name, without_sensitive(text)) for number, (name, text) in best.rows.items()}
+        text = json.dumps(msgspec.to_builtins(part, enc_hook=np.ndarray.tolist))
+        return None if kinds_in([text]) else encrypt(self._secret, text.encode())
 
     def load(self, content: memoryview) -> Searched:
         values = json.loads(decrypt(self._secret, bytes(content)))

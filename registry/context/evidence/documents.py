@@ -8,6 +8,7 @@ from attrs import evolve
 
 from registry.checks.evidence import CardSubjects
 from registry.context.command import RELEASABLE
+from registry.context.profiles import recorded_profile
 from registry.model.entity import Ref
 from registry.model.errors import RegistryError
 from registry.model.findings import Finding
@@ -108,7 +109,16 @@ class GatheredDocuments:
             Training(subject, self.evidence.subject, self.evidence.workspace.upstream), self.evidence.rules.forms
         )
         ancestors, proofs = self.evidence.workspace.ancestors(subject), self.evidence.relations.proofs(subject)
-        return blocks(subject, ancestors, self.evidence.licenses, proofs) | summaries
+        return blocks(subject, ancestors, self.evidence.licenses, proofs) | self._profile_blocks(subject) | summaries
+
+    def _profile_blocks(self, subject: Subject) -> dict[str, str]:
+        """A released version keeps these blocks, or its lack of them, whatever is profiled afterwards."""
+        from registry.publish.profile import blocks
+        from registry.text.blocks import read_blocks
+
+        made, texts = blocks(subject, recorded_profile(self.context.ledger, subject)), self._released_texts
+        released = {id: block.body for path, text in texts.items() for id, block in read_blocks(text, path).items()}
+        return {id: released.get(id, "") for id in made} if texts else made
 
     def figures(self) -> dict[str, "Figures"]:
         return self._figures

@@ -10,6 +10,7 @@ from registry.context.evidence.attestations import GatheredAttestations
 from registry.context.evidence.benchmarks import GatheredBenchmarks
 from registry.context.evidence.documents import GatheredDocuments
 from registry.context.evidence.files import GatheredFiles
+from registry.context.evidence.profiles import GatheredProfiles
 from registry.context.evidence.relations import GatheredRelations
 from registry.context.evidence.workspace import GatheredWorkspace
 from registry.context.policies import rules_for
@@ -46,6 +47,7 @@ class Gathered:
         self.documents = GatheredDocuments(self)
         self.attestations = GatheredAttestations(self)
         self.benchmarks = GatheredBenchmarks(self)
+        self.profiles = GatheredProfiles(self)
         self.workspace = GatheredWorkspace(self)
 
     @cached_property
@@ -122,6 +124,8 @@ class Gathered:
             if corpus.ref in subject.corpora:
                 found += plans.for_census(self.context, corpus)
                 found += self.benchmarks.scanner.consumers(corpus) if "contamination" in checks else []
+            if corpus.ref == self.ref and not {"secrets", "splits", "content"}.isdisjoint(checks):
+                found += self.profiles.profiler(corpus).consumers()
             return found + (plans.for_relations(self.context, subject, corpus) if "lineage" in checks else [])
 
         self.context.files.plan = consumers

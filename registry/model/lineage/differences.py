@@ -64,6 +64,7 @@ class Diff:
     order: str | None = None
     sources: dict[str, SourceShift] = Factory(dict)
     facets: dict[str, dict[str, Shift]] = Factory(dict)
+    profile: dict[str, Shift] = Factory(dict)
     config: dict[str, Shift] = Factory(dict)
     files: dict[str, Shift] = Factory(dict)
     code: dict[str, Shift] = Factory(dict)

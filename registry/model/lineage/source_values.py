@@ -10,6 +10,7 @@ from attrs import evolve
 from registry.model import limits
 from registry.model.configs import Source
 from registry.model.records.measures import UNSOURCED, Census, RowCounts
+from registry.model.sensitive.detector import kinds_in
 
 # Each source's `match`, by its name.
 Spellings = Mapping[str, tuple[str, ...]]
@@ -56,8 +57,9 @@ def rows_from(name: str, source: Source, counts: Mapping[str, int]) -> int:
     return SourceValues({name: source.match}).totals(counts)[name]
 
 
-def has_too_many_values(census: Census) -> bool:
-    return len(census.sources) > limits.SOURCE_VALUES
+def must_be_grouped(census: Census) -> bool:
+    """Whether the values are too many for a record, or one of them holds a credential or personal data."""
+    return len(census.sources) > limits.SOURCE_VALUES or bool(kinds_in(list(census.sources)))
 
 
 def grouped(counts: Mapping[str, int], spellings: Spellings | None) -> dict[str, int]:
@@ -67,7 +69,7 @@ def grouped(counts: Mapping[str, int], spellings: Spellings | None) -> dict[str,
     values = SourceValues(spellings)
     strays = Counter({value: number for value, number in counts.items() if not values.meant_by(value)})
     unsourced = Counter({UNSOURCED: strays.pop(UNSOURCED, 0)})
-    named = Counter(dict(strays.most_common(STRAYS_KEPT)))
+    named = Counter({value: number for value, number in strays.most_common(STRAYS_KEPT) if not kinds_in([value])})
     others = Counter({OTHER_VALUES: strays.total() - named.total()})
     return dict(sorted((values.totals(counts) + unsourced + named + others).items()))
 

@@ -8,6 +8,7 @@ from attrs import Factory, frozen
 from registry.model.canonical import canonical, plain
 from registry.model.configs import NO_SPLIT, Claim, Layout, Pin, Size
 from registry.model.records.measures import Census, ClaimResult, FileMeasure, RowCounts, TracedSources
+from registry.model.records.profiles import RowProfile
 
 
 @frozen
@@ -81,6 +82,7 @@ class Manifest:
     file_list: str | None = None
     layout: Layout = Layout()
     census: Census | None = None
+    profile: RowProfile | None = None
     tokenizer: Pinned | None = None
     code: tuple[Pinned, ...] = ()
     artifacts: dict[str, Pinned] = Factory(dict)

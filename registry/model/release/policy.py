@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
-from attrs import frozen
+from attrs import Factory, frozen
 
+from registry.model.canonical import plain
 from registry.model.configs import Benchmark, Policy, Procedure, Source
 from registry.model.entity import Entity, Place, Ref
 from registry.model.lineage.graph import Entities, refer
@@ -21,13 +22,16 @@ class Rules:
     forms: tuple[str, ...]
     signatures: int
     places: dict[str, Place]
+    limits: dict[str, float] = Factory(dict)
 
 
 def combine(policies: Sequence[Entity[Policy]], catalog: Entities) -> Rules:
     """A policy can only add. Every name in one must resolve, so that a typing slip cannot switch a rule off."""
     places: dict[str, Place] = {}
     attestations: dict[str, Procedure] = {}
+    limits: dict[str, float] = {}
     for policy in policies:
+        limits |= {name: min(most, limits.get(name, 1)) for name, most in plain(policy.config.limits).items()}
         for key in ("forbid_sources", "benchmarks", "validators", "forms"):
             places |= {f"{key}:{name}": policy.at(key, index) for index, name in enumerate(getattr(policy.config, key))}
         for name, procedure in policy.config.attestations.items():
@@ -51,4 +55,5 @@ def combine(policies: Sequence[Entity[Policy]], catalog: Entities) -> Rules:
         forms=tuple(dict.fromkeys(name for policy in policies for name in policy.config.forms)),
         signatures=max((policy.config.signatures for policy in policies), default=0),
         places=places,
+        limits=limits,
     )

@@ -10,6 +10,7 @@ from registry.checks import runner
 from registry.context.as_released import from_records
 from registry.context.candidate import Candidate
 from registry.context.command import RELEASABLE, Context
+from registry.context.profiles import recorded_profile
 from registry.context.redact import public_params
 from registry.context.survey import readable
 from registry.ledger.approvals import approvals
@@ -29,7 +30,17 @@ from registry.publish.site.records import Checks, VersionPage
 from registry.publish.site.render import pages
 
 # The others need the bytes, git or the documents. A new check is "not run" until it is listed here.
-FROM_RECORDS = ("lineage", "tallies", "rows", "sources", "licenses", "contamination", "attestations")
+FROM_RECORDS = (
+    "lineage",
+    "tallies",
+    "rows",
+    "splits",
+    "content",
+    "sources",
+    "licenses",
+    "contamination",
+    "attestations",
+)
 Part = TypeVar("Part")
 
 
@@ -88,6 +99,7 @@ def _version(
         withdrawn_ancestors=withdrawn,
         epochs={name: one.epochs for name, one in training(subject, map(context.resolver.bare, subject.links)).items()},
         copies=part(lambda: context.ledger.copies(ref)) or (),
+        profile=part(lambda: recorded_profile(context.ledger, subject)),
         problems=tuple(dict.fromkeys(problems)),
         params=public_params(subject),
     )
@@ -124,7 +136,7 @@ def _from_records(candidate: Candidate) -> Checks:
     if rules.signatures:
         not_run.append(SIGNATURES)
     return Checks(
-        tuple(settle(found, candidate.subject.config.limitations, valid, rules.signatures)),
+        tuple(settle(runner.unread_once(found), candidate.subject.config.limitations, valid, rules.signatures)),
         tuple(valid),
         void=len(signoffs) - len(valid),
         not_run=tuple(not_run),

@@ -1,11 +1,14 @@
-"""The numbers behind a page's stacked bar charts."""
+"""The numbers behind a page's bar charts."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 from registry.model.entity import Ref
 from registry.model.lineage.composition import composition
+from registry.model.records.profiles import MARKS, RowProfile, marked_rows
 from registry.model.subject import Subject
+
+MOST_GROUPS = 10
 
 
 class Slice(NamedTuple):
@@ -53,3 +56,23 @@ def by_corpus(run: Subject, subjects: Mapping[Ref, Subject]) -> Chart:
     unit = "tokens" if all(subjects[ref].size.tokens for ref in weights) else "rows"
     slices = of_counts({ref: getattr(subjects[ref].size, unit) for ref in weights})
     return Chart(f"Share of the corpora's {unit}" if any(one.share for one in slices) else "", slices)
+
+
+class Bars(NamedTuple):
+    """A bar for each label. A number as large as `whole` fills the width."""
+
+    title: str
+    lines: list[tuple[str, int]]
+    whole: int
+
+
+def of_profile(profile: RowProfile) -> list[Bars]:
+    charts = {"Rows by what was found in them": [(MARKS[mark], rows) for mark, rows in marked_rows(profile).items()]}
+    charts["Rows with personal data, by kind"] = sorted(profile.personal.items())
+    charts["Invalid chats, by problem"] = [(kind.replace("_", " "), rows) for kind, rows in profile.invalid.items()]
+    if length := profile.length:
+        title = f"Rows by length in {length.unit}: median {length.p50:,}, p99 {length.p99:,}, most {length.max:,}"
+        charts[title] = [(f"{bar.start:,} – {bar.end - 1:,}", bar.rows) for bar in length.histogram]
+        medians = [(name or "(none)", group.p50) for name, group in profile.groups.items()]
+        charts[f"Median {length.unit}, by source"] = medians[:MOST_GROUPS]
+    return [Bars(title, lines, max(number for _, number in lines)) for title, lines in charts.items() if lines]

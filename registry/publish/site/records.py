@@ -10,6 +10,7 @@ from registry.model.findings import Finding
 from registry.model.lineage.differences import Diff
 from registry.model.records.events import Release, Withdrawal
 from registry.model.records.measures import FileMeasure
+from registry.model.records.profiles import RowProfile
 from registry.model.release.copies import PublishedCopy
 from registry.model.release.gate import Approval
 from registry.model.subject import Subject
@@ -55,3 +56,4 @@ class VersionPage:
     params: dict[str, Any]
     epochs: dict[str, float | None] = Factory(dict)
     copies: tuple[PublishedCopy, ...] = ()
+    profile: RowProfile | None = None

@@ -1,0 +1,144 @@
+"""What is wrong with each chat row."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from attrs import field, frozen
+from numpy.typing import NDArray
+
+from registry.model.configs import Layout
+from registry.model.rows import is_blank, reach
+from registry.rows import chat
+from registry.rows.batch import Batch
+from registry.rows.consumer import ArrayConsumer
+from registry.rows.content import chat_layout
+from registry.rows.file_set import FileSet
+from registry.rows.selection import Selection
+from registry.rows.sweep import result
+from registry.rows.turn_table import ASSISTANT, TOOL, TurnTable, chat_column, turn_table
+
+PROBLEMS = (
+    "no_turns",
+    "unknown_role",
+    "empty_prompt",
+    "empty_answer",
+    "no_answer",
+    "bad_tool_call",
+    "tool_result_without_call",
+)
+_BITS = {name: 1 << at for at, name in enumerate(PROBLEMS)}
+_IS_CHAT = 1 << len(PROBLEMS)
+# What a turn may hold in place of text.
+_OTHER_CONTENT = ("tool_calls", "function_call", "refusal", "audio", "parts", "images")
+# Many sets write a call into the answer's text, each in a syntax of its own.
+_MAY_CALL = re.compile(r"[{<\[]|\w\(|```|Action")
+
+
+def _has_content(content: Any) -> bool:
+    if type(content) is list:
+        return any(map(_has_content, content))
+    if type(content) is dict:
+        # A part such as `{"type": "image"}` stands for what another column holds.
+        return any(not is_blank(value) for key, value in content.items() if key != "type" or "text" not in str(value))
+    return not is_blank(content)
+
+
+def _is_whole_call(call: Any) -> bool:
+    function = (call.get("function") or call.get("custom") or call) if type(call) is dict else None
+    if type(function) is not dict or is_blank(function.get("name")):
+        return False
+    try:
+        if type(arguments := function.get("arguments")) is str and arguments.strip():
+            json.loads(arguments, strict=False)
+    except (ValueError, RecursionError):
+        return False
+    return True
+
+
+def _problems_of(turns: list[dict[str, Any]]) -> Iterator[str]:
+    """A tool's result must follow an answer that may be a call, and one of those calls if both have ids."""
+    called, ids = False, list[Any]()
+    for turn in turns:
+        role, content = chat.role_of(turn), chat.content_of(turn)
+        filled = _has_content(content) or any(turn.get(name) for name in _OTHER_CONTENT)
+        if role is None:
+            yield "unknown_role"
+        elif role == "user":
+            yield from () if filled else ["empty_prompt"]
+            called = False
+        elif role == "assistant":
+            yield from () if filled else ["empty_answer"]
+            calls = chat.calls_of(turn)
+            yield from () if all(map(_is_whole_call, calls)) else ["bad_tool_call"]
+            ids += [call["id"] for call in calls if type(call) is dict and call.get("id")]
+            named = str(turn.get("role") or turn.get("from")).lower() in chat.CALL_ROLES
+            called = called or named or bool(calls or _MAY_CALL.search(str(content)))
+        elif role == "tool" and (not called or (ids and turn.get("tool_call_id") not in [None, "", *ids])):
+            yield "tool_result_without_call"
+
+
+def _marks(row: Any, layout: Layout) -> int:
+    turns = chat.turns_of(row, layout)
+    # Other lists of objects go by these names too, such as a thread of emails.
+    if turns and (layout.chat or any("role" in turn or {"from", "value"} <= turn.keys() for turn in turns)):
+        problems = set(_problems_of(turns))
+        answered = "assistant" in map(chat.role_of, turns) or any(reach(row, name) for name in chat.ANSWER_FIELDS)
+        if not answered and "unknown_role" not in problems:
+            problems.add("no_answer")
+        return _IS_CHAT | sum(_BITS[name] for name in problems)
+    has_field = layout.chat or any(reach(row, name) is not None for name in chat.CHAT_FIELDS)
+    return _BITS["no_turns"] if has_field else 0
+
+
+@frozen
+class ChatMarks(ArrayConsumer):
+    """For each row a bit for each of `PROBLEMS`, and one that says that it is a chat."""
+
+    layout: Layout = field(converter=chat_layout)
+    dtype = np.dtype(np.uint8)
+
+    def visit(self, batch: Batch) -> NDArray[np.uint8]:
+        marks = np.zeros(len(batch), self.dtype)
+        if table := turn_table(batch, self.layout):
+            marks[:] = _IS_CHAT
+            plain = table.rows_with(table.roles == ASSISTANT) & ~table.rows_with(_doubtful_turns(table))
+            rows = np.flatnonzero(~plain).tolist()
+        else:
+            rows = list(range(len(batch))) if self.layout.chat or chat_column(batch, self.layout) else []
+        marks[rows] = [_marks(batch.values[at], self.layout) for at in rows]
+        return marks
+
+
+def _doubtful_turns(table: TurnTable) -> NDArray[np.bool_]:
+    """All but those that are plain text from the system, the user or the assistant."""
+    doubtful: NDArray[np.bool_] = (table.roles == 0) | (table.roles == TOOL)
+    doubtful[table.odd] = True
+    for name in table.others.keys() & {"tool_calls", "function_call"}:
+        doubtful |= np.fromiter(map(bool, table.others[name]), bool)
+    return doubtful
+
+
+def chat_count(files: FileSet) -> int:
+    return int(np.count_nonzero(result(files, ChatMarks(files.layout)) & _IS_CHAT))
+
+
+def invalid_rows(files: FileSet) -> dict[str, Selection]:
+    """The rows that have each problem.
+
+    A row lacks its turns only where chats are expected, and its answer only where other chats of its split have one.
+    """
+    marks = result(files, ChatMarks(files.layout))
+    found = {name: np.flatnonzero(marks & bit) for name, bit in _BITS.items() if name != "no_answer"}
+    if not files.layout.chat and not (marks & _IS_CHAT).any():
+        del found["no_turns"]
+    kind = marks & (_IS_CHAT | _BITS["no_answer"])
+    unanswered, answered = kind > _IS_CHAT, kind == _IS_CHAT
+    for split in dict.fromkeys(file.split for file in files.files) if unanswered.any() else ():
+        inside = files.for_each_row([file.split == split for file in files.files])
+        if not (inside & answered).any():
+            unanswered &= ~inside
+    found["no_answer"] = np.flatnonzero(unanswered)
+    return {name: found[name] for name in PROBLEMS if len(found.get(name, ()))}

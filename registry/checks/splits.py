@@ -1,0 +1,55 @@
+"""No held-out row's training text or prompt is in a training split."""
+
+import json
+from collections.abc import Iterator
+from functools import partial
+
+from registry.checks.evidence import Evidence
+from registry.checks.profiled import dropping, on_profile
+from registry.model.findings import Finding
+from registry.model.records.profiles import HeldOut, RowProfile
+from registry.model.splits import held_out_splits, training_splits
+from registry.model.subject import Subject
+from registry.model.words import compared_fields, count, some
+
+# A larger share of a held-out split fails.
+REVIEWED_SHARE = 0.01
+
+
+def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
+    layout, at = subject.layout, subject.entity.at
+    names = sorted(subject.splits or subject.releasable.files)
+    if not held_out_splits(names, layout):
+        yield Finding("pass", "it has no held-out split", "none", "its config").at(at("files"))
+    elif layout.train and not training_splits(names, layout):
+        message = f"`rows.train` names {some(layout.train)}, and the splits are {some(names)}"
+        mend = f"Write `rows: {{train: [{json.dumps(names[0])}]}}`, then: registry stamp {subject.ref} --replace"
+        yield Finding("fail", message, "train", mend=mend).at(at("rows", "train"))
+    else:
+        yield from on_profile(partial(_splits, subject, training_splits(names, layout)), subject, evidence)
+
+
+def _splits(subject: Subject, training: list[str], profile: RowProfile) -> Iterator[Finding]:
+    for name, split in sorted(profile.held_out.items()):
+        compared = f"by prompt, or by {compared_fields(subject.layout.text)}"
+        if split.leaked:
+            message = f"{some(training)} holds {split.leaked:,} of the {count(split.rows, 'row')} of {name}, {compared}"
+            fails, mend = split.leaked > REVIEWED_SHARE * split.rows, dropping(subject, "split_overlap")
+            yield Finding("fail" if fails else "review", message + _remarks(split), name, mend=mend, excusable=fails)
+        elif profile.unread:
+            continue  # What was not read may hold either side.
+        elif training:
+            yield Finding(
+                "pass", f"no row of {name} has leaked into {some(training)}, {compared}{_remarks(split)}", name
+            )
+        else:
+            message = f"{name} has no training split beside it: none is called train*, or named under `rows.train`"
+            yield Finding("pass", message + _remarks(split), name)
+
+
+def _remarks(split: HeldOut) -> str:
+    remarks = {
+        "a short text or a standing instruction with training rows": split.in_training - split.leaked,
+        "a text or a prompt with another held-out split": split.in_held_out,
+    }
+    return "".join(f"; {count(rows, 'row shares', 'rows share')} {what}" for what, rows in remarks.items() if rows)

@@ -1,0 +1,67 @@
+"""The rows that the selector key `flagged` picks."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from attrs import evolve
+
+from registry.analysis.chat_problems import ChatMarks, invalid_rows
+from registry.analysis.profile import union
+from registry.analysis.sensitive_rows import SensitiveRows, holding
+from registry.analysis.split_overlap import SplitOverlap, overlap_consumers
+from registry.context.profiler import row_lengths
+from registry.context.row_pool import RowPool
+from registry.context.tokenizers import tokenizer_of
+from registry.model.configs import NO_SPLIT
+from registry.model.errors import RegistryError
+from registry.model.sensitive.detector import PERSONAL_KINDS, SECRET_KINDS
+from registry.model.subject import Subject
+from registry.rows.consumer import Consumer
+from registry.rows.file_set import FileSet
+from registry.rows.selection import Selection
+from registry.rows.sweep import Request, result, sweep
+
+
+class Flagged(NamedTuple):
+    """`rows` is called once the pool has been swept with the `consumers`."""
+
+    rows: Callable[[], Selection]
+    consumers: Sequence[Consumer[Any]] = ()
+
+
+def flagged(mark: str, pool: RowPool, pools: Sequence[RowPool], owner: Subject) -> Flagged:
+    """The rows of one of the pools. `owner` has the selector, and its maximum length and training splits come first."""
+    files = pool.files
+    if mark in ("secrets", "personal"):
+        kinds = SECRET_KINDS if mark == "secrets" else PERSONAL_KINDS
+        return Flagged(lambda: union(holding(files, kinds)), [SensitiveRows()])
+    if mark == "invalid":
+        return Flagged(lambda: union(invalid_rows(files)), [ChatMarks(files.layout)])
+    if mark == "too_long":
+        return _too_long(pool, owner if owner.layout.max_length else pool.corpus)
+    return _training_copies(pool, pools, owner.layout.train or files.layout.train)
+
+
+def _too_long(pool: RowPool, corpus: Subject) -> Flagged:
+    if (most := corpus.layout.max_length) is None:
+        raise RegistryError("no row is `too_long` without a maximum", hint="Give it under `rows.max_length`.")
+    lengths = row_lengths(pool.files, tokenizer_of(pool.context, corpus), most)
+    return Flagged(lambda: np.flatnonzero(result(pool.files, lengths).lengths > most), [lengths])
+
+
+def _training_copies(pool: RowPool, pools: Sequence[RowPool], train: tuple[str, ...]) -> Flagged:
+    """One pool's training rows may be another's held-out rows, so several are read once more, as one."""
+    files = pool.files.with_layout(evolve(pool.files.layout, train=train))
+    if len(pools) == 1:
+        return Flagged(lambda: SplitOverlap(files).training_copies(), overlap_consumers(files))
+
+    def rows() -> Selection:
+        every = [file for one in pools for file in one.files.files]
+        every = [evolve(file, split=(*train, "train")[0]) if file.split == NO_SPLIT else file for file in every]
+        joined = FileSet(every, files.layout, files.workers, [file for one in pools for file in one.files.measures()])
+        sweep(Request(joined, overlap_consumers(joined)))
+        copies = SplitOverlap(joined).training_copies() - sum(one.files.row_count for one in pools[: pools.index(pool)])
+        return np.asarray(copies[(copies >= 0) & (copies < files.row_count)])
+
+    return Flagged(rows)

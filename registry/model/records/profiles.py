@@ -1,0 +1,126 @@
+"""What the rows hold, in counts. These are recorded and published, so none has a row's text or says where one is."""
+
+from attrs import Factory, evolve, frozen
+
+from registry.model.configs import Layout
+
+NEAR_SIMILARITY = 0.8
+# What a row can be marked for, and the words for it.
+MARKS = {
+    "exact": "exact duplicates",
+    "near": "near duplicates",
+    "split_overlap": "held out, yet in training",
+    "secrets": "secrets",
+    "personal": "personal data",
+    "invalid": "invalid chats",
+    "too_long": "too long",
+    "answer_cut": "answer cut off whole",
+}
+
+
+@frozen
+class Duplicates:
+    """`exact` rows repeat an earlier row's training text. `near` are further rows, and None unless they were sought."""
+
+    exact: int = 0
+    near: int | None = None
+
+
+@frozen
+class HeldOut:
+    """One held-out split. Of its `rows`, `in_training` have their training text or prompt in a training split.
+
+    `leaked` leaves out those that may be there by chance. `in_held_out` are also in another held-out split.
+    """
+
+    rows: int = 0
+    in_training: int = 0
+    leaked: int = 0
+    in_held_out: int = 0
+
+
+@frozen
+class Bar:
+    """The rows whose length is at least `start`, and less than `end`."""
+
+    start: int
+    end: int
+    rows: int
+
+
+@frozen
+class LengthSummary:
+    """`pins` has the sha256 of each of the tokenizer's files. `refused` rows did not fit its chat template."""
+
+    unit: str
+    p50: int
+    p99: int
+    max: int
+    total: int
+    histogram: tuple[Bar, ...] = ()
+    max_length: int | None = None
+    over: int | None = None
+    answer_cut: int | None = None
+    tokenizer: str | None = None
+    pins: dict[str, str] = Factory(dict)
+    refused: int = 0
+
+
+@frozen
+class Group:
+    """`length` is the total of the group's rows, and `p50` their median."""
+
+    rows: int
+    length: int
+    p50: int
+
+
+@frozen
+class RowProfile:
+    """`secrets`, `personal` and `invalid` count rows by kind. A row may be of several kinds, and is once in `flagged`.
+
+    `unread` counts the files in which no rows can be read. A stamp leaves out near duplicates, lengths and groups.
+    """
+
+    rows: int = 0
+    unread: int = 0
+    chats: int = 0
+    duplicates: Duplicates = Duplicates()
+    split_overlap: int = 0
+    held_out: dict[str, HeldOut] = Factory(dict)
+    secrets: dict[str, int] = Factory(dict)
+    personal: dict[str, int] = Factory(dict)
+    invalid: dict[str, int] = Factory(dict)
+    flagged: dict[str, int] = Factory(dict)
+    length: LengthSummary | None = None
+    groups: dict[str, Group] = Factory(dict)
+
+    def as_stamped(self) -> "RowProfile":
+        """The part that a stamp measures."""
+        return evolve(self, duplicates=Duplicates(self.duplicates.exact), length=None, groups={})
+
+
+@frozen
+class Profile:
+    """One run of `profile`. `files` is a digest of each file's sha256 and split, and `sequence` orders the runs."""
+
+    sequence: int
+    time: str
+    files: str
+    layout: Layout
+    found: RowProfile
+
+
+def marked_rows(profile: RowProfile) -> dict[str, int]:
+    """The rows that have each of `MARKS`, for those that were looked for."""
+    counts = {
+        "exact": profile.duplicates.exact,
+        "near": profile.duplicates.near,
+        "split_overlap": profile.split_overlap if profile.held_out else None,
+        "secrets": profile.flagged.get("secrets", 0),
+        "personal": profile.flagged.get("personal", 0),
+        "invalid": profile.flagged.get("invalid", 0) if profile.chats or profile.invalid else None,
+        "too_long": profile.length.over if profile.length else None,
+        "answer_cut": profile.length.answer_cut if profile.length else None,
+    }
+    return {mark: rows for mark, rows in counts.items() if rows is not None}

@@ -1,0 +1,226 @@
+"""What every release is checked for with no policy: secrets, overlapping splits, and content."""
+
+import json
+import os
+import tracemalloc
+from pathlib import Path
+
+import pytest
+from attrs import evolve
+from builder import rows
+from samples import EMAIL, GITHUB, chat, sentence
+
+from registry.analysis.profile import MarkedRows
+from registry.ledger.record import encode
+from registry.model.configs import Layout
+from registry.rows.file_set import FileSet
+from registry.storage.cache import Cache
+from registry.storage.workers import Workers
+
+CHECKS = ["secrets", "splits", "content"]
+
+
+def texts(seeds, prefix="r", **more):
+    return [{"id": f"{prefix}{seed}", "source": "books", "text": sentence(seed), **more} for seed in seeds]
+
+
+def numbered(values, prefix="r"):
+    return [{"id": f"{prefix}{at}", "source": "books", **row} for at, row in enumerate(values)]
+
+
+def split_corpus(ws, layout=None, **splits):
+    files = {name: str(ws.jsonl(f"data/{name}.jsonl", values).relative_to(ws.root)) for name, values in splits.items()}
+    ws.corpus("v1", [], files=files, rows={"id": "id", "source": "source", **(layout or {})})
+
+
+def objections(ws):
+    """They are the same from the records as from the bytes, word for word, so that one sign-off serves both."""
+    reports = [ws.api.check("v1", only=CHECKS, records_only=records_only) for records_only in (False, True)]
+    now, recorded = ([evolve(one, examined=None, mend=None) for one in report.findings] for report in reports)
+    assert now == recorded
+    return {one.id: one.status for one in now if one.blocks}
+
+
+def test_a_secret_stops_a_release_until_it_is_excused_and_no_record_holds_it_or_its_place(ws):
+    values = texts(range(200))
+    values[122]["note"] = f"export TOKEN={GITHUB} for {EMAIL}"
+    ws.corpus("v1", values)
+    ws.ready("v1")
+    refused = ws.cli("release", "v1")
+    assert refused.code == 1 and objections(ws) == {"secrets:rows": "fail"}
+    ws.config("corpus", "v1", limitations={"key": {"statement": "One key is revoked.", "excuses": ["secrets:rows"]}})
+    shown = ws.cli("profile", "v1").out
+    ws.ready("v1")
+    ws.api.signoff("v1")
+    assert ws.api.release("v1").written and "data/v1.jsonl:123" in shown
+    written = [*ws.root.glob("manifests/**/*.json"), ws.root / "cards/v1.md"]
+    kept = "".join(path.read_text() for path in written) + refused.out + refused.err
+    cached = b"".join(path.read_bytes() for path in Path(os.environ["REGISTRY_CACHE_DIR"]).glob("entries/*"))
+    assert not any(value in kept + shown + str(cached) for value in (GITHUB[4:], EMAIL))
+    assert "jsonl:123" not in kept and "r122" not in kept
+
+
+def test_a_secret_in_a_document_cannot_be_excused_and_is_not_quoted(ws):
+    excuse = {"statement": "It is revoked.", "excuses": ["secrets:document:cards/v1.md"]}
+    ws.corpus("v1", rows(range(3)), limitations={"key": excuse}, disclosures={"a": {"never": "The token is fresh."}})
+    ws.write("cards/v1.md", f"# Data\n\nThe token {GITHUB} is fresh.\n")
+    ws.ready("v1")
+    done = [ws.cli(*words) for words in (["release", "v1"], ["signoff", "v1", "--yes"], ["check", "v1", "--json"])]
+    assert [one.code for one in done] == [1, 1, 1] and "cards/v1.md:3" in done[0].out
+    assert GITHUB[4:] not in str(done) and not list(ws.root.glob("manifests/events/**/*.json"))
+
+
+def asked(seed, answer):
+    return chat(sentence(seed), answer)
+
+
+SHORT = [{"text": f"Fine, {n}."} for n in range(30)]
+TASK = [{"instruction": sentence(0), "review": sentence(n), "answer": "good"} for n in range(1, 40)]
+
+
+@pytest.mark.parametrize(
+    ("train", "held_out", "status"),
+    [
+        (texts(range(50)), texts(range(50, 150)), None),
+        (texts(range(50)), texts(range(49, 149), "v"), "review"),
+        (texts(range(50)), texts(range(48, 148), "v"), "fail"),
+        (texts(range(50), score=1), texts(range(45, 55), "v"), "fail"),
+        (numbered(asked(n, "So.") for n in range(9)), numbered([asked(3, "Otherwise.")], "v"), "fail"),
+        (numbered([chat("Hello!", sentence(1))]), numbered([chat("Hello!", sentence(2))]), None),
+        (numbered(SHORT), numbered(SHORT[:5], "v"), None),
+        (numbered(SHORT), numbered(SHORT[:5]), "fail"),
+        (numbered(TASK[:30]), numbered(TASK[30:], "v"), None),
+        (numbered([{"ids": list(range(13))}]), numbered([{"ids": list(range(13))}], "v"), "fail"),
+        (numbered([{"text": "长" * 13}]), numbered([{"text": "长" * 13}], "v"), "fail"),
+    ],
+)
+def test_held_out_rows_in_training(ws, train, held_out, status):
+    split_corpus(ws, train=train, val=held_out)
+    assert objections(ws).get("splits:val") == status
+
+
+def test_rows_train_names_the_training_splits_and_overlap_among_the_others_is_reported(ws):
+    split_corpus(ws, {"train": ["sft"]}, sft=texts([1]), train_eval=texts([1]), a=texts([2]), b=texts([2]))
+    found = {one.id: one for one in ws.api.check("v1", only="splits").findings}
+    assert [one.status for one in found.values()] == ["pass", "pass", "fail"]
+    assert "1 row shares a text or a prompt with another held-out split" in found["splits:a"].message
+
+
+@pytest.mark.parametrize(
+    ("copies", "limit", "status"), [(1, None, None), (2, None, "review"), (2, 0.02, None), (1, 0, "fail")]
+)
+def test_duplicates(ws, copies, limit, status):
+    ws.config("policy", "default", limits={} if limit is None else {"duplicates": limit})
+    ws.corpus("v1", texts(range(100 - copies)) + texts(range(copies), "again"))
+    assert objections(ws).get("content:duplicates") == status
+
+
+def test_the_strictest_limit_holds_and_what_a_stamp_does_not_count_needs_a_profile(ws):
+    ws.config("policy", "default", limits={"personal": 0, "too_long": 0.1, "near_duplicates": 0})
+    ws.config("policy", "lax", limits={"personal": 1})
+    values = [{"text": sentence(1, 100)}, {"text": sentence(1, 101)}, {"text": EMAIL}]
+    publish = {"license": "CC-BY-4.0", "documents": "README.md", "policy": "lax"}
+    ws.corpus("v1", numbered(values), rows={"max_length": 500}, publish=publish)
+    failures = dict.fromkeys(["content:personal", "content:too_long", "content:near_duplicates"], "fail")
+    assert ws.blocking("v1", only=CHECKS) == failures
+    ws.api.profile("v1", max_length=5000)
+    assert ws.blocking("v1", only=CHECKS, records_only=True) == failures | {"content:too_long": "unknown"}
+    ws.api.profile("v1")
+    assert objections(ws) == failures
+
+
+def test_a_limit_is_a_share(ws):
+    ws.config("policy", "default", limits={"duplicates": 5})
+    ws.corpus("v1", rows([1]))
+    assert "1 or less" in ws.cli("check", "v1").err
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda n: {"prompt": sentence(n // 4), "chosen": sentence(n + 100), "rejected": sentence(n + 200)},
+        lambda n: asked(n // 8, sentence(n + 100)),
+        lambda n: {"text": sentence(n), "label": n % 2},
+        lambda n: {"input_ids": [n, *range(40)], "attention_mask": [1] * 41},
+        lambda n: {"messages": [{"role": "user", "content": sentence(n)}]},
+    ],
+    ids=["preference pairs", "several answers", "classification", "token ids", "prompts"],
+)
+def test_sound_sets_release_with_nothing_to_sign(ws, make):
+    split_corpus(ws, train=numbered(map(make, range(32))), test=numbered(map(make, range(32, 48))))
+    ws.ready("v1")
+    assert {one.status for one in ws.api.release("v1").findings} == {"pass"}
+
+
+@pytest.mark.parametrize("train", [b"\x00\x01", b'{"text": "a"}\n'])
+def test_files_with_no_rows_give_one_unknown_that_a_limitation_covers(ws, train):
+    ws.write("data/a.bin", train)
+    ws.write("data/b.bin", b"\x00\x02")
+    ws.corpus("v1", [], files={"train": "data/a.bin", "val": "data/b.bin"}, rows={})
+    assert [one.id for one in ws.api.check("v1", only=CHECKS).findings if one.blocks] == ["content:unread"]
+    assert ws.blocking("v1", only="secrets") == objections(ws) == {"content:unread": "unknown"}
+    assert not any(one.status == "pass" for one in ws.api.check("v1", only="splits").findings)
+    ws.config("corpus", "v1", limitations={"bytes": {"statement": "It is binary.", "covers": ["content:unread"]}})
+    assert objections(ws) == {}
+
+
+def rewrite_profile(ws, profile):
+    with ws.api._context() as context:
+        manifest = context.ledger.manifest(context.find("v1"))
+    ws.write("manifests/corpus/v1.json", encode("corpus=v1", evolve(manifest, profile=profile(manifest.profile)))[1])
+
+
+def test_a_recorded_profile_is_held_to_the_rows(ws):
+    ws.corpus("v1", numbered([{"text": EMAIL}]))
+    rewrite_profile(ws, lambda profile: evolve(profile, personal={}, flagged={}))
+    assert ws.blocking("v1", only=CHECKS) == {"content:record": "fail"}
+    assert ws.api.stamp("v1").written and objections(ws) == {}
+
+
+def test_a_stamp_with_no_profile_is_unknown_from_records_until_one_is_made(ws):
+    ws.corpus("v1", numbered([{"text": GITHUB}]))
+    rewrite_profile(ws, lambda _: None)
+    assert ws.blocking("v1", only=CHECKS, records_only=True) == {"content:unread": "unknown"}
+    ws.api.profile("v1")
+    assert objections(ws) == {"secrets:rows": "fail"}
+
+
+def test_the_checks_take_at_most_40_bytes_a_row(put):
+    def peak(count):
+        line = json.dumps(chat("q%d"))
+        files = [
+            put(f"{name}.jsonl", "\n".join(line % n for n in numbers), name)
+            for name, numbers in (("train", range(count)), ("val", range(-count // 20, 0)))
+        ]
+        with Workers(Cache(), jobs=1) as workers:
+            marked = MarkedRows(FileSet(files, Layout(), workers))
+        held = sum(result.nbytes for result in marked.files.results.values())
+        tracemalloc.start()
+        marked.counted()
+        used = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        # While the parts are joined, the results are held twice.
+        return max(2 * held, held + used) / marked.files.row_count
+
+    assert peak(20_000) <= 40
+
+
+def test_a_value_that_is_a_rows_id_source_facet_or_key_is_shown_and_stored_nowhere(ws):
+    item = f"{sentence(1)} {EMAIL} {GITHUB} {sentence(2)}"
+    ws.jsonl("data/quiz.jsonl", [{"q": item}])
+    ws.config("benchmark", "quiz", files="data/quiz.jsonl")
+    ws.config("policy", "default", benchmarks="quiz")
+    odd = [{"id": id, "source": EMAIL, "text": item, "key": GITHUB, EMAIL: 1} for id in (EMAIL, GITHUB)]
+    ws.corpus("v1", texts(range(3, 5), key=GITHUB) + odd, rows={"id": "id", "source": "source", "facets": "key"})
+    ws.corpus("v2", [*texts([3], key=GITHUB), *odd[:1], *texts([9])], parent="v1")
+    files = [ws.root / f"data/{name}.jsonl" for name in ("v1", "v2")]
+    commands = [["diff", "v1", "v2"], ["diff", *files], ["profile", "v2", "--by", "id"], ["profile", "v2", "--by", "a"]]
+    commands += [[verb, "v2"] for verb in ("stamp", "scan", "card", "check", "resolve")]
+    printed = [ws.cli(*words, *more) for words in commands for more in ([], ["--json"])]
+    printed.append(ws.cli("diff", "v1", "v2", "--format", "jsonl"))
+    assert sentence(9)[:30] in printed[0].out and "credential or personal data" in printed[0].out
+    assert sentence(1)[:30] in ws.cli("scan", "v2").out
+    stored = [*ws.root.glob("manifests/**/*.json"), *ws.root.glob("cards/*")]
+    stored += Path(os.environ["REGISTRY_CACHE_DIR"]).glob("entries/*")
+    for text in [*map(str, printed), *(f"{path}: {path.read_bytes()}" for path in stored)]:
+        assert EMAIL not in text and GITHUB[4:].lower() not in text.lower()
