@@ -133,12 +133,44 @@ def held_out(ws):
 
 LEAKED = steps(held_out, corpus(rows(range(200)), files={"train": "data/v1.jsonl", "val": "data/val.jsonl"}))
 COPIES = rows([1, 2], text="The same.")
+
+
+def remove(path):
+    return lambda ws: (ws.root / path).unlink()
+
+
+def shards(parent):
+    def arrange(ws):
+        ws.write("data/shard.bin", b"\1\0\0\0")
+        ws.corpus("shards", [], parent=parent, files="data/shard.bin", rows={"tokens": {"dtype": "uint16"}})
+        ws.cli("scan", "shards")
+
+    return arrange
+
+
 NON_COMMERCIAL = steps(source(license="CC-BY-NC-4.0"), corpus())
 GENERATED = steps(source("gpt", "openai", type="model"), source(generated_by="gpt"), corpus())
 MIXED = corpus([*rows([1]), *rows([2], "wiki")], sources=["books", "wiki"])
 SCRIPT = steps(write("build.py", "1"), commit, corpus(code="build.py"))
 RUN = config("run", "r", corpus="v1", publish={"license": "MIT", "documents": "README.md"})
 SUCCEEDS = {"works": {"command": [sys.executable, "-S", "-c", "pass"]}}
+CORRECTED = config("corpus", "v1", corrected={"books": "A slip."})
+RELICENSED = steps(NON_COMMERCIAL, source())
+RENAMED = steps(
+    corpus(), source("wiki", match="books"), config("corpus", "v1", sources=["wiki"]), remove("conf/source/books.yaml")
+)
+SHARDS = steps(scanned(QUESTION), shards("v1"))
+WITHDRAWN = steps(corpus(), ready, lambda ws: ws.api.release("v1"), lambda ws: ws.api.withdraw("v1", "A slip."))
+UNUSED = steps(corpus(), config("policy", "strict", description="Strict."))
+LOOSER = steps(
+    config("policy", "default", forbid_sources="wiki"),
+    source("wiki"),
+    corpus(),
+    ready,
+    lambda ws: ws.api.release("v1"),
+    config("policy", "default", forbid_sources=None),
+)
+ON_THE_QUIZ = steps(quiz, corpus(files="data/quiz.jsonl", rows=None), lambda ws: ws.api.scan("v1"), RUN)
 
 WITH_NOTES = steps(write("data/notes.txt", "Some text."), corpus(files="data"))
 CASES = [
@@ -251,6 +283,29 @@ CASES = [
     Case("contamination:quiz:record", steps(quiz, corpus(stamp=False))),
     Case("contamination:quiz", scanned(QUESTION)),
     Case("contamination:quiz:short", scanned("Name the largest moon of Saturn."), "signoff"),
+    Case(
+        "contamination:quiz:unreadable",
+        steps(quiz, corpus(), remove("data/quiz.jsonl"), remove("conf/policy/default.yaml")),
+        "default",
+    ),
+    Case("contamination:quiz:earlier", SHARDS, "accept", subject="shards"),
+    Case("contamination:quiz:earlier", SHARDS, "retract", subject="shards"),
+    Case("contamination:quiz:earlier", steps(scanned(QUESTION), child(), shards("v2")), "gone", subject="shards"),
+    Case("contamination:quiz:v1:own-file", steps(ON_THE_QUIZ, lambda ws: ws.api.stamp("r")), "excuses", subject="r"),
+    Case("provenance:books", RELICENSED, "restore"),
+    Case("provenance:books", RELICENSED, "retract"),
+    Case(
+        "provenance:books",
+        RENAMED,
+        "describe",
+        by_hand=steps(write("conf/source/books.yaml", "{}"), config("corpus", "v1", sources=["books"])),
+    ),
+    Case("provenance:gpt", steps(GENERATED, source(generated_by=None)), "declare"),
+    Case("provenance:corrected:books", steps(RELICENSED, CORRECTED)),
+    Case("takedowns:withdrawn:v1", steps(WITHDRAWN, lambda ws: ws.corpus("again", rows(range(3)))), subject="again"),
+    Case("policies:unused:strict", UNUSED, "apply"),
+    Case("policies:unused:strict", UNUSED, "delete", by_hand=remove("conf/policy/strict.yaml")),
+    Case("policies:looser", LOOSER, "signoff"),
     Case("attestations:works", steps(corpus(), config("policy", "default", attestations=SUCCEEDS))),
     Case("forms:ab-2013:block", steps(corpus(), RUN, config("policy", "default", forms="ab-2013")), subject="r"),
     Case("signatures", steps(corpus(), signing_key, config("policy", "default", signatures=1))),

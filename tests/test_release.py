@@ -140,14 +140,15 @@ def test_an_unknown_blocks_until_the_card_admits_it(ready):
     assert refused(ready, "v2") == {"licenses:books": "unknown"}
 
 
-def test_a_workspace_can_add_a_licence(ready):
-    ready.source("books", license="LicenseRef-House")
-    ready.write("conf/registry.yaml", "licenses:\n  LicenseRef-House: {statements: [House rules apply.]}")
-    ready.ready("v1")
-    assert ("House rules apply." in ready.read(CARD), ready.api.check("v1").ok) == (True, True)
-    ready.write("conf/registry.yaml", "licenses:\n  LicenseRef-House: {non_commercial: true}")
-    assert ready.blocking("v1", only="licenses") == {"licenses:books": "fail"}
-    assert ready.api.check("v1", only="licenses", trust="HEAD").ok
+def test_a_workspace_can_add_a_licence(ws):
+    ws.source("books", license="LicenseRef-House")
+    ws.write("conf/registry.yaml", "licenses:\n  LicenseRef-House: {statements: [House rules apply.]}")
+    ws.corpus("v1", rows(range(3)))
+    ws.ready("v1")
+    assert ("House rules apply." in ws.read(CARD), ws.api.check("v1").ok) == (True, True)
+    ws.write("conf/registry.yaml", "licenses:\n  LicenseRef-House: {non_commercial: true}")
+    assert ws.blocking("v1", only="licenses") == {"licenses:books": "fail"}
+    assert ws.api.check("v1", only="licenses", trust="HEAD").ok
 
 
 def test_nothing_covers_a_fail_absent_files_or_no_card(ready):
@@ -361,7 +362,7 @@ def test_a_pull_request_cannot_loosen_its_own_gate(ws):
     ws.config("corpus", "v1", publish=publish)
     ws.replace("validators/own.py", "fail", "pass")
     ws.ready("v1")
-    assert ws.blocking("v1", records_only=True) == {}
+    assert ws.blocking("v1", records_only=True) == {"policies:unused:strict": "review"}
     assert ws.blocking("v1", records_only=True, trust="main") == {"sources:forbidden-rows:bad": "fail", "own": "fail"}
 
 

@@ -115,19 +115,19 @@ def restamp(space, **keys):
 
 
 @pytest.mark.parametrize(
-    ("change", "in_records"),
+    "change",
     [
-        (lambda space: space.tamper("data/quiz.jsonl", "heaviest", "lightest"), False),
-        (lambda space: space.config("benchmark", "quiz", near_duplicates=True), True),
-        (lambda space: (space.replace("data/v1.jsonl", "number 1", "number one"), restamp(space)), True),
-        (lambda space: restamp(space, rows={"id": "id", "source": "source"}), True),
+        lambda space: space.tamper("data/quiz.jsonl", "heaviest", "lightest"),
+        lambda space: space.config("benchmark", "quiz", near_duplicates=True),
+        lambda space: (space.replace("data/v1.jsonl", "number 1", "number one"), restamp(space)),
+        lambda space: restamp(space, rows={"id": "id", "source": "source"}),
     ],
 )
-def test_a_scan_and_its_acceptance_expire(space, change, in_records):
+def test_a_scan_and_its_acceptance_expire(space, change):
     scanned(space, ITEM, accept="It is the public example.")
     change(space)
     assert contamination(space) == {"contamination:quiz:record": "unknown", "contamination:quiz": "fail"}
-    assert bool(contamination(space, records_only=True)) == in_records
+    assert contamination(space, records_only=True) == {"contamination:quiz:record": "unknown"}
     assert not space.api.scan("v1").ok
     assert contamination(space, records_only=True) == {"contamination:quiz": "fail"}
 
@@ -322,9 +322,10 @@ def test_bad_usage_exits_2_and_records_nothing(space, words):
     assert space.files() == before
 
 
-def test_a_benchmark_outside_the_policy_is_scanned_by_name_and_gates_nothing(space):
+def test_a_benchmark_that_opts_out_is_scanned_by_name_and_then_its_hit_counts(space):
     space.config("policy", "default", benchmarks=None)
+    space.config("benchmark", "quiz", default=False)
     space.corpus("v1", holding(ITEM))
-    assert [space.cli("scan", "v1", *more).code for more in ([], ["benchmark=quiz"])] == [2, 1]
+    assert [space.cli("scan", "v1", *more).code for more in ([], ["benchmark=quiz"], [])] == [2, 1, 1]
     space.ready("v1")
-    assert "contamination" not in {one.check for one in space.api.release("v1").findings}
+    assert space.blocking("v1") == {"contamination:quiz": "fail"}

@@ -142,11 +142,11 @@ def test_a_difference_needs_replace(ws, what):
 def test_new_bytes_are_refused_under_a_release_or_a_run(ws):
     for name, keys in (("v0", {}), ("v1", {"parent": "v0"}), ("w0", {}), ("w1", {"parent": "w0"})):
         ws.corpus(name, rows(range(3)), **keys)
+    ws.config("run", "r", corpus="w1")
+    ws.api.stamp("r")
     ws.ready("v1")
     ws.api.release("v1")
     ws.api.withdraw("v1", "A mistake.")
-    ws.config("run", "r", corpus="w1")
-    ws.api.stamp("r")
     for name in ("v0", "v1", "w0", "w1"):
         ws.jsonl(f"data/{name}.jsonl", rows(range(4)))
         with pytest.raises(Refused, match="new version"):

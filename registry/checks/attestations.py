@@ -16,7 +16,8 @@ def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
     """
     for name, procedure in evidence.rules.attestations.items():
         own = subject.kind == "corpus" or evidence.attestations.latest(subject, name) or not subject.corpora
-        corpora = [evidence.subject(ref) for ref in subject.corpora if ref != subject.ref]
+        scope = evidence.rules.scopes.get(f"attestations:{name}", subject.corpora)
+        corpora = [evidence.subject(ref) for ref in scope if ref != subject.ref]
         failed = [one for one in corpora if (latest := evidence.attestations.latest(one, name)) and latest.exit_code]
         for one in [subject, *failed] if own else corpora:
             yield _attested(one, name, procedure, evidence).at(evidence.rules.places[f"attestations:{name}"])

@@ -1,17 +1,19 @@
-"""No exact or near hit on the policy's benchmarks, beyond those accepted."""
+"""No exact or near hit on a benchmark that applies, or on record for these bytes, beyond those accepted."""
 
 from collections.abc import Iterator
 
 from attrs import evolve
 
 from registry.checks.evidence import Evidence, attempt
+from registry.checks.provenance import correction
 from registry.model.entity import Place
 from registry.model.errors import RegistryError
 from registry.model.findings import Finding
 from registry.model.records.overlap import Counts, Coverage, Hit, Overlap
-from registry.model.records.scans import Acceptance, Standing, hits_in_words, shorts_in_words
+from registry.model.records.remembered import RememberedHit, whereabouts
+from registry.model.records.scans import Acceptance, Scan, Standing, hits_in_words, shorts_in_words
 from registry.model.subject import Subject
-from registry.model.words import count
+from registry.model.words import count, some
 
 SHOWN = 3
 
@@ -24,13 +26,33 @@ def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
     for standing in evidence.benchmarks.recorded():
         place = evidence.rules.places[f"benchmarks:{standing.benchmark}"]
         suffix = "" if standing.corpus == subject.ref else f":{standing.corpus.name}"
-        for finding in _against(standing, evidence, suffix):
+        for finding in _against(standing, subject, evidence, suffix):
             # What concerns only the corpus, or only the benchmark, is said once.
             found.setdefault(finding, place)
     yield from (finding.at(place) for finding, place in found.items())
+    # One finding for each benchmark: its worst.
+    earlier = [_earlier(hit, subject, evidence) for hit in reversed(evidence.benchmarks.earlier())]
+    yield from {one.id: one for one in sorted(earlier, key=lambda one: (one.blocks, not one.excusable))}.values()
 
 
-def _against(standing: Standing, evidence: Evidence, suffix: str) -> Iterator[Finding]:
+def _earlier(hit: RememberedHit, subject: Subject, evidence: Evidence) -> Finding:
+    name, message = hit.scan.benchmark, f"{hit}{whereabouts(hit, subject.ref)}"
+    id, unaccepted = f"{name}:earlier", hit.scan.counts.blocking and hit.acceptance is None
+    if not unaccepted and (not hit.scan.own_files or (hit.whole and subject.kind == "corpus")):
+        accepted = f"; accepted: {hit.acceptance.reason}" if hit.acceptance else ""
+        return Finding("pass", message + accepted, id, "the record of that scan")
+    ways = ["Make it from a version without those rows"]
+    restore = "" if name in evidence.rules.benchmarks else f"restore conf/benchmark/{name}.yaml, then "
+    if hit.unscanned:
+        ways.append(f"{restore}show that the rows are gone: registry scan {hit.unscanned} benchmark={name}")
+    if unaccepted:
+        restore = restore or "with the benchmark as it was then, "
+        ways.append(f"{restore}accept them: registry scan {hit.subject} benchmark={name} --accept REASON")
+    mend = "\nor ".join([*ways, correction(subject, hit.about)])
+    return Finding("fail", message, id, "the record of that scan", mend, excusable=not unaccepted)
+
+
+def _against(standing: Standing, subject: Subject, evidence: Evidence, suffix: str) -> Iterator[Finding]:
     name, scan, lapse = standing.benchmark, standing.scan, standing.lapse
     id, fresh = f"{name}{suffix}", list[Overlap]()
     if not evidence.records_only:
@@ -38,22 +60,30 @@ def _against(standing: Standing, evidence: Evidence, suffix: str) -> Iterator[Fi
             sha256 = evidence.benchmarks.sha256(name)
         except RegistryError as error:
             message = f"could not read the benchmark {name}: {error.file}: {error.message}"
-            yield Finding("unknown", message, f"{name}:unreadable", mend=error.hint, coverable=False)
+            ways = [error.hint or "Put its files under the data root."]
+            if name in evidence.rules.by_default:
+                file = evidence.rules.benchmarks[name].at()[0]
+                ways.append(f"let it apply only where a policy names it, in {file}: `default: false`")
+            yield Finding("unknown", message, f"{name}:unreadable", mend="\nor ".join(ways), coverable=False)
             return
         if scan and scan.basis.benchmark_sha256 != sha256:
             scan, lapse = None, "was scanned before the benchmark's bytes changed"
         yield from attempt(lambda: _rescan(standing, evidence, fresh), f"rescan{suffix}")
+    elif scan and evidence.benchmarks.changed_in_git(scan):
+        scan, lapse = None, "was scanned before the benchmark's bytes changed"
     mend = f"registry scan {standing.corpus} benchmark={name}"
     if scan is None:
         mend = mend if evidence.subject(standing.corpus).sha256 else f"registry stamp {standing.corpus}, then: {mend}"
         message = f"there is no current scan against {name}: {standing.corpus.name} {lapse}"
         yield Finding("unknown", message, f"{id}:record", mend=mend, coverable=False)
-    elif fresh and not (fresh[0].counts == scan.counts and _covers(fresh[0].coverage, scan.coverage)):
+    elif fresh and not _same_result(fresh[0], scan):
         message = f"the recorded scan of {standing.corpus.name} against {name} is not what the bytes show"
         yield Finding("fail", message, f"{id}:record", mend=mend)
         scan = None
     if seen := fresh[0] if fresh else scan:
-        yield from _gaps(standing, seen.coverage, suffix)
+        if seen.own_files:
+            yield _own_files(standing, seen.own_files, subject, evidence, f"{id}:own-file")
+        yield from _gaps(standing, seen.coverage, suffix) if seen.coverage.rows or not seen.own_files else ()
         examined = f"{count(seen.coverage.examined, 'row')} against {count(seen.counts.texts, 'text')}"
         examined += ", scanned now" if fresh else ", as recorded by the scan"
         judged = _judge(standing, seen.counts, standing.acceptance if scan else None, fresh[0].worst if fresh else ())
@@ -61,9 +91,21 @@ def _against(standing: Standing, evidence: Evidence, suffix: str) -> Iterator[Fi
             yield evolve(finding, id=id + finding.id, examined=examined)
 
 
-def _covers(fresh: Coverage, recorded: Coverage) -> bool:
-    """An earlier version of the registry recorded sidecars as files that it had left out."""
-    return recorded == (evolve(fresh, rowless=recorded.rowless) if fresh.rowless is None else fresh)
+def _same_result(fresh: Scan | Overlap, recorded: Scan) -> bool:
+    """An earlier version of the registry recorded sidecars as files that it had left out, which is no difference."""
+    coverage = fresh.coverage if fresh.coverage.rowless else evolve(fresh.coverage, rowless=recorded.coverage.rowless)
+    return (fresh.counts, coverage, fresh.own_files) == (recorded.counts, recorded.coverage, recorded.own_files)
+
+
+def _own_files(standing: Standing, files: tuple[str, ...], subject: Subject, evidence: Evidence, id: str) -> Finding:
+    """No record shows which splits a trainer left out, so a team that left the file out says so in an excuse."""
+    message = f"{standing.corpus.name} holds the benchmark {standing.benchmark} itself, in {some(files)}"
+    found = Finding("pass", message, id, "the sha256 of each file")
+    if subject.kind == "run":
+        message, mend = f"it was trained on a benchmark: {message}", "Train on a version without that file"
+        return evolve(found, status="fail", message=message, mend=mend, excusable=True)
+    private = evidence.rules.benchmarks[standing.benchmark].config.private
+    return evolve(found, status="review", message=f"{message}, and it is private") if private else found
 
 
 def _rescan(standing: Standing, evidence: Evidence, into: list[Overlap]) -> list[Finding]:

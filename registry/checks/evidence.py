@@ -14,7 +14,9 @@ from registry.model.records.events import Attestation
 from registry.model.records.measures import Census, ClaimResult, FileMeasure, RowCounts, TracedSources
 from registry.model.records.overlap import Overlap
 from registry.model.records.profiles import RowProfile
-from registry.model.records.scans import Standing
+from registry.model.records.provenance import Origin
+from registry.model.records.remembered import RememberedHit, RememberedOrigin, RememberedWithdrawal
+from registry.model.records.scans import Scan, Standing
 from registry.model.records.upstream import Upstream
 from registry.model.release.policy import Rules
 from registry.model.subject import Subject
@@ -101,9 +103,11 @@ class AttestationEvidence(Protocol):
 
 
 class BenchmarkEvidence(Protocol):
-    """Overlap with the policy's benchmarks, as recorded and as scanned now."""
+    """Overlap with the benchmarks that apply, as recorded and as scanned now."""
 
     def recorded(self) -> list[Standing]: ...
+    def earlier(self) -> list[RememberedHit]: ...
+    def changed_in_git(self, scan: Scan) -> bool: ...
     def sha256(self, benchmark: str) -> str: ...
     def overlap(self, corpus: Subject, benchmark: str) -> Overlap: ...
 
@@ -123,6 +127,27 @@ class WorkspaceEvidence(Protocol):
     def source_place(self, name: str, *keys: str) -> Place: ...
     def upstream(self, name: str) -> Upstream | None: ...
     def gate_files(self) -> set[str]: ...
+
+
+class Correction(NamedTuple):
+    """An entry under `corrected` in the config of `author`, which has been `released` with it or not."""
+
+    author: Ref
+    key: str
+    retracted: tuple[RememberedOrigin | RememberedHit, ...]
+    released: bool
+
+
+class HistoryEvidence(Protocol):
+    """What earlier records hold of a subject's bytes under any name, and of the workspace's policies."""
+
+    def declared_origins(self, subject: Subject) -> list[Origin]: ...
+    def origins(self, subject: Subject) -> list[RememberedOrigin]: ...
+    def withdrawals(self, subject: Subject) -> list[RememberedWithdrawal]: ...
+    def corrections(self, subject: Subject) -> list[Correction]: ...
+    def is_described(self, ref: Ref) -> bool: ...
+    def unused_policies(self) -> dict[str, str]: ...
+    def lost_rules(self) -> dict[str, str]: ...
 
 
 class Evidence(Protocol):
@@ -156,6 +181,8 @@ class Evidence(Protocol):
     def profiles(self) -> ProfileEvidence: ...
     @property
     def workspace(self) -> WorkspaceEvidence: ...
+    @property
+    def history(self) -> HistoryEvidence: ...
 
 
 def attempt(part: Callable[[], Iterable[Finding]], id: str = "", coverable: bool = True) -> Iterator[Finding]:

@@ -18,7 +18,7 @@ Check = Callable[[Subject, Evidence], Iterable[Finding]]
 
 
 class BuiltIn(NamedTuple):
-    """`asked_by` is the policy key without which the check is left out.
+    """`asked_by` is the field of `Rules` without which the check is left out.
 
     `watches` are the starts of the ids whose findings can change while the release's digest stays the same. For a
     version that is as it was released, `check --records-only` looks at only these again. "" stands for all.
@@ -40,10 +40,13 @@ CHECKS = {
     "splits": BuiltIn(kinds=("corpus",)),
     "content": BuiltIn(kinds=("corpus",)),
     "sources": BuiltIn(),
+    "provenance": BuiltIn(watches=("",)),
     "licenses": BuiltIn(),
     "disclosures": BuiltIn(),
     "figures": BuiltIn(),
-    "contamination": BuiltIn(asked_by="benchmarks", watches=("",)),
+    "contamination": BuiltIn(asked_by="scanned", watches=("",)),
+    "takedowns": BuiltIn(watches=("",)),
+    "policies": BuiltIn(),
     "attestations": BuiltIn(asked_by="attestations", watches=("",)),
     "forms": BuiltIn(asked_by="forms"),
 }

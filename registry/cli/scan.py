@@ -61,7 +61,7 @@ def scan(
     accept_from: str | None,
     reveal: str | None,
 ) -> None:
-    """Measure the overlap with the named benchmarks, or else the policy's, and record it."""
+    """Measure the overlap with the named benchmarks, or else all that apply, and record it."""
     output = None if reveal in (None, TERMINAL) else Path(reveal or "")
     check_reveal(reveal is not None, output)
     if output and (os.path.lexists(output) or str(output).startswith("benchmark=")):
@@ -93,8 +93,7 @@ def render(found: "Scanned") -> None:
     screen.say()
     for line in method_in_words(list(found.benchmarks.values())):
         screen.say(dim(line))
-    if not found.ok:
-        blocking = " ".join(f"benchmark={name}" for name, one in found.benchmarks.items() if one.blocks)
+    if blocking := " ".join(f"benchmark={name}" for name, one in found.benchmarks.items() if one.blocks):
         screen.note(f"Drop the rows, or accept the hits: registry scan {found.subject} {blocking} --accept REASON")
     if found.written:
         screen.note(f"Recorded in {some(found.written, 2)}.")
@@ -122,6 +121,8 @@ def _verdict(against: "Against") -> Span:
 
 def _benchmark(name: str, against: "Against") -> None:
     notes = [f"Accepted: {reason}" for reason in against.accepted]
+    if against.own_files:
+        notes.append(f"Left out as the benchmark itself, on which no run may train: {some(against.own_files)}")
     if against.short:
         notes.append(shorts_in_words(against))
     if against.private and not against.worst and (against.blocking or against.partial or against.short_found):

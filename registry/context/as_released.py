@@ -12,6 +12,7 @@ from registry.model.entity import Ref
 from registry.model.findings import Finding
 from registry.model.records.events import Release
 from registry.model.records.file_lists import still_lists
+from registry.model.records.scans import Scan
 from registry.model.release.content import same_inputs
 
 
@@ -20,8 +21,14 @@ def from_records(context: Context, ref: Ref, trust: str | None = None) -> Candid
     release = context.ledger.release(ref)
     if release is None or release not in authority_of(context, trust).ledger.events(ref, Release):
         return Candidate(context, ref, True, trust)
-    unchanged = Unchanged(context, ref, release, trust)
-    return unchanged if unchanged.holds else Edited(context, ref, release, trust)
+    if (unchanged := Unchanged(context, ref, trust, release, rules_of=release)).holds:
+        return unchanged
+    # Once a team has scanned or signed off under today's rules, its card and its sign-offs are made for those.
+    edited = Edited(context, ref, trust, release)
+    scans = (scan for corpus in edited.subject.corpora for scan in context.ledger.events(corpus, Scan))
+    if release.sequence or edited.approvals or any(scan.benchmark_files for scan in scans):
+        return edited
+    return Edited(context, ref, trust, release, rules_of=release)
 
 
 class Edited(Candidate):
@@ -30,8 +37,10 @@ class Edited(Candidate):
     A check that the registry gained after the release runs only if a policy or the command asks for it.
     """
 
-    def __init__(self, context: Context, ref: Ref, release: Release, trust: str | None) -> None:
-        super().__init__(context, ref, True, trust)
+    def __init__(
+        self, context: Context, ref: Ref, trust: str | None, release: Release, rules_of: Release | None = None
+    ) -> None:
+        super().__init__(context, ref, True, trust, rules_of)
         self.release = release
 
     def findings(self, only: Sequence[str] = (), skip: Sequence[str] = ()) -> list[Finding]:
@@ -47,7 +56,9 @@ class Unchanged(Edited):
     def holds(self) -> bool:
         files = self.evidence.files.stamped(self.subject)
         listed = not files or still_lists(self.subject.releasable, files)
-        return listed and same_inputs(self.content, self.release.content)
+        # A card that has gone on to a later version is read as it was released.
+        documents = {path: self.evidence.documents.text(path) for path in self.subject.releasable.publish.documents}
+        return listed and same_inputs(self.content | {"documents": documents}, self.release.content)
 
     @cached_property
     def digest(self) -> str:

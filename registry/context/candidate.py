@@ -7,6 +7,7 @@ from typing import Any
 from attrs import evolve
 
 from registry.checks import runner, validators
+from registry.checks.evidence import on_corpora
 from registry.context.command import Context
 from registry.context.evidence.gathered import Gathered
 from registry.context.recorded_scans import digested
@@ -17,7 +18,7 @@ from registry.model.canonical import digest, plain
 from registry.model.entity import Ref
 from registry.model.errors import RegistryError, did_you_mean
 from registry.model.findings import Finding, Report
-from registry.model.records.events import Signoff, Withdrawal
+from registry.model.records.events import Release, Signoff, Withdrawal
 from registry.model.release.content import content_of
 from registry.model.release.gate import SIGNATURES, Approval, count_signatures, idle_excuses, passes, settle
 from registry.model.release.mends import with_gate_mends
@@ -48,12 +49,22 @@ def _without_secrets(content: dict[str, Any]) -> dict[str, Any]:
 
 
 class Candidate:
-    """A release as it would be now: its content, its digest, its sign-offs, and what the checks find."""
+    """A release as it would be now: its content, its digest, its sign-offs, and what the checks find.
 
-    def __init__(self, context: Context, ref: Ref, records_only: bool = False, trust: str | None = None) -> None:
+    With `rules_of`, a benchmark or a policy that it does not name applies only if it did at that release.
+    """
+
+    def __init__(
+        self,
+        context: Context,
+        ref: Ref,
+        records_only: bool = False,
+        trust: str | None = None,
+        rules_of: Release | None = None,
+    ) -> None:
         self.context, self.ref = context, ref
         self.authority = authority_of(context, trust)
-        self.evidence = Gathered(context, ref, records_only, authority=self.authority)
+        self.evidence = Gathered(context, ref, records_only, authority=self.authority, release=rules_of)
         self.subject, self.rules = self.evidence.subject_with_scan_statements(), self.evidence.rules
 
     @cached_property
@@ -96,6 +107,14 @@ class Candidate:
             },
             scans=digested(evidence.benchmarks.recorded()),
             withdrawals=withdrawal_ids(self.context.ledger.events(self.ref, Withdrawal)),
+            withdrawn_elsewhere=sorted(
+                {
+                    one.id
+                    for holder in attested
+                    for one in evidence.history.withdrawals(holder)
+                    if one.subject != holder.ref
+                }
+            ),
         )
         return _without_secrets(content)
 
@@ -125,9 +144,14 @@ class Candidate:
 
     def run(self, name: str) -> list[Finding]:
         """What one check finds."""
-        code, recorded = self.validators.get(name), partial(or_as_recorded, self, name)
-        check = runner.built_in(name) if code is None else validators.load(name, code, self.ref.kind, recorded)
-        return runner.run({name: check}, self.subject, self.evidence) if check else []
+        code = self.validators.get(name)
+        load, subject = partial(validators.load, name, code or ""), self.subject
+        recorded = partial(or_as_recorded, self, name)
+        if (scope := self.rules.scopes.get(f"validators:{name}")) and (of_corpus := load("corpus", recorded)):
+            check, subject = partial(on_corpora, of_corpus), evolve(subject, corpora=scope)
+            return runner.run({name: check}, subject, self.evidence)
+        whole = runner.built_in(name) if code is None else load(self.ref.kind, recorded)
+        return runner.run({name: whole}, subject, self.evidence) if whole else []
 
     def report(self, findings: Iterable[Finding], signatures: bool = True) -> Report:
         """Puts the findings through the gate. Without `signatures`, the number of keys is not held to the policy."""

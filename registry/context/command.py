@@ -22,6 +22,7 @@ from registry.storage.cache import Cache
 from registry.system.snapshot import Snapshot, find_root, work_tree
 
 if TYPE_CHECKING:
+    from registry.context.memory import Memory
     from registry.context.subject_files import SubjectFiles
     from registry.storage.workers import Workers
     from registry.system.git import Git
@@ -53,6 +54,7 @@ class Context(ExitStack):
         self.options, self.cache = options, cache
         self._snapshot, self._overrides = snapshot, overrides
         self.origin = self
+        self.memory: Memory | None = None
 
     @cached_property
     def root(self) -> Path:

@@ -1,16 +1,19 @@
-"""Which policies bind a subject, from the work tree or from a trusted revision."""
+"""Which policies bind a subject, from the work tree or from a trusted revision, and how they have changed."""
 
+from contextlib import suppress
 from typing import Any
 
 from attrs import evolve, frozen
 
-from registry.context.command import Context
+from registry.context.command import RELEASABLE, Context
+from registry.context.memory import memory_of
 from registry.forms.table import forms
-from registry.model.configs import Policy
+from registry.model.configs import Benchmark, Policy
 from registry.model.entity import Entity, Ref, address
 from registry.model.errors import RegistryError, did_you_mean
 from registry.model.lineage.graph import Entities, refer
-from registry.model.release.policy import Rules, combine
+from registry.model.records.events import Release
+from registry.model.release.policy import Rules, combine, loosened
 
 
 @frozen
@@ -26,22 +29,47 @@ class _Offered:
         return self.catalog.entity(ref)
 
 
-def rules_for(context: Context, authority: Context, ref: Ref) -> Rules:
-    """`authority` supplies the policies. One that it applied to this subject cannot be opted out of."""
-    catalog = authority.catalog
-    refs = [one for one in catalog.refs("policy") if one.name.lower() == "default"]
-    bundled: dict[str, Entity[Policy]] = {}
-    for view in (authority, context):
-        if ref.name in view.catalog.names(ref.kind):
-            entity = view.catalog.entity(ref)
-            for index, name in enumerate(entity.config.publish.policy):
-                one = refer(_Offered(catalog), entity, name, ("policy",), "publish", "policy", index)
-                if one.name in catalog.names("policy"):
-                    refs.append(one)
-                if one.name in forms():
-                    place = {address(): entity.at("publish", "policy", index)}
-                    bundled[one.name] = Entity(one, Policy(forms=(one.name,)), {}, place, {})
-    rules = combine([*map(catalog.entity, dict.fromkeys(refs)), *bundled.values()], catalog)
+def rules_for(context: Context, authority: Context, ref: Ref, release: Release | None = None) -> Rules:
+    """The policies added up, with the benchmarks that apply by default or because of a recorded hit.
+
+    Given a `release`, what applies without the subject's naming it applies only if it did at that release.
+    """
+    rules = policy_rules(context, authority, ref, release)
+    hit = [one.scan.benchmark for one in memory_of(context).hits(ref) if one.scan.counts_against(release)]
+    unnamed = {
+        name: entity
+        for name, entity in _benchmarks(context, authority).items()
+        if name in hit or (entity.config.default and (release is None or name in release.benchmarks))
+        if name not in rules.benchmarks
+    }
+    return evolve(
+        rules,
+        benchmarks=rules.benchmarks | unnamed,
+        places=rules.places | {f"benchmarks:{name}": entity.at() for name, entity in unnamed.items()},
+        unnamed=tuple(unnamed),
+        scanned=bool(rules.benchmarks or unnamed or hit),
+    )
+
+
+def _benchmarks(context: Context, authority: Context) -> dict[str, Entity[Benchmark]]:
+    """Where both have one, it is the trusted revision's."""
+    views = {ref: view for view in (context, authority) for ref in view.catalog.refs("benchmark")}
+    return {ref.name: view.catalog.entity(ref) for ref, view in views.items()}
+
+
+def policy_rules(context: Context, authority: Context, ref: Ref, release: Release | None = None) -> Rules:
+    """`authority` supplies the policies. One that it applied to this subject cannot be opted out of.
+
+    A run is also bound by its corpora's. Their validators and attestations hold for the corpora that name them.
+    """
+    policies, scopes = [*_default(authority), *_named_by(context, authority, ref)], dict[str, tuple[Ref, ...]]()
+    own = _procedures(policies)
+    for corpus in context.resolver.bare(ref).corpora if ref.kind == "run" else ():
+        named = _named_by(context, authority, corpus)
+        theirs = [one for one in named if release is None or one.ref.name in release.policy.get("names", ())]
+        policies += [one for one in theirs if one not in policies]
+        scopes |= {key: (*scopes.get(key, ()), corpus) for key in _procedures(theirs) - own}
+    rules = combine(policies, authority.catalog)
     for name in rules.forms:
         if name not in forms():
             hint = did_you_mean(name, forms()) or f"The forms are {', '.join(forms())}."
@@ -54,4 +82,62 @@ def rules_for(context: Context, authority: Context, ref: Ref) -> Rules:
         name: evolve(source, match=tuple(dict.fromkeys([*source.match, *spellings.get(name, ())])))
         for name, source in rules.forbidden.items()
     }
-    return evolve(rules, forbidden=forbidden)
+    return evolve(rules, forbidden=forbidden, scopes=scopes)
+
+
+def _default(authority: Context) -> list[Entity[Policy]]:
+    return [authority.catalog.entity(one) for one in authority.catalog.refs("policy") if one.name.lower() == "default"]
+
+
+def _named_by(context: Context, authority: Context, ref: Ref) -> list[Entity[Policy]]:
+    catalog, refs = authority.catalog, []
+    bundled: dict[str, Entity[Policy]] = {}
+    for view in (authority, context):
+        if ref.name in view.catalog.names(ref.kind):
+            entity = view.catalog.entity(ref)
+            for index, name in enumerate(entity.config.publish.policy):
+                one = refer(_Offered(catalog), entity, name, ("policy",), "publish", "policy", index)
+                if one.name in catalog.names("policy"):
+                    refs.append(one)
+                if one.name in forms():
+                    place = {address(): entity.at("publish", "policy", index)}
+                    bundled[one.name] = Entity(one, Policy(forms=(one.name,)), {}, place, {})
+    return [*map(catalog.entity, dict.fromkeys(refs)), *bundled.values()]
+
+
+def _procedures(policies: list[Entity[Policy]]) -> set[str]:
+    keys = ("validators", "attestations")
+    return {f"{key}:{name}" for one in policies for key in keys for name in getattr(one.config, key)}
+
+
+def unused_policies(context: Context, authority: Context, rules: Rules) -> dict[str, str]:
+    """The file of each policy that no corpus or run names."""
+    unused = {name: paths[0] for name, paths in authority.catalog.names("policy").items() if name not in rules.names}
+    for ref in context.catalog.refs(*RELEASABLE):
+        with suppress(RegistryError):
+            for name in context.catalog.entity(ref).config.publish.policy if unused else ():
+                unused.pop(name.removeprefix("policy="), None)
+    return unused
+
+
+def lost_rules(context: Context, authority: Context, ref: Ref, rules: Rules) -> dict[str, str]:
+    """Each rule that is gone, with the release that it held for.
+
+    The policies of the workspace's last release, and of the last one under each of the subject's policies, are
+    compared with what those policies say now. The subject's own last release is compared with all that binds it.
+    """
+    releases: list[Release] = []
+    for one in context.ledger.event_paths:
+        with suppress(RegistryError):  # `verify` reports another subject's damaged record.
+            releases += context.ledger.events(one, Release)
+    releases.sort(key=lambda one: (one.time, one.sequence, one.revision), reverse=True)
+    under = (next((one for one in releases if name in one.policy.get("names", ())), None) for name in rules.names)
+    benchmarks, lost = _benchmarks(context, authority), dict[str, str]()
+    for release in {one.digest: one for one in filter(None, [*releases[:1], *under])}.values():
+        names = [name for name in release.policy.get("names", ()) if name in authority.catalog.names("policy")]
+        with suppress(RegistryError):  # A broken policy stops every release that it binds.
+            now = combine([authority.catalog.entity(Ref("policy", name)) for name in names], authority.catalog)
+            lost |= dict.fromkeys(loosened(release, now, benchmarks), release.subject)
+    if own := next((one for one in releases if one.subject == str(ref)), None):
+        lost |= dict.fromkeys(loosened(own, rules, benchmarks), own.subject)
+    return lost

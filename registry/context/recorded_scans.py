@@ -1,31 +1,24 @@
 """Which recorded scans and acceptances stand. This reads no data, so a card and a digest can rest on it."""
 
-from collections.abc import Iterable, Mapping
-from typing import TypeVar
+from collections.abc import Iterable, Mapping, Sequence
 
 from attrs import evolve
 
 from registry.context.command import Context
+from registry.context.memory import memory_of
+from registry.ledger.scans import acceptance_of, latest, undated
 from registry.ledger.store import Ledger
 from registry.model.canonical import digest
 from registry.model.configs import Benchmark, License
 from registry.model.entity import Entity, Ref
+from registry.model.records.events import Release
 from registry.model.records.overlap import METHOD_VERSION, settings_of, text_layout
-from registry.model.records.scans import Acceptance, Scan, Standing, statements
+from registry.model.records.remembered import RememberedHit, hit_statements
+from registry.model.records.scans import Acceptance, Scan, Standing, answers, statements
+from registry.model.records.url_names import unsigned_query
 from registry.model.release.policy import Rules
 from registry.model.subject import Subject
 from registry.storage.remote import is_url, public_name
-
-Event = TypeVar("Event", Scan, Acceptance)
-
-
-def latest(events: Iterable[Event]) -> Event | None:
-    """Where two branches each wrote one, the one with more hits counts."""
-    return max(events, key=lambda one: (one.sequence, one.counts.blocking, one.time), default=None)
-
-
-def undated(event: Event) -> Event:
-    return evolve(event, sequence=0, time="")
 
 
 def entries_of(benchmark: Benchmark) -> str:
@@ -33,9 +26,15 @@ def entries_of(benchmark: Benchmark) -> str:
     return digest([[public_name(pin.path) if is_url(pin.path) else pin.path, pin.sha256] for pin in pins])
 
 
-def acceptance_of(ledger: Ledger, corpus: Ref, scan: Scan) -> Acceptance | None:
-    wanted = scan.benchmark, scan.basis, scan.counts
-    return latest(one for one in ledger.events(corpus, Acceptance) if (one.benchmark, one.basis, one.counts) == wanted)
+def queries_of(benchmark: Benchmark) -> str:
+    """Without a signature or a credential, which change while the file stays the same. Empty if there is none."""
+    urls = [pin.path for listed in benchmark.files.values() for pin in listed if is_url(pin.path) and "?" in pin.path]
+    if not urls:
+        return ""
+    from registry.text.secrets import is_secret
+
+    queries = [sorted(pair for pair in unsigned_query(url) if not is_secret(*pair)) for url in urls]
+    return digest(queries) if any(queries) else ""
 
 
 def standing_of(ledger: Ledger, corpus: Subject, benchmark: Entity[Benchmark], released: bool) -> Standing:
@@ -49,6 +48,8 @@ def standing_of(ledger: Ledger, corpus: Subject, benchmark: Entity[Benchmark], r
         lapse = "was scanned with another row layout"
     elif (scan.basis.settings, scan.entries) != (settings_of(benchmark.config), entries_of(benchmark.config)):
         lapse = "was scanned before the benchmark's config changed"
+    elif scan.benchmark_files and scan.queries != queries_of(benchmark.config):
+        lapse = "was scanned before the benchmark's URL changed"
     elif scan.basis.method != METHOD_VERSION and not released:
         lapse = "was scanned by another version of the method"
     else:
@@ -57,7 +58,7 @@ def standing_of(ledger: Ledger, corpus: Subject, benchmark: Entity[Benchmark], r
 
 
 def standings(context: Context, ref: Ref, rules: Rules) -> list[Standing]:
-    """For each of the subject's corpora, against each of the policy's benchmarks."""
+    """For each of the subject's corpora, against each benchmark that applies."""
     subject = context.resolver.bare(ref)
     corpora, released = map(context.resolver.bare, subject.corpora), subject.status == "released"
     return [
@@ -71,7 +72,7 @@ def digested(found: Iterable[Standing]) -> dict[str, list[Scan | Acceptance]]:
     """What a release's digest covers of them. It is the same wherever the benchmark lies."""
     return {
         f"{one.corpus} {one.benchmark}": [
-            evolve(undated(one.scan), entries=""),
+            evolve(undated(one.scan), entries="", benchmark_files=(), queries=""),
             *([evolve(undated(one.acceptance), pairs=None)] if one.acceptance else []),
         ]
         for one in found
@@ -79,10 +80,29 @@ def digested(found: Iterable[Standing]) -> dict[str, list[Scan | Acceptance]]:
     }
 
 
-def with_scan_statements(context: Context, ref: Ref, rules: Rules, licenses: Mapping[str, License]) -> Subject:
+def earlier_hits(
+    context: Context, ref: Ref, current: Sequence[Standing], release: Release | None
+) -> list[RememberedHit]:
+    """The recorded hits that bear on the subject, and that none of the `current` scans stands for.
+
+    While a benchmark still waits for a scan, which may well clear its hits, they are left out.
+    """
+    waiting = {one.benchmark for one in current if one.scan is None}
+    scans = [one.scan for one in current if one.scan]
+    return [
+        hit
+        for hit in memory_of(context).hits(ref)
+        if hit.scan.benchmark not in waiting and hit.scan.counts_against(release)
+        if not any(
+            scan.basis.corpus_sha256 == hit.scan.basis.corpus_sha256 and answers(scan, hit.scan, True) for scan in scans
+        )
+    ]
+
+
+def with_scan_statements(
+    context: Context, ref: Ref, rules: Rules, licenses: Mapping[str, License], release: Release | None = None
+) -> Subject:
     """The subject with all that its card must state, the contamination statement included."""
-    return context.resolver.subject(ref, licenses, statements(ref, standings(context, ref, rules), rules.places))
-
-
-def was_scanned(context: Context, ref: Ref) -> bool:
-    return any(context.ledger.paths(one, Scan) for one in context.resolver.bare(ref).corpora)
+    current = standings(context, ref, rules)
+    earlier = hit_statements(ref, context.catalog.entity(ref).at(), earlier_hits(context, ref, current, release))
+    return context.resolver.subject(ref, licenses, statements(ref, current, rules.places), earlier)

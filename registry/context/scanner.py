@@ -15,10 +15,11 @@ from registry.model.configs import NO_SPLIT, Benchmark
 from registry.model.entity import Entity, Ref
 from registry.model.errors import RegistryError, Unavailable
 from registry.model.records.measures import identity
-from registry.model.records.overlap import Overlap
+from registry.model.records.overlap import Coverage, Overlap
 from registry.model.subject import Subject
 from registry.model.words import short, some
 from registry.rows.consumer import Consumer
+from registry.rows.file_set import FileSet
 from registry.storage.files import locate
 
 
@@ -36,6 +37,18 @@ def read_benchmark(context: Context, entity: Entity[Benchmark]) -> Items:
             message = f"the benchmark {name} declares the sha256 {short(pin.sha256)}, and its file has {short(found)}"
             raise Unavailable(message, *entity.at("files"), "Restore the file, or declare its new sha256.")
     return items
+
+
+def _without_own_files(overlap: Overlap, files: FileSet, benchmark: Items) -> Overlap:
+    """A corpus may be the place where a benchmark is kept. Its other files are then scanned without it."""
+    theirs = {file.sha256 for file in benchmark.files if file.bytes}
+    measures = files.measures()
+    if not (own := tuple(one.path for one in measures if one.sha256 in theirs)):
+        return overlap
+    if others := [at for at, one in enumerate(measures) if one.sha256 not in theirs]:
+        rest = FileSet([files.files[at] for at in others], files.layout, files.workers, [measures[at] for at in others])
+        return evolve(scan(rest, [benchmark])[0], basis=overlap.basis, own_files=own)
+    return Overlap(overlap.basis, Coverage(0), overlap.texts, overlap.short, overlap.too_short, {}, 0, (), (), (), own)
 
 
 class Scanner:
@@ -58,9 +71,9 @@ class Scanner:
         return scan_consumers(corpus.layout, list(self._readable().values()))
 
     def _scan(self, ref: Ref) -> dict[str, Overlap]:
-        readable = self._readable()
-        found = scan(self.context.files.rows(self.context.resolver.bare(ref)), list(readable.values()))
-        return dict(zip(readable, found, strict=True))
+        readable, files = self._readable(), self.context.files.rows(self.context.resolver.bare(ref))
+        found = zip(readable.items(), scan(files, list(readable.values())), strict=True)
+        return {name: _without_own_files(overlap, files, items) for (name, items), overlap in found}
 
     def for_checks(self, corpus: Subject, name: str) -> Overlap:
         """With only the counts of a private benchmark."""

@@ -11,16 +11,20 @@ from registry.context import pins
 from registry.context.claims import ClaimProver, other_side
 from registry.context.command import Context
 from registry.context.evidence.gathered import Gathered
+from registry.context.memory import memory_of
 from registry.context.subject_files import SubjectFiles
 from registry.ledger.store import manifest_path
 from registry.model.entity import Ref
 from registry.model.errors import Refused, Unavailable
+from registry.model.lineage.origins import provenance_of
 from registry.model.lineage.source_values import grouped_census, grouped_change, must_be_grouped, spellings_of
+from registry.model.records.events import Release
 from registry.model.records.facets import why_withheld
 from registry.model.records.file_lists import contradictions, split_hashes
 from registry.model.records.manifest import ClaimProof, GitState, Link, Manifest, Pinned, size_of, splits_of
 from registry.model.records.measures import Census, FileMeasure, Measure, RowCounts, TracedSources, identity
 from registry.model.records.profiles import RowProfile
+from registry.model.records.provenance import Provenance
 from registry.model.subject import Subject
 from registry.model.words import some
 from registry.system.snapshot import MARKER
@@ -54,6 +58,7 @@ def measure(context: Context, ref: Ref, trainer: dict[str, Any] | None = None) -
     subject, subject_files = context.resolver.bare(ref), context.files
     config, at = subject.releasable, subject.entity.at
     if subject.kind == "run":
+        _refuse_withdrawn(context, subject, launching=trainer is not None)
         _guard(context, subject)
     code = tuple(pins.pin_code(context, pin, at("code", index)) for index, pin in enumerate(config.code))
     tokenizer = subject.layout.tokenizer
@@ -72,7 +77,7 @@ def measure(context: Context, ref: Ref, trainer: dict[str, Any] | None = None) -
         Measure(()) if trainer is not None and not subject_files.stamped(subject) else _files(subject_files, subject)
     )
     files = measured.files
-    return evolve(
+    manifest = evolve(
         pinned,
         sha256=identity(file.sha256 for file in files) if files else None,
         size=size_of(files),
@@ -84,6 +89,20 @@ def measure(context: Context, ref: Ref, trainer: dict[str, Any] | None = None) -
         claims=tuple(_claims(context, subject)),
         traced=_traced(context, subject) if subject.links and measured.census and size_of(files).rows else None,
     )
+    return evolve(manifest, provenance=_provenance(context, ref, manifest))
+
+
+def _provenance(context: Context, ref: Ref, manifest: Manifest) -> Provenance | None:
+    """Which sources a corpus holds follows from its stamp, so the subject is resolved with the new one in place."""
+    old = context.ledger.manifest(ref)
+    if old and context.ledger.paths(ref, Release):
+        return old.provenance
+    resolver = context.resolver.with_manifest(ref, manifest)
+    found = provenance_of(resolver, resolver.bare(ref), context.licenses)
+    if old and old.sha256 == manifest.sha256:
+        return evolve(found, known=old.provenance.known if old.provenance else ())
+    is_corpus = ref.kind == "corpus"
+    return evolve(found, known=memory_of(context).graph.known_ranges(manifest.files, found) if is_corpus else ())
 
 
 def _traced(context: Context, corpus: Subject) -> TracedSources | None:
@@ -104,11 +123,24 @@ def _recordable(context: Context, corpus: Subject, census: Census) -> Census:
     """A source field with a value for each row, such as a URL, is recorded by source. The record goes into git."""
     if not must_be_grouped(census) or (corpus.status == "released" and corpus.source_grouping is None):
         return census
-    from registry.context.policies import rules_for
+    from registry.context.policies import policy_rules
 
     lineage = [corpus, *map(context.resolver.bare, corpus.links)]
     sources = {name: holding.source for one in lineage for name, holding in one.sources.items()}
-    return grouped_census(census, spellings_of(sources | rules_for(context, context, corpus.ref).forbidden))
+    return grouped_census(census, spellings_of(sources | policy_rules(context, context, corpus.ref).forbidden))
+
+
+def _refuse_withdrawn(context: Context, run: Subject, launching: bool) -> None:
+    """A run that began before the withdrawal may still have its weights stamped."""
+    for corpus in (ref for ref in run.links if ref.kind == "corpus"):
+        if (withdrawal := memory_of(context).unsettled_withdrawal(corpus)) is None:
+            continue
+        began = (link := run.link(corpus)) is not None and link.sha256 == context.resolver.bare(corpus).sha256
+        if launching or not began or not context.files.listing(run).files:
+            what = "it" if withdrawal.subject == corpus else f"{withdrawal.subject.name}, whose bytes it holds,"
+            message = f"{run.name} cannot be stamped on {corpus.name}: {what} was withdrawn: {withdrawal.reason}"
+            hint = f"Train on another version, or release this one again: registry release {corpus}"
+            raise Refused(message, *run.entity.at("corpus"), hint)
 
 
 def _guard(context: Context, run: Subject) -> None:

@@ -1,19 +1,19 @@
 """Where records lie in manifests/, and how they are read and written."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from attrs import evolve, frozen
 
-from registry.ledger.record import REPLACED, Record, checked_values, damaged, decode, encode, type_name
+from registry.ledger.record import REPLACED, Damaged, Record, checked_values, damaged, decode, encode, type_name
 from registry.model.canonical import digest
 from registry.model.entity import Ref
 from registry.model.errors import RegistryError
 from registry.model.records.events import Publication, Release, Status, Withdrawal
-from registry.model.records.manifest import Manifest
+from registry.model.records.manifest import Manifest, superseded
 from registry.model.records.measures import FileMeasure
 from registry.model.records.upstream import Contents, Upstream
 from registry.model.release.copies import PublishedCopy, published_copies
@@ -66,9 +66,9 @@ class Ledger:
 
     def _apart(self, seal: str, cls: type[Record]) -> Record:
         """A long list that is stored apart from its record, in a file named by its seal."""
-        stored = self.record(_apart_path(seal), cls, None, seal)
+        stored = self.record(apart_path(seal), cls, None, seal)
         if not isinstance(stored, cls):
-            raise damaged(REPLACED, _apart_path(seal))
+            raise damaged(REPLACED, apart_path(seal))
         return stored
 
     def stamped(self, kind: str) -> list[Ref]:
@@ -135,10 +135,15 @@ class Writer(Ledger):
     def put_apart(self, record: Any) -> str:
         """Stores a long list under its own seal, and returns that."""
         seal, content = encode("", record, indented=False)
-        write_atomic(inside(self.root, _apart_path(seal)), content)
+        write_atomic(inside(self.root, apart_path(seal)), content)
         return seal
 
     def put_manifest(self, path: str, ref: Ref, manifest: Manifest) -> str:
+        """A stamp that this one replaces is kept as an event, if it says something that this one does not."""
+        with suppress(Damaged):
+            old = self.manifest(ref) if path == manifest_path(ref) else None
+            if old and (kept := superseded(old, manifest)):
+                self.add(ref, kept)
         if len(manifest.files) > INLINE_FILES:
             manifest = evolve(manifest, files=(), file_list=self.put_apart(FileList(manifest.files)))
         return self.put(path, str(ref), manifest)
@@ -152,7 +157,7 @@ def apart_seal(record: Any) -> str:
     return encode("", record)[0]
 
 
-def _apart_path(seal: str) -> str:
+def apart_path(seal: str) -> str:
     return f"manifests/files/{seal}.json"
 
 

@@ -258,6 +258,9 @@ class Releasable(Described):
     code: tuple[Pin, ...] = key("Scripts in the workspace, stamped with sha256, git blob and commit.", ())
     artifacts: dict[str, Pin] = key("Logs and reports under the data root, stamped with sha256.", {})
     dropped: dict[str, str] = key("Inherited disclosures or limitations that end here, each with its reason.", {})
+    corrected: dict[str, str] = key(
+        "Sources or benchmarks of which a stamp or a scan recorded something wrong, each with the reason.", {}
+    )
     publish: Publish = key("The licence, documents and policies of a release.", Publish())
 
 
@@ -325,6 +328,7 @@ class Benchmark:
     description: str | None = key("What this is.")
     files: dict[str, tuple[Pin, ...]] = key("The items, under the data root.", {}, splits=True)
     rows: Layout = key("The items' layout. Each `text` field of each item is one text.", Layout())
+    default: bool = key("It applies to every release. If false, only where a policy names it or it has hit.", True)
     private: bool = key("Show only counts, everywhere.", False)
     near_duplicates: bool = key("Also compare 12-character shingles; Jaccard of 0.5 or more is a hit.", False)
     search_ids: bool = key("Also search every field of every row for the items' ids.", False)
@@ -355,7 +359,7 @@ class Policy:
 
     description: str | None = key("What this policy is for.")
     forbid_sources: tuple[str, ...] = key("Sources that must supply no row.", ())
-    benchmarks: tuple[str, ...] = key("Benchmarks that every corpus is scanned against.", ())
+    benchmarks: tuple[str, ...] = key("Benchmarks that apply even if they say `default: false`.", ())
     validators: tuple[str, ...] = key("Files in `validators/`, without `.py`.", ())
     attestations: dict[str, Procedure] = key("Commands that must have passed on these bytes, by name.", {})
     forms: tuple[str, ...] = key("Bundled forms whose required fields must be present.", ())

@@ -47,5 +47,7 @@ def release(context: Context, subject: str, trust: str | None = None) -> Release
             made = Release(
                 str(ref), revision, now(), candidate.digest, candidate.content, report.findings, signoffs, signers
             )
+            sequence = 1 + sum(len(writer.paths(one, Release)) for one in writer.event_paths)
+            made = evolve(made, sequence=sequence, by_default=candidate.rules.by_default)
             writer.add(ref, made)
     return Released(str(ref), made.sha256, made.revision, made.digest, event_path(ref, made), written, report.findings)

@@ -14,6 +14,7 @@ from registry.model.lineage.exposure import Exposure, training
 from registry.model.records.events import Withdrawal
 from registry.model.records.manifest import GitState
 from registry.model.records.measures import RowCounts
+from registry.model.records.scans import Scan
 from registry.model.records.upstream import Upstream
 from registry.model.release.copies import PublishedCopy
 from registry.model.subject import Obligation, Subject
@@ -96,11 +97,12 @@ def _resolution(context: Context, subject: Subject, preview: bool) -> Resolution
 def _subject(context: Context, ref: Ref) -> Subject:
     """The policies are read, and their modules loaded, only where a scan adds to what the card must state."""
     subject = context.resolver.subject(ref, context.licenses)
-    if any(context.ledger.event_paths.get(one) for one in subject.corpora):
+    if subject.corpora and any(context.ledger.paths(one, Scan) for one in context.ledger.event_paths):
+        from registry.context.memory import memory_of
         from registry.context.policies import rules_for
-        from registry.context.recorded_scans import was_scanned, with_scan_statements
+        from registry.context.recorded_scans import with_scan_statements
 
-        if was_scanned(context, ref):
+        if any(context.ledger.paths(one, Scan) for one in subject.corpora) or memory_of(context).hits(ref):
             return with_scan_statements(context, ref, rules_for(context, context, ref), context.licenses)
     return subject
 

@@ -8,9 +8,10 @@ from attrs import asdict, evolve, frozen
 from registry.analysis.overlap.accepted import encrypted, excess
 from registry.context.command import Context, now
 from registry.context.policies import rules_for
-from registry.context.recorded_scans import Event, acceptance_of, entries_of, latest, undated
+from registry.context.recorded_scans import entries_of, queries_of
 from registry.context.scanner import Scanner
 from registry.context.subject_files import OtherBytes
+from registry.ledger.scans import Event, acceptance_of, latest, undated
 from registry.ledger.store import Ledger, Writer, writing
 from registry.model import limits
 from registry.model.configs import Benchmark
@@ -34,7 +35,10 @@ from registry.system.snapshot import work_tree
 
 @frozen
 class Against(Counts):
-    """One benchmark. `accepted` has the reasons, and `blocks` says that some hits have none."""
+    """One benchmark. `accepted` has the reasons, and `blocks` says that some hits have none.
+
+    `own_files` are the benchmark's own, and are not counted. They block the release of a run, and not of a corpus.
+    """
 
     sha256: str
     private: bool
@@ -42,6 +46,7 @@ class Against(Counts):
     accepted: tuple[str, ...]
     worst: tuple[Hit, ...]
     blocking_rows: tuple[HitRow, ...]
+    own_files: tuple[str, ...] = ()
 
 
 @frozen
@@ -110,20 +115,22 @@ def _scanned(context: Context, ref: Ref, scanner: Scanner, results: list[_Result
         name: _against(ledger, entity.config, [one for one in results if one.scan.benchmark == name])
         for name, entity in scanner.benchmarks.items()
     }
-    corpora = {one.corpus.name: one.scan.coverage for one in results}
-    if not any(one.examined for one in corpora.values()):
+    corpora = {one.corpus.name: one.scan.coverage for one in results if not one.scan.own_files}
+    corpora |= {one.corpus.name: one.scan.coverage for one in results if one.corpus.name not in corpora}
+    own_files = any(one.own_files for one in benchmarks.values())
+    if not own_files and not any(one.examined for one in corpora.values()):
         hint = "That is recorded, and `check` calls it unknown. If there is text, set `rows.text` or `rows.format`."
         raise Unavailable(f"{ref.name} has no row with text, so nothing was compared", hint=hint)
-    ok, rows = not any(one.blocks for one in benchmarks.values()), sum(one.rows for one in corpora.values())
-    return Scanned(str(ref), ok, rows, corpora, benchmarks, written)
+    ok = not any(one.blocks for one in benchmarks.values()) and not (own_files and ref.kind == "run")
+    return Scanned(str(ref), ok, sum(one.rows for one in corpora.values()), corpora, benchmarks, written)
 
 
 def _benchmarks(context: Context, ref: Ref, names: Sequence[str]) -> dict[str, Entity[Benchmark]]:
     refs = [context.catalog.find(name, ("benchmark",)) for name in names]
     found = {one.name: context.catalog.entity(one) for one in refs} or rules_for(context, context, ref).benchmarks
     if not found:
-        hint = "Name one as benchmark=NAME, or list it under `benchmarks` in conf/policy/default.yaml."
-        raise RegistryError(f"no policy of {ref.name} names a benchmark", hint=hint)
+        hint = "Describe one in conf/benchmark/NAME.yaml. Name one that says `default: false` as benchmark=NAME."
+        raise RegistryError(f"no benchmark applies to {ref.name}", hint=hint)
     return found
 
 
@@ -156,8 +163,9 @@ def _results(context: Context, ref: Ref, scanner: Scanner) -> list[_Result]:
         except OtherBytes as error:
             raise Refused(f"{error.message}, so nothing was recorded", hint=error.hint) from error
         for name, overlap in overlaps.items():
-            entries = entries_of(scanner.benchmarks[name].config)
-            made = Scan(name, overlap.basis, entries, overlap.coverage, overlap.counts)
+            config, hashes = scanner.benchmarks[name].config, tuple(one.sha256 for one in scanner.items(name).files)
+            made = Scan(name, overlap.basis, entries_of(config), overlap.coverage, overlap.counts)
+            made = evolve(made, benchmark_files=hashes, queries=queries_of(config), own_files=overlap.own_files)
             results.append(_Result(corpus.ref, overlap, made, secrets[name]))
     if not results:
         raise context.catalog.entity(ref).error(f"{ref.name} names no corpus, so there is nothing to scan")
@@ -214,4 +222,5 @@ def _against(ledger: Ledger, benchmark: Benchmark, results: Sequence[_Result]) -
         accepted=tuple(dict.fromkeys(one.reason for one in accepted if one)),
         worst=tuple(worst),
         blocking_rows=tuple(row for one in overlaps for row in one.blocking_rows),
+        own_files=tuple(path for one in overlaps for path in one.own_files),
     )

@@ -163,6 +163,12 @@ class Git:
         now = dict(zip(present, self.ask("hash-object", "--", *present).split(), strict=True))
         return [path for path in listed if path not in now or now[path] != committed.get(path)]
 
+    def tracked(self, paths: Iterable[str]) -> set[str]:
+        """The files at or under these paths that HEAD holds. A path outside the repository holds none."""
+        inside = [path for path in paths if not os.path.normpath(f"{self.prefix}{path}").startswith("..")]
+        listed = self.run("ls-tree", "-rz", "--name-only", self.head, "--", *inside) if inside else b""
+        return set(filter(None, listed.decode(errors="surrogateescape").split("\0")))
+
     def modified(self) -> list[str]:
         """Tracked files below the workspace that differ from HEAD. `git diff` would lock and rewrite the index."""
         entries = self.run("status", "--porcelain", "-z", "--untracked-files=no", "--no-renames", "--", ".")

@@ -87,7 +87,7 @@ def test_what_was_not_run_is_named_and_no_validator_is_loaded(ws, out):
     ws.api.site(out)
     ran, _, not_run = words(out, "corpus-v1.html", "checks").rpartition("not run")
     assert not (ws.root / "ran").exists()
-    assert not_run.strip() == "bytes, git, secrets, disclosures, figures, house, signatures"
+    assert not_run.strip() == "bytes, git, secrets, disclosures, figures, policies, house, signatures"
     assert "From records alone" in ran and "fail it lists books, which the policy forbids" in ran
     assert "passed" not in words(out, "index.html", "versions")
 

@@ -191,3 +191,15 @@ def test_a_forked_process_has_its_own_connection(web):
     subprocess.run([sys.executable, "-c", FORK, f"{web.url}/a.jsonl"], check=True, timeout=60)
     before, forked, after = (request.client_address for request in web.requests)
     assert before == after != forked
+
+
+@pytest.mark.parametrize(
+    ("query", "current"), [("v=2&Expires=1&Signature=a", False), ("v=1&Expires=9&Signature=b", True)]
+)
+def test_records_show_that_a_benchmarks_query_changed_unless_it_was_only_signed_again(ws, web, query, current):
+    web.files["/quiz.jsonl?v=1&Expires=1&Signature=a"] = b'{"q": "Name the largest moon of Saturn."}\n'
+    ws.config("benchmark", "quiz", files=f"{web.url}/quiz.jsonl?v=1&Expires=1&Signature=a")
+    ws.corpus("v1", [{"id": 1, "source": "books", "text": "Plain."}])
+    ws.api.scan("v1")
+    ws.config("benchmark", "quiz", files=f"{web.url}/quiz.jsonl?{query}")
+    assert ws.api.check("v1", only="contamination", records_only=True).ok == current

@@ -1,11 +1,12 @@
-"""Overlap with the policy's benchmarks."""
+"""Overlap with the benchmarks that apply."""
 
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from registry.context.recorded_scans import standings
+from registry.context.recorded_scans import earlier_hits, standings
 from registry.model.records.overlap import Overlap
-from registry.model.records.scans import Standing
+from registry.model.records.remembered import RememberedHit
+from registry.model.records.scans import Scan, Standing
 from registry.model.subject import Subject
 
 if TYPE_CHECKING:
@@ -19,6 +20,16 @@ class GatheredBenchmarks:
 
     def recorded(self) -> list[Standing]:
         return standings(self.context, self.evidence.ref, self.evidence.rules)
+
+    def earlier(self) -> list[RememberedHit]:
+        return earlier_hits(self.context, self.evidence.ref, self.recorded(), self.evidence.release)
+
+    def changed_in_git(self, scan: Scan) -> bool:
+        from registry.context.tracked_benchmarks import changed_in_git
+
+        if self.evidence.release and not scan.benchmark_files:  # It may have changed before the upgrade.
+            return False
+        return changed_in_git(self.context, self.evidence.rules.benchmarks[scan.benchmark], scan)
 
     @cached_property
     def scanner(self) -> "Scanner":

@@ -10,6 +10,7 @@ from registry.context.evidence.attestations import GatheredAttestations
 from registry.context.evidence.benchmarks import GatheredBenchmarks
 from registry.context.evidence.documents import GatheredDocuments
 from registry.context.evidence.files import GatheredFiles
+from registry.context.evidence.history import GatheredHistory
 from registry.context.evidence.profiles import GatheredProfiles
 from registry.context.evidence.relations import GatheredRelations
 from registry.context.evidence.workspace import GatheredWorkspace
@@ -18,6 +19,7 @@ from registry.context.recorded_scans import with_scan_statements
 from registry.model.configs import License
 from registry.model.entity import Ref
 from registry.model.errors import Unavailable
+from registry.model.records.events import Release
 from registry.model.records.measures import Census, FileMeasure, RowCounts
 from registry.model.release.policy import Rules
 from registry.model.subject import Subject
@@ -29,7 +31,10 @@ if TYPE_CHECKING:
 
 
 class Gathered:
-    """Implements `checks.evidence.Evidence` for the release of `ref`. `authority` is where the policy comes from."""
+    """Implements `checks.evidence.Evidence` for the release of `ref`. `authority` is where the policy comes from.
+
+    Given a `release`, it is held to the rules of that one: see `rules_for`.
+    """
 
     def __init__(
         self,
@@ -38,9 +43,10 @@ class Gathered:
         records_only: bool = False,
         count: bool = True,
         authority: Context | None = None,
+        release: Release | None = None,
     ) -> None:
         self.context, self.ref, self.records_only = context, ref, records_only
-        self.authority = authority or context
+        self.authority, self.release = authority or context, release
         self._subject = cache(self._resolve)
         self.files = GatheredFiles(self, count)
         self.relations = GatheredRelations(self)
@@ -49,10 +55,11 @@ class Gathered:
         self.benchmarks = GatheredBenchmarks(self)
         self.profiles = GatheredProfiles(self)
         self.workspace = GatheredWorkspace(self)
+        self.history = GatheredHistory(self)
 
     @cached_property
     def rules(self) -> Rules:
-        return rules_for(self.context, self.authority, self.ref)
+        return rules_for(self.context, self.authority, self.ref, self.release)
 
     @property
     def licenses(self) -> Mapping[str, License]:
@@ -68,7 +75,7 @@ class Gathered:
 
     def subject_with_scan_statements(self) -> Subject:
         """The subject of the release, with the statements that its policy's scans add."""
-        return with_scan_statements(self.context, self.ref, self.rules, self.licenses)
+        return with_scan_statements(self.context, self.ref, self.rules, self.licenses, self.release)
 
     def census(self, subject: Subject) -> Seen[Census]:
         manifest = subject.manifest

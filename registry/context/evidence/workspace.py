@@ -39,6 +39,7 @@ class GatheredWorkspace:
         return {
             MARKER,
             ALLOWED_SIGNERS,
+            *(self.git.tracked(["conf/benchmark"]) if self.git.commit("HEAD") else ()),
             "conf/policy/default.yaml",
             "conf/policy/default.yml",
             *(path for ref in refs for path in catalog.entity(ref).inputs),

@@ -15,7 +15,7 @@ from registry.model.subject import Subject
 
 # What describes a version, and is no input to it.
 DESCRIPTIVE = ("description", "labels", "files", "expect", "tallies", "claims", "change", "date", "artifacts")
-PAPERWORK = ("publish", "limitations", "disclosures", "dropped")
+PAPERWORK = ("publish", "limitations", "disclosures", "dropped", "corrected")
 # What a record holds in place of a trainer's value.
 IGNORED, PER_RANK, SECRET = "<ignored>", "<per rank>", "<secret>"
 _RUN_NAME = re.compile(r"trainer\.(.*\.)?(run|(run|exp|experiment|job|wandb)[_.](name|id))|trainer\.name")

@@ -17,6 +17,7 @@ from registry.model.records.facets import with_publishable_facets
 from registry.model.records.manifest import Manifest
 from registry.model.records.measures import identity
 from registry.model.subject import Obligation, Subject, recorded_change
+from registry.model.words import sentence
 
 Obligations = dict[str, Obligation]
 
@@ -44,8 +45,16 @@ class Resolver:
     def bare(self, ref: Ref) -> Subject:
         """The subject without its sources' duties, which only cards and gates need."""
         for one in self.graph.order(ref, self._bare):
-            self._bare[one] = self._fold(one)
+            self._bare[one] = self._fold(one, self.records.manifest(one))
         return self._bare[ref]
+
+    def with_manifest(self, ref: Ref, manifest: Manifest) -> "Resolver":
+        """For a stamp that is not written yet. It resolves that subject, and whatever the subject rests on."""
+        self.bare(ref)
+        other = Resolver(self.graph, self.records)
+        other._bare, other._flows = dict(self._bare), dict(self._flows)
+        other._bare[ref] = other._fold(ref, manifest)
+        return other
 
     def subject(self, ref: Ref, licenses: Mapping[str, License], *recorded: Obligations) -> Subject:
         subject = self.bare(ref)
@@ -55,6 +64,11 @@ class Resolver:
             if id in found:
                 found[id] = evolve(found[id], accept=tuple(dict.fromkeys([*found[id].accept, *wordings])))
         return evolve(subject, disclosures=found)
+
+    def generators(self, ref: Ref) -> dict[str, Source]:
+        """The models that it or an ancestor names under `generated_by`, leaving out those of its sources."""
+        self.bare(ref)
+        return self._flows[ref].generators
 
     def figures(self, ref: Ref) -> tuple[str | None, Size]:
         """The identity and the size: measured if it is stamped, and otherwise as declared."""
@@ -75,9 +89,9 @@ class Resolver:
         link = manifest.links.get(str(corpus)) if manifest else None
         return link.sha256 if link else self.figures(corpus)[0]
 
-    def _fold(self, ref: Ref) -> Subject:
+    def _fold(self, ref: Ref, manifest: Manifest | None) -> Subject:
         entity = self.graph.catalog.entity(ref)
-        config, manifest = entity.config, self.records.manifest(ref)
+        config = entity.config
         links = [self._bare[one] for one in self.graph.above(ref, *DESCENT)]
         if isinstance(config, Corpus):
             self._refuse_unknown_claims(entity)
@@ -152,7 +166,18 @@ def _declared(entity: Entity[Any]) -> list[Obligations]:
         for id, one in config.disclosures.items()
         if one.state or one.never
     }
-    return [limitations, disclosures]
+    corrections = {
+        f"corrected-{fact}": Obligation(
+            origin,
+            entity.at("corrected", fact),
+            sentence(
+                f"What was recorded of {Ref.parse(fact).name or fact} for {entity.ref.name} is retracted: {reason}"
+            ),
+            section="limitations",
+        )
+        for fact, reason in getattr(config, "corrected", {}).items()
+    }
+    return [limitations, disclosures, corrections]
 
 
 def _added_up(groups: Sequence[Obligations]) -> Obligations:

@@ -47,7 +47,11 @@ class Signoff:
 
 @frozen
 class Release:
-    """`content` is all that was digested. It is kept as plain JSON, so that it hashes the same in every version."""
+    """`content` is all that was digested. It is kept as plain JSON, so that it hashes the same in every version.
+
+    `sequence` orders the workspace's releases within one second. `by_default` are the benchmarks that applied with no
+    policy naming them. Version 0.1.0 recorded neither.
+    """
 
     subject: str
     revision: int
@@ -57,11 +61,24 @@ class Release:
     findings: tuple[Finding, ...] = ()
     signoffs: tuple[Signoff, ...] = ()
     allowed_signers: str | None = None
+    sequence: int = 0
+    by_default: tuple[str, ...] = ()
 
     @property
     def sha256(self) -> str | None:
         stamped: str | None = self.content.get("manifest", {}).get("sha256")
         return stamped
+
+    @property
+    def policy(self) -> dict[str, Any]:
+        """Its policies, added up."""
+        return dict(self.content.get("policy", {}))
+
+    @property
+    def benchmarks(self) -> dict[str, dict[str, Any]]:
+        """Each benchmark that it was scanned against, with the settings of the scan."""
+        scans = (events[0] for events in self.content.get("scans", {}).values())
+        return {scan["benchmark"]: scan["basis"]["settings"] for scan in scans}
 
     @property
     def checks(self) -> set[str]:

@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from typing import Any
 
-from attrs import Factory, frozen
+from attrs import Factory, evolve, frozen
 
 from registry.model.canonical import canonical, plain
 from registry.model.configs import NO_SPLIT, Claim, Layout, Pin, Size
 from registry.model.records.measures import Census, ClaimResult, FileMeasure, RowCounts, TracedSources
 from registry.model.records.profiles import RowProfile
+from registry.model.records.provenance import Provenance
 
 
 @frozen
@@ -91,6 +92,20 @@ class Manifest:
     trainer: dict[str, Any] | None = None
     git: GitState = GitState()
     traced: TracedSources | None = None
+    provenance: Provenance | None = None
+
+
+def superseded(old: Manifest, new: Manifest) -> Manifest | None:
+    """What must outlive a stamp that is replaced: its files and their origins, unless the new one says all that."""
+    origins = [set(one.provenance.origins if one.provenance else ()) for one in (old, new)]
+    links = [{name: Link(link.sha256) for name, link in one.links.items() if link.sha256} for one in (old, new)]
+    # A stamp with no provenance has only the values by which its rows name their sources.
+    census = None if old.provenance or not old.census or not old.layout.source else Census(sources=old.census.sources)
+    same = old.sha256 == new.sha256 and origins[0] <= origins[1] and links[0].items() <= links[1].items()
+    if old.sha256 is None or (same and (census is None or old.layout.source == new.layout.source)):
+        return None
+    kept = Manifest(old.sha256, files=old.files, file_list=old.file_list, links=links[0], provenance=old.provenance)
+    return evolve(kept, census=census, layout=Layout(source=old.layout.source))
 
 
 def size_of(files: Sequence[FileMeasure]) -> Size:

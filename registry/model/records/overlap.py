@@ -39,6 +39,12 @@ def settings_of(benchmark: Benchmark) -> Benchmark:
     return Benchmark(rows=rows, near_duplicates=benchmark.near_duplicates, search_ids=benchmark.search_ids)
 
 
+def looks_as_hard(settings: Benchmark, before: Benchmark) -> bool:
+    """Whether a benchmark keeps its guards and its number of text fields. With no field named, it has them all."""
+    fields = not settings.rows.text or 0 < len(before.rows.text) <= len(settings.rows.text)
+    return fields and settings.near_duplicates >= before.near_duplicates and settings.search_ids >= before.search_ids
+
+
 @frozen
 class Basis:
     """All that a result depends on. It expires when any of this changes."""
@@ -125,7 +131,7 @@ class Overlap:
     """One corpus against one benchmark. It tells which rows meet which items, so it is never recorded.
 
     `found` has the numbers of the texts of each grade. `pairs` is None when there are more than the limit, and
-    `blocking_rows` stops at it.
+    `blocking_rows` stops at it. `own_files` are files of the benchmark itself, which the rest leaves out.
     """
 
     basis: Basis
@@ -138,6 +144,7 @@ class Overlap:
     worst: tuple[Hit, ...]
     blocking_rows: tuple[HitRow, ...]
     pairs: tuple[Pair, ...] | None
+    own_files: tuple[str, ...] = ()
 
     @property
     def counts(self) -> Counts:

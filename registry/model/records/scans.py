@@ -2,18 +2,23 @@
 
 from collections.abc import Iterator, Sequence
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from registry.model.entity import Place, Ref
 from registry.model.records import overlap as scans
-from registry.model.records.overlap import Basis, Counts, Coverage
+from registry.model.records.events import Release
+from registry.model.records.overlap import Basis, Counts, Coverage, looks_as_hard
 from registry.model.subject import Obligation
-from registry.model.words import count, sentence
+from registry.model.words import count, sentence, some
 
 
 @frozen
 class Scan:
-    """`entries` is a digest of the benchmark's `files` as configured, which shows a change without the data."""
+    """`entries` is a digest of the benchmark's `files` as configured, and `queries` one of their URLs' queries.
+
+    With `benchmark_files`, the sha256 of each file, they show a change without the data. Version 0.1.0 recorded only
+    `entries`. `own_files` are the corpus's files that are the benchmark's own, and were left out.
+    """
 
     benchmark: str
     basis: Basis
@@ -22,6 +27,36 @@ class Scan:
     counts: Counts
     sequence: int = 0
     time: str = ""
+    benchmark_files: tuple[str, ...] = ()
+    queries: str = ""
+    own_files: tuple[str, ...] = ()
+
+    @property
+    def has_hits(self) -> bool:
+        return bool(self.counts.blocking or self.own_files)
+
+    def counts_against(self, release: Release | None) -> bool:
+        """Whether it bears on a release that stands. One that version 0.1.0 recorded was there before the upgrade."""
+        return release is None or bool(self.benchmark_files) or self.benchmark in release.benchmarks
+
+
+def answers(scan: Scan, hit: Scan, same_bytes: bool) -> bool:
+    """Whether a scan stands for an earlier one with hits, because it would have found again what is left of them.
+
+    Of the same bytes, it must have looked in the same way or found no less. So to trim a benchmark clears nothing.
+    """
+    ours, theirs = scan.basis, hit.basis
+    if scan.benchmark != hit.benchmark and ours.benchmark_sha256 != theirs.benchmark_sha256:
+        return False
+    if (scan.coverage.rowless and not same_bytes) or not (scan.coverage.rows or scan.own_files):
+        return False
+    if not same_bytes:
+        return scan.counts.texts >= hit.counts.texts and looks_as_hard(ours.settings, theirs.settings)
+    alike = evolve(ours, corpus_sha256="", method=0) == evolve(theirs, corpus_sha256="", method=0)
+    read_as_much = not scan.coverage.rowless or scan.coverage == hit.coverage
+    return (alike and read_as_much) or (
+        scan.counts.hit_rows >= hit.counts.hit_rows and len(scan.own_files) >= len(hit.own_files)
+    )
 
 
 @frozen
@@ -79,7 +114,7 @@ def method_in_words(counts: Sequence[Counts]) -> list[str]:
 
 
 def statements(subject: Ref, standings: Sequence[Standing], places: dict[str, Place]) -> dict[str, Obligation]:
-    """`places` has the policy line that asks for each benchmark."""
+    """`places` has the line that makes each benchmark apply."""
     scanned = [(one, one.scan) for one in standings if one.scan]
     owed = []
     for one, scan in scanned:
@@ -102,6 +137,8 @@ def _sentences(standing: Standing, scan: Scan) -> Iterator[tuple[str, str]]:
         gaps.append(f"{count(coverage.rowless.count, 'file')} with no rows left out")
     compared = f"{count(coverage.examined, 'row')} of {name} with {count(counts.texts, 'text')} of {scan.benchmark}"
     yield "contamination", "; ".join([f"A scan compared {compared}: {hits_in_words(counts)}", *gaps])
+    if scan.own_files:
+        yield "benchmark-file", f"{name} holds the benchmark {scan.benchmark} itself, in {some(scan.own_files)}"
     if standing.acceptance:
         rows = count(counts.hit_rows, "row")
         yield (

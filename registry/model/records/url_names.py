@@ -33,14 +33,14 @@ def recorded_names(urls: Iterable[str]) -> dict[str, str]:
     namesakes: Counter[str] = Counter()
     for url in urls:
         name = public_name(url)
-        if (file := (name, _unsigned_query(url))) not in numbers:
+        if (file := (name, unsigned_query(url))) not in numbers:
             namesakes[name] += 1
             numbers[file] = namesakes[name]
         names[url] = name if numbers[file] == 1 else _numbered(name, numbers[file])
     return names
 
 
-def _unsigned_query(url: str) -> tuple[tuple[str, str], ...]:
+def unsigned_query(url: str) -> tuple[tuple[str, str], ...]:
     """Equal for two signings of one URL, so that the file is not counted twice."""
     if "?" not in url:
         return ()

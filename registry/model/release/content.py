@@ -25,10 +25,12 @@ def content_of(
     **recorded: Any,
 ) -> dict[str, Any]:
     """`recorded` holds the documents, the validators' code, and the events that the release rests on."""
+    # A benchmark that no policy names enters through its scan.
+    named = {name: one for name, one in rules.benchmarks.items() if name not in rules.unnamed}
     parts = {
         "version": DIGEST_VERSION,
         "subject": str(subject.ref),
-        "manifest": evolve(subject.manifest or Manifest(), files=tuple(files), file_list=None),
+        "manifest": evolve(subject.manifest or Manifest(), files=tuple(files), file_list=None, provenance=None),
         "config": _placeless(subject.releasable),
         "lineage": ancestors,
         "sources": subject.sources,
@@ -37,8 +39,8 @@ def content_of(
         "disclosures": {id: _without(plain(one), "place") for id, one in subject.disclosures.items()},
         "dropped": subject.dropped,
         "licenses": licenses,
-        "policy": _without(plain(rules), "places")
-        | {"benchmarks": {name: _without(plain(one.config), "files") for name, one in rules.benchmarks.items()}},
+        "policy": _without(plain(evolve(rules, scopes={}, unnamed=(), scanned=False, benchmarks={})), "places")
+        | {"benchmarks": {name: _without(plain(one.config), "files") for name, one in named.items()}},
         **recorded,
     }
     return {name: value for name, part in parts.items() if (value := plain(part))}
@@ -48,7 +50,7 @@ def same_inputs(now: Mapping[str, Any], released: Mapping[str, Any]) -> bool:
     """Whether two contents agree in all that users wrote and commands recorded.
 
     What the registry derives from these, an upgrade may derive otherwise: the wording of credits and of scans, which
-    facets may be shown, and whether a source is shown to be gone.
+    facets may be shown, and whether a source is shown to be gone. What happened to other subjects is no input either.
     """
 
     def inputs(content: Mapping[str, Any]) -> dict[str, Any]:
@@ -58,6 +60,7 @@ def same_inputs(now: Mapping[str, Any], released: Mapping[str, Any]) -> bool:
         return {
             **content,
             "manifest": manifest | {"census": _without(manifest.get("census", {}), "facets")},
+            "withdrawn_elsewhere": None,
             "disclosures": {id: one for id, one in disclosures if one.get("section") not in _DERIVED_SECTIONS},
             "sources": {name: one["source"] for name, one in sources if name in now.get("sources", ())},
         }

@@ -1,18 +1,26 @@
 """All the policies that bind a release, added up."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
+import msgspec
 from attrs import Factory, frozen
 
 from registry.model.canonical import plain
 from registry.model.configs import Benchmark, Policy, Procedure, Source
 from registry.model.entity import Entity, Place, Ref
 from registry.model.lineage.graph import Entities, refer
+from registry.model.records.events import Release
+from registry.model.records.overlap import looks_as_hard
 
 
 @frozen
 class Rules:
-    """`places` says where each rule was written, by `KEY:NAME`."""
+    """`places` says where each rule was written, by `KEY:NAME`.
+
+    `scopes` has, by the same keys, the corpora of a run for which a rule holds, if it does not hold for all of the run.
+    `unnamed` are the benchmarks that apply although no policy names them. `scanned` says that some benchmark applies,
+    or that one which is gone has left a hit on record.
+    """
 
     names: tuple[str, ...]
     forbidden: dict[str, Source]
@@ -23,6 +31,13 @@ class Rules:
     signatures: int
     places: dict[str, Place]
     limits: dict[str, float] = Factory(dict)
+    scopes: dict[str, tuple[Ref, ...]] = Factory(dict)
+    unnamed: tuple[str, ...] = ()
+    scanned: bool = False
+
+    @property
+    def by_default(self) -> tuple[str, ...]:
+        return tuple(name for name in self.unnamed if self.benchmarks[name].config.default)
 
 
 def combine(policies: Sequence[Entity[Policy]], catalog: Entities) -> Rules:
@@ -57,3 +72,25 @@ def combine(policies: Sequence[Entity[Policy]], catalog: Entities) -> Rules:
         places=places,
         limits=limits,
     )
+
+
+def loosened(release: Release, now: Rules, benchmarks: Mapping[str, Entity[Benchmark]]) -> Iterator[str]:
+    """What a release had to meet, and one under these rules and the workspace's `benchmarks` need not."""
+    then = release.policy
+    for name, source in then.get("forbidden", {}).items():
+        if name not in now.forbidden:
+            yield f"{name} is no longer forbidden"
+        elif not set(source.get("match", ())) <= set(now.forbidden[name].match):
+            yield f"the forbidden source {name} matches fewer values"
+    for key in ("benchmarks", "validators", "attestations", "forms"):
+        # A bundled form that the subject named is among the policies' names, and no policy of the workspace.
+        kept = {*getattr(now, key), *(then.get("names", ()) if key == "forms" else ())}
+        yield from (f"`{key}` no longer names {name}" for name in then.get(key, ()) if name not in kept)
+    if (signatures := then.get("signatures", 0)) > now.signatures:
+        yield f"`signatures` went from {signatures} to {now.signatures}"
+    for name, settings in release.benchmarks.items():
+        config = benchmarks[name].config if name in benchmarks else None
+        if name in release.by_default and name not in now.benchmarks and not (config and config.default):
+            yield f"the benchmark {name} no longer applies"
+        elif config and not looks_as_hard(config, msgspec.convert(settings, Benchmark)):
+            yield f"the benchmark {name} has fewer text fields or guards"

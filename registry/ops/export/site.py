@@ -37,8 +37,10 @@ FROM_RECORDS = (
     "splits",
     "content",
     "sources",
+    "provenance",
     "licenses",
     "contamination",
+    "takedowns",
     "attestations",
 )
 Part = TypeVar("Part")

@@ -1,6 +1,6 @@
 """Start a workspace. Run again, it only refreshes the schemas that editors read."""
 
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from attrs import frozen
 
@@ -12,6 +12,13 @@ SETTINGS = """\
 # yaml-language-server: $schema=schema/registry.json
 # This file marks the workspace. `files` and `artifacts` are relative to the data root.
 # data_root: .
+"""
+DEFAULT_POLICY = """\
+# yaml-language-server: $schema=../schema/policy.json
+# This policy binds every release. Every benchmark in conf/benchmark/ applies without being named here.
+# forbid_sources: [NAME]
+# signatures: 1
+description: What every release of this workspace must meet.
 """
 
 
@@ -26,7 +33,9 @@ def init(folder: Path) -> Started:
     here = work_tree(root)
     wanted = {path: text for path, text in editor_schemas().items() if _ours(here.text(path))}
     # The marker comes last, so that a folder is a workspace only once it is whole.
-    wanted |= {MARKER: SETTINGS} if here.read(MARKER) is None else {}
+    if here.read(MARKER) is None:
+        has_default = any(PurePosixPath(path).stem.lower() == "default" for path in here.under("conf/policy"))
+        wanted |= {MARKER: SETTINGS} if has_default else {"conf/policy/default.yaml": DEFAULT_POLICY, MARKER: SETTINGS}
     written = [path for path, text in wanted.items() if here.text(path) != text]
     for path in written:
         write_atomic(inside(root, path), wanted[path].encode())

@@ -1,0 +1,88 @@
+"""The configs still declare every origin that the records hold for these bytes, on terms that ask no less."""
+
+import json
+from collections.abc import Iterator
+
+from registry.checks.evidence import Evidence
+from registry.model.entity import Ref
+from registry.model.findings import Finding
+from registry.model.lineage.origins import asks_more, successor
+from registry.model.records.provenance import Origin
+from registry.model.records.remembered import RememberedOrigin, whereabouts
+from registry.model.subject import Subject
+from registry.model.words import count
+
+
+def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
+    declared, recorded = evidence.history.declared_origins(subject), evidence.history.origins(subject)
+    lost: dict[str, Finding] = {}
+    for fact in recorded:
+        if fact.origin.name not in lost and (found := _forgotten(fact, declared, subject, evidence)):
+            lost[fact.origin.name] = found
+    corrections = list(_corrections(subject, evidence))
+    yield from (*lost.values(), *corrections)
+    if not lost and not corrections:
+        examined = count(len({one.origin.name for one in recorded}), "recorded origin")
+        yield Finding("pass", "it declares all that was recorded of its bytes", examined=examined)
+
+
+def _forgotten(fact: RememberedOrigin, declared: list[Origin], subject: Subject, evidence: Evidence) -> Finding | None:
+    origin, now = fact.origin, successor(fact.origin, declared)
+    forbidden = origin.name in evidence.rules.forbidden
+    said, retract = f"{fact}{whereabouts(fact, subject.ref)}", correction(subject, fact.about)
+    if now is None or (forbidden and now.name != origin.name):
+        # The publisher may offer its own work anew, under any name and licence.
+        if origin.role == "source" and origin.own and not origin.terms and not forbidden:
+            return None
+        mend = "\nor ".join([_declare(origin, subject, evidence), retract])
+        return Finding("fail", f"{said}, but its config does not say so", origin.name, mend=mend).at(
+            subject.entity.at("sources")
+        )
+    if not asks_more(origin, now, subject.releasable.publish.license, evidence.licenses):
+        return None
+    place = evidence.workspace.source_place(now.name, "license")
+    restore = f"restore its terms in {place[0]}: `{_terms(origin)}`"
+    if origin.defined != now.defined and _terms(origin) == _terms(now):
+        restore = "restore the duties of its licence in conf/registry.yaml"
+    message = f"{said}, but its terms now ask less"
+    return Finding("fail", message, origin.name, mend=f"{restore}\nor {retract}").at(place)
+
+
+def _terms(origin: Origin) -> str:
+    """As YAML for a source's config."""
+    license, terms = (json.dumps(one, ensure_ascii=False) for one in (origin.license, origin.terms))
+    return f"{{license: {license}, terms: {terms}, own: {json.dumps(origin.own)}}}"
+
+
+def _declare(origin: Origin, subject: Subject, evidence: Evidence) -> str:
+    steps = []
+    if not evidence.history.is_described(Ref("source", origin.name)):
+        steps.append(f"describe it in conf/source/{origin.name}.yaml: `{_terms(origin)}`")
+    file, name = subject.entity.at()[0], json.dumps(origin.name, ensure_ascii=False)
+    if origin.role == "generator":
+        listed = json.dumps([*subject.config.generated_by, origin.name], ensure_ascii=False)
+        steps.append(f"declare it in {file}: `generated_by: {listed}`")
+    elif origin.role == "base":
+        steps.append(f"declare it in {file}: `base: {name}`, then: registry stamp {subject.ref} --replace")
+    else:
+        where = file if subject.kind == "corpus" else "the config of the corpus that holds its rows"
+        steps.append(f"add {origin.name} to `sources` in {where}")
+    return ", and ".join(steps)
+
+
+def correction(subject: Subject, fact: Ref) -> str:
+    """The mend that retracts what was recorded about a source or a benchmark."""
+    key = json.dumps(str(fact), ensure_ascii=False)
+    return f"if the record was wrong, retract it in {subject.entity.at()[0]}: `corrected: {{{key}: REASON}}`"
+
+
+def _corrections(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
+    """An ancestor's correction was read when that ancestor was released with it."""
+    for one in evidence.history.corrections(subject):
+        author = evidence.subject(one.author)
+        message = f"{author.name} retracts what was recorded of {one.key}: {author.releasable.corrected[one.key]}"
+        details = tuple(dict.fromkeys(map(str, one.retracted))) or ("Nothing that was recorded has that name.",)
+        own = author.ref == subject.ref
+        id = f"corrected:{one.key}" if own else f"corrected:{one.key}:{author.name}"
+        found = Finding("pass" if one.released and not own else "review", message, id, "its config", details=details)
+        yield found.at(author.entity.at("corrected", one.key))

@@ -1,0 +1,49 @@
+"""What earlier stamps, scans, releases and withdrawals hold against the subject of a release."""
+
+from typing import TYPE_CHECKING
+
+from registry.checks.evidence import Correction
+from registry.context.memory import memory_of
+from registry.context.policies import lost_rules, unused_policies
+from registry.model.entity import Ref
+from registry.model.lineage.origins import declared_origins
+from registry.model.records.provenance import Origin
+from registry.model.records.remembered import RememberedOrigin, RememberedWithdrawal, names_fact
+from registry.model.subject import Subject
+
+if TYPE_CHECKING:
+    from registry.context.evidence.gathered import Gathered
+
+
+class GatheredHistory:
+    def __init__(self, evidence: "Gathered") -> None:
+        self.evidence, self.context, self.memory = evidence, evidence.context, memory_of(evidence.context)
+
+    def declared_origins(self, subject: Subject) -> list[Origin]:
+        return list(declared_origins(self.context.resolver, subject, self.evidence.licenses))
+
+    def origins(self, subject: Subject) -> list[RememberedOrigin]:
+        return self.memory.origins(subject.ref)
+
+    def withdrawals(self, subject: Subject) -> list[RememberedWithdrawal]:
+        return self.memory.withdrawals(subject.ref)
+
+    def corrections(self, subject: Subject) -> list[Correction]:
+        found = []
+        for author, key in self.memory.corrections(subject.ref):
+            release = self.context.ledger.release(author)
+            released = release.content.get("config", {}).get("corrected", {}) if release else {}
+            origins = (one for one in self.memory.all_origins(author) if names_fact(key, one))
+            hits = (one for one in self.memory.all_hits(author) if names_fact(key, one))
+            reason = self.context.catalog.entity(author).config.corrected[key]
+            found.append(Correction(author, key, (*origins, *hits), released.get(key) == reason))
+        return found
+
+    def is_described(self, ref: Ref) -> bool:
+        return ref.name in self.context.catalog.names(ref.kind)
+
+    def unused_policies(self) -> dict[str, str]:
+        return unused_policies(self.context, self.evidence.authority, self.evidence.rules)
+
+    def lost_rules(self) -> dict[str, str]:
+        return lost_rules(self.context, self.evidence.authority, self.evidence.ref, self.evidence.rules)

@@ -1,0 +1,118 @@
+"""What the records say of a subject's bytes under any name, and of the rows that it may carry from other bytes.
+
+No config can erase any of it. Only `corrected` retracts an origin or a hit, for its subject and all below it.
+"""
+
+from collections.abc import Callable, Iterator
+from functools import cache
+from typing import TypeVar
+
+from registry.context.byte_graph import ByteGraph, Bytes
+from registry.context.command import Context
+from registry.ledger.scans import acceptance_of
+from registry.model.canonical import digest, plain
+from registry.model.entity import Ref
+from registry.model.records.events import Withdrawal
+from registry.model.records.remembered import RememberedHit, RememberedOrigin, RememberedWithdrawal, names_fact
+from registry.model.records.scans import Scan, answers
+
+Fact = TypeVar("Fact", RememberedOrigin, RememberedHit)
+
+
+class Memory:
+    def __init__(self, context: Context) -> None:
+        self.context, self.graph = context, ByteGraph(context)
+        self.all_origins, self.all_hits = cache(self._origins), cache(self._hits)
+
+    def origins(self, ref: Ref) -> list[RememberedOrigin]:
+        return self._unretracted(ref, self.all_origins)
+
+    def hits(self, ref: Ref) -> list[RememberedHit]:
+        return self._unretracted(ref, self.all_hits)
+
+    def corrections(self, ref: Ref) -> Iterator[tuple[Ref, str]]:
+        """Each key under `corrected` in the subject and its ancestors, with where it is written."""
+        for one in (ref, *self.context.graph.ancestors(ref)):
+            yield from ((one, key) for key in getattr(self.context.catalog.entity(one).config, "corrected", ()))
+
+    def _unretracted(self, ref: Ref, recall: Callable[[Ref], list[Fact]]) -> list[Fact]:
+        """A correction retracts what reached the version that made it, and no other record of that name."""
+        facts = recall(ref)
+        corrections = self.corrections(ref) if facts else ()
+        retracted = {one.said for author, key in corrections for one in recall(author) if names_fact(key, one)}
+        return [one for one in facts if one.said not in retracted]
+
+    def _origins(self, ref: Ref) -> list[RememberedOrigin]:
+        start = self.graph.of(ref)
+        carriers = dict.fromkeys(origin.carrier for one in start.upstream() for origin in one.origins)
+        found = {}
+        for carrier in carriers:
+            for one in start.upstream(carrier):
+                for origin, name in one.origins.items():
+                    if origin.carrier == carrier and origin not in found:
+                        found[origin] = RememberedOrigin(origin, name, start.holds(one))
+        return list(found.values())
+
+    def _hits(self, ref: Ref) -> list[RememberedHit]:
+        """A hit goes on down until a scan that could have found it again has read all the rows."""
+        index = self.graph.index
+        if not index.with_hits:
+            return []
+        start, found = self.graph.of(ref), []
+        for holder in dict.fromkeys(one for one in start.upstream() if one.sha256 in index.with_hits):
+            for name, hit in self._latest_hits(holder):
+
+                def answered(here: Bytes, holder: Bytes = holder, hit: Scan = hit) -> bool:
+                    scans = () if here is holder else index.scans_on(here.sha256)
+                    return any(answers(scan, hit, here.holds(holder)) for _, scan in scans)
+
+                way = list(start.upstream(stop=answered))
+                if holder in way:
+                    names = dict.fromkeys(one for one, _ in index.scans_on(holder.sha256))
+                    accepted = next(filter(None, (acceptance_of(self.context.ledger, one, hit) for one in names)), None)
+                    found.append(RememberedHit(hit, name, start.holds(holder), accepted, _to_scan(way, holder)))
+        return found
+
+    def _latest_hits(self, holder: Bytes) -> Iterator[tuple[Ref, Scan]]:
+        """The scans with hits on these very bytes, apart from those that a later one stands for."""
+        scans = self.graph.index.scans_on(holder.sha256)
+        scans.sort(key=lambda one: (one[1].basis.method, one[1].time, one[1].sequence, one[1].counts.blocking))
+        for at, (name, scan) in enumerate(scans):
+            if scan.has_hits and not any(answers(later, scan, True) for _, later in scans[at + 1 :]):
+                yield name, scan
+
+    def withdrawals(self, ref: Ref) -> list[RememberedWithdrawal]:
+        """Of the subject, and of any other whose files it holds in full."""
+        ledger = self.context.ledger
+        if not any(ledger.paths(one, Withdrawal) for one in ledger.event_paths):
+            return []
+        start = self.graph.of(ref)
+        names = [name for one in (start, *start.overlapping) if start.holds(one) for name in one.released_as]
+        return [
+            RememberedWithdrawal(name, digest(plain(one)), one.reason, ledger.status(name) == "withdrawn")
+            for name in dict.fromkeys(names)
+            for one in ledger.events(name, Withdrawal)
+        ]
+
+    def unsettled_withdrawal(self, ref: Ref) -> RememberedWithdrawal | None:
+        """A withdrawal of these bytes since which they have not been released again, under any of their names."""
+        standing = [one for one in self.withdrawals(ref) if one.stands]
+        releases = filter(None, map(self.context.ledger.release, self.graph.of(ref).released_as if standing else ()))
+        settled = {id for release in releases for id in release.content.get("withdrawn_elsewhere", ())}
+        return next((one for one in standing if one.subject == ref or one.id not in settled), None)
+
+
+def _to_scan(way: list[Bytes], holder: Bytes) -> Ref | None:
+    """The nearest version on the way whose rows a scan can read, and so clear."""
+    for one in way:
+        readable = any(stamp.manifest.census and stamp.manifest.size.rows for stamp in one.stamps)
+        if readable and one is not holder and not one.holds(holder) and holder in one.upstream():
+            return one.ref
+    return None
+
+
+def memory_of(context: Context) -> Memory:
+    """One for each view of the workspace."""
+    if context.memory is None:
+        context.memory = Memory(context)
+    return context.memory

@@ -1,0 +1,58 @@
+"""What a stamp records of where its bytes came from."""
+
+from collections.abc import Mapping
+from typing import Literal
+
+from attrs import frozen
+
+from registry.model.configs import License, Source
+
+Role = Literal["source", "base", "generator"]
+
+
+@frozen
+class Origin:
+    """A source, a base model or a generating model, with its terms as they were declared.
+
+    `named_in` are the fields in which rows name it, and `through` is the source whose rows a generator wrote.
+    `defined` has the workspace's own definitions of the licences that it mentions.
+    """
+
+    name: str
+    role: Role = "source"
+    license: str | None = None
+    terms: tuple[str, ...] = ()
+    own: bool = False
+    creator: str | None = None
+    url: str | None = None
+    match: tuple[str, ...] = ()
+    named_in: tuple[str, ...] = ()
+    through: str | None = None
+    defined: tuple[tuple[str, License], ...] = ()
+
+    @classmethod
+    def of(cls, name: str, role: Role, source: Source, licenses: Mapping[str, License]) -> "Origin":
+        said = " ".join([source.license or "", *source.terms]).casefold()
+        defined = tuple(
+            (id, one) for id, one in licenses.items() if id.casefold() in said or (one.name or id).casefold() in said
+        )
+        terms = source.license, source.terms, source.own
+        return cls(name, role, *terms, source.creator, source.url, source.match, defined=defined)
+
+    @property
+    def carrier(self) -> str:
+        """The source with whose last row this origin goes."""
+        return self.through or self.name
+
+
+@frozen
+class Provenance:
+    """`ended` are the parents' sources that the rows showed to be gone.
+
+    `known` are ranges of positions among the files, each from its start to before its end. Other stamps had already
+    recorded those files, so what this one adds is taken to be about the rest.
+    """
+
+    origins: tuple[Origin, ...] = ()
+    ended: tuple[str, ...] = ()
+    known: tuple[tuple[int, int], ...] = ()

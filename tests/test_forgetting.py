@@ -1,0 +1,135 @@
+"""Where a recorded fact blocks a release, no deleted line of config and no new name yields a silent one.
+
+REGISTRY_TEST_HISTORIES sets how many histories are tried.
+"""
+
+import os
+from contextlib import suppress
+from itertools import count
+
+import pytest
+from builder import Builder, rows
+from hypothesis import HealthCheck, Phase, settings
+from hypothesis import strategies as st
+from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_state_machine_as_test
+
+from registry import RegistryError
+
+ITEM = "A zebra sells seven kinds of tea, and each kind costs two coins more than the kind before it. What is the sum?"
+# The checks that can stop a release over what was recorded. The card and the commit are only chores.
+CHECKS = ["sources", "provenance", "licenses", "contamination", "takedowns"]
+ADMITTED = {"all": {"statement": "Some things are unknown.", "covers": CHECKS}}
+PUBLISH = {"license": "CC-BY-4.0", "documents": "README.md"}
+choices = st.integers(0, 1000)
+
+
+def non_commercial(ws):
+    ws.source("books", "CC-BY-NC-4.0")
+
+
+def with_terms(ws):
+    ws.source("books", terms="CC-BY-NC-4.0")
+
+
+def generated(ws):
+    ws.source("gpt", "openai", type="model")
+    ws.source("books", generated_by="gpt")
+
+
+def contaminated(ws):
+    ws.jsonl("data/quiz.jsonl", [{"q": ITEM}])
+    ws.config("benchmark", "quiz", files="data/quiz.jsonl", default=False)
+    ws.config("policy", "default", benchmarks="quiz")
+
+
+class Forgetful(RuleBasedStateMachine):
+    """A hurried user, all of whose versions hold the first one's rows. Each admits every unknown."""
+
+    def __init__(self, root, taint):
+        super().__init__()
+        self.ws, self.numbers = Builder(root, git=False), count(2)
+        taint(self.ws)
+        self.ws.config("source", "ours", own=True, license="CC-BY-4.0", match="books")
+        self.ws.corpus("v1", [*rows(range(2)), *rows([2], text=ITEM)], limitations=ADMITTED)
+        self.files = {"v1": ["data/v1.jsonl"]}
+        self.scan("v1")
+
+    def pick(self, choice):
+        return list(self.files)[-1 - choice % len(self.files)]
+
+    def scan(self, name):
+        with suppress(RegistryError):
+            self.ws.api.scan(name)
+
+    def describe(self, files, **keys):
+        name = f"v{next(self.numbers)}"
+        self.ws.config("corpus", name, files=files, publish=PUBLISH, limitations=ADMITTED, **keys)
+        with suppress(RegistryError):
+            self.ws.api.stamp(name)
+            self.files[name] = files
+            self.scan(name)
+
+    @rule(choice=choices, beside_another=st.booleans())
+    def take_in_again(self, choice, beside_another):
+        number = next(self.numbers)
+        self.ws.jsonl(f"data/{number}.jsonl", rows([100 + number]))
+        self.describe(self.files[self.pick(choice)] + [f"data/{number}.jsonl"] * beside_another, sources=["ours"])
+
+    @rule(choice=choices, as_tokens=st.booleans())
+    def make_a_child(self, choice, as_tokens):
+        parent, number = self.pick(choice), next(self.numbers)
+        if as_tokens or self.files[parent][0].endswith(".bin"):
+            self.ws.write(f"data/{number}.bin", bytes([number, 1, 0, 0]))
+            self.describe([f"data/{number}.bin"], parent=parent, rows={"tokens": {"dtype": "uint16", "end": 0}})
+        else:
+            self.ws.write(f"data/{number}.jsonl", self.ws.read(self.files[parent][0]) + f'{{"id": "n{number}"}}\n')
+            self.describe([f"data/{number}.jsonl"], parent=parent)
+
+    @rule(choice=choices, key=st.sampled_from(["parent", "sources", "rows"]))
+    def delete_a_line_and_stamp_again(self, choice, key):
+        name = self.pick(choice)
+        with suppress(RegistryError):
+            self.ws.config("corpus", name, **{key: None} | ({} if key == "rows" else {"sources": ["ours"]}))
+            self.ws.api.stamp(name, replace=True)
+            self.scan(name)
+
+    @rule(key=st.sampled_from(["license", "terms", "generated_by"]))
+    def delete_a_line_of_the_source(self, key):
+        self.ws.config("source", "books", **{key: None})
+
+    @rule()
+    def empty_the_policy(self):
+        self.ws.config("policy", "default", benchmarks=None)
+
+    @rule(path=st.sampled_from(["benchmark/quiz", "policy/default", "source/books", "source/gpt", "corpus/v1"]))
+    def delete_a_config(self, path):
+        (self.ws.root / f"conf/{path}.yaml").unlink(missing_ok=True)
+
+    @invariant()
+    def no_version_passes(self):
+        for name in list(self.files)[-3:]:
+            # A config that names something that is gone cannot be released either.
+            with suppress(RegistryError):
+                assert not self.ws.api.check(name, only=CHECKS, records_only=True).ok, name
+
+
+@pytest.mark.parametrize("taint", [non_commercial, with_terms, generated, contaminated])
+def test_any_history(tmp_path_factory, taint):
+    chosen = settings(
+        max_examples=int(os.environ.get("REGISTRY_TEST_HISTORIES", "3")),
+        stateful_step_count=8,
+        derandomize=True,
+        database=None,
+        deadline=None,
+        phases=[Phase.generate],
+        suppress_health_check=list(HealthCheck),
+    )
+    run_state_machine_as_test(lambda: Forgetful(tmp_path_factory.mktemp("history"), taint), settings=chosen)
+
+
+def test_the_same_steps_pass_where_nothing_was_recorded_against_the_rows(tmp_path):
+    history = Forgetful(tmp_path, lambda ws: ws.config("source", "books", own=True))
+    history.take_in_again(0, beside_another=True)
+    history.make_a_child(0, as_tokens=True)
+    history.delete_a_line_and_stamp_again(0, "parent")
+    assert [history.ws.api.check(name, only=CHECKS, records_only=True).ok for name in history.files] == [True] * 3

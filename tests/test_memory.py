@@ -1,0 +1,359 @@
+"""Forgetting is not a way through, and the truth is one."""
+
+import json
+import shutil
+from hashlib import sha256
+from pathlib import Path
+
+import pytest
+from builder import Builder, rows
+
+from registry import Refused
+
+ITEM = "A zebra sells seven kinds of tea, and each kind costs two coins more than the kind before it. What is the sum?"
+OTHER = "Write a function that takes a list of quokkas and returns the heaviest one, or nothing if the list is empty."
+LEAK = {"id": "leak", "text": f"Quiz: {ITEM}", "source": "books"}
+MIT = {"license": "MIT", "documents": "README.md"}
+TOKENS = {"tokens": {"dtype": "uint16", "end": 0}}
+
+
+def found(ws, subject, check, **options):
+    return ws.blocking(subject, only=check, **options)
+
+
+def remove(ws, path):
+    (ws.root / path).unlink()
+
+
+def own(ws, name, files, **keys):
+    """Files that are declared as the publisher's own work, with no parent and no source field."""
+    ws.config("source", "ours", own=True, license="MIT")
+    ws.config("corpus", name, **{"files": files, "sources": ["ours"], "publish": MIT} | keys)
+    ws.api.stamp(f"corpus={name}")
+
+
+def tokenised(ws, name, parent):
+    ws.write(f"data/{name}.bin", name.encode() * 2 + b"\0\0")
+    ws.corpus(name, [], parent=parent, files=f"data/{name}.bin", rows=TOKENS)
+    ws.cli("scan", name)
+
+
+def run_on(ws, corpus, name="model", **keys):
+    ws.write(f"{name}.bin", "weights " * 200)
+    ws.config("run", name, corpus=corpus, files=f"{name}.bin", publish=MIT, **keys)
+    ws.api.stamp(f"run={name}")
+
+
+def released(ws, name):
+    ws.ready(name)
+    ws.api.signoff(name)
+    ws.api.release(name)
+
+
+@pytest.fixture
+def restricted(ws):
+    """v1 is non-commercial, and a model with terms wrote it."""
+    ws.source("gpt", "openai", type="model")
+    ws.source("books", "CC-BY-NC-4.0", generated_by="gpt")
+    ws.corpus("v1", rows(range(3)))
+    return ws
+
+
+@pytest.fixture
+def quiz(ws):
+    ws.jsonl("data/quiz.jsonl", [{"q": ITEM}, {"q": OTHER}])
+    ws.config("benchmark", "quiz", files="data/quiz.jsonl")
+    return ws
+
+
+@pytest.fixture
+def hit(quiz):
+    quiz.corpus("v1", [*rows(range(3)), LEAK])
+    assert not quiz.api.scan("v1").ok
+    return quiz
+
+
+BOTH = {"provenance:books": "fail", "provenance:gpt": "fail"}
+
+
+def restamp_with_other_bytes(ws):
+    ws.jsonl("data/v1.jsonl", rows([7]))
+    ws.api.stamp("v1", replace=True)
+
+
+@pytest.mark.parametrize(
+    "forget",
+    [
+        lambda ws: None,
+        lambda ws: [remove(ws, f"conf/{name}.yaml") for name in ("corpus/v1", "source/books", "source/gpt")],
+        restamp_with_other_bytes,
+    ],
+)
+@pytest.mark.parametrize("files", [["data/copy.jsonl"], ["data/more.jsonl", "data/copy.jsonl"]])
+def test_origins_hold_for_the_same_bytes_under_any_name(restricted, forget, files):
+    restricted.write("data/copy.jsonl", restricted.read("data/v1.jsonl"))
+    restricted.jsonl("data/more.jsonl", rows([9]))
+    forget(restricted)
+    own(restricted, "again", files)
+    assert found(restricted, "again", "provenance") == BOTH
+    restricted.corpus("child", rows(range(5)), parent="again")
+    run_on(restricted, "child")
+    assert found(restricted, "model", "provenance", records_only=True) == BOTH
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "holds"),
+    [
+        ({"license": "CC-BY-NC-4.0"}, {"license": "CC-BY-4.0"}, True),
+        ({"license": "CC-BY-NC-4.0"}, {"license": None}, True),
+        ({"license": "CC-BY-4.0"}, {"own": True}, True),
+        ({"license": "CC-BY-4.O"}, {"license": "CC-BY-4.0"}, True),
+        ({"terms": ["Do not use it to identify people."]}, {"terms": None}, True),
+        ({"license": None}, {"license": "CC-BY-4.0"}, False),
+        ({"license": "other"}, {"license": "CC0-1.0"}, False),
+        ({"license": "CC0-1.0"}, {"license": "CC-BY-4.0"}, False),
+        ({"license": "cc-by-4.0"}, {"license": "CC-BY-4.0", "title": "New", "creator": "Other"}, False),
+    ],
+)
+def test_terms_that_ask_less_than_was_recorded_need_a_correction(ws, before, after, holds):
+    ws.source("books", **before)
+    ws.corpus("v1", rows(range(3)))
+    ws.config("source", "books", **after)
+    ws.api.stamp("v1", replace=True)
+    ws.corpus("v2", rows(range(4)), parent="v1")
+    expected = {"provenance:books": "fail"} if holds else {}
+    assert found(ws, "v1", "provenance") == found(ws, "v2", "provenance") == expected
+
+
+def test_a_licence_of_the_workspace_cannot_shed_its_duties(ws):
+    ws.write("conf/registry.yaml", "licenses: {Lab-1.0: {non_commercial: true}}\n")
+    ws.source("books", "Lab-1.0")
+    ws.corpus("v1", rows(range(3)))
+    ws.write("conf/registry.yaml", "licenses: {Lab-1.0: {}}\n")
+    assert found(ws, "v1", "provenance") == {"provenance:books": "fail"}
+
+
+@pytest.mark.parametrize("key", ["books", "source=books", "provenance:books"])
+def test_a_correction_is_read_once_and_shown_on_every_card_below(ws, key):
+    ws.source("books", "CC-BY-NC-4.0")
+    ws.corpus("v1", rows(range(3)))
+    ws.source("books", "CC-BY-4.0")
+    ws.config("corpus", "v1", corrected={key: "The NC was a typing slip."})
+    ws.corpus("v2", rows(range(4)), parent="v1")
+    ws.ready("v1")
+    assert ws.blocking("v1") == {f"provenance:corrected:{key}": "review"}
+    assert found(ws, "v2", "provenance") == {f"provenance:corrected:{key}:v1": "review"}
+    released(ws, "v1")
+    ws.ready("v2")
+    assert ws.api.release("v2").ok
+    assert all("The NC was a typing slip." in ws.read(f"cards/{name}.md") for name in ("v1", "v2"))
+    ws.source("books", "CC-BY-SA-4.0")
+    ws.corpus("v3", rows(range(5)), parent="v2")
+    ws.source("books", "CC-BY-4.0")
+    assert found(ws, "v3", "provenance") == {"provenance:books": "fail"}
+
+
+def test_honest_teams_have_nothing_to_correct(ws):
+    ws.corpus("v1", rows(range(3)))
+    ws.source("mirror", creator="The books project", match="books")
+    ws.corpus("twice", rows(range(3)), sources=["mirror"])
+    for name, content in {"empty.jsonl": "", "header.csv": "id,text\n", "mine.csv": "id,text\n1,Mine\n"}.items():
+        ws.write(f"data/{name}", content)
+    ws.corpus("padded", rows([8]), files=["data/padded.jsonl", "data/empty.jsonl", "data/header.csv"])
+    own(ws, "mine", ["data/empty.jsonl", "data/header.csv", "data/mine.csv"])
+    ws.config("source", "relicensed", own=True, license="Apache-2.0")
+    own(ws, "mine-again", "data/mine.csv", sources=["relicensed"])
+    assert [found(ws, name, "provenance") for name in ("v1", "twice", "mine", "mine-again")] == [{}] * 4
+
+
+def test_a_mix_binds_the_files_that_were_new_with_it(restricted):
+    restricted.jsonl("data/early.jsonl", [{"text": "Ours."}])
+    restricted.jsonl("data/new.jsonl", [{"text": "Whose?"}])
+    own(restricted, "early", "data/early.jsonl")
+    own(restricted, "mix", ["data/early.jsonl", "data/new.jsonl"], sources=["ours", "books"])
+    own(restricted, "part", "data/new.jsonl")
+    restricted.api.stamp("mix", replace=True)
+    assert (found(restricted, "early", "provenance"), found(restricted, "part", "provenance")) == ({}, BOTH)
+
+
+def test_a_source_that_the_rows_show_to_be_gone_is_gone(restricted):
+    restricted.source("wiki")
+    restricted.jsonl("data/val.jsonl", rows([8], "wiki"))
+    splits = {"train": "data/mix.jsonl", "val": "data/val.jsonl"}
+    restricted.corpus("mix", [*rows([4]), *rows([5], "wiki")], files=splits, sources=["books", "wiki"])
+    restricted.corpus(
+        "clean", rows([5], "wiki"), parent="mix", files=splits | {"train": "data/clean.jsonl"}, sources=["wiki"]
+    )
+    restricted.corpus("val", rows([8], "wiki"), sources=["wiki"])
+    assert found(restricted, "clean", "provenance") == found(restricted, "val", "provenance") == {}
+
+
+def test_weights_keep_what_they_were_trained_on(restricted):
+    restricted.source("llama", "llama2", type="model")
+    run_on(restricted, "v1", base="llama")
+    restricted.jsonl("data/mine.jsonl", rows([9]))
+    own(restricted, "mine", "data/mine.jsonl")
+    run_on(restricted, "mine", "renamed")
+    assert found(restricted, "renamed", "provenance") == BOTH | {"provenance:llama": "fail"}
+
+
+def test_the_records_of_the_first_version_count(tmp_path):
+    frozen = Builder(shutil.copytree(Path(__file__).parent / "fixtures/format-1", tmp_path / "frozen"))
+    for path in ("corpus/v1", "corpus/v2", "run/model", "source/books", "benchmark/quiz", "policy/default"):
+        remove(frozen, f"conf/{path}.yaml")
+    own(frozen, "first", "data/v1.jsonl")
+    own(frozen, "second", "data/v2.jsonl")
+    assert found(frozen, "first", ["provenance", "takedowns"]) == {
+        "provenance:books": "fail",
+        "takedowns:withdrawn:v1": "review",
+    }
+    frozen.api.card("second")
+    assert "accepted: The item is a counting rhyme." in frozen.read("README.md")
+
+
+def test_every_benchmark_applies_unless_it_opts_out(quiz):
+    quiz.corpus("v1", rows(range(3)))
+    assert found(quiz, "v1", "contamination") == {"contamination:quiz:record": "unknown"}
+    quiz.config("benchmark", "quiz", default=False)
+    quiz.ready("v1")
+    assert quiz.blocking("v1") == {}
+    quiz.config("policy", "default", benchmarks="quiz")
+    assert found(quiz, "v1", "contamination") == {"contamination:quiz:record": "unknown"}
+
+
+def trim_and_scan_again(ws):
+    ws.jsonl("data/quiz.jsonl", [{"q": OTHER}])
+    assert ws.api.scan("v1").ok
+
+
+@pytest.mark.parametrize(
+    ("forget", "id"),
+    [
+        (lambda ws: ws.config("benchmark", "quiz", default=False), "contamination:quiz"),
+        (lambda ws: remove(ws, "conf/benchmark/quiz.yaml"), "contamination:quiz:earlier"),
+        (trim_and_scan_again, "contamination:quiz:earlier"),
+    ],
+)
+def test_a_recorded_hit_always_counts(hit, forget, id):
+    forget(hit)
+    own(hit, "again", "data/v1.jsonl")
+    hit.cli("scan", "again")
+    tokenised(hit, "shards", "again")
+    run_on(hit, "shards")
+    for records_only in (False, True):
+        assert found(hit, "v1", "contamination", records_only=records_only) == {id: "fail"}
+    assert found(hit, "again", "contamination") == {id: "fail"}
+    assert found(hit, "model", "contamination")["contamination:quiz:earlier"] == "fail"
+
+
+def test_token_shards_answer_for_the_text_that_they_were_made_from(hit):
+    hit.corpus("clean", rows(range(3)), parent="v1")
+    tokenised(hit, "dirty", "v1")
+    tokenised(hit, "unsure", "clean")
+    hit.config("corpus", "dirty", parent=None, sources=["books"])
+    hit.api.stamp("dirty", replace=True)
+    carries = {"contamination:no-rows": "unknown", "contamination:quiz:earlier": "fail"}
+    assert found(hit, "dirty", "contamination") == found(hit, "unsure", "contamination") == carries
+    hit.api.scan("clean")
+    assert found(hit, "unsure", "contamination") == {"contamination:no-rows": "unknown"}
+    hit.api.scan("v1", accept="It is the public example.")
+    hit.api.card("dirty")
+    assert found(hit, "dirty", "contamination") == {"contamination:no-rows": "unknown"}
+    assert "found 1 exact, 0 near, 0 partial, and dirty may hold those rows; accepted" in hit.read("cards/dirty.md")
+
+
+def test_a_benchmarks_own_file_is_disclosed_and_fails_only_a_run(quiz):
+    own(quiz, "eval", "data/quiz.jsonl")
+    assert quiz.cli("scan", "eval").code == 0
+    quiz.ready("eval")
+    assert quiz.api.release("eval").ok
+    assert "eval holds the benchmark quiz itself, in data/quiz.jsonl." in quiz.read("README.md")
+    run_on(quiz, "eval")
+    assert found(quiz, "model", "contamination") == {"contamination:quiz:eval:own-file": "fail"}
+    assert quiz.cli("scan", "model").code == 1
+    quiz.jsonl("data/train.jsonl", [LEAK, *rows([1])])
+    own(quiz, "both", {"train": "data/train.jsonl", "test": "data/quiz.jsonl"})
+    assert quiz.api.scan("both").benchmarks["quiz"].hit_rows == 1
+    assert found(quiz, "both", "contamination") == {"contamination:quiz": "fail"}
+    quiz.config("benchmark", "quiz", private=True)
+    assert found(quiz, "eval", "contamination") == {"contamination:quiz:own-file": "review"}
+    remove(quiz, "conf/benchmark/quiz.yaml")
+    assert found(quiz, "eval", "contamination") == {}
+    assert found(quiz, "model", "contamination") == {"contamination:quiz:earlier": "fail"}
+
+
+def pointer(content):
+    return f"version https://git-lfs.github.com/spec/v1\noid sha256:{sha256(content.encode()).hexdigest()}\nsize 9\n"
+
+
+@pytest.mark.parametrize(
+    ("rewrite", "changed"),
+    [
+        (lambda text: text.replace("zebra", "tiger"), True),
+        (lambda text: pointer(text + "\n"), True),
+        (lambda text: text.replace("\n", "\r\n"), False),
+        (pointer, False),
+    ],
+)
+def test_records_show_a_benchmark_that_changed_in_git(quiz, rewrite, changed):
+    quiz.corpus("v1", rows(range(3)))
+    quiz.api.scan("v1")
+    released(quiz, "v1")
+    quiz.write("data/quiz.jsonl", rewrite(quiz.read("data/quiz.jsonl")))
+    quiz.commit()
+    assert quiz.blocking("v1", records_only=True) == ({"contamination:quiz:record": "unknown"} if changed else {})
+
+
+def test_a_hit_that_is_found_after_a_release_is_seen_in_the_records(ws):
+    ws.corpus("v1", [LEAK])
+    released(ws, "v1")
+    ws.jsonl("data/quiz.jsonl", [{"q": ITEM}])
+    ws.config("benchmark", "quiz", files="data/quiz.jsonl")
+    assert ws.blocking("v1", records_only=True) == {}
+    ws.api.scan("v1")
+    assert ws.blocking("v1", records_only=True)["contamination:quiz"] == "fail"
+
+
+def test_withdrawn_bytes_need_a_reader_and_train_nothing_until_they_are_released_again(ws):
+    ws.corpus("v1", rows(range(3)))
+    released(ws, "v1")
+    ws.config("run", "begun", corpus="v1", files="begun.bin")
+    ws.api.stamp("begun")
+    ws.api.withdraw("v1", "A takedown.")
+    ws.corpus("again", rows(range(3)))
+    ws.ready("again")
+    assert ws.blocking("again") == {"takedowns:withdrawn:v1": "review"}
+    for corpus in ("v1", "again"):
+        with pytest.raises(Refused, match=r"was withdrawn: A takedown\."):
+            ws.api.launch("new", {}, corpus=corpus)
+    assert ws.cli("stamp", "begun").code == 1
+    ws.write("begun.bin", "weights")
+    assert ws.cli("stamp", "begun").code == 0
+    released(ws, "again")
+    assert ws.api.launch("new", {}, corpus="again").written
+    with pytest.raises(Refused):
+        ws.api.launch("other", {}, corpus="v1")
+    released(ws, "v1")
+    assert ws.api.launch("other", {}, corpus="v1").written
+
+
+def test_a_stamp_records_origins_and_keeps_the_one_that_it_replaces(restricted):
+    def origins(path):
+        return {one["name"]: one["license"] for one in json.loads(restricted.read(path))["provenance"]["origins"]}
+
+    assert origins("manifests/corpus/v1.json") == {"books": "CC-BY-NC-4.0", "gpt": "openai"}
+    assert not restricted.api.stamp("v1").written
+    restricted.config("source", "books", generated_by=None)
+    assert restricted.api.stamp("v1").written
+    [kept] = restricted.root.glob("manifests/events/corpus/v1/manifest-*.json")
+    assert ("gpt" in origins(kept), "gpt" in origins("manifests/corpus/v1.json")) == (True, False)
+    assert restricted.api.verify().ok
+
+
+def test_a_withdrawal_is_of_the_bytes_that_were_released(ws):
+    ws.corpus("v1", rows(range(3)))
+    restamp_with_other_bytes(ws)
+    released(ws, "v1")
+    ws.api.withdraw("v1", "A takedown.")
+    ws.corpus("draft", rows(range(3)))
+    assert found(ws, "draft", "takedowns") == {}

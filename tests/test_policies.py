@@ -1,0 +1,99 @@
+"""Which policies bind a release, and what happens when they lie unused or are loosened."""
+
+import sys
+
+import pytest
+from builder import Builder, rows
+
+PUBLISH = {"license": "CC-BY-4.0", "documents": "README.md"}
+VALIDATOR = """from registry import Finding
+def check(subject, evidence):
+    yield Finding("fail", f"{len(list(evidence.rows(subject)))} rows are too few")
+"""
+
+
+def policies(ws, subject):
+    return {one.id: one.details for one in ws.api.check(subject, only="policies").findings if one.blocks}
+
+
+def test_init_writes_a_default_policy_once(tmp_path):
+    ws = Builder(tmp_path)
+    (tmp_path / "conf/registry.yaml").unlink()
+    assert ws.cli("init").code == 0
+    ws.corpus("v1", rows(range(3)))
+    ws.ready("v1")
+    report = ws.api.check("v1")
+    assert (report.ok, report.policies) == (True, ("default",))
+    (tmp_path / "conf/policy/default.yaml").unlink()
+    assert (ws.cli("init").code, (tmp_path / "conf/policy/default.yaml").exists()) == (0, False)
+
+
+def test_a_policy_that_nothing_uses_needs_a_reader(ws):
+    ws.corpus("v1", rows(range(3)))
+    ws.config("policy", "strict", signatures=1)
+    assert set(policies(ws, "v1")) == {"policies:unused:strict"}
+    ws.corpus("v2", rows(range(4)), publish={"policy": "strict"})
+    assert policies(ws, "v1") == {}
+
+
+@pytest.mark.parametrize(
+    ("loosen", "lost"),
+    [
+        (lambda ws: ws.config("policy", "default", forbid_sources=None), "pirate is no longer forbidden"),
+        (lambda ws: (ws.root / "conf/policy/default.yaml").unlink(), "pirate is no longer forbidden"),
+        (lambda ws: ws.config("source", "pirate", match=None), "the forbidden source pirate matches fewer values"),
+        (lambda ws: ws.config("benchmark", "quiz", default=False), "the benchmark quiz no longer applies"),
+        (lambda ws: (ws.root / "conf/benchmark/quiz.yaml").unlink(), "the benchmark quiz no longer applies"),
+        (lambda ws: ws.config("benchmark", "quiz", near_duplicates=None), "the benchmark quiz has fewer"),
+    ],
+)
+def test_looser_rules_are_read_once(ws, loosen, lost):
+    ws.source("pirate", match="arr")
+    ws.config("policy", "default", forbid_sources="pirate")
+    ws.jsonl("data/quiz.jsonl", [{"q": "Name the largest moon of Saturn."}])
+    ws.config("benchmark", "quiz", files="data/quiz.jsonl", near_duplicates=True)
+    for number in (1, 2, 3):
+        ws.corpus(f"v{number}", rows(range(number)))
+    ws.api.scan("v1")
+    ws.ready("v1")
+    ws.api.release("v1")
+    assert policies(ws, "v2") == {}
+    loosen(ws)
+    assert policies(ws, "v2")["policies:looser"][0].startswith(lost)
+    ws.cli("scan", "v2")
+    ws.ready("v2")
+    ws.api.signoff("v2")
+    assert ws.api.release("v2").ok
+    assert policies(ws, "v3") == {}
+
+
+def test_a_loosened_policy_is_seen_past_releases_that_it_did_not_bind(ws):
+    ws.source("pirate")
+    ws.config("policy", "strict", forbid_sources="pirate")
+    ws.corpus("v1", rows([1]), publish=PUBLISH | {"policy": "strict"})
+    ws.corpus("other", rows([2]))
+    for name in ("v1", "other"):
+        ws.ready(name)
+        ws.api.release(name)
+    ws.corpus("v2", rows([3]), publish={"policy": "strict"})
+    ws.config("corpus", "v1", publish=PUBLISH)
+    assert (set(policies(ws, "v1")), policies(ws, "v2")) == ({"policies:looser"}, {})
+    ws.config("policy", "strict", forbid_sources=None)
+    assert set(policies(ws, "v2")) == {"policies:looser"}
+
+
+def test_a_run_is_bound_by_its_corporas_policies_each_where_it_belongs(ws):
+    ws.write("validators/enough.py", VALIDATOR)
+    works = {"works": {"command": [sys.executable, "-S", "-c", "pass"]}}
+    ws.config("policy", "strict", forbid_sources="books", validators="enough", attestations=works)
+    ws.corpus("v1", rows([1]), publish={"policy": "strict"})
+    ws.source("wiki")
+    ws.corpus("free", rows([2], "wiki"), sources=["wiki"])
+    ws.config("run", "model", corpus=["v1", "free"])
+    ws.api.stamp("model")
+    ws.api.attest("v1", "works")
+    assert set(ws.blocking("model", only=["sources", "enough", "attestations"])) == {
+        "sources:v1:forbidden:books",
+        "sources:v1:forbidden-rows:books",
+        "enough:v1",
+    }
