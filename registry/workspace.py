@@ -306,7 +306,7 @@ class Workspace:
         return self._run(site, Path(output))
 
     def export(self, subject: str, *, to: str) -> Export:
-        """A corpus or a run as `croissant`, `cyclonedx`, `intoto` or `sha256sums`, with what is missing from it."""
+        """A corpus or a run as `croissant`, `cyclonedx`, `intoto`, `receipt` or `sha256sums`, with what it lacks."""
         from registry.ops.export.document import export
 
         return self._run(export, subject, to)

@@ -52,7 +52,10 @@ def card(context: Context, subject: str, front_matter: bool = False) -> Card:
         with writing(context.root) as writer:
             old, new = _revise(writer.snapshot, path, resolved, evidence, front_matter)
             write_atomic(target, new.encode())
-    filled = tuple(id.partition(" ")[0] for id, body in evidence.documents.blocks(resolved).items() if body)
+    written = read_blocks(new, path)
+    filled = tuple(
+        written[id].section for id, body in evidence.documents.blocks(resolved).items() if body and id in written
+    )
     described = evidence.documents.described(resolved, old or "", path)
     replaced, shared = (tuple(str(one.ref) for one in group) for group in (described.outdated, described.sharing))
     has_front_matter = read_front_matter(new, path) is not None
@@ -86,6 +89,8 @@ def _revise(
     if front_matter := front_matter or old is None:
         text = add_front_matter(text, hub_values.values(subject, evidence.licenses), path)
     is_released = text == old and evidence.documents.released_findings("figures") is not None
+    if is_released and not front_matter:
+        bodies = {id: body for id, body in bodies.items() if id in own or not id.startswith(cards.PROVENANCE)}
     if subject.kind == "corpus" and (front_matter or not is_released):
         text = _with_configs(text, path, subject, described, evidence, asked=front_matter)
     return old, write_blocks(text, bodies, path)

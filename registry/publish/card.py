@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 
 from registry.forms import names
+from registry.forms.training import Dataset, Training
 from registry.model.configs import License
 from registry.model.licenses.judge import canonical
 from registry.model.lineage.composition import composition
@@ -14,7 +15,11 @@ from registry.model.subject import Subject
 from registry.model.words import change_basis, change_in_words, sentence
 from registry.publish import facets
 from registry.text.escape import markdown
+from registry.text.secrets import published
 from registry.text.tables import table
+
+# Cards that version 0.1.0 wrote lack this block.
+PROVENANCE = "provenance"
 
 
 def blocks(
@@ -39,6 +44,35 @@ def titled(subject: Subject, sections: Mapping[str, tuple[str, str]]) -> dict[st
         f"{section} {subject.ref}": f"## {title} {markdown(subject.name)}\n\n{body}" if body else ""
         for section, (title, body) in sections.items()
     }
+
+
+def provenance(data: Training) -> dict[str, str]:
+    """A model card's block on the revision of each source, and the tokens that it gave to the run's corpora."""
+    run = data.subject
+    if run.kind != "run":
+        return {}
+    amounts = {one.name: (one.rows, one.tokens, _amount_basis(one, data)) for one in data.datasets}
+    rows = [
+        (names.title(source), names.url(source), *_revision(source, data), *amounts.get(source.name, (None,) * 3))
+        for source in (*(one.source for one in data.datasets), *data.bases)
+    ]
+    header = ("Source", "Address", "Revision", "Noted", "Rows", "Tokens", "Basis")
+    body = table(header, rows) if any(any(row[2:6]) for row in rows) else ""
+    return {f"{PROVENANCE} {run.ref}": f"## Sources of {markdown(run.name)}\n\n{body}" if body else ""}
+
+
+def _revision(source: Subject, data: Training) -> tuple[str | None, str | None]:
+    """The config's, or else the one that a stamp found on the Hub, with when it was noted."""
+    stamp, config = data.stamp(source.name), source.source
+    revision = config.revision or (stamp.revision if stamp else None)
+    captured = config.captured or (stamp.captured if stamp and stamp.revision == revision else None)
+    return revision and published(revision), {"build": "at the build"}.get(captured or "", captured)
+
+
+def _amount_basis(amounts: Dataset, data: Training) -> str | None:
+    holding = [corpus for corpus in data.corpora if amounts.name in corpus.sources]
+    measured = all(one.source_census or (one.manifest and len(one.sources) == 1) for one in holding)
+    return None if (amounts.rows, amounts.tokens) == (None, None) else "measured" if measured else "declared"
 
 
 def opening(subject: Subject) -> str:

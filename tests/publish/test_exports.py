@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 from hashlib import sha256
+from pathlib import Path
 from urllib.parse import unquote
 
 import pyarrow as pa
@@ -13,7 +14,7 @@ import pyarrow.parquet as pq
 import pytest
 from builder import rows
 
-from registry import RegistryError
+from registry import RegistryError, Workspace
 from registry.model.licenses.table import LICENSES
 from registry.publish.exports.table import EXPORTS
 
@@ -230,6 +231,7 @@ def statement(ws, subject):
     Statement.copy_from_pb(ParseDict(found, statement_pb2.Statement())).validate()
     for one in ParseDict(found["predicate"], Provenance()).build_definition.resolved_dependencies:
         ResourceDescriptor.copy_from_pb(one).validate()
+        assert one.digest or re.fullmatch(r"\w+:\S+", one.uri)
         assert all(re.fullmatch("[0-9a-f]{40}|[0-9a-f]{64}", value) for value in one.digest.values())
     return found, {one["name"]: one for one in found["predicate"]["buildDefinition"].get("resolvedDependencies", [])}
 
@@ -242,6 +244,67 @@ def test_intoto_ties_files_to_their_inputs(line):
     assert found["predicate"]["runDetails"]["builder"]["id"] == ANSWERS["builder"]
     assert statement(line, "m")[1]["corpus=v2"]["digest"] == found["subject"][2]["digest"]
     assert (missing(line, "m", "intoto"), missing(line, "v1", "intoto")) == (set(), {"publish.answers.builder"})
+
+
+def test_intoto_gives_every_input_a_uri_or_a_digest(ws):
+    ws.source("our notes", own=True)
+    ws.source("pinned", hub="lab/pinned", revision="ab" * 20)
+    ws.config("corpus", "v0", sources=["our notes", "pinned"])
+    ws.config("corpus", "v1", parent="v0", expect={"sha256": HASH}, code=["make.py"])
+    inputs = statement(ws, "v1")[1]
+    assert inputs["source=our notes"]["uri"] == "urn:corpus-registry:source:our%20notes"
+    assert inputs["source=pinned"]["digest"] == {"gitCommit": "ab" * 20}
+    assert (inputs["corpus=v0"]["uri"], inputs["make.py"]["uri"]) == (
+        "urn:corpus-registry:corpus:v0",
+        "urn:corpus-registry:file:make.py",
+    )
+
+
+def test_a_receipt_keeps_what_was_proved_apart_from_what_is_declared(line):
+    keys = {"limitations": {"logs": "No <b>logs</b> were kept."}, "disclosures": {"clean": {"never": "It is clean."}}}
+    claims = [{"subset_of": "v2"}]
+    line.corpus(
+        "v3", rows(range(2)), parent="v2", claims=claims, artifacts={"log": {"path": "a.log", "sha256": HASH}}, **keys
+    )
+    line.config("corpus", "v3", claims=[*claims, {"disjoint_from": "v1"}])
+    line.ready("v1")
+    released = line.api.release("v1")
+    proved, declared, disclosed = re.split(r"\n## ", line.cli("export", "v3", "--to", "receipt").out)[1:]
+    for fact in (digest_of(line, "data/v3.jsonl"), digest_of(line, "make.py"), "3 removed", "holds: "):
+        assert fact in proved and fact not in declared
+    for fact in (HASH, "not proved", "| revision | r1 |"):
+        assert fact in declared and fact not in proved
+    assert r"No \<b>logs\</b> were kept." in disclosed and "may claim\n\n- It is clean." in disclosed
+    own = line.api.export("v1", to="receipt").text
+    assert released.digest in own and "| bytes | pass |" in own
+
+
+def test_wisps_receipt_has_every_hash_and_count_of_the_one_written_by_hand(shared):
+    text = Workspace(Path(__file__).parents[2]).export("wisp/run1", to="receipt").text.replace(",", "")
+    by_hand = (shared / "cases/wisp-receipt.json").read_text()
+    facts = set(re.findall(r"\b[0-9a-f]{40,64}\b|(?<=: )[\d.]{2,}|[\w/]+\.(?:py|json|log|md)(?=\")", by_hand))
+    assert len(facts) > 50 and {fact for fact in facts if fact not in text and "README" not in fact} == set()
+
+
+def test_a_model_card_gives_each_sources_revision_and_tokens(ws):
+    ws.source("books", revision="r1", captured="build", hub="lab/books")
+    ws.source("base", "Apache-2.0", type="model", revision="r2")
+    ws.corpus("v1", rows(range(3), n=700), rows={"source": "source", "tokens": {"column": "n"}})
+    ws.write("weights.bin", b"\0\1")
+    publish = {"license": "CC-BY-4.0", "documents": ["model.md"]}
+    ws.config("run", "m", corpus="v1", base="base", files="weights.bin", publish=publish)
+    ws.api.stamp("m")
+    ws.ready("m")
+    card = ws.read("model.md")
+    assert "| Books | https://huggingface.co/datasets/lab/books | r1 | at the build | 3 | 2,100 | measured |" in card
+    assert "| Base |  | r2 |" in card
+    ws.replace("model.md", "| 2,100 | measured |\n| Base", "| 2,200 | measured |\n| Base")
+    assert ws.blocking("m")["figures:block:provenance run=m"] == "fail"
+    # A card that was released without the block stays as it is.
+    ws.write("model.md", re.sub(r"(?s)<!--[^\n]*provenance.*?provenance[^\n]*-->\n", "", card))
+    ws.commit()
+    ws.api.release("m")
+    assert not ws.api.card("m").written and "r1" not in ws.read("model.md") and ws.blocking("m") == {}
 
 
 def sums(ws, subject):

@@ -36,6 +36,11 @@ params:
   later_correction:
     - {path: scripts/corpus.py, sha256: 05afba561a6258812d2baa802456c29c00d30955bec7f5c46389b90b2dad9e93}
     - {path: scripts/test_corpus_quality.py, sha256: b90f72e30d0eb5040ded59aaf4ae5a7a4a90c8951bbc66fe4fceb0cdd2ba5eed}
+  # The audit of these shards also registered a second run on them, which run 1's receipt would otherwise not mention.
+  run2:
+    config: {path: config/run2_no_fim.json, sha256: 5692f15944dcef9a8a64a96ea5b5888b39024de321c2bb9a302f1c522bc3ea12}
+    scheduled_tokens: 4999872512
+    normalised_tokens: {train: 4992043184, val: 19949502}
   audited: "2026-07-26T05:38:59Z"
 tallies:
   train tokens by source entry:

@@ -103,13 +103,13 @@ class GatheredDocuments:
     def blocks(self, subject: Subject) -> dict[str, str]:
         from registry.forms import summary
         from registry.forms.training import Training
-        from registry.publish.card import blocks
+        from registry.publish.card import blocks, provenance
 
-        summaries = summary.blocks(
-            Training(subject, self.evidence.subject, self.evidence.workspace.upstream), self.evidence.rules.forms
-        )
+        data = Training(subject, self.evidence.subject, self.evidence.workspace.upstream)
+        summaries = summary.blocks(data, self.evidence.rules.forms)
         ancestors, proofs = self.evidence.workspace.ancestors(subject), self.evidence.relations.proofs(subject)
-        return blocks(subject, ancestors, self.evidence.licenses, proofs) | self._profile_blocks(subject) | summaries
+        made = blocks(subject, ancestors, self.evidence.licenses, proofs)
+        return made | provenance(data) | self._profile_blocks(subject) | summaries
 
     def _profile_blocks(self, subject: Subject) -> dict[str, str]:
         """A released version keeps these blocks, or its lack of them, whatever is profiled afterwards."""

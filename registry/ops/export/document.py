@@ -10,11 +10,13 @@ from pathlib import Path
 from attrs import frozen
 
 from registry.context.command import RELEASABLE, Context
+from registry.context.evidence.gathered import Gathered
 from registry.context.redact import public_params
 from registry.context.subject_files import SubjectFiles
 from registry.forms.answers import Blank, Sheet, strays
 from registry.forms.training import Training
 from registry.model.canonical import plain
+from registry.model.configs import Pin
 from registry.model.entity import Ref
 from registry.model.errors import Refused, RegistryError, did_you_mean
 from registry.model.records.manifest import Pinned
@@ -22,7 +24,7 @@ from registry.model.records.url_names import is_url, recorded_names
 from registry.model.subject import Subject
 from registry.model.words import short, some
 from registry.ops.export.tables import tables
-from registry.publish.exports.dossier import Dossier, File
+from registry.publish.exports.dossier import SCRIPT, TOKENIZER, Dossier, File
 from registry.publish.exports.table import EXPORTS
 from registry.rows.formats.table import name_hint
 
@@ -54,7 +56,9 @@ def export(context: Context, subject: str, to: str) -> Export:
         hint = did_you_mean(to, EXPORTS) or f"There are {', '.join(EXPORTS)}."
         raise RegistryError(f"there is no export {to}", hint=hint)
     view, ref = context.at(subject, RELEASABLE)
-    resolved, subject_files = view.resolver.subject(ref, view.licenses), view.files
+    evidence, subject_files = Gathered(view, ref, records_only=True), view.files
+    # Only a receipt tells of benchmarks, and only what the card must state of them.
+    resolved = evidence.subject_with_scan_statements() if to == "receipt" else view.resolver.subject(ref, view.licenses)
     data = Training(resolved, view.resolver.bare, lambda name: view.ledger.upstream(Ref("source", name)))
     sheet = Sheet(resolved)
     _refuse_broken_links(data)
@@ -70,7 +74,20 @@ def export(context: Context, subject: str, to: str) -> Export:
     settings = {key: value for key, value in plain(resolved.config).items() if key in _SETTINGS}
     settings |= {"params": public_params(resolved)} if resolved.config.params else {}
     read = partial(tables, resolved, files(resolved), subject_files, sheet)
-    dossier = Dossier(resolved, data, sheet, view.licenses, settings, _code(resolved), files, unhashed, read)
+    dossier = Dossier(
+        resolved,
+        data,
+        sheet,
+        view.licenses,
+        settings,
+        _pins,
+        files,
+        unhashed,
+        read,
+        params=public_params,
+        proofs=evidence.relations.proofs,
+        release=view.ledger.release(ref),
+    )
     text = import_module(f"registry.publish.exports.{to}").write(dossier)
     gaps = [_gap(blank, view.resolver.bare(blank.owner)) for blank in sheet.blanks]
     return Export(str(ref), to, resolved.basis, text, (*gaps, *_strays(resolved, sheet)))
@@ -113,12 +130,22 @@ def _local_name(entry: str, root: Path) -> str:
     return path.as_posix()
 
 
-def _code(subject: Subject) -> tuple[Pinned, ...]:
-    """The scripts and the tokenizer."""
-    if manifest := subject.manifest:
-        return (*manifest.code, *filter(None, [manifest.tokenizer]))
-    declared = [*subject.releasable.code, *filter(None, [subject.layout.tokenizer])]
-    return tuple(Pinned(pin.path, pin.sha256, pin.blob, pin.commit, pin.repo, "declared") for pin in declared)
+def _pins(subject: Subject) -> list[tuple[str, Pinned]]:
+    """As stamped, or else as declared."""
+    holder = subject.manifest or subject.releasable
+    tokenizer = subject.manifest.tokenizer if subject.manifest else subject.layout.tokenizer
+    pins: list[tuple[str, Pin | Pinned | None]] = [(SCRIPT, pin) for pin in holder.code]
+    pins += [(TOKENIZER, tokenizer), *((f"artifact {name}", pin) for name, pin in holder.artifacts.items())]
+    return [
+        (
+            role,
+            pin
+            if isinstance(pin, Pinned)
+            else Pinned(pin.path, pin.sha256, pin.blob, pin.commit, pin.repo, "declared"),
+        )
+        for role, pin in pins
+        if pin
+    ]
 
 
 def _gap(blank: Blank, owner: Subject) -> Gap:

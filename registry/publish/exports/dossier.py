@@ -10,9 +10,12 @@ from registry.forms import names
 from registry.forms.answers import Sheet
 from registry.forms.training import Training
 from registry.model.configs import License
-from registry.model.records.manifest import Pinned
+from registry.model.records.events import Release
+from registry.model.records.manifest import ClaimProof, Pinned
 from registry.model.subject import Subject
 from registry.text.secrets import published
+
+SCRIPT, TOKENIZER = "script", "tokenizer"
 
 
 @frozen
@@ -50,6 +53,7 @@ class Dossier:
     """The facts about one subject.
 
     `files` gives those with a sha256, and `unhashed` are the rest. `sheet` gathers what an export needed and lacked.
+    `pins` gives each script, tokenizer and artifact with what it is, and `params` holds no credential or local path.
     """
 
     subject: Subject
@@ -57,10 +61,18 @@ class Dossier:
     sheet: Sheet
     licenses: Mapping[str, License]
     settings: dict[str, Any]
-    code: tuple[Pinned, ...]
+    pins: Callable[[Subject], Sequence[tuple[str, Pinned]]]
     files: Callable[[Subject], Sequence[File]]
     unhashed: tuple[str, ...]
     file_groups: Callable[[], Sequence[FileGroup]]
+    params: Callable[[Subject], dict[str, Any]]
+    proofs: Callable[[Subject], Sequence[ClaimProof]]
+    release: Release | None
+
+    @property
+    def code(self) -> list[Pinned]:
+        """The subject's scripts and its tokenizer."""
+        return [pin for role, pin in self.pins(self.subject) if role in (SCRIPT, TOKENIZER)]
 
     def stated(self, what: str, key: str, owner: Subject | None = None) -> Any:
         return self.sheet.stated(what, owner or self.subject, key)

@@ -1,12 +1,15 @@
 """An in-toto Statement, version 1, with SLSA provenance. It is unsigned, and claims no SLSA level."""
 
+import re
 from typing import Any
+from urllib.parse import quote
 
 from registry.forms import names
 from registry.forms.answers import UNKNOWN
 from registry.model.records.manifest import Pinned
 from registry.model.subject import Subject
 from registry.publish.exports.dossier import Dossier, KeptWhole, Unredacted, as_json
+from registry.text.secrets import published
 
 # Not the sha256 of any file, so it does not go by that name.
 IDENTITY = "corpusRegistryIdentity"
@@ -23,8 +26,8 @@ def write(dossier: Dossier) -> str:
             "buildType": f"urn:corpus-registry:{subject.kind}:v1",
             "externalParameters": KeptWhole({"subject": str(subject.ref), **dossier.settings}),
             "resolvedDependencies": [
-                *(_input(one, dossier) for one in inputs.values()),
-                *map(_pinned, dossier.code),
+                *(_identified(_input(one, dossier), one.kind, one.name) for one in inputs.values()),
+                *(_identified(_pinned(pin), "file", published(pin.path)) for pin in dossier.code),
                 _workspace(subject),
             ],
         },
@@ -58,6 +61,14 @@ def _products(dossier: Dossier) -> list[dict[str, Any]]:
     return found
 
 
+def _identified(dependency: dict[str, Any], kind: str, name: str) -> dict[str, Any]:
+    """SLSA asks each dependency for a `uri` or a digest. One with neither goes by its name in the workspace."""
+    if uri := dependency.get("uri"):
+        return dependency | {"uri": quote(published(uri), safe="%/:?#[]@!$&'()*+,;=")}
+    has_digest = any(dependency["digest"].values())
+    return dependency if has_digest else dependency | {"uri": f"urn:corpus-registry:{kind}:{quote(name)}"}
+
+
 def _input(one: Subject, dossier: Dossier) -> dict[str, Any]:
     if one.kind == "source":
         return _source(one, dossier)
@@ -78,7 +89,10 @@ def _source(one: Subject, dossier: Dossier) -> dict[str, Any]:
         dossier.stated(f"the revision of {one.name} that was used", "revision", one)
     stamped = stamp and {"revision": stamp.revision, "captured": stamp.captured}
     notes = {"revision": one.source.revision, "basis": "declared", "stamp": stamped}
-    return {"name": str(one.ref), "uri": names.url(one), "annotations": notes}
+    revision = one.source.revision or ""
+    # Off the Hub, so many hexadecimal digits may be a checksum of any kind.
+    digest = {"gitCommit": revision} if one.source.hub_id and re.fullmatch("[0-9a-f]{40}", revision) else {}
+    return {"name": str(one.ref), "uri": names.url(one), "digest": digest, "annotations": notes}
 
 
 def _pinned(pin: Pinned) -> dict[str, Any]:
