@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from registry.model.errors import Refused, RegistryError, Unavailable
     from registry.model.findings import Blocked, Finding
     from registry.model.subject import Subject
-    from registry.trainer import launch
+    from registry.trainer import launch, load
     from registry.workspace import Workspace
 
 __all__ = [
@@ -21,6 +21,7 @@ __all__ = [
     "Unavailable",
     "Workspace",
     "launch",
+    "load",
 ]
 
 # Worker processes import this package too, and need none of these.
@@ -34,6 +35,7 @@ _HOMES = {
     "Unavailable": "model.errors",
     "Workspace": "workspace",
     "launch": "trainer",
+    "load": "trainer",
 }
 
 

@@ -16,7 +16,9 @@ if TYPE_CHECKING:
     from registry.model.findings import Report
     from registry.model.lineage.differences import Diff
     from registry.model.lineage.view import GraphView
+    from registry.model.review import Review
     from registry.model.rows import ChangedRow
+    from registry.ops.add.from_mix import AddedMix
     from registry.ops.add.sources import AddedSource
     from registry.ops.attest import Attested
     from registry.ops.card import Card
@@ -24,7 +26,7 @@ if TYPE_CHECKING:
     from registry.ops.export.site import Site
     from registry.ops.impact import Impact
     from registry.ops.init.workspace import Started
-    from registry.ops.launch import Corpora, Launch
+    from registry.ops.launch import Corpora, Launch, Verified
     from registry.ops.list import Overview
     from registry.ops.profile import Profiled
     from registry.ops.publish.send import Published
@@ -91,20 +93,27 @@ class Workspace:
         title: str | None = None,
         creator: str | None = None,
         url: str | None = None,
-    ) -> Stamp | AddedSource:
+    ) -> Stamp | AddedSource | AddedMix:
         """Writes a corpus's config from what the files hold, and stamps it; or declares it `from_` a list of hashes.
 
-        With `source=NAME` as the name, it writes a source's config.
+        With `source=NAME` as the name, it writes a source's config. With `run=NAME`, it takes in a trainer's mix.
         """
         from registry.ops.add.description import Given
         from registry.ops.add.from_files import add
         from registry.ops.add.from_hashes import take_in
+        from registry.ops.add.from_mix import add_mix
         from registry.ops.add.sources import add_source
 
         splits = {one: _listed(paths) for one, paths in (split or {}).items()}
         given = Given(_listed(parent), splits, id, _listed(source), source_field, license, title, creator, url)
         if name.startswith("source="):
             return self._run(add_source, name.removeprefix("source="), given, bool(files or from_))
+        if name.startswith("run="):
+            if from_ is None or any((files, parent, splits, id, source, source_field, license, title, creator, url)):
+                raise RegistryError(
+                    "a run is added from a trainer's mix alone", hint=f"registry add {name} --from FILE"
+                )
+            return self._run(add_mix, name.removeprefix("run="), fspath(from_))
         if from_ is None:
             return self._run(add, name, _listed(files), given)
         return self._run(take_in, name, fspath(from_), _listed(files), given)
@@ -157,6 +166,12 @@ class Workspace:
         from registry.ops.launch import launch
 
         return self._run(launch, str(run), config, corpus, _listed(ignore), replace)
+
+    def load(self, name: str, released: bool = False) -> Verified:
+        """Verifies a version and says where its files are, recording nothing. With `released`, it must be released."""
+        from registry.ops.load import load
+
+        return self._run(load, str(name), released)
 
     def verify(
         self,
@@ -257,6 +272,12 @@ class Workspace:
         from registry.ops.check import check
 
         return self._run(check, subject, _listed(only), _listed(skip), records_only, trust)
+
+    def review(self, base: str, *, records_only: bool = False) -> Review:
+        """What has changed since this branch left `base`, and the findings that need a person, under its policy."""
+        from registry.ops.review import review
+
+        return self._run(review, base, records_only)
 
     def formatted(self, report: Report, format: str) -> str:
         """A report as `markdown`, `github`, `junit` or `sarif`, with paths from the repository's root."""

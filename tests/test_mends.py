@@ -46,6 +46,10 @@ def write(path, text):
     return lambda ws: ws.write(path, text)
 
 
+def mix(share=None, **keys):
+    return config("run", "r", corpus={"v1": share} if share else "v1", **keys)
+
+
 def steps(*parts):
     return lambda ws: [part(ws) for part in parts]
 
@@ -153,6 +157,7 @@ GENERATED = steps(source("gpt", "openai", type="model"), source(generated_by="gp
 MIXED = corpus([*rows([1]), *rows([2], "wiki")], sources=["books", "wiki"])
 SCRIPT = steps(write("build.py", "1"), commit, corpus(code="build.py"))
 RUN = config("run", "r", corpus="v1", publish={"license": "MIT", "documents": "README.md"})
+LIMITED = steps(corpus(stamp=False, expect={"tokens": 5}), config("policy", "default", max_epochs=2))
 SUCCEEDS = {"works": {"command": [sys.executable, "-S", "-c", "pass"]}}
 CORRECTED = config("corpus", "v1", corrected={"books": "A slip."})
 RELICENSED = steps(NON_COMMERCIAL, source())
@@ -222,6 +227,12 @@ CASES = [
     Case("sources:rows", union_stamped_early, "parents", subject="v2"),
     Case("rows:opaque", WITH_NOTES, "List only", by_hand=config("corpus", "v1", files="data/v1.jsonl")),
     Case("sources:opaque", WITH_NOTES, "List only", by_hand=config("corpus", "v1", files="data/v1.jsonl")),
+    Case("epochs:v1", steps(LIMITED, mix(epochs=3)), subject="r", by_hand=mix(epochs=2)),
+    Case("epochs:v1", steps(LIMITED, mix()), "tokens", (("NUMBER", "10"),), subject="r"),
+    Case("epochs:v1", steps(LIMITED, mix()), "epochs", (("NUMBER", "2"),), subject="r"),
+    Case(
+        "epochs:v1", steps(LIMITED, mix({"weight": 5, "unit": "rows"}, epochs=1)), "", (("NUMBER", "3"),), subject="r"
+    ),
     Case("rows:empty", corpus([]), by_hand=good_rows),
     Case("rows:duplicate-ids", corpus(rows([1, 1])), "Mend", by_hand=good_rows),
     Case("rows:duplicate-ids", corpus(rows([1, 1])), "excuses"),

@@ -49,6 +49,7 @@ CHECKS = {
     "policies": BuiltIn(),
     "attestations": BuiltIn(asked_by="attestations", watches=("",)),
     "forms": BuiltIn(asked_by="forms"),
+    "epochs": BuiltIn(kinds=("run",), asked_by="max_epochs"),
 }
 
 

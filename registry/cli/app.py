@@ -29,6 +29,7 @@ COMMANDS = {
     "attest": "release",
     "card": "release",
     "check": "check",
+    "review": "review",
     "signoff": "release",
     "release": "release",
     "publish": "publish",

@@ -14,6 +14,7 @@ from registry.cli.failures import NO
 from registry.cli.screen import Cell, bold, dim, tinted
 from registry.model.errors import RegistryError
 from registry.model.lineage.differences import Diff
+from registry.publish import mix_table
 from registry.publish.diff_report import as_markdown, caption, example, remarks, sections
 
 MARKS = {"same": "{}", "removed": "[-{}-]", "added": "{{+{}+}}"}
@@ -89,6 +90,10 @@ def render(found: Diff) -> None:
         _counts(found)
     for remark in remarks(found):
         screen.say(remark)
+    if mix := mix_table.rows(found):
+        screen.say()
+        titles = [dim(title) if any(row[at] for row in mix) else "" for at, title in enumerate(mix_table.HEADER)]
+        screen.table([titles, *mix])
     if listed := sections(found):
         screen.say()
         screen.table(

@@ -13,7 +13,7 @@ from registry.cli.facts import Facts, commit_in_words, upstream_facts
 from registry.cli.screen import Cell, bold, dim, tinted
 from registry.context.command import SUBJECTS
 from registry.model.canonical import flat
-from registry.model.words import change_basis, change_in_words, count, short, size_in_words, some
+from registry.model.words import change_basis, change_in_words, count, short, size_in_words, some, weight_in_words
 from registry.ops.resolve import Resolution
 
 MOST_LISTED = 12
@@ -62,7 +62,7 @@ def _identity(found: Resolution) -> Facts:
 
 def _corpora(found: Resolution) -> Facts:
     for name, corpus in found.corpora.items():
-        weight = f"weight {corpus.weight}" if corpus.weight else ""
+        weight = f"weight {weight_in_words(corpus.weight, corpus.unit, None)}" if corpus.weight else ""
         epochs = f"{corpus.epochs:.2f} epochs" if corpus.epochs else ""
         parts = [name, corpus.sha256 and short(corpus.sha256), size_in_words(corpus), weight, epochs]
         yield "corpus", ", ".join(filter(None, parts))

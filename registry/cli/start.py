@@ -5,9 +5,10 @@ from typing import Any
 
 import click
 
-from registry.cli import screen, stamp
+from registry.cli import mix, screen, stamp
 from registry.cli.command import Session, command
 from registry.context.stamping import Stamp
+from registry.ops.add.from_mix import AddedMix
 from registry.ops.init.workspace import Started
 
 
@@ -40,6 +41,7 @@ def _started(found: Started) -> None:
         "add source=almanac --title 'The Open Almanac' --creator 'the Almanac project' --license CC-BY-4.0",
         "add v1 --from SHA256SUMS",
         "add random shards/random/ --from manifest.json#settings.random",
+        "add run=sft --from configs/sft.yaml",
     ],
     workers=True,
 )
@@ -54,17 +56,21 @@ def _started(found: Started) -> None:
 @click.option("--title", metavar="T", help="The public name.")
 @click.option("--creator", metavar="C", help="Who made it.")
 @click.option("--url", metavar="U", help="Where it is published.")
-@click.option("--from", "from_", metavar="MANIFEST[#PART]", help="Take in a list of hashes, as declared.")
+@click.option("--from", "from_", metavar="MANIFEST[#PART]", help="Take in a list of hashes, or a mix, as declared.")
 def add(session: Session, name: str, files: tuple[str, ...], split: tuple[str, ...], **described: Any) -> None:
     """Write a corpus's config from what its files hold, and stamp it. `add source=NAME` writes a source's config.
 
     With --from, no data is read: the hashes come from a sha256sum listing, a dataset_infos.json or a JSON manifest.
     FILE is then optional. It selects some of the listed files, or names the folder that holds them.
+    `add run=NAME --from MIX` takes in a trainer's data mix as corpora, sources and weights.
     """
     splits: dict[str, list[str]] = {}
     for split_name, _, path in (one.partition("=") for one in split):
         splits.setdefault(split_name, []).append(path)
     found = session.workspace.add(name, files, split=splits, **described)
+    if isinstance(found, AddedMix):
+        session.answer(found, mix.render)
+        return
     if not isinstance(found, Stamp):
         session.answer(found, lambda source: screen.say(f"Wrote {source.config}"))
         if lacking := [f"`{key}`" for key in ("license", "creator") if not described[key]]:

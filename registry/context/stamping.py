@@ -145,12 +145,17 @@ def _refuse_withdrawn(context: Context, run: Subject, launching: bool) -> None:
 
 def _guard(context: Context, run: Subject) -> None:
     """A run is stamped only on corpora whose every byte has just been verified."""
-    evidence = Gathered(context, run.ref, count=False)
-    for corpus in (evidence.subject(ref) for ref in run.links if ref.kind == "corpus"):
-        findings = runner.run({"bytes": runner.built_in("bytes")}, corpus, evidence)
-        if wrong := [one for one in findings if one.blocks and not one.id.startswith("bytes:artifact:")]:
-            message = f"{run.name} cannot be stamped on {corpus.name}: {some((one.message for one in wrong), 3)}"
-            raise Refused(message, wrong[0].file, wrong[0].line, wrong[0].mend)
+    for corpus in (context.resolver.bare(ref) for ref in run.links if ref.kind == "corpus"):
+        refuse_other_bytes(context, corpus, f"{run.name} cannot be stamped on {corpus.name}")
+
+
+def refuse_other_bytes(context: Context, subject: Subject, refusal: str) -> None:
+    """Reads every byte of the subject's files against its stamp."""
+    evidence = Gathered(context, subject.ref, count=False)
+    findings = runner.run({"bytes": runner.built_in("bytes")}, subject, evidence)
+    if wrong := [one for one in findings if one.blocks and not one.id.startswith("bytes:artifact:")]:
+        message = f"{refusal}: {some((one.message for one in wrong), 3)}"
+        raise Refused(message, wrong[0].file, wrong[0].line, wrong[0].mend)
 
 
 def _files(subject_files: SubjectFiles, subject: Subject) -> Measure:

@@ -95,6 +95,9 @@ class Share:
 
     SHORT: ClassVar[str] = "weight"
     weight: float | None = key("The corpus's configured weight in the run.", minimum=0)
+    unit: Literal["rows", "fraction"] | None = key(
+        "What the weight counts: rows of the corpus, or a fraction of it. A share of the tokens when left out."
+    )
 
 
 @frozen
@@ -282,6 +285,7 @@ class Run(Releasable):
     corpus: dict[str, Share] = key("The corpora trained on, as names or names with weights.", {}, names=True)
     base: str | None = key("The source or earlier run that training started from.")
     tokens: int | None = key("How many tokens the run schedules.", minimum=0)
+    epochs: float | None = key("How often the run goes over its mix, where `tokens` does not say.", minimum=0)
     date: str | None = key("The day that training began.", pattern=r"^\d{4}-\d{2}-\d{2}$")
 
 
@@ -365,6 +369,7 @@ class Policy:
     forms: tuple[str, ...] = key("Bundled forms whose required fields must be present.", ())
     signatures: int = key("How many distinct SSH keys must sign.", 0, minimum=0)
     limits: Limits = key("How many rows may be duplicates, hold personal data or be too long.", Limits())
+    max_epochs: float | None = key("How often a run may go over any one corpus.", minimum=0)
 
 
 @frozen

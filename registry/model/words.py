@@ -64,5 +64,13 @@ def size_in_words(size: object) -> str:
     return ", ".join(count(number, unit) for unit, number in figures.items() if isinstance(number, int))
 
 
+def weight_in_words(weight: float | None, unit: str | None, share: float | None) -> str:
+    """A corpus's weight in a run."""
+    if weight is None:
+        return "by size"
+    amount = f"{weight:,.10g}" + {"rows": " rows", "fraction": " of it"}.get(unit or "", "")
+    return amount if share is None else f"{amount} ({share:.2%})"
+
+
 def clipped(text: str, longest: int) -> str:
     return text if len(text) <= longest else f"{text[: longest - 1]}…"

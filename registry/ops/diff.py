@@ -16,6 +16,7 @@ from registry.model.entity import Ref
 from registry.model.errors import RegistryError, Unavailable
 from registry.model.lineage import differences as comparison
 from registry.model.lineage.differences import Diff, Shift, SourceShift, Version, counts_of, shifts
+from registry.model.lineage.exposure import Exposure, training
 from registry.model.records.measures import COUNTS, RowCounts
 from registry.model.rows import ChangedRow, RowDiff
 from registry.model.sensitive.detector import without_sensitive
@@ -51,11 +52,11 @@ def diff(context: Context, old_text: str, new_text: str, id: str | None, example
     return evolve(found, examples=tuple(shown), notes=(*found.notes, *notes))
 
 
-def recorded(context: Context, before: Subject, after: Subject) -> Diff:
-    """What the records alone say of two versions. It holds no row."""
-    old, new = (Operand(one.name, context, one) for one in (before, after))
+def recorded(context: Context, before: Subject, after: Subject, past: Context | None = None) -> Diff:
+    """What the records alone say of two versions, the first as of `past` if that is given. It holds no row."""
+    old, new = Operand(before.name, past or context, before), Operand(after.name, context, after)
     found = _described(Diff(_version(old), _version(new), differs=False), old, new, before, after)
-    return _unread(found, before, after, "only records were asked for")
+    return found if before.kind == "run" else _unread(found, before, after, "only records were asked for")
 
 
 def changed_rows(context: Context, old_text: str, new_text: str, id: str | None, reveal: bool) -> Iterator[ChangedRow]:
@@ -110,6 +111,7 @@ def _described(found: Diff, old: Operand, new: Operand, before: Subject, after: 
     if before.kind == "run":
         (was, was_words), (now, now_words) = _trained_on(old.context, before), _trained_on(new.context, after)
         variables = comparison.variables(before, after, {} if was == now else {"corpus": Shift(was_words, now_words)})
+        found = found if was == now else evolve(found, mix=_reweighted(old.context, before, new.context, after))
         if unseen := comparison.unrecorded(before, after):
             found = evolve(found, notes=(f"Not recorded, and so not compared: {some(unseen)}.",))
     found = evolve(
@@ -126,13 +128,24 @@ def _described(found: Diff, old: Operand, new: Operand, before: Subject, after: 
     return evolve(found, differs=differs)
 
 
+def _mix(context: Context, run: Subject) -> dict[str, Exposure]:
+    """Each corpus with the sha256 that it had when the run was stamped."""
+    seen, trained_on = training(run, map(context.resolver.bare, run.links)), context.resolver.trained_on
+    return {name: evolve(one, sha256=trained_on(run.ref, Ref("corpus", name))) for name, one in seen.items()}
+
+
 def _trained_on(context: Context, run: Subject) -> tuple[object, str]:
-    mix = [
-        (name, context.resolver.trained_on(run.ref, Ref("corpus", name)), share.weight)
-        for name, share in run.run.corpus.items()
-    ]
-    words = [f"{name} ({short(sha256)}){'' if weight is None else f' × {weight}'}" for name, sha256, weight in mix]
-    return [(sha256 or name, weight) for name, sha256, weight in mix], ", ".join(words)
+    mix = _mix(context, run).items()
+    words = [f"{name} ({short(one.sha256)}){'' if one.weight is None else f' × {one.weight}'}" for name, one in mix]
+    return [(one.sha256 or name, one.weight, one.unit) for name, one in mix], ", ".join(words)
+
+
+def _reweighted(old: Context, before: Subject, new: Context, after: Subject) -> dict[str, Shift]:
+    """Runs on one corpus each have no mix to show."""
+    sides = _mix(old, before), _mix(new, after)
+    placed = [{name: (one.sha256, one.weight, one.unit) for name, one in side.items()} for side in sides]
+    changed = [name for name in sides[0] | sides[1] if placed[0].get(name) != placed[1].get(name)]
+    return {name: Shift(sides[0].get(name), sides[1].get(name)) for name in changed if max(map(len, sides)) > 1}
 
 
 def _related(found: Diff, old: Operand, new: Operand, before: Ref, after: Ref) -> Diff:

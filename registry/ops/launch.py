@@ -2,26 +2,34 @@
 
 import glob
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
-from attrs import field, frozen
+from attrs import evolve, field, frozen
 
+from registry.checks import runner
 from registry.config.host import unresolved
 from registry.context import drafts, stamping
 from registry.context.command import Context
+from registry.context.evidence.gathered import Gathered
 from registry.context.redact import redacted
 from registry.ledger import restamp
 from registry.ledger.store import manifest_path, writing
+from registry.model.canonical import flat
 from registry.model.entity import Ref
 from registry.model.errors import Refused, RegistryError
+from registry.model.lineage.differences import IGNORED, shifts
 from registry.model.records.events import Release
 from registry.model.records.manifest import Manifest
+from registry.model.words import some
 from registry.storage.remote import is_url
 from registry.system.atomic import write_atomic
 from registry.system.snapshot import inside
 
 Corpora = str | Sequence[str] | Mapping[str, float]
 Weights = dict[str, float | None]
+# An ignored key may come and go, as `resume_from` does.
+_ONLY_ONE_SIDE = ((IGNORED, "absent"), ("absent", IGNORED))
 
 
 @frozen
@@ -61,12 +69,44 @@ def launch(
     trainer = redacted(unresolved(config, ignore), {"workspace": context.root, "data": context.data_root})
     view, ref = _described(context, run.removeprefix("run="), _weights(context, corpus))
     shares = view.catalog.entity(ref).config.corpus
+    _refuse_repeats(view, ref)
     manifest = stamping.measure(view, ref, trainer)
-    corpora = {name: _verified(view, name, share.weight) for name, share in shares.items()}
-    written = _record(view, ref, manifest, replace)
+    corpora = {name: verified_files(view, Ref("corpus", name), share.weight) for name, share in shares.items()}
+    manifest, written = _record(view, ref, manifest, ignore, replace)
     splits = dict.fromkeys(split for one in corpora.values() for split in one.files)
     files = {split: tuple(path for one in corpora.values() for path in one.files.get(split, ())) for split in splits}
-    return Launch(files, ref.name, corpora, trainer, manifest_path(ref), written)
+    return Launch(files, ref.name, corpora, manifest.trainer or {}, manifest_path(ref), written)
+
+
+def _refuse_repeats(context: Context, run: Ref) -> None:
+    """Only here can `max_epochs` save the training. A launch does not otherwise depend on the policies."""
+    policies = context.catalog.refs("policy")
+    if any(context.catalog.entity(one).config.max_epochs for one in policies if _is_readable(context, one)):
+        evidence = Gathered(context, run, records_only=True)
+        checks = {"epochs": runner.built_in("epochs")} if evidence.rules.max_epochs else {}
+        for finding in runner.run(checks, evidence.subject(run), evidence):
+            if finding.status == "fail":
+                raise Refused(
+                    f"{run.name} is not launched: {finding.message}", finding.file, finding.line, finding.mend
+                )
+
+
+def _is_readable(context: Context, ref: Ref) -> bool:
+    with suppress(RegistryError):
+        return bool(context.catalog.entity(ref))
+    return False
+
+
+def _as_before(ref: Ref, old: dict[str, Any], new: dict[str, Any], ignore: Sequence[str]) -> dict[str, Any]:
+    """The config that was recorded stands, if this one differs from it only in keys that are now ignored."""
+    keys = shifts(dict(flat(unresolved(old, ignore))), dict(flat(new)), absent="absent")
+    if changed := [key for key, shift in keys.items() if (shift.old, shift.new) not in _ONLY_ONE_SIDE]:
+        hint = (
+            f"If that is no part of the experiment, pass ignore={[*ignore, *map(glob.escape, changed)]!r}. "
+            "Otherwise give this run a name of its own, or pass replace=True."
+        )
+        raise Refused(f"{ref.name} differs from its stamp: the trainer's config changed in {some(changed)}", hint=hint)
+    return old
 
 
 def _weights(context: Context, corpus: Corpora | None) -> Weights:
@@ -99,18 +139,19 @@ def _in_words(weights: Weights) -> str:
     return ", ".join(name if weight is None else f"{name} × {weight}" for name, weight in weights.items())
 
 
-def _verified(context: Context, name: str, weight: float | None) -> Verified:
-    subject_files, corpus = context.files, context.resolver.bare(Ref("corpus", name))
+def verified_files(context: Context, ref: Ref, weight: float | None = None) -> Verified:
+    """Of a subject whose bytes this command has verified."""
+    subject_files, corpus = context.files, context.resolver.bare(ref)
     found = subject_files.listing(corpus).files
     if [file.path for file in found] != [file.path for file in subject_files.stamped(corpus)]:
-        raise Refused(f"the files of {name} changed while they were being verified")
+        raise Refused(f"the files of {ref.name} changed while they were being verified")
     files: dict[str, list[str]] = {}
     for file in found:
         files.setdefault(file.split or "train", []).append(file.location)
     return Verified({split: tuple(paths) for split, paths in files.items()}, corpus.sha256, weight)
 
 
-def _record(view: Context, ref: Ref, manifest: Manifest, replace: bool) -> bool:
+def _record(view: Context, ref: Ref, manifest: Manifest, ignore: Sequence[str], replace: bool) -> tuple[Manifest, bool]:
     """Ranks take turns under the lock. The first writes, and the others find that it says what they would have."""
     path = view.catalog.names("run")[ref.name][0]
     config = view.snapshot.read(path) or b""
@@ -122,9 +163,11 @@ def _record(view: Context, ref: Ref, manifest: Manifest, replace: bool) -> bool:
         if old and old.trainer is None and (old.files or writer.paths(ref, Release)):
             message = f"{ref.name} is already trained, so this config is not the one that made it"
             raise Refused(message, path, 1, "Give this run a name of its own.")
+        if old and old.trainer is not None and not writer.paths(ref, Release):
+            manifest = evolve(manifest, trainer=_as_before(ref, old.trainer, manifest.trainer or {}, ignore))
         manifest, changed = restamp.settle(writer, ref, manifest, replace)
         if present is None:
             write_atomic(inside(view.root, path), config)
         if changed:
             writer.put_manifest(manifest_path(ref), ref, manifest)
-    return changed
+    return manifest, changed

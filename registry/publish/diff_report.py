@@ -7,6 +7,7 @@ from itertools import islice
 from registry.model.lineage.differences import DESCRIPTIVE, PAPERWORK, Diff, Shift, SourceShift, Version
 from registry.model.rows import ChangedRow
 from registry.model.words import clipped, count, figure, short, some
+from registry.publish import mix_table
 from registry.publish.word_diff import Piece, edited_fields, shared_length, shown
 from registry.text.escape import markdown
 from registry.text.tables import table
@@ -28,7 +29,10 @@ def sections(diff: Diff, most: int = MOST_LINES) -> dict[str, list[Line]]:
     order = {key: (key.startswith(PAPERWORK), None in (shift.old, shift.new)) for key, shift in config.items()}
     config = {key: config[key] for key in sorted(config, key=order.__getitem__)}
     found = {
-        "variables": [(key, _values(shift)) for key, shift in (diff.variables or {}).items()],
+        "variables": [
+            (key, f"{count(len(diff.mix), 'change')} to the mix" if key == "corpus" and diff.mix else _values(shift))
+            for key, shift in (diff.variables or {}).items()
+        ],
         "sources": [(name, _source(shift)) for name, shift in diff.sources.items()],
         **{
             f"by {name}": [(value, _counts(one.old, one.new)) for value, one in sorted(values.items(), key=_largest)]
@@ -119,6 +123,7 @@ def as_markdown(diff: Diff) -> str:
         counts = ["unstated" if number is None else number for number in diff.rows.values()]
         parts.append(table([*diff.rows, "order", "basis"], [[*counts, diff.order, diff.basis]]))
     parts += map(markdown, remarks(diff))
+    parts += filter(None, [table(mix_table.HEADER, mix_table.rows(diff))])
     parts += [table((name, "change"), lines) for name, lines in sections(diff).items()]
     marks = {"same": "{}", "removed": "<del>{}</del>", "added": "<ins>{}</ins>"}
     for title, fields in map(example, diff.examples):

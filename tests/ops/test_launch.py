@@ -1,9 +1,11 @@
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
 from argparse import Namespace
+from ast import literal_eval
 from pathlib import Path
 
 import pytest
@@ -149,6 +151,40 @@ def test_what_cannot_be_recorded_is_named_and_can_be_ignored(ws):
     with pytest.raises(RegistryError, match=r"ignore=\['model.dtype'\]"):
         recorded(ws, {"model": {"dtype": object()}})
     assert recorded(ws, {"model": {"dtype": object()}}, ignore="*.dtype") == {"model": {"dtype": "<ignored>"}}
+
+
+def test_a_launch_that_is_refused_over_a_key_names_the_ignore_that_lets_it_resume(ws):
+    recorded(ws, {"lr": 0.1, "out": {"dir[0]": "job-1"}, "tmp": 1}, ignore="tmp")
+    resumed = {"lr": 0.1, "out": {"dir[0]": "job-2"}, "tmp": 2, "resume_from": "step-5"}
+    with pytest.raises(Refused) as refusal:
+        ws.api.launch("a", resumed, ignore="tmp")
+    ignore, before = literal_eval(re.search(r"ignore=(\[.*\])\.", refusal.value.hint)[1]), ws.files()
+    assert ws.api.launch("a", resumed, ignore=ignore).config["out"] == {"dir[0]": "job-1"} and ws.files() == before
+    with pytest.raises(Refused, match="changed in lr\n"):
+        ws.api.launch("a", resumed | {"lr": 0.2}, ignore=ignore)
+
+
+def test_load_gives_verified_files_and_records_nothing(ws):
+    before = ws.files()
+    loaded = registry.load("v1", workspace=ws.root)
+    assert loaded.data_files == {"train": [str(ws.root / "data/v1.jsonl")]} and ws.files() == before
+    assert loaded.sha256 == ws.api.resolve("v1").sha256
+    with pytest.raises(Refused, match="is stamped, and not released"):
+        registry.load("v1", released=True, workspace=ws.root)
+    ws.ready("v1")
+    ws.api.release("v1")
+    assert ws.api.load("v1", released=True) == loaded
+    ws.api.withdraw("v1", "A slip.")
+    with pytest.raises(Refused, match="withdrawn"):
+        ws.api.load("v1")
+    ws.api.release("v1")
+    assert ws.api.load("v1") == loaded
+    ws.tamper("data/v1.jsonl", "number 1", "number 7")
+    ws.corpus("v2", rows([5]), stamp=False)
+    ws.api.launch("untrained", {}, corpus=ws.corpus("v3", rows([6])).name)
+    for name in ("v1", "v2", "untrained"):
+        with pytest.raises(Refused):
+            ws.api.load(name)
 
 
 RANK = """

@@ -53,7 +53,8 @@ class Version:
 class Diff:
     """`basis` is that of `rows`: `measured`, `declared`, or `unknown`, when each count is None.
 
-    `steps` are the changes on the way from the common ancestor. `variables` are the inputs in which two runs differ.
+    `steps` are the changes on the way from the common ancestor. `variables` are the inputs in which two runs differ,
+    of which their whole mix is one. `mix` has the old and the new `Exposure` of each corpus whose place in it changed.
     """
 
     old: Version
@@ -75,6 +76,7 @@ class Diff:
     private: bool = False
     notes: tuple[str, ...] = ()
     artifacts: dict[str, Shift] = Factory(dict)
+    mix: dict[str, Shift] = Factory(dict)
 
 
 def shifts(old: Mapping[str, Any], new: Mapping[str, Any], absent: Any = None) -> dict[str, Shift]:
@@ -119,10 +121,13 @@ def variables(old: Subject, new: Subject, corpora: Mapping[str, Shift]) -> dict[
 
 
 def _echoes(key: str, value: Any, run: Subject) -> bool:
-    """Whether this is only the trainer's own key for the name of the run, or of its corpora."""
+    """Whether this is only the trainer's own key for the name of the run, or for its corpora or their weights."""
     names = list(map(str, value if isinstance(value, list) else [value]))
     corpora = bool(_CORPUS_NAME.fullmatch(key)) and names == list(run.run.corpus)
-    return corpora or (bool(_RUN_NAME.fullmatch(key)) and names == [run.name])
+    weights = {name: share.weight for name, share in run.run.corpus.items() if share.weight is not None}
+    own = [weight for name, weight in weights.items() if key.removesuffix(".weight").endswith(f".{name}")]
+    mix = key.startswith("trainer.") and len(weights) > 1 and (value in own or value == list(weights.values()))
+    return corpora or mix or (bool(_RUN_NAME.fullmatch(key)) and names == [run.name])
 
 
 def _by_item(key: str, shift: Shift) -> dict[str, Shift]:

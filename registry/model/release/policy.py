@@ -30,6 +30,7 @@ class Rules:
     forms: tuple[str, ...]
     signatures: int
     places: dict[str, Place]
+    max_epochs: float | None = None
     limits: dict[str, float] = Factory(dict)
     scopes: dict[str, tuple[Ref, ...]] = Factory(dict)
     unnamed: tuple[str, ...] = ()
@@ -47,6 +48,8 @@ def combine(policies: Sequence[Entity[Policy]], catalog: Entities) -> Rules:
     limits: dict[str, float] = {}
     for policy in policies:
         limits |= {name: min(most, limits.get(name, 1)) for name, most in plain(policy.config.limits).items()}
+        if policy.config.max_epochs == 0:
+            raise policy.error("`max_epochs` must be above 0", "max_epochs", hint="Leave it out for no limit.")
         for key in ("forbid_sources", "benchmarks", "validators", "forms"):
             places |= {f"{key}:{name}": policy.at(key, index) for index, name in enumerate(getattr(policy.config, key))}
         for name, procedure in policy.config.attestations.items():
@@ -71,6 +74,7 @@ def combine(policies: Sequence[Entity[Policy]], catalog: Entities) -> Rules:
         signatures=max((policy.config.signatures for policy in policies), default=0),
         places=places,
         limits=limits,
+        max_epochs=min((one.config.max_epochs for one in policies if one.config.max_epochs), default=None),
     )
 
 
@@ -88,6 +92,10 @@ def loosened(release: Release, now: Rules, benchmarks: Mapping[str, Entity[Bench
         yield from (f"`{key}` no longer names {name}" for name in then.get(key, ()) if name not in kept)
     if (signatures := then.get("signatures", 0)) > now.signatures:
         yield f"`signatures` went from {signatures} to {now.signatures}"
+    ceilings = now.limits | {"max_epochs": now.max_epochs}
+    for name, most in (then.get("limits", {}) | {"max_epochs": then.get("max_epochs")}).items():
+        if most is not None and ((ceiling := ceilings.get(name)) is None or ceiling > most):
+            yield f"the limit `{name}` went from {most:g} to {'none' if ceiling is None else format(ceiling, 'g')}"
     for name, settings in release.benchmarks.items():
         config = benchmarks[name].config if name in benchmarks else None
         if name in release.by_default and name not in now.benchmarks and not (config and config.default):

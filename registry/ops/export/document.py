@@ -28,7 +28,7 @@ from registry.publish.exports.dossier import SCRIPT, TOKENIZER, Dossier, File
 from registry.publish.exports.table import EXPORTS
 from registry.rows.formats.table import name_hint
 
-_SETTINGS = ("parent", "sources", "rows", "corpus", "base", "tokens", "date", "generated_by")
+_SETTINGS = ("parent", "sources", "rows", "corpus", "base", "tokens", "epochs", "date", "generated_by")
 
 
 @frozen

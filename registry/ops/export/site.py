@@ -42,6 +42,7 @@ FROM_RECORDS = (
     "contamination",
     "takedowns",
     "attestations",
+    "epochs",
 )
 Part = TypeVar("Part")
 

@@ -14,7 +14,7 @@ from registry.model.errors import Refused, RegistryError
 from registry.model.records.events import Publication, Release
 from registry.model.words import some
 from registry.ops.publish.changes import Changes, needed_changes
-from registry.ops.verify.release import against_itself
+from registry.ops.verify.release import standing_release
 from registry.publish.bundle import Bundle
 from registry.storage.destinations.base import Destination
 from registry.storage.destinations.hub_repository import HubRepository
@@ -51,7 +51,7 @@ class Published:
 def publish(context: Context, subject: str, to: str, public: bool, tag: str | None, replace: bool) -> Published:
     ref = context.find(subject)
     target = destination(to, Path(), context.root, context.workers)
-    release = _standing_release(context, ref)
+    release = standing_release(context, ref)
     bundle = Bundle(release, context.ledger.release_text(ref, release))
     hub = target if isinstance(target, HubRepository) else None
     if hub:
@@ -86,16 +86,6 @@ def publish(context: Context, subject: str, to: str, public: bool, tag: str | No
         tag=tag,
         private=hub.private if hub else None,
     )
-
-
-def _standing_release(context: Context, ref: Ref) -> Release:
-    context.ledger.audit(ref)
-    if (release := context.ledger.release(ref)) is None:
-        message = f"{ref.name} is {context.ledger.status(ref)}, and only what is released is published"
-        raise Refused(message, hint=f"registry release {ref}")
-    if failed := [one.message for one in against_itself(release, None) if one.blocks]:
-        raise Refused(f"{ref.name} is not published: {failed[0]}", hint=f"registry verify {ref}")
-    return release
 
 
 def _tag(ref: Ref, release: Release, given: str | None) -> str:

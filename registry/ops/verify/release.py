@@ -11,7 +11,8 @@ from registry.ledger.approvals import approvals
 from registry.ledger.record import Damaged, decode
 from registry.model.canonical import digest
 from registry.model.configs import Limitation
-from registry.model.errors import RegistryError
+from registry.model.entity import Ref
+from registry.model.errors import Refused, RegistryError
 from registry.model.findings import Finding, Report
 from registry.model.records.events import Release
 from registry.model.release.gate import SIGNATURES, count_signatures, passes, settle
@@ -52,6 +53,16 @@ def against_itself(release: Release, signers: str | None) -> Iterator[Finding]:
         yield Finding(
             "pass", f"{what} matches its digest {short(release.digest)}", "", examined, details=(*names, *excused)
         )
+
+
+def standing_release(context: Context, ref: Ref) -> Release:
+    """For a verb that takes only what is released. The record must be whole, and must have passed its gate."""
+    context.ledger.audit(ref)
+    if (release := context.ledger.release(ref)) is None:
+        raise Refused(f"{ref.name} is {context.ledger.status(ref)}, and not released", hint=f"registry release {ref}")
+    if failed := [one.message for one in against_itself(release, None) if one.blocks]:
+        raise Refused(f"the release of {ref.name} does not verify: {failed[0]}", hint=f"registry verify {ref}")
+    return release
 
 
 def verify_record(context: Context, record: Path, records_only: bool, signers: Path | None) -> Report:

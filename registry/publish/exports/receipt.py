@@ -14,7 +14,7 @@ from registry.model.records.events import Release
 from registry.model.records.manifest import Pinned
 from registry.model.selector_words import claim_in_words
 from registry.model.subject import Obligation, Subject
-from registry.model.words import change_basis, change_in_words, count, figure, sentence, size_in_words
+from registry.model.words import change_basis, change_in_words, count, figure, sentence, size_in_words, weight_in_words
 from registry.publish.exports.dossier import Dossier
 from registry.publish.reports.wording import headline, outcome
 from registry.text.escape import markdown
@@ -112,10 +112,14 @@ def _making(one: Subject, dossier: Dossier) -> Iterator[Fact]:
         yield Fact(DECLARED, "made from", ", ".join(one.corpus.parent))
     else:
         for name, seen in training(one, map(dossier.data.resolve, one.links)).items():
-            amounts = [seen.weight and f"weight {seen.weight:g}", seen.epochs and f"{seen.epochs:.2f} epochs"]
+            amounts = [
+                seen.weight and f"weight {weight_in_words(seen.weight, seen.unit, seen.share)}",
+                seen.epochs and f"{seen.epochs:.2f} epochs",
+            ]
             yield Fact(DECLARED, "trained on", ", ".join(map(str, filter(None, [name, *amounts]))))
         run = one.run
         yield from (Fact(DECLARED, *fact) for fact in (("base", run.base), ("scheduled tokens", run.tokens)))
+        yield Fact(DECLARED, "epochs", run.epochs)
         yield Fact(DECLARED, "training began", run.date)
     if one.manifest and (git := one.manifest.git).commit:
         yield Fact(MEASURED, "commit at the stamp", f"{git.commit}{', with uncommitted changes' if git.dirty else ''}")

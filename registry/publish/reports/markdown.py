@@ -16,11 +16,11 @@ def render(report: Report) -> str:
         if not one.blocks
     ]
     parts = [f"### {markdown(report.subject or 'workspace')}", f"**{verdict(report)}**"]
-    parts += [_blocking(finding) for finding in report.findings if finding.blocks]
+    parts += [blocking_item(finding) for finding in report.findings if finding.blocks]
     return "\n\n".join(filter(None, [*parts, table(("result", "check", "finding"), rest)]))
 
 
-def _blocking(finding: Finding) -> str:
+def blocking_item(finding: Finding) -> str:
     title = markdown(f"{finding.check} at {finding.file}:{finding.line}: {headline(finding)}")
     lines = [f"- **{finding.status}** {title}", *(f"  - {markdown(remark)}" for remark in remarks(finding))]
     if mend := "\n".join(mend_lines(finding, label="")):

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from registry.model.entity import Ref
 from registry.model.lineage.composition import composition
+from registry.model.lineage.exposure import shares_of
 from registry.model.records.profiles import MARKS, RowProfile, marked_rows
 from registry.model.subject import Subject
 
@@ -51,6 +52,8 @@ def by_source(corpus: Subject) -> Chart:
 
 def by_corpus(run: Subject, subjects: Mapping[Ref, Subject]) -> Chart:
     weights = {Ref("corpus", name): share.weight for name, share in run.run.corpus.items()}
+    if any(share.unit for share in run.run.corpus.values()) and not shares_of(run.run.corpus):
+        return Chart("", of_counts(dict.fromkeys(weights)))
     if any(weight is not None for weight in weights.values()):
         return Chart("Configured weight of each corpus", of_counts(weights))
     unit = "tokens" if all(subjects[ref].size.tokens for ref in weights) else "rows"

@@ -1,0 +1,58 @@
+"""A run goes over no corpus more often than the policy's `max_epochs`."""
+
+from collections.abc import Iterator
+
+from registry.checks.evidence import Evidence
+from registry.model.configs import Size
+from registry.model.findings import Finding
+from registry.model.lineage.exposure import Exposure, training
+from registry.model.subject import Subject
+from registry.model.words import count
+
+
+def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
+    limit, seen = evidence.rules.max_epochs or 0, training(subject, map(evidence.subject, subject.links), _trained)
+    same_bytes: dict[str, dict[str, Exposure]] = {}
+    for name, one in seen.items():
+        same_bytes.setdefault(one.sha256 or name, {})[name] = one
+    most, found = 0.0, []
+    for group in same_bytes.values():
+        names, first = " and ".join(group), next(iter(group))
+        epochs = sum(one.epochs or 0 for one in group.values())
+        most = max(most, epochs)
+        if round(epochs, 9) > limit:
+            message = f"it goes over {names} {epochs:.6g} times, and the policy allows {limit:g}"
+            mend = f"Lower the weight of {names}, or train for less; or raise `max_epochs` in the policy."
+            found.append(Finding("fail", message, first, mend=mend))
+        elif unknown := [name for name, one in group.items() if one.epochs is None]:
+            message = f"how often it goes over {unknown[0]} is not known"
+            found.append(Finding("unknown", message, first, mend=_what_would_tell(subject, unknown[0], seen)))
+    message = f"it goes over no corpus more than {most:.3g} times, and the policy allows {limit:g}"
+    examined = f"the declared schedule, and {count(len(seen), 'corpus', 'corpora')}"
+    yield from (one.at(subject.entity.at("corpus")) for one in found or [Finding("pass", message, "", examined)])
+
+
+def _trained(corpus: Subject) -> Size:
+    """Held-out splits would make a corpus seem larger, and so less often repeated."""
+    sizes = [size for name, size in corpus.splits.items() if name.lower().startswith("train")] or [corpus.size]
+    rows, tokens = ([getattr(size, unit) for size in sizes] for unit in ("rows", "tokens"))
+    return Size(rows=None if None in rows else sum(rows), tokens=None if None in tokens else sum(tokens))
+
+
+def _what_would_tell(subject: Subject, name: str, seen: dict[str, Exposure]) -> str:
+    run, weights = subject.run, [one.weight for one in seen.values()]
+    if None in weights and (any(weights) or seen[name].unit):
+        return "Give every corpus a weight."
+    if seen[name].unit:
+        size = f"Stamp {name}, or declare its size in conf/corpus/{name}.yaml: `expect: {{rows: NUMBER}}`"
+        return size if run.epochs else "Say how often the run goes over its mix: `epochs: NUMBER`"
+    if not run.tokens:
+        tokens = "Say how many tokens the run schedules: `tokens: NUMBER`"
+        return tokens if any(weights) else f"{tokens}\nOr say how often it goes over its corpora: `epochs: NUMBER`"
+    uncounted = [other for other, one in seen.items() if one.tokens is None]
+    if not uncounted:
+        return "Give all the weights the same `unit`."
+    name = name if name in uncounted else uncounted[0]
+    if seen[name].sha256 is None:
+        return f"Declare the size of {name} in conf/corpus/{name}.yaml: `expect: {{tokens: NUMBER}}`"
+    return f"Count the tokens of {name} under `rows.tokens`, and stamp it again."

@@ -1,0 +1,19 @@
+"""A version's verified files, for code that trains or evaluates without recording a run."""
+
+from registry.context import stamping
+from registry.context.command import Context
+from registry.model.errors import Refused
+from registry.ops.launch import Verified, verified_files
+from registry.ops.verify.release import standing_release
+
+
+def load(context: Context, name: str, released: bool) -> Verified:
+    subject = context.resolver.bare(ref := context.find(name))
+    if subject.status == "withdrawn":
+        raise Refused(f"{ref.name} is not loaded: it was withdrawn", hint=f"registry release {ref}")
+    if released:
+        standing_release(context, ref)
+    stamping.refuse_other_bytes(context, subject, f"{ref.name} is not loaded")
+    if not context.files.stamped(subject):
+        raise Refused(f"{ref.name} has no stamped files", hint=f"List its `files`, and run `registry stamp {ref}`.")
+    return verified_files(context, ref)

@@ -1,0 +1,158 @@
+"""What a pull request changes: each changed version's diff, and the findings that need a person."""
+
+from contextlib import suppress
+
+from attrs import evolve
+
+from registry.context.as_released import from_records
+from registry.context.candidate import Candidate
+from registry.context.command import RELEASABLE, Context
+from registry.ledger.store import EVENTS
+from registry.model.canonical import digest, plain
+from registry.model.entity import Ref
+from registry.model.errors import RegistryError, Unavailable
+from registry.model.findings import CouldNotLook, Finding
+from registry.model.lineage.differences import Diff
+from registry.model.release.gate import SIGNATURES
+from registry.model.review import Review, ReviewedSubject
+from registry.model.subject import Subject
+from registry.model.words import short, size_in_words
+from registry.ops.diff import diff, recorded
+from registry.publish.diff_report import sections
+from registry.publish.review import as_markdown
+from registry.system.snapshot import ALLOWED_SIGNERS, MARKER, Snapshot
+
+GATE_FOLDERS = ("conf/policy", "conf/benchmark", "validators")
+# What these find in a version that names no card is only that it has none.
+DOCUMENT_CHECKS = ("disclosures", "figures", "forms", SIGNATURES)
+EXAMPLES = 2
+
+
+def review(context: Context, base: str, records_only: bool) -> Review:
+    """Changes count from where the branch left `base`. The policy is that of `base` as it is now."""
+    if not base.strip():
+        raise RegistryError("--base names no revision")
+    tip = context.git.snapshot(base)
+    past = context.over(context.git.snapshot(_fork_point(context, base, tip)))
+    trust = tip.revision if tip.read(MARKER) is not None else None
+    before = past.catalog.refs(*RELEASABLE) if past.snapshot.read(MARKER) is not None else []
+    now = context.catalog.refs(*RELEASABLE)
+    changed = [ref for ref in now if ref not in before or _fingerprint(past, ref) != _fingerprint(context, ref)]
+    examples = None if records_only else _examples(context, context.over(tip)) if trust else EXAMPLES
+    subjects = [_reviewed(context, past if ref in before else None, ref, examples, trust) for ref in changed]
+    subjects += [ReviewedSubject(str(ref), "removed", None, _status(past, ref)) for ref in before if ref not in now]
+    findings = [finding for one in subjects for finding in one.findings]
+    lost = [path for path in past.snapshot.under(EVENTS) if context.snapshot.read(path) is None]
+    found = Review(
+        base=base,
+        commit=past.snapshot.revision or "",
+        records_only=records_only,
+        subjects=tuple(subjects),
+        gate=tuple(_gate_changes(past.snapshot, context.snapshot)) if trust else (),
+        lost=tuple(lost),
+        notes=()
+        if trust
+        else (f"{base} has no workspace, so this branch's own policy applies. No validator was run.",),
+        ok=not findings,
+        complete=not any(isinstance(one, CouldNotLook) for one in findings),
+    )
+    return evolve(found, markdown=as_markdown(found))
+
+
+def _fork_point(context: Context, base: str, tip: Snapshot) -> str:
+    try:
+        return context.git.ask("merge-base", tip.revision or "", context.git.head)
+    except Unavailable as error:
+        hint = "Fetch the whole history: `git fetch --unshallow`." if context.git.shallow else None
+        raise RegistryError(f"git finds no commit that {base} and HEAD share", hint=hint) from error
+
+
+def _fingerprint(view: Context, ref: Ref) -> str:
+    """Of all that flows into the subject, with its records and its documents. No line number is part of it."""
+    try:
+        subject = view.resolver.bare(ref)
+        above = [view.resolver.bare(one) for one in view.graph.ancestors(ref)]
+        parts = [
+            (subject.config, subject.manifest, subject.sha256, view.ledger.event_paths.get(ref)),
+            (subject.sources, subject.bases, subject.generators),
+            [(id, one.state, one.never, one.accept) for id, one in subject.disclosures.items()],
+            [(one.name, one.sha256, one.size, one.status == "withdrawn") for one in above],
+            [view.snapshot.text(path) for path in subject.releasable.publish.documents],
+        ]
+    except RegistryError as error:
+        return f"{error.file} {error.message}"
+    return digest(plain(parts))
+
+
+def _gate_changes(old: Snapshot, new: Snapshot) -> list[str]:
+    listed = (path for one in (old, new) for folder in GATE_FOLDERS for path in one.under(folder))
+    paths = [MARKER, ALLOWED_SIGNERS, *sorted({path for path in listed if "__pycache__" not in path})]
+    return [path for path in paths if old.text(path) != new.text(path)]
+
+
+def _status(view: Context, ref: Ref) -> str | None:
+    with suppress(RegistryError):
+        return view.ledger.status(ref)
+    return None
+
+
+def _reviewed(
+    context: Context, past: Context | None, ref: Ref, examples: int | None, trust: str | None
+) -> ReviewedSubject:
+    """`past` is given if the subject was there. One that cannot be read does not keep the others from the comment.
+
+    `examples` is the number of rows to show of each kind, or None to read only records.
+    """
+    found = ReviewedSubject(
+        str(ref), "changed" if past else "new", _status(context, ref), _status(past, ref) if past else None
+    )
+    try:
+        subject = context.resolver.bare(ref)
+        summary = ", ".join(filter(None, [subject.sha256 and short(subject.sha256), size_in_words(subject.size)]))
+        found = evolve(found, summary=summary, diff=_diff(context, past, subject, examples))
+        candidate = from_records(context, ref, trust) if examples is None else Candidate(context, ref, False, trust)
+        report = candidate.report(candidate.findings(skip=() if trust else candidate.rules.validators))
+    except RegistryError as error:
+        return evolve(found, findings=(CouldNotLook.because(error, "registry"),))
+    blocking = [one for one in report.findings if one.blocks]
+    shown = [one for one in blocking if subject.releasable.publish.documents or _matters_now(one, subject)]
+    return evolve(found, findings=tuple(shown), checked=len(report.findings), for_release=len(blocking) - len(shown))
+
+
+def _matters_now(finding: Finding, subject: Subject) -> bool:
+    """In a version that is on no way to a release, something is wrong, and not merely yet to be done or proven."""
+    unstamped = finding.check in ("bytes", "git") and subject.manifest is None
+    unlicensed = finding.id == "licenses:release" and subject.releasable.publish.license is None
+    return not (finding.status == "unknown" or finding.check in DOCUMENT_CHECKS or unstamped or unlicensed)
+
+
+def _examples(context: Context, trusted: Context) -> int:
+    """The comment is public. A benchmark that is private on the base must be private here too, for `diff` to know."""
+    names = context.catalog.names("benchmark")
+    try:
+        private = [one for one in map(trusted.catalog.entity, trusted.catalog.refs("benchmark")) if one.config.private]
+        kept = all(one.ref.name in names and context.catalog.entity(one.ref).config == one.config for one in private)
+    except RegistryError:
+        return 0
+    return EXAMPLES if kept else 0
+
+
+def _diff(context: Context, past: Context | None, subject: Subject, examples: int | None) -> Diff | None:
+    """From its former self, or else from its parent. With `examples` None, no row is read."""
+    former = None
+    with suppress(RegistryError):  # It may be the broken config that this change mends.
+        former = past.resolver.bare(subject.ref) if past else None
+    if past and former and (former.sha256 or former.kind == "run" or not subject.links):
+        revision = (past.snapshot.revision or "")[:12]
+        if examples is not None and former.sha256 != subject.sha256:
+            found = diff(context, f"{subject.ref}@{revision}", str(subject.ref), None, examples, reveal=False)
+        else:
+            found = recorded(context, former, subject, past)
+        if former.sha256 == subject.sha256 and not sections(found):
+            return None
+        return evolve(found, old=evolve(found.old, name=f"{subject.name}@{revision}"))
+    if subject.kind == "run" or not subject.links:
+        return None
+    if examples is None:
+        return recorded(context, context.resolver.bare(subject.links[0]), subject)
+    return diff(context, str(subject.links[0]), str(subject.ref), None, examples, reveal=False)

@@ -1,0 +1,172 @@
+"""A pull request's comment: what changed, what needs a person, and no row that `diff` would withhold."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import yaml
+from builder import Builder, rows
+
+QUESTION = "A zebra sells seven kinds of tea, and each kind costs two coins more than the kind before it. How much?"
+
+
+@pytest.fixture
+def ws(ws):
+    """On a branch, from a main with one release and one version that has nothing to do with it."""
+    ws.source("poems")
+    ws.corpus("apart", rows([50], "poems"), sources=["poems"])
+    ws.corpus("v1", rows(range(4)))
+    ws.ready("v1")
+    ws.api.release("v1")
+    ws.commit()
+    ws.git("switch", "-qc", "change")
+    return ws
+
+
+def propose(ws, values, **keys):
+    ws.corpus("v2", values, parent="v1", **keys)
+    ws.ready("v2")
+
+
+def on_main(ws, change):
+    ws.commit()
+    ws.git("switch", "-q", "main")
+    change()
+    ws.commit()
+    ws.git("switch", "-q", "change")
+
+
+def findings(ws, **options):
+    return {one.subject: [found.id for found in one.findings] for one in ws.api.review("main", **options).subjects}
+
+
+def test_a_new_version_shows_its_diff_and_only_what_blocks(ws):
+    assert "No version changed" in ws.cli("review", "--base", "main").out
+    propose(ws, [*rows(range(3)), {"id": "new", "text": "Ask @octocat <b>now</b>", "source": "books"}])
+    done, before = ws.cli("review", "--base", "main", "--exit-code"), ws.files()
+    assert (done.code, findings(ws), ws.files()) == (0, {"corpus=v2": []}, before)
+    assert "### v1 → v2" in done.out and "| 3 | 0 | 0 | 0 | 1 | 1 |" in done.out and "No finding needs" in done.out
+    assert r"Ask @<!-- -->octocat \<b>now" in done.out and "apart" not in done.out
+    from_records = ws.cli("review", "--base", "main", "--records-only").out
+    assert "| 3 | 0 | 0 | 0 | 1 | 1 |" in from_records and "octocat" not in from_records
+    ws.config("corpus", "v2", change={"removed": 2})
+    ws.commit()
+    assert "lineage:change" in findings(ws)["corpus=v2"]
+    assert [ws.cli("review", "--base", "main", *more).code for more in ([], ["--exit-code"])] == [0, 1]
+
+
+def test_a_version_that_changed_in_place_is_compared_with_its_former_self(ws):
+    ws.jsonl("data/apart.jsonl", rows([50, 51], "poems"))
+    ws.api.stamp("apart", replace=True)
+    ws.commit()
+    (one,) = ws.api.review("main").subjects
+    assert (one.state, one.diff.rows["added"], one.diff.old.name[:6]) == ("changed", 1, "apart@")
+
+
+def test_a_source_reaches_the_versions_that_hold_it_and_a_comment_changes_none(ws):
+    ws.write("conf/source/books.yaml", "# A remark.\n" + ws.read("conf/source/books.yaml"))
+    assert findings(ws) == {}
+    ws.source("books", "CC-BY-NC-4.0")
+    ws.commit()
+    found = findings(ws, records_only=True)
+    assert list(found) == ["corpus=v1"] and "licenses:books" in found["corpus=v1"]
+
+
+def test_the_policy_is_the_bases_and_its_later_changes_are_not_this_branchs(ws):
+    propose(ws, rows(range(3)))
+    ws.write("validators/mine.py", "raise SystemExit('This ran.')\n")
+    ws.config("policy", "default", validators=["mine"])
+    on_main(ws, lambda: (ws.config("policy", "default", forbid_sources=["books"]), ws.corpus("later", rows([9]))))
+    review = ws.api.review("main")
+    assert [(one.subject, {found.check for found in one.findings}) for one in review.subjects] == [
+        ("corpus=v2", {"sources"})
+    ]
+    assert review.gate == ("conf/policy/default.yaml", "validators/mine.py") and "mine.py" in review.markdown
+
+
+def test_what_was_removed_or_cannot_be_read_is_named_beside_the_rest(ws):
+    propose(ws, rows(range(3)))
+    ws.git("rm", "-rq", "conf/corpus/apart.yaml", "manifests/events/corpus/v1")
+    ws.write("conf/corpus/broken.yaml", "files: [")
+    ws.commit()
+    done = ws.cli("review", "--base", "main")
+    assert done.code == 2 and "conf/corpus/broken.yaml" in done.out and "### v1 → v2" in done.out
+    assert "| corpus=apart | removed |" in done.out and "| corpus=v1 | changed | released → stamped |" in done.out
+    assert "**Records were removed:** manifests/events/corpus/v1/release-" in done.out
+    assert [ws.cli("review", "--base", base).code for base in ("", "nowhere")] == [2, 2]
+
+
+def test_a_version_with_no_card_is_not_asked_for_what_only_a_release_needs(ws):
+    ws.config("corpus", "planned", sources=["books"])
+    ws.corpus("twins", rows([7, 7]), publish=None)
+    ws.commit()
+    found = findings(ws)
+    assert found["corpus=planned"] == [] and "rows:duplicate-ids" in found["corpus=twins"]
+    assert not any(id.startswith(("disclosures", "figures")) for id in found["corpus=twins"])
+
+
+@pytest.mark.parametrize("hiding", ["change", "benchmark", "benchmark on the base", "none"])
+def test_no_row_is_shown_that_is_private(ws, hiding):
+    def benchmark():
+        ws.jsonl("../held.jsonl", [{"text": QUESTION}])
+        ws.config("benchmark", "held", files="../held.jsonl", private=True)
+
+    added = {"id": "new", "text": QUESTION, "source": "books"}
+    propose(ws, [*rows(range(4)), added], change={"added": 1, "private": hiding == "change"})
+    if hiding.startswith("benchmark"):
+        on_main(ws, benchmark) if "base" in hiding else benchmark()
+    shown = ws.cli("review", "--base", "main").out + ws.cli("review", "--base", "main", "--json").out
+    assert ("zebra" in shown) == (hiding == "none") and "| 4 | 0 | 0 | 0 | 0 | 1 |" in shown
+
+
+def test_the_change_that_starts_a_workspace_is_reviewed_without_running_its_code(tmp_path):
+    ws = Builder(tmp_path / "first")
+    ws.git("commit", "-qm", "Start", "--allow-empty")
+    ws.git("switch", "-qc", "change")
+    ws.write("validators/mine.py", "raise SystemExit('This ran.')\n")
+    ws.config("policy", "default", validators=["mine"])
+    ws.corpus("v1", rows([1]))
+    ws.ready("v1")
+    review = ws.api.review("main")
+    assert (review.ok, [one.state for one in review.subjects]) == (True, ["new"]) and "No validator" in review.markdown
+
+
+def test_a_long_review_fits_a_comment(ws):
+    tallies = {f"{'long ' * 120}{number}": {"total": 2, "parts": {"a": 1}} for number in range(25)}
+    for number in range(6):
+        ws.config("corpus", f"c{number}", sources=["books"], tallies=tallies)
+    text = ws.api.review("main", records_only=True).markdown
+    assert len(text) < 65_536 and "not shown in full" in text and "| corpus=c5 | new |" in text
+
+
+@pytest.mark.parametrize("system", ["GitHub", "GitLab"])
+def test_the_documented_job_holds_a_fork_to_the_targets_policy(ws, tmp_path, system):
+    """The fork's own main has no policy, and the target's forbids the source."""
+    propose(ws, rows(range(3)))
+    target, job = tmp_path / "target.git", tmp_path / "job"
+    ws.git("clone", "-qb", "main", ".", target)
+    Builder(target, git=False).config("policy", "default", forbid_sources=["books"])
+    Builder(target, git=False).commit()
+    page = (Path(__file__).parents[2] / "docs/ci.md").read_text()
+    example = yaml.safe_load(re.search(rf"(?s)## {system}.*?```yaml\n(.*?)```", page)[1])
+    if system == "GitHub":
+        ws.git("clone", "-q", target, job)
+        ws.git("-C", job, "pull", "-q", "--no-rebase", "--no-edit", ws.root, "change")
+        commands = [step["run"] for step in example["jobs"]["review"]["steps"] if "run" in step]
+    else:
+        ws.git("clone", "-qb", "change", ".", job)
+        commands = example["review"]["script"]
+    variables = {
+        "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
+        "GITHUB_BASE_REF": "main",
+        "GITHUB_STEP_SUMMARY": str(tmp_path / "summary.md"),
+        "RUNNER_TEMP": str(job),
+        "CI_MERGE_REQUEST_PROJECT_URL": str(tmp_path / "target"),
+        "CI_MERGE_REQUEST_TARGET_BRANCH_NAME": "main",
+    }
+    script = "\n".join(one for one in commands if one.startswith(("registry ", "git ")))
+    done = subprocess.run(["bash", "-eo", "pipefail", "-c", script], cwd=job, env=os.environ | variables)
+    assert done.returncode == 1 and "**fail** sources at" in (job / "review.md").read_text()
