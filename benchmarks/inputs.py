@@ -115,6 +115,26 @@ def pair(folder, rows, size):
     return {"counts": change | {"kept": rows - 2 * share}, **hashes}
 
 
+def recipe(folder, rows):
+    """`old`, of which a tenth is from the forum and one row in fifty repeats a text, and `built`, with its recipe."""
+    piece, kept = slicer(9), set()
+
+    def made():
+        for number in range(rows):
+            if number % 50 != 7:
+                said = f"{number} {piece(220)}", piece(650)
+            source = "books" if number % 10 else "forum"
+            kept.update([said[0].partition(" ")[0]] if source == "books" else [])
+            yield line(chat(number, *said) | {"source": source})
+
+    workspace(folder)
+    put(folder / "old.jsonl", made())
+    config(folder, "corpus", "old", files="old.jsonl", rows=CHAT, sources=["books", "forum"])
+    steps = [{"drop": {"source": "forum"}}, {"dedupe": {"by": "text"}}, {"shuffle": {"seed": 1}}]
+    config(folder, "corpus", "built", files="built.jsonl", parent="old", build=steps)
+    return {"rows": len(kept)}
+
+
 def blobs(folder, files, size, tokens):
     """Random bytes as token shards, or else text files. The folder is also a BagIt bag."""
     chance, piece, hashes = numpy.random.default_rng(3), slicer(3), {}

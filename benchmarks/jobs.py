@@ -177,6 +177,26 @@ def small(lab):
     yield Row("the same, plain files, no cache", plain, "DuckDB", duckdb, [seconds(0.5)])
 
 
+def build(lab):
+    rows = lab.scaled(1e6, 100)
+    folder, known = lab.made(inputs.recipe, rows)
+    fresh(lab, folder, "old")
+    made = [folder / name for name in ("built.jsonl", "manifests/corpus/built.json", "duckdb.jsonl")]
+    words, again = lab.registry("build", "built", "--json"), partial(remove, *made)
+    empty = lab.scratch / "empty-cache"
+    ours, cold, duckdb = lab.race(
+        Command(words, folder, again),
+        Command(["env", f"REGISTRY_CACHE_DIR={empty}", *words], folder, partial(remove, empty, *made)),
+        Command(lab.peer("duckdb_build.py", "old.jsonl", "duckdb.jsonl"), folder, again),
+    )
+    again()
+    agree("the rows", ours=ours.json["rows"], duckdb=duckdb.json, made=known["rows"])
+    agree("the sha256", warm=ours.json["sha256"], cold=cold.json["sha256"])
+    label = f"`build`, {rows:,} rows of 1 KB: drop, dedupe, shuffle and stamp"
+    yield Row(label, ours, "DuckDB", duckdb, [faster(1.5), memory(600)])
+    yield Row("the same, no cache", cold, "DuckDB", duckdb, [memory(600)])
+
+
 def commit(lab, folder):
     for words in (["init", "-q"], ["add", "-A"], ["commit", "-q", "--allow-empty", "-m", "Record"]):
         lab.run(Command(["git", *words], folder), watch=False)
@@ -328,6 +348,7 @@ JOBS = {
         diff,
         small,
         rows,
+        build,
         tiny,
         check,
         scan,

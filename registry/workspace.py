@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from registry.ops.add.from_mix import AddedMix
     from registry.ops.add.sources import AddedSource
     from registry.ops.attest import Attested
+    from registry.ops.build.options import Typed
+    from registry.ops.build.verb import Built
     from registry.ops.card import Card
     from registry.ops.export.document import Export
     from registry.ops.export.site import Site
@@ -117,6 +119,35 @@ class Workspace:
         if from_ is None:
             return self._run(add, name, _listed(files), given)
         return self._run(take_in, name, fspath(from_), _listed(files), given)
+
+    def build(
+        self,
+        subject: str,
+        *,
+        replace: bool = False,
+        dry_run: bool = False,
+        verify: bool = False,
+        parent: Names = (),
+        to: PathName | None = None,
+        license: str | None = None,
+        seed: int | None = None,
+        drop: Typed | Sequence[Typed] = (),
+        keep: Typed | Sequence[Typed] = (),
+        convert: bool = False,
+        dedupe: str | None = None,
+        sample: float | None = None,
+        split: Typed | Sequence[Typed] = (),
+        shuffle: bool = False,
+        shard: int | None = None,
+    ) -> Built:
+        """Makes a version's files as its config says, and stamps them. With `parent`, it writes that config too."""
+        from registry.ops.build.options import RecipeOptions
+        from registry.ops.build.verb import build
+
+        drops, keeps, splits = ((one,) if isinstance(one, str | Mapping) else tuple(one) for one in (drop, keep, split))
+        steps = drops, keeps, convert, dedupe, sample, splits, shuffle, shard
+        options = RecipeOptions(_listed(parent), None if to is None else fspath(to), license, seed, *steps)
+        return self._run(build, subject, options, replace, dry_run, verify)
 
     def resolve(self, subject: str, overrides: Names = ()) -> Resolution:
         """The composed record. Overrides, as in `corpus.params.seed=1`, are a preview."""

@@ -81,7 +81,7 @@ def quiz(ws):
 
 
 def scanned(text):
-    return steps(quiz, corpus([{"id": 1, "source": "books", "text": text}]), lambda ws: ws.api.scan("v1"))
+    return steps(quiz, corpus([{"id": 1, "source": "books", "text": text}, *rows([2])]), lambda ws: ws.api.scan("v1"))
 
 
 def amend_script(ws):
@@ -101,10 +101,14 @@ def shallow(ws):
     ws.git("fetch", "-q", "--depth=1")
 
 
-def without_wiki(ws):
-    good_rows(ws)
-    ws.config("corpus", "v1", sources=["books"])
-    ws.api.stamp("v1", replace=True)
+def built(ws):
+    ws.config("corpus", "v2", parent="v1", files="data/v2.jsonl", build=[{"drop": {"ids_file": "ids.txt"}}])
+    ws.write("ids.txt", "r1")
+    ws.api.build("v2")
+
+
+def restamped(**keys):
+    return steps(config("corpus", "v1", **keys), lambda ws: ws.api.stamp("v1", replace=True))
 
 
 def stamp_run(ws):
@@ -155,6 +159,10 @@ def shards(parent):
 NON_COMMERCIAL = steps(source(license="CC-BY-NC-4.0"), corpus())
 GENERATED = steps(source("gpt", "openai", type="model"), source(generated_by="gpt"), corpus())
 MIXED = corpus([*rows([1]), *rows([2], "wiki")], sources=["books", "wiki"])
+NO_WIKI = steps(source("wiki"), config("policy", "default", forbid_sources="wiki"))
+STILL_MIXED = steps(
+    NO_WIKI, MIXED, lambda ws: ws.corpus("v2", [*rows([1]), *rows([2], "wiki")], parent="v1", sources=["books"])
+)
 SCRIPT = steps(write("build.py", "1"), commit, corpus(code="build.py"))
 RUN = config("run", "r", corpus="v1", publish={"license": "MIT", "documents": "README.md"})
 LIMITED = steps(corpus(stamp=False, expect={"tokens": 5}), config("policy", "default", max_epochs=2))
@@ -197,6 +205,14 @@ CASES = [
     Case("git:code:build.py", steps(SCRIPT, shallow), "fetch"),
     Case("git:code:tool.py", corpus(code={"path": "tool.py", "repo": "a/b", "commit": "abcdef1"}), "admit"),
     Case("lineage:change", steps(corpus(), child(change={"removed": 1, "edited": 1})), subject="v2"),
+    Case("lineage:build", steps(corpus(), built, config("corpus", "v2", build=[])), subject="v2"),
+    Case("lineage:build", steps(corpus(), built, config("corpus", "v2", build=None)), subject="v2"),
+    Case("lineage:build", steps(corpus(), built, write("ids.txt", "r2")), subject="v2"),
+    Case("lineage:build", steps(corpus(), built, restamped(rows={"id": "text", "source": "source"})), subject="v2"),
+    Case("lineage:build", steps(corpus(), built, source(match="novels")), subject="v2"),
+    Case("lineage:build", steps(corpus(), child(build=[])), "anew", subject="v2"),
+    Case("lineage:build", steps(corpus(rows(range(4))), child(build=[])), "if they hold", subject="v2"),
+    Case("lineage:parents", steps(corpus(), child(stamp=False, build=[], files="new.jsonl")), subject="v2"),
     Case("lineage:parents", steps(corpus(), child(stamp=False)), subject="v2"),
     Case("lineage:parent:v1", steps(corpus(stamp=False), child()), subject="v2"),
     Case(
@@ -267,6 +283,9 @@ CASES = [
         steps(source("wiki"), corpus(sources=["books", "wiki"], rows={"id": "id"})),
         placeholders=(("FIELD", "source"),),
     ),
+    Case("sources:forbidden:wiki", steps(NO_WIKI, MIXED)),
+    Case("sources:forbidden:wiki", STILL_MIXED, subject="v2"),
+    Case("sources:forbidden-rows:wiki", steps(NO_WIKI, corpus([*rows([1]), *rows([2], "wiki")]))),
     Case("sources:unsourced", corpus([{"id": 1}, *rows([2])]), by_hand=good_rows),
     Case("licenses:release", offered(None)),
     Case("licenses:release", offered("Lab-1.0"), "its id"),
@@ -280,7 +299,7 @@ CASES = [
     Case("licenses:books", steps(source(license="other"), corpus()), "name its licence"),
     Case("licenses:books", steps(source(license=None), corpus()), "permission"),
     Case("licenses:books", steps(source(license=None), corpus()), "admit"),
-    Case("licenses:wiki", steps(source("wiki", "GPL-3.0-only"), MIXED), "without its rows", by_hand=without_wiki),
+    Case("licenses:wiki", steps(source("wiki", "GPL-3.0-only"), MIXED), "without its rows"),
     Case("licenses:credit:books", steps(source(creator=None), corpus()), placeholders=(("NAME", "A project"),)),
     Case("licenses:generator:gpt", GENERATED, "permission"),
     Case("licenses:generator:gpt", GENERATED, "excuses"),
@@ -292,7 +311,9 @@ CASES = [
     Case("figures:documents", corpus()),
     Case("contamination:quiz:record", steps(quiz, corpus())),
     Case("contamination:quiz:record", steps(quiz, corpus(stamp=False))),
-    Case("contamination:quiz", scanned(QUESTION)),
+    Case("contamination:quiz", scanned(QUESTION), "accept"),
+    Case("contamination:quiz", scanned(QUESTION), "drop the rows"),
+    Case("contamination:quiz:short", scanned("Name the largest moon of Saturn."), "drop the rows"),
     Case("contamination:quiz:short", scanned("Name the largest moon of Saturn."), "signoff"),
     Case(
         "contamination:quiz:unreadable",
@@ -376,6 +397,9 @@ def test_the_printed_mend_makes_the_finding_go(ws, case):
     if "excuses" in way:
         excused = blocking(ws, case)
         assert excused.status == "review" and follow(ws, excused.mend, excused, case.subject)
+    if "registry build NEW" in way:  # The finding is gone from the new version.
+        case = case._replace(subject="NEW")
+        ws.cli("scan", "NEW")
     assert blocking(ws, case) is None
 
 

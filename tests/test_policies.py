@@ -45,11 +45,13 @@ def test_a_policy_that_nothing_uses_needs_a_reader(ws):
         (lambda ws: ws.config("benchmark", "quiz", default=False), "the benchmark quiz no longer applies"),
         (lambda ws: (ws.root / "conf/benchmark/quiz.yaml").unlink(), "the benchmark quiz no longer applies"),
         (lambda ws: ws.config("benchmark", "quiz", near_duplicates=None), "the benchmark quiz has fewer"),
+        (lambda ws: ws.config("policy", "default", limits={"personal": 0.5}), "the limit `personal` went from 0 to"),
+        (lambda ws: ws.config("policy", "default", max_epochs=None), "the limit `max_epochs` went from 4 to none"),
     ],
 )
 def test_looser_rules_are_read_once(ws, loosen, lost):
     ws.source("pirate", match="arr")
-    ws.config("policy", "default", forbid_sources="pirate")
+    ws.config("policy", "default", forbid_sources="pirate", limits={"personal": 0}, max_epochs=4)
     ws.jsonl("data/quiz.jsonl", [{"q": "Name the largest moon of Saturn."}])
     ws.config("benchmark", "quiz", files="data/quiz.jsonl", near_duplicates=True)
     for number in (1, 2, 3):

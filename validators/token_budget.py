@@ -3,19 +3,21 @@
 params:
   token_budget: {candidates: CORPUS, budget: 5000000000, seed: 42, where: {source: strategy}}
 
+It is for files that a script made: the `sample` step of a build follows the same rule with `order: numpy`.
 The shuffle is `numpy.random.default_rng(seed).permutation` over the candidates' sorted ids, and their lengths are
 counted as their own `rows.tokens` says. Candidates that fall short of the budget are all kept. `where` is optional,
 and picks the rows of this corpus that the rule is about.
 """
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from attrs import Factory, field, frozen
 from attrs.validators import ge
 
+from registry.analysis.chance import numpy_order, rows_to_reach
 from registry.checks.evidence import Evidence
 from registry.checks.validators import configured
 from registry.model.entity import Ref
@@ -79,14 +81,8 @@ def _lengths(pool: Subject, evidence: Evidence) -> dict[Id, int]:
 
 
 def _prefix(lengths: dict[Id, int], rule: Rule) -> set[Id]:
-    ids = _sorted(lengths)
-    order = np.random.default_rng(rule.seed).permutation(len(ids))
-    running = np.cumsum(np.array([lengths[id] for id in ids], np.int64)[order])
-    return {ids[position] for position in order[: np.searchsorted(running, rule.budget) + 1]}
-
-
-def _sorted(ids: Iterable[Id]) -> list[Id]:
-    try:
-        return sorted(ids)
-    except TypeError:
-        raise Unavailable("the candidates' ids mix numbers and text, so they have no order") from None
+    if len(set(map(type, lengths))) > 1:
+        raise Unavailable("the candidates' ids mix numbers and text, so they have no order")
+    ids, tokens = np.array(list(lengths), object), np.array(list(lengths.values()))
+    order = numpy_order(ids, rule.seed)
+    return set(ids[order[: rows_to_reach(tokens[order], rule.budget)]])

@@ -2,7 +2,7 @@
 # The hashes of their files are in manifests/declared/corpus/kys/.
 defaults:
   - /layout@rows: kys
-files: ["raw_text/${params.setting}/part-*.parquet"]
+  - /recipe/kys@_here_
 rows:
   # The column `source` says which half a row is in, not where it came from.
   facets: [source]
@@ -11,19 +11,11 @@ expect: {rows: "???", tokens: "???", files: 16}
 params:
   setting: ???
   counterpart: ???
-  anchor_as_in: ???
   strategy: {documents: "???", tokens: "???"}
   anchor: {documents: 4120164, tokens: 5000002332}
-  shuffle: {function: pp_io.bucketed_shuffle, seed: 42}
   tokenizer: {name: llama-2, vocabulary: 32000}
-  token_budget:
-    candidates: kys/upstream/${params.counterpart}-originals
-    budget: 5000000000
-    seed: 42
-    where: {source: strategy}
+  token_budget: {where: {source: strategy}}
 claims:
-  # The anchor is shared. Each corpus names the next, so the four claims close a ring.
-  - {where: {source: anchor}, same_as: "kys/${params.anchor_as_in}"}
   # No leakage: every text is from the raw pool, and none is a rewrite.
   - {subset_of: kys/upstream/pool, fields: [text]}
   - {disjoint_from: "kys/upstream/${params.counterpart}-rewrites", fields: [text]}

@@ -1,7 +1,7 @@
 """Two versions, row by row."""
 
 import pickle
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 
 import numpy as np
@@ -12,26 +12,29 @@ from registry.analysis.field_counts import CountFields
 from registry.analysis.matching import ADDED, KEPT, REMOVED, Matching, index_consumers
 from registry.model.errors import RegistryError
 from registry.model.records.measures import COUNTS, UNSOURCED, Census, RowCounts
-from registry.model.rows import ChangedRow, Row, RowDiff
+from registry.model.rows import ChangedRow, RemovingStep, Row, RowDiff
 from registry.rows.file_set import FileSet
 from registry.rows.index import fetch
 from registry.rows.selection import Selection
 from registry.rows.sweep import Request, result, sweep
 from registry.storage.hashing import hash_files
 
+# From the position of a removed row, the step of a build that removed it.
+RemovedBy = Callable[[int], RemovingStep | None] | None
 
-def diff_rows(old: FileSet, new: FileSet, examples: int = 3) -> RowDiff:
+
+def diff_rows(old: FileSet, new: FileSet, examples: int = 3, removed_by: RemovedBy = None) -> RowDiff:
     """`examples` is how many rows of each kind to show, as far as their files are here."""
     if (rows := _same_shards(old, new)) is not None:
         sources = {UNSOURCED: rows} if rows else {}
         counted = Census(rows, sources=sources)
         return RowDiff(RowCounts(rows, 0, 0, 0, 0, 0, "kept", sources), (), counted, counted)
     matching = _matching(old, new)
-    shown = tuple(_examples(matching, examples)) if examples else ()
+    shown = tuple(_examples(matching, examples, removed_by)) if examples else ()
     return RowDiff(matching.counts(), shown, totals(matching.old), totals(matching.new))
 
 
-def changed_rows(old: FileSet, new: FileSet) -> Iterator[ChangedRow]:
+def changed_rows(old: FileSet, new: FileSet, removed_by: RemovedBy = None) -> Iterator[ChangedRow]:
     """The removed rows in the old order, then the others in the new. It needs every file that holds one."""
     from tempfile import TemporaryFile
 
@@ -46,7 +49,7 @@ def changed_rows(old: FileSet, new: FileSet) -> Iterator[ChangedRow]:
     with TemporaryFile() as waiting:
         for at, row in zip(olds, fetch(matching.old, olds), strict=True):
             if matching.removed[at]:
-                yield _changed(matching, REMOVED, row, None)
+                yield _changed(matching, REMOVED, row, None, removed_by(int(at)) if removed_by else None)
             else:
                 offsets[at] = waiting.tell()
                 pickle.dump((row.path, row.line, row.value), waiting)
@@ -113,7 +116,7 @@ def _may_count_documents(files: FileSet) -> bool:
     return (tokens is not None and tokens.end is not None) or any(file.surroundings.shard_index for file in files.files)
 
 
-def _examples(matching: Matching, most: int) -> Iterator[ChangedRow]:
+def _examples(matching: Matching, most: int, removed_by: RemovedBy) -> Iterator[ChangedRow]:
     picks: list[tuple[int, int, int]] = []
     for kind in range(KEPT + 1, len(COUNTS)):
         if kind == REMOVED:
@@ -124,7 +127,8 @@ def _examples(matching: Matching, most: int) -> Iterator[ChangedRow]:
     news = _still_there(matching.new, np.array([at for _, _, at in picks], np.intp))
     for kind, before, after in picks:
         if before in olds or after in news:
-            yield _changed(matching, kind, olds.get(before), news.get(after))
+            step = removed_by(before) if removed_by and kind == REMOVED else None
+            yield _changed(matching, kind, olds.get(before), news.get(after), step)
 
 
 def _still_there(files: FileSet, positions: Selection) -> dict[int, Row]:
@@ -137,6 +141,8 @@ def _still_there(files: FileSet, positions: Selection) -> dict[int, Row]:
     return rows
 
 
-def _changed(matching: Matching, kind: int, old: Row | None, new: Row | None) -> ChangedRow:
+def _changed(
+    matching: Matching, kind: int, old: Row | None, new: Row | None, step: RemovingStep | None = None
+) -> ChangedRow:
     row, field = (new, matching.new.layout.id) if new else (old, matching.old.layout.id)
-    return ChangedRow(COUNTS[kind], row.get(field) if row and field else None, old, new)
+    return ChangedRow(COUNTS[kind], row.get(field) if row and field else None, old, new, removed_by=step)

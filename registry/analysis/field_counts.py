@@ -89,6 +89,11 @@ class CountFields(Consumer[FieldCounts]):
             {name: _facet_counts(columns[name]) for name in self.facets},
         )
 
+    def copied(self, whole: FieldCounts, selection: Selection, opening: Batch) -> FieldCounts | None:
+        """Later rows can add nothing once the first have shown every field, if no row lacks one and none is counted."""
+        counted = self.facets or any(marked.count for marked in whole.blank.values())
+        return whole if not counted and self.visit(opening) == whole else None
+
     def merge(self, parts: Sequence[tuple[int, FieldCounts]]) -> FieldCounts:
         facets: dict[str, Any] = {name: Counter() for name in self.facets if parts}
         for _, part in parts:

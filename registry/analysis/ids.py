@@ -5,6 +5,7 @@ from contextlib import suppress
 from typing import Any
 
 import numpy as np
+from attrs import frozen
 from numpy.typing import NDArray
 
 from registry.analysis.field_counts import CountFields
@@ -12,14 +13,42 @@ from registry.analysis.pairing import repeats
 from registry.model.errors import Unavailable
 from registry.model.rows import ID_NAME, is_blank
 from registry.rows.batch import Batch
+from registry.rows.consumer import ArrayConsumer
+from registry.rows.content import keys_of
 from registry.rows.file_set import FileSet
-from registry.rows.index import IdKeys, Keys, ValueKeys, has_id
+from registry.rows.index import KEY, IdKeys, Keys, ValueKeys, has_id
 from registry.rows.selection import Selection
 from registry.rows.stream import first_rows
 from registry.rows.sweep import Request, result, sweep
-from registry.rows.values import encode
+from registry.rows.values import encode, id_label
 
 SAMPLED_ROWS = 1000
+
+
+@frozen
+class IdValues(ArrayConsumer):
+    """Each row's id if it is text or a whole number, and otherwise None. Ids are never cached."""
+
+    id: str | None
+    dtype = np.dtype(object)
+
+    def visit(self, batch: Batch) -> NDArray[Any]:
+        ids = batch.column(self.id) if self.id else [None] * len(batch)
+        return np.array([id if type(id) in (str, int) else None for id in ids], object)
+
+    def dump(self, part: NDArray[Any]) -> None:  # type: ignore[override]
+        return None
+
+
+@frozen
+class IdTextKeys(ArrayConsumer):
+    """Each row's id as text, in which `7` and `"7"` are the same. A row with no id has no content."""
+
+    id: str
+    dtype = KEY
+
+    def visit(self, batch: Batch) -> Keys:
+        return keys_of(list(map(id_label, batch.column(self.id))))
 
 
 def repeated_ids(files: FileSet, field: str) -> Selection:

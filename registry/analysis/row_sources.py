@@ -3,7 +3,7 @@
 import json
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from itertools import count
+from itertools import compress, count
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -68,6 +68,11 @@ class NameSources(Consumer[RowSources]):
 
     def merge(self, parts: Sequence[tuple[int, RowSources]]) -> RowSources:
         return RowSources.joined([part for _, part in parts])
+
+    def copied(self, whole: RowSources, selection: NDArray[np.intp], opening: Batch) -> RowSources:
+        codes = whole.codes[selection]
+        used = np.bincount(codes, minlength=len(whole.names)) > 0
+        return RowSources(list(compress(whole.names, used)), (np.cumsum(used, dtype=np.uint32) - 1)[codes])
 
     def dump(self, part: RowSources) -> bytes | None:
         names = json.dumps(part.names)

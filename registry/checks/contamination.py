@@ -12,6 +12,7 @@ from registry.model.findings import Finding
 from registry.model.records.overlap import Counts, Coverage, Hit, Overlap
 from registry.model.records.remembered import RememberedHit, whereabouts
 from registry.model.records.scans import Acceptance, Scan, Standing, hits_in_words, shorts_in_words
+from registry.model.release.commands import drop_command
 from registry.model.subject import Subject
 from registry.model.words import count, some
 
@@ -135,7 +136,9 @@ def _judge(
     if counts.blocking and accepted is None:
         hits = [hit for hit in worst if hit.grade not in ("partial", "short")][:SHOWN]
         details = tuple(f"{hit.grade} {hit.score:.2f}: {hit.item} in {hit.row}" for hit in hits)
-        yield Finding("fail", measured, mend=f"Drop the rows, or: {command} --accept REASON", details=details)
+        drop = drop_command(standing.corpus.name, "hits", name)
+        mend = f"drop the rows: {drop}\nor accept them: {command} --accept REASON"
+        yield Finding("fail", measured, mend=mend, details=details)
     elif counts.too_short == counts.texts:
         yield Finding("unknown", f"every text of {name} is too short to look for", mend="Check its `rows.text`.")
     else:
@@ -143,4 +146,6 @@ def _judge(
     if counts.short_found:
         # A sign-off holds for this very wording, so it is the same with the data and without.
         message = f"{standing.corpus.name} holds {count(counts.short_found, 'short text')} of {name} whole"
-        yield Finding("review", message, ":short", mend=f"Drop the rows that `{command}` shows")
+        yield Finding(
+            "review", message, ":short", mend=f"drop the rows: {drop_command(standing.corpus.name, 'short_hits', name)}"
+        )

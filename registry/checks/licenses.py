@@ -13,6 +13,7 @@ from registry.model.findings import Finding, FindingStatus
 from registry.model.licenses.duties import ingredients, judge_generator, judge_use
 from registry.model.licenses.judge import CustomLicenses, Judgement, all_of, canonical, judge
 from registry.model.records.upstream import contradictions, label_agrees
+from registry.model.release.commands import without_source
 from registry.model.subject import Holding, Subject
 from registry.system.snapshot import MARKER
 
@@ -105,7 +106,7 @@ def _mends(
         grant = f"`permission: {{license: {_quoted(release)}, statement: SENTENCE}}`"
         yield f"record its owner's permission in {source_file}: {grant}"
     if subject.kind == "corpus" and subject.layout.source and len(subject.sources) > 1 and not use.generator:
-        yield f"make a version without its rows, and without {use.name} in `sources`"
+        yield without_source(subject, use.name)
 
 
 def _describe(judged: Judgement) -> Iterator[str]:

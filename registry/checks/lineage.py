@@ -1,14 +1,16 @@
-"""`change` and `claims` are what the rows show, and the parents are unchanged since the stamp."""
+"""`change`, `claims` and `build` are true of the rows, and the parents are unchanged since the stamp."""
 
 from collections.abc import Iterator
 from functools import partial
 
+from registry.checks import recipe
 from registry.checks.evidence import Evidence, attempt
 from registry.model.canonical import plain
 from registry.model.configs import Claim
 from registry.model.findings import Finding
 from registry.model.records.manifest import Link
 from registry.model.records.measures import COUNTS
+from registry.model.release.commands import stamp_command
 from registry.model.selector_words import claim_in_words
 from registry.model.subject import Subject, recorded_change
 from registry.model.words import change_in_words, count, figure, short, some
@@ -17,6 +19,7 @@ from registry.model.words import change_in_words, count, figure, short, some
 def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
     parents = [evidence.subject(ref) for ref in subject.links]
     if subject.kind == "corpus":
+        yield from (one.at(subject.entity.at("build")) for one in recipe.findings(subject, parents, evidence))
         if subject.corpus.change:
             for finding in attempt(partial(_change, subject, parents[0], evidence), "change"):
                 yield finding.at(subject.entity.at("change"))
@@ -67,7 +70,7 @@ def _as_stamped(ancestor: Subject, trained_on: bool) -> Iterator[Finding]:
 
 
 def _parents(subject: Subject, parents: list[Subject]) -> Iterator[Finding]:
-    manifest, stamp = subject.manifest, f"registry stamp {subject.ref}"
+    manifest, stamp = subject.manifest, stamp_command(subject)
     place = subject.entity.at("parent" if subject.kind == "corpus" else "base")
     if manifest and set(manifest.links) != {str(parent.ref) for parent in parents}:
         message = "its parents are not the ones that it was stamped on"

@@ -17,6 +17,7 @@ from registry.model.lineage.graph import reachable
 from registry.model.lineage.source_values import SourceValues, can_tell, rows_from, spellings_of
 from registry.model.lineage.traced_sources import parents_by_source, with_trace
 from registry.model.records.measures import UNSOURCED, Census
+from registry.model.release.commands import without_source
 from registry.model.sensitive.detector import without_sensitive
 from registry.model.subject import Subject
 from registry.model.words import count, some
@@ -60,13 +61,13 @@ def _corpus(corpus: Subject, evidence: Evidence) -> Iterator[Finding]:
                 message += ", and the policy forbids it"
             yield Finding("unknown", message, id, mend=mend, coverable=name not in forbidden)
         elif holding.state == "carried":
-            mend = "Remove those rows." if name in forbidden else f"Add {name} to `sources`, or remove those rows."
+            mend = ("" if name in forbidden else f"add {name} to `sources`\nor ") + without_source(corpus, name)
             message = f"it still holds rows that {holding.via} had from {name}"
             if name in forbidden:
                 message += ", which the policy forbids"
             yield Finding("fail", message, id, mend=mend)
         elif name in forbidden:
-            mend = f"Make a version without its rows. `registry impact source={name}` shows where they are."
+            mend = without_source(corpus, name)
             yield Finding("fail", f"it lists {name}, which the policy forbids", id, mend=mend).at(
                 corpus.entity.at("sources", name)
             )
@@ -84,6 +85,10 @@ def _relabelled(corpus: Subject, name: str, evidence: Evidence) -> Iterator[Find
 
     def paired(one: Ref) -> dict[Ref, dict[str, int]]:
         child = evidence.subject(one)
+        if child.build:  # It relabels no row, and knows which parents still have a part in it.
+            return {
+                ref: {} for ref, used in zip(child.links, child.build.parents, strict=True) if any(used.kept.values())
+            }
         changes = {parent: link.change for parent in child.links if (link := child.link(parent))}
         return {parent: change.carried for parent, change in changes.items() if change and any(change.carried.values())}
 
@@ -92,7 +97,7 @@ def _relabelled(corpus: Subject, name: str, evidence: Evidence) -> Iterator[Find
         for parent, carried in paired(one.ref).items():
             if (lost := rows_from(name, source, carried) - named) > 0:
                 message = f"{count(lost, 'row')} of {one.name} named {name} in {parent.name}, and the policy forbids it"
-                mend = f"Make a version from {parent.name} without those rows."
+                mend = without_source(evidence.subject(parent), name)
                 yield Finding("fail" if one.ref == corpus.ref else "unknown", message, id, mend=mend, coverable=False)
                 return
 
@@ -144,7 +149,7 @@ def _values(corpus: Subject, census: Census, evidence: Evidence) -> Iterator[Fin
     for name, source in forbidden.items():
         if number := rows_from(name, source, census.sources):
             message = f"{name}, which the policy forbids, supplies {count(number, 'row')}"
-            yield Finding("fail", message, f"forbidden-rows:{name}", mend="Make a version without those rows.")
+            yield Finding("fail", message, f"forbidden-rows:{name}", mend=without_source(corpus, name))
     if unseen := [name for name, source in forbidden.items() if not can_tell(census, name, source)]:
         message = f"the stamp grouped its rows by source before the policy forbade {some(unseen)} as it does now"
         yield Finding("unknown", message, "grouped", mend=f"registry stamp {corpus.ref}", coverable=False)

@@ -16,6 +16,7 @@ from registry.model.errors import did_you_mean
 COMMANDS = {
     "init": "start",
     "add": "start",
+    "build": "build",
     "resolve": "resolve",
     "list": "listing",
     "lineage": "survey",

@@ -16,6 +16,7 @@ from registry.cli.screen import Cell, Span, bold, dim, tinted
 from registry.model.errors import RegistryError
 from registry.model.records.overlap import Hit
 from registry.model.records.scans import method_in_words, shorts_in_words
+from registry.model.release.commands import drop_command
 from registry.model.words import count, some
 
 if TYPE_CHECKING:
@@ -93,8 +94,11 @@ def render(found: "Scanned") -> None:
     screen.say()
     for line in method_in_words(list(found.benchmarks.values())):
         screen.say(dim(line))
-    if blocking := " ".join(f"benchmark={name}" for name, one in found.benchmarks.items() if one.blocks):
-        screen.note(f"Drop the rows, or accept the hits: registry scan {found.subject} {blocking} --accept REASON")
+    if blocking := [name for name, one in found.benchmarks.items() if one.blocks]:
+        for corpus in found.corpora:
+            screen.note(f"Drop the rows: {drop_command(corpus, 'hits', *blocking)}")
+        named = " ".join(f"benchmark={name}" for name in blocking)
+        screen.note(f"Or accept the hits: registry scan {found.subject} {named} --accept REASON")
     if found.written:
         screen.note(f"Recorded in {some(found.written, 2)}.")
 

@@ -5,8 +5,8 @@ from typing import Any, Literal, get_args, get_origin
 
 import attrs
 
-from registry.config.shapes import fields, takes_true, unwrap
-from registry.model.configs import KINDS, Settings
+from registry.config.shapes import fields, in_place_of_list, unwrap
+from registry.model.configs import KINDS, Corpus, Selector, Settings
 
 Schema = dict[str, Any]
 CLASSES = {**KINDS, "registry": Settings}
@@ -25,6 +25,8 @@ def editor_schemas() -> dict[str, str]:
     published = {}
     for kind, cls in CLASSES.items():
         schema = _schema(cls, {}, as_typed=True)
+        if cls is Corpus:
+            schema["definitions"] = {"Selector": _record(Selector, as_typed=True) | {"minProperties": 1}}
         schema["properties"]["defaults"] = {"type": "array", "description": "Hydra's defaults list of fragments."}
         schema = {
             "$schema": "http://json-schema.org/draft-07/schema#",
@@ -42,13 +44,16 @@ def _schema(annotation: Any, rules: Any, as_typed: bool) -> Schema:
     schema: Schema
     if kind is Any:
         return {}
+    if kind is Selector and as_typed:  # Many keys take one, and it is long.
+        return {"$ref": "#/definitions/Selector"}
     if attrs.has(kind):
         schema = _record(kind, as_typed) | ({"minProperties": 1} if filled else {})
         shorthands = [schema["properties"][kind.SHORT]] if hasattr(kind, "SHORT") else []
     elif get_origin(kind) is tuple:
         schema = {"type": ["array"], "items": _schema(get_args(kind)[0], filled, as_typed)}
         schema |= {"minItems": 1} if filled else {}
-        schema |= {"type": ["array", "boolean"], "not": {"const": False}} if takes_true(annotation) else {}
+        if bare := in_place_of_list(annotation):
+            schema |= {"type": ["array", _SCALARS[type(bare[0])]], "not": {"const": False}}
         shorthands = [schema["items"]]
     elif get_origin(kind) is dict:
         schema = {"type": ["object"], "additionalProperties": _schema(get_args(kind)[1], filled, as_typed)}

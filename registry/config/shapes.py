@@ -28,9 +28,11 @@ def unwrap(annotation: Any) -> tuple[Any, bool]:
     return annotation, False
 
 
-def takes_true(annotation: Any) -> bool:
-    """Whether `true` may stand in place of a list, for all that the list could name."""
-    return get_origin(unwrap(annotation)[0]) is tuple and bool in get_args(annotation)
+def in_place_of_list(annotation: Any) -> tuple[Any, ...]:
+    """The bare values that do not stand for a list of one, as `true` under `hits` and `text` under `by`."""
+    listed, *others = get_args(annotation) if get_origin(annotation) in (Union, UnionType) else [None]
+    bare = [(True, False) if one is bool else get_args(one) for one in others if get_origin(listed) is tuple]
+    return tuple(value for values in bare for value in values)
 
 
 class Expansion:
@@ -53,7 +55,7 @@ class Expansion:
         kind, _ = unwrap(annotation)
         if attrs.has(kind):
             return self._record(value, kind, old, new)
-        if value is None or (isinstance(value, bool) and takes_true(annotation)):
+        if value is None or (isinstance(value, bool | str) and value in in_place_of_list(annotation)):
             return value
         if get_origin(kind) is tuple:
             items = _items(value, old)

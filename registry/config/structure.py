@@ -12,9 +12,9 @@ from jsonschema import Draft7Validator, ValidationError
 from registry.config.compose import compose
 from registry.config.references import leaves, locate, set_leaf
 from registry.config.schema import strict_schema
-from registry.config.shapes import Expansion
+from registry.config.shapes import Expansion, fields, in_place_of_list
 from registry.config.yaml_text import Keys
-from registry.model.configs import COMMIT, SHA256, Corpus, Described, Policy, Releasable, Selector
+from registry.model.configs import COMMIT, SHA256, Corpus, Described, Policy, Releasable, Selector, Step
 from registry.model.entity import Entity, Ref, address
 from registry.model.errors import RegistryError, did_you_mean
 from registry.system.snapshot import Snapshot
@@ -22,7 +22,9 @@ from registry.text.secrets import masked
 
 _CONVERTER = Converter(forbid_extra_keys=True)
 _CONVERTER.register_structure_hook(float | int | None, lambda number, _: number)
-_CONVERTER.register_structure_hook(tuple[str, ...] | bool, lambda names, _: names is True or tuple(names))
+_CONVERTER.register_structure_hook_func(
+    lambda kind: bool(in_place_of_list(kind)), lambda value, _: tuple(value) if isinstance(value, list) else value
+)
 _CONVERTER.register_structure_hook(
     Selector, make_dict_structure_fn(Selector, _CONVERTER, from_=override(rename="from"))
 )
@@ -127,6 +129,10 @@ def _broken_rules(config: Any) -> Iterator[Problem]:
                     "`starts_with` compares bytes, so it takes no `where`, `fields` or selector",
                     None,
                 )
+        if config.build is not None and not (config.parent and config.files):
+            yield ("build",), "`build` needs `parent`, whose rows it starts from, and `files`, where it writes", None
+        for index, step in enumerate(config.build or ()):
+            yield from ((("build", index), message, hint) for message, hint in _broken_step(step))
         if config.change and not config.parent:
             yield ("change",), "`change` is measured against a parent, and there is none", "Add `parent`."
         if len(set(config.parent)) < len(config.parent):
@@ -135,6 +141,21 @@ def _broken_rules(config: Any) -> Iterator[Problem]:
         for name, procedure in config.attestations.items():
             if not procedure.command:
                 yield ("attestations", name), f"the attestation {name} has an empty command", None
+
+
+def _broken_step(step: Step) -> Iterator[tuple[str, str | None]]:
+    if len(step.kinds) != 1:
+        kinds = ", ".join(name for name in fields(Step) if name != "why")
+        yield f"a step needs exactly one of {kinds}", "Begin each step with `- `. With no settings, write `dedupe: {}`."
+    if sample := step.sample:
+        if [sample.rows, sample.share, sample.tokens].count(None) != 2:
+            yield "`sample` needs exactly one of rows, share and tokens", None
+        elif sample.share is not None and not 0 < sample.share <= 1:
+            yield "`sample.share` must be above 0, and at most 1", "Write 10% as 0.1."
+    if step.split and not (min(step.split.shares.values()) > 0 and sum(step.split.shares.values()) < 1):
+        yield "`split.shares` must each be above 0, and add up to less than 1", "Leave out train, which gets the rest."
+    if step.dedupe and step.dedupe.near is not None and not 0.5 <= step.dedupe.near <= 1:
+        yield "`dedupe.near` must be from 0.5 to 1", None
 
 
 def _workspace_paths(config: Any) -> Iterator[tuple[Keys, str]]:

@@ -44,7 +44,11 @@ class Privacy:
             rows = [row for _, row in sides]
             reasons = {sides[found][0]: reason for reason, test in self._tests.items() for found in test(rows)}
             for at, one in enumerate(some):
-                yield WithheldRow(one.kind, None, None, None, reasons[at]) if at in reasons else one
+                yield (
+                    WithheldRow(one.kind, None, None, None, reasons[at], removed_by=one.removed_by)
+                    if at in reasons
+                    else one
+                )
 
     def examples(self, changes: Sequence[ChangedRow], most: int) -> tuple[list[ChangedRow], list[str]]:
         """Up to `most` of each kind that may be shown, and notes on what was left out."""
@@ -68,8 +72,11 @@ class Privacy:
         """Each reason to withhold a row, with its test. A test is None where this workspace has no use for it."""
         if self.is_private_change:
             raise Unavailable("the change is private")
-        tests = {"it holds a private benchmark's text": self._private_benchmarks()}
-        tests["it holds a credential or personal data"] = _sensitive
+        tests = {
+            "it holds a private benchmark's text": self._private_benchmarks(),
+            "it holds a credential or personal data": _sensitive,
+            "a build dropped it by its words, its id or its domain": self._dropped_unnamed(),
+        }
         return {reason: test for reason, test in tests.items() if test}
 
     @cached_property
@@ -100,6 +107,25 @@ class Privacy:
             with suppress(RegistryError):
                 found.setdefault(one.root, one)
         return list(found.values())
+
+    def _dropped_unnamed(self) -> RowTest | None:
+        """A row that was dropped by a withheld value would show that value."""
+        steps = [
+            (view, ref, step)
+            for view, ref in self._lineage
+            for step in getattr(view.catalog.entity(ref).config, "build", None) or ()
+        ]
+        dropping = [
+            (view, ref, one)
+            for view, ref, step in steps
+            for one in step.drop
+            if one.contains or one.ids or one.ids_file or one.domains
+        ]
+        if not dropping:
+            return None
+        from registry.context.recipe.unnamed import holding_withheld_values
+
+        return holding_withheld_values(dropping)
 
     def _private_benchmarks(self) -> RowTest | None:
         self._refuse_lost_benchmarks()

@@ -10,6 +10,7 @@ from registry.analysis.row_sources import NameSources, RowSources, row_sources
 from registry.analysis.row_tests import Mask
 from registry.analysis.same_text import found_by_prompt, found_by_text
 from registry.context.command import Context
+from registry.model.errors import Unavailable
 from registry.model.lineage.source_values import SourceValues
 from registry.model.records.measures import UNSOURCED
 from registry.model.subject import Subject
@@ -64,16 +65,31 @@ class RowPool:
         if (UNSOURCED,) not in named.names or not self.corpus.links:
             return named
         unnamed = np.flatnonzero(named.having([names == (UNSOURCED,) for names in named.names]))
-        return self._with_inherited(named, unnamed)
+        try:
+            return self._with_inherited(named, unnamed)
+        except Unavailable:
+            return named
+
+    @property
+    def source_names(self) -> RowSources:
+        """As `sources`, by the names of the corpus's sources. A value that means none of them is `UNSOURCED`."""
+        held = self._held
+        names = [
+            {name for value in values for name in held.meant_by(value) or [UNSOURCED]} for values in self.sources.names
+        ]
+        return self.sources._replace(names=list(map(tuple, names)))
+
+    @cached_property
+    def _held(self) -> SourceValues:
+        return SourceValues({name: holding.source.match for name, holding in self.corpus.sources.items()})
 
     def _with_inherited(self, named: RowSources, unnamed: Selection) -> RowSources:
         """Copies of a text pair one for one, in the parents' order, with rows of the sources that are still held."""
-        held = SourceValues({name: holding.source.match for name, holding in self.corpus.sources.items()})
         text, names, codes = TextKeys(self.files.layout), list(named.names), np.array(named.codes)
         for parent in map(self.context.resolver.bare, self.corpus.links):
             above = RowPool(self.context, parent, rows_of(self.context, parent))
             keys, theirs = result(above.files, text), above.sources
-            still_held = theirs.having([any(map(held.meant_by, values)) for values in theirs.names])
+            still_held = theirs.having([any(map(self._held.meant_by, values)) for values in theirs.names])
             offered = np.flatnonzero(still_held & has_content(keys))
             found = partners(keys[offered], result(self.files, text)[unnamed])
             codes[unnamed[found != UNPAIRED]] = len(names) + theirs.codes[offered[found[found != UNPAIRED]]]

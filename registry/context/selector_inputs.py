@@ -27,11 +27,13 @@ class SelectorInputs:
     """For the selectors of the corpus `owner`, if they have one. `pins` grows as things are asked for.
 
     `applying` names the benchmarks that `hits: true` means, where these are not the ones that apply today.
+    `applied` is what it has been taken to mean, once it was asked for.
     """
 
     def __init__(self, context: Context, owner: Ref | None = None, applying: Sequence[str] | None = None) -> None:
         self.context, self.owner, self.applying = context, owner, applying
         self.pins: Pins = {}
+        self.applied: tuple[str, ...] | None = None
         self.ids, self._items = cache(self._read_ids), cache(self._read_benchmark)
 
     def source(self, name: str) -> Source:
@@ -47,7 +49,7 @@ class SelectorInputs:
 
     def benchmarks(self, names: Sequence[str] | bool) -> list["Items"]:
         if isinstance(names, bool):
-            names = self.applying_today() if self.applying is None else self.applying
+            names = self.applied = tuple(self.applying_today() if self.applying is None else self.applying)
         return list(map(self._items, names))
 
     def applying_today(self) -> list[str]:

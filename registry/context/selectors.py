@@ -11,7 +11,7 @@ import attrs
 import numpy as np
 
 from registry.analysis.field_counts import CountFields, no_such_field
-from registry.analysis.overlap.marks import BlockingRows, HoldsWords
+from registry.analysis.overlap.marks import BlockingRows, HoldsWords, ShortTextRows
 from registry.analysis.overlap.search import SearchRows
 from registry.analysis.row_tests import FieldTest, HasId, HasValue, InRange, Mask, OnDomain, host_of
 from registry.analysis.same_text import found_by_prompt, found_by_text, text_consumers
@@ -67,7 +67,7 @@ class Picker:
     def picked(self) -> Mask:
         """One flag for each row of all the pools. `np.flatnonzero` makes a selection of it."""
         sweep(*(Request(pool.files, self.consumers(pool)) for pool in self.pools))
-        with self._placed():
+        with self.placed():
             for pool in self.pools:
                 pool.files.require_rows()
             require_fields({pool: self._fields(pool) for pool in self.pools})
@@ -78,14 +78,14 @@ class Picker:
 
     def _conditions_on(self, pool: RowPool) -> list[list[Condition]]:
         """For each selector, one for each of its keys."""
-        with self._placed():
+        with self.placed():
             return [[KEYS[key](self, pool, value) for key, value in keys_given(one)] for one in self.selectors]
 
     def _fields(self, pool: RowPool) -> tuple[str, ...]:
         return tuple(dict.fromkeys(name for group in self._conditions(pool) for one in group for name in one.fields))
 
     @contextmanager
-    def _placed(self) -> Iterator[None]:
+    def placed(self) -> Iterator[None]:
         try:
             yield
         except RegistryError as error:
@@ -186,6 +186,10 @@ def _contains(picker: Picker, pool: RowPool, phrases: tuple[str, ...]) -> Condit
 
 
 def _domains(picker: Picker, pool: RowPool, domains: dict[str, tuple[str, ...]]) -> Condition:
+    return _marked_by(pool, *domain_tests(domains))
+
+
+def domain_tests(domains: dict[str, tuple[str, ...]]) -> list[OnDomain]:
     def host(domain: str) -> str:
         if not (found := _DOMAIN.fullmatch(domain)):
             raise RegistryError(
@@ -193,13 +197,13 @@ def _domains(picker: Picker, pool: RowPool, domains: dict[str, tuple[str, ...]])
             )
         return host_of(found[1])
 
-    return _marked_by(pool, *(OnDomain(field, list(map(host, listed))) for field, listed in domains.items()))
+    return [OnDomain(field, list(map(host, listed))) for field, listed in domains.items()]
 
 
-def _hits(picker: Picker, pool: RowPool, names: tuple[str, ...] | bool) -> Condition:
+def _hits(marker: type[BlockingRows], picker: Picker, pool: RowPool, names: tuple[str, ...] | bool) -> Condition:
     if not (benchmarks := picker.inputs.benchmarks(names)):
         return Condition(partial(_nothing, pool))
-    return _marked_by(pool, BlockingRows(SearchRows(tuple(items.packed for items in benchmarks), pool.files.layout)))
+    return _marked_by(pool, marker(SearchRows(tuple(items.packed for items in benchmarks), pool.files.layout)))
 
 
 def _overlaps(picker: Picker, pool: RowPool, names: tuple[str, ...]) -> Condition:
@@ -241,7 +245,8 @@ KEYS: dict[str, Callable[[Picker, RowPool, Any], Condition]] = {
     "range": _range,
     "contains": _contains,
     "domains": _domains,
-    "hits": _hits,
+    "hits": partial(_hits, BlockingRows),
+    "short_hits": partial(_hits, ShortTextRows),
     "overlaps": _overlaps,
     "flagged": _flagged,
 }

@@ -18,9 +18,10 @@ from registry.model.entity import Ref
 from registry.model.errors import Refused, Unavailable
 from registry.model.lineage.origins import provenance_of
 from registry.model.lineage.source_values import grouped_census, grouped_change, must_be_grouped, spellings_of
+from registry.model.records.builds import BuildRecord
 from registry.model.records.events import Release
 from registry.model.records.facets import why_withheld
-from registry.model.records.file_lists import contradictions, split_hashes
+from registry.model.records.file_lists import contradictions, same_bytes, split_hashes
 from registry.model.records.manifest import ClaimProof, GitState, Link, Manifest, Pinned, size_of, splits_of
 from registry.model.records.measures import Census, FileMeasure, Measure, RowCounts, TracedSources, identity
 from registry.model.records.profiles import RowProfile
@@ -31,6 +32,7 @@ from registry.system.snapshot import MARKER
 
 if TYPE_CHECKING:
     from registry.rows.consumer import Consumer
+    from registry.rows.sweep import Request
 
 
 @frozen
@@ -54,7 +56,10 @@ class Stamp:
     basis: str = "measured"
 
 
-def measure(context: Context, ref: Ref, trainer: dict[str, Any] | None = None) -> Manifest:
+def measure(
+    context: Context, ref: Ref, trainer: dict[str, Any] | None = None, build: BuildRecord | None = None
+) -> Manifest:
+    """`build` is the record of the build that has just made the files."""
     subject, subject_files = context.resolver.bare(ref), context.files
     config, at = subject.releasable, subject.entity.at
     if subject.kind == "run":
@@ -77,8 +82,11 @@ def measure(context: Context, ref: Ref, trainer: dict[str, Any] | None = None) -
         Measure(()) if trainer is not None and not subject_files.stamped(subject) else _files(subject_files, subject)
     )
     files = measured.files
+    if build is None and subject.build and same_bytes(subject_files.stamped(subject), files):
+        build = subject.build
     manifest = evolve(
         pinned,
+        build=build,
         sha256=identity(file.sha256 for file in files) if files else None,
         size=size_of(files),
         splits=splits_of(files),
@@ -165,6 +173,8 @@ def _files(subject_files: SubjectFiles, subject: Subject) -> Measure:
     if listing.missing or not listing.files:
         problem = f"no file is at {some(listing.missing)}" if listing.missing else "`files` is not given"
         hint = "Paths are relative to the data root: the workspace, `data_root` in conf/registry.yaml, or --data-root."
+        if subject.kind == "corpus" and subject.corpus.build is not None:
+            hint = f"Its config has a recipe: registry build {subject.ref}"
         raise subject.entity.error(f"{subject.name} cannot be stamped: {problem}", "files", hint=hint)
     if str(subject_files.context.root / MARKER) in (file.location for file in listing.files):
         message = f"{subject.name} cannot be stamped: `files` takes in the workspace, which the stamp itself changes"
@@ -180,16 +190,22 @@ def _files(subject_files: SubjectFiles, subject: Subject) -> Measure:
     return measured
 
 
-def sweep_for_stamp(context: Context, subject: Subject, also: Sequence["Consumer[Any]"] = ()) -> None:
-    """Reads a corpus once for all that its stamp needs, and caches its index for later diffs."""
+def stamp_request(context: Context, subject: Subject, also: Sequence["Consumer[Any]"] = ()) -> "Request":
+    """All that a corpus's stamp needs of its rows, and its index for later diffs."""
     from registry.analysis.matching import index_consumers
     from registry.analysis.profile import profile_consumers
     from registry.context import plans
-    from registry.rows.sweep import Request, sweep
+    from registry.rows.sweep import Request
 
     consumers = [*plans.for_census(context, subject), *plans.for_relations(context, subject, subject), *also]
     consumers += profile_consumers(context.files.rows_now(subject))
-    sweep(Request(context.files.rows_now(subject), consumers, for_later=index_consumers(subject.layout)))
+    return Request(context.files.rows_now(subject), consumers, for_later=index_consumers(subject.layout))
+
+
+def sweep_for_stamp(context: Context, subject: Subject, also: Sequence["Consumer[Any]"] = ()) -> None:
+    from registry.rows.sweep import sweep
+
+    sweep(stamp_request(context, subject, also))
 
 
 def _link(context: Context, subject: Subject, files: tuple[FileMeasure, ...], other: Subject) -> Link:

@@ -43,6 +43,7 @@ class SubjectFiles:
         self.plan: Callable[[Subject], Sequence[Consumer[Any]]] = lambda _: ()
         self.file_sets: dict[Ref, FileSet] = {}
         self._as_stamped: dict[Ref, FileSet] = {}
+        self._stand_ins: dict[Ref, Listing] = {}
         self._listing, self._hashed, self._measure = cache(self._locate), cache(self._hash), cache(self._count)
 
     def seen_from(self, view: "Context") -> "SubjectFiles":
@@ -52,7 +53,11 @@ class SubjectFiles:
         return other
 
     def listing(self, subject: Subject) -> Listing:
-        return self._listing(subject.ref)
+        return self._stand_ins.get(subject.ref) or self._listing(subject.ref)
+
+    def stand_in(self, subject: Subject, files: "FileSet") -> None:
+        """Takes these for the subject's files, which a build has written but not yet put in their places."""
+        self._stand_ins[subject.ref], self.file_sets[subject.ref] = Listing(tuple(files.files), ()), files
 
     def stamped(self, subject: Subject) -> tuple[FileMeasure, ...]:
         return self.context.ledger.files(subject.manifest) if subject.manifest else ()

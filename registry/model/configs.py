@@ -7,7 +7,7 @@ key, and names stand for a mapping whose field says `names`.
 import re
 from typing import Any, ClassVar, Literal
 
-from attrs import NOTHING, field, frozen
+from attrs import NOTHING, field, fields, frozen
 
 SHA256 = r"^[0-9a-f]{64}$"
 COMMIT = r"^[0-9a-f]{7,64}$"
@@ -140,6 +140,7 @@ class Selector:
     hits: tuple[str, ...] | bool = key(
         "That a scan against these benchmarks blocks on. `true` is every benchmark that applies.", (), filled=True
     )
+    short_hits: tuple[str, ...] | bool = key("That hold a short text of these benchmarks whole.", (), filled=True)
     overlaps: tuple[str, ...] = key("Whose training text or prompt is also in one of these corpora.", (), filled=True)
     flagged: tuple[Flag, ...] = key("That have one of these marks of a profile.", (), filled=True)
 
@@ -178,6 +179,70 @@ class Claim:
     def compares_text(self) -> bool:
         """Rows that say the same are not disjoint, whatever their ids and other columns."""
         return self.disjoint_from is not None and not self.fields
+
+
+@frozen
+class Dedupe:
+    """Keeps the first row of each group, or the first outside the training splits."""
+
+    SHORT: ClassVar[str] = "by"
+    by: tuple[str, ...] | Literal["text", "prompt"] = key(
+        "What makes a group: `text`, `prompt`, or a list of fields.", "text", filled=True
+    )
+    near: float | None = key("Also group rows whose text has at least this Jaccard similarity, from 0.5 to 1.")
+
+
+@frozen
+class Sample:
+    """Keeps some of the rows that `only` picks, and all other rows. Give one of `rows`, `share` and `tokens`."""
+
+    SHORT: ClassVar[str] = "rows"
+    rows: int | None = key("How many rows to keep.", minimum=1)
+    share: float | None = key("The share of the rows to keep, up to 1.")
+    tokens: int | None = key("Keep whole rows until they have this many tokens.", minimum=1)
+    seed: int = key("The seed.", 0, minimum=0)
+    only: Selectors = key("The rows to sample from. All when left out.", (), filled=True)
+    order: Literal["numpy"] | None = key("Draw by `default_rng(seed).permutation` over the sorted ids.")
+
+
+@frozen
+class Splitting:
+    """Moves rows out of the training splits. Rows with the same prompt or text stay together."""
+
+    shares: dict[str, float] = key("The share of the training rows that each split gets.", NOTHING, filled=True)
+    seed: int = key("The seed.", 0, minimum=0)
+
+
+@frozen
+class Shuffle:
+    """Reorders each split."""
+
+    SHORT: ClassVar[str] = "seed"
+    seed: int = key("The seed.", 0, minimum=0)
+    buckets: int | None = key("Scatter the rows over this many buckets with numpy, and permute each.", minimum=1)
+
+
+@frozen
+class Step:
+    """One step of a build. Give exactly one key, beside `why`."""
+
+    drop: Selectors = key("Remove these rows.", (), filled=True)
+    keep: Selectors = key("Remove all other rows.", (), filled=True)
+    convert: Literal["messages"] | None = key("Turn each row into a conversation, with an id and its source.")
+    dedupe: Dedupe | None = key("Remove duplicates.")
+    sample: Sample | None = key("Keep a sample.")
+    split: Splitting | None = key("Hold rows out.")
+    shuffle: Shuffle | None = key("Reorder the rows.")
+    shard: int | None = key("Write this many files for each split. `*` in the path becomes a number.", minimum=1)
+    why: str | None = key("The reason, which the card shows.")
+
+    @property
+    def kinds(self) -> list[str]:
+        return [one.name for one in fields(Step) if one.name != "why" and getattr(self, one.name)]
+
+    @property
+    def kind(self) -> str:
+        return self.kinds[0]
 
 
 @frozen
@@ -276,6 +341,7 @@ class Corpus(Releasable):
     sources: dict[str, Supply] | None = key("The whole list of sources. The parents' when left out.", names=True)
     change: Change | None = key("How the rows differ from the first parent's.")
     claims: tuple[Claim, ...] = key("Relations to other corpora.", ())
+    build: tuple[Step, ...] | None = key("The steps that make `files` of the parents' rows. `[]` only joins them.")
 
 
 @frozen

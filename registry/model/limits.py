@@ -23,4 +23,5 @@ COLLECT_AFTER = 200_000
 # A source field with more distinct values than this is recorded by source, and not by value.
 SOURCE_VALUES = 2000
 REQUEST_BYTES = 16 * MIB
+PARQUET_FIELDS = 10_000
 LISTED_HITS = 100_000

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from attrs import frozen
+from attrs import field, frozen
 
 from registry.model.records.measures import Census, RowCounts
 
@@ -49,6 +49,15 @@ class Row:
 
 
 @frozen
+class RemovingStep:
+    """The step of a build that took a row out of its place. `number` counts from 1."""
+
+    number: int
+    step: str
+    why: str | None
+
+
+@frozen
 class ChangedRow:
     """`kind` is one of the six counts, never `kept`. A side is None where the row is not in it, or cannot be read."""
 
@@ -56,6 +65,7 @@ class ChangedRow:
     id: Any
     old: Row | None
     new: Row | None
+    removed_by: RemovingStep | None = field(default=None, kw_only=True)
 
 
 @frozen

@@ -1,9 +1,11 @@
-"""Selectors and claims in words. They are given in their `plain` form, so no withheld value can be among them."""
+"""Selectors, steps and claims in words. They come in their `plain` form, which has no withheld value."""
 
 import json
+from collections.abc import Sequence
 from typing import Any
 
 from registry.model.configs import Claim
+from registry.model.records.builds import StepCount
 
 _DIGEST_SHOWN = len("sha256:") + 8
 
@@ -27,6 +29,22 @@ def _nested(value: Any) -> str:
 
 def selectors_in_words(selectors: list[dict[str, Any]]) -> str:
     return ", or ".join(map(settings_in_words, selectors))
+
+
+def step_in_words(counted: StepCount) -> str:
+    words = selectors_in_words if isinstance(counted.settings, list) else settings_in_words
+    return f"{counted.step} {words(counted.settings)}".rstrip()
+
+
+def funnel_table(steps: Sequence[StepCount]) -> tuple[tuple[str, ...], list[tuple[str | int | None, ...]]]:
+    """Its header and its rows, for the terminal, the card and the site."""
+    header = ("Step", "Rows in", "Rows out", "Tokens in", "Tokens out", "Why")
+    rows = [
+        (f"{number} {step_in_words(one)}", one.rows_in, one.rows_out, one.tokens_in, one.tokens_out, one.why)
+        for number, one in enumerate(steps, 1)
+    ]
+    used = [at for at in range(len(header)) if any(row[at] is not None for row in rows)]
+    return tuple(header[at] for at in used), [tuple(row[at] for at in used) for row in rows]
 
 
 def claim_in_words(claim: dict[str, Any]) -> str:

@@ -6,6 +6,7 @@ from attrs import frozen
 
 from registry.model.configs import Change, Claim, Corpus, Layout, Run, Size, Source, Supply
 from registry.model.entity import Entity, Place, Ref
+from registry.model.records.builds import BuildRecord, StepCount
 from registry.model.records.events import Status
 from registry.model.records.manifest import ClaimProof, Link, Manifest
 from registry.model.records.measures import Census, RowCounts, TracedSources, identity
@@ -50,6 +51,7 @@ class Subject:
     through base runs too. `bases` and `generators` are the models whose terms apply. `writers` are the sources and
     runs that it or an ancestor names under `generated_by`. `traced` is the stamp's trace of sources, while it holds.
     `source_census` is the stamp's census, if its rows were counted by source: by their field, or by that trace.
+    `build` is the stamp's record of a build, while the config and the parents are those that it followed.
     """
 
     entity: Entity[Corpus | Run | Source]
@@ -69,6 +71,7 @@ class Subject:
     dropped: dict[str, str]
     traced: TracedSources | None
     source_census: Census | None
+    build: BuildRecord | None
 
     @property
     def ref(self) -> Ref:
@@ -124,6 +127,10 @@ class Subject:
     def source_grouping(self) -> dict[str, tuple[str, ...]] | None:
         """The spellings under which the stamp grouped the source field's values, if there were too many to record."""
         return self.manifest.census.grouped_by if self.manifest and self.manifest.census else None
+
+    @property
+    def funnel(self) -> tuple[StepCount, ...]:
+        return self.build.explained(self.corpus.build or ()) if self.build else ()
 
     def link(self, above: Ref) -> Link | None:
         """What the stamp recorded of a parent, or of a run's corpus or base."""

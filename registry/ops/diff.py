@@ -25,6 +25,7 @@ from registry.model.words import change_basis, change_in_words, short, some
 from registry.publish.profile import compared
 
 if TYPE_CHECKING:
+    from registry.analysis.diff import RemovedBy
     from registry.rows.file_set import FileSet
 
 
@@ -41,7 +42,7 @@ def diff(context: Context, old_text: str, new_text: str, id: str | None, example
 
     try:
         fetched = examples if reveal else 0 if found.private or not examples else examples + SPARE_EXAMPLES
-        found = _measured(found, diff_rows(*_sides(old, new, id), fetched), old, new)
+        found = _measured(found, diff_rows(*_sides(old, new, id), fetched, _removed_by(old, new)), old, new)
     except Unavailable as error:
         if not (old.subject and new.subject):
             raise
@@ -63,7 +64,7 @@ def changed_rows(context: Context, old_text: str, new_text: str, id: str | None,
     from registry.analysis import diff as rows
 
     old, new = _operands(context, old_text, new_text)
-    changes = rows.changed_rows(*_sides(old, new, id))
+    changes = rows.changed_rows(*_sides(old, new, id), _removed_by(old, new))
     try:
         return changes if reveal else _privacy(context, old, new).screened(changes)
     except Unavailable as error:
@@ -86,6 +87,14 @@ def _version(one: Operand) -> Version:
 def _privacy(context: Context, *operands: Operand) -> Privacy:
     versions = [(one.context, one.subject.ref) for one in operands if one.subject]
     return Privacy(context, versions, [Path(one.name) for one in operands if not one.subject])
+
+
+def _removed_by(old: Operand, new: Operand) -> "RemovedBy":
+    if not (old.subject and new.subject and new.subject.build):
+        return None
+    from registry.context.recipe.fates import removing_steps
+
+    return removing_steps(new.context, old.subject, new.subject)
 
 
 def _sides(old: Operand, new: Operand, id: str | None) -> tuple["FileSet", "FileSet"]:
@@ -123,6 +132,7 @@ def _described(found: Diff, old: Operand, new: Operand, before: Subject, after: 
         sources=comparison.source_shifts(before, after),
         profile=compared(recorded_profile(old.context.ledger, before), recorded_profile(new.context.ledger, after)),
         variables=variables,
+        build=after.funnel if before.ref in after.links else (),
     )
     differs = before.sha256 != after.sha256 or bool(variables) or (before.kind == "run" and bool(found.artifacts))
     return evolve(found, differs=differs)

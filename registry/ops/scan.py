@@ -29,6 +29,7 @@ from registry.model.records.overlap import (
     text_layout,
 )
 from registry.model.records.scans import Acceptance, Scan
+from registry.model.release.commands import drop_command
 from registry.model.words import count
 from registry.system.snapshot import work_tree
 
@@ -195,7 +196,8 @@ def _taken_over(context: Context, result: _Result, parent: Ref) -> Acceptance:
         )
     else:
         return _acceptance(result, theirs.reason, parent.name)
-    hint = f"Read `registry scan {result.corpus} benchmark={name}`, then drop the rows or add --accept REASON."
+    drop = drop_command(result.corpus.name, "hits", name)
+    hint = f"Read `registry scan {result.corpus} benchmark={name}`, then add --accept REASON, or drop the rows: {drop}"
     raise Refused(f"{wrong}, so nothing was recorded", hint=hint)
 
 

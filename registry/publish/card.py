@@ -10,7 +10,7 @@ from registry.model.licenses.judge import canonical
 from registry.model.lineage.composition import composition
 from registry.model.lineage.exposure import training
 from registry.model.records.manifest import ClaimProof
-from registry.model.selector_words import claim_in_words
+from registry.model.selector_words import claim_in_words, funnel_table
 from registry.model.subject import Subject
 from registry.model.words import change_basis, change_in_words, sentence
 from registry.publish import facets
@@ -29,6 +29,7 @@ def blocks(
         "identity": ("Identity of", _identity(subject, licenses)),
         "composition": ("Composition of", _composition(subject, ancestors, licenses)),
         "lineage": ("Lineage of", _lineage(subject, ancestors)),
+        "build": ("Build of", table(*funnel_table(subject.funnel))),
         "claims": ("Proved claims of", _claims(proofs)),
         "credits": ("Credits for", _stated(subject, "credits")),
         "limitations": ("Limitations of", _stated(subject, "limitations")),

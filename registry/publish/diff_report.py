@@ -6,6 +6,7 @@ from itertools import islice
 
 from registry.model.lineage.differences import DESCRIPTIVE, PAPERWORK, Diff, Shift, SourceShift, Version
 from registry.model.rows import ChangedRow
+from registry.model.selector_words import step_in_words
 from registry.model.words import clipped, count, figure, short, some
 from registry.publish import mix_table
 from registry.publish.word_diff import Piece, edited_fields, shared_length, shown
@@ -23,7 +24,10 @@ def caption(version: Version) -> str:
 
 
 def sections(diff: Diff, most: int = MOST_LINES) -> dict[str, list[Line]]:
-    elsewhere = tuple(f"{key}." for key in (*DESCRIPTIVE, "parent", "sources", "code", "publish.documents"))
+    elsewhere = tuple(
+        f"{key}."
+        for key in (*DESCRIPTIVE, "parent", "sources", "code", "publish.documents", *(["build"] if diff.build else []))
+    )
     config = {key: shift for key, shift in diff.config.items() if not f"{key}.".startswith(elsewhere)}
     # Values that changed come before those that only one side has, and the paperwork comes last.
     order = {key: (key.startswith(PAPERWORK), None in (shift.old, shift.new)) for key, shift in config.items()}
@@ -32,6 +36,9 @@ def sections(diff: Diff, most: int = MOST_LINES) -> dict[str, list[Line]]:
         "variables": [
             (key, f"{count(len(diff.mix), 'change')} to the mix" if key == "corpus" and diff.mix else _values(shift))
             for key, shift in (diff.variables or {}).items()
+        ],
+        "build": [
+            (f"{at} {step_in_words(one)}", _counts(one.rows_in, one.rows_out)) for at, one in enumerate(diff.build, 1)
         ],
         "sources": [(name, _source(shift)) for name, shift in diff.sources.items()],
         **{
@@ -70,7 +77,8 @@ def example(row: ChangedRow) -> tuple[str, dict[str, list[Piece]]]:
     """A changed row's title, and the pieces of each field to show."""
     one = row.new or row.old
     id, place = None if row.id is None else shown(row.id, 60), f"({one.path}:{one.line})" if one else None
-    title = " ".join(filter(None, [row.kind, id, place]))
+    step = f"by step {row.removed_by.number} ({row.removed_by.step})" if row.removed_by else None
+    title = " ".join(filter(None, [row.kind, id, place, step]))
     if row.old and row.new:
         return title, dict(islice(edited_fields(row.old.value, row.new.value), MOST_FIELDS))
     return title, {"": [("same", shown(one.value, 110))]} if one else {}

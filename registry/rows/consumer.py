@@ -53,6 +53,13 @@ class Consumer(ABC, Generic[Part]):
     def merge(self, parts: Sequence[tuple[int, Part]]) -> Part:
         """From consecutive parts, each with the position of its first row. Any grouping must give the same result."""
 
+    def copied(self, whole: Part, selection: NDArray[np.intp], opening: Batch) -> Part | None:
+        """The part of a copy of some rows, in that order, if it follows from the part of them all. Otherwise None.
+
+        `opening` has the first rows of the copy.
+        """
+        return None
+
     def dump(self, part: Part) -> bytes | memoryview | None:
         """A part that has a credential or a personal value among its strings is not cached."""
         text = None if self.part_type is None else json.dumps(msgspec.to_builtins(part))
@@ -71,6 +78,10 @@ class ArrayConsumer(Consumer[NDArray[Any]]):
     def merge(self, parts: Sequence[tuple[int, NDArray[Any]]]) -> NDArray[Any]:
         arrays = [part for _, part in parts] or [np.empty(0, self.dtype)]
         return arrays[0] if len(arrays) == 1 else np.concatenate(arrays)
+
+    def copied(self, whole: NDArray[Any], selection: NDArray[np.intp], opening: Batch) -> NDArray[Any] | None:
+        # One that has no item for each row holds positions, and needs a `merge` of its own to count them on.
+        return whole.take(selection, axis=0) if type(self).merge is ArrayConsumer.merge else None
 
     def dump(self, part: NDArray[Any]) -> memoryview:
         return np.ascontiguousarray(part).reshape(-1).view(np.uint8).data

@@ -8,6 +8,7 @@ from attrs import field, frozen
 from numpy.typing import NDArray
 
 from registry.model.configs import Layout
+from registry.model.rows import reach
 from registry.rows.batch import Batch
 from registry.rows.chat import ANSWER_FIELDS, MATERIAL_FIELDS, QUESTION_FIELDS, prompt_of
 from registry.rows.consumer import ArrayConsumer
@@ -97,6 +98,23 @@ class PromptPrints(PromptKeys):
 
     def visit(self, batch: Batch) -> Keys:
         return super().visit(batch)[:, 0].copy()
+
+
+@frozen
+class FieldKeys(ArrayConsumer):
+    """What each row says in some fields. A row that has nothing in any of them has no content."""
+
+    named: tuple[str, ...]
+    dtype = KEY
+    cost = 2
+
+    @property
+    def fields(self) -> tuple[str, ...]:
+        return self.named
+
+    def visit(self, batch: Batch) -> Keys:
+        rows = ([values_in(reach(row, name), []) for name in self.named] for row in batch.values)
+        return keys_of([each_field if any(each_field) else [] for each_field in rows])
 
 
 def prompt_values(batch: Batch, layout: Layout) -> list[Any]:

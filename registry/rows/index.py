@@ -74,6 +74,12 @@ class ValueKeys(ArrayConsumer):
         return value_keys(without(batch.values, self.id) if self.id else batch.values)
 
 
+def row_keys(files: FileSet) -> Keys:
+    """Each row's whole value, from the index."""
+    values = result(files, ValueKeys(files.layout.id))
+    return values ^ result(files, IdKeys(files.layout.id)) if files.layout.id else values
+
+
 def fetch(files: FileSet, selection: Selection) -> Iterator[Row]:
     """The selected rows of files that have been indexed, read again. `Unavailable` if one is no longer the same."""
     done, id = 0, files.layout.id

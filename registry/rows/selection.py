@@ -1,10 +1,10 @@
 """Selections: rows named by their positions in a file set, and read again without the rows between them."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import accumulate, pairwise
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +20,7 @@ from registry.rows.formats.table import FORMATS, batches_of
 from registry.rows.pieces import Visit, merged, opened
 from registry.storage.files import DataFile
 from registry.storage.hashing import groups
+from registry.storage.reader import retried
 from registry.storage.remote import is_url
 from registry.storage.workers import FILE_WEIGHT
 
@@ -27,6 +28,7 @@ from registry.storage.workers import FILE_WEIGHT
 Selection = NDArray[np.intp]
 # One read costs as much as copying this many bytes.
 READ_BYTES = 8192
+T = TypeVar("T")
 
 
 class Extract(NamedTuple):
@@ -40,6 +42,15 @@ class Extract(NamedTuple):
     size: int
     ranges: NDArray[Any] | None = None
     numbers: NDArray[Any] | None = None
+
+
+class SelectedBatch(NamedTuple):
+    """Some selected rows of one `file`, with their `notes`. `size` is about how many bytes were read for them."""
+
+    file: DataFile
+    batch: Batch
+    size: int
+    notes: Any = None
 
 
 def _extracts(files: FileSet, selection: Selection) -> Iterator[Extract]:
@@ -104,19 +115,52 @@ def selected_batches(files: FileSet, selection: Selection) -> Iterator[tuple[Dat
 
 def sweep_selected(files: FileSet, selection: Selection, consumers: Sequence[Consumer[Any]]) -> list[Any]:
     """Each consumer's result for the selected rows alone, read as `selected_batches` reads them, on the workers."""
-    extracts = list(_extracts(files, selection))
-    runs = list(groups([one.file for one in extracts], [one.size for one in extracts]))
-    tasks, workers = [extracts[run] for run in runs], files.workers
-    sizes = [sum(one.size for one in task) for task in tasks]
-    venue = workers.venue(sum(sizes) * (1 + sum(one.cost for one in consumers)) + FILE_WEIGHT * len(extracts))
-    found = workers.map(partial(_visit, consumers, files.layout), tasks, sizes, "reading rows", venue)
-    starts = accumulate((sum(len(one.lines) for one in task) for task in tasks), initial=0)
-    return merged(consumers, list(zip(starts, found, strict=False)))
+    asked = Visit(consumers).fields
+    found = map_selected(files, selection, partial(_visit, consumers), sum(one.cost for one in consumers), asked)
+    return merged(consumers, found)
 
 
-def _visit(consumers: Sequence[Consumer[Any]], layout: Layout, extracts: Sequence[Extract]) -> list[Any]:
+def _visit(consumers: Sequence[Consumer[Any]], batches: Iterator[SelectedBatch]) -> list[Any]:
     visit = Visit(consumers)
-    for extract in extracts:
-        for batch in _read(extract, layout, visit.fields):
-            visit.add(batch, extract.size)
+    for one in batches:
+        visit.add(one.batch, one.size)
     return visit.parts()
+
+
+def map_selected(
+    files: FileSet,
+    selection: Selection,
+    work: Callable[[Iterator[SelectedBatch]], T],
+    cost: float,
+    fields: tuple[str, ...] | None = None,
+    notes: NDArray[Any] | None = None,
+) -> list[tuple[int, T]]:
+    """What `work` makes of each stretch of the selected rows, on the workers, with the number of rows before it.
+
+    `notes` has an item for each selected row, which goes to the worker with the row.
+    """
+    extracts, workers = list(_extracts(files, selection)), files.workers
+    runs = [extracts[run] for run in groups([one.file for one in extracts], [one.size for one in extracts])]
+    starts = list(accumulate((sum(len(one.lines) for one in run) for run in runs), initial=0))
+    tasks = [(run, None if notes is None else notes[a:b]) for run, (a, b) in zip(runs, pairwise(starts), strict=True)]
+    sizes = [sum(one.size for one in run) for run in runs]
+    venue = workers.venue(sum(sizes) * (1 + cost) + FILE_WEIGHT * len(extracts))
+    found = workers.map(partial(_work_on, work, files.layout, fields), tasks, sizes, "reading rows", venue)
+    return list(zip(starts, found, strict=False))
+
+
+def _work_on(
+    work: Callable[[Iterator[SelectedBatch]], T],
+    layout: Layout,
+    fields: tuple[str, ...] | None,
+    task: tuple[Sequence[Extract], NDArray[Any] | None],
+) -> T:
+    def batches(extracts: Sequence[Extract], notes: NDArray[Any] | None) -> Iterator[SelectedBatch]:
+        done = 0
+        for extract in extracts:
+            for batch in _read(extract, layout, fields):
+                own = None if notes is None else notes[done : done + len(batch)]
+                yield SelectedBatch(extract.file, batch, extract.size, own)
+                done += len(batch)
+
+    return retried(lambda: work(batches(*task)))

@@ -1,6 +1,6 @@
 """The sweep: one pass over some files, which hashes them and shows their rows to any number of consumers."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import accumulate, islice
 from typing import Any, NamedTuple
 
@@ -10,6 +10,7 @@ from registry.rows.consumer import VERSION, Consumer, Part
 from registry.rows.file_set import FileSet, Unit
 from registry.rows.pieces import FileShape
 from registry.rows.reading import UnitReading, read_units
+from registry.storage.cache import Cache
 from registry.storage.hashing import hash_files
 
 
@@ -122,11 +123,28 @@ def _keep(reading: UnitReading, wanted: set[str]) -> None:
     if files.hashed:
         _identify(files, unit, reading.hashes)
     unit.shapes, parts = reading.finished()
-    cached = unit.content and cache.folder
-    if cached:
-        cache.put(f"{VERSION} shapes {unit.content}", msgpack.encode(unit.shapes))
-    for consumer, part in zip(reading.consumers, parts, strict=True) if unit.positions else ():
-        # A part that is only for later leaves a mark, so that a cache which cannot be written is not asked again.
-        unit.parts[consumer.key] = part if consumer.key in wanted else None
-        if cached and (content := consumer.dump(part)) is not None:
-            cache.put(f"{consumer.key} {unit.content}", content)
+    made = list(zip(reading.consumers, parts, strict=True)) if unit.positions else []
+    # A part that is only for later leaves a mark, so that a cache which cannot be written is not asked again.
+    unit.parts |= {consumer.key: part if consumer.key in wanted else None for consumer, part in made}
+    if unit.content and cache.folder:
+        _store(cache, unit.content, unit.shapes, made)
+
+
+def cached_result(files: FileSet, consumer: Consumer[Part]) -> Part | None:
+    """The result for files of known hashes, if it can be had without reading them."""
+    known = consumer.key in files.results or not any(_due(Request(files, [], [consumer]), unit) for unit in files.units)
+    return result(files, consumer) if known else None
+
+
+def remember(files: FileSet, unit: Unit, shapes: list[FileShape], parts: Iterable[tuple[Consumer[Any], Any]]) -> None:
+    """Caches what a unit of known hashes holds, where that was found out without reading it."""
+    cache, content = files.workers.cache, files.key_of(unit, unit.hashes or ())
+    cache.put(_place_key(files, unit), content.encode())
+    _store(cache, content, shapes, parts)
+
+
+def _store(cache: Cache, content: str, shapes: list[FileShape], parts: Iterable[tuple[Consumer[Any], Any]]) -> None:
+    cache.put(f"{VERSION} shapes {content}", msgpack.encode(shapes))
+    for consumer, part in parts:
+        if (dumped := consumer.dump(part)) is not None:
+            cache.put(f"{consumer.key} {content}", dumped)

@@ -6,5 +6,4 @@ expect: {rows: 7018928, tokens: 10000005069}
 params:
   setting: raw_disagreement_aware
   counterpart: disagreement_aware
-  anchor_as_in: raw_random
   strategy: {documents: 2898764, tokens: 5000002737}

@@ -6,5 +6,4 @@ expect: {rows: 7138615, tokens: 10000002885}
 params:
   setting: raw_diversity_oriented
   counterpart: diversity_oriented
-  anchor_as_in: raw_disagreement_aware
   strategy: {documents: 3018451, tokens: 5000000553}

@@ -6,5 +6,4 @@ expect: {rows: 9674689, tokens: 10000003751}
 params:
   setting: raw_random
   counterpart: wrap_inspired
-  anchor_as_in: raw_rewire_inspired
   strategy: {documents: 5554525, tokens: 5000001419}

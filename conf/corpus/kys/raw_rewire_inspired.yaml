@@ -6,7 +6,6 @@ expect: {rows: 7993150, tokens: 10000003131}
 params:
   setting: raw_rewire_inspired
   counterpart: rewire_inspired
-  anchor_as_in: raw_diversity_oriented
   strategy: {documents: 3872986, tokens: 5000000799}
 limitations:
   chosen-after-rewriting: Which documents are present depends on how their rewrites fared in a filter.

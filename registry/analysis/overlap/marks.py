@@ -7,7 +7,7 @@ from attrs import frozen
 from numpy.typing import NDArray
 
 from registry.analysis.overlap.methods import Ids
-from registry.analysis.overlap.search import SearchRows
+from registry.analysis.overlap.search import SearchRows, index_of
 from registry.model.configs import Layout
 from registry.model.records.overlap import METHOD_VERSION
 from registry.rows.batch import Batch
@@ -25,7 +25,7 @@ class BlockingRows(ArrayConsumer):
 
     @cached_property
     def key(self) -> str:
-        return f"BlockingRows {self.search.key}"
+        return f"{type(self).__name__} {self.search.key}"
 
     def prepare(self) -> None:
         self.search.prepare()
@@ -38,6 +38,21 @@ class BlockingRows(ArrayConsumer):
 
     def dump(self, part: NDArray[np.bool_]) -> None:  # type: ignore[override]
         """Nothing is cached, since which rows hit a private benchmark tells of its items."""
+
+
+@frozen
+class ShortTextRows(BlockingRows):
+    """The rows that hold a short text whole, which a scan leaves for a person to judge."""
+
+    def visit(self, batch: Batch) -> NDArray[np.bool_]:
+        marked = np.zeros(len(batch), bool)
+        for method, _, pairs in index_of(self.search.packed).containment.blocks(_everything(batch, self.search.layout)):
+            marked[pairs.rows] |= method == "whole"
+        return marked
+
+
+def _everything(batch: Batch, layout: Layout) -> list[str]:
+    return ["\n".join(training + others) for training, others in map(RowText(layout).strings, batch.values)]
 
 
 @lru_cache(maxsize=8)
@@ -56,8 +71,7 @@ class HoldsWords(ArrayConsumer):
     cost = SearchRows.cost
 
     def visit(self, batch: Batch) -> NDArray[np.bool_]:
-        texts = ["\n".join(training + others) for training, others in map(RowText(self.layout).strings, batch.values)]
         marked = np.zeros(len(batch), bool)
-        for _, pairs in _finder(self.phrases).blocks(texts):
+        for _, pairs in _finder(self.phrases).blocks(_everything(batch, self.layout)):
             marked[pairs.rows] = True
         return marked

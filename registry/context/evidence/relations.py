@@ -1,12 +1,13 @@
 """How the rows of two corpora relate."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from typing import TYPE_CHECKING
 
 from registry.checks.evidence import Seen
 from registry.context.claims import ClaimProver, standing_proof
 from registry.context.privacy import SPARE_EXAMPLES, Privacy
+from registry.context.selector_inputs import changed_inputs
 from registry.model.configs import Claim
 from registry.model.entity import Ref
 from registry.model.errors import Unavailable
@@ -67,6 +68,9 @@ class GatheredRelations:
             if proof := standing_proof(self.context, subject, claim, read_data=not self.evidence.records_only):
                 return Seen(proof.result, False)
             raise
+
+    def changed_inputs(self, pins: Mapping[str, str]) -> Iterable[str]:
+        return changed_inputs(self.context, pins, read_data=not self.evidence.records_only)
 
     def proofs(self, subject: Subject) -> list[ClaimProof]:
         """Of the config's claims, as far as the records alone show. A release keeps those that it was made with."""

@@ -9,6 +9,7 @@ from attrs import Factory, frozen
 from registry.model.canonical import canonical, flat, plain
 from registry.model.configs import Change
 from registry.model.lineage.composition import composition
+from registry.model.records.builds import StepCount
 from registry.model.records.measures import COUNTS, RowCounts
 from registry.model.rows import ChangedRow
 from registry.model.subject import Subject
@@ -55,6 +56,7 @@ class Diff:
 
     `steps` are the changes on the way from the common ancestor. `variables` are the inputs in which two runs differ,
     of which their whole mix is one. `mix` has the old and the new `Exposure` of each corpus whose place in it changed.
+    `build` is the funnel of the new version, if that was built from the old one.
     """
 
     old: Version
@@ -77,6 +79,7 @@ class Diff:
     notes: tuple[str, ...] = ()
     artifacts: dict[str, Shift] = Factory(dict)
     mix: dict[str, Shift] = Factory(dict)
+    build: tuple[StepCount, ...] = ()
 
 
 def shifts(old: Mapping[str, Any], new: Mapping[str, Any], absent: Any = None) -> dict[str, Shift]:

@@ -1,12 +1,15 @@
 """Which sources still supply a corpus's rows."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 
 from attrs import evolve
 
 from registry.model.configs import Source, Supply
+from registry.model.lineage.built import still_supplying
 from registry.model.lineage.source_values import SourceValues, can_tell, rows_from
 from registry.model.lineage.traced_sources import with_trace
+from registry.model.records.builds import BuildRecord
 from registry.model.records.manifest import Manifest
 from registry.model.records.measures import UNSOURCED, TracedSources
 from registry.model.subject import Holding, Subject, recorded_change
@@ -17,7 +20,12 @@ def holdings(
     parents: Sequence[Subject],
     manifest: Manifest | None,
     traced: TracedSources | None,
+    built: BuildRecord | None,
 ) -> dict[str, Holding]:
+    """A build knows where each row came from. Otherwise that is judged by the rows that pair with the parents'."""
+    if built:
+        pairs = zip(parents, built.parents, strict=True)
+        parents = [evolve(parent, sources=still_supplying(parent, built_from)) for parent, built_from in pairs]
     inherited = merged(parent.sources for parent in parents)
     if listed is None:
         listed = {name: (one.source, Supply()) for name, one in inherited.items() if one.state == "listed"}
@@ -25,11 +33,12 @@ def holdings(
     for name, (source, supply) in listed.items():
         earlier = inherited[name].changes if name in inherited else ()
         held[name] = Holding(source, "listed", supply, _once([*earlier, *filter(None, [supply.changes])]))
+    left_over = partial(_kept, built=built) if built else partial(_unlisted, manifest=manifest, traced=traced)
     left = merged(
         {name: still}
         for parent in parents
         for name, holding in parent.sources.items()
-        if name not in held and (still := _unlisted(name, holding, parent, manifest, traced))
+        if name not in held and (still := left_over(name, holding, parent))
     )
     return held | left
 
@@ -44,6 +53,11 @@ def merged(groups: Iterable[Mapping[str, Holding]]) -> dict[str, Holding]:
             surest = max(first, holding, key=lambda one: sureness(one.state))
             found[name] = evolve(surest, supply=Supply(), changes=_once([*first.changes, *holding.changes]))
     return found
+
+
+def _kept(name: str, holding: Holding, parent: Subject, built: BuildRecord) -> Holding:
+    has_rows = any(one.kept.get(name) for one in built.parents) or holding.state == "carried"
+    return evolve(holding, state="carried" if has_rows else "unproven", via=holding.via or parent.name)
 
 
 def _unlisted(

@@ -9,6 +9,7 @@ from registry.model.configs import Corpus, Layout, License, Releasable, Size, So
 from registry.model.entity import Entity, Ref
 from registry.model.errors import did_you_mean
 from registry.model.licenses.duties import duties
+from registry.model.lineage.built import build_in_force, built_layout
 from registry.model.lineage.graph import DESCENT, Graph, refer
 from registry.model.lineage.holdings import holdings, merged
 from registry.model.lineage.traced_sources import trace_in_force, with_trace
@@ -95,12 +96,12 @@ class Resolver:
         links = [self._bare[one] for one in self.graph.above(ref, *DESCENT)]
         if isinstance(config, Corpus):
             self._refuse_unknown_claims(entity)
-            listed = self._listed(config)
+            listed, built = self._listed(config), build_in_force(config, manifest, links)
             traced = trace_in_force(manifest, links, {name: source for name, (source, _) in (listed or {}).items()})
-            sources = holdings(listed, links, manifest, traced)
-            layout, corpora = config.rows or (links[0].layout if links else Layout()), [ref]
+            sources = holdings(listed, links, manifest, traced, built)
+            layout, corpora = config.rows or _inherited_layout(config, links), [ref]
         else:
-            sources, traced = merged(link.sources for link in links), None
+            sources, traced, built = merged(link.sources for link in links), None, None
             layout, corpora = Layout(format="bytes"), [one for link in links for one in link.corpora]
         flow = self._flows[ref] = self._flow(entity)
         writers = [*self.graph.above(ref, "generated_by"), *(one for link in links for one in link.writers)]
@@ -124,6 +125,7 @@ class Resolver:
             dropped=_union([*(link.dropped for link in links), getattr(config, "dropped", {})]),
             traced=traced,
             source_census=census and with_trace(census, traced),
+            build=built,
         )
 
     def _refuse_unknown_claims(self, entity: Entity[Corpus]) -> None:
@@ -153,6 +155,11 @@ class Resolver:
         wordings = {id: one.accept for id, one in config.disclosures.items() if not one.state and not one.never}
         accepted = _union([*(flow.accepted for flow in above), wordings])
         return Flow(_added_up([inherited, *_declared(entity)]), _union(generators), accepted)
+
+
+def _inherited_layout(config: Corpus, parents: Sequence[Subject]) -> Layout:
+    layouts = [parent.layout for parent in parents] or [Layout()]
+    return layouts[0] if config.build is None else built_layout(config.build, layouts)
 
 
 def _declared(entity: Entity[Any]) -> list[Obligations]:

@@ -7,6 +7,7 @@ from attrs import Factory, evolve, frozen
 
 from registry.model.canonical import canonical, plain
 from registry.model.configs import NO_SPLIT, Claim, Layout, Pin, Size
+from registry.model.records.builds import BuildRecord
 from registry.model.records.measures import Census, ClaimResult, FileMeasure, RowCounts, TracedSources
 from registry.model.records.profiles import RowProfile
 from registry.model.records.provenance import Provenance
@@ -91,6 +92,7 @@ class Manifest:
     claims: tuple[ClaimProof, ...] = ()
     trainer: dict[str, Any] | None = None
     git: GitState = GitState()
+    build: BuildRecord | None = None
     traced: TracedSources | None = None
     provenance: Provenance | None = None
 

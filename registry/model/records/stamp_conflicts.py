@@ -35,6 +35,8 @@ def conflicts_between(old: Manifest, new: Manifest) -> Iterator[str]:
         yield from map(str, differences(old.files, new.files))
     if old.layout != new.layout:
         yield "the row layout changed"
+    if old.build and old.build.recipe != (new.build and new.build.recipe):
+        yield "the recipe changed" if new.build else "it is no longer what its recipe built"
     if old.trainer is not None and new.trainer is not None and canonical(old.trainer) != canonical(new.trainer):
         keys = shifts(dict(flat(old.trainer)), dict(flat(new.trainer)), absent="absent")
         yield f"the trainer's config changed in {some(keys)}"

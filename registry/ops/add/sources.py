@@ -93,7 +93,7 @@ def without_empty_sources(
     # Rows that are traced to a parent may owe something to a new source all the same.
     new = set(listed).difference(*(parent.sources for parent in parents)) if manifest.traced else set()
     supplying = {name: one for name, one in listed.items() if name in new or rows_from(name, one[0], counts)}
-    held = holdings(supplying, parents, manifest, manifest.traced)
+    held = holdings(supplying, parents, manifest, manifest.traced, built=None)
     if not supplying or not (gone := [name for name in listed if name not in held]):
         return configs, []
     configs = {ref: config for ref, config in configs.items() if ref.kind != "source" or ref.name not in gone}

@@ -17,6 +17,7 @@ from registry.model.entity import Ref
 from registry.model.findings import Finding
 from registry.model.lineage.differences import Diff, Shift
 from registry.model.lineage.view import Node, view_of
+from registry.model.selector_words import funnel_table
 from registry.model.subject import Subject
 from registry.model.words import change_in_words, count, figure, some
 from registry.publish import facets
@@ -80,7 +81,7 @@ def _environment() -> Environment:
     )
     environment.globals.update(style=Markup(style), script=Markup(script), policy=Markup(policy))
     environment.globals.update(charts=charts, drawing=drawing, facets_of=facets.commonest, Ref=Ref)
-    environment.globals.update(sections=_sections, by_check=_by_check)
+    environment.globals.update(sections=_sections, by_check=_by_check, funnel_table=funnel_table)
     environment.filters.update(flat=flat, value=shown)
     environment.filters.update(page=cache(page_of), counted=count, some=some, figure=_figure)
     environment.filters.update(compact=_compact, size=_size, percent=_percent)
@@ -104,7 +105,7 @@ def _sections(diff: Diff) -> dict[str, list[Line]]:
         return public(value) if isinstance(value, str) else [*map(hidden, value)] if isinstance(value, list) else value
 
     config = {key: Shift(hidden(shift.old), hidden(shift.new)) for key, shift in diff.config.items()}
-    return sections(evolve(diff, config=config), MOST_LINES)
+    return {name: lines for name, lines in sections(evolve(diff, config=config), MOST_LINES).items() if name != "build"}
 
 
 def _by_check(findings: Iterable[Finding]) -> list[tuple[str, str, list[Finding]]]:

@@ -1,0 +1,78 @@
+"""What follows for a built version from its recipe and from the record of its build."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+from attrs import evolve
+
+from registry.model.canonical import digest
+from registry.model.configs import Corpus, Layout, Step
+from registry.model.entity import Ref
+from registry.model.lineage.source_values import rows_from
+from registry.model.records.builds import BuildRecord, BuiltFrom
+from registry.model.records.manifest import Manifest
+from registry.model.records.measures import UNSOURCED
+from registry.model.subject import Holding, Subject
+
+
+def built_layout(steps: Sequence[Step], parents: Sequence[Layout]) -> Layout:
+    """Where the config gives none. It is the first parent's, widened to the others' source and text fields."""
+    first = evolve(parents[0], format=None)
+    if any(step.convert for step in steps):
+        return converted_layout(first)
+    text = _once(one.text for one in parents) if all(one.text for one in parents) else ()
+    return evolve(first, source=_once(one.source for one in parents), text=text)
+
+
+def converted_layout(before: Layout) -> Layout:
+    return Layout("id", ("source",), ("messages",), before.facets, tokens=before.tokens, chat="messages")
+
+
+def _once(groups: Iterable[Sequence[str]]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(name for group in groups for name in group))
+
+
+def as_built_from(parent: Subject, kept: Mapping[str, int]) -> BuiltFrom:
+    described = digest({name: [holding.state, holding.source.match] for name, holding in parent.sources.items()})
+    return BuiltFrom(parent.name, parent.sha256, parent.layout, parent.splits, described, dict(kept))
+
+
+def build_in_force(config: Corpus, manifest: Manifest | None, parents: Sequence[Subject]) -> BuildRecord | None:
+    """The stamp's record, while the config has that recipe, and the parents those bytes and those sources."""
+    record = manifest.build if manifest else None
+    if record is None or config.build is None or not record.follows([one.ref for one in parents], config.build):
+        return None
+    for then, now in zip(record.parents, (as_built_from(parent, {}) for parent in parents), strict=True):
+        if (then.sha256, then.described, then.layout.source) != (now.sha256, now.described, now.layout.source):
+            return None
+    return record
+
+
+def read_otherwise(record: BuildRecord, parents: Sequence[Subject]) -> list[str]:
+    """The parents that the same recipe would now read in another way."""
+    pairs = zip(record.parents, parents, strict=True)
+    return [parent.name for then, parent in pairs if then != as_built_from(parent, then.kept)]
+
+
+def still_supplying(parent: Subject, built_from: BuiltFrom) -> dict[str, Holding]:
+    """The parent's sources, without those whose rows the build is known to have left out.
+
+    A source that no row names may have had a hand in any row.
+    """
+    kept = built_from.kept
+    return {
+        name: holding
+        for name, holding in (parent.sources.items() if any(kept.values()) else ())
+        if kept.get(name) != 0 or kept.get(UNSOURCED) or not can_be_dropped(parent, name)
+    }
+
+
+def can_be_dropped(corpus: Subject, name: str) -> bool:
+    """Whether a source's rows are only those that are known to be from it, and none was relabelled further up."""
+    holding, census = corpus.sources[name], corpus.source_census
+    if holding.state == "listed":
+        return census is not None or len(corpus.sources) == 1 or corpus.build is not None
+    if holding.state == "unproven" or census is None or Ref("corpus", holding.via or "") not in corpus.links:
+        return False
+    changes = [link.change for ref in corpus.links if (link := corpus.link(ref)) and link.change]
+    paired = sum(rows_from(name, holding.source, change.carried) for change in changes)
+    return 0 < rows_from(name, holding.source, census.sources) >= paired

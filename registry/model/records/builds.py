@@ -1,0 +1,68 @@
+"""What a stamp records of the build that made its files."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from attrs import Factory, evolve, frozen
+
+from registry.model.canonical import canonical, plain
+from registry.model.configs import Layout, Size, Step
+from registry.model.entity import Ref
+
+
+@frozen
+class StepCount:
+    """One step of the funnel. `settings` are in their `plain` form. Tokens are None where they are not counted."""
+
+    step: str
+    settings: Any
+    rows_in: int
+    rows_out: int
+    tokens_in: int | None = None
+    tokens_out: int | None = None
+    why: str | None = None
+
+
+@frozen
+class BuiltFrom:
+    """A parent as the build saw it. `described` is a digest of its sources.
+
+    `kept` has, for each source that had rows in it, how many the build kept. Rows of no known source are `UNSOURCED`.
+    """
+
+    name: str
+    sha256: str | None
+    layout: Layout
+    splits: dict[str, Size]
+    described: str
+    kept: dict[str, int] = Factory(dict)
+
+
+@frozen
+class BuildRecord:
+    """`steps` hold no `why`, which is the config's to change. `inputs` pins what they took from outside the config.
+
+    `applying` names the benchmarks that `hits: true` meant.
+    """
+
+    parents: tuple[BuiltFrom, ...]
+    steps: tuple[StepCount, ...]
+    inputs: dict[str, str] = Factory(dict)
+    applying: tuple[str, ...] | None = None
+
+    @property
+    def recipe(self) -> bytes:
+        return canonical([[one.name for one in self.parents], [[one.step, one.settings] for one in self.steps]])
+
+    def follows(self, parents: Sequence[Ref], steps: Sequence[Step]) -> bool:
+        return self.recipe == canonical(
+            [[ref.name for ref in parents], [[step.kind, settings_of(step)] for step in steps]]
+        )
+
+    def explained(self, steps: Sequence[Step]) -> tuple[StepCount, ...]:
+        """The funnel, with the reasons that these same steps give."""
+        return tuple(evolve(counted, why=step.why) for counted, step in zip(self.steps, steps, strict=True))
+
+
+def settings_of(step: Step) -> Any:
+    return plain(getattr(step, step.kind))

@@ -1,0 +1,1 @@
+"""Writing chosen rows in a chosen order, without holding them."""
