@@ -217,8 +217,23 @@ def test_every_column_type_gives_its_values(put, write):
         "coded": (pa.array([0], pa.timestamp("ms")).dictionary_encode(), "1970-01-01 00:00:00"),
         "view": (pa.array([[0, 1]], pa.list_view(pa.date32())), ["1970-01-01", "1970-01-02"]),
     }
+    if write is parquet and pa.__version__.startswith("20."):
+        del columns["view"]  # It cannot write one.
     table = pa.table({name: column for name, (column, _) in columns.items()})
     assert values(put("a", write(table))) == [{name: value for name, (_, value) in columns.items()}]
+
+
+def test_json_is_known_by_its_parquet_type_alone(put):
+    """As DuckDB and Spark write it, with no Arrow schema in the file."""
+    text, wanted = pa.array(['{"a": 1}'], pa.json_()), {"a": 1}
+    columns = {
+        "list": (pa.ListArray.from_arrays([0, 1], text), [wanted]),
+        "struct": (pa.StructArray.from_arrays([text.storage, text], ["s", "j"]), {"s": '{"a": 1}', "j": wanted}),
+        "map": (pa.MapArray.from_arrays([0, 1], ["k"], text), {"k": wanted}),
+        "json": (text, wanted),
+    }
+    content = parquet(pa.table({name: column for name, (column, _) in columns.items()}), store_schema=False)
+    assert values(put("a", content)) == [{name: value for name, (_, value) in columns.items()}]
 
 
 LONG = pa.DictionaryArray.from_arrays([0] * 100 + [1] * 900, ["short", "word " * 200_000])

@@ -44,7 +44,10 @@ def _read(file: OpenFile, wanted: Wanted) -> Iterator[Batch]:
             stored.validate(full=True)
             coded = [leaf for column in stored.columns for leaf in leaves(column) if pa.types.is_dictionary(leaf.type)]
             repeated = sum(longest(leaf) * len(leaf) for leaf in coded) / (len(stored) + 1)
-            rows_of, most = plain_rows(stored.schema), rows_at_once(len(stored), stored.nbytes, repeated)
+            rows_of, most = (
+                plain_rows(stored.schema),
+                rows_at_once(len(stored), stored.get_total_buffer_size(), repeated),
+            )
             for start in range(0, len(stored), most):
                 rows = rows_of(stored.slice(start, most))
                 yield within_depth(Batch(range(done + 1, done + len(rows) + 1), rows))

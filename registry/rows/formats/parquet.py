@@ -37,6 +37,27 @@ def _opened(file: OpenFile, **options: Any) -> Any:
     return ParquetFile(stream, buffer_size=2 * BLOCK, pre_buffer=False, page_checksum_verification=True, **options)
 
 
+def stated_schema(parquet: Any) -> Any:
+    """A `ParquetFile`'s schema. pyarrow 20 leaves the JSON and UUID types out of it, unless Arrow wrote the file."""
+    import pyarrow as pa
+
+    known = {("JSON", "string"): pa.json_(), ("UUID", "fixed_size_binary[16]"): pa.uuid()}
+    logical_types = (column.logical_type.type for column in parquet.schema)
+
+    def restored(field: Any) -> Any:
+        kind = getattr(field.type, "storage_type", field.type)
+        if not pa.types.is_nested(kind):
+            return field.with_type(known.get((next(logical_types), str(field.type)), field.type))
+        stored = [kind.field(at) for at in range(kind.num_fields)]
+        if (children := list(map(restored, stored))) == stored:
+            return field
+        if pa.types.is_map(kind):
+            return field.with_type(pa.map_(*children[0].type))
+        return field.with_type(pa.struct(children) if pa.types.is_struct(kind) else pa.list_(*children))
+
+    return pa.schema(map(restored, parquet.schema_arrow), parquet.schema_arrow.metadata)
+
+
 def _cut(file: OpenFile, size: int) -> list[Span]:
     """Spans of row groups."""
     from registry.rows.formats.arrow_values import damage_named
@@ -78,7 +99,7 @@ def _read(file: OpenFile, wanted: Wanted) -> Iterator[Batch]:
 
     with damage_named("Parquet"):
         parquet = _opened(file)
-        schema, span, lines, done = parquet.schema_arrow, wanted.span, wanted.lines, 0
+        schema, span, lines, done = stated_schema(parquet), wanted.span, wanted.lines, 0
         asked = columns_of(schema, wanted.fields)
         rows_of = plain_rows(schema.empty_table().select(asked).schema if asked else schema)
         for group in range(span.start, parquet.num_row_groups if span.end is None else span.end):

@@ -14,6 +14,7 @@ from registry.model.errors import RegistryError
 from registry.model.limits import MIB
 from registry.model.words import count
 from registry.rows.file_set import FileSet
+from registry.rows.formats.parquet import stated_schema
 from registry.rows.pieces import opened
 from registry.rows.selection import Selection, sweep_selected
 from registry.rows.writing.arrow_columns import column_of
@@ -56,7 +57,7 @@ def _stated_schemas(files: FileSet, rows: Selection) -> Iterator[Any]:
     for file, shape, used in zip(files.files, files.shapes, cuts[1:] > cuts[:-1], strict=True):
         if used and shape.format == "parquet":
             with opened(file, files.layout) as source:
-                yield parquet.read_schema(BufferedReader(source.reader))
+                yield stated_schema(parquet.ParquetFile(BufferedReader(source.reader)))
         elif used:
             yield None
 
