@@ -192,6 +192,15 @@ def test_the_shell_completes_names(ws, typed, offered):
     assert done.stdout.split() == ["plain", offered, "_"]
 
 
+def test_init_makes_the_folders_for_configs_but_not_among_a_trainers_own(tmp_path):
+    Workspace(tmp_path / "new").init()
+    assert {"corpus", "source", "benchmark", "run", "policy"} < {one.name for one in (tmp_path / "new/conf").iterdir()}
+    (tmp_path / "trainer/conf").mkdir(parents=True)
+    (tmp_path / "trainer/conf/config.yaml").write_text("run: first\n")
+    Workspace(tmp_path / "trainer").init()
+    assert not (tmp_path / "trainer/conf/run").exists()
+
+
 def test_init_keeps_what_is_there(tmp_path):
     (tmp_path / "conf/schema").mkdir(parents=True)
     for path in ("conf/registry.yaml", "conf/schema/run.json"):

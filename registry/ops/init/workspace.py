@@ -20,6 +20,7 @@ DEFAULT_POLICY = """\
 # signatures: 1
 description: What every release of this workspace must meet.
 """
+FOLDERS = ("conf/corpus", "conf/source", "conf/benchmark", "conf/run")
 
 
 @frozen
@@ -36,9 +37,13 @@ def init(folder: Path) -> Started:
     if here.read(MARKER) is None:
         has_default = any(PurePosixPath(path).stem.lower() == "default" for path in here.under("conf/policy"))
         wanted |= {MARKER: SETTINGS} if has_default else {"conf/policy/default.yaml": DEFAULT_POLICY, MARKER: SETTINGS}
+    # In a trainer's own conf/, Hydra would take each new folder for a group, and read `run=NAME` differently.
+    folders = () if here.under("conf") else FOLDERS
     written = [path for path, text in wanted.items() if here.text(path) != text]
     for path in written:
         write_atomic(inside(root, path), wanted[path].encode())
+    for path in folders:
+        inside(root, path).mkdir(exist_ok=True)
     return Started(str(root), tuple(written))
 
 
