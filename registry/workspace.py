@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar
 
 from registry.context.command import Context, Options
 from registry.model.errors import RegistryError
+from registry.model.wanted import Wanted
 from registry.storage.cache import Cache
 
 if TYPE_CHECKING:
@@ -34,9 +35,11 @@ if TYPE_CHECKING:
     from registry.ops.publish.send import Published
     from registry.ops.release import Released
     from registry.ops.resolve import Resolution
+    from registry.ops.retire import Retired
     from registry.ops.scan import Scanned
     from registry.ops.signoff import Brief, Signed
     from registry.ops.stamp.source import SourceStamp
+    from registry.ops.takedown import Lifted, TakenDown
     from registry.ops.which import Identified
     from registry.ops.withdraw import Withdrawn
 
@@ -173,11 +176,20 @@ class Workspace:
 
         return self._run(which, str(file_or_hash))
 
-    def impact(self, source: str | None = None, *, row: str | int | None = None) -> Impact:
-        """The corpora, runs and releases that hold a source or a row."""
+    def impact(
+        self,
+        source: str | None = None,
+        *,
+        row: str | int | None = None,
+        ids: PathName | None = None,
+        text: str | None = None,
+        domain: str | None = None,
+        corpus: str | None = None,
+    ) -> Impact:
+        """The corpora, runs and releases that hold a source, or some rows' content. `ids` is a file of them."""
         from registry.ops.impact import impact
 
-        return self._run(impact, source, None if row is None else str(row))
+        return self._run(impact, source, _wanted(row, ids, text, domain, corpus))
 
     def stamp(self, subject: str, *, replace: bool = False) -> Stamp | SourceStamp:
         """Measures a corpus or a run, or asks the Hub about a source, and writes its manifest."""
@@ -351,6 +363,33 @@ class Workspace:
 
         return self._run(withdraw, subject, reason)
 
+    def takedown(
+        self,
+        *,
+        reason: str,
+        row: str | int | None = None,
+        ids: PathName | None = None,
+        text: str | None = None,
+        domain: str | None = None,
+        corpus: str | None = None,
+        lift: str | None = None,
+    ) -> TakenDown | Lifted:
+        """Bans what `impact` finds with the same options, or ends the takedown whose id is `lift`."""
+        from registry.ops import takedown
+
+        wanted = _wanted(row, ids, text, domain, corpus)
+        if lift is None:
+            return self._run(takedown.takedown, wanted, reason)
+        if wanted != Wanted():
+            raise RegistryError("--lift goes with no option that names rows")
+        return self._run(takedown.lift, lift, reason)
+
+    def retire(self, subject: str, reason: str) -> Retired:
+        """Records that a version's files are deleted on purpose. It deletes nothing."""
+        from registry.ops.retire import retire
+
+        return self._run(retire, subject, reason)
+
     def site(self, output: PathName) -> Site:
         """Writes static pages from the records alone, into a folder that is new, empty or an earlier site."""
         from registry.ops.export.site import site
@@ -367,6 +406,10 @@ class Workspace:
         """Each entity of these kinds as `KIND=NAME`, without reading any config."""
         with self._context() as context:
             return tuple(map(str, context.catalog.refs(*kinds)))
+
+
+def _wanted(*options: PathName | int | None) -> Wanted:
+    return Wanted(*(None if one is None else str(one) for one in options))
 
 
 def _listed(values: PathName | Sequence[PathName]) -> tuple[str, ...]:

@@ -1,6 +1,7 @@
-"""Rows' ids: which field holds them, which of them repeat, and whether a corpus has one."""
+"""Rows' ids: which field holds them, which of them repeat, and which rows have certain ones."""
 
 import json
+from collections.abc import Collection
 from contextlib import suppress
 from typing import Any
 
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 
 from registry.analysis.field_counts import CountFields
 from registry.analysis.pairing import repeats
-from registry.model.errors import Unavailable
+from registry.analysis.same_text import found_in
 from registry.model.rows import ID_NAME, is_blank
 from registry.rows.batch import Batch
 from registry.rows.consumer import ArrayConsumer
@@ -100,18 +101,13 @@ def id_among(files: FileSet, candidates: list[str]) -> str | None:
     return "id" if "id" in found else found[0] if len(found) == 1 else None
 
 
-def holds_row(files: FileSet, row_id: str) -> bool:
-    """The id is as typed, so `7` finds both the text and the number."""
-    if (field := files.layout.id) is None:
-        raise Unavailable("the rows have no id field", hint="Name it under `rows.id`.")
-    typed: list[Any] = [row_id]
-    with suppress(ValueError, RecursionError):
-        typed.append(json.loads(row_id))
+def rows_with_ids(files: FileSet, row_ids: Collection[str]) -> NDArray[np.bool_]:
+    """Ids are as typed, so `7` finds both the text and the number. A cached index serves without the files."""
+    field, typed = files.layout.id or "", list[Any](row_ids)
+    for one in row_ids:
+        with suppress(ValueError, RecursionError):
+            typed.append(json.loads(one))
     ids = result(files, IdKeys(field))
-    sought = IdKeys("id").visit(Batch(range(len(typed)), [{"id": value} for value in typed]))
-    if any((ids == key).all(axis=1).any() for key in sought):
-        return True
-    files.require_rows()
     if len(ids) and not ids.any():
         result(files, CountFields.of(files.layout)).require([field], files.files[0].path)
-    return False
+    return found_in(ids, IdKeys("id").visit(Batch(range(len(typed)), [{"id": value} for value in typed])))

@@ -18,6 +18,7 @@ from registry.rows.values import ABSENT, encode, id_label
 
 Mask = NDArray[np.bool_]
 _NUMBER = re.compile(r"\s*[-+]?(\d{1,400}|(?P<fraction>(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?))\s*", re.ASCII)
+_DOMAIN = re.compile(r"\s*(?:[a-z]+://)?(?:\*?\.)?([^\s/*@?#,]+)/?\s*", re.IGNORECASE)
 _HOST = re.compile(r"\s*(?:[a-z][a-z0-9+.-]*://|//)?(?:[^/\\?#]*@)?(\[[^]]*\]|[^/\\?#:\s]*)", re.IGNORECASE)
 
 
@@ -98,6 +99,12 @@ class OnDomain(FieldTest):
                     return True
                 host = host.partition(".")[2]
         return False
+
+
+def domain_of(typed: str) -> str | None:
+    """A domain as someone wrote it, spelt as `host_of` gives it. None if it has a path, or is no domain."""
+    found = _DOMAIN.fullmatch(typed)
+    return (host_of(found[1]) or None) if found else None
 
 
 def host_of(url: str) -> str:

@@ -17,6 +17,7 @@ from registry.model.subject import Subject
 from registry.model.words import count, short
 
 MOST_NAMED = 20
+RETIRED = "retired"
 _WEIGHTS = re.compile(r"(^|[-_ ])(weights|adapter|checkpoint)$", re.IGNORECASE)
 
 
@@ -79,14 +80,21 @@ def _files(subject: Subject, manifest: Manifest, evidence: Evidence) -> Iterator
         yield Finding("pass", message, "files", f"the record of {examined}").at(place)
         return
     failures = list(_changed(subject, evidence.files.now(subject), evidence))
-    yield from failures or [
-        Finding("pass", f"sha256 {short(manifest.sha256)}, as stamped", "files", examined).at(place)
-    ]
+    kept = ("it is retired, and its files are still here",) if evidence.files.retirement(subject) else ()
+    same = Finding("pass", f"sha256 {short(manifest.sha256)}, as stamped", "files", examined, details=kept)
+    yield from failures or [same.at(place)]
 
 
 def _changed(subject: Subject, reading: Reading, evidence: Evidence) -> Iterator[Finding]:
     stamped, place = evidence.files.stamped(subject), subject.entity.at("files")
     found = differences(stamped, reading.files)
+    if (found or reading.missing) and (retirement := evidence.files.retirement(subject)):
+        message = f"its files were deleted on purpose, and it is retired: {retirement.reason}"
+        yield Finding("fail", message, RETIRED, mend="Use another version.").at(place)
+        # What is left of them must still be as stamped, unless another version has taken its path.
+        in_use = evidence.files.paths_in_use(subject)
+        if not (found := [one for one in found if one.new and one.path not in in_use]):
+            return
     for difference in found[:MOST_NAMED]:
         message, mend = str(difference), "Restore the stamped files, or describe the new bytes as a new version."
         if difference.old and difference.new and evidence.files.only_line_endings_differ(subject, difference.old):
@@ -162,6 +170,6 @@ def _corpus(manifest: Manifest, corpus: Subject, evidence: Evidence) -> Iterator
         return
     reading = None if evidence.records_only else evidence.files.now(corpus)
     here = reading is not None and bool(reading.files)
-    failures = list(_changed(corpus, reading, evidence)) if reading and here else []
+    failures = [one for one in _changed(corpus, reading, evidence) if one.id != RETIRED] if reading and here else []
     examined = count(len(reading.files), "file") if reading and here else "its manifest; its files were not read"
     yield from failures or [Finding("pass", f"it was stamped on {corpus.name}, {short(corpus.sha256)}", id, examined)]

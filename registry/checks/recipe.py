@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from registry.checks.evidence import Evidence
 from registry.model.findings import Finding
 from registry.model.lineage.built import read_otherwise
+from registry.model.records.builds import TAKEDOWNS
 from registry.model.subject import Subject
 from registry.model.words import count, some
 
@@ -15,7 +16,9 @@ def changed_since_build(subject: Subject, parents: Sequence[Subject], changed_in
     """What the recipe would now read otherwise. A release was judged on what the build read, and stays so."""
     if subject.build is None or subject.status == "released":
         return []
-    return [*read_otherwise(subject.build, parents), *changed_inputs(subject.build.inputs)]
+    # A later takedown matters only if it bans one of the rows, and that is for the `takedowns` check to say.
+    pins = {name: pin for name, pin in subject.build.inputs.items() if name != TAKEDOWNS}
+    return [*read_otherwise(subject.build, parents), *changed_inputs(pins)]
 
 
 def findings(subject: Subject, parents: Sequence[Subject], evidence: Evidence) -> Iterator[Finding]:

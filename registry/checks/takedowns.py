@@ -1,9 +1,14 @@
-"""Nothing that was withdrawn comes back unnoticed."""
+"""No row was taken down, and nothing that was withdrawn comes back unnoticed. A finding never has a row's place."""
 
 from collections.abc import Iterator
+from functools import partial
 
-from registry.checks.evidence import Evidence
+from attrs import evolve
+
+from registry.checks.evidence import Evidence, attempt
+from registry.checks.profiled import on_profile
 from registry.model.findings import Finding
+from registry.model.release.commands import without_taken_down
 from registry.model.subject import Subject
 from registry.model.words import count
 
@@ -14,6 +19,14 @@ def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
     found = {one.id: one for holder in holders for one in _withdrawn_elsewhere(holder, subject, evidence)}
     examined = f"the records of {count(len(holders), 'subject')}"
     yield from found.values() or [Finding("pass", "its bytes were not withdrawn under another name", examined=examined)]
+    yield from map(lost_record, sorted({id for holder in holders for id in evidence.takedowns.lost(holder)}))
+    if evidence.takedowns.standing:
+        yield from _of_corpus(subject, evidence) if subject.kind == "corpus" else _of_run(subject, evidence)
+
+
+def lost_record(id: str) -> Finding:
+    mend = f"Restore it from git's history. To end it: registry takedown --lift {id} --reason REASON"
+    return Finding("fail", f"the record of takedown {id} is gone", f"lost:{id}", mend=mend)
 
 
 def _withdrawn_elsewhere(holder: Subject, subject: Subject, evidence: Evidence) -> Iterator[Finding]:
@@ -23,3 +36,41 @@ def _withdrawn_elsewhere(holder: Subject, subject: Subject, evidence: Evidence) 
         id = f"withdrawn:{other.name}" if holder.ref == subject.ref else f"withdrawn:{other.name}:{holder.name}"
         message = f"{holder.name} holds the bytes of {other.name}, which was withdrawn"
         yield Finding("review", message, id, details=reasons)
+
+
+def _of_corpus(corpus: Subject, evidence: Evidence) -> Iterator[Finding]:
+    """Files with no rows get the one `unknown` that the checks of content share."""
+
+    def look() -> Iterator[Finding]:
+        yield from (evolve(one, id="rows") for one in _rows(corpus, evidence) if one.status != "unknown")
+        if evidence.takedowns.screening(corpus).fact.unread:
+            yield from on_profile(lambda _: (), corpus, evidence)
+
+    return (one.at(corpus.entity.at("files")) for one in attempt(look, "rows", coverable=False))
+
+
+def _of_run(run: Subject, evidence: Evidence) -> Iterator[Finding]:
+    """A run outlives its corpora's files, so what can no longer be looked at may be admitted."""
+    for corpus in map(evidence.subject, run.corpora):
+        for one in attempt(partial(_rows, corpus, evidence)):
+            mend = f"Train on a version without them: {one.mend}" if one.status == "fail" else one.mend
+            yield evolve(one, id=f"rows:{corpus.name}", mend=mend).at(run.entity.at("corpus"))
+
+
+def _rows(corpus: Subject, evidence: Evidence) -> list[Finding]:
+    """One finding. Files with no rows at all, such as token shards, are judged by their parents."""
+    standing, (found, now) = evidence.takedowns.standing, evidence.takedowns.screening(corpus)
+    how = "read now" if now else "as recorded"
+    examined = f"{count(len(standing), 'takedown')} on {count(found.rows, 'row')}, {how}"
+    if held := found.in_words(standing):
+        return [Finding("fail", f"{corpus.name} holds {held}", "", examined, without_taken_down(corpus.name))]
+    if not found.unread:
+        return [Finding("pass", f"no row of {corpus.name} was taken down", "", examined)]
+    parents = [] if found.rows else list(map(evidence.subject, corpus.links))
+    above = [one for parent in parents for one in attempt(partial(_rows, parent, evidence))]
+    if failed := next((one for one in above if one.status == "fail"), None):
+        message = f"{failed.message}, and {corpus.name}, which has no rows to read, was made of it"
+        return [evolve(failed, message=message, mend=f"{failed.mend}, and make {corpus.name}'s files anew from that")]
+    if above and all(one.status == "pass" for one in above):
+        return [Finding("pass", f"{corpus.name} was made of rows that were not taken down", "", above[0].examined)]
+    return [Finding("unknown", f"no rows can be read in {count(found.unread, 'file')} of {corpus.name}")]

@@ -21,7 +21,7 @@ COMMANDS = {
     "list": "listing",
     "lineage": "survey",
     "which": "survey",
-    "impact": "survey",
+    "impact": "takedown",
     "stamp": "stamp",
     "verify": "check",
     "diff": "diff",
@@ -35,6 +35,8 @@ COMMANDS = {
     "release": "release",
     "publish": "publish",
     "withdraw": "release",
+    "takedown": "takedown",
+    "retire": "takedown",
     "export": "export",
 }
 

@@ -1,4 +1,4 @@
-"""The `lineage`, `which` and `impact` commands, which look across the whole workspace."""
+"""The `lineage` and `which` commands, which look across the whole workspace."""
 
 from collections.abc import Iterator
 
@@ -12,8 +12,7 @@ from registry.cli.screen import Cell, bold, dim, tinted
 from registry.context.command import SUBJECTS
 from registry.model.entity import Ref
 from registry.model.lineage.view import GraphView, Node
-from registry.model.words import count, size_in_words, some
-from registry.ops.impact import Impact
+from registry.model.words import size_in_words, some
 from registry.ops.which import Identified
 from registry.publish import diagrams
 
@@ -79,34 +78,3 @@ def _identified(found: Identified) -> None:
     )
     if found.matches and not found.exact:
         screen.note("A prefix finds a version. It verifies nothing.")
-
-
-@command("impact", ["impact source=magicoder", "impact --row general.glaive.015494"], workers=True)
-@subject("source", kinds=("source",), required=False)
-@click.option("--row", metavar="ID", help="The id of a row.")
-def impact(session: Session, source: str | None, row: str | None) -> None:
-    """Find every corpus, run and release that holds a source or a row."""
-    session.answer(session.workspace.impact(source, row=row), _impact)
-
-
-def _impact(found: Impact) -> None:
-    totals = [
-        count(len(found.corpora), "corpus", "corpora"),
-        count(len(found.runs), "run"),
-        count(len(found.releases), "release"),
-    ]
-    screen.say(bold(found.query), f" reaches {', '.join(totals)}; {len(found.unknown):,} unknown")
-    screen.say()
-    groups: dict[tuple[str, str, str], list[str]] = {}
-    for id, verdict in found.verdicts.items():
-        kind, name = Ref.parse(id)
-        label = f"{name} (released)" if name in found.releases else name
-        groups.setdefault((verdict.answer, kind, verdict.reason), []).append(label)
-    screen.table(
-        [tinted(answer), dim(kind), f"{some(names, 8)}: {reason}"]
-        for wanted in ("affected", "unknown")
-        for (answer, kind, reason), names in sorted(groups.items(), key=lambda group: group[0][1])
-        if answer == wanted
-    )
-    if found.unaffected:
-        screen.say(tinted("unaffected", "not affected"), f"  {some(found.unaffected, 8)}")

@@ -34,7 +34,7 @@ def from_records(context: Context, ref: Ref, trust: str | None = None) -> Candid
 class Edited(Candidate):
     """A released version whose configs, documents or records have changed since. It is judged afresh.
 
-    A check that the registry gained after the release runs only if a policy or the command asks for it.
+    A check that the registry gained after the release runs only if a policy, a takedown or the command asks for it.
     """
 
     def __init__(
@@ -46,6 +46,7 @@ class Edited(Candidate):
     def findings(self, only: Sequence[str] = (), skip: Sequence[str] = ()) -> list[Finding]:
         gained = [name for name, one in runner.CHECKS.items() if not one.asked_by and name not in self.release.checks]
         asked = [*only, *(["content"] if self.rules.limits else [])]
+        asked += ["takedowns"] if self.evidence.takedowns.standing or self.evidence.takedowns.lost(self.subject) else []
         return super().findings(only, [*skip, *(name for name in gained if name not in asked)])
 
 

@@ -12,6 +12,8 @@ from registry.analysis.sensitive_rows import SensitiveRows, holding
 from registry.analysis.split_overlap import SplitOverlap, overlap_consumers
 from registry.context.profiler import row_lengths
 from registry.context.row_pool import RowPool
+from registry.context.screening import search_for
+from registry.context.selector_inputs import SelectorInputs
 from registry.context.tokenizers import tokenizer_of
 from registry.model.configs import NO_SPLIT
 from registry.model.errors import RegistryError
@@ -30,7 +32,7 @@ class Flagged(NamedTuple):
     consumers: Sequence[Consumer[Any]] = ()
 
 
-def flagged(mark: str, pool: RowPool, pools: Sequence[RowPool], owner: Subject) -> Flagged:
+def flagged(mark: str, pool: RowPool, pools: Sequence[RowPool], owner: Subject, inputs: SelectorInputs) -> Flagged:
     """The rows of one of the pools. `owner` has the selector, and its maximum length and training splits come first."""
     files = pool.files
     if mark in ("secrets", "personal"):
@@ -38,6 +40,9 @@ def flagged(mark: str, pool: RowPool, pools: Sequence[RowPool], owner: Subject) 
         return Flagged(lambda: union(holding(files, kinds)), [SensitiveRows()])
     if mark == "invalid":
         return Flagged(lambda: union(invalid_rows(files)), [ChatMarks(files.layout)])
+    if mark == "taken_down":
+        search = search_for(inputs.takedowns(), files.layout)
+        return Flagged(lambda: np.unique(result(files, search)["row"]), [search])
     if mark == "too_long":
         return _too_long(pool, owner if owner.layout.max_length else pool.corpus)
     return _training_copies(pool, pools, owner.layout.train or files.layout.train)

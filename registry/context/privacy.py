@@ -9,6 +9,8 @@ from pathlib import Path
 from attrs import evolve
 
 from registry.context.command import Context
+from registry.context.screening import search_for
+from registry.ledger import takedowns
 from registry.model.configs import Layout
 from registry.model.entity import Ref
 from registry.model.errors import RegistryError, Unavailable
@@ -74,6 +76,7 @@ class Privacy:
             raise Unavailable("the change is private")
         tests = {
             "it holds a private benchmark's text": self._private_benchmarks(),
+            "it was taken down": self._taken_down(),
             "it holds a credential or personal data": _sensitive,
             "a build dropped it by its words, its id or its domain": self._dropped_unnamed(),
         }
@@ -107,6 +110,25 @@ class Privacy:
             with suppress(RegistryError):
                 found.setdefault(one.root, one)
         return list(found.values())
+
+    def _layouts(self) -> set[Layout]:
+        """A row's strings are joined in an order that the layout sets, so each layout may find more."""
+        return {Layout(), *(view.resolver.bare(ref).layout for view, ref in self.versions)}
+
+    def _taken_down(self) -> RowTest | None:
+        try:
+            standing = {id: one for view in self._workspaces() for id, one in takedowns.standing(view.ledger).items()}
+            lost = [
+                id for view, ref in self._lineage if view is self.context for id in takedowns.lost(view.ledger, ref)
+            ]
+        except RegistryError as error:
+            raise Unavailable(f"{error.file} cannot be read, and may be a takedown") from error
+        if lost:
+            raise Unavailable(f"the record of takedown {lost[0]} is gone")
+        if not standing:
+            return None
+        searches = [search_for(standing, layout) for layout in self._layouts()]
+        return lambda rows: {at for one in searches for at in one.among([row.value for row in rows])["row"].tolist()}
 
     def _dropped_unnamed(self) -> RowTest | None:
         """A row that was dropped by a withheld value would show that value."""
@@ -149,8 +171,7 @@ class Privacy:
                 benchmarks.append(read_benchmark(view, entity))
             except RegistryError as error:
                 raise Unavailable(f"the private benchmark {entity.ref.name} cannot be read") from error
-        # A row's strings are joined in an order that the layout sets, so each layout may find more.
-        layouts = {Layout(), *(view.resolver.bare(ref).layout for view, ref in self.versions)}
+        layouts = self._layouts()
         return lambda rows: {at for layout in layouts for at in rows_with_overlap(rows, layout, benchmarks)}
 
     def _refuse_lost_benchmarks(self) -> None:

@@ -8,30 +8,33 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from registry.context.command import Context
+from registry.ledger import takedowns
 from registry.model.canonical import digest
 from registry.model.configs import Source
 from registry.model.entity import Ref
 from registry.model.errors import Unavailable
+from registry.model.records.builds import TAKEDOWNS, BuildRecord
 from registry.model.records.measures import identity
+from registry.model.records.takedowns import Takedowns
 from registry.model.subject import Subject
 from registry.system.snapshot import decode
 
 if TYPE_CHECKING:
     from registry.analysis.overlap.items import Items
 
-# A hash for each `KIND=NAME` that was used. Beside the kinds of config there is `file`.
+# A hash for each `KIND=NAME` that was used. Beside the kinds of config there is `file`. `TAKEDOWNS` is one more key.
 Pins = dict[str, str]
 
 
 class SelectorInputs:
     """For the selectors of the corpus `owner`, if they have one. `pins` grows as things are asked for.
 
-    `applying` names the benchmarks that `hits: true` means, where these are not the ones that apply today.
-    `applied` is what it has been taken to mean, once it was asked for.
+    To replay a build, give its record as `built`: `hits: true` and `taken_down` then mean what they meant to it.
+    `applied` is what `hits: true` has been taken to mean, once it was asked for.
     """
 
-    def __init__(self, context: Context, owner: Ref | None = None, applying: Sequence[str] | None = None) -> None:
-        self.context, self.owner, self.applying = context, owner, applying
+    def __init__(self, context: Context, owner: Ref | None = None, built: BuildRecord | None = None) -> None:
+        self.context, self.owner, self.built = context, owner, built
         self.pins: Pins = {}
         self.applied: tuple[str, ...] | None = None
         self.ids, self._items = cache(self._read_ids), cache(self._read_benchmark)
@@ -49,8 +52,20 @@ class SelectorInputs:
 
     def benchmarks(self, names: Sequence[str] | bool) -> list["Items"]:
         if isinstance(names, bool):
-            names = self.applied = tuple(self.applying_today() if self.applying is None else self.applying)
+            applying = self.built.applying if self.built else None
+            names = self.applied = tuple(self.applying_today() if applying is None else applying)
         return list(map(self._items, names))
+
+    def takedowns(self) -> Takedowns:
+        """The pin lists their ids."""
+        found = takedowns.standing(self.context.ledger)
+        if self.built and TAKEDOWNS in self.built.inputs:
+            made, ids = takedowns.ever_made(self.context.ledger), self.built.inputs[TAKEDOWNS].split()
+            if lost := set(ids) - made.keys():
+                raise Unavailable(f"the record of takedown {min(lost)} is gone", hint="Restore it from git's history.")
+            found = {id: made[id] for id in ids}
+        self.pins[TAKEDOWNS] = " ".join(found)
+        return found
 
     def applying_today(self) -> list[str]:
         from registry.context.policies import rules_for
@@ -73,7 +88,7 @@ class SelectorInputs:
 
         if (file := self.context.files.file(path)) is None:
             raise Unavailable(f"the ids file {path} is not here", hint="Its path is relative to the data root.")
-        ids = sorted(_ids_in(decode(b"".join(blocks(file)), path)))
+        ids = sorted(ids_in(decode(b"".join(blocks(file)), path)))
         self.pins[f"file={file.path}"] = digest(ids)
         return ids
 
@@ -81,7 +96,7 @@ class SelectorInputs:
         return self.context.catalog.find(name, (kind,))
 
 
-def _ids_in(text: str) -> set[str]:
+def ids_in(text: str) -> set[str]:
     """One to a line, bare or quoted; or a JSON list."""
     text = text.removeprefix("\ufeff")
     with suppress(ValueError, RecursionError):
@@ -99,7 +114,9 @@ def changed_inputs(context: Context, pins: Mapping[str, str], read_data: bool) -
     now = SelectorInputs(context)
     for name, pinned in pins.items():
         ref = Ref.parse(name)
-        if ref.kind != "file" and ref.name not in context.catalog.names(ref.kind):
+        if name == TAKEDOWNS:
+            now.takedowns()
+        elif ref.kind != "file" and ref.name not in context.catalog.names(ref.kind):
             yield name
             continue
         with suppress(Unavailable):
@@ -107,7 +124,7 @@ def changed_inputs(context: Context, pins: Mapping[str, str], read_data: bool) -
                 now.source(ref.name)
             elif ref.kind == "corpus" and (read_data or context.ledger.manifest(ref)):
                 now.corpus(ref.name)
-            elif read_data:
+            elif read_data and name != TAKEDOWNS:
                 now.ids(ref.name) if ref.kind == "file" else now.benchmarks([ref.name])
         if now.pins.get(name, pinned) != pinned:
             yield name

@@ -1,6 +1,5 @@
 """The selector language. Each key of `Selector` is one entry of `KEYS`, which gives the `Condition` that it sets."""
 
-import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache, partial, reduce
@@ -13,7 +12,7 @@ import numpy as np
 from registry.analysis.field_counts import CountFields, no_such_field
 from registry.analysis.overlap.marks import BlockingRows, HoldsWords, ShortTextRows
 from registry.analysis.overlap.search import SearchRows
-from registry.analysis.row_tests import FieldTest, HasId, HasValue, InRange, Mask, OnDomain, host_of
+from registry.analysis.row_tests import FieldTest, HasId, HasValue, InRange, Mask, OnDomain, domain_of
 from registry.analysis.same_text import found_by_prompt, found_by_text, text_consumers
 from registry.context.command import Context
 from registry.context.row_pool import RowPool, rows_of
@@ -31,7 +30,6 @@ from registry.rows.content import PromptKeys
 from registry.rows.sweep import Request, result, sweep
 
 MOST_NAMES = 40
-_DOMAIN = re.compile(r"\s*(?:[a-z]+://)?(?:\*?\.)?([^\s/*@?#,]+)/?\s*", re.IGNORECASE)
 
 
 class Condition(NamedTuple):
@@ -191,11 +189,11 @@ def _domains(picker: Picker, pool: RowPool, domains: dict[str, tuple[str, ...]])
 
 def domain_tests(domains: dict[str, tuple[str, ...]]) -> list[OnDomain]:
     def host(domain: str) -> str:
-        if not (found := _DOMAIN.fullmatch(domain)):
+        if (found := domain_of(domain)) is None:
             raise RegistryError(
                 "an entry of `domains` is not a domain", hint="Write it like example.org, with no path."
             )
-        return host_of(found[1])
+        return found
 
     return [OnDomain(field, list(map(host, listed))) for field, listed in domains.items()]
 
@@ -223,7 +221,7 @@ def _flagged(picker: Picker, pool: RowPool, marks: tuple[str, ...]) -> Condition
     from registry.context.flags import flagged
 
     owner = picker.context.resolver.bare(picker.inputs.owner) if picker.inputs.owner else pool.corpus
-    found = [flagged(mark, pool, picker.pools, owner) for mark in marks]
+    found = [flagged(mark, pool, picker.pools, owner, picker.inputs) for mark in marks]
 
     def picked() -> Mask:
         mask = _nothing(pool)

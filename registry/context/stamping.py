@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING, Any
 from attrs import evolve, frozen
 
 from registry.checks import runner
-from registry.context import pins
+from registry.context import pins, screening
 from registry.context.claims import ClaimProver, other_side
 from registry.context.command import Context
 from registry.context.evidence.gathered import Gathered
 from registry.context.memory import memory_of
 from registry.context.subject_files import SubjectFiles
+from registry.ledger import takedowns
 from registry.ledger.store import manifest_path
 from registry.model.entity import Ref
 from registry.model.errors import Refused, Unavailable
@@ -26,6 +27,7 @@ from registry.model.records.manifest import ClaimProof, GitState, Link, Manifest
 from registry.model.records.measures import Census, FileMeasure, Measure, RowCounts, TracedSources, identity
 from registry.model.records.profiles import RowProfile
 from registry.model.records.provenance import Provenance
+from registry.model.release.commands import without_taken_down
 from registry.model.subject import Subject
 from registry.model.words import some
 from registry.system.snapshot import MARKER
@@ -64,7 +66,7 @@ def measure(
     config, at = subject.releasable, subject.entity.at
     if subject.kind == "run":
         _refuse_withdrawn(context, subject, launching=trainer is not None)
-        _guard(context, subject)
+        _guard(context, subject, launching=trainer is not None)
     code = tuple(pins.pin_code(context, pin, at("code", index)) for index, pin in enumerate(config.code))
     tokenizer = subject.layout.tokenizer
     pinned = Manifest(
@@ -138,23 +140,42 @@ def _recordable(context: Context, corpus: Subject, census: Census) -> Census:
     return grouped_census(census, spellings_of(sources | policy_rules(context, context, corpus.ref).forbidden))
 
 
+def _has_trained(context: Context, run: Subject, corpus: Ref) -> bool:
+    """A run that began before a withdrawal or a takedown may still have its weights stamped."""
+    began = (link := run.link(corpus)) is not None and link.sha256 == context.resolver.bare(corpus).sha256
+    return began and bool(context.files.listing(run).files)
+
+
 def _refuse_withdrawn(context: Context, run: Subject, launching: bool) -> None:
-    """A run that began before the withdrawal may still have its weights stamped."""
     for corpus in (ref for ref in run.links if ref.kind == "corpus"):
         if (withdrawal := memory_of(context).unsettled_withdrawal(corpus)) is None:
             continue
-        began = (link := run.link(corpus)) is not None and link.sha256 == context.resolver.bare(corpus).sha256
-        if launching or not began or not context.files.listing(run).files:
+        if launching or not _has_trained(context, run, corpus):
             what = "it" if withdrawal.subject == corpus else f"{withdrawal.subject.name}, whose bytes it holds,"
             message = f"{run.name} cannot be stamped on {corpus.name}: {what} was withdrawn: {withdrawal.reason}"
             hint = f"Train on another version, or release this one again: registry release {corpus}"
             raise Refused(message, *run.entity.at("corpus"), hint)
 
 
-def _guard(context: Context, run: Subject) -> None:
+def _guard(context: Context, run: Subject, launching: bool) -> None:
     """A run is stamped only on corpora whose every byte has just been verified."""
     for corpus in (context.resolver.bare(ref) for ref in run.links if ref.kind == "corpus"):
-        refuse_other_bytes(context, corpus, f"{run.name} cannot be stamped on {corpus.name}")
+        refuse_other_bytes(context, corpus, refusal := f"{run.name} cannot be stamped on {corpus.name}")
+        if launching or not _has_trained(context, run, corpus.ref):
+            refuse_taken_down(context, corpus, refusal)
+
+
+def refuse_taken_down(context: Context, subject: Subject, refusal: str) -> None:
+    """Rows are read only where the records do not have the answer."""
+    if not (takedowns.standing(context.ledger) or takedowns.lost(context.ledger, subject.ref)):
+        return
+    for records_only in (True, False):
+        evidence = Gathered(context, subject.ref, records_only)
+        findings = runner.run({"takedowns": runner.built_in("takedowns")}, subject, evidence)
+        if failed := next((one for one in findings if one.status == "fail"), None):
+            raise Refused(f"{refusal}: {failed.message}", failed.file, failed.line, failed.mend)
+        if not any(one.status == "unknown" for one in findings):
+            return
 
 
 def refuse_other_bytes(context: Context, subject: Subject, refusal: str) -> None:
@@ -199,6 +220,7 @@ def stamp_request(context: Context, subject: Subject, also: Sequence["Consumer[A
 
     consumers = [*plans.for_census(context, subject), *plans.for_relations(context, subject, subject), *also]
     consumers += profile_consumers(context.files.rows_now(subject))
+    consumers += screening.consumers(takedowns.standing(context.ledger), subject)
     return Request(context.files.rows_now(subject), consumers, for_later=index_consumers(subject.layout))
 
 
@@ -230,6 +252,18 @@ def _claims(context: Context, subject: Subject) -> Iterator[ClaimProof]:
             with suppress(Unavailable):
                 files = context.files.rows_now(subject), context.files.rows_as_stamped(other)
                 yield ClaimProver(context, subject, claim, files).prove()
+
+
+def screened(context: Context, stamp: Stamp) -> Stamp:
+    """Records what the takedowns ban in the files that `context` has just measured for this stamp."""
+    subject = context.resolver.bare(Ref(stamp.kind, stamp.name))
+    if subject.kind != "corpus" or not (standing := takedowns.standing(context.ledger)):
+        return stamp
+    screening.record(context, subject, found := screening.screen(standing, subject, context.files.rows_now(subject)))
+    if held := found.in_words(standing):
+        note = f"it holds {held}, so it cannot be released or trained on: {without_taken_down(subject.name)}"
+        return evolve(stamp, notes=(*stamp.notes, note))
+    return stamp
 
 
 def describe(context: Context, ref: Ref, manifest: Manifest, written: bool) -> Stamp:

@@ -14,7 +14,7 @@ COMMIT = r"^[0-9a-f]{7,64}$"
 NO_SPLIT = ""
 # The table of row formats: each is the module of that name in rows/formats. They are tried on a file in this order.
 RowFormat = Literal["jsonl", "json", "json_object", "csv", "tsv", "parquet", "arrow"]
-Flag = Literal["secrets", "personal", "invalid", "too_long", "split_overlap"]
+Flag = Literal["secrets", "personal", "invalid", "too_long", "split_overlap", "taken_down"]
 
 
 def key(doc: str, default: Any = None, **rules: Any) -> Any:
@@ -142,7 +142,7 @@ class Selector:
     )
     short_hits: tuple[str, ...] | bool = key("That hold a short text of these benchmarks whole.", (), filled=True)
     overlaps: tuple[str, ...] = key("Whose training text or prompt is also in one of these corpora.", (), filled=True)
-    flagged: tuple[Flag, ...] = key("That have one of these marks of a profile.", (), filled=True)
+    flagged: tuple[Flag, ...] = key("That have one of these marks of a profile, or were taken down.", (), filled=True)
 
 
 Selectors = tuple[Selector, ...]

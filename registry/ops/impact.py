@@ -1,22 +1,26 @@
-"""Which corpora, runs and releases hold a source or a row: affected, not affected, or unknown."""
+"""Which corpora, runs and releases hold a source or some content: affected, not affected, or unknown."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, Literal
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from registry.context.command import Context
 from registry.context.survey import readable
+from registry.ledger import takedowns
 from registry.model.configs import Source
 from registry.model.entity import Ref
 from registry.model.errors import RegistryError, Unavailable
 from registry.model.lineage.source_values import can_tell, rows_from
 from registry.model.records.measures import UNSOURCED
-from registry.model.subject import Subject, recorded_change
-from registry.model.words import count
+from registry.model.subject import Subject
+from registry.model.wanted import Wanted
+from registry.model.words import count, some
 
 if TYPE_CHECKING:
+    from registry.context.sought import Sought
     from registry.rows.file_set import FileSet
 
 Answer = Literal["affected", "unknown", "unaffected"]
@@ -40,20 +44,42 @@ class Impact:
     unknown: tuple[str, ...]
     unaffected: tuple[str, ...]
     verdicts: dict[str, Verdict]
+    notes: tuple[str, ...] = ()
 
 
-def impact(context: Context, source: str | None, row: str | None) -> Impact:
-    if (source is None) == (row is None):
-        raise RegistryError("name either a source or a row", hint="As in `impact source=NAME` or `impact --row ID`.")
-    verdicts: dict[Ref, Verdict] = {}
-    holds: Callable[[Subject], Verdict]
-    if source is not None:
-        context, target = context.at(source, ("source",))
-        verdicts[target], query = Verdict("affected", "it is the source"), str(target)
-        holds = partial(_holds_source, target.name, context.catalog.entity(target).config)
-    else:
-        holds, query = partial(_holds_row, context, {}, str(row)), f"row {row}"
-    subjects, problems = readable(context)
+def impact(context: Context, source: str | None, wanted: Wanted) -> Impact:
+    if wanted.given + (source is not None) != 1:
+        hint = "As in `impact source=NAME`, or with one of --row, --ids, --text and --domain."
+        raise RegistryError("name either a source or some rows", hint=hint)
+    if source is None:
+        from registry.context.sought import sought
+
+        subjects, problems = readable(context)
+        found = sought(context, wanted, subjects.values(), takedowns.salt(context.ledger) or "")
+        return impact_of(context, wanted, found, subjects, problems)
+    context, target = context.at(source, ("source",))
+    holds = partial(_holds_source, target.name, context.catalog.entity(target).config)
+    return _reach(context, str(target), holds, {target: Verdict("affected", "it is the source")}, *readable(context))
+
+
+def impact_of(
+    context: Context, wanted: Wanted, sought: "Sought", subjects: dict[Ref, Subject], problems: dict[Ref, str]
+) -> Impact:
+    holds = partial(_holds_content, context, wanted, sought)
+    unread = [f"No row was read for {count(len(sought.missing), 'id')}: {some(sought.missing)}."]
+    notes = (*sought.notes, *(unread if sought.missing else ()))
+    return evolve(_reach(context, sought.query, holds, {}, subjects, problems), notes=notes)
+
+
+def _reach(
+    context: Context,
+    query: str,
+    holds: Callable[[Subject], Verdict],
+    verdicts: dict[Ref, Verdict],
+    subjects: dict[Ref, Subject],
+    problems: dict[Ref, str],
+) -> Impact:
+    """Adds a verdict for every subject to those that are given."""
     apart = Verdict("unaffected", "nothing that it rests on is affected")
     for ref, subject in subjects.items():
         if ref not in verdicts:
@@ -118,36 +144,50 @@ def _holds_source(name: str, source: Source, corpus: Subject) -> Verdict:
     )
 
 
-def _holds_row(context: Context, known: dict[Ref, set[str]], row: str, corpus: Subject) -> Verdict:
-    """A row is followed through renames. `known` gathers the ids that it has had down to each corpus."""
-    from registry.analysis.ids import holds_row
-    from registry.context.operands import Operand
+def _holds_content(context: Context, wanted: Wanted, sought: "Sought", corpus: Subject) -> Verdict:
+    from registry.analysis.bans.search import BannedRows
+    from registry.context.row_pool import rows_of
+    from registry.rows.sweep import result
 
-    ids = known[corpus.ref] = {row}.union(*(known[parent] for parent in corpus.links))
+    if corpus.ref in sought.holders:
+        return Verdict("affected", "it holds the row" if wanted.row else "it holds rows with those ids")
     try:
-        side = Operand(corpus.name, context, corpus).rows()
-        for parent in map(context.resolver.bare, corpus.links):
-            change = recorded_change(corpus.manifest, parent)
-            if (change is None or change.renamed) and not any(holds_row(side, one) for one in ids):
-                ids |= _renamed(context, parent, side, ids)
-        held = next((one for one in sorted(ids) if holds_row(side, one)), None)
-    except Unavailable as error:
-        return Verdict("unknown", error.message)
-    if held is None:
-        return Verdict("unaffected", "no row has that id, as measured")
-    return Verdict("affected", "it holds the row" if held == row else f"it holds the row, renamed to {held}")
+        files = rows_of(context, corpus)
+        rows = sorted(set(result(files, BannedRows((sought.ban,), corpus.layout))["row"].tolist()))
+        if rows and wanted.row:
+            return Verdict("affected", f"it holds the row, {_renamed_to(files, rows[0])}")
+        if rows:
+            return Verdict("affected", f"it holds {count(len(rows), 'such row')}, the first at {files.place(rows[0])}")
+        files.require_rows()
+    except RegistryError as error:
+        return _as_screened(context, sought, corpus) or Verdict(
+            "unknown", f"{error.file or ''} {error.message}".lstrip()
+        )
+    if sought.missing:
+        return Verdict("unknown", "a row with that id was read nowhere, so its content was not looked for")
+    return Verdict("unaffected", f"the content was looked for in {count(files.row_count, 'row')}")
 
 
-def _renamed(context: Context, parent: Subject, child: "FileSet", ids: set[str]) -> set[str]:
-    """The ids in the child of the renamed rows that had these in the parent."""
-    from registry.analysis.diff import changed_rows
-    from registry.context.operands import Operand
+def _as_screened(context: Context, sought: "Sought", corpus: Subject) -> Verdict | None:
+    """What a takedown of the very same content found while the files were here."""
+    found = takedowns.recorded_screening(context.ledger, corpus.ref, corpus.sha256)
+    same = [id for id, one in takedowns.ever_made(context.ledger).items() if one.ban == sought.ban]
+    if found and (held := found.in_words(same)):
+        return Verdict("affected", f"it was found to hold {held}")
+    if found and not (found.unread or sought.missing or found.banned.keys().isdisjoint(same)):
+        return Verdict("unaffected", f"a takedown looked for the content in {count(found.rows, 'row')}")
+    return None
 
-    rows = changed_rows(Operand(parent.name, context, parent).rows(), child)
-    found = set()
-    for row in (one for one in rows if one.kind == "renamed"):
-        if not (row.old and row.new):
-            raise Unavailable(f"rows were renamed from {parent.name}, and cannot be read")
-        if str(row.old.get(parent.layout.id or "")) in ids:
-            found.add(str(row.new.get(child.layout.id or "")))
-    return found
+
+def _renamed_to(files: "FileSet", position: int) -> str:
+    """An id that is prose may be the very text."""
+    import numpy as np
+
+    from registry.rows.index import fetch
+    from registry.rows.text import is_prose
+
+    with suppress(Unavailable):
+        id = next(fetch(files, np.array([position]))).get(files.layout.id) if files.layout.id else None
+        if id is not None and not is_prose(id):
+            return f"renamed to {id}"
+    return f"at {files.place(position)}"

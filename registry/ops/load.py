@@ -16,4 +16,6 @@ def load(context: Context, name: str, released: bool) -> Verified:
     stamping.refuse_other_bytes(context, subject, f"{ref.name} is not loaded")
     if not context.files.stamped(subject):
         raise Refused(f"{ref.name} has no stamped files", hint=f"List its `files`, and run `registry stamp {ref}`.")
+    if ref.kind == "corpus":
+        stamping.refuse_taken_down(context, subject, f"{ref.name} is not loaded")
     return verified_files(context, ref)

@@ -36,7 +36,11 @@ def release(context: Context, subject: str, trust: str | None = None) -> Release
         # Validators read the files after these were hashed, and may have written to them.
         context.over(context.snapshot).files.verified(candidate.subject)
     with writing(context.root) as writer:
-        if Candidate(context.over(writer.snapshot), ref, trust=trust).digest != candidate.digest:
+        again = Candidate(context.over(writer.snapshot), ref, trust=trust)
+        if (
+            again.digest != candidate.digest
+            or again.evidence.takedowns.standing != candidate.evidence.takedowns.standing
+        ):
             raise Refused(f"{ref.name} is not released: the workspace changed while it was being checked")
         made = writer.release(ref)
         written = made is None or made.digest != candidate.digest

@@ -7,6 +7,7 @@ from attrs import evolve
 from registry.context.as_released import from_records
 from registry.context.candidate import Candidate
 from registry.context.command import RELEASABLE, Context
+from registry.ledger import takedowns
 from registry.ledger.store import EVENTS
 from registry.model.canonical import digest, plain
 from registry.model.entity import Ref
@@ -22,9 +23,11 @@ from registry.publish.diff_report import sections
 from registry.publish.review import as_markdown
 from registry.system.snapshot import ALLOWED_SIGNERS, MARKER, Snapshot
 
-GATE_FOLDERS = ("conf/policy", "conf/benchmark", "validators")
+GATE_FOLDERS = ("conf/policy", "conf/benchmark", "validators", takedowns.TAKEDOWNS)
 # What these find in a version that names no card is only that it has none.
 DOCUMENT_CHECKS = ("disclosures", "figures", "forms", SIGNATURES)
+# To withdraw or retire a version is the mend of these.
+ENDED_FOR = ("takedowns:rows", "bytes:retired")
 EXAMPLES = 2
 
 
@@ -115,7 +118,11 @@ def _reviewed(
     except RegistryError as error:
         return evolve(found, findings=(CouldNotLook.because(error, "registry"),))
     blocking = [one for one in report.findings if one.blocks]
-    shown = [one for one in blocking if subject.releasable.publish.documents or _matters_now(one, subject)]
+    retired = takedowns.retirement(context.ledger, ref, subject.sha256) and subject.status != "released"
+    if retired or subject.status == "withdrawn":
+        shown = [one for one in blocking if _matters_now(one, subject) and not one.id.startswith(ENDED_FOR)]
+    else:
+        shown = [one for one in blocking if subject.releasable.publish.documents or _matters_now(one, subject)]
     return evolve(found, findings=tuple(shown), checked=len(report.findings), for_release=len(blocking) - len(shown))
 
 
@@ -127,11 +134,12 @@ def _matters_now(finding: Finding, subject: Subject) -> bool:
 
 
 def _examples(context: Context, trusted: Context) -> int:
-    """The comment is public. A benchmark that is private on the base must be private here too, for `diff` to know."""
+    """The comment is public. What is private or taken down on the base must be so here too, for `diff` to know."""
     names = context.catalog.names("benchmark")
     try:
         private = [one for one in map(trusted.catalog.entity, trusted.catalog.refs("benchmark")) if one.config.private]
         kept = all(one.ref.name in names and context.catalog.entity(one.ref).config == one.config for one in private)
+        kept = kept and takedowns.standing(trusted.ledger).keys() <= takedowns.standing(context.ledger).keys()
     except RegistryError:
         return 0
     return EXAMPLES if kept else 0

@@ -3,6 +3,7 @@
 from attrs import frozen
 
 from registry.context.command import Context, now
+from registry.context.reasons import require_reason
 from registry.ledger.store import writing
 from registry.model.errors import Refused, RegistryError
 from registry.model.records.events import Release, Withdrawal
@@ -23,8 +24,7 @@ class Withdrawn:
 def withdraw(context: Context, subject: str, reason: str) -> Withdrawn:
     """It needs only the records, so that a broken config cannot keep a bad release standing."""
     ref = context.find(subject)
-    if not reason.strip():
-        raise RegistryError("a withdrawal needs a reason")
+    require_reason(context.ledger, reason, "withdrawal")
     if not context.ledger.paths(ref, Release):
         raise Refused(f"{ref.name} was never released, so there is nothing to withdraw")
     with writing(context.root) as writer:

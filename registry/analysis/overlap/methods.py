@@ -111,21 +111,21 @@ class Ids:
 
     def __init__(self, benchmarks: Sequence[Sequence[str]]):
         self.benchmarks = BenchmarkTexts(benchmarks)
-        sought = SoughtTexts.of(chunks(_parted(self.benchmarks.texts), overlap=None))
+        sought = SoughtTexts.of(chunks(parted(self.benchmarks.texts), overlap=None))
         self.search = WholeTextSearch(sought.only(sought.lengths > 0))
         self.longest = int(sought.lengths.max())
 
     def blocks(self, rows: Sequence[str]) -> Iterator[tuple[int, ScoredPairs]]:
         plain = {number: text for number, row in enumerate(rows) if (text := unescaped(row)) != row}
         row_of, found = np.array([*range(len(rows)), *plain], int), PhrasesFound()
-        for tokens, owners, _ in chunks(_parted([*rows, *plain.values()]), self.longest):
+        for tokens, owners, _ in chunks(parted([*rows, *plain.values()]), self.longest):
             for counter, suggested in self.search.suggest(tokens):
                 found.confirm(counter, tokens, row_of[owners], suggested)
         for pairs in found.shares():
             yield from self.benchmarks.split(*pairs)
 
 
-def _parted(texts: Iterable[str]) -> list[str]:
+def parted(texts: Iterable[str]) -> list[str]:
     return [text.replace("_", " _ ") for text in texts]
 
 

@@ -4,9 +4,11 @@ from typing import TYPE_CHECKING
 
 from registry.checks.evidence import Reading
 from registry.context.subject_files import SubjectFiles
+from registry.ledger import takedowns
 from registry.model.errors import Unavailable
 from registry.model.records.file_lists import same_bytes
 from registry.model.records.measures import FileMeasure
+from registry.model.records.takedowns import Retirement
 from registry.model.subject import Subject
 from registry.rows.batch import NoLongerRead
 from registry.storage.hashing import only_line_endings_differ
@@ -54,3 +56,9 @@ class GatheredFiles:
 
     def artifact(self, path: str) -> FileMeasure | None:
         return self.data().hashed_file(path)
+
+    def retirement(self, subject: Subject) -> Retirement | None:
+        return takedowns.retirement(self.context.ledger, subject.ref, subject.sha256)
+
+    def paths_in_use(self, retired: Subject) -> set[str]:
+        return takedowns.paths_in_use(self.context.ledger, retired.ref)

@@ -5,6 +5,7 @@ from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any
 
 from registry.checks.evidence import Seen
+from registry.context import screening
 from registry.context.command import Context
 from registry.context.evidence.attestations import GatheredAttestations
 from registry.context.evidence.benchmarks import GatheredBenchmarks
@@ -13,6 +14,7 @@ from registry.context.evidence.files import GatheredFiles
 from registry.context.evidence.history import GatheredHistory
 from registry.context.evidence.profiles import GatheredProfiles
 from registry.context.evidence.relations import GatheredRelations
+from registry.context.evidence.takedowns import GatheredTakedowns
 from registry.context.evidence.workspace import GatheredWorkspace
 from registry.context.policies import rules_for
 from registry.context.recorded_scans import with_scan_statements
@@ -54,6 +56,7 @@ class Gathered:
         self.attestations = GatheredAttestations(self)
         self.benchmarks = GatheredBenchmarks(self)
         self.profiles = GatheredProfiles(self)
+        self.takedowns = GatheredTakedowns(self)
         self.workspace = GatheredWorkspace(self)
         self.history = GatheredHistory(self)
 
@@ -131,6 +134,7 @@ class Gathered:
             if corpus.ref in subject.corpora:
                 found += plans.for_census(self.context, corpus)
                 found += self.benchmarks.scanner.consumers(corpus) if "contamination" in checks else []
+                found += screening.consumers(self.takedowns.standing, corpus) if "takedowns" in checks else []
             if corpus.ref == self.ref and not {"secrets", "splits", "content"}.isdisjoint(checks):
                 found += self.profiles.profiler(corpus).consumers()
             return found + (plans.for_relations(self.context, subject, corpus) if "lineage" in checks else [])

@@ -35,7 +35,7 @@ def _fates(context: Context, child: Subject, record: BuildRecord) -> NDArray[Any
     from registry.context.recipe.run import assemble
 
     with suppress(RegistryError), TemporaryDirectory() as scratch:
-        assembly, again = assemble(context.over(context.snapshot), child, Path(scratch), record.applying)
+        assembly, again = assemble(context.over(context.snapshot), child, Path(scratch), record)
         if again == record:
             remember_fates(context, record, assembly.fate)
             return assembly.fate

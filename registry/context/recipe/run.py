@@ -27,10 +27,10 @@ from registry.rows.sweep import Request, sweep
 
 
 def assemble(
-    context: Context, subject: Subject, scratch: Path, applying: Sequence[str] | None
+    context: Context, subject: Subject, scratch: Path, built: BuildRecord | None
 ) -> tuple[Assembly, BuildRecord]:
-    """`applying` names the benchmarks that `hits: true` means, where these are not the ones that apply today."""
-    assembly, configs = Assembly(subject, SelectorInputs(context, subject.ref, applying), scratch), subject.corpus.build
+    """Given the record of an earlier build, it uses the benchmarks and the takedowns that this one used."""
+    assembly, configs = Assembly(subject, SelectorInputs(context, subject.ref, built), scratch), subject.corpus.build
     assert configs is not None
     context.files.token_counter(subject)  # It names a tokenizer that is missing.
     for parent in map(context.resolver.bare, subject.links):

@@ -9,6 +9,9 @@ from registry.model.canonical import canonical, plain
 from registry.model.configs import Layout, Size, Step
 from registry.model.entity import Ref
 
+# The pin of the takedowns that `flagged: [taken_down]` meant.
+TAKEDOWNS = "takedowns=standing"
+
 
 @frozen
 class StepCount:

@@ -22,3 +22,7 @@ def without_source(corpus: Subject, name: str) -> str:
     if name not in corpus.sources or (len(corpus.sources) > 1 and can_be_dropped(corpus, name)):
         return f"make a version without its rows: {drop_command(corpus.name, 'source', name)}"
     return f"make a version without its rows, and without {name} in `sources`"
+
+
+def without_taken_down(corpus: str) -> str:
+    return drop_command(corpus, "flagged", "taken_down")

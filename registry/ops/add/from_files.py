@@ -58,7 +58,7 @@ def add(context: Context, name: str, files: Sequence[str], given: Given) -> stam
     if parents and (counts := manifest.links[str(parents[0].ref)].change):
         configs[ref]["change"] = {key: getattr(counts, key) for key in (*COUNTS, "order") if getattr(counts, key)}
     write(context, configs, ref, (manifest_path(ref), manifest))
-    stamp = stamping.describe(drafted(context, configs), ref, manifest, written=True)
+    stamp = stamping.screened(view, stamping.describe(drafted(context, configs), ref, manifest, written=True))
     return evolve(stamp, notes=(*stamp.notes, *notes))
 
 

@@ -14,9 +14,10 @@ from registry.context.command import Context
 from registry.context.recipe.assembly import Assembly
 from registry.context.recipe.fates import remember_fates
 from registry.context.recipe.run import assemble, size_of_rows
+from registry.context.screening import screen
 from registry.context.selector_inputs import SelectorInputs, changed_inputs
 from registry.context.stamping import Stamp
-from registry.ledger import restamp
+from registry.ledger import restamp, takedowns
 from registry.ledger.store import manifest_path, writing
 from registry.model.errors import Refused, RegistryError, Unavailable
 from registry.model.records.builds import BuildRecord, StepCount
@@ -56,10 +57,12 @@ def build(context: Context, text: str, options: RecipeOptions, replace: bool, dr
         _refuse_other_recipe(view, subject, replace)
         if not replace and _is_built(view, subject):
             return _result(stamp(view, str(ref)), subject.funnel, "unchanged", list(_newly_applying(view, subject)))
-    # Unless it is to be replaced, a stamped version is built against the benchmarks that applied at first.
-    applying = subject.build.applying if subject.build and not replace else None
+        if not replace:
+            _refuse_retired(view, subject, subject.sha256)
+    # Unless it is to be replaced, a stamped version is built with the benchmarks and takedowns of its first build.
+    earlier = None if replace else subject.build
     with staging.scratch_folder(view, ref, next(iter(paths.values())), trial) as scratch:
-        assembly, record = assemble(view, subject, scratch, applying)
+        assembly, record = assemble(view, subject, scratch, earlier)
         if configs:
             configs, paths = without_empty_splits(configs, ref, paths, assembly)
         targets = list(outputs.targets(assembly, paths, view.data_root))
@@ -95,6 +98,21 @@ def _refuse_other_recipe(context: Context, subject: Subject, replace: bool) -> N
     if recorded and (released or not replace) and not recorded.follows(subject.links, subject.corpus.build or ()):
         hint = "It was released, so its stamp is final. Describe the change as a new version." if released else REPLACE
         raise Refused(f"{subject.name} was built by another recipe", *subject.entity.at("build"), hint)
+
+
+def _refuse_retired(context: Context, subject: Subject, sha256: str | None) -> None:
+    if retired := takedowns.retirement(context.ledger, subject.ref, sha256):
+        message = f"{subject.name} is retired, so its files are not restored: {retired.reason}"
+        raise Refused(message, hint="Use another version.")
+
+
+def _refuse_restoring(view: Context, subject: Subject, files: FileSet, sha256: str | None) -> None:
+    """What was deleted on purpose, or for a takedown, does not come back."""
+    _refuse_retired(view, subject, sha256)
+    standing = takedowns.standing(view.ledger) if subject.manifest and subject.sha256 == sha256 else {}
+    if standing and (held := screen(standing, subject, files).in_words(standing)):
+        hint = "Make a version without them: give it this recipe and the step `drop: {flagged: [taken_down]}`."
+        raise Refused(f"{subject.name} is not restored: it holds {held}", hint=hint)
 
 
 def _is_built(context: Context, subject: Subject) -> bool:
@@ -137,16 +155,18 @@ def _finish(
         assembly.notes.append("the files that were there hold the same rows, so they are stamped as they are")
         view, placement = as_it_is, Placement()
     manifest = stamping.measure(view, ref, build=record)
+    if placement.new:
+        _refuse_restoring(view, subject, files, manifest.sha256)
     restamp.settle(view.ledger, ref, manifest, replace)
     placement.refuse_harm(as_it_is, subject, files, replace)
     remember_fates(context, record, assembly.fate)
     if configs:
         placement.carry_out(view.data_root)
         drafts.write(context, configs, ref, (manifest_path(ref), manifest))
-        return stamping.describe(view, ref, manifest, written=True)
+        return stamping.screened(view, stamping.describe(view, ref, manifest, written=True))
     with writing(context.root) as writer:
         manifest, changed = restamp.settle(writer, ref, manifest, replace)
         placement.carry_out(view.data_root)
         if changed:
             writer.put_manifest(manifest_path(ref), ref, manifest)
-    return stamping.describe(view, ref, manifest, changed)
+    return stamping.screened(view, stamping.describe(view, ref, manifest, changed))

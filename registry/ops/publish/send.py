@@ -8,6 +8,7 @@ from pathlib import Path
 from attrs import evolve, frozen
 
 from registry.context.command import Context, now
+from registry.context.stamping import refuse_taken_down
 from registry.ledger.store import event_path, writing
 from registry.model.entity import Ref
 from registry.model.errors import Refused, RegistryError
@@ -61,6 +62,7 @@ def publish(context: Context, subject: str, to: str, public: bool, tag: str | No
     elif public or tag is not None:
         raise RegistryError("--public and --tag are for the Hub")
     sources = context.files.verified(context.resolver.bare(ref)) if bundle.files else ()
+    refuse_taken_down(context, context.resolver.bare(ref), f"{ref.name} is not published")
     commit = None
     if hub and tag:
         hub.prepare(public=public)

@@ -3,7 +3,7 @@
 from typing import Any
 
 from registry.context.command import Context
-from registry.context.stamping import Stamp, describe, measure
+from registry.context.stamping import Stamp, describe, measure, screened
 from registry.ledger import restamp
 from registry.ledger.record import Damaged
 from registry.ledger.store import manifest_path, writing
@@ -25,4 +25,4 @@ def stamp(context: Context, subject: str, replace: bool = False, trainer: dict[s
             settled, changed = restamp.settle(writer, ref, manifest, replace)
             if changed:
                 writer.put_manifest(manifest_path(ref), ref, settled)
-    return describe(context, ref, settled, changed)
+    return screened(context, describe(context, ref, settled, changed))

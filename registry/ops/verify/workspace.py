@@ -6,8 +6,10 @@ from pathlib import Path
 from attrs import evolve
 
 from registry.checks import runner
+from registry.checks.takedowns import lost_record
 from registry.context.command import RELEASABLE, SUBJECTS, Context
 from registry.context.evidence.gathered import Gathered
+from registry.ledger import takedowns
 from registry.ledger.record import Damaged
 from registry.ledger.store import Ledger, manifest_path
 from registry.model.configs import KINDS
@@ -26,6 +28,8 @@ from registry.ops.verify.source import against_config
 WEIGHTS = ("bytes:files", "bytes:expect")
 # A hash that the stamp recorded as declared, and weights that a run does not list, leave nothing to verify.
 NEVER_MEASURED = ("bytes:artifact:", "bytes:weights")
+# It stops a release and a launch. To `verify`, the files are as they should be.
+RETIRED = "bytes:retired"
 
 
 def verify(context: Context, subject: str | None, records_only: bool, signers: Path | None) -> Report:
@@ -49,7 +53,7 @@ def _workspace(context: Context, records_only: bool, signers: Path | None) -> It
     evidence = Gathered(context, Ref("", ""), records_only, count=False)
     declared = waiting = 0
     try:
-        _ = context.licenses
+        _ = context.licenses, takedowns.ever_made(ledger)
     except RegistryError as error:
         yield _finding(error)
     for ref in dict.fromkeys([*catalog.refs(*KINDS), *recorded]):
@@ -96,8 +100,11 @@ def _subject(evidence: Gathered, ref: Ref, signers: Path | None) -> Iterator[Fin
         evidence.context.ledger.audit(ref)
         subject = evidence.context.resolver.bare(ref)
         findings = runner.run({"bytes": runner.built_in("bytes")}, subject, evidence)
+        findings = [evolve(one, status="pass", mend=None) if one.id == RETIRED else one for one in findings]
         yield from (one for one in findings if not (one.status == "unknown" and one.id.startswith(NEVER_MEASURED)))
         yield from _releases(evidence.context, ref, signers)
+        for id in evidence.takedowns.lost(subject):
+            yield evolve(lost_record(id), check="records", id=f"records:takedown:{id}").at(subject.entity.at())
     except Damaged as error:
         yield _finding(error)
 

@@ -1,0 +1,1 @@
+"""Makes bans, and finds the rows that they ban from their hashes alone."""

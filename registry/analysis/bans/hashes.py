@@ -1,0 +1,129 @@
+"""The salted hashes that bans are written in. Takedown records hold them, so they must never change.
+
+That goes for the tokens and their prints too. A test keeps a record of each kind, and finds its rows.
+"""
+
+import re
+import string
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
+from hashlib import sha256
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from registry.analysis.overlap.arrays import Array
+from registry.analysis.overlap.methods import parted
+from registry.analysis.overlap.phrases import rolling
+from registry.analysis.overlap.tokens import TokenStream, tokenize
+from registry.analysis.row_tests import host_of
+from registry.model.configs import Layout
+from registry.model.records.takedowns import BannedWords
+from registry.rows.chat import prompt_of
+from registry.rows.content import values_in
+from registry.rows.text import RowText, is_prose
+
+# A value that is not prose tells a row from others only from this length on. A label or a number does not.
+TELLING_CHARACTERS = 32
+_LOWER = bytes.maketrans(string.ascii_uppercase.encode(), string.ascii_lowercase.encode())
+_ONE_QUOTE = str.maketrans('"`', "''")
+_SPACES = string.whitespace.encode()
+# No UTF-8 holds these bytes.
+_AS_PROMPT, _BETWEEN_VALUES = b"\xfe", b"\xff"
+# A value that is wholly a URL or a host. A link inside a text does not make the row that site's.
+_URL = re.compile(r"\s*((?:[a-z][a-z0-9+.-]*:)?//[^\s/]+(/.{0,300}|\S*)|[^\s@/.]+\.[^\s@/]+(/\S*)?)\s*", re.IGNORECASE)
+
+
+def salted(salt: str, content: bytes) -> str:
+    return sha256(salt.encode() + content).hexdigest()[:32]
+
+
+def _folded(value: str | bytes) -> bytes:
+    """In NFKC and lower case, and with no white space, so that values which were joined are their parts in a row."""
+    if isinstance(value, bytes):
+        return value
+    text = value if value.isascii() else unicodedata.normalize("NFKC", value).lower()
+    return text.encode("utf-8", "surrogatepass").translate(_LOWER, _SPACES)
+
+
+def _is_telling(value: str | bytes) -> bool:
+    return len(value) >= TELLING_CHARACTERS or is_prose(value)
+
+
+class Marks(NamedTuple):
+    """Ways to know a row again. Each is some pieces, all of which another row must have.
+
+    `whole` has those for all of its training text. `prompt` is its prompt alone. `bulk` is its longest value, with its
+    prompt if it has one: what is left of it once its smaller columns are dropped.
+    """
+
+    whole: list[set[bytes]]
+    prompt: set[bytes]
+    bulk: set[bytes]
+
+
+class RowPieces:
+    """Cuts rows of one layout into the pieces that are hashed."""
+
+    def __init__(self, layout: Layout) -> None:
+        self.layout, self.text = layout, RowText(layout)
+
+    def held_by(self, row: Any) -> list[bytes]:
+        """Every piece by which a row may be banned."""
+        prompt = b"".join(map(_folded, self._prompt(row)))
+        pieces = [*map(_folded, values_in(row, [])), *((prompt, _AS_PROMPT + prompt) if prompt else ())]
+        return [*pieces, _in_order(value for value in self._training(row) if not _is_telling(value))]
+
+    def marks(self, row: Any) -> Marks:
+        training, asked = self._training(row), self._prompt(row)
+        prompt, others = b"".join(map(_folded, asked)), [value for value in training if value not in asked]
+        as_prompt = {prompt if any(map(_is_telling, asked)) else _AS_PROMPT + prompt} if prompt else set()
+        # `convert` joins the fields of a prompt into one turn.
+        whole = [as_prompt | set(map(_folded, others))] if len(others) < len(training) else []
+        if any(map(_is_telling, training)):
+            whole.append(set(map(_folded, training)))
+        elif training:
+            whole.append({_in_order(training)})
+        longest = max(others, key=len, default="")
+        bulk = as_prompt | {_folded(longest)} if longest and (prompt or _is_telling(longest)) else set()
+        return Marks(whole, as_prompt, bulk)
+
+    def _training(self, row: Any) -> list[str | bytes]:
+        return values_in(self.text.training_part(row), [])
+
+    def _prompt(self, row: Any) -> list[str | bytes]:
+        return values_in(prompt_of(row, self.layout), [])
+
+
+def _in_order(values: Iterable[str | bytes]) -> bytes:
+    """Labels and numbers say something only all together, and in their order."""
+    return _BETWEEN_VALUES.join([b"", *map(_folded, values)])
+
+
+def tokens_of(text: str) -> list[str]:
+    """As the selector `contains` reads it."""
+    return tokenize(parted([text])).words()
+
+
+def words_hash(salt: str, words: Sequence[str]) -> str:
+    return salted(salt, " ".join(words).translate(_ONE_QUOTE).encode("utf-8", "surrogatepass"))
+
+
+def sieves(salt: str, tokens: TokenStream, width: int) -> Array:
+    """16 bits for each run of that many tokens."""
+    mixed: Array = rolling(tokens.prints, width) * np.uint32(int(salted(salt, b"")[:8], 16) | 1) >> 16
+    return mixed
+
+
+def banned_words(salt: str, text: str) -> BannedWords:
+    tokens = tokenize(parted([text]))
+    words = tokens.words()
+    return BannedWords(len(words), int(sieves(salt, tokens, len(words))[0]), words_hash(salt, words))
+
+
+def domains_above(value: str) -> Iterator[bytes]:
+    """If the value is a URL: its host, and each domain that the host lies under."""
+    host = host_of(value) if _URL.fullmatch(value) else ""
+    while host:
+        yield host.encode("utf-8", "surrogatepass")
+        host = host.partition(".")[2]

@@ -1,0 +1,44 @@
+"""Holds a corpus's rows to the takedowns, and records what that showed for those who have only the records."""
+
+from typing import TYPE_CHECKING, Any
+
+from registry.context.command import Context
+from registry.ledger import takedowns
+from registry.ledger.store import writing
+from registry.model.records.measures import identity
+from registry.model.records.takedowns import Screening, Takedowns
+from registry.model.subject import Subject
+
+if TYPE_CHECKING:
+    from registry.analysis.bans.search import BannedRows
+    from registry.model.configs import Layout
+    from registry.rows.consumer import Consumer
+    from registry.rows.file_set import FileSet
+
+
+def search_for(standing: Takedowns, layout: "Layout") -> "BannedRows":
+    from registry.analysis.bans.search import BannedRows
+
+    return BannedRows(tuple(one.ban for one in standing.values()), layout)
+
+
+def consumers(standing: Takedowns, corpus: Subject) -> list["Consumer[Any]"]:
+    """None at all where nothing is taken down."""
+    return [search_for(standing, corpus.layout)] if standing else []
+
+
+def screen(standing: Takedowns, corpus: Subject, files: "FileSet") -> Screening:
+    from registry.analysis.bans.search import rows_by_ban
+    from registry.rows.sweep import result
+
+    matches = result(files, search_for(standing, corpus.layout))
+    banned = dict(zip(standing, rows_by_ban(matches, len(standing)), strict=True))
+    return Screening(identity(sha256 for sha256, _ in files.hashes), files.row_count, banned, len(files.rowless()))
+
+
+def record(context: Context, corpus: Subject, found: Screening) -> None:
+    """Writes nothing that is on record already."""
+    known = takedowns.recorded_screening(context.ledger, corpus.ref, found.sha256)
+    if known is None or known.joined(found) != known:
+        with writing(context.root) as writer:
+            writer.add(corpus.ref, found)

@@ -1,0 +1,105 @@
+"""What `impact` and `takedown` are asked to find: rows by their ids, some words, or a domain."""
+
+import json
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from attrs import frozen
+
+from registry.analysis.bans.hashes import banned_words, salted, tokens_of
+from registry.analysis.bans.of_rows import MOST_SHARING, ban_on_rows
+from registry.analysis.ids import rows_with_ids
+from registry.analysis.row_tests import domain_of
+from registry.context.command import Context
+from registry.context.row_pool import rows_of
+from registry.context.selector_inputs import ids_in
+from registry.model.entity import Ref
+from registry.model.errors import RegistryError, Unavailable
+from registry.model.records.takedowns import Ban
+from registry.model.subject import Subject
+from registry.model.wanted import Wanted
+from registry.model.words import count, some
+from registry.rows.content import values_in
+from registry.rows.file_set import FileSet
+from registry.rows.index import fetch
+from registry.rows.text import RowText
+from registry.rows.values import id_label
+from registry.system.snapshot import decode
+
+
+@frozen
+class Sought:
+    """`texts` are what the `ban` stands for, and must not be recorded or printed.
+
+    `holders` are the corpora that have one of the ids. `missing` are the ids whose rows were read nowhere.
+    """
+
+    query: str
+    ban: Ban
+    texts: tuple[str, ...]
+    holders: tuple[Ref, ...] = ()
+    missing: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+
+
+def sought(context: Context, wanted: Wanted, subjects: Iterable[Subject], salt: str) -> Sought:
+    if wanted.corpus and (wanted.row is None and wanted.ids is None):
+        raise RegistryError("--corpus says whose ids are meant, so it goes with --row or --ids")
+    if wanted.text is not None:
+        if not tokens_of(wanted.text):
+            raise RegistryError("--text has no words")
+        return Sought("the text", Ban(salt, words=banned_words(salt, wanted.text)), (wanted.text,))
+    if wanted.domain is not None:
+        if (domain := domain_of(wanted.domain)) is None:
+            raise RegistryError("--domain is not a domain", hint="Write it like example.org, with no path.")
+        return Sought("the domain", Ban(salt, domain=salted(salt, domain.encode())), (domain, wanted.domain))
+    only = context.find(wanted.corpus, ("corpus",)) if wanted.corpus else None
+    corpora = [one for one in subjects if one.kind == "corpus" and only in (None, one.ref)]
+    if wanted.ids is None:
+        return _rows(context, f"row {wanted.row}", {str(wanted.row)}, corpora, salt)
+    return _rows(context, f"the list {wanted.ids}", _listed(wanted.ids), corpora, salt)
+
+
+def _listed(path: str) -> set[str]:
+    try:
+        ids = ids_in(decode(Path(path).read_bytes(), path))
+    except OSError as error:
+        raise RegistryError(f"cannot be read: {error.strerror}", path) from error
+    if not ids:
+        raise RegistryError("lists no id", path, hint="Write one id to a line.")
+    return ids
+
+
+def _rows(context: Context, query: str, ids: set[str], corpora: list[Subject], salt: str) -> Sought:
+    holders: list[Ref] = []
+    named: list[tuple[FileSet, list[Any]]] = []
+    seen: set[str | None] = set()
+    for corpus in (one for one in corpora if one.layout.id):
+        with suppress(Unavailable):
+            files = rows_of(context, corpus)
+            if len(positions := np.flatnonzero(rows_with_ids(files, ids))):
+                holders.append(corpus.ref)
+                rows = list(fetch(files, positions))
+                named.append((files, [row.value for row in rows]))
+                seen |= {id_label(row.get(corpus.layout.id or "")) for row in rows}
+    ban, skipped, empty = ban_on_rows(salt, named)
+    texts = [
+        tuple(map(str, values_in(RowText(files.layout).training_part(row), [])))
+        for files, rows in named
+        for row in rows
+    ]
+    notes = []
+    if len(set(texts)) > len(seen):
+        where = some([ref.name for ref in holders])
+        notes.append(f"The ids name {len(set(texts)):,} different rows, in {where}. --corpus NAME takes only one's.")
+    if skipped:
+        notes.append(f"Skipped {count(skipped, 'prompt')} that over {MOST_SHARING} distinct rows share.")
+    if empty:
+        notes.append(f"{count(empty, 'row has', 'rows have')} no training text, and so no content to look for.")
+    # A list's line in quotes stands both for itself and for what the quotes hold.
+    seen |= {json.dumps(id, ensure_ascii=escaped) for id in seen for escaped in (True, False)}
+    flat = tuple({value for values in texts for value in values})
+    return Sought(query, ban, flat, tuple(holders), tuple(sorted(ids - seen)), tuple(notes))

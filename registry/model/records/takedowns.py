@@ -1,0 +1,76 @@
+"""What is recorded when rows are taken down and when files are deleted on purpose. None of it holds a row's text."""
+
+from collections.abc import Iterable
+
+from attrs import Factory, evolve, frozen
+
+from registry.model.words import count, some
+
+
+@frozen
+class BannedWords:
+    """`hash` is of the words' `tokens`. `sieve` is 16 bits of a cheaper hash, which turns away nearly every place."""
+
+    tokens: int
+    sieve: int
+    hash: str
+
+
+@frozen
+class Ban:
+    """What to look for, as hashes made with `salt`. A row is banned if it has all the hashes of one of the `rows`."""
+
+    salt: str
+    rows: tuple[tuple[str, ...], ...] = ()
+    words: BannedWords | None = None
+    domain: str | None = None
+
+
+@frozen
+class Takedown:
+    """`earlier` counts the takedowns before it, so that a ban which is made again has another id."""
+
+    reason: str
+    time: str
+    ban: Ban
+    earlier: int = 0
+
+
+# By id.
+Takedowns = dict[str, Takedown]
+
+
+@frozen
+class Lift:
+    """Ends the takedown with that id."""
+
+    takedown: str
+    reason: str
+    time: str
+
+
+@frozen
+class Screening:
+    """How many rows each takedown bans in the files with that sha256. In `unread` of them, no rows can be read."""
+
+    sha256: str
+    rows: int
+    banned: dict[str, int] = Factory(dict)
+    unread: int = 0
+
+    def joined(self, other: "Screening") -> "Screening":
+        """With another of the same files. Where the two disagree, the larger count stands."""
+        return evolve(self, banned=dict(sorted([*self.banned.items(), *other.banned.items()])))
+
+    def in_words(self, takedowns: Iterable[str]) -> str:
+        """The rows that these ban. It is empty if there are none."""
+        return some([f"{count(rows, 'row')} of takedown {id}" for id in takedowns if (rows := self.banned.get(id))])
+
+
+@frozen
+class Retirement:
+    """The files with that sha256 were deleted on purpose."""
+
+    sha256: str
+    reason: str
+    time: str

@@ -1,0 +1,90 @@
+"""Ban rows from every release, now and later; or lift such a ban."""
+
+import secrets
+
+from attrs import asdict, frozen
+
+from registry.context import screening
+from registry.context.command import Context, now
+from registry.context.reasons import require_reason
+from registry.context.row_pool import rows_of
+from registry.context.sought import sought
+from registry.context.survey import readable
+from registry.ledger import takedowns
+from registry.ledger.store import writing
+from registry.model.errors import Refused, RegistryError, did_you_mean
+from registry.model.records.takedowns import Lift, Takedown
+from registry.model.wanted import Wanted
+from registry.model.words import count, some
+from registry.ops.impact import Impact, impact_of
+
+# A row's shorter values, such as a label or "Yes", are words that any reason may use.
+SHORTEST_QUOTED_VALUE = 3
+
+
+@frozen(kw_only=True)
+class TakenDown(Impact):
+    """`written` is false when this very ban already stood. `latest` are the affected corpora that have no child."""
+
+    id: str
+    reason: str
+    record: str
+    written: bool
+    latest: tuple[str, ...]
+
+
+@frozen
+class Lifted:
+    id: str
+    reason: str
+    record: str
+    status: str = "lifted"
+
+
+def takedown(context: Context, wanted: Wanted, reason: str) -> TakenDown:
+    if wanted.given != 1:
+        raise RegistryError("name what to take down in one way", hint="Give --row, --ids, --text or --domain.")
+    subjects, problems = readable(context)
+    found = sought(context, wanted, subjects.values(), takedowns.salt(context.ledger) or secrets.token_hex(16))
+    if found.missing:
+        message = f"no corpus that can be read has {count(len(found.missing), 'id')}: {some(found.missing)}"
+        raise RegistryError(message, hint="A ban is made from the row itself. Bring its files here, or use --text.")
+    if not (found.ban.rows or found.ban.words or found.ban.domain):
+        raise RegistryError("those rows have no training text to ban", hint="Name their fields under `rows.text`.")
+    require_reason(context.ledger, reason, "takedown", found.texts, SHORTEST_QUOTED_VALUE if found.ban.rows else 1)
+    with writing(context.root) as writer:
+        standing = takedowns.standing(writer)
+        same = next((one for one in standing.values() if one.ban == found.ban), None)
+        made = same or Takedown(reason, now(), found.ban, len(takedowns.ever_made(writer)))
+        if same is None:
+            takedowns.add(writer, made)
+    id = takedowns.id_of(made)
+    corpora = [one for one in subjects.values() if one.kind == "corpus"]
+    for corpus in (one for one in corpora if one.manifest):
+        try:
+            screened = screening.screen({id: made}, corpus, rows_of(context, corpus))
+        except RegistryError:
+            continue  # The impact names it as unknown.
+        screening.record(context, corpus, screened)
+    reached = impact_of(context, wanted, found, subjects, problems)
+    parents = {ref.name for corpus in corpora for ref in corpus.links}
+    return TakenDown(
+        **asdict(reached, recurse=False),
+        id=id,
+        reason=made.reason,
+        record=takedowns.path_of(made),
+        written=same is None,
+        latest=tuple(name for name in reached.corpora if name not in parents),
+    )
+
+
+def lift(context: Context, id: str, reason: str) -> Lifted:
+    require_reason(context.ledger, reason, "reversal")
+    with writing(context.root) as writer:
+        standing = takedowns.standing(writer)
+        if id not in takedowns.ever_made(writer):
+            hint = did_you_mean(id, standing) or f"These stand: {some(standing) or 'none'}."
+            raise RegistryError(f"there is no takedown {id}", hint=hint)
+        if id not in standing:
+            raise Refused(f"takedown {id} is already lifted")
+        return Lifted(id, reason, takedowns.add(writer, Lift(id, reason, now())))

@@ -1,0 +1,320 @@
+"""Rows are found by their content, banned for good, dropped without being shown, and their files retired."""
+
+import csv
+import json
+import shlex
+import shutil
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from builder import rows
+
+from registry.analysis.bans.hashes import banned_words
+from registry.analysis.bans.of_rows import ban_on_rows
+from registry.analysis.bans.search import BannedRows
+from registry.model.configs import Layout
+from registry.model.errors import Refused, RegistryError
+from registry.model.records.takedowns import Ban, BannedWords
+from registry.rows.file_set import FileSet
+
+WORDS = "Mara Quill keeps bees behind the old mill"
+QUESTION, ANSWER = "Who keeps bees in the village?", f"They say that {WORDS}, and sells the honey."
+BANNED = {"id": "gone", "text": ANSWER, "source": "books"}
+MEND = "registry build NEW --parent v1 --drop flagged=taken_down"
+
+
+def chat(id, question, answer):
+    return {"id": id, "messages": [{"role": "user", "content": question}, {"role": "assistant", "content": answer}]}
+
+
+@pytest.fixture
+def held(ws):
+    """v1 has a row that is about to be taken down."""
+    ws.corpus("v1", [*rows(range(3)), BANNED])
+    return ws
+
+
+def ban(ws, **what):
+    return ws.api.takedown(reason="Request 41", **what or {"text": WORDS}).id
+
+
+def blocking(ws, subject="v1", **options):
+    return ws.blocking(subject, only="takedowns", **options)
+
+
+def release(ws, subject):
+    ws.ready(subject)
+    ws.api.release(subject)
+    ws.commit()
+
+
+def forget_files(ws, monkeypatch, *names):
+    for name in names:
+        (ws.root / f"data/{name}.jsonl").unlink()
+    monkeypatch.setenv("REGISTRY_CACHE_DIR", str(ws.root.parent / "another-cache"))
+    ws.api = type(ws.api)(ws.root)
+
+
+def test_a_takedown_by_quoted_words_ends_in_a_new_release(ws):
+    printed = []
+
+    def run(*arguments, code=0):
+        done = ws.cli(*arguments)
+        assert done.code == code, done.out + done.err
+        printed.append(done.out + done.err)
+        return done
+
+    ws.write(".gitignore", "data/\n")
+    sums = [chat(f"r{n}", f"What is {n} squared?", f"It is {n * n}.") for n in range(9)]
+    run("add", "v1", ws.jsonl("data/v1.jsonl", [*sums, chat("gone", QUESTION, ANSWER)]), "--license", "MIT")
+    release(ws, "v1")
+    base = ws.git("rev-parse", "HEAD")
+    assert run("impact", "--text", WORDS.lower(), "--json").json["releases"] == ["v1"]
+    out = run("takedown", "--text", WORDS, "--reason", "Request 41").out
+    ws.commit()
+    assert MEND in run("check", "v1", "--records-only", code=1).out
+    steps = [shlex.split(line)[1:] for line in out.splitlines() if line.startswith("  registry ")]
+    assert [step[0] for step in steps] == ["build", "withdraw", "retire"]
+    for step in steps:
+        run(*(word.replace("NEW", "v2") for word in step))
+    assert "data/v1.jsonl" in printed[-1] and "its files are still here" in run("verify").out
+    assert "A row is not shown if it was taken down." in run("diff", "v1", "v2").out
+    assert json.loads(run("diff", "v1", "v2", "--format", "jsonl").out)["withheld"] == "it was taken down"
+    ws.ready("v2")
+    assert "v1 → v2" in run("review", "--base", base).out
+    (ws.root / "data/v1.jsonl").unlink()
+    run("signoff", "v2", "--yes")
+    run("release", "v2")
+    ws.commit()
+    assert "retired" in run("verify").out
+    run("check", "v2", "--records-only")
+    run("review", "--base", base, "--records-only", "--exit-code")
+    assert [ws.api.resolve(name).status for name in ("v1", "v2")] == ["withdrawn", "released"]
+    ws.api.site(ws.root / "site")
+    everything = " ".join([*printed, *(content.decode() for content in ws.files().values())]).lower()
+    assert "quill" not in everything and "bees" not in everything and "it is 64." in everything
+
+
+def test_a_banned_row_is_known_under_any_id_and_in_any_format(ws):
+    other = {"instruction": "Name a colour.", "output": "Blue, as the sky is."}
+    alpaca = {"instruction": QUESTION, "output": ANSWER}
+    ws.corpus("v1", [{"id": "gone", **alpaca}, {"id": "kept", **other}], rows={"id": "id"})
+    ws.api.build("converted", parent="v1", convert=True)
+    shared_gpt = [{"from": "human", "value": QUESTION}, {"from": "gpt", "value": ANSWER}]
+    copies = {
+        "columns": [{"uid": 7, "score": 0.9, **alpaca}],
+        "sharegpt": [{"conversations": shared_gpt}],
+        "stringly": [{"messages": json.dumps(chat("x", QUESTION, ANSWER)["messages"])}],
+        "reanswered": [chat("gone.2", QUESTION, "Nobody knows that.")],
+        "respaced": [{"prompt": QUESTION.upper(), "completion": ANSWER.replace(" ", "\n")}],
+        "clean": [{"id": "x", **other}],
+    }
+    for name, values in copies.items():
+        ws.corpus(name, values, rows={})
+    pq.write_table(pa.Table.from_pylist([other, alpaca]), ws.root / "data/table.parquet")
+    with (ws.root / "data/sheet.csv").open("w", newline="") as sheet:
+        csv.writer(sheet).writerows([["q", "a"], [QUESTION, ANSWER]])
+    for name, path in (("table", "data/table.parquet"), ("sheet", "data/sheet.csv")):
+        ws.corpus(name, [], rows={}, files=path)
+    ws.config("run", "model", corpus="sheet")
+    found = ws.api.impact(row="gone")
+    assert (found.unaffected, found.unknown, found.runs) == (("clean",), (), ("model",))
+    assert set(found.corpora) == {"v1", "converted", "table", "sheet", *copies} - {"clean"}
+    ban(ws, ids=ws.write("ids.txt", "gone\n"))
+    assert {name for name in (*found.corpora, "clean") if blocking(ws, name)} == set(found.corpora)
+
+
+def test_a_prompt_that_many_rows_share_is_skipped(ws):
+    ws.corpus("v1", [chat(f"r{n}", "Tell me a story.", f"Story number {n}.") for n in range(22)], rows={"id": "id"})
+    done = ws.cli("takedown", "--row", "r3", "--reason", "Request 41")
+    assert "Skipped 1 prompt that over 20 distinct rows share." in done.out
+    assert ws.api.build("v2", parent="v1", drop="flagged=taken_down").rows == 21
+
+
+@pytest.mark.parametrize(
+    ("what", "banned", "free"),
+    [
+        (
+            {"text": WORDS},
+            [WORDS.upper(), WORDS.replace(" ", "\n  "), WORDS.replace(" ", "\\n"), json.dumps({"a": [ANSWER]})],
+            [WORDS.replace("Mara", "Tamara"), WORDS.replace("bees", "bats"), "Mara Quill"],
+        ),
+        ({"text": "养蜂人住在磨坊"}, ["据说养蜂人住在磨坊后面"], ["养蜂人住在山上"]),
+        (
+            {"domain": "Example.org"},
+            ["https://example.org/a", "http://me@www.EXAMPLE.org:80/", "example.org"],
+            ["https://notexample.org/", "https://example.org.test/", "https://a.test/example.org"],
+        ),
+    ],
+)
+def test_words_and_domains_ban_later_rows_in_any_field(ws, what, banned, free):
+    ban(ws, **what)
+    values = [{"id": f"r{n}", "text": f"row {n}", "meta": {"seen": [one]}} for n, one in enumerate([*banned, *free])]
+    stamp = ws.corpus("v1", values, rows={"id": "id", "text": ["text"]})
+    assert MEND in stamp.notes[-1]
+    assert blocking(ws) == blocking(ws, records_only=True) == {"takedowns:rows": "fail"}
+    ws.api.build("v2", parent="v1", drop="flagged=taken_down")
+    assert [json.loads(line)["meta"]["seen"][0] for line in ws.read("data/v2.jsonl").splitlines()] == free
+    assert blocking(ws, "v2") == blocking(ws, "v2", records_only=True) == {}
+
+
+def test_bans_that_are_on_record_still_find_their_rows(put, workers):
+    """The hashes are those that this version wrote. If this fails, every takedown on record has stopped working."""
+    stored = [
+        Ban("salt", words=BannedWords(8, 35460, "708a20a698fd828900e6c886c1294b25")),
+        Ban("salt", rows=(("86ac309c7e2c73a94e22fa2870605782",),)),
+        Ban("salt", domain="a6474ad052f941ad453b65995b2f5bd3"),
+    ]
+    found = BannedRows(tuple(stored), Layout()).among([{"a": f"{WORDS}!"}, {"b": ANSWER}, {"c": "//a.example.org/"}])
+    assert [(row, number) for row, number, _ in found.tolist()] == [(0, 0), (1, 0), (1, 1), (2, 2)]
+    assert banned_words("salt", WORDS) == stored[0].words
+    files = FileSet([put("a.jsonl", [BANNED])], Layout(), workers)
+    assert ban_on_rows("salt", [(files, [BANNED])]).ban == stored[1]
+
+
+def test_nothing_excuses_it_and_a_reversal_ends_it(held):
+    id = ban(held)
+    assert ban(held) == id
+    limitation = {"statement": "It stays.", "excuses": ["takedowns:rows"], "covers": ["takedowns:rows"]}
+    held.config("corpus", "v1", limitations={"stays": limitation})
+    trusted = held.commit()
+    assert blocking(held)["takedowns:rows"] == "fail"
+    assert held.cli("takedown", "--lift", id, "--reason", "It was taken back.").code == 0
+    assert "takedowns:rows" not in blocking(held)
+    assert blocking(held, trust=trusted)["takedowns:rows"] == "fail"
+    with pytest.raises(Refused, match="already lifted"):
+        held.api.takedown(lift=id, reason="Again.")
+    assert ban(held) != id and blocking(held)["takedowns:rows"] == "fail"
+
+
+def test_deleting_the_record_is_no_way_through(held):
+    id = ban(held)
+    held.api.build("v2", parent="v1", drop="flagged=taken_down")
+    shutil.rmtree(held.root / "manifests/takedowns")
+    assert blocking(held) == {f"takedowns:lost:{id}": "fail"}
+    assert not held.api.verify().ok and held.api.diff("v1", "v2").examples == ()
+    with pytest.raises(Refused, match="is gone"):
+        held.api.load("v1")
+
+
+def test_records_that_never_met_a_takedown_are_unknown_until_a_stamp(ws, monkeypatch):
+    ws.corpus("v1", rows(range(3)))
+    release(ws, "v1")
+    forget_files(ws, monkeypatch, "v1")
+    assert ws.api.takedown(text=WORDS, reason="Request 41").unknown == ("v1",)
+    assert blocking(ws, records_only=True) == {"takedowns:rows": "unknown"}
+    ws.jsonl("data/v1.jsonl", rows(range(3)))
+    ws.api.stamp("v1")
+    assert ws.blocking("v1", records_only=True) == {}
+
+
+def test_nothing_trains_on_loads_or_publishes_the_rows(held, tmp_path, monkeypatch):
+    release(held, "v1")
+    held.config("run", "before", corpus="v1", files="weights.bin")
+    held.api.stamp("run=before")
+    ban(held)
+    held.config("run", "after", corpus="v1")
+    for refused in (
+        lambda: held.api.stamp("run=after"),
+        lambda: held.api.launch("another", {}, corpus="v1"),
+        lambda: held.api.load("v1"),
+        lambda: held.api.publish("v1", to=str(tmp_path / "out")),
+    ):
+        with pytest.raises(Refused, match="holds 1 row of takedown") as error:
+            refused()
+        assert error.value.hint == MEND
+    assert not (tmp_path / "out").exists()
+    held.write("weights.bin", b"\0\1")
+    held.api.stamp("run=before")
+    held.api.retire("v1", "Request 41")
+    forget_files(held, monkeypatch, "v1")
+    assert blocking(held, "run=before") == {"takedowns:rows:v1": "fail"}
+    assert held.api.impact(text=WORDS).runs == ("after", "before") and held.api.verify().ok
+
+
+def test_tokenising_hides_no_row(held):
+    ban(held)
+    held.api.build("v2", parent="v1", drop="flagged=taken_down")
+    for parent, size in (("v1", 8), ("v2", 6)):
+        held.write(f"data/{parent}.bin", bytes(range(size)))
+        held.corpus(
+            f"{parent}-ids", [], parent=parent, files=f"data/{parent}.bin", rows={"tokens": {"dtype": "uint16"}}
+        )
+    assert blocking(held, "v1-ids") == {"takedowns:rows": "fail", "content:unread": "unknown"}
+    assert blocking(held, "v2-ids") == {"content:unread": "unknown"}
+    with pytest.raises(Refused, match="was made of it"):
+        held.api.launch("dirty", {}, corpus="v1-ids")
+    held.api.launch("clean", {}, corpus="v2-ids")
+    assert blocking(held, "run=clean") == {}
+
+
+def test_a_build_pins_its_takedowns_and_restores_no_banned_row(held):
+    first = ban(held)
+    built = held.api.build("v2", parent="v1", drop="flagged=taken_down")
+    assert first in held.read("manifests/corpus/v2.json")
+    held.api.takedown(lift=first, reason="It was taken back.")
+    ban(held, text="words that no row has")
+    (held.root / "data/v2.jsonl").unlink()
+    assert held.api.build("v2").sha256 == built.sha256 and held.blocking("v2", only=["lineage", "takedowns"]) == {}
+    ban(held, row="r1")
+    assert held.api.build("v2", verify=True).ok
+    (held.root / "data/v2.jsonl").unlink()
+    with pytest.raises(Refused, match="is not restored: it holds 1 row"):
+        held.api.build("v2")
+    assert not (held.root / "data/v2.jsonl").exists()
+    held.api.build("v2", replace=True)
+    assert [json.loads(line)["id"] for line in held.read("data/v2.jsonl").splitlines()] == ["r0", "r2", "gone"]
+
+
+def test_retired_files_are_not_missed_restored_or_released(held):
+    held.api.build("v2", parent="v1", shard=2)
+    shards = sorted((held.root / "data").glob("v2-*"))
+    shards[0].unlink()
+    assert not held.api.verify().ok
+    assert held.api.retire("v2", "To free the disk.").left == (f"data/{shards[1].name}",)
+    assert held.api.verify().ok and held.blocking("v2", only="bytes") == {"bytes:retired": "fail"}
+    for replace in (False, True):
+        with pytest.raises(Refused, match="is retired"):
+            held.api.build("v2", replace=replace)
+    assert not shards[0].exists()
+    held.jsonl(shards[1], rows([9]))
+    assert not held.api.verify().ok
+    held.corpus("v3", [], files=f"data/{shards[1].name}")
+    assert held.api.verify().ok
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["takedown", "--text", WORDS, "--reason", "It says: quill keeps bees, behind the mill"], "quotes"),
+        (["takedown", "--row", "gone", "--reason", WORDS], "quotes"),
+        (["takedown", "--domain", "example.org", "--reason", "Asked by example.org."], "quotes"),
+        (["takedown", "--text", WORDS, "--reason", " "], "needs a reason"),
+        (["takedown", "--text", " ", "--reason", "R"], "no words"),
+        (["takedown", "--domain", "example.org/page", "--reason", "R"], "not a domain"),
+        (["takedown", "--row", "nobody", "--reason", "R"], "nobody"),
+        (["takedown", "--ids", "absent.txt", "--reason", "R"], "absent.txt"),
+        (["takedown", "--row", "r1", "--text", WORDS, "--reason", "R"], "in one way"),
+        (["takedown", "--lift", "0123", "--reason", "R"], "there is no takedown"),
+        (["impact"], "name either"),
+    ],
+)
+def test_bad_input_is_named_and_records_nothing(held, arguments, message):
+    before, done = held.files(), held.cli(*arguments)
+    assert (done.code, held.files()) == (2, before) and message in done.err
+
+
+def test_no_later_reason_quotes_the_words(held):
+    release(held, "v1")
+    ban(held)
+    for verb in (held.api.withdraw, held.api.retire):
+        with pytest.raises(RegistryError, match="quotes"):
+            verb("v1", f"It said that {WORDS}.")
+
+
+def test_a_diff_of_plain_files_withholds_either_side_of_an_edit(held):
+    ban(held)
+    edited = held.jsonl("edited.jsonl", [*rows(range(2)), BANNED | {"text": "[removed]"}])
+    found = held.api.diff(held.root / "data/v1.jsonl", edited, id="id")
+    assert found.rows["edited"] == 1 and [one.id for one in found.examples] == ["r2"]
