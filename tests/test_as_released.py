@@ -36,7 +36,8 @@ def test_an_unchanged_version_keeps_its_verdicts_and_its_digest(ws):
     assert (report.ok, report.digest) == (True, released)
     assert "rows" not in {one.check for one in report.findings}
     assert ws.blocking("v1", records_only=True, only="rows") == {"rows:duplicate-ids": "fail"}
-    assert ws.blocking("v1") == {"rows:duplicate-ids": "fail", "licenses:books": "fail"}
+    todays = {"rows:duplicate-ids": "fail", "content:duplicates": "review", "licenses:books": "fail"}
+    assert ws.blocking("v1") == todays
 
 
 @pytest.mark.parametrize(

@@ -380,7 +380,7 @@ def follow(ws, way, finding, subject):
 
 
 def blocking(ws, case):
-    report = ws.api.check(case.subject, only=case.finding.partition(":")[0])
+    report = ws.api.check(case.subject, only=["bytes", case.finding.partition(":")[0]])
     return next((one for one in report.findings if one.id == case.finding and one.blocks), None)
 
 

@@ -10,7 +10,7 @@ from registry.cli.failures import COULD_NOT_LOOK
 from registry.cli.screen import Cell, bold, dim, tinted
 from registry.model.entity import Ref
 from registry.model.lineage.view import Node
-from registry.model.words import short, some
+from registry.model.words import count, short, some
 from registry.ops.list import Overview
 
 CORPUS_TITLES = ("corpus", "status", "sha256", "rows", "parent", "runs")
@@ -54,18 +54,27 @@ def _tables(titles: Sequence[str], nodes: Sequence[Node], trained: Mapping[str, 
         return [whole]
     folders: dict[str, list[Node]] = {}
     for node in nodes:
-        folder, slash, _ = node.name.partition("/")
-        folders.setdefault(folder if slash else "", []).append(node)
+        folders.setdefault(node.name.rpartition("/")[0], []).append(node)
     tables = []
     for members in folders.values():
-        table = _without_empty_columns(_table(titles, members, named))
-        tables.append(table if screen.fits(table) else _without_empty_columns(_table(titles, members, counted)))
+        tighter = (
+            _table(titles, members, named),
+            _table(titles, members, counted),
+            _table(titles, members, counted, 1),
+        )
+        choices = [_without_empty_columns(table) for table in tighter]
+        tables.append(next(filter(screen.fits, choices), choices[-1]))
     return tables
 
 
-def _table(titles: Sequence[str], nodes: Sequence[Node], runs: Mapping[str, Cell]) -> list[list[Cell]]:
+def _table(
+    titles: Sequence[str], nodes: Sequence[Node], runs: Mapping[str, Cell], most_names: int | None = None
+) -> list[list[Cell]]:
+    """A node that was made from more than `most_names` others has them counted, and not named."""
+
     def row(node: Node) -> list[Cell]:
-        sha256, above = node.sha256 and short(node.sha256), ", ".join(Ref.parse(link).name for link in node.links)
+        sha256, names = node.sha256 and short(node.sha256), [Ref.parse(link).name for link in node.links]
+        above = count(len(names), "version") if most_names and len(names) > most_names else ", ".join(names)
         return [bold(node.name), tinted(node.status), sha256, node.rows, above, runs.get(node.id)]
 
     return [[dim(title) for title in titles], *map(row, nodes)]

@@ -10,6 +10,7 @@ from attrs import evolve, frozen
 
 from registry.config.yaml_text import Keys, Parsed, parse
 from registry.model.errors import RegistryError
+from registry.model.records.url_names import is_url, public_name
 
 HUB_ID = r"[A-Za-z0-9][\w.-]*/[\w.-]*\w"
 _CREDITED = re.compile(rf"\s#.*?https://huggingface\.co/datasets/({HUB_ID})")
@@ -177,7 +178,8 @@ def _once_each(entries: tuple[MixEntry, ...], document: _MixFile) -> tuple[MixEn
     """A data set that is listed twice is drawn twice."""
     groups: dict[str, list[MixEntry]] = {}
     for entry in entries:
-        groups.setdefault(entry.location.rstrip("/"), []).append(entry)
+        location = public_name(entry.location) if is_url(entry.location) else entry.location
+        groups.setdefault(location.rstrip("/"), []).append(entry)
     merged = []
     for location, group in groups.items():
         if len({entry.unit for entry in group}) > 1:

@@ -50,8 +50,8 @@ def titled(subject: Subject, sections: Mapping[str, tuple[str, str]]) -> dict[st
 def provenance(data: Training) -> dict[str, str]:
     """A model card's block on the revision of each source, and the tokens that it gave to the run's corpora."""
     run = data.subject
-    if run.kind != "run":
-        return {}
+    if run.kind != "run":  # The section is known all the same, since a corpus may share its card with a run.
+        return {f"{PROVENANCE} {run.ref}": ""}
     amounts = {one.name: (one.rows, one.tokens, _amount_basis(one, data)) for one in data.datasets}
     rows = [
         (names.title(source), names.url(source), *_revision(source, data), *amounts.get(source.name, (None,) * 3))

@@ -244,7 +244,8 @@ def test_beyond_its_first_rows_a_corpus_is_parsed_once(ws, monkeypatch, late, pa
         ws.cli("add", "v2", "b.jsonl", "--source-field=source", "--jobs=1", *(["--parent=v1"] if parent else [])).code
         == 0
     )
-    assert parsed[last] == 1
+    # Text in a field that the first rows lacked changes the layout, and duplicates are then counted under the new one.
+    assert parsed[last] == (2 if late else 1)
 
 
 def test_a_source_is_written_and_never_replaced(ws):

@@ -9,6 +9,7 @@ from registry.model.configs import Layout
 from registry.model.records.manifest import Manifest
 from registry.model.records.measures import Census
 from registry.model.rows import ID_NAME
+from registry.model.sensitive.detector import kinds_in
 
 LONGEST_LABEL = 60
 # An email address, a URL, an IP address, a telephone number or a UUID.
@@ -48,7 +49,7 @@ def with_publishable_facets(manifest: Manifest, layout: Layout) -> Manifest:
 def _are_labels(counts: Mapping[str, int], rows: int) -> bool:
     """Labels are short, and most rows share theirs with another. One row shows no sharing, so its label is one word."""
     filled = {value: number for value, number in counts.items() if value}
-    if any(len(value) > LONGEST_LABEL or ADDRESS.search(value) for value in filled):
+    if any(len(value) > LONGEST_LABEL or ADDRESS.search(value) for value in filled) or kinds_in([*filled]):
         return False
     if rows == 1:
         return all(value.isascii() and len(value.split()) == 1 for value in filled)

@@ -56,7 +56,7 @@ def write(dossier: Dossier) -> str:
         f"# Receipt for {_text(names.title(subject))}",
         _text(f"The {subject.kind} {subject.name} is {subject.status}. This receipt is written from its records."),
         "## What was proved",
-        *(section(MEASURED) or ["Nothing here was measured by the registry."]),
+        *(section(MEASURED) or ["Nothing: the registry has stamped none of this."]),
         *(_gate(dossier.release) if dossier.release else []),
         "## What is only declared",
         *(section(DECLARED) or ["Nothing is."]),
