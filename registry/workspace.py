@@ -138,6 +138,7 @@ class Workspace:
         keep: Typed | Sequence[Typed] = (),
         convert: bool = False,
         dedupe: str | None = None,
+        near: float | None = None,
         sample: float | None = None,
         split: Typed | Sequence[Typed] = (),
         shuffle: bool = False,
@@ -148,7 +149,7 @@ class Workspace:
         from registry.ops.build.verb import build
 
         drops, keeps, splits = ((one,) if isinstance(one, str | Mapping) else tuple(one) for one in (drop, keep, split))
-        steps = drops, keeps, convert, dedupe, sample, splits, shuffle, shard
+        steps = drops, keeps, convert, dedupe, near, sample, splits, shuffle, shard
         options = RecipeOptions(_listed(parent), None if to is None else fspath(to), license, seed, *steps)
         return self._run(build, subject, options, replace, dry_run, verify)
 

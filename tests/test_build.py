@@ -89,7 +89,7 @@ def test_rows_keep_their_bytes_and_the_stamp_is_the_one_that_reading_them_gives(
 
 def test_chance_is_the_same_everywhere_and_independent_between_steps(v1):
     build(v1, {"sample": {"rows": 10, "seed": 1}}, {"shuffle": {"seed": 1}})
-    assert " ".join(read(v1)) == "GOLDEN"
+    assert " ".join(read(v1)) == "r8 r16 r14 r12 r17 r19 r4 r18 r9 r13"
     build(v1, {"shuffle": {"seed": 42, "buckets": 16}}, replace=True)
     assert " ".join(read(v1)).replace("r", "") == "0 9 6 17 8 4 19 3 16 10 2 12 14 7 1 13 15 5 18 11"
     v1.corpus("many", rows(range(500)) * 2)
@@ -137,6 +137,35 @@ def test_split_keeps_like_rows_together_and_later_steps_see_the_splits(ws):
     assert sum(len(set(one)) for one in prompts.values()) == len({one for each in prompts.values() for one in each})
     with pytest.raises(RegistryError, match="the rows are in train, val, test, and `files` has no path"):
         build(ws, name="v3", parent="v2")
+
+
+def test_rows_train_says_which_copy_stays_and_which_rows_move(ws):
+    ws.jsonl("data/val.jsonl", [chat("q0", id="held")])
+    files = {"sft": "data/v1.jsonl", "val": "data/val.jsonl"}
+    ws.corpus("v1", [chat(f"q{n}", id=n) for n in range(11)], files=files, rows={"id": "id", "train": "sft"})
+    ws.api.build("v2", parent="v1", convert=True, dedupe="text", split={"test": 0.2})
+    assert {name: size.rows for name, size in ws.api.resolve("v2").splits.items()} == {"sft": 8, "val": 1, "test": 2}
+    assert read(ws, "data/v2/val.jsonl") == ["held"] and ws.blocking("v2", only="splits") == {}
+    ws.jsonl("data/more.jsonl", [chat(f"q{n}", id=n) for n in range(1, 12)])
+    ws.api.add("v3", "data/more.jsonl", parent="v1")
+    assert list(ws.api.resolve("v3").splits) == ["sft"]
+
+
+def test_split_overlap_is_judged_across_parents_on_the_rows_as_they_stand(ws):
+    asked = [f"{n} {ITEM}" for n in range(4)]
+    ws.write("a.json", json.dumps({"data": [{"instruction": one, "output": "Po."} for one in asked]}))
+    ws.corpus("a", [], files="a.json", rows={"within": "data"})
+    held_out = [chat(asked[0], id=0), chat(asked[1], id=1), chat("Other.", id=2)]
+    ws.corpus("b", held_out, files={"val": "data/b.jsonl"}, rows={"id": "id"})
+    keys = {"parent": ["a", "b"], "files": {"train": "t.jsonl", "val": "v.jsonl"}, "replace": True}
+    overlap, convert = {"drop": {"flagged": "split_overlap"}}, {"convert": "messages"}
+    for steps, left in [
+        ([overlap, convert], ["a-3", "a-4"]),
+        ([convert, overlap], ["a-3", "a-4"]),
+        ([{"drop": {"ids": 1}}, overlap, convert], ["a-2", "a-3", "a-4"]),
+    ]:
+        build(ws, *steps, **keys)
+        assert read(ws, "t.jsonl") == left and ws.blocking("v2", only="splits") == {}
 
 
 def test_shards_and_fewer_of_them(v1):

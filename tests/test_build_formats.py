@@ -4,6 +4,7 @@ import datetime
 import decimal
 import gzip
 import json
+import lzma
 import os
 import resource
 import signal
@@ -15,6 +16,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from builder import rows
+from pyarrow import feather
 from sweeps import LARGE, padded
 
 from registry import RegistryError, Workspace
@@ -98,7 +100,7 @@ def test_a_value_that_parquet_would_change_is_refused(ws, first, second, message
     assert not (ws.root / "out.parquet").exists()
 
 
-def test_parquet_from_parquet_keeps_its_types(ws):
+def test_parquet_from_parquet_or_arrow_keeps_its_types(ws):
     moment = datetime.datetime(2024, 1, 2, 3, 4, 5, 600, datetime.UTC)
     columns = {
         "i": pa.array([1, 2], pa.uint8()),
@@ -114,12 +116,73 @@ def test_parquet_from_parquet_keeps_its_types(ws):
         "label": pa.array(["a", "b"]).dictionary_encode(),
         "counts": pa.array([[(1, "x")], []], pa.map_(pa.int32(), pa.string())),
         "times": pa.array([[moment], None], pa.list_(pa.timestamp("ns", "UTC"))),
+        "tools": pa.array(['{"a": [1, "é"]}', '"text"'], pa.json_()),
+        "key": pa.array([bytes(range(16)), None], pa.uuid()),
     }
     pq.write_table(pa.table(columns), ws.root / "in.parquet")
-    assert built(ws, [], output="out.parquet", parent="in.parquet").notes == ()
-    assert pq.read_table(ws.root / "out.parquet").equals(pq.read_table(ws.root / "in.parquet"))
+    feather.write_feather(pa.table(columns), ws.root / "in.arrow")
+    for parent in ("in.arrow", "in.parquet"):
+        assert built(ws, [], output="out.parquet", parent=parent).notes == ()
+        assert pq.read_table(ws.root / "out.parquet").equals(pq.read_table(ws.root / "in.parquet"))
     with pytest.raises(RegistryError, match=r"in\.parquet:1: the row has a binary value"):
         built(ws, [], parent="in.parquet")
+
+
+TABLE = [{"id": n, "text": f"Row {n}.", "lang": "de" if n < 2 else "en"} for n in range(4)]
+
+
+def as_arrow(values):
+    stream = pa.BufferOutputStream()
+    with pa.ipc.new_stream(stream, (table := pa.Table.from_pylist(values)).schema) as writer:
+        writer.write_table(table)
+    return stream.getvalue().to_pybytes()
+
+
+def as_parquet(values):
+    pq.write_table(pa.Table.from_pylist(values), stream := pa.BufferOutputStream())
+    return stream.getvalue().to_pybytes()
+
+
+def as_lines(values):
+    return "".join(json.dumps(row) + "\n" for row in values)
+
+
+def partitioned(extension, encode):
+    bare = [{"id": row["id"], "text": row["text"]} for row in TABLE]
+    files = {f"lang=de/0.{extension}": encode(bare[:2]), f"lang=en/0.{extension}": encode(bare[2:])}
+    return files | {"_SUCCESS": ""}
+
+
+SAVED = {"_data_files": [{"filename": "data-00000-of-00001.arrow"}], "_fingerprint": "0a", "_split": None}
+PARENTS = {
+    "save_to_disk": ({"data-00000-of-00001.arrow": as_arrow(TABLE), "state.json": json.dumps(SAVED)}, {}),
+    "partitions of lines": (partitioned("jsonl", as_lines), {}),
+    "partitions of Parquet": (partitioned("parquet", as_parquet), {}),
+    "lines beside a card": ({"README.md": "# Rows\n", "rows.jsonl": as_lines(TABLE)}, {}),
+    "a wrapper": ({"a.json": json.dumps({"version": 1, "data": TABLE}, indent=1)}, {"within": "data"}),
+    "pandas": ({"a.json": json.dumps(dict(enumerate(TABLE)))}, {"orient": "index"}),
+    "xz": ({"a.jsonl.xz": lzma.compress(as_lines(TABLE).encode())}, {}),
+}
+
+
+@pytest.mark.parametrize("kind", PARENTS)
+def test_every_kind_of_parent_gives_its_whole_rows(ws, monkeypatch, kind):
+    files, layout = PARENTS[kind]
+    for path, content in files.items():
+        ws.write(f"in/{path}", content)
+    ws.corpus("v1", [], files="in", rows={"id": "id", **layout})
+    for name, read in (("a.jsonl", lambda path: lines(ws, path)), ("b.parquet", lambda path: parquet_rows(ws, path))):
+        ws.config("corpus", name[0], parent="v1", files=name, build=[{"drop": {"where": {"lang": "de", "id": 1}}}])
+        change = ws.api.build(name[0]).changes["v1"]
+        assert read(name) == [TABLE[0], *TABLE[2:]] and (change.removed, change.edited, change.added) == (1, 0, 0)
+    ws.config("corpus", "one", parent="v1", files="one.jsonl", build=[{"keep": {"ids": 3}}])
+    assert ws.api.build("one").rows == 1
+    monkeypatch.setenv("REGISTRY_CACHE_DIR", str(ws.root.parent / "empty"))
+    assert not ws.api.stamp("a").written
+
+
+def parquet_rows(ws, path):
+    return pq.read_table(ws.root / path).to_pylist()
 
 
 @pytest.fixture

@@ -141,6 +141,7 @@ def held_out(ws):
 
 LEAKED = steps(held_out, corpus(rows(range(200)), files={"train": "data/v1.jsonl", "val": "data/val.jsonl"}))
 COPIES = rows([1, 2], text="The same.")
+ALIKE = rows([1], text=QUESTION) + rows([2], text=f"{QUESTION} Why?")
 
 
 def remove(path):
@@ -254,14 +255,21 @@ CASES = [
     Case("rows:duplicate-ids", corpus(rows([1, 1])), "excuses"),
     Case("rows:missing:text", corpus([{"source": "books"}], rows={"required": "text"}), by_hand=good_rows),
     Case("secrets:rows", corpus(rows([1], note=GITHUB)), "excuses"),
+    Case("secrets:rows", corpus(rows([1], note=GITHUB) + rows([2])), "drop"),
     Case(
         "secrets:document:cards/v1.md", steps(corpus(), write("cards/v1.md", GITHUB)), by_hand=write("cards/v1.md", "A")
     ),
     Case("splits:val", LEAKED, "excuses"),
+    Case("splits:val", LEAKED, "drop"),
     Case("splits:train", steps(LEAKED, config("corpus", "v1", rows={"train": "sft"}))),
     Case("content:invalid", corpus([chat("Why?", "")], rows={}), "excuses"),
     Case("content:duplicates", corpus(COPIES), "sign it off"),
     Case("content:personal", steps(corpus(rows([1], note=EMAIL)), limits(personal=0)), "excuses"),
+    Case("content:invalid", corpus([chat("Why?", ""), chat("Why?", "So.")], rows={}), "drop"),
+    Case("content:duplicates", corpus(COPIES), "drop"),
+    Case("content:near_duplicates", steps(corpus(ALIKE), limits(near_duplicates=0)), "drop"),
+    Case("content:personal", steps(corpus(rows([1], note=EMAIL) + rows([2])), limits(personal=0)), "drop"),
+    Case("content:too_long", steps(corpus(ALIKE + rows([3]), rows={"max_length": 99}), limits(too_long=0)), "drop"),
     Case("content:too_long", steps(corpus(), limits(too_long=0)), placeholders=(("LENGTH", "99"),)),
     Case("content:unread", steps(write("a.bin", "\0"), corpus(files="a.bin", rows={})), "admit"),
     Case("sources:none", corpus(sources=None), placeholders=(("NAME", "books"),)),

@@ -1,12 +1,14 @@
 """Which held-out rows are also in a training split."""
 
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property, reduce
+from itertools import accumulate, pairwise, product
+from operator import or_
 from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
-from attrs import frozen
+from attrs import evolve, frozen
 from numpy.typing import NDArray
 
 from registry.analysis.overlap.tokens import tokenize
@@ -14,13 +16,14 @@ from registry.analysis.same_text import comparable_layouts
 from registry.model.configs import Layout
 from registry.model.records.overlap import GRAM_TOKENS
 from registry.model.records.profiles import HeldOut
-from registry.model.splits import held_out_splits, training_splits
+from registry.model.splits import held_out_splits, is_held_out, training_splits
 from registry.rows.batch import Batch
 from registry.rows.consumer import ArrayConsumer, Consumer
 from registry.rows.content import PromptPrints, TextPrints, prompt_values, training_values
 from registry.rows.file_set import FileSet
 from registry.rows.index import IdKeys, has_id
 from registry.rows.selection import Selection, no_longer_there, sweep_selected
+from registry.rows.sidecars import is_sidecar_name
 from registry.rows.sweep import result
 
 Prints = NDArray[np.uint64]
@@ -29,33 +32,38 @@ Mask = NDArray[np.bool_]
 STANDING_ROWS, STANDING_SHARE = 20, 0.2
 # A text of this many characters is not short, whatever its tokens.
 LONG_CHARACTERS = 1000
-_text_ways: WeakKeyDictionary[FileSet, list[tuple[TextPrints, TextPrints]]] = WeakKeyDictionary()
+# The fields by which texts are compared. None are named where each row's own training text is.
+Way = tuple[str, ...]
+_known_ways: WeakKeyDictionary[FileSet, list[Way]] = WeakKeyDictionary()
 
 
-def _ways(files: FileSet) -> list[tuple[TextPrints, TextPrints]]:
+def _ways(parts: Sequence[FileSet]) -> list[Way]:
     """How training and held-out texts are compared. A column that only some splits have must not hide a copy."""
-    if files not in _text_ways:
-        layout, names = files.layout, [file.split for file in files.files]
-
-        def start_of(splits: Sequence[str]) -> list[FileSet]:
-            return [FileSet([files.files[names.index(one)]], layout, files.workers, hashed=False) for one in splits]
-
-        pairs = [
-            pair
-            for training in start_of(training_splits(names, layout))
-            for held_out in start_of(held_out_splits(names, layout))
-            for pair in comparable_layouts(training, held_out)
-        ]
-        ways = ((TextPrints(ours), TextPrints(theirs)) for ours, theirs in [(layout, layout), *pairs])
-        _text_ways[files] = list(dict.fromkeys(ways))
-    return _text_ways[files]
+    starts: dict[bool, list[FileSet]] = {False: [], True: []}
+    for files in parts:
+        firsts = {file.split: file for file in reversed(files.files) if not is_sidecar_name(file.path)}
+        for split, file in firsts.items():
+            starts[is_held_out(split, files.layout)].append(FileSet([file], files.layout, files.workers, hashed=False))
+    pairs = product(starts[False], starts[True])
+    return [(), *sorted({layout.text for pair in pairs for layout, _ in comparable_layouts(*pair)[1:]})]
 
 
-def overlap_consumers(files: FileSet) -> list[Consumer[Any]]:
-    if not held_out_splits([file.split for file in files.files], files.layout):
+def _ways_of(files: FileSet) -> list[Way]:
+    if files not in _known_ways:
+        _known_ways[files] = _ways([files])
+    return _known_ways[files]
+
+
+def _text_prints(layout: Layout, way: Way = ()) -> TextPrints:
+    return TextPrints(evolve(layout, text=way or layout.text))
+
+
+def overlap_consumers(files: FileSet, always: bool = False) -> list[Consumer[Any]]:
+    """There are none for files that hold nothing out, unless their rows are `always` compared with others."""
+    if not always and not held_out_splits([file.split for file in files.files], files.layout):
         return []
     ids = [IdKeys(files.layout.id)] if files.layout.id else []
-    return [*(one for way in _ways(files) for one in way), PromptPrints(files.layout), *ids]
+    return [*(_text_prints(files.layout, way) for way in _ways_of(files)), PromptPrints(files.layout), *ids]
 
 
 def _copies(prints: Prints, among: Prints) -> NDArray[np.intp]:
@@ -82,28 +90,45 @@ def _are_long(rows: list[Any]) -> Mask:
 
 
 class SplitOverlap:
-    """Each mask has an item for each of the held-out `rows`."""
+    """Of some file sets, whose rows count as one list. Each mask has an item for each of the held-out `rows`.
 
-    def __init__(self, files: FileSet) -> None:
-        names = [file.split for file in files.files]
-        training, self._splits = training_splits(names, files.layout), held_out_splits(names, files.layout)
-        self._files, self._training = files, files.for_each_row([name in training for name in names])
-        self.rows = np.flatnonzero(files.for_each_row([name in self._splits for name in names]))
+    `splits` has each split's rows, where that is not what their files say, as in the middle of a build.
+    """
 
-    def _prints(self, consumer: TextPrints | PromptPrints) -> Prints:
-        return result(self._files, consumer)
+    def __init__(self, *parts: FileSet, splits: Mapping[str, Mask] | None = None) -> None:
+        self._parts, self._given = parts, splits
+        self._starts = list(accumulate((files.row_count for files in parts), initial=0))
+        names = list(splits or (file.split for files in parts for file in files.files))
+        self._splits = held_out_splits(names, parts[0].layout)
+        self._training = self._in_splits(training_splits(names, parts[0].layout))
+        self.rows = np.flatnonzero(self._in_splits(self._splits))
+
+    def _joined(self, of_part: Callable[[FileSet], NDArray[Any]]) -> NDArray[Any]:
+        return of_part(self._parts[0]) if len(self._parts) == 1 else np.concatenate(list(map(of_part, self._parts)))
+
+    def _in_splits(self, names: Sequence[str]) -> Mask:
+        if self._given is None:
+            return self._joined(lambda files: files.for_each_row([file.split in names for file in files.files]))
+        return reduce(or_, (self._given[name] for name in names), np.zeros(self._starts[-1], bool))
+
+    def _texts(self, way: Way = ()) -> Prints:
+        return self._joined(lambda files: result(files, _text_prints(files.layout, way)))
+
+    def _prompts(self) -> Prints:
+        return self._joined(lambda files: result(files, PromptPrints(files.layout)))
+
+    @cached_property
+    def _ways(self) -> list[Way]:
+        return _ways_of(self._parts[0]) if len(self._parts) == 1 else _ways(self._parts)
 
     @cached_property
     def _same_text(self) -> Mask:
-        copies = (
-            _copies(self._prints(held_out)[self.rows], self._prints(training)[self._training])
-            for training, held_out in _ways(self._files)
-        )
+        copies = (_copies(texts[self.rows], texts[self._training]) for texts in map(self._texts, self._ways))
         return np.asarray(sum(copies), bool)
 
     @cached_property
     def _prompt_copies(self) -> NDArray[np.intp]:
-        prompts = self._prints(PromptPrints(self._files.layout))
+        prompts = self._prompts()
         return _copies(prompts[self.rows], prompts[self._training])
 
     @cached_property
@@ -113,11 +138,13 @@ class SplitOverlap:
     @cached_property
     def _long(self) -> Mask:
         """`LongEnough`, for the rows that are in training, which are read again. Measuring every row would be slow."""
-        files, found = self._files, np.zeros((len(self.rows), 2), bool)
-        rows, prints = self.rows[self.in_training], TextPrints(files.layout)
-        found[self.in_training], again = sweep_selected(files, rows, [LongEnough(files.layout), prints])
-        for position in rows[again != self._prints(prints)[rows]]:
-            raise no_longer_there(files.locate(position)[0])
+        found = np.zeros((len(self.rows), 2), bool)
+        for files, (start, end) in zip(self._parts, pairwise(self._starts), strict=True):
+            if (own := self.in_training & (self.rows >= start) & (self.rows < end)).any():
+                rows, prints = self.rows[own] - start, TextPrints(files.layout)
+                found[own], again = sweep_selected(files, rows, [LongEnough(files.layout), prints])
+                for position in rows[again != result(files, prints)[rows]]:
+                    raise no_longer_there(files.locate(position)[0])
         return found
 
     @cached_property
@@ -127,9 +154,9 @@ class SplitOverlap:
 
     def _same_row(self) -> Mask:
         """Even a short text is no coincidence where its id is the same too."""
-        if not (field := self._files.layout.id):
+        if not all(files.layout.id for files in self._parts):
             return np.zeros(len(self.rows), bool)
-        ids, texts = result(self._files, IdKeys(field)), self._prints(TextPrints(self._files.layout))
+        ids, texts = self._joined(lambda files: result(files, IdKeys(files.layout.id or ""))), self._texts()
         among = texts[self._training]
         among ^= ids[:, 1][self._training]
         return np.asarray(has_id(ids[self.rows]) & (_copies(texts[self.rows] ^ ids[self.rows, 1], among) > 0))
@@ -144,25 +171,21 @@ class SplitOverlap:
         """The training rows that have a held-out row's text, or a prompt of one that has leaked."""
         if not self.in_training.any():
             return np.empty(0, np.intp)
-        prompts = self._prints(PromptPrints(self._files.layout))
+        prompts = self._prompts()
         found = _copies(prompts, prompts[self.rows[self._leaked_prompt]]) > 0
-        for training, held_out in _ways(self._files):
-            found |= _copies(self._prints(training), self._prints(held_out)[self.rows]) > 0
+        for texts in map(self._texts, self._ways):
+            found |= _copies(texts, texts[self.rows]) > 0
         return np.flatnonzero(found & self._training)
-
-    def _in_split(self, name: str) -> Mask:
-        return self._files.for_each_row([file.split == name for file in self._files.files])[self.rows]
 
     def rows_by_split(self) -> dict[str, Selection]:
         """The rows of each held-out split that are in training."""
-        return {name: self.rows[self._in_split(name) & self.in_training] for name in self._splits}
+        return {name: self.rows[self._in_splits([name])[self.rows] & self.in_training] for name in self._splits}
 
     def by_split(self) -> dict[str, HeldOut]:
-        files, found = self._files, {}
+        found = {}
         for name in self._splits:
-            own = self._in_split(name)
-            prints = self._prints(TextPrints(files.layout)), self._prints(PromptPrints(files.layout))
-            shared = sum(_copies(one[self.rows[own]], one[self.rows[~own]]) for one in prints)
+            own = self._in_splits([name])[self.rows]
+            shared = sum(_copies(one[self.rows[own]], one[self.rows[~own]]) for one in (self._texts(), self._prompts()))
             masks = own, self.in_training[own], self.leaked[own], shared
             found[name] = HeldOut(*(int(np.count_nonzero(mask)) for mask in masks))
         return found

@@ -7,6 +7,7 @@ from registry.checks.evidence import Evidence
 from registry.checks.profiled import by_kind, dropping, on_profile, rebuilt
 from registry.model.findings import Finding
 from registry.model.records.profiles import NEAR_SIMILARITY, RowProfile
+from registry.model.release.commands import build_command
 from registry.model.subject import Subject
 from registry.model.words import compared_fields, count, share
 
@@ -51,12 +52,12 @@ def _measures(subject: Subject, profile: RowProfile) -> dict[str, tuple[int | No
         "duplicates": (
             profile.duplicates.exact,
             f"an earlier row's values in {compared_fields(subject.layout.text)}",
-            rebuilt(subject, "dedupe: {by: text}"),
+            rebuilt(subject, build_command(subject.name, "--dedupe", "text")),
         ),
         "near_duplicates": (
             profile.duplicates.near,
             "nearly an earlier row's text",
-            rebuilt(subject, f"dedupe: {{near: {NEAR_SIMILARITY}}}"),
+            rebuilt(subject, build_command(subject.name, "--near", str(NEAR_SIMILARITY))),
         ),
         "personal": (profile.flagged.get("personal", 0), f"personal data{kinds}", dropping(subject, "personal")),
         "too_long": (

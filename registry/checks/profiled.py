@@ -1,6 +1,5 @@
 """What the checks of a corpus's content share: its profile, one `unknown` where there is none, and their mend."""
 
-import json
 from collections.abc import Callable, Iterable, Iterator
 
 from attrs import evolve
@@ -8,6 +7,7 @@ from attrs import evolve
 from registry.checks.evidence import Evidence
 from registry.model.findings import Finding, RowsUnread
 from registry.model.records.profiles import RowProfile
+from registry.model.release.commands import drop_command
 from registry.model.subject import Subject
 from registry.model.words import count
 
@@ -38,16 +38,10 @@ def by_kind(counts: dict[str, int]) -> str:
     return ", ".join(f"{kind} {rows:,}" for kind, rows in sorted(counts.items()))
 
 
-def rebuilt(subject: Subject, step: str) -> str:
-    """The mend that makes a new version of the subject with one build step."""
-    splits = ", ".join(f"{json.dumps(name)}: {json.dumps(f'data/NEW/{name}.jsonl')}" for name in subject.splits)
-    files = f"{{{splits}}}" if splits else "[data/NEW.jsonl]"
-    config = f"{{parent: {json.dumps(subject.name, ensure_ascii=False)}, files: {files}, build: [{{{step}}}]}}"
-    return (
-        f"See the rows with `registry profile {subject.ref}`, and build a version without them: "
-        f"in conf/corpus/NEW.yaml: `{config}`, then: registry build corpus=NEW"
-    )
+def rebuilt(subject: Subject, command: str) -> str:
+    """The mend that builds a new version without some rows, which no finding may point to."""
+    return f"see the rows with `registry profile {subject.ref}`, and drop them: {command}"
 
 
 def dropping(subject: Subject, mark: str) -> str:
-    return rebuilt(subject, f"drop: {{flagged: [{mark}]}}")
+    return rebuilt(subject, drop_command(subject.name, "flagged", mark))

@@ -44,6 +44,7 @@ _TRIALS = {
 @click.option("--keep", multiple=True, metavar="KEY=VALUE", help="Remove the rows that this selector does not pick.")
 @click.option("--convert", is_flag=True, help="Turn the rows into `messages`, each with an id and its source.")
 @click.option("--dedupe", metavar="BY", help="Remove duplicates by `text`, by `prompt`, or by FIELD,FIELD.")
+@click.option("--near", type=float, metavar="J", help="Also remove rows with a Jaccard similarity of J or more.")
 @click.option("--sample", type=float, metavar="N", help="Keep N rows, or that share of them if N is below 1.")
 @click.option("--split", multiple=True, metavar="NAME=SHARE", help="Move that share of the training rows to a split.")
 @click.option("--shuffle", is_flag=True, help="Reorder each split.")

@@ -15,14 +15,12 @@ from registry.context.row_pool import RowPool
 from registry.context.screening import search_for
 from registry.context.selector_inputs import SelectorInputs
 from registry.context.tokenizers import tokenizer_of
-from registry.model.configs import NO_SPLIT
 from registry.model.errors import RegistryError
 from registry.model.sensitive.detector import PERSONAL_KINDS, SECRET_KINDS
 from registry.model.subject import Subject
 from registry.rows.consumer import Consumer
-from registry.rows.file_set import FileSet
 from registry.rows.selection import Selection
-from registry.rows.sweep import Request, result, sweep
+from registry.rows.sweep import result
 
 
 class Flagged(NamedTuple):
@@ -56,17 +54,12 @@ def _too_long(pool: RowPool, corpus: Subject) -> Flagged:
 
 
 def _training_copies(pool: RowPool, pools: Sequence[RowPool], train: tuple[str, ...]) -> Flagged:
-    """One pool's training rows may be another's held-out rows, so several are read once more, as one."""
-    files = pool.files.with_layout(evolve(pool.files.layout, train=train))
-    if len(pools) == 1:
-        return Flagged(lambda: SplitOverlap(files).training_copies(), overlap_consumers(files))
+    """One pool's training rows may be another's held-out rows, and earlier steps may have moved or removed either."""
+    parts, at = [one.files.with_layout(evolve(one.files.layout, train=train)) for one in pools], pools.index(pool)
 
     def rows() -> Selection:
-        every = [file for one in pools for file in one.files.files]
-        every = [evolve(file, split=(*train, "train")[0]) if file.split == NO_SPLIT else file for file in every]
-        joined = FileSet(every, files.layout, files.workers, [file for one in pools for file in one.files.measures()])
-        sweep(Request(joined, overlap_consumers(joined)))
-        copies = SplitOverlap(joined).training_copies() - sum(one.files.row_count for one in pools[: pools.index(pool)])
-        return np.asarray(copies[(copies >= 0) & (copies < files.row_count)])
+        splits = {name: np.concatenate([one.in_split(name) for one in pools]) for name in pool.split_names}
+        copies = SplitOverlap(*parts, splits=splits).training_copies() - sum(one.row_count for one in parts[:at])
+        return np.asarray(copies[(copies >= 0) & (copies < pool.files.row_count)])
 
-    return Flagged(rows)
+    return Flagged(rows, overlap_consumers(parts[at], always=True))

@@ -5,13 +5,23 @@ from fnmatch import fnmatchcase
 
 from registry.model.configs import NO_SPLIT, Layout
 
+TRAIN = "train"
+DEFAULT_TRAINING = ("train*",)
+
+
+def is_training(split: str, layout: Layout) -> bool:
+    return any(fnmatchcase(split.lower(), pattern.lower()) for pattern in layout.train or DEFAULT_TRAINING)
+
+
+def is_held_out(split: str, layout: Layout) -> bool:
+    return split != NO_SPLIT and not is_training(split, layout)
+
 
 def training_splits(names: Iterable[str], layout: Layout) -> list[str]:
-    patterns = [pattern.lower() for pattern in layout.train or ["train*"]]
-    return [name for name in dict.fromkeys(names) if any(fnmatchcase(name.lower(), one) for one in patterns)]
+    return [name for name in dict.fromkeys(names) if is_training(name, layout)]
 
 
 def held_out_splits(names: Iterable[str], layout: Layout) -> list[str]:
     """All the others. A lone split is held out from nothing."""
     splits = [name for name in dict.fromkeys(names) if name != NO_SPLIT]
-    return [name for name in splits if len(splits) > 1 and name not in training_splits(splits, layout)]
+    return [name for name in splits if len(splits) > 1 and is_held_out(name, layout)]

@@ -14,14 +14,13 @@ from registry.analysis.token_counts import TokenCounter, token_counter
 from registry.context.row_pool import RowPool
 from registry.context.selector_inputs import SelectorInputs
 from registry.model.configs import NO_SPLIT
+from registry.model.splits import TRAIN, is_training
 from registry.model.subject import Subject
 from registry.rows.consumer import Consumer
 from registry.rows.file_set import FileSet
 from registry.rows.index import Keys, row_keys
 from registry.rows.selection import Selection
 from registry.rows.sweep import result
-
-TRAIN = "train"
 
 
 class ParentRows(RowPool):
@@ -36,8 +35,11 @@ class ParentRows(RowPool):
         return self.assembly.split_names
 
     def in_split(self, name: str) -> Mask:
-        at, starts = self.assembly.pools.index(self), self.assembly.starts
-        return np.asarray(self.assembly.split[starts[at] : starts[at + 1]] == self.split_names.index(name))
+        """A row that a step has removed is in no split."""
+        assembly, there = self.assembly, np.zeros(len(self.assembly.split), bool)
+        there[assembly.rows] = assembly.split[assembly.rows] == self.split_names.index(name)
+        at, starts = assembly.pools.index(self), assembly.starts
+        return there[starts[at] : starts[at + 1]]
 
     @property
     def parent_names(self) -> list[str]:
@@ -82,7 +84,7 @@ class Assembly:
         return stated or (own[0] if len(own) == 1 else next(filter(self.is_training, own), TRAIN))
 
     def is_training(self, split: str) -> bool:
-        return split.lower().startswith(TRAIN)
+        return is_training(split, self.subject.layout)
 
     def begin(self) -> None:
         """With all the parents' rows, once they have been swept."""

@@ -11,12 +11,17 @@ from registry.model.lineage.source_values import rows_from
 from registry.model.records.builds import BuildRecord, BuiltFrom
 from registry.model.records.manifest import Manifest
 from registry.model.records.measures import UNSOURCED
+from registry.model.splits import DEFAULT_TRAINING
 from registry.model.subject import Holding, Subject
 
 
 def built_layout(steps: Sequence[Step], parents: Sequence[Layout]) -> Layout:
-    """Where the config gives none. It is the first parent's, widened to the others' source and text fields."""
-    first = evolve(parents[0], format=None)
+    """Where the config gives none. It is the first parent's, widened to the others' fields and training splits.
+
+    What says how the parent's files are read does not hold for the files of a build.
+    """
+    train = _once(one.train or DEFAULT_TRAINING for one in parents) if any(one.train for one in parents) else ()
+    first = evolve(parents[0], format=None, columns=(), quoted=None, within=(), orient=None, train=train)
     if any(step.convert for step in steps):
         return converted_layout(first)
     text = _once(one.text for one in parents) if all(one.text for one in parents) else ()
@@ -24,7 +29,8 @@ def built_layout(steps: Sequence[Step], parents: Sequence[Layout]) -> Layout:
 
 
 def converted_layout(before: Layout) -> Layout:
-    return Layout("id", ("source",), ("messages",), before.facets, tokens=before.tokens, chat="messages")
+    kept = Layout(facets=before.facets, tokens=before.tokens, train=before.train, max_length=before.max_length)
+    return evolve(kept, id="id", source=("source",), text=("messages",), chat="messages")
 
 
 def _once(groups: Iterable[Sequence[str]]) -> tuple[str, ...]:

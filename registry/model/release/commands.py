@@ -11,10 +11,14 @@ def stamp_command(subject: Subject) -> str:
     return f"registry {'stamp' if getattr(subject.config, 'build', None) is None else 'build'} {subject.ref}"
 
 
+def build_command(corpus: str, *options: str) -> str:
+    """Builds a version NEW from the corpus."""
+    return shlex.join(["registry", "build", "NEW", "--parent", corpus, *options])
+
+
 def drop_command(corpus: str, key: str, *values: str) -> str:
-    """Builds a version NEW from the corpus, without the rows that the selector key picks with any of these values."""
-    options = " ".join(f"--drop {shlex.quote(f'{key}={value}')}" for value in values)
-    return f"registry build NEW --parent {shlex.quote(corpus)} {options}"
+    """Without the rows that the selector key picks with any of these values."""
+    return build_command(corpus, *(word for value in values for word in ("--drop", f"{key}={value}")))
 
 
 def without_source(corpus: Subject, name: str) -> str:

@@ -14,9 +14,10 @@ from registry.model.limits import MIB
 from registry.model.records.manifest import Manifest
 from registry.model.records.measures import Census
 from registry.model.records.url_names import is_url
+from registry.model.splits import is_held_out
 from registry.model.subject import Subject
 from registry.model.words import count
-from registry.ops.add.splits import is_held_out, unnamed_error
+from registry.ops.add.splits import unnamed_error
 from registry.rows.file_set import FileSet
 from registry.rows.index import Keys, ValueKeys
 from registry.rows.sweep import is_cached, result
@@ -31,7 +32,7 @@ def held_out_notes(
 ) -> Iterator[str]:
     """Says which held-out rows become training data. Files that were only `assumed` to be that must prove it."""
     proved = False
-    for parent in (one for one in parents if any(map(is_held_out, one.splits))):
+    for parent in (one for one in parents if any(is_held_out(split, one.layout) for split in one.splits)):
         with suppress(Unavailable):
             old, new = by_one_id(context.files.rows_as_stamped(parent), files)
             (training, held_out), (now_training, _) = _by_role(old), _by_role(new)
@@ -51,7 +52,7 @@ def held_out_notes(
 def _by_role(files: FileSet) -> tuple[Keys, Keys]:
     """The values of the training rows, and those of the held-out ones."""
     keys = result(files, ValueKeys(files.layout.id))
-    held_out = files.for_each_row([is_held_out(file.split) for file in files.files])
+    held_out = files.for_each_row([is_held_out(file.split, files.layout) for file in files.files])
     return keys[~held_out], keys[held_out]
 
 

@@ -6,14 +6,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from registry.context.command import Context
-from registry.model.configs import NO_SPLIT
+from registry.model.configs import NO_SPLIT, Layout
 from registry.model.errors import RegistryError
 from registry.model.records.url_names import is_url, public_name
+from registry.model.splits import TRAIN, is_held_out
 from registry.model.subject import Subject
 from registry.model.words import count, some
 from registry.rows.sidecars import is_sidecar_name
 
-TRAIN = "train"
 HUB_WORDS = {
     TRAIN: ("train", "training"),
     "validation": ("validation", "valid", "dev", "val"),
@@ -35,10 +35,6 @@ class Placed(NamedTuple):
     notes: list[str]
 
 
-def is_held_out(split: str) -> bool:
-    return split != NO_SPLIT and not split.startswith(TRAIN)
-
-
 def unnamed_error(paths: Sequence[str], why: str) -> RegistryError:
     hint = "Give each file its split, as in `--split train=PATH --split validation=PATH`."
     return RegistryError(f"nothing says which split holds {some(paths, 3)}, and {why}", hint=hint)
@@ -50,7 +46,8 @@ class SplitNames:
     def __init__(self, context: Context, parents: Sequence[Subject]) -> None:
         self.inherited = list(dict.fromkeys(split for one in parents for split in one.corpus.files if split))
         places: dict[str, set[str]] = {}
-        self._train = next((split for split in self.inherited if not is_held_out(split)), TRAIN)
+        self._layouts = [one.layout for one in parents] or [Layout()]
+        self._train = next((split for split in self.inherited if not self._is_held_out(split)), TRAIN)
         for parent in parents if self.inherited else ():
             for file in context.ledger.recorded_files(parent.ref):
                 for name in (file.path, posixpath.basename(file.path)):
@@ -67,7 +64,7 @@ class SplitNames:
             notes = [f"it has no splits, so a trainer is also given {some(unnamed, 3)}"] if used and unnamed else []
             return Placed([NO_SPLIT] * len(paths), [NO_SPLIT], [], notes)
         rest = self.inherited[0] if len(self.inherited) == 1 and not used else self._train
-        if unnamed and not told and (held_out := list(filter(is_held_out, sorted(used)))):
+        if unnamed and not told and (held_out := list(filter(self._is_held_out, sorted(used)))):
             raise unnamed_error(unnamed, f"other files are in {some(held_out)}")
         found |= {at: rest for at in data if at not in found}
         present = dict.fromkeys(found[at] for at in data)
@@ -77,8 +74,11 @@ class SplitNames:
         notes = ["splits: " + ", ".join(f"{one} ({count(splits.count(one), 'file')})" for one in order)]
         if lost := [split for split in self.inherited if split not in present]:
             notes.append(f"no file is in {some(lost)}, which its parent has")
-        doubtful = not told and not is_held_out(rest) and any(map(is_held_out, self.inherited))
+        doubtful = not told and not self._is_held_out(rest) and any(map(self._is_held_out, self.inherited))
         return Placed(splits, order, unnamed if doubtful else [], notes)
+
+    def _is_held_out(self, split: str) -> bool:
+        return all(is_held_out(split, layout) for layout in self._layouts)
 
     def _by_names(self, paths: Sequence[str], typed: Iterable[str]) -> dict[int, str]:
         steps = [_steps(path) for path in paths]

@@ -9,12 +9,13 @@ from attrs import frozen
 from registry.config import yaml_text
 from registry.context.command import Context
 from registry.context.drafts import Configs, entry, new_ref
-from registry.context.recipe.assembly import TRAIN, Assembly
+from registry.context.recipe.assembly import Assembly
 from registry.model.canonical import plain
 from registry.model.configs import NO_SPLIT
 from registry.model.entity import Ref
 from registry.model.errors import RegistryError
 from registry.model.licenses.judge import canonical
+from registry.model.splits import TRAIN, is_training
 from registry.model.subject import Subject
 from registry.ops.build.outputs import EXTENSION, listing_it
 
@@ -34,6 +35,7 @@ class RecipeOptions:
     keep: tuple[Typed, ...] = ()
     convert: bool = False
     dedupe: str | None = None
+    near: float | None = None
     sample: float | None = None
     split: tuple[Typed, ...] = ()
     shuffle: bool = False
@@ -72,8 +74,9 @@ def _steps(options: RecipeOptions) -> Iterator[dict[str, Any]]:
     yield from ({"keep": _mapping("--keep", one)} for one in options.keep)
     if options.convert:
         yield {"convert": "messages"}
-    if options.dedupe:
-        yield {"dedupe": {"by": options.dedupe if options.dedupe in ("text", "prompt") else options.dedupe.split(",")}}
+    if options.dedupe or options.near is not None:
+        by, near = options.dedupe or "text", {} if options.near is None else {"near": options.near}
+        yield {"dedupe": {"by": by if by in ("text", "prompt") else by.split(","), **near}}
     if options.sample is not None:
         yield {"sample": {"share" if options.sample < 1 else "rows": _whole(options.sample), **seed}}
     if options.split:
@@ -112,7 +115,8 @@ def _mapping(option: str, typed: Typed) -> dict[str, Any]:
 def _files(context: Context, name: str, parents: Sequence[Subject], options: RecipeOptions) -> Any:
     """One path for each split that may have rows: `data/NAME.jsonl`, or else `data/NAME/train.jsonl`."""
     splits = [split for parent in parents for split in parent.corpus.files] + list(_shares(options))
-    splits = [NO_SPLIT] if not any(splits) else list(dict.fromkeys(split or TRAIN for split in splits))
+    train = next((split for one in parents for split in one.corpus.files if is_training(split, one.layout)), TRAIN)
+    splits = [NO_SPLIT] if not any(splits) else list(dict.fromkeys(split or train for split in splits))
     path = entry(context, options.to) if options.to else _default_path(context, name, parents)
     extension = found[0] if (found := EXTENSION.search(path)) else ""
     if not extension and PurePosixPath(path).suffix[1:].isalpha():
@@ -129,7 +133,7 @@ def _files(context: Context, name: str, parents: Sequence[Subject], options: Rec
 
 def _default_path(context: Context, name: str, parents: Sequence[Subject]) -> str:
     """In the first parent's format if that can be written, and in a folder that no ancestor's `files` takes in."""
-    stamped = context.files.stamped(parents[0])
+    stamped = [file for file in context.files.stamped(parents[0]) if not file.sidecar]
     extension = found[0].lower() if stamped and (found := EXTENSION.search(stamped[0].path)) else ".jsonl"
     above = [ref for parent in parents for ref in (parent.ref, *context.graph.ancestors(parent.ref))]
     for folder in ("data", "built"):

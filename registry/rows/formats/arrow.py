@@ -30,6 +30,11 @@ def _record_batches(file: OpenFile) -> Iterator[Any]:
         yield from map(feather.get_batch, range(feather.num_record_batches))
 
 
+def schema_of(file: OpenFile) -> Any:
+    """Of a file that has rows."""
+    return next(_record_batches(file)).schema
+
+
 def _read(file: OpenFile, wanted: Wanted) -> Iterator[Batch]:
     import pyarrow as pa
 

@@ -54,6 +54,8 @@ def reading_layout(layout: Layout) -> Layout:
         facets=(),
         required=(),
         chat=None,
+        train=(),
+        max_length=None,
         tokens=None if tokens == Tokens() else tokens,
     )
 

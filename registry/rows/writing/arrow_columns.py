@@ -1,8 +1,10 @@
 """Rows' values as a column of a stated Arrow type. This undoes `formats/arrow_values.py`, which reads times as text."""
 
+import json
 from contextlib import suppress
 from decimal import Decimal
 from typing import Any
+from uuid import UUID
 
 import pyarrow as pa
 from pyarrow import types
@@ -50,8 +52,16 @@ def _loadable(kind: Any) -> Any:
 
 
 def _countable(value: Any, kind: Any) -> Any:
-    """Arrow parses neither a duration nor a time of day, so each becomes a number of its units."""
+    """As `_loadable` holds it. Arrow parses neither a duration nor a time of day, so each becomes a number of units."""
+    if value is None:
+        return None
+    if isinstance(kind, pa.JsonType):
+        return json.dumps(value, ensure_ascii=False)
+    if isinstance(kind, pa.UuidType):
+        return UUID(value).bytes
     kind = getattr(kind, "storage_type", kind)
+    if type(value) is list and types.is_map(kind):
+        return [(key, _countable(item, kind.item_type)) for key, item in value]
     if type(value) is list:
         return [_countable(item, kind.value_type) for item in value]
     if type(value) is dict:
@@ -59,7 +69,7 @@ def _countable(value: Any, kind: Any) -> Any:
             key: _countable(item, kind.item_type if types.is_map(kind) else kind[key].type)
             for key, item in value.items()
         }
-    if value is not None and types.is_time(kind):
+    if types.is_time(kind):
         hours, minutes, seconds = map(Decimal, value.split(":"))
         return int((3600 * hours + 60 * minutes + seconds) * _IN_A_SECOND[kind.unit])
-    return int(value) if value is not None and types.is_duration(kind) else value
+    return int(Decimal(value) * _IN_A_SECOND[kind.unit]) if types.is_duration(kind) else value

@@ -23,7 +23,8 @@ def carry_over(originals: Sequence[FileSet], rows: Selection, record_sizes: Sequ
     """
     copy, consumers = request.files, {one.key: one for one in [*request.consumers, *request.for_later]}.values()
     formats = {shape.format for files in originals for shape in files.shapes if shape.positions}
-    if formats | {format_of(file, copy.layout) for file in copy.files} != {"jsonl"}:
+    partitioned = any(file.partition for files in originals for file in files.files)
+    if partitioned or formats | {format_of(file, copy.layout) for file in copy.files} != {"jsonl"}:
         return
     wholes = [(one, whole) for one in consumers if (whole := _of_all(originals, one)) is not None]
     sizes, done = iter(record_sizes), 0

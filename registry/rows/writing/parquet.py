@@ -14,6 +14,8 @@ from registry.model.errors import RegistryError
 from registry.model.limits import MIB
 from registry.model.words import count
 from registry.rows.file_set import FileSet
+from registry.rows.formats import arrow
+from registry.rows.formats.base import OpenFile
 from registry.rows.formats.parquet import stated_schema
 from registry.rows.pieces import opened
 from registry.rows.selection import Selection, sweep_selected
@@ -29,6 +31,10 @@ _TYPES = {
     "a float": pa.float64(),
     "true or false": pa.bool_(),
     "binary": pa.binary(),
+}
+_SCHEMA_OF: dict[str, Callable[[OpenFile], Any]] = {
+    "parquet": lambda file: stated_schema(parquet.ParquetFile(BufferedReader(file.reader))),
+    "arrow": arrow.schema_of,
 }
 _AS_LINES = "Write JSON Lines, which holds any value, or drop those rows."
 
@@ -52,18 +58,18 @@ def parquet_encoding(
 
 
 def _stated_schemas(files: FileSet, rows: Selection) -> Iterator[Any]:
-    """Of each file that has some of the rows: its schema, or None if it is not Parquet."""
+    """Of each file that has some of the rows: its schema, or None if its format states no types."""
     cuts = rows.searchsorted(files.starts)
     for file, shape, used in zip(files.files, files.shapes, cuts[1:] > cuts[:-1], strict=True):
-        if used and shape.format == "parquet":
+        if used and shape.format in _SCHEMA_OF:
             with opened(file, files.layout) as source:
-                yield stated_schema(parquet.ParquetFile(BufferedReader(source.reader)))
+                yield _SCHEMA_OF[shape.format](source)
         elif used:
             yield None
 
 
 def _agreed_columns(schemas: Sequence[Any]) -> dict[str, Any]:
-    """The type of each column for which every file that has it states the same one, if all are Parquet."""
+    """The type of each column for which every file that has it states the same one, if all have a schema."""
     types: dict[str, list[Any]] = {}
     for schema in () if any(schema is None for schema in schemas) else schemas:
         for column in (column for column in schema if column.type != pa.null()):

@@ -100,7 +100,8 @@ def _are_as_swept(lines: list[bytes], places: NDArray[Any]) -> bool:
 def records_of(files: FileSet, selection: Selection, scratch: Path, encode: Encode) -> Records:
     """The selected rows of files that have been indexed, in ascending order."""
     with_rows = [(file, shape) for file, shape in zip(files.files, files.shapes, strict=True) if shape.positions]
-    if not all(shape.line_sizes and not is_url(file.location) for file, shape in with_rows):
+    # A line in a partition lacks the columns that its folder gives it.
+    if not all(shape.line_sizes and not is_url(file.location) and not file.partition for file, shape in with_rows):
         return spill(files, selection, scratch, encode)
     places = np.empty(len(selection), PLACE)
     places["check"] = result(files, LineKeys())[selection, 0] | 1
