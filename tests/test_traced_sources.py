@@ -39,8 +39,9 @@ def measured(ws, name):
         ([row | {"id": n} for n, row in enumerate(B + A)], (4, 3)),
         (A[:1] + B * 3, (1, 9)),
         ([*A[:3], A[3] | {"text": "mended"}, *B], (4, 3)),
+        ([row | {"id": n, "split": "a"} for n, row in enumerate(B + A)], (4, 3)),
     ],
-    ids=["joined", "renumbered", "upsampled", "edited"],
+    ids=["joined", "renumbered", "upsampled", "edited", "another column"],
 )
 def test_a_union_has_rows_by_source_under_a_forbidding_policy(two, values, counts):
     declared = {"web": {"rows": counts[0], "tokens": 2 * counts[0]}, "wiki": counts[1]}
@@ -99,6 +100,26 @@ def test_a_wrong_record_is_found_where_the_rows_are(two):
     assert two.blocking("mix", only="sources") == {"sources:traced": "fail"}
     two.api.stamp("mix", replace=True)
     assert two.blocking("mix", only="sources") == {}
+
+
+def test_a_build_knows_which_parents_copy_it_took_and_the_bytes_remember_it(two):
+    two.corpus("c", [*A[:2], *of("bad", [7])], rows=LAYOUT, sources=["bad"])
+
+    def built(name, parents, *steps):
+        two.config("corpus", name, parent=parents, files=f"{name}.jsonl", build=list(steps))
+        two.api.build(name)
+        assert not two.api.stamp(name).written
+        return measured(two, name)
+
+    assert built("clean", ["c", "a", "b"], {"drop": {"from": "c"}}, {"shuffle": 1}) == {"web": 4, "wiki": 3}
+    assert two.blocking("clean", only=["sources", "provenance"]) == {}
+    assert built("later", "clean", {"keep": {"source": "web"}}, {"drop": {"ids": 3}}) == {"web": 3}
+    assert built("mixed", ["a", "c"], {"drop": {"from": "a", "ids": 0}}, {"dedupe": {}}) == {"web": 3, "bad": 2}
+    for name, blocking in (("clean", set()), ("mixed", {"provenance:bad"})):
+        two.write(f"{name}-copy.jsonl", two.read(f"{name}.jsonl"))
+        two.config("corpus", f"{name}-copy", files=f"{name}-copy.jsonl", sources=["web", "wiki"])
+        two.api.stamp(f"{name}-copy")
+        assert set(two.blocking(f"{name}-copy", only="provenance")) == blocking
 
 
 def test_a_copy_of_one_declared_parent_proves_no_more_than_it(two):

@@ -31,6 +31,9 @@ class RowSources(NamedTuple):
         codes = [np.array([numbers[names] for names in part.names], np.uint32)[part.codes] for part in parts]
         return cls(list(numbers), np.concatenate([np.empty(0, np.uint32), *codes]))
 
+    def taking(self, rows: NDArray[np.intp]) -> "RowSources":
+        return RowSources(self.names, self.codes[rows])
+
     def having(self, flags: Sequence[bool]) -> NDArray[np.bool_]:
         """From a flag for each entry of `names`, one for each row."""
         return np.array(flags, bool)[self.codes]

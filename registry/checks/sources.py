@@ -31,9 +31,9 @@ def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
         if name in subject.generators or name in subject.bases:
             yield Finding("fail", f"the policy forbids {name}, a model that it rests on", f"forbidden:{name}")
     yield from on_corpora(_placed, subject, evidence)
-    # The record serves once an ancestor's files are gone. Until then, it is measured again.
+    # The record serves once an ancestor's files are gone. Until then, it is measured again, or held to its build.
     with suppress(Unavailable):
-        if subject.traced and evidence.relations.trace(subject) != subject.traced:
+        if subject.traced and not subject.build and evidence.relations.trace(subject) != subject.traced:
             message = "the recorded rows by source are not what its parents' rows show"
             yield Finding("fail", message, "traced", mend=_restamp(subject))
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from attrs import evolve, frozen
 
@@ -33,6 +33,7 @@ from registry.model.words import some
 from registry.system.snapshot import MARKER
 
 if TYPE_CHECKING:
+    from registry.analysis.row_sources import RowSources
     from registry.rows.consumer import Consumer
     from registry.rows.sweep import Request
 
@@ -58,10 +59,16 @@ class Stamp:
     basis: str = "measured"
 
 
+class JustBuilt(NamedTuple):
+    """What the build that has just made a version's files knows: its record, and each row's sources."""
+
+    record: BuildRecord
+    sources: "RowSources"
+
+
 def measure(
-    context: Context, ref: Ref, trainer: dict[str, Any] | None = None, build: BuildRecord | None = None
+    context: Context, ref: Ref, trainer: dict[str, Any] | None = None, built: JustBuilt | None = None
 ) -> Manifest:
-    """`build` is the record of the build that has just made the files."""
     subject, subject_files = context.resolver.bare(ref), context.files
     config, at = subject.releasable, subject.entity.at
     if subject.kind == "run":
@@ -84,11 +91,11 @@ def measure(
         Measure(()) if trainer is not None and not subject_files.stamped(subject) else _files(subject_files, subject)
     )
     files = measured.files
-    if build is None and subject.build and same_bytes(subject_files.stamped(subject), files):
-        build = subject.build
+    standing = subject.build if subject.build and same_bytes(subject_files.stamped(subject), files) else None
+    has_parents_and_rows = subject.links and measured.census and size_of(files).rows
     manifest = evolve(
         pinned,
-        build=build,
+        build=built.record if built else standing,
         sha256=identity(file.sha256 for file in files) if files else None,
         size=size_of(files),
         splits=splits_of(files),
@@ -97,7 +104,7 @@ def measure(
         profile=_profile(context, subject) if measured.census else None,
         links={str(ref): _link(context, subject, files, context.resolver.bare(ref)) for ref in subject.links},
         claims=tuple(_claims(context, subject)),
-        traced=_traced(context, subject) if subject.links and measured.census and size_of(files).rows else None,
+        traced=_traced(context, subject, built, standing is not None) if has_parents_and_rows else None,
     )
     return evolve(manifest, provenance=_provenance(context, ref, manifest))
 
@@ -115,11 +122,15 @@ def _provenance(context: Context, ref: Ref, manifest: Manifest) -> Provenance | 
     return evolve(found, known=memory_of(context).graph.known_ranges(manifest.files, found) if is_corpus else ())
 
 
-def _traced(context: Context, corpus: Subject) -> TracedSources | None:
+def _traced(context: Context, corpus: Subject, built: JustBuilt | None, as_built: bool) -> TracedSources | None:
+    """Only the build can tell which of two parents' equal rows it took, so a later stamp keeps what it found."""
     from registry.context.source_tracer import SourceTracer
 
+    if as_built and not built and corpus.traced and corpus.manifest and corpus.manifest.layout == corpus.layout:
+        return corpus.traced
     with suppress(Unavailable):
-        return SourceTracer(context, context.files.rows_as_stamped).trace(corpus, context.files.rows_now(corpus))
+        tracer = SourceTracer(context, context.files.rows_as_stamped)
+        return tracer.trace(corpus, context.files.rows_now(corpus), built.sources if built else None)
     return None
 
 

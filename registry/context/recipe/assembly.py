@@ -9,10 +9,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from registry.analysis.row_sources import RowSources
 from registry.analysis.row_tests import Mask
 from registry.analysis.token_counts import TokenCounter, token_counter
 from registry.context.row_pool import RowPool
 from registry.context.selector_inputs import SelectorInputs
+from registry.context.source_tracer import by_name
 from registry.model.configs import NO_SPLIT
 from registry.model.splits import TRAIN, is_training
 from registry.model.subject import Subject
@@ -133,6 +135,10 @@ class Assembly:
         """For each of `rows`, if the layout counts tokens."""
         counters = [result(pool.files, pool.token_counter) for pool in self.pools if pool.token_counter]
         return self._taken(counters) if counters else None
+
+    def sources(self) -> RowSources:
+        """For each position, by the names of its parent's sources."""
+        return RowSources.joined([by_name(pool.sources, pool.corpus) for pool in self.pools])
 
     def locate(self, position: int) -> tuple[str, int]:
         """A row's file and line in its parent."""

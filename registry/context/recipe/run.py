@@ -16,6 +16,7 @@ from registry.context.command import Context
 from registry.context.recipe.assembly import Assembly, ParentRows, starts_of
 from registry.context.recipe.step import BuildStep
 from registry.context.selector_inputs import SelectorInputs
+from registry.context.source_tracer import by_name
 from registry.context.subject_files import OtherBytes
 from registry.model.configs import Layout
 from registry.model.errors import Refused, RegistryError
@@ -116,7 +117,7 @@ def _built_from(assembly: Assembly) -> tuple[BuiltFrom, ...]:
     kept = np.zeros(starts[-1], bool)
     kept[assembly.in_parents(assembly.rows)] = True
     return tuple(
-        as_built_from(pool.corpus, _had_rows(pool.source_names, kept[start:end]))
+        as_built_from(pool.corpus, _had_rows(by_name(pool.sources, pool.corpus), kept[start:end]))
         for pool, (start, end) in zip(assembly.parents, pairwise(starts), strict=True)
     )
 

@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 import attrs
+import numpy as np
 from attrs import evolve, frozen
 
 from registry.checks.recipe import changed_since_build
@@ -16,11 +17,11 @@ from registry.context.recipe.fates import remember_fates
 from registry.context.recipe.run import assemble, size_of_rows
 from registry.context.screening import screen
 from registry.context.selector_inputs import SelectorInputs, changed_inputs
-from registry.context.stamping import Stamp
+from registry.context.stamping import JustBuilt, Stamp
 from registry.ledger import restamp, takedowns
 from registry.ledger.store import manifest_path, writing
 from registry.model.errors import Refused, RegistryError, Unavailable
-from registry.model.records.builds import BuildRecord, StepCount
+from registry.model.records.builds import StepCount
 from registry.model.records.events import Release
 from registry.model.records.manifest import Manifest
 from registry.model.subject import Subject
@@ -75,7 +76,8 @@ def build(context: Context, text: str, options: RecipeOptions, replace: bool, dr
         files = staging.staged(with_staged, assembly, targets)
         if verify:
             return _verified(view, subject, files, funnel)
-        stamped = _finish(context, configs, with_staged, assembly, record, replace)
+        sources = assembly.sources().taking(np.concatenate([rows for _, rows in targets]))
+        stamped = _finish(context, configs, with_staged, assembly, JustBuilt(record, sources), replace)
     return _result(stamped, funnel, "built", assembly.notes)
 
 
@@ -144,7 +146,7 @@ def _verified(context: Context, subject: Subject, built: FileSet, funnel: tuple[
 
 
 def _finish(
-    context: Context, configs: drafts.Configs, view: Context, assembly: Assembly, record: BuildRecord, replace: bool
+    context: Context, configs: drafts.Configs, view: Context, assembly: Assembly, built: JustBuilt, replace: bool
 ) -> Stamp:
     """`view` has the staged files. They are measured there, and move only if their stamp is allowed."""
     ref, as_it_is = assembly.subject.ref, drafts.drafted(context, configs)
@@ -154,12 +156,12 @@ def _finish(
     if placement.in_the_way and not replace and holds_the_same_rows(as_it_is, subject, files):
         assembly.notes.append("the files that were there hold the same rows, so they are stamped as they are")
         view, placement = as_it_is, Placement()
-    manifest = stamping.measure(view, ref, build=record)
+    manifest = stamping.measure(view, ref, built=built)
     if placement.new:
         _refuse_restoring(view, subject, files, manifest.sha256)
     restamp.settle(view.ledger, ref, manifest, replace)
     placement.refuse_harm(as_it_is, subject, files, replace)
-    remember_fates(context, record, assembly.fate)
+    remember_fates(context, built.record, assembly.fate)
     if configs:
         placement.carry_out(view.data_root)
         drafts.write(context, configs, ref, (manifest_path(ref), manifest))
