@@ -254,21 +254,37 @@ class Workspace:
             return verify(context, subject, records_only, trusted)
 
     def diff(
-        self, old: PathName, new: PathName, *, id: str | None = None, examples: int = 3, reveal: bool = False
+        self,
+        old: PathName,
+        new: PathName,
+        *,
+        id: str | None = None,
+        examples: int = 3,
+        reveal: bool = False,
+        fields: str | Sequence[str] = (),
+        by: str | None = None,
+        count_edits: bool = False,
     ) -> Diff:
         """Two versions, two runs, or two plain files with no workspace."""
+        from registry.model.rows import DiffDetail
         from registry.ops.diff import diff
 
-        return self._run(diff, str(old), str(new), id, examples, reveal)
+        return self._run(diff, str(old), str(new), id, examples, reveal, DiffDetail(_listed(fields), by, count_edits))
 
     def changed_rows(
-        self, old: PathName, new: PathName, *, id: str | None = None, reveal: bool = False
+        self,
+        old: PathName,
+        new: PathName,
+        *,
+        id: str | None = None,
+        reveal: bool = False,
+        fields: str | Sequence[str] = (),
     ) -> Iterator[ChangedRow]:
         """Streams every row that is not kept."""
         from registry.ops.diff import changed_rows
 
         with self._context() as context:
-            yield from changed_rows(context, str(old), str(new), id, reveal)
+            yield from changed_rows(context, str(old), str(new), id, reveal, _listed(fields))
 
     def profile(
         self,

@@ -4,6 +4,7 @@ import csv
 import json
 import shlex
 import shutil
+from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -125,6 +126,15 @@ def test_a_banned_row_is_known_under_any_id_and_in_any_format(ws):
     assert {name for name in (*found.corpora, "clean") if blocking(ws, name)} == set(found.corpora)
 
 
+def test_what_was_not_looked_at_is_unknown(held):
+    held.write("data/blob.bin", b"\0\1")
+    held.corpus("blob", [], files="data/blob.bin", rows={})
+    held.corpus("idless", [{"text": "Something else."}], rows={})
+    found = held.api.impact(row="gone")
+    assert (found.corpora, found.unknown, found.unaffected) == (("v1",), ("blob",), ("idless",))
+    assert held.api.impact(row="nobody").unaffected == ()
+
+
 def test_a_prompt_that_many_rows_share_is_skipped(ws):
     ws.corpus("v1", [chat(f"r{n}", "Tell me a story.", f"Story number {n}.") for n in range(22)], rows={"id": "id"})
     done = ws.cli("takedown", "--row", "r3", "--reason", "Request 41")
@@ -196,6 +206,14 @@ def test_deleting_the_record_is_no_way_through(held):
     assert not held.api.verify().ok and held.api.diff("v1", "v2").examples == ()
     with pytest.raises(Refused, match="is gone"):
         held.api.load("v1")
+
+
+def test_a_release_that_is_older_than_the_check_is_held_to_a_takedown(ws):
+    shutil.copytree(Path(__file__).parent / "fixtures/format-1", ws.root, dirs_exist_ok=True)
+    ws.commit()
+    assert ws.blocking("v2", records_only=True) == {}
+    ban(ws, text=json.loads(ws.read("data/v2.jsonl").splitlines()[0])["text"])
+    assert ws.blocking("v2", records_only=True) == {"takedowns:rows": "fail"}
 
 
 def test_records_that_never_met_a_takedown_are_unknown_until_a_stamp(ws, monkeypatch):

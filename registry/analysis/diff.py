@@ -2,20 +2,24 @@
 
 import pickle
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import nullcontext, suppress
+from typing import Any
 
 import numpy as np
 from attrs import evolve
 
 from registry.analysis.census import require_fields, totals
-from registry.analysis.field_counts import CountFields
+from registry.analysis.field_counts import CountFields, no_such_field
+from registry.analysis.field_edits import edits_by_field
+from registry.analysis.group_changes import changes_by
 from registry.analysis.matching import ADDED, KEPT, REMOVED, Matching, index_consumers
+from registry.analysis.row_sources import NameSources
 from registry.model.errors import RegistryError
 from registry.model.records.measures import COUNTS, UNSOURCED, Census, RowCounts
-from registry.model.rows import ChangedRow, RemovingStep, Row, RowDiff
+from registry.model.rows import ChangedRow, DiffDetail, RemovingStep, Row, RowDiff
+from registry.rows.consumer import Consumer
 from registry.rows.file_set import FileSet
-from registry.rows.index import fetch
-from registry.rows.selection import Selection
+from registry.rows.index import fetch, still_there
 from registry.rows.sweep import Request, result, sweep
 from registry.storage.hashing import hash_files
 
@@ -23,24 +27,39 @@ from registry.storage.hashing import hash_files
 RemovedBy = Callable[[int], RemovingStep | None] | None
 
 
-def diff_rows(old: FileSet, new: FileSet, examples: int = 3, removed_by: RemovedBy = None) -> RowDiff:
-    """`examples` is how many rows of each kind to show, as far as their files are here."""
-    if (rows := _same_shards(old, new)) is not None:
+def diff_rows(
+    old: FileSet, new: FileSet, examples: int = 3, removed_by: RemovedBy = None, detail: DiffDetail | None = None
+) -> RowDiff:
+    """`examples` is how many rows of each kind to show, as far as their files are here.
+
+    Edits are counted by field only if a `detail` is given.
+    """
+    fields, by = (detail.fields, detail.by) if detail else ((), None)
+    if not (fields or by) and (rows := _same_shards(old, new)) is not None:
         sources = {UNSOURCED: rows} if rows else {}
         counted = Census(rows, sources=sources)
         return RowDiff(RowCounts(rows, 0, 0, 0, 0, 0, "kept", sources), (), counted, counted)
-    matching = _matching(old, new)
+    matching = _matching(old, new, fields, by)
     shown = tuple(_examples(matching, examples, removed_by)) if examples else ()
-    return RowDiff(matching.counts(), shown, totals(matching.old), totals(matching.new))
+    found = RowDiff(matching.counts(), shown, totals(matching.old), totals(matching.new))
+    if detail is None:
+        return found
+    # The cache serves all else without the files.
+    with nullcontext() if detail.count_edits else suppress(RegistryError):
+        edits, examined = edits_by_field(matching, every=detail != DiffDetail())
+        found = evolve(found, edits=edits, edits_counted=examined)
+    return evolve(found, groups=tuple(changes_by(matching, by)) if by else ())
 
 
-def changed_rows(old: FileSet, new: FileSet, removed_by: RemovedBy = None) -> Iterator[ChangedRow]:
+def changed_rows(
+    old: FileSet, new: FileSet, removed_by: RemovedBy = None, fields: tuple[str, ...] = ()
+) -> Iterator[ChangedRow]:
     """The removed rows in the old order, then the others in the new. It needs every file that holds one."""
     from tempfile import TemporaryFile
 
     if _same_shards(old, new) is not None:
         return
-    matching = _matching(old, new)
+    matching = _matching(old, new, fields)
     changed = np.flatnonzero(matching.kind != KEPT)
     wanted = matching.removed.copy()
     wanted[matching.partner[changed[matching.kind[changed] != ADDED]]] = True
@@ -61,8 +80,15 @@ def changed_rows(old: FileSet, new: FileSet, removed_by: RemovedBy = None) -> It
             yield _changed(matching, matching.kind[at], partner, row)
 
 
-def _matching(old: FileSet, new: FileSet) -> Matching:
-    matching = Matching(*by_one_id(old, new))
+def _matching(old: FileSet, new: FileSet, fields: tuple[str, ...], by: str | None = None) -> Matching:
+    """A field that is asked for need be on only one side."""
+    asked = CountFields((*fields, *filter(None, [by])))
+    also: list[Consumer[Any]] = [*([asked] if asked.named else []), *([NameSources((by,))] if by else [])]
+    old_by_id, new_by_id = by_one_id(old, new)
+    matching = Matching(old_by_id, new_by_id, fields, also)
+    counts = [result(side, asked) for side in matching.sides if asked.named and side.row_count]
+    for name in (name for name in asked.named if counts and not any(name in one.seen for one in counts)):
+        raise no_such_field(name, sorted({name for one in counts for name in one.names}), None)
     for given, side, left in zip((old, new), matching.sides, matching.left, strict=True):
         # A side need not have an id field that it only borrowed from the other.
         require_fields(
@@ -123,22 +149,12 @@ def _examples(matching: Matching, most: int, removed_by: RemovedBy) -> Iterator[
             picks += [(kind, at, -1) for at in np.flatnonzero(matching.removed)[:most]]
         else:
             picks += [(kind, matching.partner[at], at) for at in np.flatnonzero(matching.kind == kind)[:most]]
-    olds = _still_there(matching.old, np.array([at for _, at, _ in picks], np.intp))
-    news = _still_there(matching.new, np.array([at for _, _, at in picks], np.intp))
+    olds = still_there(matching.old, np.array([at for _, at, _ in picks], np.intp))
+    news = still_there(matching.new, np.array([at for _, _, at in picks], np.intp))
     for kind, before, after in picks:
         if before in olds or after in news:
             step = removed_by(before) if removed_by and kind == REMOVED else None
             yield _changed(matching, kind, olds.get(before), news.get(after), step)
-
-
-def _still_there(files: FileSet, positions: Selection) -> dict[int, Row]:
-    """The rows that can still be read, by position. A negative position stands for no row."""
-    positions = np.sort(positions[positions >= 0])
-    rows: dict[int, Row] = {}
-    with suppress(RegistryError):
-        for at, row in zip(positions.tolist(), fetch(files, positions), strict=True):
-            rows[at] = row
-    return rows
 
 
 def _changed(

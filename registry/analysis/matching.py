@@ -1,6 +1,6 @@
 """The four passes that pair two versions' rows."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,7 +15,7 @@ from registry.model.configs import Layout
 from registry.model.records.measures import COUNTS, RowCounts
 from registry.rows.consumer import Consumer
 from registry.rows.file_set import FileSet
-from registry.rows.index import IdKeys, Keys, LineKeys, ValueKeys, has_id
+from registry.rows.index import IdKeys, Keys, LineKeys, NamedValueKeys, ValueKeys, has_id
 from registry.rows.selection import Selection, sweep_selected
 from registry.rows.stream import format_of
 from registry.rows.sweep import Request, result, sweep
@@ -28,6 +28,11 @@ Mask = NDArray[np.bool_]
 def index_consumers(layout: Layout) -> list[Consumer[Any]]:
     """All that pairing needs of one side."""
     return [LineKeys(), ValueKeys(layout.id), *([IdKeys(layout.id)] if layout.id else []), *totals_consumers(layout)]
+
+
+def compared_values(layout: Layout, fields: tuple[str, ...]) -> Consumer[Keys]:
+    """All of a row apart from its id, or only these fields."""
+    return NamedValueKeys(fields) if fields else ValueKeys(layout.id)
 
 
 def whole_row_keys(ids: Keys, values: Keys, id_field: str | None) -> Keys:
@@ -57,7 +62,7 @@ def _has_own_bytes(files: FileSet) -> Mask:
     return files.for_each_row([shape.format == "jsonl" and not file.partition for file, shape in pairs])
 
 
-def _unpaired(files: FileSet, unpaired: Mask, on_demand: bool) -> Unpaired:
+def _unpaired(files: FileSet, unpaired: Mask, on_demand: bool, fields: tuple[str, ...]) -> Unpaired:
     layout, rows = files.layout, np.flatnonzero(unpaired)
     no_ids = np.zeros((len(rows), 2), np.uint64)
     if on_demand and files.row_count:
@@ -74,18 +79,25 @@ def _unpaired(files: FileSet, unpaired: Mask, on_demand: bool) -> Unpaired:
     sweep(Request(files, index_consumers(layout)))
     ids = result(files, IdKeys(layout.id)).take(rows, axis=0) if layout.id else no_ids
     return Unpaired(
-        rows, ids, result(files, ValueKeys(layout.id)).take(rows, axis=0), result(files, CountFields.of(layout))
+        rows,
+        ids,
+        result(files, compared_values(layout, fields)).take(rows, axis=0),
+        result(files, CountFields.of(layout)),
     )
 
 
 class Matching:
-    """For each new row, its `kind` and its `partner` on the old side; and which old rows are `removed`."""
+    """For each new row, its `kind` and its `partner` on the old side; and which old rows are `removed`.
 
-    def __init__(self, old: FileSet, new: FileSet):
+    Given `fields`, rows that differ only elsewhere are kept. The consumers in `also` share the pass over each side.
+    """
+
+    def __init__(self, old: FileSet, new: FileSet, fields: tuple[str, ...] = (), also: Sequence[Consumer[Any]] = ()):
+        self.fields, also = fields, [*also, *([NamedValueKeys(fields)] if fields else [])]
         self.sides = self.old, self.new = old, new
-        on_demand = [_is_parsed_on_demand(side) for side in self.sides]
+        on_demand = [not also and _is_parsed_on_demand(side) for side in self.sides]
         wanted = [
-            [LineKeys()] if lazy else index_consumers(side.layout)
+            [LineKeys()] if lazy else [*index_consumers(side.layout), *also]
             for side, lazy in zip(self.sides, on_demand, strict=True)
         ]
         sweep(*map(Request, self.sides, wanted))
@@ -97,7 +109,10 @@ class Matching:
         self._in_lines = list(map(_has_own_bytes, self.sides))
         for ours, theirs in self._splits():
             self._pair_bytes(ours & self._in_lines[0], theirs & self._in_lines[1])
-        self.left = _unpaired(old, self.removed, on_demand[0]), _unpaired(new, self.kind == ADDED, on_demand[1])
+        self.left = (
+            _unpaired(old, self.removed, on_demand[0], fields),
+            _unpaired(new, self.kind == ADDED, on_demand[1], fields),
+        )
         self._in_order = True
         for ours, theirs in self._splits():
             self._pair_values(ours[self.left[0].rows], theirs[self.left[1].rows])
@@ -136,7 +151,8 @@ class Matching:
         )
         # Only JSON Lines has bytes of its own for each row, so in any other format an equal row is kept.
         equal = new.rows[self.kind[new.rows] == REFORMATTED]
-        self.kind[equal[~(self._in_lines[0][self.partner[equal]] & self._in_lines[1][equal])]] = KEPT
+        in_lines = self._in_lines[0][self.partner[equal]] & self._in_lines[1][equal]
+        self.kind[equal if self.fields else equal[~in_lines]] = KEPT
         if self.old.layout.id is not None:
             pair(EDITED, old.ids, new.ids, by_id=True)
             pair(RENAMED, old.values, new.values)

@@ -1,6 +1,7 @@
 """The `diff` command."""
 
 import sys
+from collections.abc import Iterator
 from contextlib import nullcontext
 from itertools import chain, islice
 from pathlib import Path
@@ -14,6 +15,7 @@ from registry.cli.failures import NO
 from registry.cli.screen import Cell, bold, dim, tinted
 from registry.model.errors import RegistryError
 from registry.model.lineage.differences import Diff
+from registry.model.rows import ChangedRow
 from registry.publish import mix_table
 from registry.publish.diff_report import as_markdown, caption, example, remarks, sections
 
@@ -26,6 +28,7 @@ MARKS = {"same": "{}", "removed": "[-{}-]", "added": "{{+{}+}}"}
         "diff v7 v8",
         "diff v8@HEAD~1 v8 --format markdown",
         "diff old.jsonl new.parquet --id task_id",
+        "diff v7 v8 --fields messages --by source",
         "diff v7 v8 --format jsonl > changed.jsonl",
         "diff run=a run=b",
     ],
@@ -34,6 +37,9 @@ MARKS = {"same": "{}", "removed": "[-{}-]", "added": "{{+{}+}}"}
 @subject("old")
 @subject("new")
 @click.option("--id", metavar="F", help="The field that identifies a row.")
+@click.option("--fields", multiple=True, metavar="F,F", help="Compare only these fields.")
+@click.option("--by", metavar="FIELD", help="Count the changes for each value of this field.")
+@click.option("--count-edits", is_flag=True, help="Count edits by field in every edited row, and not in the first few.")
 @click.option(
     "--format",
     type=click.Choice(["text", "markdown", "jsonl"]),
@@ -51,6 +57,9 @@ def diff(
     old: str,
     new: str,
     id: str | None,
+    fields: tuple[str, ...],
+    by: str | None,
+    count_edits: bool,
     format: str,
     examples: int,
     exit_code: bool,
@@ -59,22 +68,26 @@ def diff(
 ) -> None:
     """Compare two versions, two runs, or two plain files with no workspace."""
     check_reveal(reveal, output)
+    fields = tuple(name.strip() for names in fields for name in names.split(","))
     if format == "jsonl" or output:
         if session.json or format == "markdown":
             raise click.UsageError("Changed rows are a stream of JSON Lines, with no --json and no Markdown.")
-        _stream(session, old, new, id, output, reveal)
-        if exit_code and session.workspace.diff(old, new, id=id, examples=0).differs:
+        if by is not None or count_edits:
+            raise click.UsageError("--by and --count-edits give counts, and a stream of changed rows has none.")
+        _stream(session.workspace.changed_rows(old, new, id=id, reveal=reveal, fields=fields), output)
+        if exit_code and session.workspace.diff(old, new, id=id, examples=0, fields=fields).differs:
             raise SystemExit(NO)
         return
-    found = session.workspace.diff(old, new, id=id, examples=examples, reveal=reveal)
+    found = session.workspace.diff(
+        old, new, id=id, examples=examples, reveal=reveal, fields=fields, by=by, count_edits=count_edits
+    )
     show = render if format == "text" else lambda found: screen.document(as_markdown(found))
     session.answer(found, show, NO if exit_code and found.differs else 0)
 
 
-def _stream(session: Session, old: str, new: str, id: str | None, output: Path | None, reveal: bool) -> None:
+def _stream(rows: Iterator[ChangedRow], output: Path | None) -> None:
     if output and output.exists():
         raise RegistryError("already exists, and is not replaced", str(output))
-    rows = session.workspace.changed_rows(old, new, id=id, reveal=reveal)
     first = list(islice(rows, 1))  # A diff that cannot be made leaves no file.
     with output.open("x") if output else nullcontext(sys.stdout) as stream:
         stream.writelines(f"{screen.as_json(row, indent=None)}\n" for row in chain(first, rows))

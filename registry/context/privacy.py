@@ -15,7 +15,7 @@ from registry.model.configs import Layout
 from registry.model.entity import Ref
 from registry.model.errors import RegistryError, Unavailable
 from registry.model.records.scans import Scan
-from registry.model.rows import ChangedRow, Row, WithheldRow
+from registry.model.rows import ChangedGroup, ChangedRow, Row, WithheldRow
 
 ROWS_AT_ONCE = 256
 # How many more examples of each kind to fetch, to stand in for those that are withheld.
@@ -69,6 +69,25 @@ class Privacy:
                 shown.append(one)
         return shown, [f"A row is not shown if {reason}." for reason in dict.fromkeys(reasons)]
 
+    def groups(self, groups: Sequence[ChangedGroup]) -> list[bool]:
+        """Whether each group's value may be shown, as it may if one of the rows that have it may."""
+        owners = [at for at, group in enumerate(groups) for _ in group.witnesses]
+        rows = [row for group in groups for row in group.witnesses]
+        try:
+            withheld = {at for test in (self._tests.values() if rows else ()) for at in test(rows)}
+        except Unavailable:
+            return [False] * len(groups)
+        shown = {owner for at, owner in enumerate(owners) if at not in withheld}
+        return [at in shown for at in range(len(groups))]
+
+    def taken_down_among(self, values: Sequence[str]) -> set[str]:
+        """Of the values that rows are counted by, those that are themselves banned, as a domain may be."""
+        try:
+            test = self._taken_down if values else None
+        except Unavailable:
+            return set(values)
+        return {values[at] for at in test([Row("", 0, {"text": value}) for value in values])} if test else set()
+
     @cached_property
     def _tests(self) -> dict[str, RowTest]:
         """Each reason to withhold a row, with its test. A test is None where this workspace has no use for it."""
@@ -76,7 +95,7 @@ class Privacy:
             raise Unavailable("the change is private")
         tests = {
             "it holds a private benchmark's text": self._private_benchmarks(),
-            "it was taken down": self._taken_down(),
+            "it was taken down": self._taken_down,
             "it holds a credential or personal data": _sensitive,
             "a build dropped it by its words, its id or its domain": self._dropped_unnamed(),
         }
@@ -115,6 +134,7 @@ class Privacy:
         """A row's strings are joined in an order that the layout sets, so each layout may find more."""
         return {Layout(), *(view.resolver.bare(ref).layout for view, ref in self.versions)}
 
+    @cached_property
     def _taken_down(self) -> RowTest | None:
         try:
             standing = {id: one for view in self._workspaces() for id, one in takedowns.standing(view.ledger).items()}

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from attrs import field, frozen
+from attrs import Factory, field, frozen
 
 from registry.model.records.measures import Census, RowCounts
 
@@ -76,10 +76,43 @@ class WithheldRow(ChangedRow):
 
 
 @frozen
+class DiffDetail:
+    """Compare only `fields`, count the changes `by` a field's value, or `count_edits` in all edited rows."""
+
+    fields: tuple[str, ...] = ()
+    by: str | None = None
+    count_edits: bool = False
+
+
+@frozen
+class FieldEdits:
+    """In how many edited rows a field has another value, is new, or is gone."""
+
+    changed: int
+    added: int
+    removed: int
+
+
+@frozen
+class ChangedGroup:
+    """The six counts of the rows with one `value`, or with all other values. `witnesses` are a few that have it."""
+
+    value: str | None
+    counts: dict[str, int]
+    witnesses: tuple[Row, ...] = ()
+
+
+@frozen
 class RowDiff:
-    """Of each side's census it holds only the rows, in all and by source and facet."""
+    """Of each side's census it holds only the rows, in all and by source and facet.
+
+    `edits` are of the first `edits_counted` edited rows.
+    """
 
     counts: RowCounts
     examples: tuple[ChangedRow, ...]
     old: Census
     new: Census
+    edits: dict[str, FieldEdits] = Factory(dict)
+    edits_counted: int = 0
+    groups: tuple[ChangedGroup, ...] = ()

@@ -1,6 +1,7 @@
 """Two versions, two runs or two plain files: measured where the rows are here, else as recorded or declared."""
 
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from posixpath import commonprefix
 from typing import TYPE_CHECKING
@@ -17,19 +18,24 @@ from registry.model.errors import RegistryError, Unavailable
 from registry.model.lineage import differences as comparison
 from registry.model.lineage.differences import Diff, Shift, SourceShift, Version, counts_of, shifts
 from registry.model.lineage.exposure import Exposure, training
+from registry.model.records.facets import LONGEST_LABEL
 from registry.model.records.measures import COUNTS, RowCounts
-from registry.model.rows import ChangedRow, RowDiff
-from registry.model.sensitive.detector import without_sensitive
+from registry.model.rows import ChangedGroup, ChangedRow, DiffDetail, RowDiff
+from registry.model.sensitive.detector import WITHHELD, without_sensitive
 from registry.model.subject import Subject, recorded_change
-from registry.model.words import change_basis, change_in_words, short, some
+from registry.model.words import change_basis, change_in_words, clipped, count, short, some
 from registry.publish.profile import compared
 
 if TYPE_CHECKING:
     from registry.analysis.diff import RemovedBy
     from registry.rows.file_set import FileSet
 
+OTHERS = "(others)"
 
-def diff(context: Context, old_text: str, new_text: str, id: str | None, examples: int, reveal: bool) -> Diff:
+
+def diff(
+    context: Context, old_text: str, new_text: str, id: str | None, examples: int, reveal: bool, detail: DiffDetail
+) -> Diff:
     old, new = _operands(context, old_text, new_text)
     privacy = _privacy(context, old, new)
     found = Diff(_version(old), _version(new), differs=False, private=privacy.is_private_change)
@@ -37,20 +43,64 @@ def diff(context: Context, old_text: str, new_text: str, id: str | None, example
         found = _described(found, old, new, old.subject, new.subject)
         found = _related(found, old, new, old.subject.ref, new.subject.ref)
     if found.old.kind == "run":
+        if detail != DiffDetail():
+            raise RegistryError("runs have no rows, so --fields, --by and --count-edits do not apply")
         return found
     from registry.analysis.diff import diff_rows
 
     try:
         fetched = examples if reveal else 0 if found.private or not examples else examples + SPARE_EXAMPLES
-        found = _measured(found, diff_rows(*_sides(old, new, id), fetched, _removed_by(old, new)), old, new)
+        rows = diff_rows(*_sides(old, new, id), fetched, _removed_by(old, new), detail)
     except Unavailable as error:
-        if not (old.subject and new.subject):
+        if not (old.subject and new.subject) or detail != DiffDetail():
             raise
         return _unread(found, old.subject, new.subject, f"{error.file or ''} {error.message}".lstrip())
-    if reveal:
-        return found
-    shown, notes = privacy.examples(found.examples, examples)
-    return evolve(found, examples=tuple(shown), notes=(*found.notes, *notes))
+    found = evolve(_measured(found, rows, old, new), fields=detail.fields, by=detail.by)
+    shown, notes = (found.examples, ()) if reveal else privacy.examples(found.examples, examples)
+    named = [True] * len(rows.groups) if reveal else privacy.groups(rows.groups)
+    return evolve(
+        found if reveal else _without_banned_values(found, privacy),
+        examples=tuple(_only(detail.fields, one) for one in shown),
+        groups=_by_name(rows.groups, named),
+        notes=(*found.notes, *_on_uncounted_edits(rows), *notes),
+    )
+
+
+def _on_uncounted_edits(rows: RowDiff) -> Iterator[str]:
+    if rows.edits_counted < rows.counts.edited:
+        share = f"{rows.edits_counted:,} of {count(rows.counts.edited, 'edited row')}"
+        yield f"Edits are counted by field in {share}. --count-edits reads them all."
+
+
+def _only(fields: tuple[str, ...], change: ChangedRow) -> ChangedRow:
+    """An edit is shown in the fields that were compared."""
+    if not (fields and change.kind == "edited" and change.old and change.new):
+        return change
+    old, new = (
+        evolve(row, value={name: value for name in fields if (value := row.get(name, ...)) is not ...})
+        for row in (change.old, change.new)
+    )
+    return evolve(change, old=old, new=new)
+
+
+def _by_name(groups: Sequence[ChangedGroup], named: Sequence[bool]) -> dict[str, dict[str, int]]:
+    found = defaultdict[str, Counter[str]](Counter)
+    for group, shown in zip(groups, named, strict=True):
+        name = OTHERS if group.value is None else clipped(group.value, LONGEST_LABEL) if shown else WITHHELD
+        found[name].update(group.counts)
+    return {name: dict(counts) for name, counts in found.items()}
+
+
+def _without_banned_values(found: Diff, privacy: Privacy) -> Diff:
+    """That a source's or a facet's count fell to zero would name what was taken down."""
+    banned = privacy.taken_down_among([*found.sources, *(value for one in found.facets.values() for value in one)])
+    facets = {
+        name: {value: one for value, one in values.items() if value not in banned}
+        for name, values in found.facets.items()
+    }
+    return evolve(
+        found, facets=facets, sources={name: one for name, one in found.sources.items() if name not in banned}
+    )
 
 
 def recorded(context: Context, before: Subject, after: Subject, past: Context | None = None) -> Diff:
@@ -60,11 +110,13 @@ def recorded(context: Context, before: Subject, after: Subject, past: Context | 
     return found if before.kind == "run" else _unread(found, before, after, "only records were asked for")
 
 
-def changed_rows(context: Context, old_text: str, new_text: str, id: str | None, reveal: bool) -> Iterator[ChangedRow]:
+def changed_rows(
+    context: Context, old_text: str, new_text: str, id: str | None, reveal: bool, fields: tuple[str, ...]
+) -> Iterator[ChangedRow]:
     from registry.analysis import diff as rows
 
     old, new = _operands(context, old_text, new_text)
-    changes = rows.changed_rows(*_sides(old, new, id), _removed_by(old, new))
+    changes = rows.changed_rows(*_sides(old, new, id), _removed_by(old, new), fields)
     try:
         return changes if reveal else _privacy(context, old, new).screened(changes)
     except Unavailable as error:
@@ -132,6 +184,7 @@ def _described(found: Diff, old: Operand, new: Operand, before: Subject, after: 
         sources=comparison.source_shifts(before, after),
         profile=compared(recorded_profile(old.context.ledger, before), recorded_profile(new.context.ledger, after)),
         variables=variables,
+        tokens=comparison.token_shift(before, after),
         build=after.funnel if before.ref in after.links else (),
     )
     differs = before.sha256 != after.sha256 or bool(variables) or (before.kind == "run" and bool(found.artifacts))
@@ -197,6 +250,8 @@ def _measured(found: Diff, rows: RowDiff, old: Operand, new: Operand) -> Diff:
         facets=facets,
         sources=found.sources if named or not unnamed else unnamed,
         examples=rows.examples,
+        edits=rows.edits,
+        edits_counted=rows.edits_counted,
     )
 
 

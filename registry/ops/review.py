@@ -16,6 +16,7 @@ from registry.model.findings import CouldNotLook, Finding
 from registry.model.lineage.differences import Diff
 from registry.model.release.gate import SIGNATURES
 from registry.model.review import Review, ReviewedSubject
+from registry.model.rows import DiffDetail
 from registry.model.subject import Subject
 from registry.model.words import short, size_in_words
 from registry.ops.diff import diff, recorded
@@ -153,7 +154,7 @@ def _diff(context: Context, past: Context | None, subject: Subject, examples: in
     if past and former and (former.sha256 or former.kind == "run" or not subject.links):
         revision = (past.snapshot.revision or "")[:12]
         if examples is not None and former.sha256 != subject.sha256:
-            found = diff(context, f"{subject.ref}@{revision}", str(subject.ref), None, examples, reveal=False)
+            found = diff(context, f"{subject.ref}@{revision}", str(subject.ref), None, examples, False, DiffDetail())
         else:
             found = recorded(context, former, subject, past)
         if former.sha256 == subject.sha256 and not sections(found):
@@ -163,4 +164,4 @@ def _diff(context: Context, past: Context | None, subject: Subject, examples: in
         return None
     if examples is None:
         return recorded(context, context.resolver.bare(subject.links[0]), subject)
-    return diff(context, str(subject.links[0]), str(subject.ref), None, examples, reveal=False)
+    return diff(context, str(subject.links[0]), str(subject.ref), None, examples, False, DiffDetail())

@@ -4,6 +4,8 @@ import sys
 from collections.abc import Iterator
 from itertools import islice
 
+from attrs import asdict
+
 from registry.model.lineage.differences import DESCRIPTIVE, PAPERWORK, Diff, Shift, SourceShift, Version
 from registry.model.rows import ChangedRow
 from registry.model.selector_words import step_in_words
@@ -37,6 +39,10 @@ def sections(diff: Diff, most: int = MOST_LINES) -> dict[str, list[Line]]:
             (key, f"{count(len(diff.mix), 'change')} to the mix" if key == "corpus" and diff.mix else _values(shift))
             for key, shift in (diff.variables or {}).items()
         ],
+        "tokens": [("total", _counts(diff.tokens.old, diff.tokens.new))]
+        if diff.tokens and diff.tokens.old != diff.tokens.new
+        else [],
+        "edits": [(name, _nonzero(asdict(one))) for name, one in diff.edits.items()],
         "build": [
             (f"{at} {step_in_words(one)}", _counts(one.rows_in, one.rows_out)) for at, one in enumerate(diff.build, 1)
         ],
@@ -52,7 +58,12 @@ def sections(diff: Diff, most: int = MOST_LINES) -> dict[str, list[Line]]:
         "artifacts": [(name, _hashes(shift)) for name, shift in diff.artifacts.items()],
         "lineage": list(diff.steps.items()) if len(diff.steps) > 1 else [],
     }
-    return {name: _first(lines, most) for name, lines in found.items() if lines}
+    asked = {f"by {diff.by}": [(value or "(none)", _nonzero(one)) for value, one in diff.groups.items()]}
+    return {name: _first(lines, most) for name, lines in found.items() if lines} | (asked if diff.groups else {})
+
+
+def _nonzero(counts: dict[str, int]) -> str:
+    return ", ".join(f"{number:,} {name}" for name, number in counts.items() if number)
 
 
 def _first(lines: list[Line], most: int) -> list[Line]:
@@ -66,6 +77,8 @@ def remarks(diff: Diff) -> Iterator[str]:
         yield differ if names else "No recorded variable differs."
         if diff.artifacts:
             yield f"Their artifacts differ in {some(diff.artifacts)}, and what those hold is not compared."
+    if diff.fields:
+        yield f"Only these fields are compared: {some(diff.fields, MOST_LINES)}."
     if diff.ancestor and diff.ancestor not in (diff.old.name, diff.new.name):
         yield f"Their common ancestor is {diff.ancestor}."
     if diff.private and not diff.examples and not diff.notes:

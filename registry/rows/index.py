@@ -1,19 +1,21 @@
 """The row index: three 128-bit keys for each row, by which rows are compared without being held."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 from attrs import frozen
 from numpy.typing import NDArray
 
+from registry.model.errors import RegistryError
 from registry.model.rows import Row
 from registry.rows.batch import Batch
 from registry.rows.consumer import ArrayConsumer
 from registry.rows.file_set import FileSet
 from registry.rows.selection import Selection, no_longer_there, selected_batches
 from registry.rows.sweep import result
-from registry.rows.values import blanks, hash_bytes, hash_values, without
+from registry.rows.values import ABSENT, blanks, hash_bytes, hash_values, without
 
 KEY = np.dtype(("<u8", 2))
 # A row of two 64-bit halves for each key.
@@ -74,6 +76,23 @@ class ValueKeys(ArrayConsumer):
         return value_keys(without(batch.values, self.id) if self.id else batch.values)
 
 
+@frozen
+class NamedValueKeys(ArrayConsumer):
+    """Each row's values of some fields."""
+
+    named: tuple[str, ...]
+    dtype = KEY
+    cost = 0.5
+
+    @property
+    def fields(self) -> tuple[str, ...]:
+        return self.named
+
+    def visit(self, batch: Batch) -> Keys:
+        rows = zip(*map(batch.column, self.named), strict=True)
+        return value_keys([[[] if value is ABSENT else [value] for value in row] for row in rows])
+
+
 def row_keys(files: FileSet) -> Keys:
     """Each row's whole value, from the index."""
     values = result(files, ValueKeys(files.layout.id))
@@ -90,3 +109,13 @@ def fetch(files: FileSet, selection: Selection) -> Iterator[Row]:
                 raise no_longer_there(file)
         done += len(batch)
         yield from (Row(file.path, *row) for row in zip(batch.lines, batch.values, strict=True))
+
+
+def still_there(files: FileSet, positions: Selection) -> dict[int, Row]:
+    """The rows that can still be read, by position. A negative position stands for no row."""
+    positions = np.sort(positions[positions >= 0])
+    rows: dict[int, Row] = {}
+    with suppress(RegistryError):
+        for at, row in zip(positions.tolist(), fetch(files, positions), strict=True):
+            rows[at] = row
+    return rows

@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 import pytest
 from sweeps import Side, changed_rows, diff_rows, measure, prove
 
-from registry.analysis.ids import holds_row
+from registry.analysis.ids import rows_with_ids
 from registry.analysis.pairing import UNPAIRED, partners, repeats
 from registry.model.configs import Claim, Layout
 from registry.model.errors import RegistryError, Unavailable
@@ -349,11 +349,7 @@ def test_claims_cross_layouts_and_shards_and_need_the_stamped_bytes(put, workers
             prove(claim, child, other, workers)
 
 
-def test_holds_row(put, workers):
+def test_ids_are_found_as_typed(put, workers):
     side = stamped(put("a.jsonl", [{"id": 7}, {"id": "8"}, {"id": "a b"}]))
-    assert [holds_row(side.opened(workers), typed) for typed in ("7", "8", "a b", "9", "7.0")] == [True] * 3 + [
-        False
-    ] * 2
-    for unknown in (Side(side.files, Layout()), Side((*side.files, put("x.bin", "x")), BY_ID)):
-        with pytest.raises(Unavailable):
-            holds_row(unknown.opened(workers), "9")
+    found = [np.flatnonzero(rows_with_ids(side.opened(workers), [id])).tolist() for id in ("7", "8", "a b", "9", "7.0")]
+    assert found == [[0], [1], [2], [], []]

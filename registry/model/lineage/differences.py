@@ -11,7 +11,7 @@ from registry.model.configs import Change
 from registry.model.lineage.composition import composition
 from registry.model.records.builds import StepCount
 from registry.model.records.measures import COUNTS, RowCounts
-from registry.model.rows import ChangedRow
+from registry.model.rows import ChangedRow, FieldEdits
 from registry.model.subject import Subject
 
 # What describes a version, and is no input to it.
@@ -56,7 +56,9 @@ class Diff:
 
     `steps` are the changes on the way from the common ancestor. `variables` are the inputs in which two runs differ,
     of which their whole mix is one. `mix` has the old and the new `Exposure` of each corpus whose place in it changed.
-    `build` is the funnel of the new version, if that was built from the old one.
+    `build` is the funnel of the new version, if that was built from the old one. `edits` are by field, in
+    `edits_counted` of the edited rows. `groups` has the six counts for each value of the field `by`. If there are
+    `fields`, only those were compared. `tokens` is given where both sides counted them in the same way.
     """
 
     old: Version
@@ -80,6 +82,12 @@ class Diff:
     artifacts: dict[str, Shift] = Factory(dict)
     mix: dict[str, Shift] = Factory(dict)
     build: tuple[StepCount, ...] = ()
+    tokens: Shift | None = None
+    fields: tuple[str, ...] = ()
+    edits: dict[str, FieldEdits] = Factory(dict)
+    edits_counted: int = 0
+    by: str | None = None
+    groups: dict[str, dict[str, int]] = Factory(dict)
 
 
 def shifts(old: Mapping[str, Any], new: Mapping[str, Any], absent: Any = None) -> dict[str, Shift]:
@@ -105,6 +113,17 @@ def code_of(subject: Subject) -> dict[str, str]:
     return {
         pin.path: pin.sha256 or pin.commit or "not stamped" for pin in (subject.manifest or subject.releasable).code
     }
+
+
+def token_shift(old: Subject, new: Subject) -> Shift | None:
+    """Totals of two tokenizers, or of other fields, say nothing of each other."""
+
+    def counting(subject: Subject) -> object:
+        pin, layout = subject.manifest and subject.manifest.tokenizer, subject.layout
+        return (pin.sha256, layout.text, layout.tokens and layout.tokens.per_document) if pin else layout.tokens
+
+    before, after = old.size.tokens, new.size.tokens
+    return None if before is None or after is None or counting(old) != counting(new) else Shift(before, after)
 
 
 def artifacts_of(subject: Subject) -> dict[str, str]:
