@@ -25,6 +25,8 @@ class Batch:
     values: Sequence[Any]
     raw: Sequence[bytes] | None = None
     line_sizes: bytes = b""
+    # The share of a full batch that these rows fill, in a format whose stored size says little of that.
+    fullness: float = 0
     # What one consumer has worked out of the values, for the others.
     memo: dict[Any, Any] = field(factory=dict, init=False, eq=False)
 

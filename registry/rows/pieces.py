@@ -91,7 +91,7 @@ class Visit:
             self._visit()
         if len(batch):
             self._waiting.append(batch)
-            self._held += size
+            self._held += max(size, int(batch.fullness * BATCH_BYTES))
         if self._held >= BATCH_BYTES:
             self._visit()
 

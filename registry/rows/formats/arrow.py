@@ -55,7 +55,7 @@ def _read(file: OpenFile, wanted: Wanted) -> Iterator[Batch]:
             )
             for start in range(0, len(stored), most):
                 rows = rows_of(stored.slice(start, most))
-                yield within_depth(Batch(range(done + 1, done + len(rows) + 1), rows))
+                yield within_depth(Batch(range(done + 1, done + len(rows) + 1), rows, fullness=len(rows) / most))
                 done += len(rows)
 
 

@@ -109,7 +109,8 @@ def _read(file: OpenFile, wanted: Wanted) -> Iterator[Batch]:
                 continue
             most = _batch_rows(file, parquet.metadata, group, asked)
             for batch in parquet.iter_batches(most, [group], asked, use_threads=False):
-                yield within_depth(Batch(range(done + 1, done + len(batch) + 1), rows_of(batch)))
+                numbers = range(done + 1, done + len(batch) + 1)
+                yield within_depth(Batch(numbers, rows_of(batch), fullness=len(batch) / most))
                 done += len(batch)
 
 
