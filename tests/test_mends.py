@@ -343,6 +343,7 @@ CASES = [
     Case("provenance:gpt", steps(GENERATED, source(generated_by=None)), "declare"),
     Case("provenance:corrected:books", steps(RELICENSED, CORRECTED)),
     Case("takedowns:withdrawn:v1", steps(WITHDRAWN, lambda ws: ws.corpus("again", rows(range(3)))), subject="again"),
+    Case("takedowns:rows", steps(corpus(), lambda ws: ws.api.takedown(row="r1", reason="Request 41"))),
     Case("policies:unused:strict", UNUSED, "apply"),
     Case("policies:unused:strict", UNUSED, "delete", by_hand=remove("conf/policy/strict.yaml")),
     Case("policies:looser", LOOSER, "signoff"),

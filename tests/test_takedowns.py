@@ -18,6 +18,7 @@ from registry.model.configs import Layout
 from registry.model.errors import Refused, RegistryError
 from registry.model.records.takedowns import Ban, BannedWords
 from registry.rows.file_set import FileSet
+from registry.rows.pieces import Visit
 
 WORDS = "Mara Quill keeps bees behind the old mill"
 QUESTION, ANSWER = "Who keeps bees in the village?", f"They say that {WORDS}, and sells the honey."
@@ -124,6 +125,24 @@ def test_a_banned_row_is_known_under_any_id_and_in_any_format(ws):
     assert set(found.corpora) == {"v1", "converted", "table", "sheet", *copies} - {"clean"}
     ban(ws, ids=ws.write("ids.txt", "gone\n"))
     assert {name for name in (*found.corpora, "clean") if blocking(ws, name)} == set(found.corpora)
+
+
+def test_a_row_of_single_words_is_known_beside_a_new_column_and_a_label_is_not(ws):
+    ws.corpus("v1", [{"id": "a", "user": "mquill"}, {"id": "b", "user": "7"}], rows={"id": "id"})
+    ws.corpus("v2", [{"key": 0, "user": "mquill", "score": 7}], rows={})
+    assert [ws.api.impact(row=id).corpora for id in "ab"] == [("v1", "v2"), ("v1",)]
+
+
+@pytest.mark.parametrize("verb", ["stamp", "release"])
+def test_the_bans_share_the_one_pass_over_the_rows(ws, monkeypatch, verb):
+    ws.corpus("v1", rows(range(3)))
+    ban(ws)
+    ws.ready("v1")
+    monkeypatch.setenv("REGISTRY_CACHE_DIR", str(ws.root.parent / "another-cache"))
+    passes, start = [], Visit.__init__
+    monkeypatch.setattr(Visit, "__init__", lambda self, consumers: passes.append(consumers) or start(self, consumers))
+    assert ws.cli(verb, "v1").code == 0
+    assert [any(isinstance(one, BannedRows) for one in consumers) for consumers in passes] == [True]
 
 
 def test_what_was_not_looked_at_is_unknown(held):
@@ -291,6 +310,7 @@ def test_retired_files_are_not_missed_restored_or_released(held):
     shards[0].unlink()
     assert not held.api.verify().ok
     assert held.api.retire("v2", "To free the disk.").left == (f"data/{shards[1].name}",)
+    assert "To free the disk." in held.cli("resolve", "v2").out
     assert held.api.verify().ok and held.blocking("v2", only="bytes") == {"bytes:retired": "fail"}
     for replace in (False, True):
         with pytest.raises(Refused, match="is retired"):

@@ -85,6 +85,8 @@ def _obligations(found: Resolution) -> Facts:
     yield "disclosures", ", ".join(count(number, kind) for kind, number in kinds.items())
     yield from (("dropped", f"{id}: {' '.join(reason.split())}") for id, reason in found.dropped.items())
     yield from (("withdrawn", reason) for reason in found.withdrawn)
+    if found.retired:
+        yield "retired", found.retired
     yield from (("published", f"{copy.destination}  ({copy.in_words})") for copy in found.published)
 
 

@@ -6,6 +6,7 @@ from typing import Any
 from attrs import frozen
 
 from registry.context.command import Context
+from registry.ledger.takedowns import retirement
 from registry.model.configs import Change, Size
 from registry.model.entity import Ref
 from registry.model.errors import RegistryError
@@ -50,6 +51,7 @@ class Resolution:
     problems: tuple[str, ...]
     upstream: Upstream | None = None
     published: tuple[PublishedCopy, ...] = ()
+    retired: str | None = None
 
 
 def resolve(context: Context, text: str, overrides: Sequence[str] = ()) -> Resolution:
@@ -91,6 +93,7 @@ def _resolution(context: Context, subject: Subject, preview: bool) -> Resolution
         problems=tuple(problems),
         upstream=context.ledger.upstream(ref),
         published=context.ledger.copies(ref),
+        retired=retired.reason if (retired := retirement(context.ledger, ref, subject.sha256)) else None,
     )
 
 

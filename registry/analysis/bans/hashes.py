@@ -19,13 +19,16 @@ from registry.analysis.overlap.tokens import TokenStream, tokenize
 from registry.analysis.row_tests import host_of
 from registry.model.configs import Layout
 from registry.model.records.takedowns import BannedWords
+from registry.rows.batch import Batch
 from registry.rows.chat import prompt_of
-from registry.rows.content import values_in
+from registry.rows.content import prompt_values, training_values, values_in
+from registry.rows.row_values import RowValues
 from registry.rows.text import RowText, is_prose
 
 # A value that is not prose tells a row from others only from this length on. A label or a number does not.
 TELLING_CHARACTERS = 32
 _LOWER = bytes.maketrans(string.ascii_uppercase.encode(), string.ascii_lowercase.encode())
+_WORD = re.compile(rb"(?=.{5}).*[a-z]")
 _ONE_QUOTE = str.maketrans('"`', "''")
 _SPACES = string.whitespace.encode()
 # No UTF-8 holds these bytes.
@@ -54,7 +57,8 @@ class Marks(NamedTuple):
     """Ways to know a row again. Each is some pieces, all of which another row must have.
 
     `whole` has those for all of its training text. `prompt` is its prompt alone. `bulk` is its longest value, with its
-    prompt if it has one: what is left of it once its smaller columns are dropped.
+    prompt if it has one: what is left of it once its smaller columns are dropped. For a row of single
+    words it is all of them, in any order and beside any others.
     """
 
     whole: list[set[bytes]]
@@ -68,11 +72,17 @@ class RowPieces:
     def __init__(self, layout: Layout) -> None:
         self.layout, self.text = layout, RowText(layout)
 
-    def held_by(self, row: Any) -> list[bytes]:
-        """Every piece by which a row may be banned."""
-        prompt = b"".join(map(_folded, self._prompt(row)))
-        pieces = [*map(_folded, values_in(row, [])), *((prompt, _AS_PROMPT + prompt) if prompt else ())]
-        return [*pieces, _in_order(value for value in self._training(row) if not _is_telling(value))]
+    def held_by(self, batch: Batch) -> Iterator[set[bytes]]:
+        """For each row, every piece by which it may be banned."""
+        everything = RowValues.of(batch.values).by_item(len(batch))
+        views = zip(everything, prompt_values(batch, self.layout), training_values(batch, self.layout), strict=True)
+        for values, asked, training in views:
+            pieces = set(map(_folded, values))
+            if prompt := b"".join(map(_folded, asked)):
+                pieces |= {prompt, _AS_PROMPT + prompt}
+            if labels := [value for value in training if not _is_telling(value)]:
+                pieces.add(_in_order(labels))
+            yield pieces
 
     def marks(self, row: Any) -> Marks:
         training, asked = self._training(row), self._prompt(row)
@@ -86,6 +96,8 @@ class RowPieces:
             whole.append({_in_order(training)})
         longest = max(others, key=len, default="")
         bulk = as_prompt | {_folded(longest)} if longest and (prompt or _is_telling(longest)) else set()
+        if not (bulk or prompt) and any(_WORD.match(piece) and piece != b"false" for piece in map(_folded, training)):
+            bulk = set(map(_folded, training))
         return Marks(whole, as_prompt, bulk)
 
     def _training(self, row: Any) -> list[str | bytes]:

@@ -43,14 +43,14 @@ class BannedRows(ArrayConsumer):
         _ = self._marks
 
     def visit(self, batch: Batch) -> Matches:
-        return self.among(batch.values)
-
-    def among(self, rows: Sequence[Any]) -> Matches:
-        found = set(self._by_content(rows))
+        found = set(self._by_content(batch))
         if any(ban.words or ban.domain for ban in self.bans):
-            strings = [training + others for training, others in map(RowText(self.layout).strings, rows)]
+            strings = [training + others for training, others in map(RowText(self.layout).strings, batch.values)]
             found |= {*self._by_words(strings), *self._by_domain(strings)}
         return np.array(sorted(found), MATCH)
+
+    def among(self, rows: Sequence[Any]) -> Matches:
+        return self.visit(Batch(range(len(rows)), rows))
 
     def merge(self, parts: Sequence[tuple[int, Matches]]) -> Matches:
         moved = [(start, part.copy()) for start, part in parts]
@@ -67,9 +67,8 @@ class BannedRows(ArrayConsumer):
                 marks.setdefault(ban.salt, {}).setdefault(hashes[0], []).append((number, at))
         return marks
 
-    def _by_content(self, rows: Sequence[Any]) -> Iterator[Match]:
-        cut = RowPieces(self.layout)
-        for position, pieces in enumerate(map(cut.held_by, rows if self._marks else ())):
+    def _by_content(self, batch: Batch) -> Iterator[Match]:
+        for position, pieces in enumerate(RowPieces(self.layout).held_by(batch) if self._marks else ()):
             for salt, marks in self._marks.items():
                 held = {salted(salt, piece) for piece in pieces}
                 for number, at in (one for first in held for one in marks.get(first, ())):
