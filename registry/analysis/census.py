@@ -13,6 +13,7 @@ from registry.analysis.row_sources import NameSources, row_sources
 from registry.analysis.token_counts import UNCOUNTED, TokenCounter, TokensInColumn
 from registry.model.configs import Layout
 from registry.model.errors import RegistryError
+from registry.model.limits import FACET_VALUES
 from registry.model.records.facets import publishable_facets
 from registry.model.records.measures import Census, FileMeasure, Measure
 from registry.model.sensitive.detector import without_sensitive
@@ -24,8 +25,6 @@ from registry.rows.index import IdKeys
 from registry.rows.pieces import FileShape
 from registry.rows.sweep import Request, result, sweep
 from registry.storage.files import DataFile
-
-FACET_VALUES = 100
 
 
 def totals_consumers(layout: Layout) -> list[Consumer[Any]]:

@@ -42,7 +42,7 @@ def _render(found: Resolution) -> None:
     if description := found.config.get("description"):
         screen.table([[" ".join(str(description).split())]])
     screen.say()
-    screen.facts([*_identity(found), *_corpora(found), *_history(found), *_obligations(found)])
+    screen.facts([*_identity(found), *_corpora(found), *_history(found), *_obligations(found), *_signoffs(found)])
     if found.sources:
         screen.say()
         screen.table([[dim(title) for title in SOURCE_TITLES if _used(found, title)], *_sources(found)])
@@ -88,6 +88,16 @@ def _obligations(found: Resolution) -> Facts:
     if found.retired:
         yield "retired", found.retired
     yield from (("published", f"{copy.destination}  ({copy.in_words})") for copy in found.published)
+
+
+def _signoffs(found: Resolution) -> Facts:
+    if found.signoffs is None:
+        yield "signed off", f"could not be verified: {found.unverified}"
+        return
+    for one in found.signoffs.standing:
+        yield "signed off", f"{one.name}, on {one.time[:10]}, {one.occasion}  ({one.fingerprint or 'name only'})"
+    if void := found.signoffs.void:
+        yield "not counted", f"{count(void, 'sign-off')} on other content, or whose signature does not verify"
 
 
 def _used(found: Resolution, column: str) -> bool:

@@ -25,3 +25,5 @@ SOURCE_VALUES = 2000
 REQUEST_BYTES = 16 * MIB
 PARQUET_FIELDS = 10_000
 LISTED_HITS = 100_000
+# A census keeps this many of the commonest values of a facet.
+FACET_VALUES = 100

@@ -229,11 +229,6 @@ def _related(found: Diff, old: Operand, new: Operand, before: Ref, after: Ref) -
 
 def _measured(found: Diff, rows: RowDiff, old: Operand, new: Operand) -> Diff:
     counts = counts_of(rows.counts, None, backwards=False)
-    facets = {
-        name: changed
-        for name in rows.old.facets
-        if name in rows.new.facets and (changed := shifts(rows.old.facets[name], rows.new.facets[name], 0))
-    }
     named = all(one.subject and one.subject.manifest for one in (old, new))
     values = shifts(rows.old.sources, rows.new.sources, 0)
     unnamed = {
@@ -247,7 +242,7 @@ def _measured(found: Diff, rows: RowDiff, old: Operand, new: Operand) -> Diff:
         basis="measured",
         rows=counts,
         order=rows.counts.order,
-        facets=facets,
+        facets=comparison.facet_shifts(rows.old, rows.new),
         sources=found.sources if named or not unnamed else unnamed,
         examples=rows.examples,
         edits=rows.edits,
@@ -257,6 +252,8 @@ def _measured(found: Diff, rows: RowDiff, old: Operand, new: Operand) -> Diff:
 
 def _unread(found: Diff, before: Subject, after: Subject, reason: str) -> Diff:
     found = evolve(found, notes=(f"No rows were read: {reason}.",), differs=found.differs or before.sha256 is None)
+    if before.manifest and after.manifest and before.manifest.census and after.manifest.census:
+        found = evolve(found, facets=comparison.facet_shifts(before.manifest.census, after.manifest.census))
     if before.sha256 is not None and before.sha256 == after.sha256:
         basis = "measured" if before.manifest and after.manifest else "declared"
         return evolve(found, basis=basis, rows=counts_of(Change(), before.size.rows, False), order="kept")

@@ -58,8 +58,12 @@ def impact(context: Context, source: str | None, wanted: Wanted) -> Impact:
         found = sought(context, wanted, subjects.values(), takedowns.salt(context.ledger) or "")
         return impact_of(context, wanted, found, subjects, problems)
     context, target = context.at(source, ("source",))
+    return impact_of_source(context, target, *readable(context))
+
+
+def impact_of_source(context: Context, target: Ref, subjects: dict[Ref, Subject], problems: dict[Ref, str]) -> Impact:
     holds = partial(_holds_source, target.name, context.catalog.entity(target).config)
-    return _reach(context, str(target), holds, {target: Verdict("affected", "it is the source")}, *readable(context))
+    return _reach(context, str(target), holds, {target: Verdict("affected", "it is the source")}, subjects, problems)
 
 
 def impact_of(

@@ -6,6 +6,7 @@ from typing import Any
 from attrs import frozen
 
 from registry.context.command import Context
+from registry.context.signoffs import signoffs_of
 from registry.ledger.takedowns import retirement
 from registry.model.configs import Change, Size
 from registry.model.entity import Ref
@@ -18,12 +19,16 @@ from registry.model.records.measures import RowCounts
 from registry.model.records.scans import Scan
 from registry.model.records.upstream import Upstream
 from registry.model.release.copies import PublishedCopy
+from registry.model.release.signoffs import Signoffs
 from registry.model.subject import Obligation, Subject
 
 
 @frozen
 class Resolution:
-    """`problems` names the configs of runs that could not be read, and that `runs` may therefore lack."""
+    """`problems` names the configs of runs that could not be read, and that `runs` may therefore lack.
+
+    `signoffs` is None if they could not be verified, and `unverified` then says why.
+    """
 
     name: str
     kind: str
@@ -52,6 +57,8 @@ class Resolution:
     upstream: Upstream | None = None
     published: tuple[PublishedCopy, ...] = ()
     retired: str | None = None
+    signoffs: Signoffs | None = None
+    unverified: str | None = None
 
 
 def resolve(context: Context, text: str, overrides: Sequence[str] = ()) -> Resolution:
@@ -66,6 +73,10 @@ def _resolution(context: Context, subject: Subject, preview: bool) -> Resolution
     manifest, size, release = subject.manifest, subject.size, context.ledger.release(ref)
     runs, problems = runs_of(context, subject)
     withdrawals = context.ledger.events(ref, Withdrawal) if subject.status == "withdrawn" else []
+    try:
+        signoffs, unverified = signoffs_of(context, ref), None
+    except RegistryError as error:
+        signoffs, unverified = None, error.message
     return Resolution(
         name=subject.name,
         kind=subject.kind,
@@ -94,6 +105,8 @@ def _resolution(context: Context, subject: Subject, preview: bool) -> Resolution
         upstream=context.ledger.upstream(ref),
         published=context.ledger.copies(ref),
         retired=retired.reason if (retired := retirement(context.ledger, ref, subject.sha256)) else None,
+        signoffs=signoffs,
+        unverified=unverified,
     )
 
 

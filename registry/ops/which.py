@@ -46,7 +46,7 @@ def which(context: Context, query: str) -> Identified:
         raise RegistryError(f"{query} is neither a file nor a sha256, or its first {SHORTEST_PREFIX} digits or more")
     subjects, problems = readable(context)
     matches = [
-        one for subject in subjects.values() for one in _hashes(context, subject) if one.sha256.startswith(sha256)
+        one for subject in subjects.values() for one in hashes_of(context, subject) if one.sha256.startswith(sha256)
     ]
     return Identified(sha256, len(sha256) == 64, tuple(matches), distinct(problems))
 
@@ -59,7 +59,7 @@ def _hash(context: Context, path: Path) -> str:
     return identity(file.sha256 for file in hash_files(plain_files(path), context.workers))
 
 
-def _hashes(context: Context, subject: Subject) -> Iterable[Occurrence]:
+def hashes_of(context: Context, subject: Subject) -> Iterable[Occurrence]:
     if subject.kind == "source":
         return []
     config, record = subject.releasable, subject.manifest or context.ledger.hash_list(subject.ref)

@@ -25,7 +25,8 @@ def caption(version: Version) -> str:
     return ", ".join(filter(None, [version.sha256 and short(version.sha256), rows, version.basis]))
 
 
-def sections(diff: Diff, most: int = MOST_LINES) -> dict[str, list[Line]]:
+def changed_settings(diff: Diff) -> dict[str, Shift]:
+    """The keys of the config that no other section reports."""
     elsewhere = tuple(
         f"{key}."
         for key in (*DESCRIPTIVE, "parent", "sources", "code", "publish.documents", *(["build"] if diff.build else []))
@@ -33,7 +34,11 @@ def sections(diff: Diff, most: int = MOST_LINES) -> dict[str, list[Line]]:
     config = {key: shift for key, shift in diff.config.items() if not f"{key}.".startswith(elsewhere)}
     # Values that changed come before those that only one side has, and the paperwork comes last.
     order = {key: (key.startswith(PAPERWORK), None in (shift.old, shift.new)) for key, shift in config.items()}
-    config = {key: config[key] for key in sorted(config, key=order.__getitem__)}
+    return {key: config[key] for key in sorted(config, key=order.__getitem__)}
+
+
+def sections(diff: Diff, most: int = MOST_LINES) -> dict[str, list[Line]]:
+    config = changed_settings(diff)
     found = {
         "variables": [
             (key, f"{count(len(diff.mix), 'change')} to the mix" if key == "corpus" and diff.mix else _values(shift))

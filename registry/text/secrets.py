@@ -35,12 +35,13 @@ _NAMED = re.compile(
         (?=("[^"]*"|'[^']*'|(?:Basic\ |Token\ )?(?:\$\{[^}]*\}|[^\s}])+))""",
     re.VERBOSE,
 )
-_START = r"""(?: (?i:file):/ | ~(?:[a-z][\w.-]*)?/ | [A-Za-z]:[\\/] | \\\\\w | /+[^\s/<>"']+/ )"""
-# A path may hold spaces, so one that opens the text or a quotation runs to the end of it.
+_SUBREDDIT = r"/r/\w+/?(?![\w/-]|\.\w)"
+_START = rf"""(?: (?i:file):/ | ~(?:[a-z][\w.-]*)?/ | [A-Za-z]:[\\/] | \\\\\w | (?!{_SUBREDDIT}) /+[^\s/<>"']+/ )"""
+_OPENS_WITH_PATH = re.compile(rf"\A {_START} .*", re.VERBOSE)
+# A path may hold spaces, so one that opens a quotation runs to the end of it.
 _LOCAL = re.compile(
     rf"""
       (?P<url> (?!(?i:file):) \b[A-Za-z][\w+.-]{{1,30}}:// ) (?:[^\s/]*@)? (?P<rest> [^\s"'<>]* )
-    | ^ {_START} .*
     | (?<=") {_START} [^"]* | (?<=') {_START} [^']* | (?<=`) {_START} [^`]*
     | (?<![\w/.<*\])}}+\#-]) {_START} (?: [^\s"'<>)] | [ ](?=[^\s/\\]+[/\\][^/]) )*
     """,
@@ -79,6 +80,11 @@ def masked(text: str) -> str:
 
 
 def published(text: str) -> str:
+    """Any text, for strangers. One that opens with a path may be all path, spaces included, and is hidden whole."""
+    return published_prose(_OPENS_WITH_PATH.sub(LOCAL_PATH, text))
+
+
+def published_prose(text: str) -> str:
     """Prose for strangers. Outside a URL only its shape marks a credential, since "Passwords: none" is a statement."""
     return _LOCAL.sub(
         lambda found: found["url"] + masked(found["rest"]) if found["url"] else LOCAL_PATH,

@@ -1,6 +1,8 @@
 import pytest
 
 from registry.model.configs import Layout
+from registry.model.limits import FACET_VALUES
+from registry.model.lineage.differences import Shift, facet_shifts
 from registry.model.records.facets import publishable_facets
 from registry.model.records.measures import Census
 
@@ -29,3 +31,9 @@ def test_with_no_text_named_only_labels_are_kept():
 def test_ids_and_addresses_are_withheld_though_rows_share_them(name, value, kept):
     census = Census(9, facets={name: {"plain": 6, value: 3}})
     assert bool(publishable_facets(census, Layout(text=("text",)))) == kept
+
+
+def test_a_value_that_a_full_census_may_have_left_out_is_not_counted_as_gone():
+    many = {f"topic {n}": 5 for n in range(FACET_VALUES - 1)}
+    old, new = (Census(600, facets={"topic": many | last}) for last in ({"birds": 4}, {"fish": 4, "topic 0": 7}))
+    assert facet_shifts(old, new) == {"topic": {"topic 0": Shift(5, 7)}}

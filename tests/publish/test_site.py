@@ -18,7 +18,7 @@ def out(tmp_path):
 
 def words(out, page, section=None):
     """A page's visible text, or one section's."""
-    markup = (out / page).read_text("utf-8")
+    markup = (out / page).read_text("utf-8").replace("<wbr>", "")
     markup = re.search(rf'<section[^>]* id="{section}".*?</section>' if section else "<main.*</main>", markup, re.S)[0]
     return " ".join(html.unescape(re.sub("<[^>]*>", " ", markup)).split())
 
@@ -42,7 +42,7 @@ def test_a_page_has_its_identity_composition_change_duties_and_runs(ws, out):
     ws.config("run", "tuned", corpus="alias")
     site = ws.api.site(out)
     assert site.folder == str(out) and site.pages[0] == "index.html" and site.problems == ()
-    assert {*site.pages} == {file.name for file in out.glob("*.html")} and len(site.pages) == 5
+    assert {*site.pages} == {file.name for file in out.glob("*.html")} and len(site.pages) == 7
     assert ws.api.resolve("v2").sha256 in words(out, "corpus-v2.html", "identity")
     assert "Books 6 – 75.0% News 2 – 25.0%" in words(out, "corpus-v2.html", "composition")
     assert "kept 6 reformatted 0 edited 0 renamed 0 removed 4 added 2" in words(out, "corpus-v2.html", "change")
@@ -145,9 +145,94 @@ def test_a_broken_file_is_named_and_stops_nothing_else(ws, out, path, content, p
     ws.config("corpus", "v3", parent="v2")
     ws.write(path, content)
     site = ws.api.site(out)
-    assert len(site.pages) == pages and "corpus-v1.html" in site.pages
+    assert len(site.pages) == pages + 1 and "corpus-v1.html" in site.pages
     assert path in site.problems[0] and path in words(out, "index.html", "problems")
     assert (" pass" in words(out, "corpus-v1.html", "checks")) == (pages == 2)
+
+
+def test_a_signoff_shows_whenever_it_was_made(ws, out):
+    ws.corpus("v1", rows(range(3)))
+    key = ws.key("late")
+    ws.ready("v1")
+    ws.api.signoff("v1", name="Early")
+    assert [one.occasion for one in ws.api.resolve("v1").signoffs.standing] == ["for the next release"]
+    ws.api.release("v1")
+    ws.api.signoff("v1", key=key)
+    ws.write("cards/v1.md", ws.read("cards/v1.md") + "\nOne more line.\n")
+    ws.commit()
+    ws.api.signoff("v1", name="Next")
+    ws.api.site(out)
+    for shown in (words(out, "corpus-v1.html", "signoffs"), " ".join(ws.cli("resolve", "v1").out.split())):
+        assert re.search("Early.* in the release.* late@example.org.* after the release.* Next.* for the next", shown)
+    ws.write("conf/allowed_signers", "")
+    signoffs = ws.api.resolve("v1").signoffs
+    assert "late@example.org" not in [one.name for one in signoffs.standing] and signoffs.void
+    ws.config("policy", "default", forbid_sources=["nowhere"])
+    resolved = ws.cli("resolve", "v1")
+    assert resolved.code == 0 and "could not be verified" in resolved.out
+
+
+def test_a_source_has_a_page_that_sets_holders_apart_from_the_unproven(ws, out):
+    ws.source("news", url="https://example.org/news")
+    ws.source("unused")
+    ws.write("conf/source/broken.yaml", "titel: 1\n")
+    ws.corpus("v1", rows(range(3)) + rows([9], "news"), sources=["books", "news"])
+    ws.corpus("gone", rows(range(3)), parent="v1", sources=["books"])
+    ws.config("corpus", "unread", parent="v1", sources=["books"])
+    ws.config("corpus", "faulty", parnet="v1")
+    ws.config("run", "tuned", corpus="v1")
+    site = ws.api.site(out)
+    holders, unproven = (words(out, "source-news.html", section) for section in ("holders", "unproven"))
+    assert holders.endswith("v1 stamped it supplies 1 row, as measured tuned run declared it was trained on v1")
+    assert "unread declared v1 had it" in unproven and "gone stamped" not in holders + unproven
+    assert "There is none." in words(out, "source-unused.html", "holders")
+    assert "source-broken.html" not in site.pages and "conf/source/broken.yaml" in site.problems[-1]
+
+
+def test_a_page_lists_every_ancestor_and_says_what_blocks_a_release(ws, out):
+    ws.corpus("v0", rows(range(3)))
+    for number in range(1, 15):
+        ws.config("corpus", f"v{number}", parent=f"v{number - 1}")
+    ws.api.site(out)
+    assert re.findall(r"v(\d+)", words(out, "corpus-v14.html", "ancestors")) == [str(n) for n in range(13, -1, -1)]
+    assert "cannot be released" not in words(out, "corpus-v0.html")
+    ws.config("policy", "default", forbid_sources=["books"])
+    ws.api.site(out)
+    assert "It cannot be released as it stands. 2 failures block it: sources" in words(out, "corpus-v0.html")
+
+
+def test_a_change_has_facets_and_whole_values_and_nothing_that_is_inherited(ws, out):
+    ws.source("teacher", type="model")
+    ws.corpus("v0", rows(range(2)), limitations={"old": "It is old."})
+    first = {"generated_by": ["teacher"], "dropped": {"old": "It is new."}, "corrected": {"source=books": "A slip."}}
+    first["disclosures"] = {"made": {"state": "A model made it.", "accept": ["It is synthetic."]}}
+    layout = {"id": "id", "source": "source", "facets": ["topic"]}
+    ws.corpus("v1", rows(range(4), topic="birds"), parent="v0", rows=layout, **first)
+    long = "word " * 60 + "end"
+    values = rows(range(2), topic="birds") + rows([7, 8], topic="fish")
+    ws.corpus("v2", values, parent="v1", params={"prompt": long})
+    ws.api.site(out)
+    change = words(out, "corpus-v2.html", "change")
+    assert "By topic birds 4 → 2 (-2) fish 0 → 2 (+2)" in change
+    assert f'Key In the parent Here params.prompt – "{long}" registry diff' in change
+
+
+def test_a_description_that_opens_with_a_path_loses_only_the_path(ws, out):
+    ws.corpus("v1", rows(range(3)), description="/scratch/me/v1 without its duplicates.")
+    ws.api.site(out)
+    exports = [ws.cli("export", "v1", "--to", format).out.replace("\\", "") for format in ("receipt", "cyclonedx")]
+    for shown in (words(out, "index.html"), words(out, "corpus-v1.html"), *exports):
+        assert f"{LOCAL_PATH} without its duplicates." in shown
+
+
+def test_a_release_that_holds_a_row_that_was_taken_down_says_so(ws, out):
+    ws.corpus("v1", rows(range(3)))
+    released(ws)
+    ws.cli("takedown", "--row", "r1", "--reason", "Its author asked.")
+    ws.api.site(out)
+    assert "It has failed a takedown since its release: v1 holds 1 row" in words(out, "corpus-v1.html")
+    assert "takedown since" in words(out, "index.html", "versions")
+    assert not re.search(r"row number|\br1\b", "".join(everything(out).values()))
 
 
 def test_an_empty_workspace_has_a_front_page(ws, out):
@@ -162,7 +247,7 @@ def test_no_local_path_or_credential_is_shown(ws, out, tmp_path):
     params = {"out": f"{tmp_path}/private-folder/b", "in": [f"{tmp_path}/i", "https://me:hunter2@example.org/a"]}
     ws.config("corpus", "v2", parent="v1", params=params)
     ws.config("corpus", "v3", code=[f"{tmp_path}/build.py"])
-    assert ws.api.site(out).pages == ("index.html", "corpus-v1.html", "corpus-v2.html")
+    assert ws.api.site(out).pages == ("index.html", "corpus-v1.html", "corpus-v2.html", "source-books.html")
     text = "".join(everything(out).values())
     assert not re.search(f"{tmp_path.parts[-2][:6]}|private-folder|hunter2", text)
     assert LOCAL_PATH in words(out, "index.html", "problems")
@@ -175,7 +260,7 @@ def test_params_are_shown_without_their_credentials(ws, out):
     ws.api.site(out)
     assert "hunter" not in "".join(everything(out).values())
     assert "<secret>" in words(out, "corpus-v1.html", "identity")
-    assert "params.seed 1 → 2" in words(out, "corpus-v2.html", "change")
+    assert "params.seed 1 2" in words(out, "corpus-v2.html", "change")
 
 
 def test_a_facet_that_holds_the_id_is_left_out(ws, out):
@@ -218,6 +303,8 @@ def test_a_facet_named_as_text_after_the_stamp_is_left_out(ws, out):
             "with <secret> at https://example.org/a?token=<secret>",
         ),
         *((same, same) for same in ("data/c++/train/a.bin", "data/c#/train/a.bin", "Passwords: none")),
+        ("/r/science/me/v1.jsonl, /r/me.d/a", LOCAL_PATH),
+        *((same, same) for same in ("/r/science posts", "From /r/AskHistorians/, and /r/a_b.")),
         ("a\u202eb", r"a\u202eb"),
         *((same, same) for same in ("data/a/b.jsonl", "https://example.org/a/b?c=/d/e", "and/or 1 / 2 </b></i>")),
         *((same, same) for same in ("data/*/a/b", "../a/b", "~5/10", "https://example.org/@me/a")),

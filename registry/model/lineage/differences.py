@@ -8,9 +8,10 @@ from attrs import Factory, frozen
 
 from registry.model.canonical import canonical, flat, plain
 from registry.model.configs import Change
+from registry.model.limits import FACET_VALUES
 from registry.model.lineage.composition import composition
 from registry.model.records.builds import StepCount
-from registry.model.records.measures import COUNTS, RowCounts
+from registry.model.records.measures import COUNTS, Census, RowCounts
 from registry.model.rows import ChangedRow, FieldEdits
 from registry.model.subject import Subject
 
@@ -100,10 +101,14 @@ def settings(subject: Subject) -> dict[str, Any]:
     config = plain(subject.config) | {"rows": plain(subject.layout) if subject.kind == "corpus" else {}}
     # What is inherited is still in force, and must not look as if it had been taken out.
     for id, one in subject.disclosures.items():
-        if one.origin != str(subject.ref):
+        if one.origin != str(subject.ref) or id.removeprefix("corrected-") in config.get("corrected", ()):
             key, text = ("limitations", "statement") if one.section == "limitations" else ("disclosures", "state")
             inherited = {"never": one.never} if one.never else {text: one.state}
-            config.setdefault(key, {})[id] = inherited | config.get(key, {}).get(id, {})
+            accepted = {"accept": list(one.accept)} if one.accept else {}
+            config.setdefault(key, {})[id] = inherited | config.get(key, {}).get(id, {}) | accepted
+    config |= {"corrected": None, "dropped": subject.dropped}
+    if subject.kind == "corpus":
+        config["generated_by"] = sorted(one.name for one in subject.writers) or None
     config["trainer"] = subject.manifest and subject.manifest.trainer
     # A URL's query or user may be a credential, and the files' names are compared apart.
     return dict(flat({key: value for key, value in config.items() if value not in (None, {}) and key != "files"}))
@@ -181,6 +186,18 @@ def source_shifts(old: Subject, new: Subject) -> dict[str, SourceShift]:
         if state != "kept" or shift.old != shift.new or shift.old_license != shift.new_license:
             found[name] = shift
     return found
+
+
+def facet_shifts(old: Census, new: Census) -> dict[str, dict[str, Shift]]:
+    """A census keeps only a facet's commonest values. Where it may have left one out, that one's rows are not known."""
+    found = {}
+    for name in (name for name in old.facets if name in new.facets):
+        sides = old.facets[name], new.facets[name]
+        unknown = {
+            value for side in sides if len(side) >= FACET_VALUES for value in sides[0] | sides[1] if value not in side
+        }
+        found[name] = {value: shift for value, shift in shifts(*sides, 0).items() if value not in unknown}
+    return {name: changed for name, changed in found.items() if changed}
 
 
 def counts_of(change: Change | RowCounts, parent_rows: int | None, backwards: bool) -> Counts:

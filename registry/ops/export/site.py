@@ -1,4 +1,4 @@
-"""Gather what the records say of every version, and write the site. No data is read and no validator is loaded."""
+"""Write the site from what the records say of each version and source. No data is read and no validator is loaded."""
 
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -12,8 +12,8 @@ from registry.context.candidate import Candidate
 from registry.context.command import RELEASABLE, Context
 from registry.context.profiles import recorded_profile
 from registry.context.redact import public_params
+from registry.context.signoffs import signoffs_of
 from registry.context.survey import readable
-from registry.ledger.approvals import approvals
 from registry.model.canonical import flat
 from registry.model.entity import Ref
 from registry.model.errors import RegistryError
@@ -24,9 +24,11 @@ from registry.model.records.measures import FileMeasure
 from registry.model.release.gate import SIGNATURES, settle
 from registry.model.subject import Subject
 from registry.ops.diff import recorded
+from registry.ops.impact import impact_of_source
 from registry.ops.resolve import inputs_of, known_as
+from registry.ops.which import hashes_of
 from registry.publish.site.folder import SiteFolder
-from registry.publish.site.records import Checks, VersionPage
+from registry.publish.site.records import Checks, SourcePage, VersionPage
 from registry.publish.site.render import pages
 
 # The others need the bytes, git or the documents. A new check is "not run" until it is listed here.
@@ -67,10 +69,26 @@ def site(context: Context, output: Path) -> Site:
         direct = [link for link in subject.links if subjects[link].status == "withdrawn"]
         withdrawn[ref] = tuple(dict.fromkeys([*direct, *(one for link in subject.links for one in withdrawn[link])]))
     versions = [_version(context, one, runs, withdrawn[ref]) for ref, one in subjects.items() if ref.kind in RELEASABLE]
-    written = pages(versions, subjects, unread)
+    sources = []
+    for ref in context.catalog.refs("source"):
+        try:
+            sources.append(_source(context, ref, subjects))
+            subjects |= {one: context.resolver.bare(one) for one in context.graph.order(ref, subjects)}
+        except RegistryError as error:
+            unread[ref] = str(error)
+    written = pages(versions, sources, subjects, unread)
     folder.replace(written)
     problems = [*unread.values(), *(problem for version in versions for problem in version.problems)]
     return Site(str(output), tuple(written), tuple(dict.fromkeys(problems)))
+
+
+def _source(context: Context, ref: Ref, subjects: dict[Ref, Subject]) -> SourcePage:
+    subject, verdicts = context.resolver.bare(ref), impact_of_source(context, ref, subjects, {}).verdicts
+    holders, unproven = (
+        {Ref.parse(name): one.reason for name, one in verdicts.items() if one.answer == answer}
+        for answer in ("affected", "unknown")
+    )
+    return SourcePage(subject, context.ledger.upstream(ref), holders, unproven)
 
 
 def _version(
@@ -87,8 +105,12 @@ def _version(
 
     candidate, release = part(lambda: from_records(context, ref)), context.ledger.release(ref)
     parent = context.resolver.bare(subject.links[0]) if ref.kind == "corpus" and subject.links else None
+    checks: Checks | None
     if release:
-        checks = part(lambda: _as_released(release, part(lambda: candidate.digest if candidate else None)))
+        outdated = part(lambda: candidate.digest if candidate else None) != release.digest
+        takedowns = part(lambda: candidate.run("takedowns") if candidate else None) or ()
+        failed = tuple(one.message for one in takedowns if one.status == "fail")
+        checks = Checks(release.findings, release, outdated, taken_down=failed)
     else:
         checks = part(lambda: _from_records(candidate) if candidate else None)
     return VersionPage(
@@ -97,6 +119,9 @@ def _version(
         files=part(lambda: _files(context, subject)),
         diff=part(lambda: _diff(context, parent, subject) if parent else None),
         checks=checks,
+        signoffs=part(lambda: signoffs_of(context, ref)),
+        ancestors=tuple(context.graph.ancestors(ref)),
+        hashes=part(lambda: _hashes(context, subject, release)) or (),
         runs=tuple(sorted({run for key in known_as(subject) for run in runs.get(key, ())})),
         withdrawals=tuple(sorted(context.ledger.events(ref, Withdrawal), key=lambda one: one.time)),
         withdrawn_ancestors=withdrawn,
@@ -122,10 +147,12 @@ def _files(context: Context, subject: Subject) -> tuple[FileMeasure, ...]:
     return context.ledger.recorded_files(subject.ref)
 
 
-def _as_released(release: Release, digest_now: str | None) -> Checks:
-    valid = approvals(release.signoffs, release.subject, release.digest, release.allowed_signers)
-    void = len(release.signoffs) - len(valid)
-    return Checks(release.findings, tuple(valid), void, release, outdated=digest_now != release.digest)
+def _hashes(context: Context, subject: Subject, release: Release | None) -> tuple[tuple[str, str], ...]:
+    """All that `which` finds, and the other hashes that its page prints."""
+    found = [(one.role, one.sha256) for one in hashes_of(context, subject)]
+    commits = [one.commit for one in (subject.manifest or subject.releasable).code]
+    found += [("commit", one) for one in (*commits, subject.manifest.git.commit if subject.manifest else None) if one]
+    return tuple(dict.fromkeys([*found, *([("release", release.digest)] if release else [])]))
 
 
 def _from_records(candidate: Candidate) -> Checks:
@@ -140,7 +167,5 @@ def _from_records(candidate: Candidate) -> Checks:
         not_run.append(SIGNATURES)
     return Checks(
         tuple(settle(runner.unread_once(found), candidate.subject.config.limitations, valid, rules.signatures)),
-        tuple(valid),
-        void=len(signoffs) - len(valid),
         not_run=tuple(not_run),
     )

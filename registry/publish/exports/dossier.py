@@ -13,7 +13,7 @@ from registry.model.configs import License
 from registry.model.records.events import Release
 from registry.model.records.manifest import ClaimProof, Pinned
 from registry.model.subject import Subject
-from registry.text.secrets import published
+from registry.text.secrets import published, published_prose
 
 SCRIPT, TOKENIZER = "script", "tokenizer"
 
@@ -104,12 +104,14 @@ class Unredacted(list[Any]):
     """Entries that name files and fields. A reader needs them to the letter, so nothing in them is hidden."""
 
 
-def _redacted(value: Any) -> Any:
+def _redacted(value: Any, key: str = "") -> Any:
     if isinstance(value, dict):
-        return type(value)({key: _redacted(one) for key, one in value.items()})
+        return type(value)({key: _redacted(one, key) for key, one in value.items()})
     if isinstance(value, list | tuple) and not isinstance(value, Unredacted):
         return list(map(_redacted, value))
-    return published(value) if isinstance(value, str) else value
+    if not isinstance(value, str):
+        return value
+    return published_prose(value) if key == "description" else published(value)
 
 
 def _without_empty(value: Any) -> Any:

@@ -18,7 +18,7 @@ from registry.model.words import change_basis, change_in_words, count, figure, s
 from registry.publish.exports.dossier import Dossier
 from registry.publish.reports.wording import headline, outcome
 from registry.text.escape import markdown
-from registry.text.secrets import published
+from registry.text.secrets import published, published_prose
 from registry.text.tables import table
 
 MEASURED, DECLARED = "measured", "declared"
@@ -67,7 +67,7 @@ def write(dossier: Dossier) -> str:
 
 
 def _text(prose: str) -> str:
-    return markdown(published(prose))
+    return markdown(published_prose(prose))
 
 
 def _table(facts: Iterable[Fact]) -> str:
@@ -78,7 +78,7 @@ def _table(facts: Iterable[Fact]) -> str:
 
 
 def _facts(one: Subject, dossier: Dossier) -> Iterator[Fact]:
-    yield Fact(DECLARED, "description", one.config.description)
+    yield Fact(DECLARED, "description", one.config.description and published_prose(one.config.description))
     if one.kind == "source":
         yield from _source(one, dossier)
     else:

@@ -42,7 +42,7 @@ def place(widths: Sequence[float], edges: Sequence[tuple[int, int]], gap: float)
         for layer in ordered:
             for vertex in layer:
                 x[vertex] = median(x[one] for one in towards[vertex]) if towards[vertex] else x[vertex]
-            if towards is above:
+            if sweep < SWEEPS - 1:  # The last sweep only centres parents over their children.
                 layer.sort(key=x.__getitem__)
             _spread(layer, x, room)
     return Placed(x, rank, routes)

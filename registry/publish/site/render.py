@@ -1,7 +1,8 @@
 """Each page as one file that holds its own style and script, and may load nothing."""
 
+import re
 from base64 import b64encode
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cache
 from hashlib import sha256
 from importlib.resources import files
@@ -15,24 +16,27 @@ from registry.model.canonical import flat
 from registry.model.configs import Change
 from registry.model.entity import Ref
 from registry.model.findings import Finding
-from registry.model.lineage.differences import Diff, Shift
+from registry.model.lineage.differences import Diff
 from registry.model.lineage.view import Node, view_of
 from registry.model.selector_words import funnel_table
 from registry.model.subject import Subject
 from registry.model.words import change_in_words, count, figure, some
 from registry.publish import facets
-from registry.publish.diff_report import Line, sections
-from registry.publish.site import charts, drawing
-from registry.publish.site.records import VersionPage
-from registry.publish.site.text import INDEX, is_web, page_of, public
+from registry.publish.diff_report import Line, changed_settings, sections
+from registry.publish.site import charts, drawing, search
+from registry.publish.site.records import MOST_FILES, SourcePage, VersionPage
+from registry.publish.site.text import INDEX, is_web, page_of, prose, public
 from registry.publish.word_diff import shown
 
-ASSETS = ("site.css", "site.js")
+SCRIPTS = ("graph.js", "filter.js")
 MOST_LINES = 40
 
 
 def pages(
-    versions: Sequence[VersionPage], subjects: Mapping[Ref, Subject], unread: Mapping[Ref, str]
+    versions: Sequence[VersionPage],
+    sources: Sequence[SourcePage],
+    subjects: Mapping[Ref, Subject],
+    unread: Mapping[Ref, str],
 ) -> dict[str, str]:
     """Each page's HTML by file name. `subjects` holds all that the versions rest on; `unread`, the errors."""
     nodes = {version.subject.ref: _node(version) for version in versions}
@@ -43,13 +47,28 @@ def pages(
     problems: dict[str, list[Ref]] = {}
     for ref, problem in [*unread.items(), *((one.subject.ref, text) for one in versions for text in one.problems)]:
         problems.setdefault(problem, []).append(ref)
-    environment = _environment()
+    environment = _environment({*nodes, *(one.subject.ref for one in sources)})
+    environment.tests["released"] = lambda ref: nodes[ref].status == "released"
     environment.globals.update(subjects=subjects, nodes=nodes, children=children, unread=unread)
-    front, page = environment.get_template(INDEX), environment.get_template("version.html")
+    front, page, source_page = map(environment.get_template, (INDEX, "version.html", "source.html"))
+    listed = sorted(versions, key=lambda one: one.subject.kind)
+    rows = {one.subject.ref: number for number, one in enumerate(listed)}
+    graph = {"views": drawing.views(list(nodes.values())), "start": _newest(versions)}
     return {
-        INDEX: front.render(versions=versions, views=drawing.views(list(nodes.values())), problems=problems),
+        INDEX: front.render(graph, versions=listed, rows=rows, sources=sources, problems=problems),
         **{page_of(one.subject.ref): page.render(version=one, subject=one.subject) for one in versions},
+        **{page_of(one.subject.ref): source_page.render(source=one) for one in sources},
     }
+
+
+def _newest(versions: Sequence[VersionPage]) -> Ref | None:
+    """Where the graph opens: at the corpus that was released last, or else at the one with the longest history."""
+
+    def recency(one: VersionPage) -> tuple[bool, str, int]:
+        release = one.checks and one.checks.release
+        return one.subject.kind == "corpus", release.time if release else "", len(one.ancestors)
+
+    return max(reversed(versions), key=recency).subject.ref if versions else None
 
 
 def _node(version: VersionPage) -> Node:
@@ -64,7 +83,12 @@ def _node(version: VersionPage) -> Node:
     return evolve(node, change=against + change_in_words(Change(**stated)), change_basis=diff.basis)
 
 
-def _environment() -> Environment:
+def _environment(with_page: Collection[Ref]) -> Environment:
+    @cache
+    def link(ref: Ref) -> Markup:
+        markup = '<a class="name" href="{1}">{0}</a>' if ref in with_page else '<span class="name">{0}</span>'
+        return Markup(markup).format(_breakable(ref.name), page_of(ref))
+
     environment = Environment(
         loader=PackageLoader(__package__),
         autoescape=True,
@@ -74,7 +98,10 @@ def _environment() -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    style, script = (files(__package__).joinpath("templates", name).read_text("utf-8") for name in ASSETS)
+    style, *scripts = (
+        files(__package__).joinpath("templates", one).read_text("utf-8") for one in ("site.css", *SCRIPTS)
+    )
+    script = "\n".join(['"use strict";', *scripts])
     policy = (
         f"default-src 'none'; style-src {_csp_hash(style)}; script-src {_csp_hash(script)}; "
         "img-src data:; base-uri 'none'; form-action 'none'"
@@ -82,7 +109,8 @@ def _environment() -> Environment:
     environment.globals.update(style=Markup(style), script=Markup(script), policy=Markup(policy))
     environment.globals.update(charts=charts, drawing=drawing, facets_of=facets.commonest, Ref=Ref)
     environment.globals.update(sections=_sections, by_check=_by_check, funnel_table=funnel_table)
-    environment.filters.update(flat=flat, value=shown)
+    environment.globals.update(search=search, changed_settings=changed_settings, MOST_FILES=MOST_FILES)
+    environment.filters.update(flat=flat, setting=_setting, prose=prose, link=link, breakable=_breakable)
     environment.filters.update(page=cache(page_of), counted=count, some=some, figure=_figure)
     environment.filters.update(compact=_compact, size=_size, percent=_percent)
     environment.tests["web"] = is_web
@@ -99,13 +127,20 @@ def _csp_hash(inline: str) -> str:
 
 
 def _sections(diff: Diff) -> dict[str, list[Line]]:
-    """Paths are hidden first, because a long value is then cut, and the end of a path no longer looks like one."""
+    """The page gives the build a section of its own, and the config a table that cuts no value."""
+    return sections(evolve(diff, config={}, build=()), MOST_LINES)
 
-    def hidden(value: Any) -> Any:
-        return public(value) if isinstance(value, str) else [*map(hidden, value)] if isinstance(value, list) else value
 
-    config = {key: Shift(hidden(shift.old), hidden(shift.new)) for key, shift in diff.config.items()}
-    return {name: lines for name, lines in sections(evolve(diff, config=config), MOST_LINES).items() if name != "build"}
+def _setting(value: Any) -> str:
+    """A value whole. Each text is made public by itself, where one that opens with a path can still be told."""
+    if isinstance(value, list):
+        return f"[{', '.join(map(_setting, value))}]"
+    return f'"{public(value)}"' if isinstance(value, str) else shown(value)
+
+
+def _breakable(name: str) -> Markup:
+    """A browser breaks a line after a hyphen, but not after a slash or an underscore."""
+    return Markup("<wbr>").join(re.split(r"(?<=[/_])(?=.)", public(name)))
 
 
 def _by_check(findings: Iterable[Finding]) -> list[tuple[str, str, list[Finding]]]:

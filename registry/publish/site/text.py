@@ -6,10 +6,10 @@ from hashlib import sha256
 
 from registry.model.entity import Ref
 from registry.text.escape import terminal
-from registry.text.secrets import published
+from registry.text.secrets import published, published_prose
 
 INDEX = "index.html"
-PAGE = re.compile(r"index\.html|(?:corpus|run)-[a-z0-9._-]*\.html")
+PAGE = re.compile(r"index\.html|(?:corpus|run|source)-[a-z0-9._-]*\.html")
 LONGEST_STEM = 60
 
 
@@ -17,6 +17,11 @@ LONGEST_STEM = 60
 def public(text: str) -> str:
     """The text with no local path, no credential, and no character that hides or reorders others."""
     return terminal(published(text))
+
+
+def prose(text: str) -> str:
+    """As `public`, for sentences: a path that opens one does not take the rest of it along."""
+    return terminal(published_prose(text))
 
 
 def is_web(url: str | None) -> bool:
