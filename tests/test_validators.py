@@ -1,4 +1,4 @@
-"""The validators in validators/, through the gate."""
+"""The bundled validators and the one in validators/, through the gate."""
 
 import json
 from pathlib import Path
@@ -18,7 +18,7 @@ BUDGET = {"candidates": "pool", "budget": 250, "seed": 42}
 
 def judged(ws, name, params, **options):
     """Each finding by its id within the validator."""
-    ws.write(f"validators/{name}.py", (VALIDATORS / f"{name}.py").read_text())
+    ws.write("validators/answer_form.py", (VALIDATORS / "answer_form.py").read_text())
     ws.config("policy", "default", validators=[name])
     ws.config("corpus", "v1", params=params and {name: params})
     return {one.id.partition(":")[2]: one for one in ws.api.check("v1", only=[name], **options).findings}
@@ -165,6 +165,35 @@ def mix(rearranged, plain):
 def test_the_rate_of_fill_in_the_middle(ws, chunks, rule, status):
     shards(ws, chunks)
     assert statuses(ws, "fill_in_the_middle", FIM | rule) == {"sentinels": "pass", "rate": status}
+
+
+@pytest.mark.parametrize(
+    ("chunks", "orderings", "status"),
+    [
+        ([PSM, SPM], {"psm": 0.5, "spm": 0.5}, "pass"),
+        ([PSM, PSM], {"psm": 0.5, "spm": 0.5}, "fail"),
+        ([SPM, SPM], {"spm": 0.5}, "fail"),
+        ([PSM, PSM], {"psm": 1}, "pass"),
+        ([PSM, [PREFIX, SUFFIX, 9, MIDDLE, 7, 8]], {"spm": 0.5}, "pass"),
+        ([SPM, [PREFIX, SUFFIX, 9, MIDDLE, 7, 8]], {"spm": 0.5}, "pass"),
+    ],
+)
+def test_the_share_of_each_ordering(ws, chunks, orderings, status):
+    shards(ws, chunks * 350 + [PLAIN] * 300)
+    ws.config("policy", "default", validators=["fill_in_the_middle"])
+    ws.config("corpus", "v1", params={"fill_in_the_middle": FIM, "orderings": orderings})
+    found = {one.id.partition(":")[2]: one.status for one in ws.api.check("v1", only=["fill_in_the_middle"]).findings}
+    assert found == {"sentinels": "pass", "rate": "pass", "orderings": status}
+    ws.config("corpus", "v1", params={"fill_in_the_middle": FIM, "orderings": {"psm": 0.5, "spm": 0.7}})
+    assert ws.blocking("v1", only=["fill_in_the_middle"]) == {"fill_in_the_middle": "unknown"}
+
+
+def test_a_workspaces_own_file_comes_before_the_bundled_validator(ws):
+    shards(ws, mix(700, 300))
+    ws.write(
+        "validators/fill_in_the_middle.py", "from registry import Finding\ncheck = lambda *_: [Finding('fail', 'no')]"
+    )
+    assert statuses(ws, "fill_in_the_middle", FIM) == {"": "fail"}
 
 
 @pytest.mark.parametrize(

@@ -10,13 +10,14 @@ from numpy.typing import NDArray
 
 from registry.analysis.chat_template import ChatTemplates, conversation_of
 from registry.analysis.token_counts import TokensInColumn
-from registry.analysis.tokenizing import Adjustment, count_tokens
+from registry.analysis.tokenizing import count_tokens
 from registry.model.configs import Layout
 from registry.rows.batch import Batch
 from registry.rows.chat import ANSWER_FIELDS
 from registry.rows.consumer import Consumer
 from registry.rows.content import content_layout, values_in
 from registry.rows.text import RowText, strings_in
+from registry.rows.tokenizer_file import Adjustment
 from registry.storage.files import DataFile
 
 _ROW = np.dtype([("length", "<u4"), ("marks", "u1")])

@@ -12,12 +12,13 @@ from registry.analysis.field_counts import CountFields, FieldCounts
 from registry.analysis.pairing import UNPAIRED, partners
 from registry.analysis.row_sources import row_sources
 from registry.model.configs import Layout
+from registry.model.errors import Unavailable
 from registry.model.records.measures import COUNTS, RowCounts
 from registry.rows.consumer import Consumer
 from registry.rows.file_set import FileSet
 from registry.rows.index import IdKeys, Keys, LineKeys, NamedValueKeys, ValueKeys, has_id
+from registry.rows.pieces import format_of
 from registry.rows.selection import Selection, sweep_selected
-from registry.rows.stream import format_of
 from registry.rows.sweep import Request, result, sweep
 from registry.storage.reader import changed
 
@@ -101,6 +102,9 @@ class Matching:
             for side, lazy in zip(self.sides, on_demand, strict=True)
         ]
         sweep(*map(Request, self.sides, wanted))
+        if shards := next((side for side in (old, new) if side.decoding), None):
+            # Rows that pair with none would seem to show that nothing of the parent is left.
+            raise Unavailable("is a token shard, which is not diffed by row", shards.files[0].path)
         old.require_rows()
         new.require_rows()
         self.kind = np.full(new.row_count, ADDED, np.uint8)

@@ -58,6 +58,7 @@ class MarkedRows:
         return RowProfile(
             rows=files.row_count,
             unread=len(files.rowless()),
+            misfit=files.misfit,
             chats=chat_count(files),
             duplicates=Duplicates(self._duplicate_count()),
             split_overlap=sum(one.in_training for one in held_out.values()),

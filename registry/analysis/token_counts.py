@@ -60,6 +60,8 @@ class TokensByTokenizer(ArrayConsumer):
     cost = 50
 
     def visit(self, batch: Batch) -> NDArray[np.int64]:
+        if batch.tokens:
+            return np.array(batch.tokens, self.dtype)
         rows = [strings(value) for value in self._counted(batch.values)]
         return np.array([one + self.per_document for one in count_tokens(rows, self.file, self.sha256)], self.dtype)
 
@@ -73,7 +75,7 @@ TokenCounter = TokensInColumn | TokensByTokenizer
 
 
 def token_counter(layout: Layout, tokenizer: DataFile | None) -> TokenCounter | None:
-    """Beside a column or shards, a tokenizer only records what made them."""
+    """Beside a column or shards, a tokenizer counts nothing."""
     rule = layout.tokens or Tokens()
     if rule.column:
         return TokensInColumn(rule.column, rule.per_document)

@@ -6,6 +6,7 @@ from attrs import evolve
 
 from registry.checks.evidence import Evidence, attempt
 from registry.checks.provenance import correction
+from registry.model.decoding import HOW_TO_DECODE, WRONG_TOKENIZER
 from registry.model.entity import Place
 from registry.model.errors import RegistryError
 from registry.model.findings import Finding
@@ -77,7 +78,7 @@ def _against(standing: Standing, subject: Subject, evidence: Evidence, suffix: s
         mend = mend if evidence.subject(standing.corpus).sha256 else f"registry stamp {standing.corpus}, then: {mend}"
         message = f"there is no current scan against {name}: {standing.corpus.name} {lapse}"
         yield Finding("unknown", message, f"{id}:record", mend=mend, coverable=False)
-    elif fresh and not _same_result(fresh[0], scan):
+    elif fresh and not (_same_result(fresh[0], scan) or _released_undecoded(subject, fresh[0], scan)):
         message = f"the recorded scan of {standing.corpus.name} against {name} is not what the bytes show"
         yield Finding("fail", message, f"{id}:record", mend=mend)
         scan = None
@@ -96,6 +97,11 @@ def _same_result(fresh: Scan | Overlap, recorded: Scan) -> bool:
     """An earlier version of the registry recorded sidecars as files that it had left out, which is no difference."""
     coverage = fresh.coverage if fresh.coverage.rowless else evolve(fresh.coverage, rowless=recorded.coverage.rowless)
     return (fresh.counts, coverage, fresh.own_files) == (recorded.counts, recorded.coverage, recorded.own_files)
+
+
+def _released_undecoded(subject: Subject, fresh: Overlap, recorded: Scan) -> bool:
+    """A release keeps the scan that left its token shards out. What they hold is judged all the same."""
+    return subject.status == "released" and bool(fresh.basis.decoding) and not recorded.basis.decoding
 
 
 def _own_files(standing: Standing, files: tuple[str, ...], subject: Subject, evidence: Evidence, id: str) -> Finding:
@@ -119,9 +125,13 @@ def _gaps(standing: Standing, coverage: Coverage, suffix: str) -> Iterator[Findi
     if fault := coverage.textless:
         message = f"no text is in {count(fault.count, 'row')} of {name}, so a scan shows nothing of them"
         yield Finding("unknown", message, f"no-text{suffix}", mend="Check `rows.text`.", details=fault.places)
-    if fault := coverage.rowless:
+    if coverage.misfit:
+        message = f"a scan shows nothing of {name}: {coverage.misfit}"
+        yield Finding("unknown", message, f"tokenizer{suffix}", mend=WRONG_TOKENIZER, coverable=False)
+    elif fault := coverage.rowless:
         message = f"no rows are in {count(fault.count, 'file')} of {name}, so a scan shows nothing of them"
-        yield Finding("unknown", message, f"no-rows{suffix}", mend="Check `rows.format`.", details=fault.places)
+        mend = f"Check `rows.format`. {HOW_TO_DECODE}"
+        yield Finding("unknown", message, f"no-rows{suffix}", mend=mend, details=fault.places)
     elif not coverage.rows:
         yield Finding("unknown", f"{name} has no rows to scan", f"no-rows{suffix}")
 

@@ -7,12 +7,13 @@ from registry.checks import recipe
 from registry.checks.evidence import Evidence, attempt
 from registry.model.canonical import plain
 from registry.model.configs import Claim
+from registry.model.entity import Ref
 from registry.model.findings import Finding
 from registry.model.records.manifest import Link
 from registry.model.records.measures import COUNTS
 from registry.model.release.commands import stamp_command
 from registry.model.selector_words import claim_in_words
-from registry.model.subject import Subject, recorded_change
+from registry.model.subject import Subject, recorded_change, recorded_proof
 from registry.model.words import change_in_words, count, figure, short, some
 
 
@@ -31,6 +32,7 @@ def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
             yield from attempt(partial(_proof, subject, parent, evidence), f"proof:{parent.name}")
     else:
         yield from _tokenizers(subject, evidence)
+        yield from _other_text(subject, evidence)
     yield from _parents(subject, parents)
     for ancestor in evidence.workspace.ancestors(subject):
         yield from _as_stamped(ancestor, trained_on=ancestor.ref in subject.corpora)
@@ -54,6 +56,17 @@ def _tokenizers(run: Subject, evidence: Evidence) -> Iterator[Finding]:
         yield Finding("review", message, "tokenizers", count(len(run.corpora), "manifest"), mend).at(
             run.entity.at("corpus")
         )
+
+
+def _other_text(run: Subject, evidence: Evidence) -> Iterator[Finding]:
+    """The run's sources are those of the text that its shards claim to hold, so a claim that is false stops it too."""
+    for corpus in map(evidence.subject, run.corpora):
+        for claim in (claim for claim in corpus.corpus.claims if claim.tokenized_from):
+            proof = recorded_proof(corpus, claim, evidence.subject(Ref("corpus", claim.other)))
+            if proof and not proof.result.holds:
+                message = f"{corpus.name} is not {claim_in_words(proof.claim)}: {proof.result.detail}"
+                mend = f"Correct the claim or the tokenizer, then: registry stamp {corpus.ref} --replace"
+                yield Finding("fail", message, f"claim:{corpus.name}", mend=mend).at(corpus.entity.at("claims"))
 
 
 def _as_stamped(ancestor: Subject, trained_on: bool) -> Iterator[Finding]:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from attrs import evolve
 
 from registry.checks.evidence import Evidence
+from registry.model.decoding import HOW_TO_DECODE, WRONG_TOKENIZER
 from registry.model.findings import Finding, RowsUnread
 from registry.model.records.profiles import RowProfile
 from registry.model.release.commands import drop_command
@@ -23,11 +24,20 @@ def on_profile(
     if seen and seen.fact.unread < (subject.size.files or seen.fact.unread + 1):
         examined = f"{count(seen.fact.rows, 'row')}, {'read now' if seen.now else 'as recorded'}"
         yield from (evolve(found, examined=examined).at(place) for found in judge(seen.fact))
+    if seen and seen.fact.misfit:
+        message = f"nothing shows what its documents hold: {seen.fact.misfit}"
+        yield RowsUnread("unknown", message, "tokenizer", mend=WRONG_TOKENIZER, coverable=False, check="content").at(
+            place
+        )
+        return
     if seen is None and (manifest is None or manifest.census):
         lack, mend = "its rows were not read, and no profile of them is recorded", f"registry profile {subject.ref}"
         mend = mend if manifest else f"registry stamp {subject.ref}"
     elif unread := seen.fact.unread if seen else subject.size.files:
-        lack, mend = f"no rows can be read in {count(unread, 'file')}", "If they hold rows, set `rows.format`."
+        lack, mend = (
+            f"no rows can be read in {count(unread, 'file')}",
+            f"If they hold rows, set `rows.format`. {HOW_TO_DECODE}",
+        )
     else:
         return
     message = f"{lack}, so nothing shows their secrets, personal data, duplicates, chats or overlap of splits"

@@ -120,6 +120,8 @@ def _unnamed(corpus: Subject, evidence: Evidence) -> Iterator[Finding]:
     message = f"its rows name no source{doubt}; {some(corpus.sources)} {'are' if others else 'is'} only declared"
     mend = f"Write `rows: {{source: FIELD}}`, then: {_restamp(corpus)}" if fields else None
     mend = mend and mend + _by_tracing(corpus, evidence)
+    if not fields and corpus.layout.tokens:
+        mend = f"Where their text is kept, write `claims: [{{tokenized_from: CORPUS}}]`, then: {_restamp(corpus)}"
     yield Finding("unknown", message, "rows", mend=mend, coverable=not (forbidden and others and fields))
 
 
@@ -131,6 +133,9 @@ def _by_tracing(corpus: Subject, evidence: Evidence) -> str:
 
 
 def _rows(corpus: Subject, evidence: Evidence) -> Iterator[Finding]:
+    if corpus.manifest and corpus.manifest.census is None and corpus.source_census:
+        yield from _documents(corpus, corpus.source_census, evidence)
+        return
     seen = evidence.census(corpus)
     examined = f"{count(seen.fact.rows, 'row')}, {seen.how}"
     census = with_trace(seen.fact, corpus.traced)
@@ -142,6 +147,14 @@ def _rows(corpus: Subject, evidence: Evidence) -> Iterator[Finding]:
         counts = some(f"{name} ({count(rows, 'row')})" for name, rows in corpus.traced.rows.items())
         passed = evolve(passed, message=f"each row that names no source is a parent's row, from {counts}")
     yield from (evolve(finding, examined=examined) for finding in found or [passed])
+
+
+def _documents(corpus: Subject, census: Census, evidence: Evidence) -> Iterator[Finding]:
+    """Of token shards, whose stamp traced each document to the text that it was made from."""
+    counts = some(f"{name} ({count(tokens, 'token')})" for name, tokens in census.source_tokens.items())
+    passed = Finding("pass", f"each document is a row of the text that was tokenised, from {counts}", "rows")
+    found = [*_values(corpus, census, evidence), *_counts(corpus, census)] or [passed]
+    yield from (evolve(one, examined=f"{count(census.rows, 'document')}, as recorded by the stamp") for one in found)
 
 
 def _values(corpus: Subject, census: Census, evidence: Evidence) -> Iterator[Finding]:

@@ -1,10 +1,12 @@
-"""A workspace's own checks. This is the only place where the registry runs a workspace's Python."""
+"""Validators, bundled or a workspace's own. This is the only place where the registry runs a workspace's Python."""
 
 import sys
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stdout
 from functools import partial
+from importlib import import_module
+from pkgutil import iter_modules
 from types import ModuleType
 from typing import TypeVar, get_args
 
@@ -19,6 +21,13 @@ from registry.model.findings import Finding, FindingStatus
 from registry.model.subject import Subject
 
 Settings = TypeVar("Settings")
+
+
+def bundled() -> dict[str, str]:
+    """The code of each bundled validator, by name. It only imports the real one, so no upgrade changes a digest."""
+    package = import_module(f"{__package__}.bundled")
+    names = (module.name for module in iter_modules(package.__path__))
+    return {name: f"from {package.__name__}.{name} import KINDS, check\n" for name in names}
 
 
 def load(name: str, code: str, kind: str, around: Callable[[Check], Check]) -> Check | None:

@@ -122,7 +122,9 @@ def _broken_rules(config: Any) -> Iterator[Problem]:
     if isinstance(config, Corpus):
         for index, claim in enumerate(config.claims):
             if len(claim.relations) != 1:
-                yield ("claims", index), "a claim needs one of same_as, subset_of, disjoint_from, starts_with", None
+                yield ("claims", index), f"a claim needs one of {', '.join(claim.RELATIONS)}", None
+            elif claim.tokenized_from and claim.where:
+                yield ("claims", index), "token shards have no fields for `where`", "Write `there: {where: ...}`."
             elif claim.starts_with and (claim.where or claim.fields or claim.here or claim.there):
                 yield (
                     ("claims", index),

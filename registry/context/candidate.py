@@ -69,14 +69,15 @@ class Candidate:
 
     @cached_property
     def validators(self) -> dict[str, str]:
-        """The source code of each validator that the policy names, by name."""
+        """The source code of each validator that the policy names, by name. The workspace's own comes first."""
         found, snapshot = {}, self.authority.snapshot
         for name in self.rules.validators:
             place, code = self.rules.places[f"validators:{name}"], snapshot.text(f"validators/{name}.py")
             if name in runner.CHECKS or name == SIGNATURES:
                 raise RegistryError(f"a validator cannot be called {name}, as a built-in check is", *place)
-            if code is None:
+            if code is None and (code := validators.bundled().get(name)) is None:
                 hint = did_you_mean(f"validators/{name}.py", snapshot.under("validators"))
+                hint = hint or f"The bundled validators are {', '.join(validators.bundled())}."
                 raise RegistryError(f"validators/{name}.py does not exist", *place, hint)
             found[name] = code
         return found

@@ -37,7 +37,12 @@ class Operand:
             files = [self._from_git(file) for file in listing.files]
             if None in files or not files or listing.missing:
                 raise Unavailable(f"{self.name} was not stamped, and git does not hold its files")
-            return FileSet(tuple(filter(None, files)), subject.layout, context.workers, hashed=False)
+            return FileSet(
+                context.files.readable(subject, tuple(filter(None, files))),
+                subject.layout,
+                context.workers,
+                hashed=False,
+            )
         return context.files.rows(subject)
 
     def _from_git(self, file: "DataFile") -> "DataFile | None":

@@ -28,7 +28,7 @@ def for_relations(context: Context, subject: Subject, corpus: Subject) -> list[C
     consumers = [consumer for claim in claims for consumer in _for_claim(context, subject, claim, own)]
     # Where only one side names an id field, it serves both.
     others = map(context.resolver.bare, subject.links) if own else [subject] if corpus.ref in subject.links else []
-    for other in others:
+    for other in () if any(claim.tokenized_from for claim in claims) else others:
         consumers += index_consumers(evolve(corpus.layout, id=corpus.layout.id or other.layout.id))
     return consumers
 

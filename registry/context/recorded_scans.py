@@ -46,6 +46,8 @@ def standing_of(ledger: Ledger, corpus: Subject, benchmark: Entity[Benchmark], r
         lapse = "was scanned, but not as it is stamped" if every else "has not been scanned"
     elif scan.basis.layout != text_layout(corpus.layout):
         lapse = "was scanned with another row layout"
+    elif not corpus.is_decoded_as(scan.basis.decoding):
+        lapse = "was scanned with a tokenizer or markers other than those of its stamp and config"
     elif (scan.basis.settings, scan.entries) != (settings_of(benchmark.config), entries_of(benchmark.config)):
         lapse = "was scanned before the benchmark's config changed"
     elif scan.benchmark_files and scan.queries != queries_of(benchmark.config):

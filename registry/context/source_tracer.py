@@ -9,7 +9,9 @@ from registry.analysis.matching import index_consumers
 from registry.analysis.pairing import UNPAIRED
 from registry.analysis.row_sources import RowSources, row_sources
 from registry.analysis.row_tests import Mask
+from registry.analysis.tokenized import DocumentTokens
 from registry.analysis.tracing import origins
+from registry.context.claims import ClaimProver, other_side
 from registry.context.command import Context
 from registry.model.entity import Ref
 from registry.model.lineage.source_values import SourceValues
@@ -43,6 +45,8 @@ class SourceTracer:
     def trace(self, corpus: Subject, files: FileSet, known: RowSources | None = None) -> TracedSources | None:
         """None unless every row that names no source is a parent's row. A build has `known` which each row is."""
         parents = parents_by_source(list(map(self._subject, corpus.links)))
+        if parents is not None and files.decoding:
+            return self._of_documents(corpus, files, parents)
         if parents is None or not len(unnamed := _unnamed(row_sources(files))):
             return None
         found = (known or self._in_parents(corpus, files)).taking(unnamed)
@@ -52,6 +56,25 @@ class SourceTracer:
         rows = {name: number for name, number in found.totals().items() if number}
         tokens = found.totals(result(files, counter)[unnamed]) if counter else {}
         return TracedSources(rows, parents, {name: tokens[name] for name in rows if tokens})
+
+    def _of_documents(
+        self, corpus: Subject, files: FileSet, parents: dict[str, dict[str, int]]
+    ) -> TracedSources | None:
+        """Of token shards, by the claims of `tokenized_from`, which must all hold and leave no document out."""
+        parts, tokens, untraced = [], [], np.array(True)
+        for claim in (claim for claim in corpus.corpus.claims if claim.tokenized_from):
+            text = other_side(self._context, claim).ref
+            prover = ClaimProver(self._context, corpus, claim, (files, self._rows(text)))
+            if not (paired := prover.tokenized()).result().holds:
+                return None
+            traced = untraced & (paired.origins != UNPAIRED)
+            parts.append(self._of_ancestor(text).taking(paired.origins[traced]))
+            tokens.append(result(prover.files[0], DocumentTokens())[traced])
+            untraced = untraced & ~traced
+        if untraced.any() or len(_unnamed(found := RowSources.joined(parts))):
+            return None
+        rows, by_source = {name: n for name, n in found.totals().items() if n}, found.totals(np.concatenate(tokens))
+        return TracedSources(rows, parents, {name: by_source[name] for name in rows})
 
     def _in_parents(self, corpus: Subject, files: FileSet) -> RowSources:
         """For each row, the sources of the parent's row that it is."""

@@ -92,7 +92,8 @@ def measure(
     )
     files = measured.files
     standing = subject.build if subject.build and same_bytes(subject_files.stamped(subject), files) else None
-    has_parents_and_rows = subject.links and measured.census and size_of(files).rows
+    decoded = subject.kind == "corpus" and subject_files.rows_now(subject).decoding is not None
+    has_parents_and_rows = subject.links and (decoded or (measured.census and size_of(files).rows))
     manifest = evolve(
         pinned,
         build=built.record if built else standing,
@@ -101,7 +102,7 @@ def measure(
         splits=splits_of(files),
         files=files,
         census=measured.census and _recordable(context, subject, measured.census),
-        profile=_profile(context, subject) if measured.census else None,
+        profile=_profile(context, subject) if measured.census or decoded else None,
         links={str(ref): _link(context, subject, files, context.resolver.bare(ref)) for ref in subject.links},
         claims=tuple(_claims(context, subject)),
         traced=_traced(context, subject, built, standing is not None) if has_parents_and_rows else None,
@@ -249,7 +250,9 @@ def _link(context: Context, subject: Subject, files: tuple[FileMeasure, ...], ot
     from registry.analysis.diff import diff_rows
 
     # The parent may be large, so it is not read for a child that has no rows to pair.
-    if size_of(files).rows is not None:
+    if size_of(files).rows is not None and not any(
+        claim.tokenized_from == other.name for claim in subject.corpus.claims
+    ):
         with suppress(Unavailable):
             change = diff_rows(context.files.rows_as_stamped(other), context.files.rows_now(subject), examples=0)
             return Link(other.sha256, other.layout, grouped_change(change.counts, other.source_grouping))
@@ -311,9 +314,12 @@ def _notes(subject: Subject, manifest: Manifest, changes: dict[str, RowCounts]) 
     yield from (f"{pin.path} has no commit: {pin.reason}" for pin in manifest.code if pin.reason)
     yield from (f"{pin.path} is declared: {pin.reason}" for pin in manifest.artifacts.values() if pin.reason)
     if subject.kind == "corpus":
-        for parent in (one for one in subject.links if one.name not in changes):
+        texts = {claim.tokenized_from for claim in subject.corpus.claims}
+        for parent in (one for one in subject.links if one.name not in changes and one.name not in texts):
             yield f"the change from {parent.name} was not measured: its rows are absent or unreadable"
         yield from _only_hashed(manifest.files)
+        if manifest.profile and manifest.profile.misfit:
+            yield f"its documents were not read: {manifest.profile.misfit}"
         for name in subject.layout.facets:
             if manifest.census and name not in manifest.census.facets:
                 why = why_withheld(name, subject.layout) or "its values are long, mostly distinct, or addresses"

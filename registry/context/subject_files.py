@@ -18,7 +18,8 @@ from registry.model.subject import Subject
 from registry.model.words import some
 from registry.rows.batch import BadRow
 from registry.storage.files import DataFile, Listing, locate
-from registry.storage.hashing import hash_files
+from registry.storage.hashing import hash_file, hash_files
+from registry.storage.reader import retried
 
 if TYPE_CHECKING:
     from registry.analysis.token_counts import TokenCounter
@@ -101,7 +102,7 @@ class SubjectFiles:
         from registry.rows.file_set import FileSet
 
         if subject.ref not in self.file_sets:
-            files, workers = self.listing(subject).files, self.context.workers
+            files, workers = self.readable(subject, self.listing(subject).files), self.context.workers
             self.file_sets[subject.ref] = FileSet(files, subject.layout, workers, known, read_before=_was_read(subject))
         return self.file_sets[subject.ref]
 
@@ -123,9 +124,20 @@ class SubjectFiles:
 
         files = list(map(located, stamped))
         files = [relocate(file) or file for file in files] if relocate else files
-        workers = self.context.workers
+        files, workers = list(self.readable(subject, files)), self.context.workers
         rows = FileSet(files, subject.layout, workers, stamped, stamped=True, read_before=_was_read(subject))
         return rows if relocate else self._as_stamped.setdefault(subject.ref, rows)
+
+    def readable(self, subject: Subject, files: Sequence[DataFile]) -> Sequence[DataFile]:
+        """The files, each token shard with the way to decode it, if the pinned tokenizer is here."""
+        if (pin := subject.layout.tokenizer) is None or (tokenizer := self.file(pin.path)) is None:
+            return files
+        from registry.rows.decoding.joins import holds_shards, with_readings
+        from registry.rows.surroundings import with_surroundings
+
+        if not holds_shards(placed := with_surroundings(files, subject.layout), subject.layout):
+            return files
+        return with_readings(placed, subject.layout, tokenizer, subject.decoding(retried(hash_file, tokenizer)[0]))
 
     def measure(self, subject: Subject) -> Measure:
         """The files that are here, counted."""

@@ -45,7 +45,7 @@ class Tokens:
     dtype: Literal["uint16", "uint32", "int32"] | None = key("The files are little-endian token shards of this type.")
     end: int | None = key("The token that ends a document in a shard. Documents count as rows.", minimum=0)
     column: str | None = key("The field that holds each row's token count.")
-    tokenizer: Pin | None = key("A `tokenizer.json` under the data root, run over each row's text.")
+    tokenizer: Pin | None = key("A `tokenizer.json` under the data root, which counts text and decodes shards.")
     per_document: int = key("Tokens added to each row's count, such as 1 for an end token.", 0, minimum=0)
 
 
@@ -152,11 +152,12 @@ Selectors = tuple[Selector, ...]
 class Claim:
     """A relation to another corpus, proved from the rows. Give exactly one relation."""
 
-    RELATIONS: ClassVar[tuple[str, ...]] = ("same_as", "subset_of", "disjoint_from", "starts_with")
+    RELATIONS: ClassVar[tuple[str, ...]] = ("same_as", "subset_of", "disjoint_from", "starts_with", "tokenized_from")
     same_as: str | None = key("Both hold the same rows, in any order.")
     subset_of: str | None = key("Every row here is in that corpus.")
     disjoint_from: str | None = key("No row here has the training text of a row in that corpus.")
     starts_with: str | None = key("That corpus's bytes are the first bytes of this one.")
+    tokenized_from: str | None = key("These token shards hold that corpus's documents. It counts as a parent.")
     where: dict[str, Any] = key("Compare only rows with these field values, on both sides.", {})
     fields: tuple[str, ...] = key("Compare only these fields.", ())
     here: Selectors = key("Compare only these rows of this corpus.", (), filled=True)
@@ -430,7 +431,7 @@ class Policy:
     description: str | None = key("What this policy is for.")
     forbid_sources: tuple[str, ...] = key("Sources that must supply no row.", ())
     benchmarks: tuple[str, ...] = key("Benchmarks that apply even if they say `default: false`.", ())
-    validators: tuple[str, ...] = key("Files in `validators/`, without `.py`.", ())
+    validators: tuple[str, ...] = key("Files in `validators/` without `.py`, or bundled validators.", ())
     attestations: dict[str, Procedure] = key("Commands that must have passed on these bytes, by name.", {})
     forms: tuple[str, ...] = key("Bundled forms whose required fields must be present.", ())
     signatures: int = key("How many distinct SSH keys must sign.", 0, minimum=0)

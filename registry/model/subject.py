@@ -5,6 +5,7 @@ from typing import Literal
 from attrs import frozen
 
 from registry.model.configs import Change, Claim, Corpus, Layout, Run, Size, Source, Supply
+from registry.model.decoding import Decoding
 from registry.model.entity import Entity, Place, Ref
 from registry.model.records.builds import BuildRecord, StepCount
 from registry.model.records.events import Status
@@ -128,6 +129,15 @@ class Subject:
         """The spellings under which the stamp grouped the source field's values, if there were too many to record."""
         return self.manifest.census.grouped_by if self.manifest and self.manifest.census else None
 
+    def decoding(self, tokenizer: str) -> Decoding:
+        """How its files are read if they are token shards, given the sha256 of its tokenizer."""
+        return Decoding.of(tokenizer, self.layout.tokens.end if self.layout.tokens else None, self.config.params)
+
+    def is_decoded_as(self, recorded: str) -> bool:
+        """Whether a record with this digest of a `Decoding`, or with none, read the files as they are read now."""
+        pin = self.manifest.tokenizer if self.manifest and self.layout.tokenizer else None
+        return not recorded or (pin is not None and self.decoding(pin.sha256 or "").digest == recorded)
+
     @property
     def funnel(self) -> tuple[StepCount, ...]:
         return self.build.explained(self.corpus.build or ()) if self.build else ()
@@ -147,13 +157,17 @@ def recorded_proof(subject: Subject, claim: Claim, other: Subject) -> ClaimProof
     """The stamp's proof of a claim, while both sides are still read as they were."""
     manifest, link = subject.manifest, subject.link(other.ref)
     for proof in manifest.claims if manifest and manifest.layout == subject.layout else ():
-        if proof.is_of(claim) and proof.sha256 == other.sha256:
+        if proof.is_of(claim) and proof.sha256 == other.sha256 and _same_documents(proof, subject, other):
             if proof.layout is not None:
                 return proof if (proof.layout, proof.splits) == (other.layout, other.splits) else None
             # Version 0.1.0 always compared whole rows, and knew the other's layout only if that was a parent.
             stands = not claim.compares_text and (link is None or link.layout == other.layout)
             return proof if stands or subject.status == "released" else None
     return None
+
+
+def _same_documents(proof: ClaimProof, subject: Subject, other: Subject) -> bool:
+    return all(map(Subject.is_decoded_as, (subject, other), proof.decodings))
 
 
 def bytes_id(subject: Subject) -> str:

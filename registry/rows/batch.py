@@ -17,8 +17,9 @@ BATCH_BYTES = 512 * 1024
 class Batch:
     """Some rows. Every consumer of a sweep is given the same batch, so none may change it or its values.
 
-    `values` is empty if no consumer asked for a field. `raw` has each row's bytes, in JSON Lines only. The rest is for
-    the sweep: the line on which each row starts, counted within the piece, and the stored size of every line passed.
+    `values` is empty if no consumer asked for a field. `raw` has each row's bytes, in JSON Lines only, and `tokens`
+    the number of its tokens, in token shards only. The rest is for the sweep: the line on which each row starts,
+    counted within the piece, and the stored size of every line passed.
     """
 
     lines: Sequence[int]
@@ -27,6 +28,7 @@ class Batch:
     line_sizes: bytes = b""
     # The share of a full batch that these rows fill, in a format whose stored size says little of that.
     fullness: float = 0
+    tokens: Sequence[int] = ()
     # What one consumer has worked out of the values, for the others.
     memo: dict[Any, Any] = field(factory=dict, init=False, eq=False)
 
@@ -39,7 +41,11 @@ class Batch:
 
     def taking(self, rows: Sequence[int]) -> "Batch":
         raw = None if self.raw is None else [self.raw[at] for at in rows]
-        return Batch([self.lines[at] for at in rows], self.values and [self.values[at] for at in rows], raw)
+        values, tokens = (
+            self.values and [self.values[at] for at in rows],
+            self.tokens and [self.tokens[at] for at in rows],
+        )
+        return Batch([self.lines[at] for at in rows], values, raw, tokens=tokens)
 
     @classmethod
     def joined(cls, batches: Sequence["Batch"]) -> "Batch":
@@ -48,7 +54,7 @@ class Batch:
             return batches[0]
         raw = None if batches[0].raw is None else [line for one in batches for line in one.raw or ()]
         values = [value for one in batches for value in one.values]
-        return cls(range(sum(map(len, batches))), values, raw)
+        return cls(range(sum(map(len, batches))), values, raw, tokens=[n for one in batches for n in one.tokens])
 
 
 class BadRow(RegistryError):

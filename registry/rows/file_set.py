@@ -15,14 +15,16 @@ from xxhash import xxh3_128_hexdigest
 
 from registry.model.canonical import plain
 from registry.model.configs import Layout
+from registry.model.decoding import WRONG_TOKENIZER, Decoding
 from registry.model.errors import Unavailable
 from registry.model.records.measures import FileMeasure
 from registry.model.words import short
 from registry.rows.batch import BadRow, NoLongerRead
+from registry.rows.decoding.documents import WrongTokenizer
 from registry.rows.formats.table import name_hint, no_rows, reading_layout
 from registry.rows.pieces import FileShape
 from registry.rows.surroundings import with_surroundings
-from registry.storage.files import ALONE, DataFile
+from registry.storage.files import ALONE, DataFile, ShardReading
 from registry.storage.hashing import groups
 from registry.storage.reader import changed, size_of
 from registry.storage.workers import Workers
@@ -84,6 +86,15 @@ class FileSet:
         hashes = [(one.sha256, one.bytes or 0) for one in known or ()]
         self.units = [Unit(files[run], sizes[run], hashes[run] or None) for run in groups(files, sizes)]
 
+    @cached_property
+    def reading(self) -> ShardReading | None:
+        """How its first token shard is decoded, if any is."""
+        return next(filter(None, (file.surroundings.reading for file in self.files)), None)
+
+    @property
+    def decoding(self) -> Decoding | None:
+        return self.reading.decoding if self.reading else None
+
     def with_layout(self, layout: Layout) -> "FileSet":
         """The same rows with other fields named, sharing all that has been learned of them."""
         assert reading_layout(layout) == reading_layout(self.layout)
@@ -142,10 +153,18 @@ class FileSet:
         return np.repeat(np.array(of_files, bool), np.diff(self.starts))
 
     def rowless(self) -> list[tuple[DataFile, str]]:
-        """The files that are neither in a format of rows nor sidecars, each with what it is."""
+        """The files that are no sidecars and were not read as rows to their end, each with what it is."""
         pairs = zip(self.files, self.shapes, strict=True)
-        return [(file, one.format) for file, one in pairs if one.format in ("tokens", "bytes")]
+        unread = ((file, one.format) for file, one in pairs if one.decoded is None or one.misfit)
+        return [(file, format) for file, format in unread if format in ("tokens", "bytes")]
+
+    @property
+    def misfit(self) -> str:
+        """Why the tokenizer is not the one that made the shards, or nothing."""
+        return next((shape.misfit for shape in self.shapes if shape.misfit), "")
 
     def require_rows(self) -> None:
+        if self.misfit:
+            raise WrongTokenizer(self.misfit, hint=WRONG_TOKENIZER)
         for file, format in self.rowless():
             raise no_rows(file.path, format)

@@ -11,9 +11,10 @@ from registry.model.configs import Layout
 from registry.rows import shards
 from registry.rows.batch import BATCH_BYTES, BadRow, Batch
 from registry.rows.consumer import Consumer
+from registry.rows.decoding.documents import ShardRows
 from registry.rows.formats import jsonl
 from registry.rows.formats.base import OpenFile, Span, Wanted
-from registry.rows.formats.table import FORMATS, batches_of, recognised
+from registry.rows.formats.table import FORMATS, batches_of, has_rows, recognised
 from registry.storage.files import DataFile
 from registry.storage.hashing import hash_file
 from registry.storage.loans import Loan
@@ -28,6 +29,8 @@ class FileShape(Struct, array_like=True, gc=False):
 
     `lines` has each row's line, unless row n is on line n. `line_sizes` has the bytes of each line of JSON Lines that
     is not compressed, by which a row is found again. Both are arrays of uint32.
+
+    `decoded` counts the documents of a shard that were shown as rows, and `misfit` says why they stopped short.
     """
 
     format: str
@@ -36,11 +39,13 @@ class FileShape(Struct, array_like=True, gc=False):
     line_count: int = 0
     lines: bytes = b""
     line_sizes: bytes = b""
+    decoded: int | None = None
+    misfit: str = ""
 
     @property
     def positions(self) -> int:
         """How many rows consumers are shown."""
-        return (self.rows or 0) if self.format in FORMATS else 0
+        return (self.rows or 0) if self.format in FORMATS else self.decoded or 0
 
     def row_lines(self) -> Sequence[int]:
         return memoryview(self.lines).cast("I") if self.lines else range(1, self.positions + 1)
@@ -168,16 +173,29 @@ def opened(
             raise BadRow(error.message, file.path, error.line, error.hint) from None
 
 
+def format_of(file: DataFile, layout: Layout) -> str:
+    with opened(file, layout) as source:
+        return source.format
+
+
 def _whole(file: OpenFile, visit: Visit) -> FileShape:
     if file.format == "tokens":
-        tokens, documents = shards.count(file)
-        return FileShape(file.format, documents, tokens)
+        return _shard(file, visit)
     if file.format not in FORMATS:
         return FileShape(file.format)
     size = BATCH_BYTES if file.compression else int(len(file.reader.block(0)) * FORMATS[file.format].cost)
     shape = _shape(file.format, batches_of(file, Wanted(visit.fields)), visit, size)
     if file.compression:
         shape.line_sizes = b""
+    return shape
+
+
+def _shard(file: OpenFile, visit: Visit) -> FileShape:
+    tally, shape = shards.Tally(file), FileShape(file.format)
+    if has_rows(file):
+        rows = ShardRows(file, tally.blocks)
+        shape.decoded, shape.misfit = _shape(file.format, rows, visit, BATCH_BYTES).rows, rows.misfit
+    shape.tokens, shape.rows = tally.finish()
     return shape
 
 

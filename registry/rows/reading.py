@@ -24,6 +24,8 @@ from registry.storage.workers import FILE_WEIGHT, Venue, Workers
 
 # The time that a compressed byte takes, beside a byte of its content.
 COMPRESSED_COST = 5
+# The time that a byte of tokens takes to decode. It makes about two bytes of text.
+DECODING_COST = 30
 # A file with more of the work than this would keep one worker busy while the others wait.
 FAIR_SHARE = 1 / 4
 
@@ -47,6 +49,8 @@ class UnitReading:
     @property
     def weight(self) -> float:
         hint, size = name_hint(self.unit.files[0].path), sum(self.unit.sizes)
+        if self.owner.decoding:
+            return size * (DECODING_COST + 2 * sum(one.cost for one in self.consumers))
         if shards.are_declared(self.owner.layout):
             return size * HASHING_COST + FILE_WEIGHT * len(self.unit.files)
         cost = (FORMATS[hint.format].cost if hint.format else 1) + sum(one.cost for one in self.consumers)
@@ -81,7 +85,8 @@ def read_units(readings: Sequence[UnitReading], workers: Workers) -> Iterator[Un
     consumers = {consumer.key: consumer for reading in readings for consumer in reading.consumers}
     weight = sum(reading.weight for reading in readings)
     divisible = len(readings) > 1 or sum(readings[0].unit.sizes) > GROUP_BYTES
-    venue = workers.venue(weight * divisible, threads=all(shards.are_declared(one.owner.layout) for one in readings))
+    only_counted = all(shards.are_declared(one.owner.layout) and not one.owner.decoding for one in readings)
+    venue = workers.venue(weight * divisible, threads=only_counted)
     for consumer in consumers.values() if venue != "cluster" else ():
         consumer.prepare()
     handed_out: deque[UnitReading] = deque()

@@ -16,7 +16,7 @@ from registry.rows.consumer import Consumer
 from registry.rows.file_set import FileSet
 from registry.rows.formats import jsonl
 from registry.rows.formats.base import Wanted
-from registry.rows.formats.table import FORMATS, batches_of
+from registry.rows.formats.table import batches_of, has_rows
 from registry.rows.pieces import Visit, merged, opened
 from registry.storage.files import DataFile
 from registry.storage.hashing import groups
@@ -78,7 +78,7 @@ def _read(extract: Extract, layout: Layout, fields: tuple[str, ...] | None) -> I
         if extract.ranges is not None:
             batches: Any = [jsonl.batch_of(lines, _stored_lines(file.reader.read_at, extract.ranges.tolist()), fields)]
         else:
-            batches = batches_of(file, Wanted(fields, lines=lines)) if file.format in FORMATS else ()
+            batches = batches_of(file, Wanted(fields, lines=lines)) if has_rows(file) else ()
         for batch in filter(len, batches):
             here = batch.lines if extract.numbers is None else range(passed + 1, passed + len(batch) + 1)
             passed += len(batch)

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from io import BufferedReader
 
 import numpy as np
+from numpy.typing import NDArray
 
 from registry.model.errors import RegistryError, Unavailable
 from registry.storage.files import DataFile, ShardIndex
@@ -34,6 +35,28 @@ def index_of(shard: DataFile, listed: Mapping[str, DataFile]) -> ShardIndex | No
     return ends._replace(width=about.width) if ends and about else ends or about
 
 
+def file_of_ends(shard: DataFile, listed: Mapping[str, DataFile]) -> DataFile | None:
+    """The index that says where each of the shard's documents ends, if it has one."""
+    index = shard.surroundings.shard_index
+    return _beside(shard, 0, listed) if index and index.documents is not None else None
+
+
+def document_ends(index: bytes) -> NDArray[np.int64]:
+    """In ascending order, the number of tokens up to the end of each document."""
+    if not index.startswith(_MEGATRON):
+        return np.unique(np.frombuffer(index, "<i8"))
+    _, _, sequences, marks = _MEGATRON_HEADER.unpack_from(index, len(_MEGATRON))
+    start = len(_MEGATRON) + _MEGATRON_HEADER.size
+    ends = np.append(0, np.cumsum(np.frombuffer(index, "<i4", sequences, start), dtype=np.int64))
+    firsts = np.frombuffer(index, "<i8", marks, start + 12 * sequences)
+    return np.unique(ends.take(firsts, mode="clip") if marks > 1 else ends)
+
+
+def _beside(shard: DataFile, which: int, listed: Mapping[str, DataFile]) -> DataFile:
+    path = paths_beside(shard.path)[which]
+    return listed.get(path) or DataFile(path, paths_beside(shard.location)[which])
+
+
 def _read(shard: DataFile, which: int, read: Reader, listed: Mapping[str, DataFile]) -> ShardIndex | None:
     def contents(file: DataFile) -> ShardIndex | None:
         with BlockReader(file) as reader:
@@ -43,7 +66,7 @@ def _read(shard: DataFile, which: int, read: Reader, listed: Mapping[str, DataFi
     if path not in listed and not shard.location.endswith(shard.path.rpartition("/")[2]):
         return None  # A URL's query is for that file alone.
     try:
-        return retried(contents, listed.get(path) or DataFile(path, paths_beside(shard.location)[which]))
+        return retried(contents, _beside(shard, which, listed))
     except (struct.error, LookupError, ValueError):
         return ShardIndex(damaged=path.rpartition("/")[2])
     except RegistryError as error:

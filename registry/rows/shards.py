@@ -4,6 +4,7 @@ import math
 import os
 import re
 import struct
+from collections import deque
 from collections.abc import Iterator
 from typing import Any, BinaryIO, NamedTuple
 
@@ -41,16 +42,39 @@ def has_header(head: bytes) -> bool:
     return head[:8] in _LLM_C or (head.startswith(NPY) and _INTEGERS_BY_ROW.search(head[:200]) is not None)
 
 
-def count(file: OpenFile) -> tuple[int, int | None]:
-    """The tokens and the documents. With no index, a document counts in the shard that holds its end token."""
-    index = file.reader.file.surroundings.shard_index
-    indexed = index.documents if index else None
-    end = file.layout.tokens.end if file.layout.tokens and indexed is None else None
-    tokens = ends = 0
-    for block in read(file):
-        tokens += len(block)
-        ends += 0 if end is None else int(np.count_nonzero(block == end))
-    return tokens, indexed if end is None else ends
+class Tally:
+    """A shard's tokens and documents, counted as its `blocks` pass.
+
+    With no index, a document counts in the shard that holds its end token.
+    """
+
+    def __init__(self, file: OpenFile) -> None:
+        index = file.reader.file.surroundings.shard_index
+        self._indexed = index.documents if index else None
+        self._end = file.layout.tokens.end if file.layout.tokens and self._indexed is None else None
+        self._tokens = self._ends = 0
+        self.blocks = map(self._counted, read(file))
+
+    def _counted(self, block: NDArray[Any]) -> NDArray[Any]:
+        self._tokens += len(block)
+        self._ends += 0 if self._end is None else int(np.count_nonzero(block == self._end))
+        return block
+
+    def finish(self) -> tuple[int, int | None]:
+        """The tokens and the documents, with the blocks that nobody took."""
+        deque(self.blocks, 0)
+        return self._tokens, self._indexed if self._end is None else self._ends
+
+
+def last_tokens(file: OpenFile, most: int) -> NDArray[Any] | None:
+    """Without reading the tokens before them. None for a compressed shard, where that cannot be done."""
+    if file.compression:
+        return None
+    stated, stream = _stated(file)
+    dtype, start = _dtype(stated, file.layout.tokens or Tokens()), stream.tell()
+    tokens = (stream.seek(0, os.SEEK_END) - start) // dtype.itemsize
+    stream.seek(start + max(0, tokens - most) * dtype.itemsize)
+    return np.frombuffer(stream.read(min(tokens, most) * dtype.itemsize), dtype)
 
 
 def read(file: OpenFile) -> Iterator[NDArray[Any]]:

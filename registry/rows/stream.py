@@ -1,6 +1,7 @@
 """Rows and tokens one after another, in this process: for validators, and for a look at a file's first rows."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice
 from typing import Any
 
@@ -10,17 +11,13 @@ from registry.model.configs import Layout
 from registry.model.errors import Unavailable
 from registry.model.rows import Row
 from registry.rows import shards
+from registry.rows.decoding.documents import WrongTokenizer
 from registry.rows.file_set import FileSet
 from registry.rows.formats.base import OpenFile, Wanted
-from registry.rows.formats.table import FORMATS, batches_of, no_rows
-from registry.rows.pieces import opened
+from registry.rows.formats.table import FORMATS, batches_of, has_rows, no_rows
+from registry.rows.pieces import format_of, opened
 from registry.storage.files import DataFile
 from registry.storage.reader import changed
-
-
-def format_of(file: DataFile, layout: Layout) -> str:
-    with opened(file, layout) as source:
-        return source.format
 
 
 def read_rows(file: DataFile, layout: Layout, sha256: str | None = None) -> Iterator[Row]:
@@ -28,7 +25,7 @@ def read_rows(file: DataFile, layout: Layout, sha256: str | None = None) -> Iter
     with opened(file, layout, {}, hashed=sha256 is not None) as source:
         if source.format == "sidecar":
             return
-        if source.format not in FORMATS:
+        if not has_rows(source):
             raise no_rows(file.path, source.format)
         for batch in batches_of(source, Wanted()):
             yield from (Row(file.path, *row) for row in zip(batch.lines, batch.values, strict=True))
@@ -37,9 +34,11 @@ def read_rows(file: DataFile, layout: Layout, sha256: str | None = None) -> Iter
 
 def first_rows(files: FileSet, most: int) -> list[Row]:
     """The first rows of the first file that has any."""
-    for file in (file for file in files.files if format_of(file, files.layout) in FORMATS):
-        if rows := list(islice(read_rows(file, files.layout), most)):
-            return rows
+    for file in files.files:
+        if file.surroundings.reading or format_of(file, files.layout) in FORMATS:
+            with suppress(WrongTokenizer):
+                if rows := list(islice(read_rows(file, files.layout), most)):
+                    return rows
     return []
 
 

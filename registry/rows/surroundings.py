@@ -41,7 +41,10 @@ def with_surroundings(files: Sequence[DataFile], layout: Layout) -> Sequence[Dat
     by_path = {file.path: file for file in files}
     indexes = _indexes(by_path) if layout.format in (None, "tokens") else {}
     roles, columns = _roles(by_path, indexes), partitions.columns_of(files)
-    found = (Surroundings(roles.get(path), columns.get(path, ()), indexes.get(path)) for path in by_path)
+    found = (
+        Surroundings(roles.get(path), columns.get(path, ()), indexes.get(path), file.surroundings.reading)
+        for path, file in by_path.items()
+    )
     placed = {path: one for path, one in zip(by_path, found, strict=True) if one != ALONE}
     return [evolve(file, surroundings=placed[file.path]) if file.path in placed else file for file in files]
 

@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 
 from attrs import field, frozen
 
+from registry.model.decoding import Decoding
 from registry.model.errors import RegistryError
 from registry.model.records.url_names import recorded_names
 from registry.storage import remote
@@ -24,6 +25,20 @@ class ShardIndex(NamedTuple):
     damaged: str | None = None
 
 
+class ShardReading(NamedTuple):
+    """How a token shard is decoded. `ends` is the index that says where its documents end, with its sha256.
+
+    `carried` has the start of its first document, from the shards before it, as int64s. `passed_on` is a hash of what
+    the next shard was given in turn, or None if its last document ends here.
+    """
+
+    tokenizer: "DataFile"
+    decoding: Decoding
+    ends: tuple["DataFile", str] | None = None
+    carried: bytes = b""
+    passed_on: str | None = None
+
+
 class Surroundings(NamedTuple):
     """All that the other files and the folders around a file contribute to its rows. `rows.surroundings` finds it.
 
@@ -33,6 +48,7 @@ class Surroundings(NamedTuple):
     role: Literal["sidecar", "index", "guest", "stray"] | None = None
     columns: tuple[tuple[str, str | int | None, str], ...] = ()
     shard_index: ShardIndex | None = None
+    reading: ShardReading | None = None
 
 
 ALONE = Surroundings()

@@ -17,8 +17,8 @@ from registry.model.errors import RegistryError, Unavailable
 from registry.rows.batch import BATCH_BYTES
 from registry.rows.formats.base import Wanted
 from registry.rows.formats.table import batches_of
-from registry.rows.pieces import opened
-from registry.rows.stream import format_of, read_rows
+from registry.rows.pieces import format_of, opened
+from registry.rows.stream import read_rows
 
 ROWS = [{"id": "1", "t": "a,b;\nc"}, {"id": "2", "t": "é\u2028\u0085"}]
 ONE, TWO = (json.dumps(row, ensure_ascii=False).encode() + b"\n" for row in ROWS)

@@ -55,10 +55,12 @@ def scan(files: FileSet, benchmarks: Sequence[Items]) -> list[Overlap]:
         files.row_count,
         found.textless.fault(files),
         Fault(len(rowless), tuple(rowless[:MOST_PLACES])) if rowless else None,
+        files.misfit,
     )
+    decoding = files.decoding.digest if files.decoding else ""
     return [
         Overlap(
-            Basis(sha256, text_layout(layout), items.sha256, settings_of(items.config), METHOD_VERSION),
+            Basis(sha256, text_layout(layout), items.sha256, settings_of(items.config), METHOD_VERSION, decoding),
             coverage,
             len(items.texts),
             *shorts,

@@ -21,7 +21,7 @@ class Edge(NamedTuple):
     to: Ref
 
 
-DESCENT = ("parent", "corpus", "base")
+DESCENT = ("parent", "claims", "corpus", "base")
 
 
 def refer(catalog: Entities, entity: Entity[Any], name: str, kinds: tuple[str, ...], *keys: str | int) -> Ref:
@@ -97,7 +97,11 @@ def _mentions(config: Any) -> Iterator[tuple[str, str | int, str, tuple[str, ...
     if isinstance(config, Corpus):
         yield from (("parent", index, name, ("corpus",)) for index, name in enumerate(config.parent))
         yield from (("sources", name, name, ("source",)) for name in config.sources or ())
-        # A claim may name a sibling that names this one back, so claims are no edges.
+        # Any other claim may name a sibling that names this one back, so it is no edge.
+        texts = {claim.tokenized_from: index for index, claim in enumerate(config.claims)}
+        yield from (
+            ("claims", at, name, ("corpus",)) for name, at in texts.items() if name and name not in config.parent
+        )
     if isinstance(config, Run):
         yield from (("corpus", name, name, ("corpus",)) for name in config.corpus)
         if config.base is not None:

@@ -66,6 +66,8 @@ def _unlisted(
     """None only when the rows prove that the parent's source is gone."""
     via = holding.via or parent.name
     carried, unproven = evolve(holding, state="carried", via=via), evolve(holding, state="unproven", via=via)
+    if manifest and manifest.census is None and traced:  # Token shards, each of whose documents was traced.
+        return carried if name in traced.rows else None
     if manifest is None or manifest.census is None or not can_tell(manifest.census, name, holding.source):
         return unproven
     census = with_trace(manifest.census, traced)

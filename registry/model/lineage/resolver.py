@@ -12,7 +12,7 @@ from registry.model.licenses.duties import duties
 from registry.model.lineage.built import build_in_force, built_layout
 from registry.model.lineage.graph import DESCENT, Graph, refer
 from registry.model.lineage.holdings import holdings, merged
-from registry.model.lineage.traced_sources import trace_in_force, with_trace
+from registry.model.lineage.traced_sources import census_by_source, trace_in_force
 from registry.model.records.events import Status
 from registry.model.records.facets import with_publishable_facets
 from registry.model.records.manifest import Manifest
@@ -106,7 +106,7 @@ class Resolver:
         flow = self._flows[ref] = self._flow(entity)
         writers = [*self.graph.above(ref, "generated_by"), *(one for link in links for one in link.writers)]
         sha256, size = self.figures(ref)
-        census = manifest.census if manifest and (manifest.layout.source or traced) else None
+        census = census_by_source(manifest, traced) if manifest and (manifest.layout.source or traced) else None
         return Subject(
             entity=entity,
             manifest=manifest and with_publishable_facets(manifest, layout),
@@ -124,7 +124,7 @@ class Resolver:
             disclosures=flow.disclosures,
             dropped=_union([*(link.dropped for link in links), getattr(config, "dropped", {})]),
             traced=traced,
-            source_census=census and with_trace(census, traced),
+            source_census=census,
             build=built,
         )
 

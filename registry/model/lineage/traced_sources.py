@@ -35,16 +35,22 @@ def trace_in_force(
     manifest: Manifest | None, parents: Sequence[Subject], listed: Mapping[str, Source]
 ) -> TracedSources | None:
     """The stamp's trace, while the parents are what it was made from and it accounts for each listed source."""
-    if manifest is None or manifest.census is None or manifest.traced is None:
+    if manifest is None or manifest.traced is None:
         return None
     stamped_on = {name: link.sha256 for name, link in manifest.links.items()}
     unchanged = stamped_on == {str(parent.ref): parent.sha256 for parent in parents}
     # A new source that no row names may have had a hand in any row.
     new = listed.keys() - {name for parent in parents for name in parent.sources}
-    accounted = all(rows_from(name, listed[name], manifest.census.sources) for name in new)
+    accounted = all(rows_from(name, listed[name], (manifest.census or Census()).sources) for name in new)
     return (
         manifest.traced if unchanged and accounted and manifest.traced.parents == parents_by_source(parents) else None
     )
+
+
+def census_by_source(manifest: Manifest, traced: TracedSources | None) -> Census | None:
+    """The stamp's census with the trace. Token shards have no census, so their trace says it all."""
+    census = manifest.census or (Census(sum(traced.rows.values())) if traced else None)
+    return census and with_trace(census, traced)
 
 
 def with_trace(census: Census, traced: TracedSources | None) -> Census:

@@ -60,6 +60,7 @@ class ClaimProof:
     """`claim` is in its `plain` form. `sha256`, `layout` and `splits` are the other corpus's, as the proof saw it.
 
     `inputs` pins what the selectors took from outside the config. Version 0.1.0 recorded no `layout`.
+    Where a side is token shards, `decodings` has the digest of each side's `Decoding`.
     """
 
     claim: dict[str, Any]
@@ -68,6 +69,7 @@ class ClaimProof:
     layout: Layout | None = None
     splits: dict[str, Size] = Factory(dict)
     inputs: dict[str, str] = Factory(dict)
+    decodings: tuple[str, ...] = ()
 
     def is_of(self, claim: Claim) -> bool:
         return canonical(self.claim) == canonical(plain(claim))

@@ -47,22 +47,30 @@ def looks_as_hard(settings: Benchmark, before: Benchmark) -> bool:
 
 @frozen
 class Basis:
-    """All that a result depends on. It expires when any of this changes."""
+    """All that a result depends on. It expires when any of this changes.
+
+    `decoding` is the digest of the `Decoding` by which token shards were read.
+    """
 
     corpus_sha256: str
     layout: Layout
     benchmark_sha256: str
     settings: Benchmark
     method: int
+    decoding: str = ""
 
 
 @frozen
 class Coverage:
-    """How much of a corpus was looked at. `rowless` counts the files that have no rows, such as token shards."""
+    """How much of a corpus was looked at. `rowless` counts the files that have no rows.
+
+    `misfit` says why that is so of token shards whose tokenizer is the wrong one.
+    """
 
     rows: int
     textless: Fault | None = None
     rowless: Fault | None = None
+    misfit: str = ""
 
     @property
     def examined(self) -> int:

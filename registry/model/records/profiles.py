@@ -79,7 +79,8 @@ class Group:
 class RowProfile:
     """`secrets`, `personal` and `invalid` count rows by kind. A row may be of several kinds, and is once in `flagged`.
 
-    `unread` counts the files in which no rows can be read. A stamp leaves out near duplicates, lengths and groups.
+    `unread` counts the files in which no rows can be read, and `misfit` says why where token shards have the wrong
+    tokenizer. A stamp leaves out near duplicates, lengths and groups.
     """
 
     rows: int = 0
@@ -94,6 +95,7 @@ class RowProfile:
     flagged: dict[str, int] = Factory(dict)
     length: LengthSummary | None = None
     groups: dict[str, Group] = Factory(dict)
+    misfit: str = ""
 
     def as_stamped(self) -> "RowProfile":
         """The part that a stamp measures."""

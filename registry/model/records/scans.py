@@ -44,11 +44,12 @@ def answers(scan: Scan, hit: Scan, same_bytes: bool) -> bool:
     """Whether a scan stands for an earlier one with hits, because it would have found again what is left of them.
 
     Of the same bytes, it must have looked in the same way or found no less. So to trim a benchmark clears nothing.
+    Token shards clear no hit in their text, since tokenising may have cut or garbled the item.
     """
     ours, theirs = scan.basis, hit.basis
     if scan.benchmark != hit.benchmark and ours.benchmark_sha256 != theirs.benchmark_sha256:
         return False
-    if (scan.coverage.rowless and not same_bytes) or not (scan.coverage.rows or scan.own_files):
+    if ((scan.coverage.rowless or ours.decoding) and not same_bytes) or not (scan.coverage.rows or scan.own_files):
         return False
     if not same_bytes:
         return scan.counts.texts >= hit.counts.texts and looks_as_hard(ours.settings, theirs.settings)

@@ -15,7 +15,8 @@ from registry.model.words import some
 from registry.ops.add.entries import Entries
 from registry.rows.file_set import FileSet
 from registry.rows.formats.table import FORMATS
-from registry.rows.stream import format_of, read_rows
+from registry.rows.pieces import format_of
+from registry.rows.stream import read_rows
 from registry.rows.text import RowText
 
 MOST_KINDS = 32

@@ -13,7 +13,8 @@ from registry.publish.exports.columns import columns
 from registry.publish.exports.dossier import File, FileGroup
 from registry.rows.batch import BadRow
 from registry.rows.formats.table import FORMATS, name_hint
-from registry.rows.stream import format_of, read_rows
+from registry.rows.pieces import format_of
+from registry.rows.stream import read_rows
 from registry.storage.files import DataFile
 from registry.storage.hashing import hash_files
 from registry.storage.remote import is_url

@@ -9,10 +9,12 @@ from typing import NamedTuple, get_args
 from attrs import evolve
 
 from registry.model.configs import Layout, RowFormat, Tokens
+from registry.model.decoding import HOW_TO_DECODE
 from registry.model.errors import Unavailable
 from registry.rows import partitions, shards, sidecars
 from registry.rows.batch import Batch
 from registry.rows.compression import COMPRESSED_NAME, compression_of, content_of
+from registry.rows.decoding.documents import ShardRows
 from registry.rows.formats import json_object
 from registry.rows.formats.base import Format, OpenFile, Wanted
 from registry.storage.reader import BLOCK, BlockReader
@@ -62,7 +64,7 @@ def reading_layout(layout: Layout) -> Layout:
 
 def recognised(reader: BlockReader, layout: Layout) -> OpenFile:
     hint, head, tokens = name_hint(reader.file.path), reader.block(0), shards.are_declared(layout)
-    role, _, index = reader.file.surroundings
+    role, _, index, _ = reader.file.surroundings
     if index or role == "index":
         return OpenFile(reader, layout, "tokens" if index else "sidecar")
     if role == "sidecar" and (format := sidecars.format_of_suspect(reader)):
@@ -79,8 +81,14 @@ def recognised(reader: BlockReader, layout: Layout) -> OpenFile:
     return json_object.settled(file, head, hint.format) if in_json and layout.format in _MAY_BE_OBJECT else file
 
 
+def has_rows(file: OpenFile) -> bool:
+    return file.format in FORMATS or (file.format == "tokens" and file.reader.file.surroundings.reading is not None)
+
+
 def batches_of(file: OpenFile, wanted: Wanted) -> Iterator[Batch]:
-    """The rows of a file in a row format, with the columns of its partition."""
+    """The rows of a file that `has_rows`, with the columns of its partition."""
+    if file.format == "tokens":
+        return ShardRows(file).whole()
     read, columns = FORMATS[file.format].read, file.reader.file.surroundings.columns
     if not columns:
         return read(file, wanted)
@@ -97,6 +105,6 @@ def _row_format(head: bytes, named: str | None) -> str:
 
 def no_rows(path: str, format: str) -> Unavailable:
     if format == "tokens":
-        return Unavailable("is a token shard, so it has no rows to read", path)
+        return Unavailable("is a token shard, so it has no rows to read", path, hint=HOW_TO_DECODE)
     hint = f"The formats of rows are {', '.join(FORMATS)}. Leave the file out, or set `rows.format`."
     return Unavailable("is in no known format, so it has no rows to read", path, hint=hint)

@@ -8,9 +8,9 @@ from registry.rows.batch import Batch
 from registry.rows.compression import COMPRESSED_NAME
 from registry.rows.consumer import Consumer
 from registry.rows.file_set import FileSet
-from registry.rows.pieces import FileShape
+from registry.rows.pieces import FileShape, format_of
 from registry.rows.selection import Selection
-from registry.rows.stream import format_of, read_rows
+from registry.rows.stream import read_rows
 from registry.rows.sweep import Request, cached_result, remember
 
 OPENING_ROWS = 200

@@ -1,0 +1,1 @@
+"""Token shards as rows: one row for each document, with its text under `text`."""

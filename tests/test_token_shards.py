@@ -1,0 +1,388 @@
+"""Token shards, decoded with their tokenizer: scans, secrets and profiles of them, and the proof of their text."""
+
+import gzip
+import json
+import random
+import struct
+from collections import Counter
+from functools import cache
+
+import numpy as np
+import pytest
+from tokenizers import Tokenizer
+
+from registry.model.errors import RegistryError
+from registry.rows.decoding import joins
+
+END, PREFIX, MIDDLE, SUFFIX, BEGIN, FILE = range(6)
+MARKERS = ["<|endoftext|>", "<fim_prefix>", "<fim_middle>", "<fim_suffix>", "<s>", "<file_sep>"]
+ITEM = "what is the capital of the country that lies to the north of spain and to the west of germany"
+WORDS = sorted(set(ITEM.split()) | {"river", "stone", "garden", "window", "orange", "letter", "silver", "market"})
+KEY = "AKIA" + "Q3ZP7RLW2XNB5TKD"
+
+
+def tokenizer_json(words=WORDS, markers=MARKERS, normalizer=None):
+    """Byte-level BPE that builds each word from its left."""
+    shown = [*range(33, 127), *range(161, 173), *range(174, 256)]
+    alphabet = [*map(chr, shown), *map(chr, range(256, 256 + 256 - len(shown)))]
+    merges = list(dict.fromkeys((f"Ġ{word[:at]}", word[at]) for word in words for at in range(len(word))))
+    vocab = {token: id for id, token in enumerate([*markers, *alphabet, *map("".join, merges)])}
+    flags = dict.fromkeys(("single_word", "lstrip", "rstrip", "normalized"), False) | {"special": True}
+    level = {"type": "ByteLevel", "add_prefix_space": False, "trim_offsets": True, "use_regex": True}
+    return json.dumps(
+        {
+            "version": "1.0",
+            "added_tokens": [{"id": id, "content": one} | flags for id, one in enumerate(markers)],
+            "normalizer": normalizer,
+            "pre_tokenizer": level,
+            "decoder": level,
+            "model": {"type": "BPE", "vocab": vocab, "merges": [" ".join(pair) for pair in merges]},
+        }
+    )
+
+
+TOKENIZER = tokenizer_json()
+
+
+@cache
+def loaded(tokenizer):
+    found = Tokenizer.from_str(tokenizer)
+    return found.compile() if hasattr(found, "compile") else found
+
+
+def ids(text, tokenizer=TOKENIZER):
+    return list(loaded(tokenizer).encode(text, add_special_tokens=False).ids)
+
+
+def prose(count, seed=0):
+    chance = random.Random(seed)
+    return [f"Note {n}: {' '.join(chance.choices(WORDS, k=chance.randint(5, 40)))} é日" for n in range(count)]
+
+
+def stream(documents):
+    return [token for one in documents for token in (*(ids(one) if type(one) is str else one), END)]
+
+
+def write(ws, tokens, cuts=(), tokenizer=TOKENIZER, rule=None, **keys):
+    for old in ws.root.glob("shards/*"):
+        old.unlink()
+    for n, part in enumerate(np.split(np.array(tokens, "<u2"), cuts)):
+        ws.write(f"shards/{n:02}.bin", part.tobytes())
+    return describe(ws, tokenizer, {"dtype": "uint16", "end": END} if rule is None else rule, **keys)
+
+
+def describe(ws, tokenizer, rule, **keys):
+    ws.source("books")
+    if tokenizer:
+        ws.write("tokenizer.json", tokenizer)
+        rule = rule | {"tokenizer": "tokenizer.json"}
+    keys = keys if "claims" in keys else {"sources": ["books"]} | keys
+    publish = {"license": "CC-BY-4.0", "documents": ["tok.md"]}
+    ws.config("corpus", "tok", **{"files": "shards", "rows": {"tokens": rule}, "publish": publish} | keys)
+    return ws.api.stamp("tok", replace=True)
+
+
+def benchmark(ws):
+    ws.jsonl("quiz.jsonl", [{"text": ITEM}])
+    ws.config("benchmark", "quiz", files="quiz.jsonl", rows={"text": "text"})
+
+
+def exact(ws):
+    benchmark(ws)
+    return ws.cli("scan", "tok", "--json").json["benchmarks"]["quiz"]["exact"]
+
+
+def texts(ws):
+    from registry.rows.stream import read_rows
+
+    with ws.api._context() as context:
+        files = context.files.rows(context.resolver.bare(context.find("tok", ("corpus",))))
+        found = [
+            row.value["text"]
+            for file in files.files
+            if file.surroundings.reading
+            for row in read_rows(file, files.layout)
+        ]
+    return found
+
+
+def train(ws, **keys):
+    ws.write("weights.bin", "w")
+    publish = {"license": "CC-BY-4.0", "documents": ["model.md"]}
+    ws.config("run", "model", corpus="tok", files="weights.bin", publish=publish, **keys)
+    ws.api.stamp("run=model", replace=True)
+    benchmark(ws)
+    ws.cli("scan", "run=model")
+    ws.ready("run=model")
+
+
+COVER = {"unread": {"statement": "The shards were not read.", "covers": ["contamination", "content"]}}
+
+
+@pytest.mark.parametrize(("more", "code"), [([], 0), ([f"Quiz: {ITEM}?"], 1)])
+def test_a_benchmark_item_in_shards_blocks_the_release_of_a_run(ws, more, code):
+    write(ws, stream([*prose(20), *more, *prose(5, 1)]), [100])
+    train(ws, limitations=COVER)
+    assert ws.cli("release", "run=model").code == code
+    expected = {"contamination:quiz:tok": "fail"} if more else {}
+    assert ws.blocking("run=model") == ws.blocking("run=model", records_only=True) == expected
+
+
+def test_taking_the_tokenizer_away_erases_no_hit(ws):
+    write(ws, stream([ITEM]))
+    assert exact(ws) == 1
+    write(ws, stream([ITEM]), tokenizer=None)
+    train(ws, limitations=COVER)
+    assert ws.blocking("run=model") == {"contamination:quiz:earlier": "fail"}
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_documents_do_not_depend_on_where_shards_and_blocks_are_cut(ws, monkeypatch, seed):
+    monkeypatch.setattr(joins, "TAIL_TOKENS", 90)
+    monkeypatch.setattr("registry.rows.shards.BLOCK", 64)
+    documents, chance = prose(30, seed), random.Random(seed)
+    tokens = stream(documents)[:-1] if seed % 2 else [END, *stream(documents), END, END]
+    cuts = sorted([*chance.sample(range(len(tokens)), 6), 50, 52, 52, 55])
+    stamp = write(ws, tokens, cuts)
+    assert texts(ws) == documents
+    assert (stamp.tokens, stamp.rows) == (len(tokens), tokens.count(END))
+    assert ws.api.profile("tok").rows == 30
+
+
+def test_a_cached_shard_is_read_again_when_the_one_before_it_changes(ws, monkeypatch):
+    monkeypatch.setattr("registry.storage.hashing.GROUP_BYTES", 1)
+    item, other = ids(ITEM), ids(ITEM.replace("capital", "market").replace("country", "river"))
+    write(ws, [*other[:-8], *item[-8:], END], [len(other) - 8])
+    assert exact(ws) == 0
+    write(ws, [*item, END], [len(item) - 8])
+    assert exact(ws) == 1
+
+
+def test_splits_do_not_run_into_each_other(ws):
+    ws.write("a.bin", np.array(ids("river stone"), "<u2").tobytes())
+    ws.write("b.bin", np.array(stream(["garden"]), "<u2").tobytes())
+    describe(ws, TOKENIZER, {"dtype": "uint16", "end": END}, files={"train": ["a.bin"], "val": ["b.bin"]})
+    assert texts(ws) == ["river stone", "garden"]
+
+
+def megatron(documents):
+    """Each document in two sentences, with no end token."""
+    lengths = [n for one in documents for n in (3, len(ids(one)) - 3)]
+    n, marks = len(lengths), range(0, len(lengths) + 1, 2)
+    offsets = np.cumsum([0, *lengths[:-1]]) * 4
+    index = struct.pack(f"<QBQQ{n}i{n}q{len(marks)}q", 1, 4, n, len(marks), *lengths, *offsets, *marks)
+    return {
+        "a.bin": np.array([n for one in documents for n in ids(one)], "<i4").tobytes(),
+        "a.idx": b"MMIDIDX\0\0" + index,
+    }
+
+
+def datatrove(documents):
+    ends = np.cumsum([len(ids(one)) + 1 for one in documents], dtype="<u8")
+    return {"a.ds": np.array(stream(documents), "<u2").tobytes(), "a.ds.index": ends.tobytes()}
+
+
+def llm_c(documents):
+    halves = np.array_split(np.array([END, *stream(documents)[:-1]], "<u2"), 2)
+    return {f"{n}.bin": struct.pack("<iii1012x", 20240520, 1, len(one)) + one.tobytes() for n, one in enumerate(halves)}
+
+
+def compressed_npy(documents):
+    from io import BytesIO
+
+    files = {}
+    for n, half in enumerate(np.array_split(np.array(stream(documents), ">i8"), 2)):
+        np.save(content := BytesIO(), half)
+        files[f"{n}.npy.gz"] = gzip.compress(content.getvalue())
+    return files
+
+
+@pytest.mark.parametrize("kind", [megatron, datatrove, llm_c, compressed_npy])
+def test_each_kind_of_shard_needs_only_its_tokenizer(ws, kind):
+    documents = [*prose(4), ITEM, *prose(4, 1)]
+    text_corpus(ws, documents)
+    for name, content in kind(documents).items():
+        ws.write(f"shards/{name}", content)
+    counted = describe(ws, None, {})
+    decoded = describe(ws, TOKENIZER, {}, claims=CLAIM, sources=None)
+    assert (decoded.files, texts(ws), exact(ws)) == (counted.files, documents, 1)
+    assert ws.blocking("tok", only=["bytes", "lineage", "sources", "content"]) == {}
+
+
+def rearranged(ordering, text):
+    tokens = ids(text)
+    a, b, c = tokens[:9], tokens[9:16], tokens[16:]
+    return {
+        "psm": [PREFIX, *a, SUFFIX, *c, MIDDLE, *b],
+        "spm": [SUFFIX, *c, PREFIX, *a, MIDDLE, *b],
+        "joined spm": [PREFIX, SUFFIX, *c, MIDDLE, *a, *b],
+    }[ordering]
+
+
+@pytest.mark.parametrize("ordering", ["psm", "spm", "joined spm"])
+def test_fill_in_the_middle_is_undone(ws, ordering):
+    cut_characters = "日本語の文章です。"
+    two_files = [BEGIN, *rearranged(ordering, ITEM), FILE, *rearranged(ordering, cut_characters)]
+    write(ws, stream([rearranged(ordering, ITEM), two_files]), [12])
+    assert (texts(ws), exact(ws)) == ([ITEM, f"{ITEM}\n{cut_characters}"], 1)
+
+
+def test_sentinels_with_other_names_are_taken_from_the_params_and_a_change_ends_the_scan(ws):
+    nameless = tokenizer_json(markers=[f"<reserved_{n}>" for n in range(6)])
+    write(ws, stream([rearranged("psm", ITEM)]), tokenizer=nameless)
+    assert exact(ws) == 0
+    ws.config("corpus", "tok", params={"fill_in_the_middle": {"prefix": PREFIX, "middle": MIDDLE, "suffix": SUFFIX}})
+    assert ws.blocking("tok", only=["contamination"], records_only=True) == {"contamination:quiz:record": "unknown"}
+    assert exact(ws) == 1
+
+
+def test_secrets_and_duplicates_are_found(ws):
+    write(ws, stream([*prose(3), f"key = {KEY}", prose(1)[0]]))
+    found = ws.api.profile("tok")
+    assert (found.rows, found.duplicates.exact, found.places["secrets.aws"]) == (5, 1, ["shards/00.bin:4"])
+    for records_only in (False, True):
+        assert ws.blocking("tok", only=["secrets"], records_only=records_only) == {"secrets:rows": "fail"}
+
+
+def renumbered(first):
+    """The same tokens, those from `first` on under other ids."""
+    settings = json.loads(TOKENIZER)
+    tokens = list(settings["model"]["vocab"])
+    tokens[first:] = random.Random(0).sample(tokens[first:], len(tokens) - first)
+    vocab = settings["model"]["vocab"] = {token: id for id, token in enumerate(tokens)}
+    settings["added_tokens"] = [one | {"id": vocab[one["content"]]} for one in settings["added_tokens"]]
+    return json.dumps(settings)
+
+
+WRONG = {"other ids": renumbered(len(MARKERS)), "other markers": renumbered(0), "smaller": tokenizer_json(WORDS[:3])}
+
+
+@pytest.mark.parametrize("wrong", WRONG.values(), ids=WRONG)
+def test_a_wrong_tokenizer_passes_nothing_and_cannot_be_covered(ws, wrong):
+    stamp = write(ws, stream([*prose(20), ITEM]), tokenizer=wrong, limitations=COVER)
+    assert stamp.rows == 21 and "does not fit shards/00.bin" in stamp.notes[0]
+    train(ws, limitations=COVER)
+    for records_only in (False, True):
+        assert ws.blocking("run=model", records_only=records_only) == {"contamination:tokenizer:tok": "unknown"}
+        assert ws.blocking("tok", only=["secrets"], records_only=records_only) == {"content:tokenizer": "unknown"}
+    with pytest.raises(RegistryError, match="does not fit"):
+        ws.api.profile("tok")
+
+
+@pytest.mark.parametrize(
+    "tokenizer", [None, "not json", json.dumps(json.loads(TOKENIZER) | {"decoder": None})], ids=range(3)
+)
+def test_shards_that_cannot_be_decoded_are_one_coverable_unknown(ws, tokenizer):
+    write(ws, stream(prose(3)), tokenizer=tokenizer)
+    assert ws.blocking("tok", only=["secrets", "splits", "content"]) == {"content:unread": "unknown"}
+    train(ws)
+    assert ws.blocking("run=model") == {"contamination:no-rows:tok": "unknown"}
+    train(ws, limitations=COVER)
+    assert ws.cli("release", "run=model").code == 0
+
+
+CLAIM = [{"tokenized_from": "text"}]
+
+
+def text_corpus(ws, documents):
+    ws.source("web")
+    rows = [{"id": n, "text": text, "source": "web" if n % 3 else "books"} for n, text in enumerate(documents)]
+    ws.corpus("text", rows, sources=["books", "web"])
+    return rows
+
+
+def claim_of(ws, **options):
+    (found,) = [one for one in ws.api.check("tok", only=["lineage"], **options).findings if "claim" in one.id]
+    return found
+
+
+def by_source(ws):
+    return {
+        name: (one["basis"], one["rows"], one["tokens"])
+        for name, one in ws.cli("resolve", "tok", "--json").json["sources"].items()
+    }
+
+
+def test_sources_and_their_tokens_follow_from_the_text(ws):
+    rows = text_corpus(ws, [*prose(11), prose(1)[0], " "])
+    write(ws, stream([row["text"] for row in reversed(rows)]), [70], claims=CLAIM)
+    tokens = Counter()
+    for row in rows[:-1]:
+        tokens[row["source"]] += len(ids(row["text"])) + 1
+    assert by_source(ws) == {"books": ("measured", 4, tokens["books"]), "web": ("measured", 8, tokens["web"])}
+    ws.ready("tok")
+    (ws.root / "data/text.jsonl").unlink()
+    assert claim_of(ws, records_only=True).status == claim_of(ws).status == "pass"
+    assert ws.blocking("tok", only=["sources", "provenance", "licenses"], records_only=True) == {}
+    ws.config("corpus", "tok", sources={"books": {"tokens": 1}, "web": {"tokens": tokens["web"]}})
+    assert ws.blocking("tok", only=["sources"]) == {"sources:tokens:books": "fail"}
+    ws.config("corpus", "tok", sources=["web"])
+    assert set(ws.blocking("tok", only=["sources"])) == {"sources:carried:books"}
+
+
+@pytest.mark.parametrize(
+    ("change", "detail"),
+    [
+        (lambda all: all[1:], "5 documents in both, 0 only here, 1 only in text (first at data/text.jsonl:1)"),
+        (lambda all: [*all, all[0]], "6 documents in both, 1 only here (first at shards/00.bin:7), 0 only in text"),
+        (
+            lambda all: [*all[:5], all[5].replace(" ", "  ", 1)],
+            "1 only here (first at shards/00.bin:6), 1 only in text",
+        ),
+    ],
+)
+def test_a_dropped_added_or_edited_document_is_reported(ws, change, detail):
+    text_corpus(ws, prose(6))
+    write(ws, stream(change(prose(6))), claims=CLAIM)
+    for found in (claim_of(ws), claim_of(ws, records_only=True)):
+        assert found.status == "fail" and detail in found.message
+    assert by_source(ws)["web"][0] == "declared"
+
+
+def test_a_tokenizer_that_only_swaps_whole_words_fails_the_claim_and_stops_the_run(ws):
+    text_corpus(ws, [*prose(5), ITEM])
+    write(ws, stream([*prose(5), ITEM]), tokenizer=tokenizer_json(WORDS[::-1]), claims=CLAIM)
+    train(ws)
+    assert ws.blocking("run=model", only=["lineage"]) == {"lineage:claim:tok": "fail"}
+
+
+def test_what_the_tokenizer_loses_is_no_difference(ws):
+    lossy = tokenizer_json(normalizer={"type": "Sequence", "normalizers": [{"type": "NFKC"}, {"type": "Lowercase"}]})
+    documents = [*prose(4), "ﬁne Stone", "river <|endoftext|> stone <s> garden", "plain"]
+    text_corpus(ws, documents)
+    write(ws, stream([[BEGIN, *ids(one, lossy)] for one in documents]), tokenizer=lossy, claims=CLAIM)
+    assert claim_of(ws).status == "pass"
+    write(ws, stream([ids(one.replace("garden", "river"), lossy) for one in documents]), tokenizer=lossy, claims=CLAIM)
+    assert claim_of(ws).status == "fail"
+
+
+def test_chunks_are_joined_for_a_scan_and_proved_one_by_one(ws):
+    documents = [*prose(5), " river" * 24, f"{' stone' * 12} {ITEM}", *prose(3, 1)]
+    text_corpus(ws, documents)
+    chunks = [tokens[at : at + 24] for tokens in map(ids, documents) for at in range(0, len(tokens), 24)]
+    chunks = [[SUFFIX, *one[16:], PREFIX, *one[:9], MIDDLE, *one[9:16]] for one in chunks]
+    params = {"fill_in_the_middle": {"chunk_tokens": 24}}
+    stamp = write(ws, stream(chunks), range(40, len(stream(chunks)), 40), claims=CLAIM, params=params)
+    assert (exact(ws), claim_of(ws).status) == (1, "pass")
+    assert [sum(one[at] for one in by_source(ws).values()) for at in (1, 2)] == [stamp.rows, stamp.tokens]
+    ws.config("corpus", "tok", params=None)
+    assert claim_of(ws, records_only=True).status == "unknown"
+
+
+def test_shards_of_one_source_shed_the_others(ws):
+    rows = text_corpus(ws, prose(9))
+    claims = [CLAIM[0] | {"there": {"source": "web"}}]
+    write(ws, stream([row["text"] for row in rows if row["source"] == "web"]), claims=claims, sources=["web"])
+    ws.config("policy", "default", forbid_sources=["books"])
+    ws.ready("tok")
+    assert ws.blocking("tok") == {}
+
+
+def test_a_scan_of_shards_clears_no_hit_in_their_text(ws):
+    """Here the item is cut in two, and nothing says that the chunks belong together."""
+    text_corpus(ws, [ITEM])
+    benchmark(ws)
+    ws.cli("scan", "text")
+    write(ws, stream([ids(ITEM)[:12], ids(ITEM)[12:]]), parent="text")
+    train(ws)
+    assert ws.blocking("run=model", only=["contamination"]) == {"contamination:quiz:earlier": "fail"}
