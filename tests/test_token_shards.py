@@ -3,9 +3,13 @@
 import gzip
 import json
 import random
+import re
+import shlex
 import struct
 from collections import Counter
 from functools import cache
+from io import BytesIO
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -13,6 +17,7 @@ from tokenizers import Tokenizer
 
 from registry.model.errors import RegistryError
 from registry.rows.decoding import joins
+from registry.rows.stream import read_rows
 
 END, PREFIX, MIDDLE, SUFFIX, BEGIN, FILE = range(6)
 MARKERS = ["<|endoftext|>", "<fim_prefix>", "<fim_middle>", "<fim_suffix>", "<s>", "<file_sep>"]
@@ -93,8 +98,6 @@ def exact(ws):
 
 
 def texts(ws):
-    from registry.rows.stream import read_rows
-
     with ws.api._context() as context:
         files = context.files.rows(context.resolver.bare(context.find("tok", ("corpus",))))
         found = [
@@ -188,8 +191,6 @@ def llm_c(documents):
 
 
 def compressed_npy(documents):
-    from io import BytesIO
-
     files = {}
     for n, half in enumerate(np.array_split(np.array(stream(documents), ">i8"), 2)):
         np.save(content := BytesIO(), half)
@@ -386,3 +387,49 @@ def test_a_scan_of_shards_clears_no_hit_in_their_text(ws):
     write(ws, stream([ids(ITEM)[:12], ids(ITEM)[12:]]), parent="text")
     train(ws)
     assert ws.blocking("run=model", only=["contamination"]) == {"contamination:quiz:earlier": "fail"}
+
+
+def test_a_takedown_finds_a_document(ws):
+    text_corpus(ws, [*prose(3), ITEM])
+    write(ws, stream([*prose(3), rearranged("spm", ITEM)]), [60])
+    ws.cli("takedown", "--row", "3", "--reason", "A request")
+    assert set(ws.cli("impact", "--text", "north of spain", "--json").json["corpora"]) == {"text", "tok"}
+    assert ws.blocking("tok", only=["takedowns"]) == {"takedowns:rows": "fail"}
+    write(ws, stream(prose(3)))
+    assert ws.blocking("tok", only=["takedowns"]) == {}
+
+
+def test_a_row_that_tokenising_changed_is_still_taken_down(ws):
+    text_corpus(ws, [*prose(3), ITEM])
+    write(ws, stream([*prose(3), ids(ITEM)[:12], ids(ITEM)[12:]]), parent="text")
+    assert ws.cli("impact", "--row", "3", "--json").json["unknown"] == ["tok"]
+    ws.cli("takedown", "--row", "3", "--reason", "A request")
+    assert ws.blocking("tok", only=["takedowns"]) == {"takedowns:rows": "fail"}
+
+
+def test_the_pretraining_guide(ws, monkeypatch):
+    """Each YAML block is written to the file that it names, and each command is run."""
+    monkeypatch.chdir(ws.root)
+    documents = prose(12)
+    ws.jsonl("data/text.jsonl", [{"text": one, "source": ("web", "code")[n % 2]} for n, one in enumerate(documents)])
+    ws.write("shards/0.bin", np.array(stream(documents[::-1]), "<u2").tobytes())
+    ws.write("tokenizer.json", TOKENIZER)
+    ws.write("checkpoints/final/model.safetensors", "weights")
+    ws.jsonl("evals/quiz.jsonl", [{"question": ITEM}])
+    for name in ("web", "code"):
+        ws.source(name)
+    page, printed = (Path(__file__).parents[1] / "docs/pretraining.md").read_text(), ""
+    for language, block in re.findall(r"^```(\w+)\n(.*?)^```", page, re.S | re.M):
+        if language == "yaml":
+            path, _, more = block.partition("\n")[0].removeprefix("# ").partition(", ")
+            ws.write(path, (ws.read(path) if more else "") + block)
+        for words in map(shlex.split, block.splitlines() if language == "sh" else ()):
+            if words[0] == "git":
+                ws.git(*words[1:])
+            else:
+                done = ws.cli(*words[1:])
+                assert done.code == 0, (words, done.out, done.err)
+                printed += done.out
+        for line in block.splitlines() if language == "text" else ():
+            assert " ".join(line.split()) in " ".join(printed.split())
+    assert ws.api.resolve("run=base").status == "released"

@@ -58,19 +58,20 @@ def _of_run(run: Subject, evidence: Evidence) -> Iterator[Finding]:
 
 
 def _rows(corpus: Subject, evidence: Evidence) -> list[Finding]:
-    """One finding. Files with no rows at all, such as token shards, are judged by their parents."""
+    """One finding. Token shards and opaque files also answer for their parents: tokenising may cut or change a row."""
     standing, (found, now) = evidence.takedowns.standing, evidence.takedowns.screening(corpus)
     how = "read now" if now else "as recorded"
     examined = f"{count(len(standing), 'takedown')} on {count(found.rows, 'row')}, {how}"
     if held := found.in_words(standing):
         return [Finding("fail", f"{corpus.name} holds {held}", "", examined, without_taken_down(corpus.name))]
-    if not found.unread:
-        return [Finding("pass", f"no row of {corpus.name} was taken down", "", examined)]
-    parents = [] if found.rows else list(map(evidence.subject, corpus.links))
+    has_fields = corpus.manifest.census is not None if corpus.manifest else bool(found.rows)
+    parents = [] if has_fields else list(map(evidence.subject, corpus.links))
     above = [one for parent in parents for one in attempt(partial(_rows, parent, evidence))]
     if failed := next((one for one in above if one.status == "fail"), None):
-        message = f"{failed.message}, and {corpus.name}, which has no rows to read, was made of it"
+        message = f"{failed.message}, and {corpus.name} was made of it"
         return [evolve(failed, message=message, mend=f"{failed.mend}, and make {corpus.name}'s files anew from that")]
+    if not found.unread:
+        return [Finding("pass", f"no row of {corpus.name} was taken down", "", examined)]
     if above and all(one.status == "pass" for one in above):
         return [Finding("pass", f"{corpus.name} was made of rows that were not taken down", "", above[0].examined)]
     return [Finding("unknown", f"no rows can be read in {count(found.unread, 'file')} of {corpus.name}")]

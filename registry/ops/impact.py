@@ -167,6 +167,9 @@ def _holds_content(context: Context, wanted: Wanted, sought: "Sought", corpus: S
         return _as_screened(context, sought, corpus) or Verdict(
             "unknown", f"{error.file or ''} {error.message}".lstrip()
         )
+    for text in map(context.resolver.bare, corpus.links) if files.decoding else ():
+        if _holds_content(context, wanted, sought, text).answer == "affected":
+            return Verdict("unknown", f"it was made of {text.name}, and tokenising may have cut or changed the row")
     if sought.missing:
         return Verdict("unknown", "a row with that id was read nowhere, so its content was not looked for")
     return Verdict("unaffected", f"the content was looked for in {count(files.row_count, 'row')}")
