@@ -22,7 +22,7 @@ def pip(folder, *arguments):
 def install_product(scratch):
     """pip builds a wheel of the checkout and compiles its bytecode, as it does for a user."""
     print("Installing the product", file=sys.stderr)
-    pip(scratch / "product", "install", ROOT)
+    pip(scratch / "product", "install", f"{ROOT}[semantic]")
 
 
 def install_peers(scratch):

@@ -186,6 +186,20 @@ def haystack(folder, rows, texts, language):
     return {"lines": sorted(number + 1 for number in planted)}
 
 
+def reworded_haystack(folder, rows, texts):
+    """Chat rows of 1 KB, some of which ask a benchmark's text with every sixth word left out."""
+    piece, chance, items = slicer(4), random.Random(6), benchmark(folder, texts, "english")
+    planted = {
+        number: " ".join(word for at, word in enumerate(chance.choice(items).split(), 1) if at % 6)
+        for number in chance.sample(range(rows), max(1, rows // 1000))
+    }
+    made = (chat(number, planted.get(number) or piece(220), piece(655)) for number in range(rows))
+    put(folder / "rows.jsonl", map(line, made))
+    workspace(folder)
+    config(folder, "corpus", "rows", files="rows.jsonl", rows=CHAT, sources=SOURCES)
+    return {"lines": sorted(number + 1 for number in planted)}
+
+
 def lookalikes(folder, rows):
     """Chat rows of 1 KB. Every twentieth is one of the nineteen before it with a word added."""
     words, chance = pool("english", 9).split(), random.Random(9)

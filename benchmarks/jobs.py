@@ -2,10 +2,12 @@
 
 import json
 import shutil
+import sys
 from functools import partial
 
 import inputs
 import yaml
+from attrs import evolve
 from environments import ROOT
 from lab import Command, agree, remove
 from report import Goal, Row, faster, memory, seconds, slower
@@ -319,6 +321,27 @@ def scan_code(lab):
     yield Row("the same, one worker", one, "Janitor", janitor)
 
 
+def paraphrases(lab):
+    from huggingface_hub import snapshot_download
+
+    rows, texts, sample = lab.scaled(100_000, 100), lab.scaled(1300, 10), lab.scaled(500, 50)
+    model = snapshot_download("Xenova/all-MiniLM-L6-v2", allow_patterns=["onnx/model.onnx", "tokenizer.json"])
+    folder, _ = made = lab.made(inputs.reworded_haystack, rows, texts)
+    settings = json.loads((folder / "conf/benchmark/items.yaml").read_text())
+    inputs.config(folder, "benchmark", "items", **settings | {"paraphrases": True, "paraphrase_model": model})
+    command, planted = scanning(lab, made)
+    # One run of each is long enough.
+    ours = lab.run(evolve(command, code=0))
+    pairs = ours.json["benchmarks"]["items"]["paraphrases"]
+    agree("the planted rows", ours=sorted({*planted} & {int(one["row"].split(":")[1]) for one in pairs}), made=planted)
+    sampled = lab.run(
+        Command([sys.executable, ROOT / "benchmarks/programs/embed_rows.py", model, "rows.jsonl", sample], folder)
+    )
+    every = evolve(sampled, seconds=sampled.json * rows / sample)
+    label = f"`scan` for paraphrases, {100 * lab.scale:g} MB against {texts:,} texts, no cache"
+    yield Row(label, ours, f"embedding every row, from {sample} rows", every, [faster(10), memory(1500)])
+
+
 def profiling(lab, rows):
     folder, known = lab.made(inputs.lookalikes, rows)
     return Command(lab.registry("profile", "rows.jsonl", "--json"), folder, lab.forget), known["near"]
@@ -352,6 +375,7 @@ JOBS = {
         tiny,
         check,
         scan,
+        paraphrases,
         release,
         defaults,
         profile,

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from attrs import evolve
 
 from registry.checks.evidence import Evidence, attempt
+from registry.checks.paraphrases import paraphrase_findings
 from registry.checks.provenance import correction
 from registry.model.decoding import HOW_TO_DECODE, WRONG_TOKENIZER
 from registry.model.entity import Place
@@ -91,6 +92,7 @@ def _against(standing: Standing, subject: Subject, evidence: Evidence, suffix: s
         judged = _judge(standing, seen.counts, standing.acceptance if scan else None, fresh[0].worst if fresh else ())
         for finding in judged if seen.coverage.examined else ():
             yield evolve(finding, id=id + finding.id, examined=examined)
+    yield from paraphrase_findings(standing, scan, bool(fresh), evidence, id)
 
 
 def _same_result(fresh: Scan | Overlap, recorded: Scan) -> bool:

@@ -13,6 +13,7 @@ from registry.model.findings import Finding
 from registry.model.records.events import Attestation
 from registry.model.records.measures import Census, ClaimResult, FileMeasure, RowCounts, TracedSources
 from registry.model.records.overlap import Overlap
+from registry.model.records.paraphrases import Paraphrases
 from registry.model.records.profiles import RowProfile
 from registry.model.records.provenance import Origin
 from registry.model.records.remembered import RememberedHit, RememberedOrigin, RememberedWithdrawal
@@ -114,6 +115,7 @@ class BenchmarkEvidence(Protocol):
     def changed_in_git(self, scan: Scan) -> bool: ...
     def sha256(self, benchmark: str) -> str: ...
     def overlap(self, corpus: Subject, benchmark: str) -> Overlap: ...
+    def paraphrases(self, corpus: Subject, benchmark: str) -> Paraphrases: ...
 
 
 class ProfileEvidence(Protocol):

@@ -15,6 +15,7 @@ from registry.cli.failures import NO
 from registry.cli.screen import Cell, Span, bold, dim, tinted
 from registry.model.errors import RegistryError
 from registry.model.records.overlap import Hit
+from registry.model.records.paraphrases import Rewording
 from registry.model.records.scans import method_in_words, shorts_in_words
 from registry.model.release.commands import drop_command
 from registry.model.words import count, some
@@ -22,7 +23,7 @@ from registry.model.words import count, some
 if TYPE_CHECKING:
     from registry.ops.scan import Against, Scanned
 
-SHOWN = 5
+SHOWN, SHOWN_PARAPHRASES = 5, 25
 TERMINAL = "-"
 
 
@@ -92,8 +93,12 @@ def render(found: "Scanned") -> None:
     for name, against in found.benchmarks.items():
         _benchmark(name, against)
     screen.say()
-    for line in method_in_words(list(found.benchmarks.values())):
+    by_meaning = any(one.paraphrase_searches for one in found.benchmarks.values())
+    for line in method_in_words(list(found.benchmarks.values()), by_meaning):
         screen.say(dim(line))
+    for name, against in found.benchmarks.items():
+        for corpus in (corpus for corpus, search in against.paraphrase_searches.items() if search.rows):
+            screen.note(f"Drop the likely paraphrases: {drop_command(corpus, 'paraphrases', name)}")
     if blocking := [name for name, one in found.benchmarks.items() if one.blocks]:
         for corpus in found.corpora:
             screen.note(f"Drop the rows: {drop_command(corpus, 'hits', *blocking)}")
@@ -105,7 +110,7 @@ def render(found: "Scanned") -> None:
 
 def _table(found: "Scanned") -> Iterator[list[Cell]]:
     titles = {name: name for name in ("texts", "exact", "near", "partial", "short")}
-    guards = {"near_duplicates": "near duplicates", "ids": "ids"}
+    guards = {"near_duplicates": "near duplicates", "ids": "ids", "paraphrased": "paraphrased"}
     titles |= {
         key: title
         for key, title in guards.items()
@@ -117,6 +122,10 @@ def _table(found: "Scanned") -> Iterator[list[Cell]]:
 
 
 def _verdict(against: "Against") -> Span:
+    if not against.blocking and against.not_searched:
+        return tinted("unknown", "not searched for paraphrases")
+    if not against.blocking and against.paraphrased:
+        return tinted("review", "likely paraphrases need review")
     if not against.blocking:
         return tinted("review", "short texts need review" if against.short_found else "")
     hits = f"hits in {count(against.hit_rows, 'row')}"
@@ -129,7 +138,14 @@ def _benchmark(name: str, against: "Against") -> None:
         notes.append(f"Left out as the benchmark itself, on which no run may train: {some(against.own_files)}")
     if against.short:
         notes.append(shorts_in_words(against))
-    if against.private and not against.worst and (against.blocking or against.partial or against.short_found):
+    if against.not_searched:
+        notes.append(f"Not searched for paraphrases: {against.not_searched}")
+    for corpus, search in against.paraphrase_searches.items():
+        notes.append(f"{corpus}: {search.found_in_words}, by {search.method_in_words}")
+    if not against.private and len({one.row for one in against.paraphrases}) < (against.paraphrase_rows or 0):
+        notes.append("Some pairs may be private, and are left out. --reveal shows them.")
+    has_found = against.blocking or against.partial or against.short_found or against.paraphrased
+    if against.private and has_found and not (against.worst or against.paraphrases):
         notes.append("It is private, so only counts are shown. --reveal shows the hits.")
     if notes or against.worst:
         screen.heading(name)
@@ -139,6 +155,17 @@ def _benchmark(name: str, against: "Against") -> None:
         _hit(hit)
     if len(against.worst) > SHOWN or len(against.blocking_rows) > 1:
         screen.say(dim("  --json has more, with every row that blocks."))
+    for pair in against.paraphrases[:SHOWN_PARAPHRASES]:
+        _paraphrase(pair)
+    if len(against.paraphrases) > SHOWN_PARAPHRASES:
+        screen.say(dim(f"  --json has all {len(against.paraphrases):,} pairs."))
+
+
+def _paraphrase(pair: Rewording) -> None:
+    item = f"  {pair.item} {pair.field}".rstrip()
+    screen.say("  ", tinted("review", f"paraphrase {pair.score:.2f}"), item, dim(" in "), pair.row)
+    sides = {"item": pair.text, "row": pair.passage}
+    screen.table(([dim(label), " ".join(text.split())] for label, text in sides.items()), indent=4)
 
 
 def _hit(hit: Hit) -> None:

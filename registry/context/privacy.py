@@ -11,7 +11,7 @@ from attrs import evolve
 from registry.context.command import Context
 from registry.context.screening import search_for
 from registry.ledger import takedowns
-from registry.model.configs import Layout
+from registry.model.configs import Layout, Selector
 from registry.model.entity import Ref
 from registry.model.errors import RegistryError, Unavailable
 from registry.model.records.scans import Scan
@@ -20,6 +20,8 @@ from registry.model.rows import ChangedGroup, ChangedRow, Row, WithheldRow
 ROWS_AT_ONCE = 256
 # How many more examples of each kind to fetch, to stand in for those that are withheld.
 SPARE_EXAMPLES = 20
+# A row that falls this far short of being a likely paraphrase of a private text is still withheld.
+DOUBT = 0.1
 # From some rows, the positions of those that must not be shown.
 RowTest = Callable[[Sequence[Row]], set[int]]
 
@@ -51,6 +53,13 @@ class Privacy:
                     if at in reasons
                     else one
                 )
+
+    def withheld(self, rows: Sequence[Row]) -> set[int]:
+        """The positions of the rows that must not be shown, which is all of them where none can be cleared."""
+        try:
+            return {at for test in self._tests.values() for at in test(rows)} if rows else set()
+        except Unavailable:
+            return set(range(len(rows)))
 
     def examples(self, changes: Sequence[ChangedRow], most: int) -> tuple[list[ChangedRow], list[str]]:
         """Up to `most` of each kind that may be shown, and notes on what was left out."""
@@ -150,17 +159,21 @@ class Privacy:
         searches = [search_for(standing, layout) for layout in self._layouts()]
         return lambda rows: {at for one in searches for at in one.among([row.value for row in rows])["row"].tolist()}
 
-    def _dropped_unnamed(self) -> RowTest | None:
-        """A row that was dropped by a withheld value would show that value."""
-        steps = [
-            (view, ref, step)
+    @cached_property
+    def _dropping(self) -> list[tuple[Context, Ref, Selector]]:
+        """The selectors of the `drop` steps in the lineage."""
+        return [
+            (view, ref, one)
             for view, ref in self._lineage
             for step in getattr(view.catalog.entity(ref).config, "build", None) or ()
+            for one in step.drop
         ]
+
+    def _dropped_unnamed(self) -> RowTest | None:
+        """A row that was dropped by a withheld value would show that value."""
         dropping = [
             (view, ref, one)
-            for view, ref, step in steps
-            for one in step.drop
+            for view, ref, one in self._dropping
             if one.contains or one.ids or one.ids_file or one.domains
         ]
         if not dropping:
@@ -183,24 +196,47 @@ class Privacy:
         if not private:
             return None
         from registry.analysis.overlap.screening import rows_with_overlap
+        from registry.analysis.paraphrases.judge import Judge
+        from registry.context.embedders import embedder_for
         from registry.context.scanner import read_benchmark
 
-        benchmarks = []
+        benchmarks, judges = [], []
         for view, entity in private:
             try:
                 benchmarks.append(read_benchmark(view, entity))
             except RegistryError as error:
                 raise Unavailable(f"the private benchmark {entity.ref.name} cannot be read") from error
+            if entity.config.paraphrases or self._was_searched_by_meaning(entity.ref.name):
+                model = embedder_for(view, entity.config)
+                judges.append(Judge(benchmarks[-1].packed, model, entity.config.paraphrase_threshold - DOUBT))
         layouts = self._layouts()
-        return lambda rows: {at for layout in layouts for at in rows_with_overlap(rows, layout, benchmarks)}
+
+        def holding(rows: Sequence[Row]) -> set[int]:
+            found = {at for layout in layouts for at in rows_with_overlap(rows, layout, benchmarks)}
+            return found.union(*(judge.rows_with_match(rows, layouts) for judge in judges))
+
+        return holding
+
+    def _was_searched_by_meaning(self, benchmark: str) -> bool:
+        """Whether a scan found its paraphrases in these versions or their ancestors, or a build dropped them."""
+        asked = [one.paraphrases for *_, one in self._dropping]
+        found = [one for one in self._scans if one.paraphrases and one.paraphrases.paraphrased]
+        return any(one is True or benchmark in (one or ()) for one in asked) or any(
+            one.benchmark == benchmark for one in found
+        )
+
+    @cached_property
+    def _scans(self) -> list[Scan]:
+        return [scan for view, ref in self._lineage for scan in view.ledger.events(ref, Scan)]
 
     def _refuse_lost_benchmarks(self) -> None:
         """Dropping a hit is the usual mend, and its diff would print the item."""
-        scans = [scan for view, ref in self._lineage for scan in view.ledger.events(ref, Scan)]
+        scans = self._scans
         known = self.context.catalog.names("benchmark") if scans else {}
         renamed = {scan.basis.benchmark_sha256 for scan in scans if scan.benchmark in known}
         for scan in scans:
             found = scan.counts.blocking or scan.counts.partial or scan.counts.short_found
+            found = found or (scan.paraphrases.paraphrased if scan.paraphrases else 0)
             if found and scan.basis.benchmark_sha256 not in renamed:
                 raise Unavailable(f"the benchmark {scan.benchmark} has no config any more, and may be private")
 

@@ -9,13 +9,20 @@ from attrs import evolve
 
 from registry.analysis.overlap.items import Items, read_items
 from registry.analysis.overlap.scan import scan, scan_consumers
+from registry.analysis.paraphrases.model import Embedder
+from registry.analysis.paraphrases.search import MeaningSearch
+from registry.analysis.paraphrases.shortlist import ShortlistPassages
 from registry.context.command import Context
+from registry.context.embedders import embedder_for
+from registry.context.privacy import Privacy
 from registry.context.subject_files import locate_files
 from registry.model.configs import NO_SPLIT, Benchmark
 from registry.model.entity import Entity, Ref
 from registry.model.errors import RegistryError, Unavailable
 from registry.model.records.measures import identity
 from registry.model.records.overlap import Coverage, Overlap
+from registry.model.records.paraphrases import Paraphrases
+from registry.model.rows import Row
 from registry.model.subject import Subject
 from registry.model.words import short, some
 from registry.rows.consumer import Consumer
@@ -55,6 +62,7 @@ class Scanner:
     def __init__(self, context: Context, benchmarks: Mapping[str, Entity[Benchmark]]) -> None:
         self.context, self.benchmarks = context, benchmarks
         self.items, self.overlaps = cache(self._read), cache(self._scan)
+        self._models: dict[str, Embedder | Unavailable] = {}
 
     def _read(self, name: str) -> Items:
         return read_benchmark(self.context, self.benchmarks[name])
@@ -68,7 +76,34 @@ class Scanner:
         return readable
 
     def consumers(self, corpus: Subject) -> list[Consumer[Any]]:
-        return scan_consumers(corpus.layout, list(self._readable().values()))
+        readable = list(self._readable().values())
+        consumers = scan_consumers(corpus.layout, readable)
+        for items in (one for one in readable if one.config.paraphrases):
+            with suppress(Unavailable):
+                self.model(items.config)
+                consumers.append(ShortlistPassages(items.packed, corpus.layout))
+        return consumers
+
+    def model(self, benchmark: Benchmark) -> Embedder:
+        """Each is looked for once, even in vain."""
+        name = benchmark.paraphrase_model
+        if name not in self._models:
+            try:
+                self._models[name] = embedder_for(self.context, benchmark)
+            except Unavailable as error:
+                self._models[name] = error
+        if isinstance(found := self._models[name], Unavailable):
+            raise found
+        return found
+
+    def paraphrases(self, ref: Ref, name: str) -> Paraphrases:
+        """A pair of a public benchmark is private too if `diff` would withhold it."""
+        items, files = self.items(name), self.context.files.rows(self.context.resolver.bare(ref))
+        found = MeaningSearch(files, items, self.model(items.config)).found()
+        rows = [Row("", 0, one.passage) for one in found.best]
+        privacy = Privacy(self.context, [(self.context, ref)])
+        private = range(len(rows)) if items.config.private else privacy.withheld(rows)
+        return evolve(found, best=tuple(evolve(one, private=at in private) for at, one in enumerate(found.best)))
 
     def _scan(self, ref: Ref) -> dict[str, Overlap]:
         readable, files = self._readable(), self.context.files.rows(self.context.resolver.bare(ref))

@@ -21,8 +21,10 @@ from registry.system.snapshot import decode
 
 if TYPE_CHECKING:
     from registry.analysis.overlap.items import Items
+    from registry.analysis.paraphrases.model import Embedder
 
-# A hash for each `KIND=NAME` that was used. Beside the kinds of config there is `file`. `TAKEDOWNS` is one more key.
+# A hash for each `KIND=NAME` that was used. Beside the kinds of config there are `file`, and `paraphrases` for the
+# model and the threshold of a benchmark. `TAKEDOWNS` is one more key.
 Pins = dict[str, str]
 
 
@@ -50,11 +52,22 @@ class SelectorInputs:
         self.pins[str(corpus.ref)] = known or identity(one.sha256 for one in self.context.files.hashed(corpus))
         return corpus
 
-    def benchmarks(self, names: Sequence[str] | bool) -> list["Items"]:
+    def benchmarks(self, names: Sequence[str] | bool) -> dict[str, "Items"]:
         if isinstance(names, bool):
             applying = self.built.applying if self.built else None
             names = self.applied = tuple(self.applying_today() if applying is None else applying)
-        return list(map(self._items, names))
+        return {name: self._items(name) for name in names}
+
+    def paraphrase_model(self, name: str) -> "Embedder":
+        from registry.context.embedders import embedder_for
+
+        ref = self._find("benchmark", name)
+        config = self.context.catalog.entity(ref).config
+        model = embedder_for(self.context, config)
+        self.pins[f"paraphrases={ref.name}"] = digest(
+            [model.sha256, model.tokenizer_sha256, config.paraphrase_threshold]
+        )
+        return model
 
     def takedowns(self) -> Takedowns:
         """The pin lists their ids."""
@@ -116,7 +129,7 @@ def changed_inputs(context: Context, pins: Mapping[str, str], read_data: bool) -
         ref = Ref.parse(name)
         if name == TAKEDOWNS:
             now.takedowns()
-        elif ref.kind != "file" and ref.name not in context.catalog.names(ref.kind):
+        elif ref.kind not in ("file", "paraphrases") and ref.name not in context.catalog.names(ref.kind):
             yield name
             continue
         with suppress(Unavailable):
@@ -124,6 +137,9 @@ def changed_inputs(context: Context, pins: Mapping[str, str], read_data: bool) -
                 now.source(ref.name)
             elif ref.kind == "corpus" and (read_data or context.ledger.manifest(ref)):
                 now.corpus(ref.name)
+            elif ref.kind == "paraphrases":
+                if read_data and ref.name in context.catalog.names("benchmark"):
+                    now.paraphrase_model(ref.name)
             elif read_data and name != TAKEDOWNS:
                 now.ids(ref.name) if ref.kind == "file" else now.benchmarks([ref.name])
         if now.pins.get(name, pinned) != pinned:

@@ -12,6 +12,7 @@ import numpy as np
 from registry.analysis.field_counts import CountFields, no_such_field
 from registry.analysis.overlap.marks import BlockingRows, HoldsWords, ShortTextRows
 from registry.analysis.overlap.search import SearchRows
+from registry.analysis.paraphrases.search import MeaningSearch
 from registry.analysis.row_tests import FieldTest, HasId, HasValue, InRange, Mask, OnDomain, domain_of
 from registry.analysis.same_text import found_by_prompt, found_by_text, text_consumers
 from registry.context.command import Context
@@ -201,7 +202,16 @@ def domain_tests(domains: dict[str, tuple[str, ...]]) -> list[OnDomain]:
 def _hits(marker: type[BlockingRows], picker: Picker, pool: RowPool, names: tuple[str, ...] | bool) -> Condition:
     if not (benchmarks := picker.inputs.benchmarks(names)):
         return Condition(partial(_nothing, pool))
-    return _marked_by(pool, marker(SearchRows(tuple(items.packed for items in benchmarks), pool.files.layout)))
+    return _marked_by(pool, marker(SearchRows(tuple(items.packed for items in benchmarks.values()), pool.files.layout)))
+
+
+def _paraphrases(picker: Picker, pool: RowPool, names: tuple[str, ...] | bool) -> Condition:
+    searches = {
+        name: MeaningSearch(pool.files, items, picker.inputs.paraphrase_model(name))
+        for name, items in picker.inputs.benchmarks(names).items()
+    }
+    picked = _any_of(pool, lambda name: searches[name].marked_rows(), searches)
+    return Condition(picked, [one.consumer for one in searches.values()])
 
 
 def _overlaps(picker: Picker, pool: RowPool, names: tuple[str, ...]) -> Condition:
@@ -245,6 +255,7 @@ KEYS: dict[str, Callable[[Picker, RowPool, Any], Condition]] = {
     "domains": _domains,
     "hits": partial(_hits, BlockingRows),
     "short_hits": partial(_hits, ShortTextRows),
+    "paraphrases": _paraphrases,
     "overlaps": _overlaps,
     "flagged": _flagged,
 }

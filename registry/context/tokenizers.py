@@ -21,7 +21,7 @@ from registry.storage.reader import retried
 if TYPE_CHECKING:
     from registry.context.command import Context
 
-__all__ = ["TokenizerFiles", "find_tokenizer", "tokenizer_of"]
+__all__ = ["TOKENIZER", "TokenizerFiles", "find_tokenizer", "folder_from_hub", "tokenizer_of"]
 
 TOKENIZER, CONFIG, MODEL_CONFIG = "tokenizer.json", "tokenizer_config.json", "config.json"
 TOKEN_MAP, DEFAULT_TEMPLATE = "special_tokens_map.json", "chat_template.jinja"
@@ -35,20 +35,26 @@ def find_tokenizer(name: str, root: Path = Path()) -> TokenizerFiles:
     path = root / name
     if path.exists():
         return _read(name, path / TOKENIZER if path.is_dir() else path)
-    if not (named := _HUB_NAME.fullmatch(name)):
-        hint = "Name a folder that holds a tokenizer.json, that file, or a model on the Hub as owner/name."
-        raise Unavailable("no tokenizer is there", name, hint=hint)
-    repo, revision = named["repo"], named["revision"]
     try:
-        with hub_client.asking(Address(repo, "model", None), revision) as library:
-            from huggingface_hub.utils import disable_progress_bars
-
-            with disable_progress_bars():
-                folder = Path(library.snapshot_download(repo, revision=revision, allow_patterns=list(_FILES)))
+        folder = folder_from_hub(name, list(_FILES))
     except RegistryError as error:
         raise Unavailable(f"is no file or folder, and {error.message}", name, hint=error.hint) from None
-    found = _read(name, folder / TOKENIZER)
+    if folder is None:
+        hint = "Name a folder that holds a tokenizer.json, that file, or a model on the Hub as owner/name."
+        raise Unavailable("no tokenizer is there", name, hint=hint)
+    found, repo = _read(name, folder / TOKENIZER), name.partition("@")[0]
     return evolve(found, origin=DataFile(found.file.path, f"hf://{repo}@{folder.name}/{TOKENIZER}"))
+
+
+def folder_from_hub(name: str, files: list[str]) -> Path | None:
+    """Downloads those of the files that the model `owner/name[@revision]` has. None if that is no such name."""
+    if not (named := _HUB_NAME.fullmatch(name)):
+        return None
+    with hub_client.asking(Address(named["repo"], "model", None), named["revision"]) as library:
+        from huggingface_hub.utils import disable_progress_bars
+
+        with disable_progress_bars():
+            return Path(library.snapshot_download(named["repo"], revision=named["revision"], allow_patterns=files))
 
 
 def tokenizer_of(context: "Context", subject: Subject) -> TokenizerFiles | None:

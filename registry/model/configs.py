@@ -141,6 +141,7 @@ class Selector:
         "That a scan against these benchmarks blocks on. `true` is every benchmark that applies.", (), filled=True
     )
     short_hits: tuple[str, ...] | bool = key("That hold a short text of these benchmarks whole.", (), filled=True)
+    paraphrases: tuple[str, ...] | bool = key("That are likely to reword a text of these benchmarks.", (), filled=True)
     overlaps: tuple[str, ...] = key("Whose training text or prompt is also in one of these corpora.", (), filled=True)
     flagged: tuple[Flag, ...] = key("That have one of these marks of a profile, or were taken down.", (), filled=True)
 
@@ -403,6 +404,11 @@ class Benchmark:
     private: bool = key("Show only counts, everywhere.", False)
     near_duplicates: bool = key("Also compare 12-character shingles; Jaccard of 0.5 or more is a hit.", False)
     search_ids: bool = key("Also search every field of every row for the items' ids.", False)
+    paraphrases: bool = key("Also search by meaning, with the `semantic` extra. A person reads what it finds.", False)
+    paraphrase_model: str = key(
+        "That search's ONNX model: on the Hub, or a folder under the data root.", "Xenova/all-MiniLM-L6-v2", filled=True
+    )
+    paraphrase_threshold: float = key("The score from which a pair is a likely paraphrase.", 0.53, minimum=0, maximum=1)
 
 
 @frozen

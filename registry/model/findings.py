@@ -16,7 +16,7 @@ class Finding:
     `id` is stable, for a limitation's `covers` and `excuses`. `examined` says how much was looked at, and `mend` is the
     command or the YAML that puts it right, with one way to a line. `excusable` marks a failure that is a team's to
     decide, and `alias` is a second id by which an excuse may name it. `covered_by`, `excused_by` and `read_by` are set
-    by the gate alone.
+    by the gate alone. With `quotes_data`, the `details` show rows or items, and are there only where data is read.
     """
 
     status: FindingStatus
@@ -34,6 +34,11 @@ class Finding:
     excusable: bool = False
     alias: str | None = None
     excused_by: str | None = None
+    quotes_data: bool = False
+
+    def as_recorded(self) -> "Finding":
+        """What a release stores and a sign-off covers."""
+        return evolve(self, details=()) if self.quotes_data else self
 
     def at(self, place: tuple[str, int | None]) -> "Finding":
         return evolve(self, file=place[0], line=place[1])

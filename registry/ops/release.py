@@ -48,9 +48,8 @@ def release(context: Context, subject: str, trust: str | None = None) -> Release
             revision = 1 + max((one.revision for one in writer.events(ref, Release)), default=0)
             signoffs = tuple(evolve(one.signoff, documents={}, parts={}) for one in candidate.approvals)
             signers = candidate.allowed_signers if any(one.fingerprint for one in candidate.approvals) else None
-            made = Release(
-                str(ref), revision, now(), candidate.digest, candidate.content, report.findings, signoffs, signers
-            )
+            findings = tuple(one.as_recorded() for one in report.findings)
+            made = Release(str(ref), revision, now(), candidate.digest, candidate.content, findings, signoffs, signers)
             sequence = 1 + sum(len(writer.paths(one, Release)) for one in writer.event_paths)
             made = evolve(made, sequence=sequence, by_default=candidate.rules.by_default)
             writer.add(ref, made)

@@ -118,7 +118,7 @@ def _reviewed(
         report = candidate.report(candidate.findings(skip=() if trust else candidate.rules.validators))
     except RegistryError as error:
         return evolve(found, findings=(CouldNotLook.because(error, "registry"),))
-    blocking = [one for one in report.findings if one.blocks]
+    blocking = [one if examples else one.as_recorded() for one in report.findings if one.blocks]
     retired = takedowns.retirement(context.ledger, ref, subject.sha256) and subject.status != "released"
     if retired or subject.status == "withdrawn":
         shown = [one for one in blocking if _matters_now(one, subject) and not one.id.startswith(ENDED_FOR)]

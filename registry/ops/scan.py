@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from attrs import asdict, evolve, frozen
+from attrs import Factory, asdict, evolve, frozen
 
 from registry.analysis.overlap.accepted import encrypted, excess
 from registry.context.command import Context, now
@@ -28,6 +28,7 @@ from registry.model.records.overlap import (
     count_together,
     text_layout,
 )
+from registry.model.records.paraphrases import Paraphrases, ParaphraseSearch, Rewording
 from registry.model.records.scans import Acceptance, Scan
 from registry.model.release.commands import drop_command
 from registry.model.words import count
@@ -39,6 +40,7 @@ class Against(Counts):
     """One benchmark. `accepted` has the reasons, and `blocks` says that some hits have none.
 
     `own_files` are the benchmark's own, and are not counted. They block the release of a run, and not of a corpus.
+    `paraphrased` is None without a search by meaning, and `not_searched` says why one that was asked for is lacking.
     """
 
     sha256: str
@@ -48,6 +50,15 @@ class Against(Counts):
     worst: tuple[Hit, ...]
     blocking_rows: tuple[HitRow, ...]
     own_files: tuple[str, ...] = ()
+    paraphrased: int | None = None
+    paraphrase_rows: int | None = None
+    paraphrases: tuple[Rewording, ...] = ()
+    paraphrase_searches: dict[str, ParaphraseSearch] = Factory(dict)
+    not_searched: str | None = None
+
+    def concealed(self) -> "Against":
+        shown = evolve(self, paraphrases=tuple(one for one in self.paraphrases if not one.private))
+        return evolve(shown, worst=(), blocking_rows=()) if self.private else shown
 
 
 @frozen
@@ -63,11 +74,7 @@ class Scanned:
 
     def concealed(self) -> "Scanned":
         """With only counts for private benchmarks."""
-        shown = {
-            name: evolve(one, worst=(), blocking_rows=()) if one.private else one
-            for name, one in self.benchmarks.items()
-        }
-        return evolve(self, benchmarks=shown)
+        return evolve(self, benchmarks={name: one.concealed() for name, one in self.benchmarks.items()})
 
 
 @frozen
@@ -76,6 +83,7 @@ class _Result:
     overlap: Overlap
     scan: Scan
     secret: bytes
+    paraphrases: Paraphrases | Unavailable | None
 
 
 def scan(
@@ -167,10 +175,30 @@ def _results(context: Context, ref: Ref, scanner: Scanner) -> list[_Result]:
             config, hashes = scanner.benchmarks[name].config, tuple(one.sha256 for one in scanner.items(name).files)
             made = Scan(name, overlap.basis, entries_of(config), overlap.coverage, overlap.counts)
             made = evolve(made, benchmark_files=hashes, queries=queries_of(config), own_files=overlap.own_files)
-            results.append(_Result(corpus.ref, overlap, made, secrets[name]))
+            found = _paraphrases(scanner, corpus.ref, name) if config.paraphrases else None
+            search = found.search if isinstance(found, Paraphrases) else _earlier_search(context, corpus.ref, made)
+            results.append(_Result(corpus.ref, overlap, evolve(made, paraphrases=search), secrets[name], found))
     if not results:
         raise context.catalog.entity(ref).error(f"{ref.name} names no corpus, so there is nothing to scan")
     return results
+
+
+def _paraphrases(scanner: Scanner, corpus: Ref, name: str) -> Paraphrases | Unavailable:
+    """The rest of a scan needs no model, and is recorded without one."""
+    try:
+        return scanner.paraphrases(corpus, name)
+    except Unavailable as error:
+        return error
+
+
+def _earlier_search(context: Context, corpus: Ref, made: Scan) -> ParaphraseSearch | None:
+    """A scan with no search by meaning keeps the last one of these bytes, if that still holds or found something."""
+    same = made.benchmark, made.basis.corpus_sha256
+    last = latest(
+        one for one in context.ledger.events(corpus, Scan) if (one.benchmark, one.basis.corpus_sha256) == same
+    )
+    search = last.paraphrases if last else None
+    return search if last and search and (search.paraphrased or last.basis == made.basis) else None
 
 
 def _acceptance(result: _Result, reason: str, taken_from: str | None = None) -> Acceptance:
@@ -216,7 +244,7 @@ def _against(ledger: Ledger, benchmark: Benchmark, results: Sequence[_Result]) -
     worst = sorted(
         (hit for one in overlaps for hit in one.worst), key=lambda hit: (GRADES.index(hit.grade), -hit.score)
     )
-    return Against(
+    against = Against(
         **asdict(count_together(overlaps)),
         sha256=overlaps[0].basis.benchmark_sha256,
         private=benchmark.private,
@@ -225,4 +253,20 @@ def _against(ledger: Ledger, benchmark: Benchmark, results: Sequence[_Result]) -
         worst=tuple(worst),
         blocking_rows=tuple(row for one in overlaps for row in one.blocking_rows),
         own_files=tuple(path for one in overlaps for path in one.own_files),
+    )
+    return _with_paraphrases(against, results)
+
+
+def _with_paraphrases(against: Against, results: Sequence[_Result]) -> Against:
+    for error in (one.paraphrases for one in results if isinstance(one.paraphrases, Unavailable)):
+        return evolve(against, not_searched=f"{error.message}. {error.hint or ''}".strip())
+    found = {one.corpus.name: one.paraphrases for one in results if isinstance(one.paraphrases, Paraphrases)}
+    if not found:
+        return against
+    return evolve(
+        against,
+        paraphrased=len({text for one in found.values() for text in one.texts}),
+        paraphrase_rows=sum(one.search.rows for one in found.values()),
+        paraphrases=tuple(sorted((pair for one in found.values() for pair in one.best), key=lambda pair: -pair.score)),
+        paraphrase_searches={name: one.search for name, one in found.items()},
     )

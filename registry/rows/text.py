@@ -169,6 +169,10 @@ class RowText:
             strings_in([item for key, item in row.items() if part.get(key) is not item], others, others)
         return training, others
 
+    def everything(self, rows: Sequence[Any]) -> list[str]:
+        """All the strings of each row as one text, the training text first."""
+        return ["\n".join(training + others) for training, others in map(self.strings, rows)]
+
 
 def _is_text(bookkeeping: Any) -> bool:
     return is_prose(bookkeeping) and not _TIME.fullmatch(label(bookkeeping))

@@ -46,13 +46,10 @@ class ShortTextRows(BlockingRows):
 
     def visit(self, batch: Batch) -> NDArray[np.bool_]:
         marked = np.zeros(len(batch), bool)
-        for method, _, pairs in index_of(self.search.packed).containment.blocks(_everything(batch, self.search.layout)):
+        texts = RowText(self.search.layout).everything(batch.values)
+        for method, _, pairs in index_of(self.search.packed).containment.blocks(texts):
             marked[pairs.rows] |= method == "whole"
         return marked
-
-
-def _everything(batch: Batch, layout: Layout) -> list[str]:
-    return ["\n".join(training + others) for training, others in map(RowText(layout).strings, batch.values)]
 
 
 @lru_cache(maxsize=8)
@@ -72,6 +69,6 @@ class HoldsWords(ArrayConsumer):
 
     def visit(self, batch: Batch) -> NDArray[np.bool_]:
         marked = np.zeros(len(batch), bool)
-        for _, pairs in _finder(self.phrases).blocks(_everything(batch, self.layout)):
+        for _, pairs in _finder(self.phrases).blocks(RowText(self.layout).everything(batch.values)):
             marked[pairs.rows] = True
         return marked

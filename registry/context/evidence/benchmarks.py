@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from registry.context.recorded_scans import earlier_hits, standings
 from registry.model.records.overlap import Overlap
+from registry.model.records.paraphrases import Paraphrases
 from registry.model.records.remembered import RememberedHit
 from registry.model.records.scans import Scan, Standing
 from registry.model.subject import Subject
@@ -42,3 +43,6 @@ class GatheredBenchmarks:
 
     def overlap(self, corpus: Subject, benchmark: str) -> Overlap:
         return self.scanner.for_checks(corpus, benchmark)
+
+    def paraphrases(self, corpus: Subject, benchmark: str) -> Paraphrases:
+        return self.scanner.paraphrases(corpus.ref, benchmark).concealed()

@@ -8,6 +8,7 @@ from registry.model.entity import Place, Ref
 from registry.model.records import overlap as scans
 from registry.model.records.events import Release
 from registry.model.records.overlap import Basis, Counts, Coverage, looks_as_hard
+from registry.model.records.paraphrases import ParaphraseSearch
 from registry.model.subject import Obligation
 from registry.model.words import count, sentence, some
 
@@ -30,6 +31,7 @@ class Scan:
     benchmark_files: tuple[str, ...] = ()
     queries: str = ""
     own_files: tuple[str, ...] = ()
+    paraphrases: ParaphraseSearch | None = None
 
     @property
     def has_hits(self) -> bool:
@@ -101,7 +103,7 @@ def shorts_in_words(counts: Counts) -> str:
     )
 
 
-def method_in_words(counts: Sequence[Counts]) -> list[str]:
+def method_in_words(counts: Sequence[Counts], by_meaning: bool) -> list[str]:
     grams = (
         f"Overlap is the largest share of a benchmark text's distinct {scans.GRAM_TOKENS}-token sequences that one row"
         f" holds: 1 is exact, from {scans.NEAR} near, and from {scans.PARTIAL} partial."
@@ -111,6 +113,8 @@ def method_in_words(counts: Sequence[Counts]) -> list[str]:
         f" over {scans.SHINGLE_CHARACTERS}-character shingles."
     )
     methods = [grams, shingles] if any(one.near_duplicates is not None for one in counts) else [grams]
+    if by_meaning:
+        return [*methods, "Overlap is shared wording. A search by meaning finds some paraphrases, and misses others."]
     return [*methods, "The scan measures shared wording, and does not find paraphrases."]
 
 
@@ -122,7 +126,8 @@ def statements(subject: Ref, standings: Sequence[Standing], places: dict[str, Pl
         about = one.benchmark if one.corpus == subject else f"{one.benchmark}-{one.corpus.name}"
         owed += [(f"{kind}-{about}", one.benchmark, text) for kind, text in _sentences(one, scan)]
     if scanned:
-        owed.append(("scan-method", owed[0][1], " ".join(method_in_words([scan.counts for _, scan in scanned]))))
+        method = method_in_words([scan.counts for _, scan in scanned], any(scan.paraphrases for _, scan in scanned))
+        owed.append(("scan-method", owed[0][1], " ".join(method)))
     return {
         id: Obligation(f"benchmark={name}", places[f"benchmarks:{name}"], sentence(text), section="contamination")
         for id, name, text in owed
@@ -138,6 +143,9 @@ def _sentences(standing: Standing, scan: Scan) -> Iterator[tuple[str, str]]:
         gaps.append(f"{count(coverage.rowless.count, 'file')} with no rows left out")
     compared = f"{count(coverage.examined, 'row')} of {name} with {count(counts.texts, 'text')} of {scan.benchmark}"
     yield "contamination", "; ".join([f"A scan compared {compared}: {hits_in_words(counts)}", *gaps])
+    if search := scan.paraphrases:
+        sought = f"{name} was searched by meaning for {count(search.searched, 'text')} of {scan.benchmark}"
+        yield "paraphrases", f"{sought}, with {search.method_in_words}: {search.found_in_words}"
     if scan.own_files:
         yield "benchmark-file", f"{name} holds the benchmark {scan.benchmark} itself, in {some(scan.own_files)}"
     if standing.acceptance:

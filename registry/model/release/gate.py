@@ -29,7 +29,7 @@ class Approval(NamedTuple):
 
 def reading_key(finding: Finding) -> str:
     """What a sign-off records of a finding that it settles. A finding that says anything else needs a new one."""
-    return digest([finding.id, finding.message, finding.details])
+    return digest([finding.id, finding.message, finding.as_recorded().details])
 
 
 def settle(
