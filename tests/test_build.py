@@ -11,6 +11,7 @@ import numpy as np
 import pyarrow.parquet as pq
 import pytest
 from builder import rows
+from samples import EMAIL, GITHUB
 
 from registry import Refused, RegistryError, Workspace
 
@@ -85,6 +86,22 @@ def test_rows_keep_their_bytes_and_the_stamp_is_the_one_that_reading_them_gives(
     )
     monkeypatch.setenv("REGISTRY_CACHE_DIR", str(ws.root.parent / "empty"))
     assert not ws.api.stamp("v2").written and not ws.api.stamp("v3").written
+
+
+def test_a_build_from_stamped_lines_parses_only_its_first_rows_and_still_counts_what_they_hold(ws, monkeypatch):
+    values = rows(range(2000), pad="pad " * 200)
+    ws.corpus("v1", [*rows([-1, -2], key=GITHUB), *values, *rows([0], pad="pad " * 200), *rows([-3], note=EMAIL)])
+    parsed = set()
+    monkeypatch.setattr(
+        "registry.rows.formats.jsonl._decode", lambda line: parsed.add(bytes(line).strip()) or json.loads(line)
+    )
+    assert build(ws, {"dedupe": {}}, {"shuffle": 1}).rows == 2003
+    late = [set((ws.root / f"data/{name}.jsonl").read_bytes().splitlines()[1000:]) for name in ("v1", "v2")]
+    assert late[0] & late[1] and not late[0] & late[1] & parsed
+    marked = {"secrets.github": GITHUB, "personal.email": EMAIL}
+    lines = list(enumerate(ws.read("data/v2.jsonl").splitlines(), 1))
+    places = {mark: [f"data/v2.jsonl:{at}" for at, line in lines if value in line] for mark, value in marked.items()}
+    assert {mark: ws.api.profile("v2").places[mark] for mark in marked} == places
 
 
 def test_chance_is_the_same_everywhere_and_independent_between_steps(v1):

@@ -64,6 +64,12 @@ class SensitiveRows(ArrayConsumer):
         whole["position"] += np.repeat(np.array([at for at, _ in parts], int), [len(part) for _, part in parts])
         return whole
 
+    def copied(self, whole: NDArray[Any], selection: Selection, opening: Batch) -> NDArray[Any]:
+        held = np.flatnonzero(np.isin(selection, whole["position"]))
+        part = whole[np.argsort(whole["position"])][np.sort(whole["position"]).searchsorted(selection[held])]
+        part["position"] = held
+        return part
+
 
 def holding(files: FileSet, kinds: Sequence[str]) -> dict[str, Selection]:
     """The rows that hold each of these kinds, for those that any row holds."""

@@ -8,7 +8,7 @@ from registry.analysis.diff import by_one_id
 from registry.analysis.matching import index_consumers
 from registry.analysis.pairing import UNPAIRED, first_among, partners
 from registry.analysis.row_tests import Mask
-from registry.rows.content import TextPrints, has_content
+from registry.rows.content import TextPrints, as_keys, has_content
 from registry.rows.file_set import FileSet
 from registry.rows.index import IdKeys, Keys, ValueKeys, has_id
 from registry.rows.selection import Selection
@@ -38,7 +38,7 @@ def origins(child: FileSet, parents: Sequence[FileSet], offered: Sequence[Mask])
 
     pair_by(values, offered)
     if (found == UNPAIRED).any():
-        texts = [[_text_keys(parent), _text_keys(child)] for parent in parents]
+        texts = [[as_keys(result(side, TextPrints(side.layout))) for side in (parent, child)] for parent in parents]
         pair_by(texts, [rows & has_content(old) for rows, (old, _) in zip(offered, texts, strict=True)])
     for start, pair, (old, new) in zip(starts, pairs, values, strict=False):
         if (found == UNPAIRED).any() and all(side.layout.id for side in pair):
@@ -49,8 +49,3 @@ def origins(child: FileSet, parents: Sequence[FileSet], offered: Sequence[Mask])
             if len(edited) < np.count_nonzero((old[there[namesakes]] == new[namesakes]).all(axis=1)):
                 found[edited] = start + there[edited]
     return found
-
-
-def _text_keys(files: FileSet) -> Keys:
-    """From the prints, which every stamp has cached."""
-    return np.repeat(result(files, TextPrints(files.layout))[:, None], 2, axis=1)

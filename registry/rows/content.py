@@ -100,6 +100,11 @@ class PromptPrints(PromptKeys):
         return super().visit(batch)[:, 0].copy()
 
 
+def as_keys(keys_or_prints: NDArray[np.uint64]) -> Keys:
+    """A print stands for both halves of a key."""
+    return keys_or_prints if keys_or_prints.ndim == 2 else np.repeat(keys_or_prints[:, None], 2, axis=1)
+
+
 @frozen
 class FieldKeys(ArrayConsumer):
     """What each row says in some fields. A row that has nothing in any of them has no content."""

@@ -14,9 +14,13 @@ from registry.context.recipe.step import BuildStep
 from registry.context.selectors import require_fields
 from registry.model.configs import Dedupe
 from registry.rows.consumer import ArrayConsumer, Consumer
-from registry.rows.content import FieldKeys, PromptKeys, TextKeys, has_content
+from registry.rows.content import FieldKeys, PromptKeys, TextKeys, TextPrints, as_keys, has_content
 from registry.rows.file_set import FileSet
 from registry.rows.selection import Selection
+
+# Every stamp caches the rows' prints, so that no row need be parsed. Among this many, the chance of any false match
+# is one in 200,000. More rows are compared by their whole keys.
+MOST_ROWS_BY_PRINTS = 10_000_000
 
 
 class DedupeStep(BuildStep[Dedupe]):
@@ -27,7 +31,10 @@ class DedupeStep(BuildStep[Dedupe]):
     def _keys(self, pool: ParentRows) -> ArrayConsumer:
         if self._fields:
             return FieldKeys(self._fields)
-        return (TextKeys if self.settings.by == "text" else PromptKeys)(pool.files.layout)
+        if self.settings.by == "prompt":
+            return PromptKeys(pool.files.layout)
+        few = sum(one.corpus.size.rows or 0 for one in self.assembly.parents) <= MOST_ROWS_BY_PRINTS
+        return (TextPrints if few else TextKeys)(pool.files.layout)
 
     def _with_text(self, pool: ParentRows) -> FileSet:
         """The pool's files, with the text in which near duplicates are looked for."""
@@ -48,7 +55,7 @@ class DedupeStep(BuildStep[Dedupe]):
         assembly, (by, near) = self.assembly, (self.settings.by, self.settings.near)
         with self.picker.placed():
             require_fields(dict.fromkeys(assembly.pools, self._fields))
-        keys = assembly.of_rows(self._keys)
+        keys = as_keys(assembly.of_rows(self._keys))
         if not has_content(keys).any():
             assembly.notes.append(f"{self} matches no row, as none has {'those fields' if self._fields else f'a {by}'}")
         group, count = same_content(keys), len(keys)
