@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from registry.ops.init.workspace import Started
     from registry.ops.launch import Corpora, Launch, Verified
     from registry.ops.list import Overview
+    from registry.ops.prepare import Prepared
     from registry.ops.profile import Profiled
     from registry.ops.publish.send import Published
     from registry.ops.release import Released
@@ -152,6 +153,12 @@ class Workspace:
         steps = drops, keeps, convert, dedupe, near, sample, splits, shuffle, shard
         options = RecipeOptions(_listed(parent), None if to is None else fspath(to), license, seed, *steps)
         return self._run(build, subject, options, replace, dry_run, verify)
+
+    def prepare(self, subject: str, *, replace: bool = False) -> Prepared:
+        """Builds or stamps, scans, profiles, attests and refreshes the card, and says what would block a release."""
+        from registry.ops.prepare import prepare
+
+        return self._run(prepare, subject, replace)
 
     def resolve(self, subject: str, overrides: Names = ()) -> Resolution:
         """The composed record. Overrides, as in `corpus.params.seed=1`, are a preview."""

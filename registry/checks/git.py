@@ -27,6 +27,11 @@ def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
     yield from attempt(partial(_committed, subject, evidence), "committed")
 
 
+def awaits_commit(finding: Finding) -> bool:
+    """Whether this is the finding that a commit of the work tree puts right."""
+    return (finding.id, finding.status) == ("git:committed", "fail")
+
+
 def _code(subject: Subject, pin: Pin, stamped: Pinned | None, git: Git) -> Iterator[Finding]:
     id, stamp = f"code:{pin.path}", f"registry stamp {subject.ref}"
     restamp = f"{stamp} --replace"

@@ -17,6 +17,7 @@ COMMANDS = {
     "init": "start",
     "add": "start",
     "build": "build",
+    "prepare": "prepare",
     "resolve": "resolve",
     "list": "listing",
     "lineage": "survey",
@@ -77,7 +78,7 @@ def registry(**options: Any) -> None:
 
     \b
     Try it:      registry init demo --demo
-    The order:   commit, stamp, scan and attest, card, commit, signoff, release, commit
+    The order:   write a config, prepare, commit, signoff if a finding asks for one, release, commit
     Exit codes:  0 done or passed; 1 it looked, and the answer is no; 2 it could not look
     Completion:  eval "$(_REGISTRY_COMPLETE=bash_source registry)"    (or zsh_source, fish_source)
     """

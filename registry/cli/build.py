@@ -56,12 +56,12 @@ def build(session: Session, subject: str, **options: Any) -> None:
     With --parent, the options also write that config. Its steps are in the order of the options below.
     """
     found = session.workspace.build(subject, **options)
-    session.answer(found, _render, 0 if found.ok else NO)
+    session.answer(found, render, 0 if found.ok else NO)
     if options["parent"] and found.written:
         screen.note(f"Wrote conf/corpus/{found.name}.yaml.")
 
 
-def _render(found: "Built") -> None:
+def render(found: "Built") -> None:
     if found.steps:
         header, rows = funnel_table(found.steps)
         # A title that ends its line does not widen its column, so the figures under it are set by hand.

@@ -6,7 +6,7 @@ from contextlib import ExitStack, closing
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from attrs import frozen
 
@@ -22,8 +22,11 @@ from registry.storage.cache import Cache
 from registry.system.snapshot import Snapshot, find_root, work_tree
 
 if TYPE_CHECKING:
+    from registry.analysis.overlap.items import Items
     from registry.context.memory import Memory
     from registry.context.subject_files import SubjectFiles
+    from registry.model.subject import Subject
+    from registry.rows.consumer import Consumer
     from registry.storage.workers import Workers
     from registry.system.git import Git
 
@@ -55,6 +58,9 @@ class Context(ExitStack):
         self._snapshot, self._overrides = snapshot, overrides
         self.origin = self
         self.memory: Memory | None = None
+        self.benchmark_items: dict[str, Items] = {}
+        # What the command will need of a corpus's rows after it has stamped them. The stamp's pass caches that too.
+        self.needed_later: Callable[[Context, Subject], Sequence[Consumer[Any]]] = lambda *_: ()
 
     @cached_property
     def root(self) -> Path:

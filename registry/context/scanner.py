@@ -16,6 +16,7 @@ from registry.context.command import Context
 from registry.context.embedders import embedder_for
 from registry.context.privacy import Privacy
 from registry.context.subject_files import locate_files
+from registry.model.canonical import digest, plain
 from registry.model.configs import NO_SPLIT, Benchmark
 from registry.model.entity import Entity, Ref
 from registry.model.errors import RegistryError, Unavailable
@@ -31,6 +32,14 @@ from registry.storage.files import locate
 
 
 def read_benchmark(context: Context, entity: Entity[Benchmark]) -> Items:
+    """Once for all the views of a command."""
+    read, key = context.origin.benchmark_items, digest(plain(entity.config))
+    if key not in read:
+        read[key] = _items(context, entity)
+    return read[key]
+
+
+def _items(context: Context, entity: Entity[Benchmark]) -> Items:
     name = entity.ref.name
     listing = locate_files(context, entity)
     if listing.missing or not listing.files:
@@ -67,7 +76,7 @@ class Scanner:
     def _read(self, name: str) -> Items:
         return read_benchmark(self.context, self.benchmarks[name])
 
-    def _readable(self) -> dict[str, Items]:
+    def readable(self) -> dict[str, Items]:
         """`items` raises the errors of the other benchmarks."""
         readable = {}
         for name in self.benchmarks:
@@ -76,7 +85,7 @@ class Scanner:
         return readable
 
     def consumers(self, corpus: Subject) -> list[Consumer[Any]]:
-        readable = list(self._readable().values())
+        readable = list(self.readable().values())
         consumers = scan_consumers(corpus.layout, readable)
         for items in (one for one in readable if one.config.paraphrases):
             with suppress(Unavailable):
@@ -106,7 +115,7 @@ class Scanner:
         return evolve(found, best=tuple(evolve(one, private=at in private) for at, one in enumerate(found.best)))
 
     def _scan(self, ref: Ref) -> dict[str, Overlap]:
-        readable, files = self._readable(), self.context.files.rows(self.context.resolver.bare(ref))
+        readable, files = self.readable(), self.context.files.rows(self.context.resolver.bare(ref))
         found = zip(readable.items(), scan(files, list(readable.values())), strict=True)
         return {name: _without_own_files(overlap, files, items) for (name, items), overlap in found}
 

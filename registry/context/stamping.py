@@ -233,7 +233,8 @@ def stamp_request(context: Context, subject: Subject, also: Sequence["Consumer[A
     consumers = [*plans.for_census(context, subject), *plans.for_relations(context, subject, subject), *also]
     consumers += profile_consumers(context.files.rows_now(subject))
     consumers += screening.consumers(takedowns.standing(context.ledger), subject)
-    return Request(context.files.rows_now(subject), consumers, for_later=index_consumers(subject.layout))
+    later = [*index_consumers(subject.layout), *context.origin.needed_later(context, subject)]
+    return Request(context.files.rows_now(subject), consumers, for_later=later)
 
 
 def sweep_for_stamp(context: Context, subject: Subject, also: Sequence["Consumer[Any]"] = ()) -> None:

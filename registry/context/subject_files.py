@@ -57,7 +57,7 @@ class SubjectFiles:
         return self._stand_ins.get(subject.ref) or self._listing(subject.ref)
 
     def stand_in(self, subject: Subject, files: "FileSet") -> None:
-        """Takes these for the subject's files, which a build has written but not yet put in their places."""
+        """Takes these for the subject's files. This command has hashed them, and may yet move them into place."""
         self._stand_ins[subject.ref], self.file_sets[subject.ref] = Listing(tuple(files.files), ()), files
 
     def stamped(self, subject: Subject) -> tuple[FileMeasure, ...]:
@@ -184,7 +184,9 @@ class SubjectFiles:
 
                     sweep(Request(self.rows_now(subject), consumers))
                     return self.rows_now(subject).measures()
-            self.file_sets.pop(ref, None)
+        if ref in self._stand_ins:
+            return self.file_sets[ref].measures()
+        self.file_sets.pop(ref, None)
         return hash_files(listing.files, self.context.workers)
 
 

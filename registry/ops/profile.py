@@ -42,7 +42,9 @@ class Profiled(RowProfile):
     written: str | None = None
 
 
-def profile(context: Context, text: str, by: str | None, tokenizer: str | None, max_length: int | None) -> Profiled:
+def profile(
+    context: Context, text: str, by: str | None, tokenizer: str | None, max_length: int | None, near: bool = True
+) -> Profiled:
     target = operand(context, text)
     subject, view = target.subject, target.context
     if subject and subject.kind != "corpus":
@@ -54,9 +56,10 @@ def profile(context: Context, text: str, by: str | None, tokenizer: str | None, 
         context.files.present(here)
     files = context.files.rows_now(here) if here else target.rows()
     lengths = row_lengths(files, _tokenizer(target, tokenizer), max_length or files.layout.max_length)
-    profiler, sources = Profiler(files, True, lengths), files.layout.source if subject else _plain_source(files)
+    profiler, sources = Profiler(files, near, lengths), files.layout.source if subject else _plain_source(files)
     grouped_by = (by,) if by else sources
-    consumers = [*profiler.consumers(), CountFields(grouped_by), *map(NameSources, filter(None, {sources, grouped_by}))]
+    consumers = [*profiler.consumers(), *map(NameSources, filter(None, {sources, grouped_by}))]
+    consumers += [CountFields(grouped_by)] if by else []
     if here:
         context.files.plan = lambda _: consumers
         context.files.verified(here)

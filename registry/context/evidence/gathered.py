@@ -1,7 +1,7 @@
 """The evidence that checks ask for, fetched from one context."""
 
 from collections.abc import Collection, Iterator, Mapping
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 from registry.checks.evidence import Seen
@@ -126,20 +126,19 @@ class Gathered:
 
     def plan(self, checks: Collection[str]) -> None:
         """Says which checks will run, so that all that they need of a corpus's rows is gathered in one pass."""
+        self.context.files.plan = partial(self.consumers, checks)
 
-        def consumers(corpus: Subject) -> list["Consumer[Any]"]:
-            from registry.context import plans
+    def consumers(self, checks: Collection[str], corpus: Subject) -> list["Consumer[Any]"]:
+        from registry.context import plans
 
-            subject, found = self.subject(self.ref), []
-            if corpus.ref in subject.corpora:
-                found += plans.for_census(self.context, corpus)
-                found += self.benchmarks.scanner.consumers(corpus) if "contamination" in checks else []
-                found += screening.consumers(self.takedowns.standing, corpus) if "takedowns" in checks else []
-            if corpus.ref == self.ref and not {"secrets", "splits", "content"}.isdisjoint(checks):
-                found += self.profiles.profiler(corpus).consumers()
-            return found + (plans.for_relations(self.context, subject, corpus) if "lineage" in checks else [])
-
-        self.context.files.plan = consumers
+        subject, found = self.subject(self.ref), []
+        if corpus.ref in subject.corpora:
+            found += plans.for_census(self.context, corpus)
+            found += self.benchmarks.scanner.consumers(corpus) if "contamination" in checks else []
+            found += screening.consumers(self.takedowns.standing, corpus) if "takedowns" in checks else []
+        if corpus.ref == self.ref and not {"secrets", "splits", "content"}.isdisjoint(checks):
+            found += self.profiles.profiler(corpus).consumers()
+        return found + (plans.for_relations(self.context, subject, corpus) if "lineage" in checks else [])
 
     def change(self, subject: Subject, parent: Subject) -> Seen[RowCounts]:
         return self.relations.change(subject, parent)
