@@ -88,16 +88,11 @@ def test_rows_keep_their_bytes_and_the_stamp_is_the_one_that_reading_them_gives(
     assert not ws.api.stamp("v2").written and not ws.api.stamp("v3").written
 
 
-def test_a_build_from_stamped_lines_parses_only_its_first_rows_and_still_counts_what_they_hold(ws, monkeypatch):
-    values = rows(range(2000), pad="pad " * 200)
-    ws.corpus("v1", [*rows([-1, -2], key=GITHUB), *values, *rows([0], pad="pad " * 200), *rows([-3], note=EMAIL)])
-    parsed = set()
-    monkeypatch.setattr(
-        "registry.rows.formats.jsonl._decode", lambda line: parsed.add(bytes(line).strip()) or json.loads(line)
-    )
-    assert build(ws, {"dedupe": {}}, {"shuffle": 1}).rows == 2003
-    late = [set((ws.root / f"data/{name}.jsonl").read_bytes().splitlines()[1000:]) for name in ("v1", "v2")]
-    assert late[0] & late[1] and not late[0] & late[1] & parsed
+def test_a_build_from_stamped_lines_sweeps_no_row_and_still_counts_what_they_hold(ws, monkeypatch):
+    ws.corpus("v1", [*rows([-1, -2], key=GITHUB), *rows([*range(20), 0]), *rows([-3], note=EMAIL)])
+    with monkeypatch.context() as patch:
+        patch.setattr("registry.rows.sweep.read_units", lambda *_: pytest.fail("a file was parsed"))
+        assert build(ws, {"dedupe": {}}, {"shuffle": 1}).rows == 23
     marked = {"secrets.github": GITHUB, "personal.email": EMAIL}
     lines = list(enumerate(ws.read("data/v2.jsonl").splitlines(), 1))
     places = {mark: [f"data/v2.jsonl:{at}" for at, line in lines if value in line] for mark, value in marked.items()}

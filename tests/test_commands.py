@@ -211,12 +211,13 @@ def test_init_keeps_what_is_there(tmp_path):
 
 def test_the_demo_shows_a_refusal_and_ends_in_a_release(ws, tmp_path):
     shown = ws.cli("init", tmp_path / "demo", "--demo")
-    refusal = shown.out[shown.out.index("release v2") : shown.out.index("release v3")]
+    refusal = shown.out[shown.out.index("prepare v2") : shown.out.index("prepare v3")]
     assert (shown.code, "chat-logs, which the policy forbids" in refusal, "fail  contamination" in refusal) == (
         0,
         True,
         True,
     )
+    assert "read by registry demo" in shown.out[shown.out.index("$ registry release v3") :]
     demo = Workspace(tmp_path / "demo")
     assert [(one.name, one.status) for one in demo.list().corpora] == [
         ("v1", "stamped"),

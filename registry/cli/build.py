@@ -7,6 +7,7 @@ import click
 from registry.cli import screen, stamp
 from registry.cli.arguments import no_previews, subject
 from registry.cli.command import Session, command
+from registry.cli.facts import Facts
 from registry.cli.failures import NO
 from registry.cli.screen import bold, dim, tinted
 from registry.model.selector_words import funnel_table
@@ -61,7 +62,7 @@ def build(session: Session, subject: str, **options: Any) -> None:
         screen.note(f"Wrote conf/corpus/{found.name}.yaml.")
 
 
-def render(found: "Built") -> None:
+def render(found: "Built", more: Facts = ()) -> None:
     if found.steps:
         header, rows = funnel_table(found.steps)
         # A title that ends its line does not widen its column, so the figures under it are set by hand.
@@ -69,7 +70,7 @@ def render(found: "Built") -> None:
         screen.table([[dim(title.lower()) for title in header], *rows])
         screen.say()
     if found.outcome not in _TRIALS:
-        stamp.render(found)
+        stamp.render(found, more)
         return
     colour, meaning = _TRIALS[found.outcome]
     screen.say(bold(f"corpus {found.name}"), "  ", tinted(colour, found.outcome), dim(f"  {meaning}"))

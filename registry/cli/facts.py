@@ -1,12 +1,12 @@
 """What both `stamp` and `resolve` show of a record."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable
 
 from registry.cli.screen import Cell
 from registry.model.records.manifest import GitState
 from registry.model.records.upstream import Upstream
 
-Facts = Iterator[tuple[str, Cell]]
+Facts = Iterable[tuple[str, Cell]]
 
 
 def commit_in_words(git: GitState) -> str:

@@ -1,6 +1,5 @@
 """The `prepare` command."""
 
-from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 import click
@@ -9,6 +8,7 @@ from registry.cli import build, screen, stamp
 from registry.cli.arguments import no_previews, subject
 from registry.cli.checklist import checklist
 from registry.cli.command import Session, command
+from registry.cli.facts import Facts
 from registry.cli.failures import NO
 from registry.model.findings import Report
 from registry.model.records.scans import hits_in_words
@@ -35,10 +35,9 @@ def render(found: "Prepared") -> None:
     from registry.ops.build.verb import Built
 
     if isinstance(found.stamp, Built):
-        build.render(found.stamp)
+        build.render(found.stamp, _facts(found))
     else:
-        stamp.render(found.stamp)
-    screen.facts(_facts(found))
+        stamp.render(found.stamp, _facts(found))
     screen.say()
     if found.ok:
         screen.say(f"Nothing blocks a release. Commit, then: registry release {found.subject}")
@@ -49,7 +48,7 @@ def render(found: "Prepared") -> None:
         screen.say("Only a sign-off is left, which comes after the commit.")
 
 
-def _facts(found: "Prepared") -> Iterator[tuple[str, str]]:
+def _facts(found: "Prepared") -> Facts:
     for name, against in found.scan.benchmarks.items() if found.scan else ():
         yield "scan", f"{name}: {hits_in_words(against)}"
     if found.profile:

@@ -83,7 +83,8 @@ def signoff(session: Session, subject: str, key: Path | None, name: str | None, 
     """Read what needs reading, and put your name or SSH signature to this exact release."""
     confirm = None if yes else partial(_ask, session)
     session.answer(
-        session.workspace.signoff(subject, key=key, name=name, records_only=records_only, confirm=confirm), _signed
+        session.workspace.signoff(subject, key=key, name=name, records_only=records_only, confirm=confirm),
+        render_signoff,
     )
 
 
@@ -110,7 +111,7 @@ def _ask(session: Session, brief: Brief) -> bool:
     return click.confirm("\nHave you read all this, and does it hold?", err=True)
 
 
-def _signed(found: Signed) -> None:
+def render_signoff(found: Signed) -> None:
     screen.say(
         bold(found.subject), f" signed off by {found.name}", f", {found.fingerprint}" if found.fingerprint else ""
     )

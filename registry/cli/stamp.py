@@ -35,14 +35,14 @@ def stamp(session: Session, subject: str, replace: bool) -> None:
     session.answer(session.workspace.stamp(subject, replace=replace), render)
 
 
-def render(found: "Stamp | SourceStamp") -> None:
+def render(found: "Stamp | SourceStamp", more: Facts = ()) -> None:
     if isinstance(found, Stamp):
         status, facts = "stamped" if found.basis == "measured" else found.basis, _facts(found)
     else:
         status, facts = "stamped", upstream_facts(found.upstream)
     written = f"wrote {found.manifest}" if found.written else "as already recorded"
     screen.say(bold(f"{found.kind} {found.name}"), "  ", tinted(status), dim(f"  {written}"))
-    screen.facts(facts)
+    screen.facts([*facts, *more])
     for note in found.notes:
         screen.note(note)
 

@@ -13,9 +13,10 @@ from registry.text.tables import table
 
 def blocks(subject: Subject, profile: RowProfile | None) -> dict[str, str]:
     """What a stamp measures has a block of its own, so that a later run of `profile` does not outdate it."""
+    has_near = profile is not None and profile.duplicates.near is not None
     sections = {
         "profile": ("Profile of", _counts(profile, subject.layout.text) if profile else ""),
-        "lengths": ("Lengths and near duplicates of", _lengths(profile) if profile else ""),
+        "lengths": (f"Lengths{' and near duplicates' * has_near} of", _lengths(profile) if profile else ""),
     }
     return titled(subject, sections)
 

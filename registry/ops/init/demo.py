@@ -22,7 +22,23 @@ QUIZ = [
     "A customer was charged twice for one order and wants the second payment back. What should the agent do?",
     "Two people edited the same report while offline, and one set of changes has gone. How can they be recovered?",
 ]
-BUILD = '"""Stands for the script that builds each version from its sources."""\n'
+AUTHOR = "registry demo"
+COLLECT = '"""Stands for the script that collects the rows from their sources."""\n'
+RECIPE_FILE = "conf/corpus/v3.yaml"
+RECIPE = """\
+description: Help-desk questions and answers, without the chat logs and the quiz question.
+parent: v2
+files: data/v3.jsonl
+build:
+  - drop: {source: chat-logs}
+    why: Their licence is non-commercial.
+  - drop: {hits: true}
+limitations:
+  filter: The filter that removed personal data from the forum's rows was not kept.
+disclosures:
+  unchecked: {never: Support staff checked every answer.}
+publish: {license: CC-BY-4.0, documents: [cards/v3.md]}
+"""
 SOURCES: dict[str, dict[str, Any]] = {
     "handbook": {"title": "Support handbook", "license": "CC-BY-4.0", "own": True},
     "forum": {
@@ -41,12 +57,12 @@ def start(folder: Path) -> None:
         raise Refused(
             "is not empty, and the demo needs a folder of its own", str(folder), hint="registry init demo --demo"
         )
-    v1, v2, _ = _versions()
+    v1, v2 = _versions()
     _write(folder, {f"conf/source/{name}.yaml": dump(config) for name, config in SOURCES.items()})
     _write(
         folder,
         {
-            "scripts/build.py": BUILD,
+            "scripts/collect.py": COLLECT,
             "data/quiz.jsonl": _jsonl([{"id": f"q{number}", "question": text} for number, text in enumerate(QUIZ)]),
             "conf/benchmark/quiz.yaml": dump({"files": "data/quiz.jsonl", "rows": {"id": "id", "text": "question"}}),
             "conf/policy/default.yaml": dump({"forbid_sources": ["chat-logs"], "benchmarks": ["quiz"]}),
@@ -61,33 +77,17 @@ def start(folder: Path) -> None:
 
 
 def mend(folder: Path) -> None:
-    unscreened = {
-        "statement": "The filter that removed personal data from the forum's rows was not kept.",
-        "covers": ["git"],
-    }
-    v3 = _version(
-        "v3",
-        _versions()[2],
-        "Help-desk questions and answers, without the chat logs and the quiz question.",
-        parent="v2",
-        change={"removed": 41, "order": "kept"},
-        code=[
-            "scripts/build.py",
-            {"path": "filter.py", "repo": "https://example.org/forum-tools", "commit": "4f9f968"},
-        ],
-        limitations={"filter": unscreened},
-    )
     run = {"corpus": "v3", "base": "base-1b", "params": {"epochs": 2, "learning_rate": 0.0002}}
-    _write(folder, {**v3, "conf/run/assistant.yaml": dump(run)})
+    _write(folder, {RECIPE_FILE: RECIPE, "conf/run/assistant.yaml": dump(run)})
 
 
 def commit(folder: Path, message: str) -> None:
-    git, author = Git(folder), ("-c", "user.name=registry demo", "-c", "user.email=demo@example.org")
+    git, author = Git(folder), ("-c", f"user.name={AUTHOR}", "-c", "user.email=demo@example.org")
     git.run("-c", "core.excludesFile=", "add", "--all")
     git.run(*author, "commit", "--quiet", "--no-gpg-sign", "--no-verify", "--message", message)
 
 
-def _versions() -> tuple[Rows, Rows, Rows]:
+def _versions() -> tuple[Rows, Rows]:
     chance = random.Random(1)
     questions = [(task, thing, place) for task in TASKS for thing in THINGS for place in PLACES]
     chance.shuffle(questions)
@@ -102,7 +102,7 @@ def _versions() -> tuple[Rows, Rows, Rows]:
     kept = [row(number, source, "select" if number < 12 else "click") for number, source in enumerate(origins)]
     kept += [row(number, "forum") for number in range(200, 220)]
     leaked = _chat("help-260", "forum", "email", QUIZ[0], "Refund the second payment, and say when it will arrive.")
-    return v1, [*kept, *(row(number, "chat-logs") for number in range(220, 260)), leaked], kept
+    return v1, [*kept, *(row(number, "chat-logs") for number in range(220, 260)), leaked]
 
 
 def _chat(id: str, source: str, channel: str, question: str, answer: str) -> dict[str, Any]:
@@ -115,7 +115,7 @@ def _version(name: str, rows: Rows, description: str, **more: Any) -> dict[str, 
         "description": description,
         "files": f"data/{name}.jsonl",
         "sources": {source: {"rows": number} for source, number in Counter(row["source"] for row in rows).items()},
-        "code": ["scripts/build.py"],
+        "code": ["scripts/collect.py"],
         **more,
         "publish": {"license": "CC-BY-4.0", "documents": [f"cards/{name}.md"]},
     }
