@@ -131,6 +131,15 @@ def test_a_benchmark_item_in_shards_blocks_the_release_of_a_run(ws, more, code):
     assert ws.blocking("run=model") == ws.blocking("run=model", records_only=True) == expected
 
 
+def test_the_mend_of_a_hit_builds_from_the_text(ws):
+    text_corpus(ws, [*prose(3), ITEM])
+    write(ws, stream([*prose(3), ITEM]), claims=CLAIM)
+    assert exact(ws) == 1
+    (found,) = [one for one in ws.api.check("tok", only=["contamination"]).findings if one.blocks]
+    command = re.search("registry (build .*), then tokenise NEW", found.mend)[1]
+    assert ws.cli(*shlex.split(command), "--json").json["rows"] == 3
+
+
 def test_taking_the_tokenizer_away_erases_no_hit(ws):
     write(ws, stream([ITEM]))
     assert exact(ws) == 1
@@ -266,8 +275,9 @@ def test_a_wrong_tokenizer_passes_nothing_and_cannot_be_covered(ws, wrong):
     for records_only in (False, True):
         assert ws.blocking("run=model", records_only=records_only) == {"contamination:tokenizer:tok": "unknown"}
         assert ws.blocking("tok", only=["secrets"], records_only=records_only) == {"content:tokenizer": "unknown"}
-    with pytest.raises(RegistryError, match="does not fit"):
-        ws.api.profile("tok")
+    for verb in (ws.api.profile, ws.api.scan):
+        with pytest.raises(RegistryError, match="does not fit"):
+            verb("tok")
 
 
 @pytest.mark.parametrize(

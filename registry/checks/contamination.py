@@ -89,7 +89,8 @@ def _against(standing: Standing, subject: Subject, evidence: Evidence, suffix: s
         yield from _gaps(standing, seen.coverage, suffix) if seen.coverage.rows or not seen.own_files else ()
         examined = f"{count(seen.coverage.examined, 'row')} against {count(seen.counts.texts, 'text')}"
         examined += ", scanned now" if fresh else ", as recorded by the scan"
-        judged = _judge(standing, seen.counts, standing.acceptance if scan else None, fresh[0].worst if fresh else ())
+        corpus, accepted = evidence.subject(standing.corpus), standing.acceptance if scan else None
+        judged = _judge(standing, corpus, seen.counts, accepted, fresh[0].worst if fresh else ())
         for finding in judged if seen.coverage.examined else ():
             yield evolve(finding, id=id + finding.id, examined=examined)
     yield from paraphrase_findings(standing, scan, bool(fresh), evidence, id)
@@ -139,7 +140,7 @@ def _gaps(standing: Standing, coverage: Coverage, suffix: str) -> Iterator[Findi
 
 
 def _judge(
-    standing: Standing, counts: Counts, accepted: Acceptance | None, worst: tuple[Hit, ...]
+    standing: Standing, corpus: Subject, counts: Counts, accepted: Acceptance | None, worst: tuple[Hit, ...]
 ) -> Iterator[Finding]:
     name, command = standing.benchmark, f"registry scan {standing.corpus} benchmark={standing.benchmark}"
     measured = f"{standing.corpus.name} against {name}: {hits_in_words(counts)}"
@@ -148,7 +149,7 @@ def _judge(
     if counts.blocking and accepted is None:
         hits = [hit for hit in worst if hit.grade not in ("partial", "short")][:SHOWN]
         details = tuple(f"{hit.grade} {hit.score:.2f}: {hit.item} in {hit.row}" for hit in hits)
-        drop = drop_command(standing.corpus.name, "hits", name)
+        drop = drop_command(corpus, "hits", name)
         mend = f"drop the rows: {drop}\nor accept them: {command} --accept REASON"
         yield Finding("fail", measured, mend=mend, details=details)
     elif counts.too_short == counts.texts:
@@ -158,6 +159,4 @@ def _judge(
     if counts.short_found:
         # A sign-off holds for this very wording, so it is the same with the data and without.
         message = f"{standing.corpus.name} holds {count(counts.short_found, 'short text')} of {name} whole"
-        yield Finding(
-            "review", message, ":short", mend=f"drop the rows: {drop_command(standing.corpus.name, 'short_hits', name)}"
-        )
+        yield Finding("review", message, ":short", mend=f"drop the rows: {drop_command(corpus, 'short_hits', name)}")

@@ -52,12 +52,12 @@ def _measures(subject: Subject, profile: RowProfile) -> dict[str, tuple[int | No
         "duplicates": (
             profile.duplicates.exact,
             f"an earlier row's values in {compared_fields(subject.layout.text)}",
-            rebuilt(subject, build_command(subject.name, "--dedupe", "text")),
+            rebuilt(subject, build_command(subject, "--dedupe", "text")),
         ),
         "near_duplicates": (
             profile.duplicates.near,
             "nearly an earlier row's text",
-            rebuilt(subject, build_command(subject.name, "--near", str(NEAR_SIMILARITY))),
+            rebuilt(subject, build_command(subject, "--near", str(NEAR_SIMILARITY))),
         ),
         "personal": (profile.flagged.get("personal", 0), f"personal data{kinds}", dropping(subject, "personal")),
         "too_long": (

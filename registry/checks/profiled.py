@@ -54,4 +54,4 @@ def rebuilt(subject: Subject, command: str) -> str:
 
 
 def dropping(subject: Subject, mark: str) -> str:
-    return rebuilt(subject, drop_command(subject.name, "flagged", mark))
+    return rebuilt(subject, drop_command(subject, "flagged", mark))

@@ -63,7 +63,7 @@ def _rows(corpus: Subject, evidence: Evidence) -> list[Finding]:
     how = "read now" if now else "as recorded"
     examined = f"{count(len(standing), 'takedown')} on {count(found.rows, 'row')}, {how}"
     if held := found.in_words(standing):
-        return [Finding("fail", f"{corpus.name} holds {held}", "", examined, without_taken_down(corpus.name))]
+        return [Finding("fail", f"{corpus.name} holds {held}", "", examined, without_taken_down(corpus))]
     has_fields = corpus.manifest.census is not None if corpus.manifest else bool(found.rows)
     parents = [] if has_fields else list(map(evidence.subject, corpus.links))
     above = [one for parent in parents for one in attempt(partial(_rows, parent, evidence))]

@@ -90,6 +90,8 @@ def render(found: "Scanned") -> None:
                 left_out = f"{count(fault.count, noun)} of {name} with no {lack}: {some(fault.places)}"
                 screen.say()
                 screen.say(tinted("unknown", "Not examined: "), left_out)
+        if coverage.misfit:
+            screen.say(tinted("unknown", "Wrong tokenizer: "), coverage.misfit)
     for name, against in found.benchmarks.items():
         _benchmark(name, against)
     screen.say()

@@ -276,7 +276,7 @@ def screened(context: Context, stamp: Stamp) -> Stamp:
         return stamp
     screening.record(context, subject, found := screening.screen(standing, subject, context.files.rows_now(subject)))
     if held := found.in_words(standing):
-        note = f"it holds {held}, so it cannot be released or trained on: {without_taken_down(subject.name)}"
+        note = f"it holds {held}, so it cannot be released or trained on: {without_taken_down(subject)}"
         return evolve(stamp, notes=(*stamp.notes, note))
     return stamp
 

@@ -15,6 +15,7 @@ from registry.ledger.scans import Event, acceptance_of, latest, undated
 from registry.ledger.store import Ledger, Writer, writing
 from registry.model import limits
 from registry.model.configs import Benchmark
+from registry.model.decoding import HOW_TO_DECODE, WRONG_TOKENIZER
 from registry.model.entity import Entity, Ref
 from registry.model.errors import Refused, RegistryError, Unavailable
 from registry.model.records.overlap import (
@@ -128,8 +129,10 @@ def _scanned(context: Context, ref: Ref, scanner: Scanner, results: list[_Result
     corpora |= {one.corpus.name: one.scan.coverage for one in results if one.corpus.name not in corpora}
     own_files = any(one.own_files for one in benchmarks.values())
     if not own_files and not any(one.examined for one in corpora.values()):
-        hint = "That is recorded, and `check` calls it unknown. If there is text, set `rows.text` or `rows.format`."
-        raise Unavailable(f"{ref.name} has no row with text, so nothing was compared", hint=hint)
+        misfit = next((f": {one.misfit}" for one in corpora.values() if one.misfit), "")
+        mend = WRONG_TOKENIZER if misfit else f"If there is text, set `rows.text` or `rows.format`. {HOW_TO_DECODE}"
+        hint = f"That is recorded, and `check` calls it unknown. {mend}"
+        raise Unavailable(f"{ref.name} has no row with text, so nothing was compared{misfit}", hint=hint)
     ok = not any(one.blocks for one in benchmarks.values()) and not (own_files and ref.kind == "run")
     return Scanned(str(ref), ok, sum(one.rows for one in corpora.values()), corpora, benchmarks, written)
 

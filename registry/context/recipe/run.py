@@ -67,7 +67,8 @@ def _require_rows(context: Context, subject: Subject, parent: Subject) -> None:
     if parent.manifest.census is None or any(
         one.tokens and one.tokens.dtype for one in (parent.layout, subject.layout)
     ):
-        raise subject.entity.error(f"a build needs rows with fields, and {parent.name} has none", "parent")
+        hint = "Build from the text of the token shards, and tokenise the result." if parent.size.tokens else None
+        raise subject.entity.error(f"a build needs rows with fields, and {parent.name} has none", "parent", hint=hint)
     if parent.manifest.layout != parent.layout:
         hint = f"Restore it, or: registry stamp {parent.ref} --replace"
         raise parent.entity.error(f"`rows` of {parent.name} is not what it was at the stamp", "rows", hint=hint)

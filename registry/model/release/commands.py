@@ -11,12 +11,17 @@ def stamp_command(subject: Subject) -> str:
     return f"registry {'stamp' if getattr(subject.config, 'build', None) is None else 'build'} {subject.ref}"
 
 
-def build_command(corpus: str, *options: str) -> str:
-    """Builds a version NEW from the corpus."""
-    return shlex.join(["registry", "build", "NEW", "--parent", corpus, *options])
+def build_command(corpus: Subject | str, *options: str) -> str:
+    """Builds a version NEW from the corpus or, since nothing is built from token shards, from their text."""
+    if isinstance(corpus, str):
+        return shlex.join(["registry", "build", "NEW", "--parent", corpus, *options])
+    if corpus.manifest is None or corpus.manifest.census or corpus.size.tokens is None:
+        return build_command(corpus.name, *options)
+    texts = [claim.other for claim in corpus.corpus.claims if claim.tokenized_from]
+    return f"{build_command(texts[0] if texts else 'TEXT', *options)}, then tokenise NEW in place of {corpus.name}"
 
 
-def drop_command(corpus: str, key: str, *values: str) -> str:
+def drop_command(corpus: Subject | str, key: str, *values: str) -> str:
     """Without the rows that the selector key picks with any of these values."""
     return build_command(corpus, *(word for value in values for word in ("--drop", f"{key}={value}")))
 
@@ -24,9 +29,9 @@ def drop_command(corpus: str, key: str, *values: str) -> str:
 def without_source(corpus: Subject, name: str) -> str:
     """The mend that makes a version without a source's rows. It has a command only where those rows are known."""
     if name not in corpus.sources or (len(corpus.sources) > 1 and can_be_dropped(corpus, name)):
-        return f"make a version without its rows: {drop_command(corpus.name, 'source', name)}"
+        return f"make a version without its rows: {drop_command(corpus, 'source', name)}"
     return f"make a version without its rows, and without {name} in `sources`"
 
 
-def without_taken_down(corpus: str) -> str:
+def without_taken_down(corpus: Subject | str) -> str:
     return drop_command(corpus, "flagged", "taken_down")
