@@ -363,8 +363,10 @@ def test_three_forms_become_one_released_corpus_with_no_script(ws):
         ws.source(name := file.partition(".")[0], "MIT")
         assert ws.cli("add", name, f"data/{file}", "--source", name).code == 0
     options = "--parent alpaca --parent sharegpt --parent openai --convert --dedupe text --split val=0.2 --license MIT"
-    assert ws.cli("build", "mix", *options.split()).code == 0
-    ws.ready("corpus=mix")
+    shown = ws.cli("build", "mix", *options.split()).out
+    assert ws.cli("prepare", "mix").code == 0 and "train 44, val 11" in shown
+    assert "removed" not in shown + ws.read("README.md")
+    ws.commit()
     assert ws.cli("release", "mix").code == 0
     found = ws.api.resolve("mix")
     assert {name: part.rows for name, part in found.sources.items()} == {"alpaca": 20, "sharegpt": 20, "openai": 15}
@@ -385,8 +387,8 @@ def test_gpteacher_is_built_without_its_hits_released_deleted_and_rebuilt(ws, sh
     ws.api.add("raw", "data/gpteacher-codegen.json", source="gpteacher", license="MIT")
     hit = {row.line for one in ws.api.scan("raw").benchmarks.values() for row in one.blocking_rows}
     built = ws.cli("build", "clean", "--parent", "raw", "--drop", "hits=true", "--shuffle", "--jobs", 1, "--json").json
-    assert len(hit) >= 3 and built["rows"] == 4535 - len(hit) and ws.api.scan("clean").ok
-    ws.ready("clean")
+    assert len(hit) >= 3 and built["rows"] == 4535 - len(hit) and ws.api.prepare("clean").scan.ok
+    ws.commit()
     ws.api.signoff("clean", name="tester")
     ws.api.release("clean")
     (ws.root / "data/clean.jsonl").unlink()

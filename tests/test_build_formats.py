@@ -202,7 +202,8 @@ def large(ws):
 @pytest.mark.parametrize(("output", "more"), [("out.jsonl.gz", []), ("out.parquet", [{"convert": "messages"}])])
 def test_any_number_of_workers_and_a_cluster_give_the_same_bytes(large, monkeypatch, output, more):
     distributed = pytest.importorskip("distributed")
-    large.config("corpus", "v2", files=output, build=[*more, {"dedupe": {}}, {"shuffle": 1}])
+    marked = {"drop": {"flagged": ["secrets", "invalid", "split_overlap"]}}
+    large.config("corpus", "v2", files=output, build=[*more, marked, {"dedupe": {}}, {"shuffle": 1}])
     monkeypatch.setenv("REGISTRY_CACHE_DIR", os.devnull)
     with distributed.LocalCluster(
         1, 2, processes=False, dashboard_address=None, protocol="tcp", host="127.0.0.1"

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 import click
+from attrs import evolve
 
 from registry.cli import screen, stamp
 from registry.cli.arguments import no_previews, subject
@@ -10,6 +11,7 @@ from registry.cli.command import Session, command
 from registry.cli.facts import Facts
 from registry.cli.failures import NO
 from registry.cli.screen import bold, dim, tinted
+from registry.model.records.builds import converts
 from registry.model.selector_words import funnel_table
 from registry.model.words import figure, size_in_words
 
@@ -70,7 +72,7 @@ def render(found: "Built", more: Facts = ()) -> None:
         screen.table([[dim(title.lower()) for title in header], *rows])
         screen.say()
     if found.outcome not in _TRIALS:
-        stamp.render(found, more)
+        stamp.render(evolve(found, changes={}) if converts(found.steps) else found, more)
         return
     colour, meaning = _TRIALS[found.outcome]
     screen.say(bold(f"corpus {found.name}"), "  ", tinted(colour, found.outcome), dim(f"  {meaning}"))

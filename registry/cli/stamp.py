@@ -11,8 +11,8 @@ from registry.cli.facts import Facts, commit_in_words, upstream_facts
 from registry.cli.screen import bold, dim, tinted
 from registry.context.command import SUBJECTS
 from registry.context.stamping import Stamp
-from registry.model.records.manifest import size_of
-from registry.model.words import change_in_words, short, size_in_words, some
+from registry.model.records.manifest import size_of, splits_of
+from registry.model.words import change_in_words, figure, short, size_in_words, some
 
 if TYPE_CHECKING:
     from registry.ops.stamp.source import SourceStamp
@@ -50,6 +50,8 @@ def render(found: "Stamp | SourceStamp", more: Facts = ()) -> None:
 def _facts(found: Stamp) -> Facts:
     yield "sha256", found.sha256
     yield "size", size_in_words(size_of(found.files))
+    if len(splits := splits_of(found.files)) > 1 and found.rows is not None:
+        yield "splits", ", ".join(f"{name} {figure(size.rows or 0)}" for name, size in splits.items())
     if found.basis == "measured":
         yield "commit", commit_in_words(found.git)
     else:

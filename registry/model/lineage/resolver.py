@@ -13,6 +13,7 @@ from registry.model.lineage.built import build_in_force, built_layout
 from registry.model.lineage.graph import DESCENT, Graph, refer
 from registry.model.lineage.holdings import holdings, merged
 from registry.model.lineage.traced_sources import census_by_source, trace_in_force
+from registry.model.records.builds import converts
 from registry.model.records.events import Status
 from registry.model.records.facets import with_publishable_facets
 from registry.model.records.manifest import Manifest
@@ -105,6 +106,7 @@ class Resolver:
             layout, corpora = Layout(format="bytes"), [one for link in links for one in link.corpora]
         flow = self._flows[ref] = self._flow(entity)
         writers = [*self.graph.above(ref, "generated_by"), *(one for link in links for one in link.writers)]
+        pairs = links and not (built and converts(built.steps))
         sha256, size = self.figures(ref)
         census = census_by_source(manifest, traced) if manifest and (manifest.layout.source or traced) else None
         return Subject(
@@ -115,7 +117,7 @@ class Resolver:
             size=size,
             layout=layout,
             links=tuple(link.ref for link in links),
-            change=(recorded_change(manifest, links[0]) or getattr(config, "change", None)) if links else None,
+            change=(recorded_change(manifest, links[0]) or getattr(config, "change", None)) if pairs else None,
             corpora=tuple(dict.fromkeys(corpora)),
             sources=sources,
             bases=_union(self._models(base) for base in self.graph.above(ref, "base")),

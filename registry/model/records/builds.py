@@ -67,5 +67,10 @@ class BuildRecord:
         return tuple(evolve(counted, why=step.why) for counted, step in zip(self.steps, steps, strict=True))
 
 
+def converts(steps: Sequence[StepCount]) -> bool:
+    """Converted rows pair with none of a parent's, so a count of those removed and added would mislead."""
+    return any(one.step == "convert" for one in steps)
+
+
 def settings_of(step: Step) -> Any:
     return plain(getattr(step, step.kind))
