@@ -10,15 +10,17 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from attrs import frozen
 from sweeps import Side, changed_rows, diff_rows, measure
 
 from registry.model.configs import Layout
 from registry.model.errors import RegistryError, Unavailable
 from registry.rows.batch import BATCH_BYTES
-from registry.rows.formats.base import Wanted
-from registry.rows.formats.table import batches_of
-from registry.rows.pieces import format_of, opened
+from registry.rows.consumer import Consumer
+from registry.rows.file_set import FileSet
+from registry.rows.pieces import format_of
 from registry.rows.stream import read_rows
+from registry.rows.sweep import result
 
 ROWS = [{"id": "1", "t": "a,b;\nc"}, {"id": "2", "t": "é\u2028\u0085"}]
 ONE, TWO = (json.dumps(row, ensure_ascii=False).encode() + b"\n" for row in ROWS)
@@ -236,20 +238,27 @@ def test_json_is_known_by_its_parquet_type_alone(put):
     assert values(put("a", content)) == [{name: value for name, (_, value) in columns.items()}]
 
 
-LONG = pa.DictionaryArray.from_arrays([0] * 100 + [1] * 900, ["short", "word " * 200_000])
+LONG = pa.DictionaryArray.from_arrays([0] * 100 + [1] * 100, ["short", "word " * 200_000])
 
 
 @pytest.mark.parametrize(
     "content",
     [
         lambda: parquet(pa.table({"c": LONG}), store_schema=False),
-        lambda: parquet(pa.table({"c": pa.ListArray.from_arrays(range(1001), LONG)}), store_schema=False),
+        lambda: parquet(pa.table({"c": pa.ListArray.from_arrays(range(201), LONG)}), store_schema=False),
         lambda: arrow(pa.table({"c": LONG})),
     ],
 )
-def test_a_long_value_that_every_row_repeats_is_unpacked_a_few_rows_at_a_time(put, content):
-    with opened(put("a", content()), Layout()) as file:
-        assert 1 < len(next(batches_of(file, Wanted()))) < 20
+def test_a_long_value_that_every_row_repeats_is_unpacked_a_few_rows_at_a_time(put, workers, content):
+    @frozen
+    class LargestBatch(Consumer):
+        def visit(self, batch):
+            return len(batch)
+
+        def merge(self, parts):
+            return max(rows for _, rows in parts)
+
+    assert 1 < result(FileSet([put("a", content())], Layout(), workers), LargestBatch()) < 20
 
 
 def test_rows_that_share_a_line_are_found_again(put, workers):
