@@ -12,34 +12,46 @@ from registry.cli import failures
 from registry.cli.command import WORKSPACE_OPTIONS
 from registry.model.errors import did_you_mean
 
-# Each command, in the order of work, and the module of this package that has it. Only the one that runs is imported.
-COMMANDS = {
-    "init": "start",
-    "add": "start",
-    "build": "build",
-    "prepare": "prepare",
-    "resolve": "resolve",
-    "list": "listing",
-    "lineage": "survey",
-    "which": "survey",
-    "impact": "takedown",
-    "stamp": "stamp",
-    "verify": "check",
-    "diff": "diff",
-    "profile": "profile",
-    "scan": "scan",
-    "attest": "release",
-    "card": "release",
-    "check": "check",
-    "review": "review",
-    "signoff": "release",
-    "release": "release",
-    "publish": "publish",
-    "withdraw": "release",
-    "takedown": "takedown",
-    "retire": "takedown",
-    "export": "export",
+# The commands by task, each with the module of this package that has it, and its line in `--help`.
+TASKS = {
+    "Make a version": {
+        "init": ("start", "Start a workspace."),
+        "add": ("start", "Describe and stamp files that you already have."),
+        "build": ("build", "Make a version from its parents' rows."),
+        "prepare": ("prepare", "Do all that comes before the commit."),
+    },
+    "See what it holds": {
+        "profile": ("profile", "Count duplicates, secrets, personal data and lengths."),
+        "diff": ("diff", "Compare two versions, runs or files."),
+        "resolve": ("resolve", "Show one version's identity, sources and status."),
+        "list": ("listing", "Show all versions at a glance."),
+        "lineage": ("survey", "Draw ancestors and descendants."),
+        "which": ("survey", "Say what a file or a sha256 is."),
+    },
+    "Release and publish": {
+        "check": ("check", "Show what would block a release."),
+        "review": ("review", "Write the comment for a pull request."),
+        "signoff": ("release", "Record that you read the findings that need a person."),
+        "release": ("release", "Run every check, and record the release."),
+        "publish": ("publish", "Copy a release to a folder, S3 or the Hub."),
+        "verify": ("check", "Hold files and releases to their records."),
+        "export": ("export", "Write a standard format, a receipt or a site."),
+    },
+    "Take something back": {
+        "impact": ("takedown", "Find all that holds a source or some rows."),
+        "takedown": ("takedown", "Ban rows from every release."),
+        "withdraw": ("release", "End a release."),
+        "retire": ("takedown", "Record that files were deleted on purpose."),
+    },
+    "Single steps of prepare": {
+        "stamp": ("stamp", "Measure the files, and write the manifest."),
+        "scan": ("scan", "Look for benchmark items."),
+        "attest": ("release", "Run one of the policy's commands or validators."),
+        "card": ("release", "Write or refresh the card."),
+    },
 }
+# Each command's module. Only the one that runs is imported.
+COMMANDS = {name: module for commands in TASKS.values() for name, (module, _) in commands.items()}
 
 
 def _asks_for_json(arguments: list[str]) -> bool:
@@ -62,6 +74,12 @@ class Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
 
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, COMMANDS))
+        for task, commands in TASKS.items():
+            with formatter.section(task):
+                formatter.write_dl([(name.ljust(width), summary) for name, (_, summary) in commands.items()])
+
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name in COMMANDS:
             found = vars(import_module(f"registry.cli.{COMMANDS[cmd_name]}")).values()
@@ -78,9 +96,9 @@ def registry(**options: Any) -> None:
 
     \b
     Try it:      registry init demo --demo
-    The order:   write a config, prepare, commit, signoff if a finding asks for one, release, commit
-    Exit codes:  0 done or passed; 1 it looked, and the answer is no; 2 it could not look
-    Completion:  eval "$(_REGISTRY_COMPLETE=bash_source registry)"    (or zsh_source, fish_source)
+    Each day:    write a config, prepare, commit, release, commit
+    Exit codes:  0 done or passed, 1 the answer is no, 2 it could not look
+    Completion:  eval "$(_REGISTRY_COMPLETE=bash_source registry)"
     """
 
 

@@ -44,7 +44,7 @@ def check(
     format: str,
     verbose: bool,
 ) -> None:
-    """Run the sign-off checks, and show all findings at once.
+    """Run a release's checks, and show all findings at once.
 
     It exits 0 only if `release` would, over the checks run. It writes nothing.
     """
