@@ -28,12 +28,16 @@ def is_only_footer(reader: BlockReader) -> bool:
     return BufferedReader(reader).read(8) == (size - 12).to_bytes(8, "little")[:4] + MAGIC
 
 
-def _opened(file: OpenFile, **options: Any) -> Any:
-    from pyarrow.parquet import ParquetFile
-
+def _stream(file: OpenFile) -> BufferedReader:
+    """Use only one at a time: each remembers where it left the file, and another would move it."""
     if file.compression:
         raise bad_row(None, f"a Parquet file inside {file.compression} cannot be read", "Unpack it first.")
-    stream = BufferedReader(file.reader)
+    return BufferedReader(file.reader)
+
+
+def _opened(stream: BufferedReader, **options: Any) -> Any:
+    from pyarrow.parquet import ParquetFile
+
     return ParquetFile(stream, buffer_size=2 * BLOCK, pre_buffer=False, page_checksum_verification=True, **options)
 
 
@@ -63,7 +67,7 @@ def _cut(file: OpenFile, size: int) -> list[Span]:
     from registry.rows.formats.arrow_values import damage_named
 
     with damage_named("Parquet"):
-        parquet = _opened(file)
+        parquet = _opened(_stream(file))
         sizes = [parquet.metadata.row_group(group).total_byte_size for group in range(parquet.num_row_groups)]
     spans, start, held, total = [], 0, 0, sum(sizes) + 1
     for end, group_size in enumerate(sizes, 1):
@@ -74,7 +78,7 @@ def _cut(file: OpenFile, size: int) -> list[Span]:
     return spans
 
 
-def _batch_rows(file: OpenFile, metadata: Any, group: int, asked: list[str] | None) -> int:
+def _batch_rows(stream: BufferedReader, metadata: Any, group: int, asked: list[str] | None) -> int:
     """The stored size says little of rows that repeat a long value, so dictionaries that may hold one are read."""
     from registry.rows.formats.arrow_values import REPEATED_BYTES, leaves, longest, rows_at_once
 
@@ -88,7 +92,7 @@ def _batch_rows(file: OpenFile, metadata: Any, group: int, asked: list[str] | No
         if sampled and is_read and chunk.physical_type == "BYTE_ARRAY" and most:
             each_row, value = chunk.num_values / about.num_rows, chunk.total_uncompressed_size
             if most * each_row * value > REPEATED_BYTES:
-                reader = _opened(file, metadata=metadata, read_dictionary=[at] * (sampled == 1)).reader
+                reader = _opened(stream, metadata=metadata, read_dictionary=[at] * (sampled == 1)).reader
                 first = next(reader.iter_batches(sampled, [group], [at], use_threads=False))
                 repeated += each_row * max(map(longest, leaves(first.column(0))))
     return rows_at_once(about.num_rows, size, repeated)
@@ -98,7 +102,7 @@ def _read(file: OpenFile, wanted: Wanted) -> Iterator[Batch]:
     from registry.rows.formats.arrow_values import columns_of, damage_named, plain_rows
 
     with damage_named("Parquet"):
-        parquet = _opened(file)
+        parquet = _opened(stream := _stream(file))
         schema, span, lines, done = stated_schema(parquet), wanted.span, wanted.lines, 0
         asked = columns_of(schema, wanted.fields)
         rows_of = plain_rows(schema.empty_table().select(asked).schema if asked else schema)
@@ -107,7 +111,7 @@ def _read(file: OpenFile, wanted: Wanted) -> Iterator[Batch]:
             if lines is not None and bisect_right(lines, done) == bisect_right(lines, done + rows):
                 done += rows
                 continue
-            most = _batch_rows(file, parquet.metadata, group, asked)
+            most = _batch_rows(stream, parquet.metadata, group, asked)
             for batch in parquet.iter_batches(most, [group], asked, use_threads=False):
                 numbers = range(done + 1, done + len(batch) + 1)
                 yield within_depth(Batch(numbers, rows_of(batch), fullness=len(batch) / most))
