@@ -3,6 +3,7 @@
 import gzip
 import hashlib
 import json
+import os
 import shutil
 from collections import Counter
 from pathlib import Path
@@ -231,14 +232,24 @@ def test_a_step_that_matches_no_row_says_so(v1):
     assert build(v1, {"drop": {"hits": True}}, {"drop": {"ids": "r1"}}).notes == ("step 1 (drop) matches no row",)
 
 
-def test_a_changed_parent_stops_the_build(v1):
-    v1.tamper("data/v1.jsonl", "number 19", "number 91")
-    with pytest.raises(Refused, match="the files of v1 are not the stamped ones"):
-        build(v1, {"drop": {"source": "wiki"}})
+@pytest.mark.parametrize("cached", [True, False])
+@pytest.mark.parametrize("changed", ["number 19", "number 10"], ids=["a dropped row", "a kept row"])
+def test_a_changed_parent_stops_the_build(v1, monkeypatch, cached, changed):
+    if not cached:
+        monkeypatch.setenv("REGISTRY_CACHE_DIR", os.devnull)
+    v1.tamper("data/v1.jsonl", changed, "number 91")
+    v1.config("corpus", "v2", parent="v1", files="data/v2.jsonl", build=[{"drop": {"source": "wiki"}}])
+    before = v1.files()
+    for dry_run in (True, False):
+        with pytest.raises(Refused, match="the files of v1 are not the stamped ones"):
+            v1.api.build("v2", dry_run=dry_run)
+    assert v1.files() == before
 
 
 @pytest.mark.parametrize("output", ["v2.jsonl", "v2.parquet"])
-def test_a_parent_that_changes_after_it_was_verified_stops_the_build(v1, output):
+def test_a_parent_that_changes_after_it_was_verified_stops_the_build(v1, monkeypatch, output):
+    monkeypatch.setenv("REGISTRY_CACHE_DIR", os.devnull)
+
     def tamper(label, done, total):
         if done == total and "number 19" in v1.read("data/v1.jsonl"):
             v1.tamper("data/v1.jsonl", "number 19", "number 91")

@@ -32,6 +32,10 @@ class OtherBytes(Unavailable):
     """The files are here, and are not the ones that the subject stands for."""
 
 
+def not_as_stamped(subject: Subject) -> OtherBytes:
+    return OtherBytes(f"the files of {subject.name} are not the stamped ones", hint=f"registry verify {subject.ref}")
+
+
 class SubjectFiles:
     """Each subject's files are listed once and hashed once in a command.
 
@@ -85,9 +89,7 @@ class SubjectFiles:
         """The files, if they are all here and are the bytes that the subject stands for."""
         files, now = self.present(subject), self.hashed(subject)
         if subject.manifest and not same_bytes(self.stamped(subject), now):
-            raise OtherBytes(
-                f"the files of {subject.name} are not the stamped ones", hint=f"registry verify {subject.ref}"
-            )
+            raise not_as_stamped(subject)
         if not subject.manifest and subject.sha256 not in (None, identity(file.sha256 for file in now)):
             raise OtherBytes(f"the files of {subject.name} do not have its declared sha256")
         return files

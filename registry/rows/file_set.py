@@ -5,7 +5,7 @@ from bisect import bisect_right
 from collections.abc import Sequence
 from copy import copy
 from functools import cached_property
-from itertools import accumulate, groupby
+from itertools import accumulate, groupby, islice
 from typing import Any
 
 import numpy as np
@@ -83,8 +83,15 @@ class FileSet:
         self.bad_row = NoLongerRead if read_before else BadRow
         self.results: dict[str, Any] = {}
         sizes = [one.bytes or 0 for one in known] if known else list(map(size_of, files))
-        hashes = [(one.sha256, one.bytes or 0) for one in known or ()]
-        self.units = [Unit(files[run], sizes[run], hashes[run] or None) for run in groups(files, sizes)]
+        self.units = [Unit(files[run], sizes[run]) for run in groups(files, sizes)]
+        if known:
+            self.assume(known)
+
+    def assume(self, known: Sequence[FileMeasure]) -> None:
+        """Takes these for the files' hashes."""
+        hashes = ((one.sha256, one.bytes or 0) for one in known)
+        for unit in self.units:
+            unit.hashes = list(islice(hashes, len(unit.files)))
 
     @cached_property
     def reading(self) -> ShardReading | None:

@@ -32,10 +32,13 @@ def _fates(context: Context, child: Subject, record: BuildRecord) -> NDArray[Any
     """For all the parents' rows. Without a cache the steps are taken again, and must give what was recorded."""
     if (stored := context.cache.get(_key(record))) is not None:
         return np.frombuffer(stored, np.uint16)
+    from registry.context.recipe.parent_guard import ParentGuard
     from registry.context.recipe.run import assemble
 
+    view = context.over(context.snapshot)
     with suppress(RegistryError), TemporaryDirectory() as scratch:
-        assembly, again = assemble(context.over(context.snapshot), child, Path(scratch), record)
+        with ParentGuard(view, child) as guard:
+            assembly, again = assemble(view, child, Path(scratch), record, guard)
         if again == record:
             remember_fates(context, record, assembly.fate)
             return assembly.fate

@@ -14,12 +14,12 @@ from registry.analysis.row_sources import RowSources
 from registry.analysis.row_tests import Mask
 from registry.context.command import Context
 from registry.context.recipe.assembly import Assembly, ParentRows, starts_of
+from registry.context.recipe.parent_guard import ParentGuard
 from registry.context.recipe.step import BuildStep
 from registry.context.selector_inputs import SelectorInputs
 from registry.context.source_tracer import by_name
-from registry.context.subject_files import OtherBytes
 from registry.model.configs import Layout
-from registry.model.errors import Refused, RegistryError
+from registry.model.errors import RegistryError
 from registry.model.lineage.built import as_built_from
 from registry.model.records.builds import BuildRecord, BuiltFrom, StepCount, settings_of
 from registry.model.subject import Subject
@@ -28,7 +28,7 @@ from registry.rows.sweep import Request, sweep
 
 
 def assemble(
-    context: Context, subject: Subject, scratch: Path, built: BuildRecord | None
+    context: Context, subject: Subject, scratch: Path, built: BuildRecord | None, guard: ParentGuard
 ) -> tuple[Assembly, BuildRecord]:
     """Given the record of an earlier build, it uses the benchmarks and the takedowns that this one used."""
     assembly, configs = Assembly(subject, SelectorInputs(context, subject.ref, built), scratch), subject.corpus.build
@@ -42,7 +42,7 @@ def assemble(
     sizes: list[tuple[int, int | None]] = []
     for begin, end in pairwise(ends):
         steps = [_step(assembly, number, configs[number - 1].kind) for number in range(begin + 1, end + 1)]
-        _read(context, assembly, steps)
+        _read(assembly, steps, guard)
         for step in steps:
             sizes.append(size_of_rows(assembly))
             step.apply()
@@ -83,8 +83,8 @@ def _layout_for(subject: Subject, parent: Subject) -> Layout:
     return evolve(layout, id=layout.id or own.id, text=own.text or layout.text, chat=own.chat or layout.chat)
 
 
-def _read(context: Context, assembly: Assembly, steps: Sequence[BuildStep[Any]]) -> None:
-    """One pass over each pool for all the steps. The pass over a parent also holds it to its stamp."""
+def _read(assembly: Assembly, steps: Sequence[BuildStep[Any]], guard: ParentGuard) -> None:
+    """One pass over each pool for all the steps."""
 
     def consumers(pool: ParentRows) -> list[Consumer[Any]]:
         asked = [one for step in steps for one in (*step.consumers(pool), *step.picker.consumers(pool))]
@@ -94,12 +94,8 @@ def _read(context: Context, assembly: Assembly, steps: Sequence[BuildStep[Any]])
         sweep(*(Request(pool.files, consumers(pool)) for pool in assembly.pools))
         return
     planned = {pool.corpus.ref: consumers(pool) for pool in assembly.pools}
-    context.files.plan = lambda corpus: planned.get(corpus.ref, ())
     for pool in assembly.pools:
-        try:
-            context.files.verified(pool.corpus)
-        except OtherBytes as error:
-            raise Refused(error.message, *assembly.subject.entity.at("parent"), error.hint) from error
+        guard.hold(pool.corpus, planned[pool.corpus.ref])
         sweep(Request(pool.files, planned[pool.corpus.ref]))
         pool.files.require_rows()
     assembly.begin()

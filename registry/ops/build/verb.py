@@ -14,6 +14,7 @@ from registry.context import drafts, stamping
 from registry.context.command import Context
 from registry.context.recipe.assembly import Assembly
 from registry.context.recipe.fates import remember_fates
+from registry.context.recipe.parent_guard import ParentGuard
 from registry.context.recipe.run import assemble, size_of_rows
 from registry.context.screening import screen
 from registry.context.selector_inputs import SelectorInputs, changed_inputs
@@ -62,8 +63,9 @@ def build(context: Context, text: str, options: RecipeOptions, replace: bool, dr
             _refuse_retired(view, subject, subject.sha256)
     # Unless it is to be replaced, a stamped version is built with the benchmarks and takedowns of its first build.
     earlier = None if replace else subject.build
-    with staging.scratch_folder(view, ref, next(iter(paths.values())), trial) as scratch:
-        assembly, record = assemble(view, subject, scratch, earlier)
+    output = next(iter(paths.values()))
+    with staging.scratch_folder(view, ref, output, trial) as scratch, ParentGuard(view, subject) as guard:
+        assembly, record = assemble(view, subject, scratch, earlier, guard)
         if configs:
             configs, paths = without_empty_splits(configs, ref, paths, assembly)
         targets = list(outputs.targets(assembly, paths, view.data_root))
@@ -74,6 +76,7 @@ def build(context: Context, text: str, options: RecipeOptions, replace: bool, dr
             return _result(counted, funnel, "dry run", assembly.notes)
         with_staged = drafts.drafted(context, configs)
         files = staging.staged(with_staged, assembly, targets)
+        guard.finish()
         if verify:
             return _verified(view, subject, files, funnel)
         sources = assembly.sources().taking(np.concatenate([rows for _, rows in targets]))
