@@ -2,12 +2,14 @@
 
 import os
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
-from builder import rows
+from builder import Builder, rows
+from guides import follow, unprinted
 
 from registry.cli.app import COMMANDS, registry
 
@@ -31,14 +33,15 @@ def test_the_tutorial(tmp_path):
         ["bash", "-euc", script], cwd=tmp_path / "facts", env=os.environ | path, capture_output=True, text=True
     )
     assert done.returncode == 0, done.stdout + done.stderr
-    assert "README.md is the released text" in done.stdout
+    assert "corpus=v3 released" in done.stdout and "start training here" in done.stdout
 
 
-def test_the_readme_shows_the_demos_real_output_and_the_api_page_runs_on_it(ws, tmp_path, monkeypatch):
-    printed = " ".join(ws.cli("init", tmp_path / "demo", "--demo").out.split())
-    shown = [line for block in blocks("README.md", "console") for line in block.splitlines() if line.strip() != "…"]
-    assert len(shown) > 10
-    assert [line for line in shown if " ".join(line.split()) not in printed] == []
+def test_the_readme_and_the_guides_on_the_demo(ws, tmp_path, monkeypatch):
+    printed = ws.cli("init", tmp_path / "demo", "--demo").out
+    shown = [*blocks("README.md", "console"), blocks("docs/rows.md", "console")[0]]
+    assert unprinted("".join(shown).splitlines(), printed) == []
+    for guide in ("build", "release", "publishing", "takedowns"):
+        follow(Builder(shutil.copytree(tmp_path / "demo", tmp_path / guide / "demo"), git=False), guide)
     monkeypatch.chdir(tmp_path / "demo")
     exec(blocks("docs/api.md", "python")[0], {})
 

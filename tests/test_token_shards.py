@@ -9,10 +9,10 @@ import struct
 from collections import Counter
 from functools import cache
 from io import BytesIO
-from pathlib import Path
 
 import numpy as np
 import pytest
+from guides import follow
 from tokenizers import Tokenizer
 
 from registry.model.errors import RegistryError
@@ -417,9 +417,7 @@ def test_a_row_that_tokenising_changed_is_still_taken_down(ws):
     assert ws.blocking("tok", only=["takedowns"]) == {"takedowns:rows": "fail"}
 
 
-def test_the_pretraining_guide(ws, monkeypatch):
-    """Each YAML block is written to the file that it names, and each command is run."""
-    monkeypatch.chdir(ws.root)
+def test_the_pretraining_guide(ws):
     documents = prose(12)
     ws.jsonl("data/text.jsonl", [{"text": one, "source": ("web", "code")[n % 2]} for n, one in enumerate(documents)])
     ws.write("shards/0.bin", np.array(stream(documents[::-1]), "<u2").tobytes())
@@ -428,18 +426,5 @@ def test_the_pretraining_guide(ws, monkeypatch):
     ws.jsonl("evals/quiz.jsonl", [{"question": ITEM}])
     for name in ("web", "code"):
         ws.source(name)
-    page, printed = (Path(__file__).parents[1] / "docs/pretraining.md").read_text(), ""
-    for language, block in re.findall(r"^```(\w+)\n(.*?)^```", page, re.S | re.M):
-        if language == "yaml":
-            path, _, more = block.partition("\n")[0].removeprefix("# ").partition(", ")
-            ws.write(path, (ws.read(path) if more else "") + block)
-        for words in map(shlex.split, block.splitlines() if language == "sh" else ()):
-            if words[0] == "git":
-                ws.git(*words[1:])
-            else:
-                done = ws.cli(*words[1:])
-                assert done.code == 0, (words, done.out, done.err)
-                printed += done.out
-        for line in block.splitlines() if language == "text" else ():
-            assert " ".join(line.split()) in " ".join(printed.split())
+    follow(ws, "pretraining")
     assert ws.api.resolve("run=base").status == "released"
