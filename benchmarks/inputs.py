@@ -303,9 +303,9 @@ def write_rows(path, rows):
     path.parent.mkdir(parents=True, exist_ok=True)
     if path.suffix == ".parquet":
         pyarrow.parquet.write_table(pyarrow.Table.from_pylist(rows), path, row_group_size=20_000)
-    elif path.suffix in (".csv", ".tsv"):
+    elif path.suffix == ".csv":
         with path.open("w", encoding="utf-8", newline="") as stream:
-            writer = csv.DictWriter(stream, list(rows[0]), delimiter="," if path.suffix == ".csv" else "\t")
+            writer = csv.DictWriter(stream, list(rows[0]))
             writer.writeheader()
             writer.writerows(rows)
     elif path.suffix == ".json":
@@ -321,7 +321,7 @@ def shaped(folder, extension, shape, rows):
     piece, share = slicer(8), max(1, rows // 100)
     size = 1_000_000 if shape == "rows of 1 MB" else 1000
     texts = [piece(size) for _ in range(5 if shape == "duplicates" else rows + share)]
-    named = shape not in ("no ids", "duplicates")
+    named = shape != "duplicates"
     every = [({"id": f"r{at}"} if named else {}) | {"text": texts[at % len(texts)]} for at in range(rows + share)]
     edited = rows if shape == "every row edited" else share
     new = [row | {"text": f"{row['text']} And more."} for row in every[:edited]] + every[edited:]

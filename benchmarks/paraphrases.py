@@ -5,6 +5,7 @@ import csv
 import gzip
 import json
 import random
+import sys
 import tempfile
 from pathlib import Path
 
@@ -75,11 +76,9 @@ def measured(name, items, reworded, unrelated, goal, documents):
     wrong = {row - len(ids) for _, row in pairs if row >= len(ids)}
     every, others = {*ids}, {*range(len(unrelated))}
     halves = [share(found, every & {*list(items)[1::2]}), share(wrong, {*range(1, len(unrelated), 2)})]
-    verdict = ""
-    if goal:
-        met = len(found) >= goal[0] * len(ids) and len(wrong) <= goal[1] * len(unrelated)
-        verdict = f"{goal[0]:.0%} and {goal[1]:.1%}: {'met' if met else '**missed**'}"
-    return cells(name, share(found, every), share(wrong, others), *(halves if goal else ["", ""]), verdict)
+    if goal and (len(found) < goal[0] * len(ids) or len(wrong) > goal[1] * len(unrelated)):
+        print(f"MISSED: {name} should have {goal[0]:.0%} found and at most {goal[1]:.1%} flagged", file=sys.stderr)
+    return cells(name, share(found, every), share(wrong, others), *(halves if goal else ["", ""]))
 
 
 def main():
@@ -87,7 +86,7 @@ def main():
     parser.add_argument("data", type=Path, help="The folder of the public sets.")
     parser.add_argument("--documents", action="store_true", help="Put each rewording inside a longer document.")
     options = parser.parse_args()
-    titles = ["Set", "Found", "Unrelated rows flagged", "Found, held-out half", "Flagged, held-out half", "Target"]
+    titles = ["Set", "Found", "Unrelated rows flagged", "Found, held-out half", "Flagged, held-out half"]
     print(markdown(titles, [measured(*one, options.documents) for one in sets(options.data)]))
 
 

@@ -37,7 +37,9 @@ def measure(options):
         for name in names:
             began = time.monotonic()
             found = list(JOBS[name](lab))
-            print(*map(report.line, found), f"{name} took {time.monotonic() - began:.0f} s", sep="\n", file=sys.stderr)
+            print(
+                *map(report.judged, found), f"{name} took {time.monotonic() - began:.0f} s", sep="\n", file=sys.stderr
+            )
             rows += found
         tables["main"] = report.table(rows)
     if "wide" in options.jobs:

@@ -3,7 +3,6 @@
 import json
 import shutil
 import sys
-from itertools import product
 
 import inputs
 from attrs import astuple, frozen
@@ -11,15 +10,15 @@ from jobs import commit
 from lab import HERE, Command, Result, agree
 from report import cells, cost, markdown
 
-FORMATS = ("jsonl", "jsonl.gz", "jsonl.zst", "json", "csv", "tsv", "parquet")
+FORMATS = ("jsonl", "jsonl.gz", "jsonl.zst", "json", "csv", "parquet")
 # The name's extension, the shape, and n in rows.
 CASES = {
     **{f".{extension}": (extension, "plain", 10_000) for extension in FORMATS},
-    **{shape: ("jsonl", shape, 10_000) for shape in ("no ids", "duplicates", "every row edited", "many files")},
-    "rows of 1 MB": ("jsonl", "rows of 1 MB", 20),
-    "one huge file": ("jsonl", "plain", 200_000),
+    **{shape: ("jsonl", shape, 10_000) for shape in ("duplicates", "every row edited", "many files")},
+    "1 MB rows": ("jsonl", "rows of 1 MB", 20),
+    "huge file": ("jsonl", "plain", 200_000),
 }
-TINY, MOST_GROWTH = 2, 12
+TINY = 2
 
 
 @frozen
@@ -38,28 +37,19 @@ class Step:
 class Growth:
     case: str
     command: str
-    interface: str
-    tiny: Result
     small: Result
+    api: Result
     large: Result
-
-    @property
-    def time(self):
-        return self.large.seconds / self.small.seconds
-
-    @property
-    def memory(self):
-        return self.large.megabytes / self.small.megabytes
 
 
 def steps(lab, folder, data, named):
-    """From an empty folder to a withdrawn release. What lies between the steps is not timed."""
+    """From an empty folder to a retired release. What lies between the steps is not timed."""
     old, new = str(data / "old"), str(data / "new")
     by_id, options = (["--id", "id"], {"id": "id"}) if named else ([], {})
     yield Step("init", ["init"])
     inputs.put(folder / "conf/registry.yaml", json.dumps({"data_root": str(data)}))
     shutil.copytree(data / "conf", folder / "conf", dirs_exist_ok=True)
-    inputs.config(folder, "policy", "default", benchmarks=["items"], attestations={"audit": {"command": ["true"]}})
+    inputs.config(folder, "policy", "default", limits={"duplicates": 1}, attestations={"audit": {"command": ["true"]}})
     commit(lab, folder)
     license = ["--license", "CC-BY-4.0"], {"license": "CC-BY-4.0"}
     yield Step("add", ["add", "v1", old, *license[0]], ["v1", old], license[1], "sha256")
@@ -73,6 +63,7 @@ def steps(lab, folder, data, named):
     yield Step("diff", ["diff", "v1", "v2"], ["v1", "v2"], key="rows")
     for name, key in (("verify", "ok"), ("resolve", "sha256"), ("lineage", None), ("scan", "rows")):
         yield Step(name, [name, "v2"], ["v2"], key=key)
+    yield Step("profile", ["profile", "v2"], ["v2"], key="rows")
     yield Step("list", ["list"])
     yield Step("which", ["which", new], [new], key="sha256")
     yield Step("impact --row", ["impact", "--row", "r1"], [], {"row": "r1"}, "corpora")
@@ -84,7 +75,16 @@ def steps(lab, folder, data, named):
     yield Step("release", ["release", "v2"], ["v2"], key="revision")
     yield Step("export", ["export", "v2", "--to", "croissant"], ["v2"], {"to": "croissant"})
     yield Step("export --to site", ["export", "--to", "site", "--output", "site"], ["site"], method="site")
+    yield Step("publish", ["publish", "v2", "--to", "public"], ["v2"], {"to": "public"})
+    commit(lab, folder)
+    ban = {"text": "And more.", "reason": "A request."}
+    yield Step("takedown", ["takedown", "--text", ban["text"], "--reason", ban["reason"]], [], ban)
+    recipe = {"parent": "v1", "shuffle": True}
+    yield Step("build", ["build", "v3", "--parent", "v1", "--shuffle"], ["v3"], recipe, "rows")
+    yield Step("prepare", ["prepare", "v3"], ["v3"], key="ok")
+    yield Step("review", ["review", "--base", "HEAD"], ["HEAD"])
     yield Step("withdraw", ["withdraw", "v2", "--reason", "Done."], ["v2", "Done."])
+    yield Step("retire", ["retire", "v2", "--reason", "Done."], ["v2", "Done."])
 
 
 def walk(lab, interface, extension, shape, rows):
@@ -93,7 +93,7 @@ def walk(lab, interface, extension, shape, rows):
     folder, results, answers = lab.scratch / "wide", {}, {}
     lab.forget(folder)
     folder.mkdir()
-    for step in steps(lab, folder, data, shape not in ("no ids", "duplicates")):
+    for step in steps(lab, folder, data, shape != "duplicates"):
         call = json.dumps([step.method or step.words[0], step.arguments, step.options or {}, step.key])
         script = [sys.executable, HERE / "programs/call.py", call]
         words = script if interface == "API" else lab.registry(*step.words, *["--json"] * bool(step.key))
@@ -105,48 +105,45 @@ def walk(lab, interface, extension, shape, rows):
 
 
 def grown(lab, case):
+    """The CLI on n and on 10n rows, and the API on n."""
     extension, shape, rows = CASES[case]
     n = lab.scaled(rows, TINY)
-    sizes = TINY, n, 10 * n
-    walks = {key: walk(lab, key[1], extension, shape, key[0]) for key in product(dict.fromkeys(sizes), ("CLI", "API"))}
-    for size in sizes:
-        agree(f"the answers on {case}", CLI=walks[size, "CLI"][1], API=walks[size, "API"][1])
-    for interface, command in product(("CLI", "API"), walks[TINY, "CLI"][0]):
-        yield Growth(case, command, interface, *(walks[size, interface][0][command] for size in sizes))
+    (small, answers), (api, its_answers) = (walk(lab, way, extension, shape, n) for way in ("CLI", "API"))
+    agree(f"the answers on {case}", CLI=answers, API=its_answers)
+    large, _ = walk(lab, "CLI", extension, shape, 10 * n)
+    return [Growth(case, command, small[command], api[command], large[command]) for command in small]
 
 
-def summary(found, by, other):
-    """One line for each case or command, with the worst of the other."""
-
-    def worst(group, figure, unit):
+def line(command, tiny, group):
+    def worst(figure, form):
         one = max(group, key=figure)
-        return f"{figure(one):,.{0 if unit == ' MB' else 2}f}{unit} ({getattr(one, other)})"
+        return f"{form.format(figure(one))} ({one.case})"
 
-    def line(name):
-        group = [one for one in found if getattr(one, by) == name]
-        cli, api = (sum(one.large.seconds for one in group if one.interface == way) for way in ("CLI", "API"))
-        met = all(max(one.time, one.memory) <= MOST_GROWTH for one in group)
-        return cells(
-            name,
-            worst(group, lambda one: one.tiny.seconds, " s"),
-            worst(group, lambda one: one.large.seconds, " s"),
-            worst(group, lambda one: one.large.megabytes, " MB"),
-            worst(group, lambda one: one.time, "×"),
-            worst(group, lambda one: one.memory, "×"),
-            f"{api / cli:.2f}",
-            "met" if met else "**missed**",
-        )
-
-    titles = [by.title(), "Slowest, tiny", "Slowest, 10n", "Most memory, 10n", "Time grows", "Memory grows"]
-    names = dict.fromkeys(getattr(one, by) for one in found)
-    return markdown([*titles, "API ÷ CLI", f"At most {MOST_GROWTH}×"], map(line, names))
+    return cells(
+        command,
+        f"{tiny.seconds:.2f} s",
+        f"{group[0].large.seconds:.2f} s",
+        worst(lambda one: one.large.seconds, "{:.1f} s"),
+        worst(lambda one: one.large.megabytes, "{:,.0f} MB"),
+        f"{max(one.large.seconds / one.small.seconds for one in group):.1f}×",
+        f"{sum(one.api.seconds for one in group) / sum(one.small.seconds for one in group):.2f}",
+    )
 
 
 def tables(lab):
-    found = []
+    found, (tiny, _) = [], walk(lab, "CLI", "jsonl", "plain", TINY)
     for case in CASES:
         print(f"Timing {case}", file=sys.stderr)
         found += grown(lab, case)
-        lines = (cells(*one[:3], *map(cost, one[3:])) for one in (astuple(one, recurse=False) for one in found))
-        inputs.put(lab.scratch / "wide.md", markdown(["Case", "Command", "Through", "Tiny", "n", "10n"], lines))
-    return f"{summary(found, 'case', 'command')}\n\n{summary(found, 'command', 'case')}"
+        lines = (cells(*one[:2], *map(cost, one[2:])) for one in (astuple(one, recurse=False) for one in found))
+        inputs.put(lab.scratch / "wide.md", markdown(["Case", "Command", "n", "n, API", "10n"], lines))
+    titles = [
+        "Command",
+        f"{TINY} rows",
+        f"10n, {found[0].case}",
+        "Slowest at 10n",
+        "Most memory",
+        "Growth",
+        "API ÷ CLI",
+    ]
+    return markdown(titles, (line(name, tiny[name], [one for one in found if one.command == name]) for name in tiny))

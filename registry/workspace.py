@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar
 
 from registry.context.command import Context, Options
 from registry.model.errors import RegistryError
-from registry.model.wanted import Wanted
+from registry.model.wanted import SoughtRows
 from registry.storage.cache import Cache
 
 if TYPE_CHECKING:
@@ -404,7 +404,7 @@ class Workspace:
         wanted = _wanted(row, ids, text, domain, corpus)
         if lift is None:
             return self._run(takedown.takedown, wanted, reason)
-        if wanted != Wanted():
+        if wanted != SoughtRows():
             raise RegistryError("--lift goes with no option that names rows")
         return self._run(takedown.lift, lift, reason)
 
@@ -432,8 +432,8 @@ class Workspace:
             return tuple(map(str, context.catalog.refs(*kinds)))
 
 
-def _wanted(*options: PathName | int | None) -> Wanted:
-    return Wanted(*(None if one is None else str(one) for one in options))
+def _wanted(*options: PathName | int | None) -> SoughtRows:
+    return SoughtRows(*(None if one is None else str(one) for one in options))
 
 
 def _listed(values: PathName | Sequence[PathName]) -> tuple[str, ...]:

@@ -49,12 +49,13 @@ def test_inputs_agreement_and_the_table(harness, tmp_path):
     row = report.Row(
         "job", lab.Result(1, 300, ""), "peer", lab.Result(2, 1, ""), [report.faster(2), report.memory(200)]
     )
+    assert report.judged(row).endswith("[2×: met] [under 200 MB: MISSED]")
     page = tmp_path / "page.md"
     page.write_text("Before\n<!-- begin main -->\nold\n<!-- end main -->\nAfter\n")
     report.write(page, "main", report.line(row))
     assert page.read_text().splitlines()[1:] == [
         "<!-- begin main -->",
-        "| job | 1.00 s, 300 MB | peer | 2.00 s, 1 MB | 2.00× | 2×: met; under 200 MB: **missed** |",
+        "| job | 1.00 s, 300 MB | peer | 2.00 s, 1 MB | 2.00× |",
         "<!-- end main -->",
         "After",
     ]

@@ -9,7 +9,7 @@ import click
 from registry.cli import screen
 from registry.cli.arguments import subject
 from registry.cli.command import Session, command
-from registry.cli.screen import Cell, Span, bold, dim, tinted
+from registry.cli.screen import Cell, Styled, bold, dim, tinted
 from registry.model.records.profiles import MARKS, LengthSummary, marked_rows
 from registry.model.words import clipped, count, figure, share, some
 
@@ -61,7 +61,7 @@ def render(found: "Profiled") -> None:
 
 def _aligned(rows: list[list[Cell]], last_is_text: bool = True) -> None:
     """A table whose figures stand to the right, also where they are coloured or are shares."""
-    spans = [[cell if isinstance(cell, Span) else Span(figure(cell), {}) for cell in row] for row in rows]
+    spans = [[cell if isinstance(cell, Styled) else Styled(figure(cell), {}) for cell in row] for row in rows]
     for column in range(1, len(spans[0]) - last_is_text):
         width = max(len(row[column].text) for row in spans)
         for row in spans:
@@ -86,7 +86,7 @@ def _marks(found: "Profiled") -> Iterator[list[Cell]]:
             yield [dim(f"  {count(len(rest), 'more kind')}"), "", "", dim(some(rest))]
 
 
-def _places(found: "Profiled", mark: str) -> Span:
+def _places(found: "Profiled", mark: str) -> Styled:
     """A file is named once for its lines."""
     places = (place.rpartition(":") for place in found.places.get(mark, ()))
     by_file = groupby(places, key=lambda place: place[0])
@@ -105,7 +105,9 @@ def _lengths(length: LengthSummary) -> None:
         drawn = "█" * (eighths // 8) + " ▏▎▍▌▋▊▉"[eighths % 8].strip()
         over = length.max_length is not None and bar.end - 1 > length.max_length
         label = f"  {bar.start:>{width},} – {bar.end - 1:>{width},}  "
-        screen.say(dim(label), Span(drawn, {"fg": "yellow" if over else "cyan"}), f" {bar.rows:,}" if bar.rows else "")
+        screen.say(
+            dim(label), Styled(drawn, {"fg": "yellow" if over else "cyan"}), f" {bar.rows:,}" if bar.rows else ""
+        )
     notes = [f"the maximum is {length.max_length:,}"] if length.max_length else []
     notes += [f"counted by {length.tokenizer}"] if length.tokenizer else []
     notes += ["--tokenizer counts tokens"] if length.unit == "characters" else []

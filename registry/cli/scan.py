@@ -12,7 +12,7 @@ from registry.cli import screen
 from registry.cli.arguments import check_reveal, subject
 from registry.cli.command import Session, command
 from registry.cli.failures import NO
-from registry.cli.screen import Cell, Span, bold, dim, tinted
+from registry.cli.screen import Cell, Styled, bold, dim, tinted
 from registry.model.errors import RegistryError
 from registry.model.records.overlap import Hit
 from registry.model.records.paraphrases import Rewording
@@ -123,7 +123,7 @@ def _table(found: "Scanned") -> Iterator[list[Cell]]:
         yield [name, *(getattr(one, key) for key in titles), _verdict(one)]
 
 
-def _verdict(against: "Against") -> Span:
+def _verdict(against: "Against") -> Styled:
     if not against.blocking and against.not_searched:
         return tinted("unknown", "not searched for paraphrases")
     if not against.blocking and against.paraphrased:
@@ -177,4 +177,6 @@ def _hit(hit: Hit) -> None:
         "  ", tinted(status, f"{hit.grade} {hit.score:.2f}"), f"  {hit.item} {hit.field}".rstrip(), dim(" in "), row
     )
     # The brackets keep the marking where there is no colour.
-    screen.say("    ", *(Span(f"⟦{text}⟧", {"fg": "yellow"}) if shared else dim(text) for text, shared in hit.passage))
+    screen.say(
+        "    ", *(Styled(f"⟦{text}⟧", {"fg": "yellow"}) if shared else dim(text) for text, shared in hit.passage)
+    )

@@ -27,30 +27,30 @@ COLOURS = {
 }
 
 
-class Span(NamedTuple):
+class Styled(NamedTuple):
     text: str
     style: dict[str, Any]
 
 
-Cell = str | int | Span | None
+Cell = str | int | Styled | None
 
 
-def bold(text: str) -> Span:
-    return Span(text, {"bold": True})
+def bold(text: str) -> Styled:
+    return Styled(text, {"bold": True})
 
 
-def dim(text: str) -> Span:
-    return Span(text, {"dim": True})
+def dim(text: str) -> Styled:
+    return Styled(text, {"dim": True})
 
 
-def tinted(word: str, text: str | None = None) -> Span:
+def tinted(word: str, text: str | None = None) -> Styled:
     """`text`, or else `word` itself, in the colour of the status that `word` names."""
-    return Span(word if text is None else text, {"fg": COLOURS.get(word)})
+    return Styled(word if text is None else text, {"fg": COLOURS.get(word)})
 
 
-def _span(cell: Cell) -> Span:
-    text, style = cell if isinstance(cell, Span) else ("" if cell is None else figure(cell), {})
-    return Span(one_line(text), style)
+def _span(cell: Cell) -> Styled:
+    text, style = cell if isinstance(cell, Styled) else ("" if cell is None else figure(cell), {})
+    return Styled(one_line(text), style)
 
 
 def say(*cells: Cell, err: bool = False) -> None:
@@ -132,10 +132,10 @@ def _row(cells: list[Cell], widths: list[int], indent: int, edge: int) -> None:
     for index, (cell, width) in enumerate(zip(cells, widths, strict=False)):
         text, style = _span(cell)
         if index == len(cells) - 1 and not isinstance(cell, int):
-            stacks.append(("", [Span(line, style) for line in _wrap(text, edge - margin)]))
+            stacks.append(("", [Styled(line, style) for line in _wrap(text, edge - margin)]))
         elif width:
             lines = [text.rjust(width)] if isinstance(cell, int) else _wrap(text, width)
-            stacks.append((" " * (width + 2), [Span(line.ljust(width + 2), style) for line in lines]))
+            stacks.append((" " * (width + 2), [Styled(line.ljust(width + 2), style) for line in lines]))
             margin += width + 2
     for depth in range(max((len(lines) for _, lines in stacks), default=1)):
         say(" " * indent, *(lines[depth] if depth < len(lines) else blank for blank, lines in stacks))

@@ -8,6 +8,7 @@ import click
 from registry.cli import mix, screen, stamp
 from registry.cli.command import Session, command
 from registry.context.stamping import Stamp
+from registry.model.words import some
 from registry.ops.add.from_mix import AddedMix
 from registry.ops.init.workspace import Started
 
@@ -67,6 +68,8 @@ def add(session: Session, name: str, files: tuple[str, ...], split: tuple[str, .
     splits: dict[str, list[str]] = {}
     for split_name, _, path in (one.partition("=") for one in split):
         splits.setdefault(split_name, []).append(path)
+    known = session.workspace.names("source")
+    new_sources = [one for one in described["source"] if f"source={one.removeprefix('source=')}" not in known]
     found = session.workspace.add(name, files, split=splits, **described)
     if isinstance(found, AddedMix):
         session.answer(found, mix.render)
@@ -77,7 +80,7 @@ def add(session: Session, name: str, files: tuple[str, ...], split: tuple[str, .
             screen.note(f"A release will need its {' and '.join(lacking)}.")
         return
     session.answer(found, stamp.render)
-    if described["source"] and described["license"]:
-        screen.note(f"A source that had no config is declared as {described['license']}: correct any that is not.")
+    if new_sources and described["license"]:
+        screen.note(f"Declared {some(new_sources)} as {described['license']}: correct the source if that is wrong.")
     advice = ": keep or correct its `change`" if found.changes else ""
     screen.note(f"Wrote conf/corpus/{found.name}.yaml{advice}.")

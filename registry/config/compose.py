@@ -20,7 +20,7 @@ from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from registry.config import references, yaml_text
-from registry.config.yaml_text import Keys, Origin, Parsed
+from registry.config.yaml_text import Keys, Parsed, WrittenAt
 from registry.model import limits
 from registry.model.configs import KINDS
 from registry.model.errors import RegistryError, did_you_mean
@@ -35,7 +35,7 @@ class Composed(NamedTuple):
     """A config's values, and where each was typed. `inputs` are all the files that were looked for, found or not."""
 
     values: dict[str, Any]
-    origins: dict[Keys, Origin]
+    origins: dict[Keys, WrittenAt]
     inputs: list[str]
 
 
@@ -101,7 +101,7 @@ class _SnapshotSource(ConfigSource):
                 self._refuse_default(group, origin.text or "", file, origin)
                 references.set_leaf(parsed.values, keys, origin.text)
 
-    def _refuse_default(self, group: str, option: str, file: str, origin: Origin) -> None:
+    def _refuse_default(self, group: str, option: str, file: str, origin: WrittenAt) -> None:
         *keywords, group = group.split() or [""]
         entry = f"{group.partition('@')[0]}/{option}" if group else option.partition("@")[0]
         path = f"conf{entry}" if entry.startswith("/") else f"{file.rpartition('/')[0]}/{entry}"
@@ -150,7 +150,7 @@ def _host_untouched() -> Iterator[None]:
 def compose(snapshot: Snapshot, file: str, overrides: Sequence[str] = ()) -> Composed:
     """The config in `file`, with its fragments and references. `overrides` name keys relative to the entity."""
     source = _SnapshotSource(snapshot, file)
-    origins: dict[Keys, Origin] = {}
+    origins: dict[Keys, WrittenAt] = {}
     config = OmegaConf.create()
     try:
         with _host_untouched():
@@ -165,7 +165,7 @@ def compose(snapshot: Snapshot, file: str, overrides: Sequence[str] = ()) -> Com
             if len(origins) > limits.CONFIG_NODES:
                 raise RegistryError(yaml_text.EXPANDS, file, 1)
             config.merge_with(body)
-        origins[()] = Origin(file, 1)
+        origins[()] = WrittenAt(file, 1)
         for override in plan.config_overrides:
             _apply(override, config, origins)
         references.refuse_expansion(cast(dict[str, Any], OmegaConf.to_container(config)), origins)
@@ -189,7 +189,7 @@ def _parse(overrides: Sequence[str]) -> list[Override]:
     from hydra.core.override_parser.overrides_parser import OverridesParser
 
     for override in overrides:
-        references.refuse_resolvers({"override": override}, {(): Origin(OVERRIDE, 0)})
+        references.refuse_resolvers({"override": override}, {(): WrittenAt(OVERRIDE, 0)})
         if ".." in override.partition("=")[0] or re.search(r"(^|[=/])\.\.(/|$)", override):
             raise RegistryError(_REACHES_OUTSIDE, OVERRIDE)
     try:
@@ -202,7 +202,7 @@ def _parse(overrides: Sequence[str]) -> list[Override]:
     return parsed
 
 
-def _apply(override: Override, config: Any, origins: dict[Keys, Origin]) -> None:
+def _apply(override: Override, config: Any, origins: dict[Keys, WrittenAt]) -> None:
     """Applies one override. Any key may be set without `+`, because the schema refuses the ones that do not exist."""
     path = override.key_or_group
     keys: Keys = tuple(int(key) if key.isdecimal() else key for key in path.split("."))
@@ -214,7 +214,7 @@ def _apply(override: Override, config: Any, origins: dict[Keys, Origin]) -> None
         return
     value, typed = override.value(), (override.input_line or "").partition("=")[2]
     number = isinstance(value, int | float)
-    origins |= {keys[:end]: Origin(OVERRIDE, 0) for end in range(len(keys)) if keys[:end] not in origins}
-    origins[keys] = Origin(OVERRIDE, 0, typed if number else None)
+    origins |= {keys[:end]: WrittenAt(OVERRIDE, 0) for end in range(len(keys)) if keys[:end] not in origins}
+    origins[keys] = WrittenAt(OVERRIDE, 0, typed if number else None)
     references.refuse_resolvers({"override": value}, {(): origins[keys]})
     OmegaConf.update(config, path, yaml_text.scalar(typed) if number else value, merge=True)

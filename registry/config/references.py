@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
-from registry.config.yaml_text import EXPANDS, Keys, Origin
+from registry.config.yaml_text import EXPANDS, Keys, WrittenAt
 from registry.model import limits
 from registry.model.errors import RegistryError
 
@@ -31,7 +31,7 @@ def set_leaf(values: Any, keys: Keys, value: Any) -> None:
     values[keys[-1]] = value
 
 
-def locate(origins: Mapping[Keys, Origin], keys: Keys) -> Origin:
+def locate(origins: Mapping[Keys, WrittenAt], keys: Keys) -> WrittenAt:
     """Where a key was written or, if it was left out, the nearest key above it."""
     while keys not in origins:
         keys = keys[:-1]
@@ -43,7 +43,7 @@ def _references(value: Any) -> list[re.Match[str]]:
     return [one for one in found if len(one[1]) % 2 == 0]
 
 
-def refuse_resolvers(values: Any, origins: Mapping[Keys, Origin]) -> None:
+def refuse_resolvers(values: Any, origins: Mapping[Keys, WrittenAt]) -> None:
     """Refuses any `${...}` but a plain reference to a key: a resolver could read the environment or run code."""
     room = limits.CONFIG_REFERRING_BYTES
     for keys, value in leaves(values):
@@ -56,7 +56,7 @@ def refuse_resolvers(values: Any, origins: Mapping[Keys, Origin]) -> None:
                 raise _error(message, origins, keys, _ESCAPE)
 
 
-def refuse_expansion(values: dict[str, Any], origins: Mapping[Keys, Origin]) -> None:
+def refuse_expansion(values: dict[str, Any], origins: Mapping[Keys, WrittenAt]) -> None:
     """Refuses references that lead nowhere, go in a circle or expand past the limits, without expanding them."""
     sizes: dict[Keys, tuple[int, int]] = {}
 
@@ -79,7 +79,7 @@ def refuse_expansion(values: dict[str, Any], origins: Mapping[Keys, Origin]) -> 
     size((), values, ())
 
 
-def _target(reference: re.Match[str], keys: Keys, values: Any, origins: Mapping[Keys, Origin]) -> tuple[Keys, Any]:
+def _target(reference: re.Match[str], keys: Keys, values: Any, origins: Mapping[Keys, WrittenAt]) -> tuple[Keys, Any]:
     """The keys and the value that a reference, written at `keys`, leads to."""
     steps = [*(keys[: -len(reference[2])] if reference[2] else ()), *re.findall(r"[\w-]+", reference[3])]
     value = values
@@ -96,6 +96,6 @@ def _keys_of(value: Any) -> Collection[str | int]:
     return range(len(value)) if isinstance(value, list) else value if isinstance(value, dict) else ()
 
 
-def _error(message: str, origins: Mapping[Keys, Origin], keys: Keys, hint: str | None = None) -> RegistryError:
+def _error(message: str, origins: Mapping[Keys, WrittenAt], keys: Keys, hint: str | None = None) -> RegistryError:
     origin = locate(origins, keys)
     return RegistryError(message, origin.file, origin.line, hint)

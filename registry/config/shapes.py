@@ -9,7 +9,7 @@ from typing import Any, Literal, Union, get_args, get_origin
 import attrs
 
 from registry.config.references import locate
-from registry.config.yaml_text import Keys, Origin, scalar
+from registry.config.yaml_text import Keys, WrittenAt, scalar
 from registry.model.canonical import key_of, withheld
 from registry.model.configs import NO_SPLIT
 from registry.model.errors import RegistryError
@@ -44,9 +44,9 @@ class Expansion:
     what is shown in place of each withheld value.
     """
 
-    def __init__(self, origins: dict[Keys, Origin]) -> None:
+    def __init__(self, origins: dict[Keys, WrittenAt]) -> None:
         self.origins = origins
-        self.places: dict[Keys, Origin] = {}
+        self.places: dict[Keys, WrittenAt] = {}
         self.misread: dict[Keys, str] = {}
         self.digests: dict[Keys, str] = {}
 

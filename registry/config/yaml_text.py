@@ -30,7 +30,7 @@ _SLIPS = (
 )
 
 
-class Origin(NamedTuple):
+class WrittenAt(NamedTuple):
     """Where a value was written. `text` is a scalar as it was typed."""
 
     file: str
@@ -40,7 +40,7 @@ class Origin(NamedTuple):
 
 class Parsed(NamedTuple):
     values: dict[str, Any]
-    origins: dict[Keys, Origin]
+    origins: dict[Keys, WrittenAt]
 
 
 def scalar(text: str) -> Any:
@@ -68,7 +68,7 @@ def parse(text: str, file: str) -> Parsed:
     values = None if root is None else reader.value(root, (), 1)
     if not isinstance(values, dict | None):
         raise RegistryError("must hold `key: value` lines", file, 1)
-    return Parsed(values or {}, reader.origins | {(): Origin(file, 1)})
+    return Parsed(values or {}, reader.origins | {(): WrittenAt(file, 1)})
 
 
 def _syntax_error(error: yaml.MarkedYAMLError, text: str, file: str) -> RegistryError:
@@ -104,7 +104,7 @@ class _NodeReader:
 
     def __init__(self, file: str) -> None:
         self.file = file
-        self.origins: dict[Keys, Origin] = {}
+        self.origins: dict[Keys, WrittenAt] = {}
         self.nodes = self.characters = 0
 
     def error(self, message: str, node: yaml.Node, hint: str | None = None) -> RegistryError:
@@ -122,7 +122,7 @@ class _NodeReader:
         self.count_against_limits(node, len(keys))
         if not node.tag.startswith("tag:yaml.org,2002:") or "python" in node.tag:
             raise self.error(f"has the YAML tag {node.tag}, and a config is plain data", node)
-        self.origins[keys] = Origin(self.file, line, node.value if isinstance(node, yaml.ScalarNode) else None)
+        self.origins[keys] = WrittenAt(self.file, line, node.value if isinstance(node, yaml.ScalarNode) else None)
         if isinstance(node, yaml.SequenceNode):
             return [self.value(one, (*keys, index), one.start_mark.line + 1) for index, one in enumerate(node.value)]
         if isinstance(node, yaml.MappingNode):

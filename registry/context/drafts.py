@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from registry.ledger.store import hash_list_path, manifest_path, writing
 from registry.model.entity import Ref
 from registry.model.errors import Refused, RegistryError
 from registry.model.records.manifest import Manifest
+from registry.model.subject import Subject
 from registry.system.atomic import write_atomic
 from registry.system.snapshot import inside
 
@@ -94,3 +96,12 @@ def write(context: Context, configs: Configs, ref: Ref, record: tuple[str, Manif
                 write_atomic(target, content)
         if path:
             writer.put_manifest(path, ref, manifest)
+
+
+def inherited_publish(parents: Sequence[Subject]) -> dict[str, Any]:
+    """Every parent's policies, and whatever else the parents that state it agree on."""
+    offers = [parent.corpus.publish for parent in parents]
+    stated = {key: {getattr(one, key) for one in offers} - {None} for key in ("title", "creator", "license")}
+    policies = list(dict.fromkeys(name for one in offers for name in one.policy))
+    agreed = {key: values.pop() for key, values in stated.items() if len(values) == 1}
+    return agreed | ({"policy": policies} if policies else {})

@@ -20,7 +20,7 @@ from registry.model.entity import Ref
 from registry.model.errors import RegistryError, Unavailable
 from registry.model.records.takedowns import Ban
 from registry.model.subject import Subject
-from registry.model.wanted import Wanted
+from registry.model.wanted import SoughtRows
 from registry.model.words import count, some
 from registry.rows.content import values_in
 from registry.rows.file_set import FileSet
@@ -45,7 +45,7 @@ class Sought:
     notes: tuple[str, ...] = ()
 
 
-def sought(context: Context, wanted: Wanted, subjects: Iterable[Subject], salt: str) -> Sought:
+def sought(context: Context, wanted: SoughtRows, subjects: Iterable[Subject], salt: str) -> Sought:
     if wanted.corpus and (wanted.row is None and wanted.ids is None):
         raise RegistryError("--corpus says whose ids are meant, so it goes with --row or --ids")
     if wanted.text is not None:

@@ -4,7 +4,7 @@ from attrs import frozen
 
 
 @frozen
-class Wanted:
+class SoughtRows:
     """`ids` is the path of a list of them. `corpus` names the only corpus whose ids are meant."""
 
     row: str | None = None

@@ -16,7 +16,7 @@ from registry.model.errors import RegistryError, Unavailable
 from registry.model.lineage.source_values import can_tell, rows_from
 from registry.model.records.measures import UNSOURCED
 from registry.model.subject import Subject
-from registry.model.wanted import Wanted
+from registry.model.wanted import SoughtRows
 from registry.model.words import count, some
 
 if TYPE_CHECKING:
@@ -47,7 +47,7 @@ class Impact:
     notes: tuple[str, ...] = ()
 
 
-def impact(context: Context, source: str | None, wanted: Wanted) -> Impact:
+def impact(context: Context, source: str | None, wanted: SoughtRows) -> Impact:
     if wanted.given + (source is not None) != 1:
         hint = "As in `impact source=NAME`, or with one of --row, --ids, --text and --domain."
         raise RegistryError("name either a source or some rows", hint=hint)
@@ -67,7 +67,7 @@ def impact_of_source(context: Context, target: Ref, subjects: dict[Ref, Subject]
 
 
 def impact_of(
-    context: Context, wanted: Wanted, sought: "Sought", subjects: dict[Ref, Subject], problems: dict[Ref, str]
+    context: Context, wanted: SoughtRows, sought: "Sought", subjects: dict[Ref, Subject], problems: dict[Ref, str]
 ) -> Impact:
     holds = partial(_holds_content, context, wanted, sought)
     unread = [f"No row was read for {count(len(sought.missing), 'id')}: {some(sought.missing)}."]
@@ -148,7 +148,7 @@ def _holds_source(name: str, source: Source, corpus: Subject) -> Verdict:
     )
 
 
-def _holds_content(context: Context, wanted: Wanted, sought: "Sought", corpus: Subject) -> Verdict:
+def _holds_content(context: Context, wanted: SoughtRows, sought: "Sought", corpus: Subject) -> Verdict:
     from registry.analysis.bans.search import BannedRows
     from registry.context.row_pool import rows_of
     from registry.rows.sweep import result

@@ -14,7 +14,7 @@ from registry.ledger import takedowns
 from registry.ledger.store import writing
 from registry.model.errors import Refused, RegistryError, did_you_mean
 from registry.model.records.takedowns import Lift, Takedown
-from registry.model.wanted import Wanted
+from registry.model.wanted import SoughtRows
 from registry.model.words import count, some
 from registry.ops.impact import Impact, impact_of
 
@@ -41,7 +41,7 @@ class Lifted:
     status: str = "lifted"
 
 
-def takedown(context: Context, wanted: Wanted, reason: str) -> TakenDown:
+def takedown(context: Context, wanted: SoughtRows, reason: str) -> TakenDown:
     if wanted.given != 1:
         raise RegistryError("name what to take down in one way", hint="Give --row, --ids, --text or --domain.")
     subjects, problems = readable(context)

@@ -191,7 +191,7 @@ def _whole(file: OpenFile, visit: Visit) -> FileShape:
 
 
 def _shard(file: OpenFile, visit: Visit) -> FileShape:
-    tally, shape = shards.Tally(file), FileShape(file.format)
+    tally, shape = shards.ShardCounter(file), FileShape(file.format)
     if has_rows(file):
         rows = ShardRows(file, tally.blocks)
         shape.decoded, shape.misfit = _shape(file.format, rows, visit, BATCH_BYTES).rows, rows.misfit

@@ -42,7 +42,7 @@ def has_header(head: bytes) -> bool:
     return head[:8] in _LLM_C or (head.startswith(NPY) and _INTEGERS_BY_ROW.search(head[:200]) is not None)
 
 
-class Tally:
+class ShardCounter:
     """A shard's tokens and documents, counted as its `blocks` pass.
 
     With no index, a document counts in the shard that holds its end token.

@@ -18,7 +18,7 @@ _LEAST_WORDS_IN_A_CELL = 4
 
 
 @frozen
-class Surroundings:
+class Setting:
     """What a reader takes in before, or beside, a passage."""
 
     # How many headings come before it.
@@ -48,7 +48,7 @@ class Sentence:
     offset: int = field(repr=False)
     links: tuple[tuple[str, str], ...] = field(repr=False)
     veils: frozenset[str] = field(repr=False)
-    place: Surroundings = field(repr=False, eq=False)
+    place: Setting = field(repr=False, eq=False)
     passage: Passage = field(repr=False, eq=False)
 
     @property
@@ -126,7 +126,7 @@ def _headings(passages: list[Passage]) -> Iterator[Heading]:
     return (Heading(_flat(one.text), one.level, one.line) for one in passages if one.level)
 
 
-def _places(passages: list[Passage], marked: dict[int, str]) -> Iterator[Surroundings]:
+def _places(passages: list[Passage], marked: dict[int, str]) -> Iterator[Setting]:
     texts = {passage: _flat(passage.text) for passage in passages}
     section = 0
     headings: dict[int, tuple[str, ...]] = {}
@@ -144,7 +144,7 @@ def _places(passages: list[Passage], marked: dict[int, str]) -> Iterator[Surroun
         cells = tuple(texts[one] for one in (passage.row or [])[:_MOST_CELLS] if one is not passage)
         header = tuple(texts[one] for one in (table.rows[0] if table else [])[:_MOST_CELLS] if one is not passage)
         above = tuple(title for titles in headings.values() for title in titles)
-        yield Surroundings(section, above, tuple(lead_ins), cells, header, marked.get(passage.line))
+        yield Setting(section, above, tuple(lead_ins), cells, header, marked.get(passage.line))
         if level:
             headings[level] = (*headings.get(level, ()), texts[passage])
         elif not (passage.groups or passage.before_code) and _stands_as_heading(passage, texts[passage]):
@@ -171,7 +171,7 @@ def _lead_ins(passages: list[Passage], index: int) -> Iterator[Passage]:
             yield before
 
 
-def _sentences(passage: Passage, place: Surroundings, file: str) -> Iterator[Sentence]:
+def _sentences(passage: Passage, place: Setting, file: str) -> Iterator[Sentence]:
     line, position, straight, curly = passage.line, 0, 0, 0
     offsets = [offset for offset, _, _ in passage.links]
     for start, raw in split(passage.text):

@@ -11,7 +11,7 @@ from attrs import frozen
 from registry.text.mentions import Mention, names_a_size
 from registry.text.quantities import without_hedge
 from registry.text.topic import SPLIT_SPELLINGS, Topic
-from registry.text.visible import Group
+from registry.text.visible import PassageGroup
 
 WHOLE = ""
 Extent = Literal["all", "likely", "some"]
@@ -266,6 +266,6 @@ def _opens(mention: Mention) -> bool:
     return place.section <= 1 or any(map(_OPENING_HEADING.search, place.headings[-1:]))
 
 
-def _repeated_cells(*tables: Group) -> set[str]:
+def _repeated_cells(*tables: PassageGroup) -> set[str]:
     counts = Counter(" ".join(cell.text.split()) for table in tables for row in table.rows for cell in row)
     return {text for text, number in counts.items() if number > 1}

@@ -51,7 +51,7 @@ HIDDEN, STYLED, FOLDED, QUOTED = "hidden", "its style may hide it", "it is folde
 
 
 @define(eq=False)
-class Group:
+class PassageGroup:
     """A list, a table, a quotation or `<details>`, which spans the passages `start` to `end - 1`."""
 
     tag: str
@@ -66,7 +66,7 @@ class Passage:
 
     tag: str
     line: int
-    groups: tuple[Group, ...]
+    groups: tuple[PassageGroup, ...]
     row: "list[Passage] | None"
     text: str = ""
     # Each link's offset in `text`, its target and its own text.
@@ -144,7 +144,7 @@ class _VisibleTextParser(HTMLParser):
         self.opened: dict[str, list[tuple[str | None, tuple[int, int]]]] = defaultdict(list)
         self.hiding_sheet = False
         self.veils: Counter[str | None] = Counter()
-        self.groups: list[Group] = []
+        self.groups: list[PassageGroup] = []
         self.current: Passage | None = None
         self.pieces: list[str] = []
         self.length = self.line = 0
@@ -168,7 +168,7 @@ class _VisibleTextParser(HTMLParser):
         if tag == "pre" and self.passages:
             self.passages[-1].before_code = True
         if tag in _GROUPS:
-            self.groups.append(Group(tag, len(self.passages)))
+            self.groups.append(PassageGroup(tag, len(self.passages)))
         elif tag == "tr" and self.groups:
             self.groups[-1].rows.append([])
 

@@ -129,7 +129,7 @@ def parted(texts: Iterable[str]) -> list[str]:
     return [text.replace("_", " _ ") for text in texts]
 
 
-class Shingles:
+class NearDuplicateGuard:
     """The Jaccard index of 12-character shingles, against each string of a row and against all of them joined.
 
     Rows are read in every way. Texts are only read as written, since each further reading would cost as much memory.

@@ -15,7 +15,7 @@ from attrs import define, frozen
 from registry.analysis.field_counts import Marked
 from registry.analysis.overlap.encryption import decrypt, encrypt
 from registry.analysis.overlap.hits import BatchHits, BenchmarkHits, RowName
-from registry.analysis.overlap.methods import Containment, Ids, Shingles
+from registry.analysis.overlap.methods import Containment, Ids, NearDuplicateGuard
 from registry.analysis.overlap.postings import ScoredPairs
 from registry.model.canonical import digest, plain
 from registry.model.configs import Layout
@@ -35,7 +35,7 @@ class BenchmarkIndex:
         self.texts, self.ids, guarded = zip(*map(json.loads, packed), strict=True)
         self.containment = Containment(self.texts)
         self.guarded = [number for number, asks in enumerate(guarded) if asks]
-        self.shingles = Shingles([self.texts[number] for number in self.guarded]) if self.guarded else None
+        self.shingles = NearDuplicateGuard([self.texts[number] for number in self.guarded]) if self.guarded else None
         self.named = [number for number, ids in enumerate(self.ids) if ids]
         self.id_search = Ids([self.ids[number] for number in self.named]) if self.named else None
 

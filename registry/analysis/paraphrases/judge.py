@@ -14,7 +14,7 @@ from registry.analysis.overlap.arrays import Array
 from registry.analysis.overlap.tokens import tokenize
 from registry.analysis.paraphrases.model import Embedder
 from registry.analysis.paraphrases.shortlist import KEPT, Shortlists, best_first, index_of, listed
-from registry.analysis.paraphrases.words import Vocabulary, sentences, stems_of, token_pairs
+from registry.analysis.paraphrases.words import BenchmarkTerms, sentences, stems_of, token_pairs
 from registry.model.configs import Layout
 from registry.model.records.overlap import GRAM_TOKENS
 from registry.model.rows import Row
@@ -31,7 +31,7 @@ NARROW_MISS = 0.1
 _PAIRS_AT_ONCE = 1024
 
 
-class Match(NamedTuple):
+class ScoredPassage(NamedTuple):
     """`excerpt` is the part of the listed `passage` that got the score."""
 
     text: int
@@ -43,7 +43,7 @@ class Match(NamedTuple):
 class Judged(NamedTuple):
     """`cut_off` counts the texts whose list was full, and ended while it still gave matches."""
 
-    matches: list[Match]
+    matches: list[ScoredPassage]
     cut_off: int
 
 
@@ -56,8 +56,8 @@ class Judge:
         return self.model.vectors(self.index.texts)
 
     @cached_property
-    def _pairs(self) -> Vocabulary:
-        return Vocabulary(map(token_pairs, self.index.texts))
+    def _pairs(self) -> BenchmarkTerms:
+        return BenchmarkTerms(map(token_pairs, self.index.texts))
 
     def judged(self, shortlists: Shortlists) -> Judged:
         """Each match lets one more passage fail, so the model follows a text for as long as it finds rewordings."""
@@ -66,7 +66,7 @@ class Judge:
             text: min(max(FAILED_TOKENS // self.index.lengths[text], FEWEST_FAILURES), MOST_FAILURES)
             for text in waiting
         }
-        matches: list[Match] = []
+        matches: list[ScoredPassage] = []
         while due := [(text, one) for text, left in failures_left.items() for one in waiting[text][:left]]:
             for text, left in failures_left.items():
                 del waiting[text][:left]
@@ -86,15 +86,15 @@ class Judge:
         matches = [one for one in scored if one.score >= self.threshold]
         return {at % len(rows) for one in matches for at in found[one.text][one.passage][1]}
 
-    def _is_copy(self, match: Match) -> bool:
+    def _is_copy(self, match: ScoredPassage) -> bool:
         """A copy is an exact hit, which the scan reports as that."""
         text, passage = (tokenize([one]).words() for one in (self.index.texts[match.text], match.passage))
         return len(text) >= GRAM_TOKENS and f" {' '.join(text)} " in f" {' '.join(passage)} "
 
-    def _scored(self, pairs: Sequence[tuple[int, str]]) -> Iterator[Match]:
+    def _scored(self, pairs: Sequence[tuple[int, str]]) -> Iterator[ScoredPassage]:
         for start in range(0, len(pairs), _PAIRS_AT_ONCE):
             some = pairs[start : start + _PAIRS_AT_ONCE]
-            closest = self._with_scores([Match(text, one, self._closest(text, one), 0) for text, one in some])
+            closest = self._with_scores([ScoredPassage(text, one, self._closest(text, one), 0) for text, one in some])
             again = {
                 at: one._replace(excerpt=one.passage.strip())
                 for at, one in enumerate(closest)
@@ -120,7 +120,7 @@ class Judge:
                     best = fit, start, end + 1
         return "".join(parts[best[1] : best[2]]).strip()
 
-    def _with_scores(self, matches: Sequence[Match]) -> list[Match]:
+    def _with_scores(self, matches: Sequence[ScoredPassage]) -> list[ScoredPassage]:
         excerpts = list(dict.fromkeys(one.excerpt for one in matches))
         vectors = dict(zip(excerpts, self.model.vectors(excerpts), strict=True))
         scores = [WEIGHTS @ self._parts(one.text, one.excerpt, vectors[one.excerpt]) for one in matches]

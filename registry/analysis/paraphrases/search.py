@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from registry.analysis.overlap.items import Items
-from registry.analysis.paraphrases.judge import Judge, Judged, Match
+from registry.analysis.paraphrases.judge import Judge, Judged, ScoredPassage
 from registry.analysis.paraphrases.model import Embedder
 from registry.analysis.paraphrases.shortlist import ShortlistPassages, Shortlists, best_first, index_of
 from registry.model import limits
@@ -47,18 +47,18 @@ class MeaningSearch:
         best = (self._shown(match, row) for (_, row), match in islice(pairs.items(), limits.LISTED_HITS))
         return Paraphrases(search, tuple(texts), tuple(best))
 
-    def _shown(self, match: Match, row: int) -> Rewording:
+    def _shown(self, match: ScoredPassage, row: int) -> Rewording:
         item, field, text = self.items.texts[match.text]
         item, text, passage = map(without_sensitive, (item, text, match.excerpt))
         return Rewording(match.score, item, field, text, self.files.place(row), passage)
 
-    def _pairs(self) -> tuple[dict[tuple[int, int], Match], int]:
+    def _pairs(self) -> tuple[dict[tuple[int, int], ScoredPassage], int]:
         """By the text and the row, best first. Rows of the benchmark's own files are left out."""
         shortlists = result(self.files, self.consumer)
         judged, theirs = self._judged(shortlists), {file.sha256 for file in self.items.files}
         own = self.files.for_each_row([sha256 in theirs for sha256, _ in self.files.hashes])
         found = [(match, row) for match in judged.matches for row in shortlists[match.text][match.passage][1]]
-        pairs: dict[tuple[int, int], Match] = {}
+        pairs: dict[tuple[int, int], ScoredPassage] = {}
         for match, row in sorted(found, key=lambda one: (-one[0].score, one[0].text, one[1])):
             if not own[row]:
                 pairs.setdefault((match.text, row), match)
@@ -70,7 +70,7 @@ class MeaningSearch:
         key = f"judged {self.consumer.key} {model.sha256} {model.tokenizer_sha256} {threshold} {digest(passages)}"
         if stored := cache.get(key):
             matches, cut_off = self.consumer.unsealed(stored)
-            return Judged([Match(*one) for one in matches], cut_off)
+            return Judged([ScoredPassage(*one) for one in matches], cut_off)
         judged = Judge(self.items.packed, model, threshold).judged(shortlists)
         if sealed := self.consumer.sealed(judged, [one.passage for one in judged.matches]):
             cache.put(key, sealed)

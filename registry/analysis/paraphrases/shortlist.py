@@ -14,7 +14,7 @@ from attrs import frozen
 
 from registry.analysis.overlap.arrays import Array, firsts, range_of, spread
 from registry.analysis.overlap.encryption import decrypt, encrypt
-from registry.analysis.paraphrases.words import Vocabulary, sentences, stem_stream, stems_of
+from registry.analysis.paraphrases.words import BenchmarkTerms, sentences, stem_stream, stems_of
 from registry.model.canonical import digest, plain
 from registry.model.configs import Layout
 from registry.model.records.paraphrases import METHOD_VERSION
@@ -46,7 +46,7 @@ class StemIndex:
         self.texts: list[str] = json.loads(packed)[0]
         streams = stems_of(self.texts)
         self.lengths = list(map(len, streams))
-        self.vocabulary = vocabulary = Vocabulary(streams)
+        self.vocabulary = vocabulary = BenchmarkTerms(streams)
         sought = list(map(self._sought, vocabulary.terms))
         postings = defaultdict(list)
         for text, stems in enumerate(sought):

@@ -60,7 +60,7 @@ def token_pairs(text: str) -> frozenset[str]:
     return frozenset(map(" ".join, pairwise(tokenize([text]).words())))
 
 
-class Vocabulary:
+class BenchmarkTerms:
     """The terms of each text of a benchmark. A term weighs more the fewer texts have it, whatever a corpus holds.
 
     Weights are whole numbers, so that their sums are the same in any order.

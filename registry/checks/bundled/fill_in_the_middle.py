@@ -35,7 +35,7 @@ Tokens = NDArray[Any]
 
 
 @frozen
-class Rule:
+class FimSettings:
     prefix: int = field(validator=ge(0))
     middle: int = field(validator=ge(0))
     suffix: int = field(validator=ge(0))
@@ -76,7 +76,7 @@ class Chunks:
 
 
 def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
-    rule = configured(subject, "fill_in_the_middle", Rule)
+    rule = configured(subject, "fill_in_the_middle", FimSettings)
     spm_share = configured(subject, "orderings", Orderings).spm_share
     end = subject.layout.tokens.end if subject.layout.tokens else None
     if end is None or len({end, rule.prefix, rule.middle, rule.suffix}) < 4:
@@ -88,7 +88,7 @@ def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
         yield from _findings(chunks, rule, spm_share, split)
 
 
-def _whole_chunks(blocks: Iterable[Tokens], end: int, rule: Rule) -> Iterator[Tokens]:
+def _whole_chunks(blocks: Iterable[Tokens], end: int, rule: FimSettings) -> Iterator[Tokens]:
     """Blocks that stop at an end token. Of a chunk that is already too long, no more is held."""
     rest: Tokens = np.empty(0, np.int64)
     for block in blocks:
@@ -101,7 +101,7 @@ def _whole_chunks(blocks: Iterable[Tokens], end: int, rule: Rule) -> Iterator[To
         yield np.append(rest, end)
 
 
-def _count(tokens: Tokens, end: int, rule: Rule, chunks: Chunks) -> None:
+def _count(tokens: Tokens, end: int, rule: FimSettings, chunks: Chunks) -> None:
     ends = np.flatnonzero(tokens == end)
     starts = np.append(0, ends + 1)[:-1]
     marks = np.flatnonzero((tokens == rule.prefix) | (tokens == rule.middle) | (tokens == rule.suffix))
@@ -121,7 +121,7 @@ def _count(tokens: Tokens, end: int, rule: Rule, chunks: Chunks) -> None:
     chunks.too_long += int(np.count_nonzero(ends - starts - sentinels > rule.chunk_tokens))
 
 
-def _findings(chunks: Chunks, rule: Rule, spm_share: float | None, split: str) -> Iterator[Finding]:
+def _findings(chunks: Chunks, rule: FimSettings, spm_share: float | None, split: str) -> Iterator[Finding]:
     where, id, examined = f" in {split}" * bool(split), f":{split}" * bool(split), count(chunks.seen, "chunk")
     if not chunks.seen:
         yield Finding("fail", f"there is no token{where}", f"sentinels{id}")
@@ -137,7 +137,7 @@ def _findings(chunks: Chunks, rule: Rule, spm_share: float | None, split: str) -
         yield _share(chunks.spm, chunks.rearranged, what, spm_share, rule, f"orderings{id}")
 
 
-def _share(found: int, among: int, what: str, wanted: float, rule: Rule, id: str) -> Finding:
+def _share(found: int, among: int, what: str, wanted: float, rule: FimSettings, id: str) -> Finding:
     chance = STANDARD_ERRORS * math.sqrt(wanted * (1 - wanted) / among)
     message, examined = f"{found / among:.2%} of the {what}, and {wanted:.2%} is configured", count(among, "chunk")
     if abs(found / among - wanted) > rule.tolerance + chance:

@@ -32,7 +32,7 @@ Id = int | str
 
 
 @frozen
-class Rule:
+class BudgetSettings:
     candidates: str
     budget: int = field(validator=ge(1))
     seed: int = field(validator=ge(0))
@@ -40,7 +40,7 @@ class Rule:
 
 
 def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
-    rule = configured(subject, "token_budget", Rule)
+    rule = configured(subject, "token_budget", BudgetSettings)
     pool = evidence.subject(Ref("corpus", rule.candidates))
     if pool.ref == subject.ref:
         raise Unavailable("`params.token_budget.candidates` names this corpus itself")
@@ -80,7 +80,7 @@ def _lengths(pool: Subject, evidence: Evidence) -> dict[Id, int]:
     return lengths
 
 
-def _prefix(lengths: dict[Id, int], rule: Rule) -> set[Id]:
+def _prefix(lengths: dict[Id, int], rule: BudgetSettings) -> set[Id]:
     if len(set(map(type, lengths))) > 1:
         raise Unavailable("the candidates' ids mix numbers and text, so they have no order")
     ids, tokens = np.array(list(lengths), object), np.array(list(lengths.values()))

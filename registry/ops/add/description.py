@@ -7,7 +7,7 @@ from typing import Any
 from attrs import evolve, frozen
 
 from registry.context.command import Context
-from registry.context.drafts import Configs, new_ref
+from registry.context.drafts import Configs, inherited_publish, new_ref
 from registry.model.canonical import plain
 from registry.model.configs import Layout
 from registry.model.entity import Ref
@@ -65,7 +65,7 @@ def describe(context: Context, ref: Ref, files: Any, given: Given, rows_are_read
     if given.license and not (named or inherited or (given.source_field and rows_are_read)):
         named = [_own_work(context, credits["license"])]
         configs = {} if named[0] in known else {new_ref(context, "source", named[0]): own_work(credits["license"])}
-    publish = _inherited_publish(parents) | credits
+    publish = inherited_publish(parents) | credits
     config = {
         "parent": parents[0].name if len(parents) == 1 else [parent.name for parent in parents],
         "files": files,
@@ -73,15 +73,6 @@ def describe(context: Context, ref: Ref, files: Any, given: Given, rows_are_read
         "publish": publish | ({"documents": ["README.md"]} if "license" in publish else {}),
     }
     return configs | {ref: {key: value for key, value in config.items() if value}}
-
-
-def _inherited_publish(parents: Sequence[Subject]) -> dict[str, Any]:
-    """Every parent's policies, and whatever else the parents that state it agree on."""
-    offers = [parent.corpus.publish for parent in parents]
-    stated = {key: {getattr(one, key) for one in offers} - {None} for key in ("title", "creator", "license")}
-    policies = list(dict.fromkeys(name for one in offers for name in one.policy))
-    agreed = {key: values.pop() for key, values in stated.items() if len(values) == 1}
-    return agreed | ({"policy": policies} if policies else {})
 
 
 def given_layout(subject: Subject, given: Given) -> Layout:

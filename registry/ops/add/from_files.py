@@ -20,7 +20,7 @@ from registry.ops.add import relatives, samples, sources
 from registry.ops.add.description import Given, describe, given_layout, listed_by, parents_of, with_layout
 from registry.ops.add.entries import Entries
 from registry.ops.add.layouts import LayoutGuess
-from registry.ops.add.splits import Placed, SplitNames
+from registry.ops.add.splits import FileSplits, SplitNames
 
 
 def add(context: Context, name: str, files: Sequence[str], given: Given) -> stamping.Stamp:
@@ -62,7 +62,7 @@ def add(context: Context, name: str, files: Sequence[str], given: Given) -> stam
     return evolve(stamp, notes=(*stamp.notes, *notes))
 
 
-def _files_key(entries: Entries, placed: Placed) -> Any:
+def _files_key(entries: Entries, placed: FileSplits) -> Any:
     by_split = {
         split: entries.meaning(at for at, own in enumerate(placed.splits) if own == split) for split in placed.order
     }

@@ -22,7 +22,7 @@ from registry.model.records.measures import FileMeasure, identity
 from registry.model.records.url_names import recorded_names
 from registry.model.words import some
 from registry.ops.add.description import Given, describe, given_layout, parents_of, with_layout
-from registry.ops.add.splits import Placed, SplitNames, unnamed_error
+from registry.ops.add.splits import FileSplits, SplitNames, unnamed_error
 from registry.storage import hash_lists
 from registry.storage.remote import is_url, public_name
 
@@ -58,7 +58,7 @@ def take_in(context: Context, name: str, manifest: str, places: Sequence[str], g
     return evolve(stamp, notes=(*placed.notes, *stamp.notes))
 
 
-def _by_split(files: Files, placed: Placed) -> tuple[dict[str, list[str]], Files]:
+def _by_split(files: Files, placed: FileSplits) -> tuple[dict[str, list[str]], Files]:
     """The config's `files`, and the record's, which names URLs as a stamp will."""
     entries, ordered = {}, []
     for split in placed.order:

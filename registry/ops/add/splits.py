@@ -23,7 +23,7 @@ _BREAK = r"[-._ 0-9]"
 _HUB_SHARD = re.compile(r"(?:.*/)?data/(\w+(?:\.\w+)*)-\d{5}-of-\d{5}[^/]*")
 
 
-class Placed(NamedTuple):
+class FileSplits(NamedTuple):
     """`splits` has each file's split, and `order` the splits' order.
 
     `assumed` are the files that were taken for training data, though nothing says so and a parent holds some out.
@@ -54,7 +54,7 @@ class SplitNames:
                     places.setdefault(name, set()).add(file.split or self._train)
         self._known = {name: splits.pop() for name, splits in places.items() if len(splits) == 1}
 
-    def place(self, paths: Sequence[str], told: Mapping[int, str], typed: Iterable[str] = ()) -> Placed:
+    def place(self, paths: Sequence[str], told: Mapping[int, str], typed: Iterable[str] = ()) -> FileSplits:
         """`told` has the splits that were given, by the file's index. Only names below the `typed` entries count."""
         found = self._by_names(paths, typed) | dict(told)
         data = [at for at, path in enumerate(paths) if not is_sidecar_name(path)] or range(len(paths))
@@ -62,7 +62,7 @@ class SplitNames:
         unnamed = [paths[at] for at in data if at not in found]
         if not (told or self.inherited) and used <= {TRAIN}:
             notes = [f"it has no splits, so a trainer is also given {some(unnamed, 3)}"] if used and unnamed else []
-            return Placed([NO_SPLIT] * len(paths), [NO_SPLIT], [], notes)
+            return FileSplits([NO_SPLIT] * len(paths), [NO_SPLIT], [], notes)
         rest = self.inherited[0] if len(self.inherited) == 1 and not used else self._train
         if unnamed and not told and (held_out := list(filter(self._is_held_out, sorted(used)))):
             raise unnamed_error(unnamed, f"other files are in {some(held_out)}")
@@ -75,7 +75,7 @@ class SplitNames:
         if lost := [split for split in self.inherited if split not in present]:
             notes.append(f"no file is in {some(lost)}, which its parent has")
         doubtful = not told and not self._is_held_out(rest) and any(map(self._is_held_out, self.inherited))
-        return Placed(splits, order, unnamed if doubtful else [], notes)
+        return FileSplits(splits, order, unnamed if doubtful else [], notes)
 
     def _is_held_out(self, split: str) -> bool:
         return all(is_held_out(split, layout) for layout in self._layouts)

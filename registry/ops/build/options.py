@@ -1,5 +1,6 @@
 """The config that `build`'s options describe."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import PurePosixPath
 from typing import Any
@@ -8,9 +9,8 @@ from attrs import frozen
 
 from registry.config import yaml_text
 from registry.context.command import Context
-from registry.context.drafts import Configs, entry, new_ref
+from registry.context.drafts import Configs, entry, inherited_publish, new_ref
 from registry.context.recipe.assembly import Assembly
-from registry.model.canonical import plain
 from registry.model.configs import NO_SPLIT
 from registry.model.entity import Ref
 from registry.model.errors import RegistryError
@@ -54,18 +54,19 @@ def described(context: Context, name: str, options: RecipeOptions) -> tuple[Ref,
         "files": _files(context, name, parents, options),
         "build": list(_steps(options)),
     }
-    publish = _publish(context, parents, options.license)
+    publish = _publish(context, ref.name, parents, options.license)
     return ref, {ref: config | ({"publish": publish} if publish else {})}
 
 
-def _publish(context: Context, parents: Sequence[Subject], license: str | None) -> dict[str, Any]:
-    """The first parent's, with every parent's policies."""
-    kept = ("license", "documents", "title", "creator", "language")
-    publish = {key: value for key, value in plain(parents[0].corpus.publish).items() if key in kept}
+def _publish(context: Context, name: str, parents: Sequence[Subject], license: str | None) -> dict[str, Any]:
+    """The first parent's documents serve on, unless they are named after it."""
+    first, publish = parents[0], inherited_publish(parents)
     if license:
-        publish = {"documents": ["README.md"]} | publish | {"license": canonical(license, context.licenses)}
-    policies = list(dict.fromkeys(name for parent in parents for name in parent.corpus.publish.policy))
-    return publish | ({"policy": policies} if policies else {})
+        publish["license"] = canonical(license, context.licenses)
+    named_after_it = re.compile(rf"(?<![^/]){re.escape(first.name)}(?=/|\.\w+$)")
+    documents = [named_after_it.sub(lambda _: name, path) for path in first.corpus.publish.documents]
+    own = {"documents": documents or ["README.md"] * ("license" in publish), "language": first.corpus.publish.language}
+    return publish | {key: list(values) for key, values in own.items() if values}
 
 
 def _steps(options: RecipeOptions) -> Iterator[dict[str, Any]]:

@@ -20,7 +20,7 @@ from registry.ops.build.outputs import EXTENSION, Target
 from registry.rows.file_set import FileSet
 from registry.rows.writing.copies import carry_over
 from registry.rows.writing.files import LINE_ENCODINGS, Written, write_files
-from registry.rows.writing.records import Records, as_any_record, as_line, records_of
+from registry.rows.writing.records import StoredRows, as_any_record, as_line, records_of
 
 
 @contextmanager
@@ -86,7 +86,7 @@ def _write(assembly: Assembly, targets: list[Target]) -> list[Written]:
     else:
         encoding = LINE_ENCODINGS[kind]
     encode = as_any_record if kind == "parquet" else as_line
-    records = Records.joined([records_of(files, rows, assembly.scratch, encode) for files, rows in parts])
+    records = StoredRows.joined([records_of(files, rows, assembly.scratch, encode) for files, rows in parts])
     record_of = np.zeros(len(assembly.split), np.intp)
     record_of[wanted] = 1
     record_of = record_of.cumsum() - 1

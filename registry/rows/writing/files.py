@@ -1,4 +1,4 @@
-"""Records to files: JSON Lines, plain or compressed, and Parquet."""
+"""Stored rows to files: JSON Lines, plain or compressed, and Parquet."""
 
 import gzip
 import hashlib
@@ -16,7 +16,7 @@ from registry.model.errors import RegistryError
 from registry.model.limits import MIB
 from registry.model.records.measures import FileMeasure
 from registry.rows.selection import Selection
-from registry.rows.writing.records import Records
+from registry.rows.writing.records import StoredRows
 from registry.storage.files import DataFile
 from registry.storage.workers import Workers
 
@@ -79,7 +79,7 @@ class Written(NamedTuple):
 
 
 def write_files(
-    records: Records, targets: Sequence[tuple[DataFile, Selection]], encoding: Encoding, workers: Workers
+    records: StoredRows, targets: Sequence[tuple[DataFile, Selection]], encoding: Encoding, workers: Workers
 ) -> list[Written]:
     """Writes each file with those of the records, in that order. Where chunks end depends on the records alone."""
     sizes = records.places["size"]
@@ -100,7 +100,7 @@ def _chunks(rows: Selection, sizes: Any, chunk_bytes: int) -> list[tuple[Selecti
     return [(rows[begin:end], int(before[end] - before[begin])) for begin, end in pairwise(cuts)]
 
 
-def _encoded(encode: Callable[[list[bytes]], Any], records: Records) -> tuple[Any, bytes]:
+def _encoded(encode: Callable[[list[bytes]], Any], records: StoredRows) -> tuple[Any, bytes]:
     found = records.read()
     return encode(found), np.fromiter(map(len, found), np.uint32, len(found)).tobytes()
 

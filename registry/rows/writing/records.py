@@ -41,14 +41,14 @@ class Unwritable(RegistryError):
     """What is wrong with one row. The caller adds its file and line."""
 
 
-class Records(NamedTuple):
+class StoredRows(NamedTuple):
     """`places` has an item for each record, whose `file` is a position in `files`."""
 
     files: Sequence[DataFile]
     places: NDArray[Any]
 
     @classmethod
-    def joined(cls, parts: Sequence["Records"]) -> "Records":
+    def joined(cls, parts: Sequence["StoredRows"]) -> "StoredRows":
         if len(parts) == 1:
             return parts[0]
         places = np.concatenate([part.places for part in parts])
@@ -56,13 +56,13 @@ class Records(NamedTuple):
         places["file"] += np.repeat(before, [len(part.places) for part in parts])
         return cls([file for part in parts for file in part.files], places)
 
-    def taking(self, rows: Selection) -> "Records":
+    def taking(self, rows: Selection) -> "StoredRows":
         """With only the files that those records lie in."""
         places = self.places.take(rows)
         if len(self.files) == 1:
-            return Records(self.files, places)
+            return StoredRows(self.files, places)
         used, places["file"] = np.unique(places["file"], return_inverse=True)
-        return Records([self.files[at] for at in used.tolist()], places)
+        return StoredRows([self.files[at] for at in used.tolist()], places)
 
     def read(self) -> list[bytes]:
         """Each record. A line that is not what the sweep saw is an error."""
@@ -97,7 +97,7 @@ def _are_as_swept(lines: list[bytes], places: NDArray[Any]) -> bool:
     return np.array_equal(np.frombuffer(hash_bytes(lines), "<u8")[::2] | 1, places["check"])
 
 
-def records_of(files: FileSet, selection: Selection, scratch: Path, encode: Encode) -> Records:
+def records_of(files: FileSet, selection: Selection, scratch: Path, encode: Encode) -> StoredRows:
     """The selected rows of files that have been indexed, in ascending order."""
     with_rows = [(file, shape) for file, shape in zip(files.files, files.shapes, strict=True) if shape.positions]
     # A line in a partition lacks the columns that its folder gives it.
@@ -112,22 +112,24 @@ def records_of(files: FileSet, selection: Selection, scratch: Path, encode: Enco
             sizes, own = np.frombuffer(shape.line_sizes, np.uint32), places[begin:end]
             own["file"], own["size"] = at, sizes[lines]
             own["start"] = np.cumsum(sizes, dtype=np.int64)[lines] - own["size"]
-    return Records(files.files, places)
+    return StoredRows(files.files, places)
 
 
 def spill(
     files: FileSet, selection: Selection, scratch: Path, encode: Encode, notes: NDArray[Any] | None = None
-) -> Records:
+) -> StoredRows:
     """Writes a record of each selected row, on the workers. Each file of the result holds consecutive rows."""
     keys = [ValueKeys(files.layout.id), *([IdKeys(files.layout.id)] if files.layout.id else [])]
     noted = np.zeros(len(selection), [("check", "<u8"), ("note", bool if notes is None else notes.dtype)])
     noted["check"] = row_keys(files)[selection, 1]
     noted["note"] = False if notes is None else notes
     spilled = map_selected(files, selection, partial(_spill, keys, scratch, encode), SPILL_COST, None, noted)
-    return Records.joined([records for _, records in spilled])
+    return StoredRows.joined([records for _, records in spilled])
 
 
-def _spill(keys: Sequence[ArrayConsumer], scratch: Path, encode: Encode, batches: Iterator[SelectedBatch]) -> Records:
+def _spill(
+    keys: Sequence[ArrayConsumer], scratch: Path, encode: Encode, batches: Iterator[SelectedBatch]
+) -> StoredRows:
     path, sizes = scratch / f"{os.urandom(8).hex()}.jsonl", list[int]()
     try:
         with path.open("xb") as stream:
@@ -142,7 +144,7 @@ def _spill(keys: Sequence[ArrayConsumer], scratch: Path, encode: Encode, batches
     places = np.zeros(len(sizes), PLACE)
     places["size"] = sizes
     places["start"] = np.cumsum(places["size"], dtype=np.int64) - places["size"]
-    return Records([DataFile(path.name, str(path))], places)
+    return StoredRows([DataFile(path.name, str(path))], places)
 
 
 def _encoded(file: DataFile, batch: Batch, notes: list[Any], encode: Encode) -> Iterator[bytes]:

@@ -10,7 +10,7 @@ import pytest
 from naive_scan import naive_scores
 
 from registry.analysis.overlap.escapes import unescaped
-from registry.analysis.overlap.methods import Containment, Ids, Shingles
+from registry.analysis.overlap.methods import Containment, Ids, NearDuplicateGuard
 from registry.analysis.overlap.passages import passage
 from registry.analysis.overlap.tokens import CHUNK_CHARS
 
@@ -182,7 +182,7 @@ def test_a_short_text_is_found_whole_in_another_spelling_on_either_side():
 
 def test_the_guards_read_rows_in_other_spellings():
     edited = prefixed("{:6}\t")(ITEMS[1].replace("rolls", "buns"))
-    assert best_scores(Shingles([ITEMS]).blocks([["Other words"], [json.dumps(edited)]])).keys() == {(1, 1)}
+    assert best_scores(NearDuplicateGuard([ITEMS]).blocks([["Other words"], [json.dumps(edited)]])).keys() == {(1, 1)}
     assert best_scores(Ids([["wh-004"]]).blocks([r"see:\nwh-004", "wh&#45;004", "nwh-004"])).keys() == {(0, 0), (0, 1)}
 
 
@@ -256,7 +256,7 @@ def test_scores_agree_with_the_naive_reference(seed):
     rows, texts = invented(Random(seed))
     joined = ["\n".join(strings) for strings in rows]
     found = {method: scores(joined, texts, method) for method in ("grams", "whole")}
-    found["shingles"] = best_scores(Shingles([texts]).blocks(rows))
+    found["shingles"] = best_scores(NearDuplicateGuard([texts]).blocks(rows))
     flat = {(method, *pair): score for method, pairs in found.items() for pair, score in pairs.items()}
     assert flat == naive_scores(rows, texts)
     for method, text, row in list(flat)[::10]:
