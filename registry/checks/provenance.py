@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from registry.checks.evidence import Evidence
 from registry.model.entity import Ref
 from registry.model.findings import Finding
-from registry.model.lineage.origins import asks_more, successor
+from registry.model.lineage.origins import asks_more, is_free_to_leave_out, successor
 from registry.model.records.provenance import Origin
 from registry.model.records.remembered import RememberedOrigin, whereabouts
+from registry.model.release.commands import drop_command
 from registry.model.subject import Subject
 from registry.model.words import count
 
@@ -31,11 +32,15 @@ def _forgotten(fact: RememberedOrigin, declared: list[Origin], subject: Subject,
     forbidden = origin.name in evidence.rules.forbidden
     said, retract = f"{fact}{whereabouts(fact, subject.ref)}", correction(subject, fact.about)
     if now is None or (forbidden and now.name != origin.name):
-        # The publisher may offer its own work anew, under any name and licence.
-        if origin.role == "source" and origin.own and not origin.terms and not forbidden:
+        if is_free_to_leave_out(origin) and not forbidden:
             return None
-        mend = "\nor ".join([_declare(origin, subject, evidence), retract])
-        return Finding("fail", f"{said}, but its config does not say so", origin.name, mend=mend).at(
+        # Equal texts do not show who took them from whom, so a person decides.
+        doubtful = fact.copied and not forbidden
+        mends = [_declare(origin, subject, evidence)]
+        if fact.copied and subject.kind == "corpus":
+            mends.append(f"drop those rows: {drop_command(subject, 'overlaps', fact.subject.name)}")
+        message, mend = f"{said}, but its config does not say so", "\nor ".join([*mends, retract])
+        return Finding("review" if doubtful else "fail", message, origin.name, mend=mend).at(
             subject.entity.at("sources")
         )
     if not asks_more(origin, now, subject.releasable.publish.license, evidence.licenses):

@@ -15,7 +15,7 @@ from registry.model.errors import RegistryError
 from registry.model.lineage.origins import as_source, provenance_of, released_provenance, rules_out
 from registry.model.lineage.source_values import rows_from
 from registry.model.records.measures import FileMeasure
-from registry.model.records.provenance import Origin, Provenance
+from registry.model.records.provenance import CopiedRows, Origin, Provenance
 from registry.model.subject import Subject
 
 # A smaller file is a placeholder or a setting, which unrelated runs share.
@@ -67,6 +67,16 @@ class Bytes:
         for ref, provenance in self._provenances:
             found = dict.fromkeys(provenance.origins, ref) | found
         return found
+
+    @cached_property
+    def copies(self) -> list[CopiedRows]:
+        """Each stamp of rows looks for itself. Weights and token shards answer for what they were made from."""
+        queue: list[Bytes] = [self]
+        for here in queue:
+            if not any(stamp.manifest.census for stamp in here.stamps):
+                queue += [parent for parent in here.parents if parent not in queue]
+        recorded = (stamp.manifest.provenance for here in queue for stamp in here.stamps)
+        return list(dict.fromkeys(one for provenance in recorded if provenance for one in provenance.copies))
 
     @cached_property
     def ended(self) -> frozenset[str]:

@@ -51,6 +51,9 @@ class Memory:
                 for origin, name in one.origins.items():
                     if origin.carrier == carrier and origin not in found:
                         found[origin] = RememberedOrigin(origin, name, start.holds(one))
+        for copy in start.copies:
+            for origin in copy.origins:
+                found.setdefault(origin, RememberedOrigin(origin, Ref("corpus", copy.corpus), False, copy.rows))
         return list(found.values())
 
     def _hits(self, ref: Ref) -> list[RememberedHit]:
@@ -82,12 +85,13 @@ class Memory:
                 yield name, scan
 
     def withdrawals(self, ref: Ref) -> list[RememberedWithdrawal]:
-        """Of the subject, and of any other whose files it holds in full."""
+        """Of the subject, and of any other whose files or texts it holds in full."""
         ledger = self.context.ledger
         if not any(ledger.paths(one, Withdrawal) for one in ledger.event_paths):
             return []
         start = self.graph.of(ref)
         names = [name for one in (start, *start.overlapping) if start.holds(one) for name in one.released_as]
+        names += [Ref("corpus", one.corpus) for one in start.copies if one.withdrawn and ref.kind == "corpus"]
         return [
             RememberedWithdrawal(name, digest(plain(one)), one.reason, ledger.status(name) == "withdrawn")
             for name in dict.fromkeys(names)

@@ -17,7 +17,7 @@ from registry.ledger import takedowns
 from registry.ledger.store import manifest_path
 from registry.model.entity import Ref
 from registry.model.errors import Refused, Unavailable
-from registry.model.lineage.origins import provenance_of
+from registry.model.lineage.origins import declared_origins, provenance_of
 from registry.model.lineage.source_values import grouped_census, grouped_change, must_be_grouped, spellings_of
 from registry.model.records.builds import BuildRecord
 from registry.model.records.events import Release
@@ -117,10 +117,16 @@ def _provenance(context: Context, ref: Ref, manifest: Manifest) -> Provenance | 
         return old.provenance
     resolver = context.resolver.with_manifest(ref, manifest)
     found = provenance_of(resolver, resolver.bare(ref), context.licenses)
+    # Only the first stamp of some bytes can tell which other stamps came before them.
     if old and old.sha256 == manifest.sha256:
-        return evolve(found, known=old.provenance.known if old.provenance else ())
-    is_corpus = ref.kind == "corpus"
-    return evolve(found, known=memory_of(context).graph.known_ranges(manifest.files, found) if is_corpus else ())
+        return evolve(found, known=old.provenance.known, copies=old.provenance.copies) if old.provenance else found
+    if ref.kind != "corpus":
+        return found
+    from registry.context.copies import CopySearch
+
+    declared = list(declared_origins(resolver, resolver.bare(ref), context.licenses))
+    copies = tuple(CopySearch(context, context.resolver.bare(ref), declared).found()) if manifest.census else ()
+    return evolve(found, known=memory_of(context).graph.known_ranges(manifest.files, found), copies=copies)
 
 
 def _traced(context: Context, corpus: Subject, built: JustBuilt | None, as_built: bool) -> TracedSources | None:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Literal
 from attrs import evolve, frozen
 
 from registry.context.command import Context
+from registry.context.memory import memory_of
 from registry.context.survey import readable
 from registry.ledger import takedowns
 from registry.model.configs import Source
@@ -62,7 +63,7 @@ def impact(context: Context, source: str | None, wanted: SoughtRows) -> Impact:
 
 
 def impact_of_source(context: Context, target: Ref, subjects: dict[Ref, Subject], problems: dict[Ref, str]) -> Impact:
-    holds = partial(_holds_source, target.name, context.catalog.entity(target).config)
+    holds = partial(_holds_source_or_copies, context, target.name, context.catalog.entity(target).config)
     return _reach(context, str(target), holds, {target: Verdict("affected", "it is the source")}, subjects, problems)
 
 
@@ -123,6 +124,17 @@ def _inherited(context: Context, subject: Subject, verdicts: dict[Ref, Verdict])
                 answer = "unknown" if answer == "affected" and holding.state == "unproven" else answer
                 found.append(Verdict(answer, f"its source {name} holds output of {writer.name}"))
     return found
+
+
+def _holds_source_or_copies(context: Context, name: str, source: Source, corpus: Subject) -> Verdict:
+    verdict = _holds_source(name, source, corpus)
+    provenance = corpus.manifest.provenance if corpus.manifest else None
+    if verdict.answer != "affected" and provenance and provenance.copies:
+        for one in memory_of(context).origins(corpus.ref):
+            if one.copied and one.origin.name == name:
+                rows = count(one.copied, "row")
+                return Verdict("affected", f"it holds {rows} with the text of {one.subject.name}, which has the source")
+    return verdict
 
 
 def _holds_source(name: str, source: Source, corpus: Subject) -> Verdict:

@@ -81,6 +81,11 @@ def as_source(origin: Origin) -> Source:
     return Source(license=origin.license, terms=origin.terms, own=origin.own, match=origin.match)
 
 
+def is_free_to_leave_out(origin: Origin) -> bool:
+    """The publisher may offer its own work anew, under any name and licence."""
+    return origin.role == "source" and origin.own and not origin.terms
+
+
 def successor(recorded: Origin, declared: Sequence[Origin]) -> Origin | None:
     """The origin that stands for a recorded one now: under its name, or else at its address or by its creator."""
     alike = [one for one in declared if one.role == recorded.role]

@@ -46,6 +46,19 @@ class Origin:
 
 
 @frozen
+class CopiedRows:
+    """How many rows have a training text that `corpus` had before, and the origins there that are not declared here.
+
+    With `withdrawn`, that corpus had been withdrawn, and all its texts are here.
+    """
+
+    corpus: str
+    rows: int
+    origins: tuple[Origin, ...] = ()
+    withdrawn: bool = False
+
+
+@frozen
 class Provenance:
     """`ended` are the parents' sources that the rows showed to be gone.
 
@@ -56,3 +69,4 @@ class Provenance:
     origins: tuple[Origin, ...] = ()
     ended: tuple[str, ...] = ()
     known: tuple[tuple[int, int], ...] = ()
+    copies: tuple[CopiedRows, ...] = ()

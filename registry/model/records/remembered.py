@@ -12,11 +12,15 @@ from registry.model.words import count, sentence, some
 
 
 class RememberedOrigin(NamedTuple):
-    """`subject` is the name under which it was recorded. With `whole`, all the files of that stamp are here."""
+    """`subject` is the name under which it was recorded. With `whole`, all the files of that stamp are here.
+
+    `copied` counts the rows with its texts, where nothing else ties the two.
+    """
 
     origin: Origin
     subject: Ref
     whole: bool
+    copied: int = 0
 
     @property
     def about(self) -> Ref:
@@ -91,4 +95,7 @@ def whereabouts(fact: RememberedOrigin | RememberedHit, subject: Ref) -> str:
     """How a fact bears on the subject, as the end of a sentence."""
     if fact.whole:
         return "" if fact.subject == subject else f", and {subject.name} has the same bytes"
+    if isinstance(fact, RememberedOrigin) and fact.copied:
+        verb = "was trained on" if subject.kind == "run" else "holds"
+        return f", and {subject.name} {verb} {count(fact.copied, 'row')} with its text"
     return f", and {subject.name} {'was trained on what ' if subject.kind == 'run' else ''}may hold those rows"

@@ -9,22 +9,17 @@ import numpy as np
 from registry.analysis.diff import by_one_id
 from registry.analysis.pairing import UNPAIRED, first_among, partners
 from registry.context.command import Context
+from registry.context.copies import SearchBudget
 from registry.model.errors import RegistryError, Unavailable
-from registry.model.limits import MIB
 from registry.model.records.manifest import Manifest
 from registry.model.records.measures import Census
-from registry.model.records.url_names import is_url
 from registry.model.splits import is_held_out
 from registry.model.subject import Subject
 from registry.model.words import count
 from registry.ops.add.splits import unnamed_error
 from registry.rows.file_set import FileSet
 from registry.rows.index import Keys, ValueKeys
-from registry.rows.sweep import is_cached, result
-
-# The search for a parent stops at these, so that it stays quick in a large workspace.
-MOST_COMPARED_ROWS = 10_000_000
-MOST_READ_BYTES = 64 * MIB
+from registry.rows.sweep import result
 
 
 def held_out_notes(
@@ -66,19 +61,15 @@ def parent_notes(context: Context, files: FileSet, name: str, manifest: Manifest
     """Suggests the stamped version that has the most of these rows, if they are over half of either's."""
     if manifest.census is None or not (rows := manifest.size.rows):
         return
-    found, compared, read = [], 0, 0
+    found, budget = [], SearchBudget(context, rows)
     for other in _nearest_in_size(context, manifest.census):
-        stamped, size, there = context.files.stamped(other), other.size.bytes or 0, other.size.rows or 0
+        stamped, there = context.files.stamped(other), other.size.rows or 0
         hashes = {file.sha256 for file in stamped}
         shared = sum(file.rows or 0 for file in manifest.files if file.sha256 in hashes)
-        # Only to list remote files would ask their server.
-        if compared < MOST_COMPARED_ROWS and not any(is_url(file.path) for file in stamped):
-            with suppress(RegistryError):
-                theirs, keys = context.files.rows_as_stamped(other), ValueKeys(other.layout.id)
-                if (cached := is_cached(theirs, keys)) or read + size <= MOST_READ_BYTES:
-                    compared, read = compared + there + rows, read + (0 if cached else size)
-                    paired = partners(result(theirs, keys), result(files, ValueKeys(files.layout.id)))
-                    shared = max(shared, int(np.count_nonzero(paired != UNPAIRED)))
+        with suppress(RegistryError):
+            theirs = budget.rows_of(other, keys := ValueKeys(other.layout.id))
+            paired = partners(result(theirs, keys), result(files, ValueKeys(files.layout.id)))
+            shared = max(shared, int(np.count_nonzero(paired != UNPAIRED)))
         if 2 * shared > min(rows, there):
             found.append(Relative(shared, -abs(there - rows), other.name))
     if best := max(found, default=None):

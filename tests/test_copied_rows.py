@@ -1,0 +1,91 @@
+"""Rows keep what was recorded of them in another file, with no `parent` or under other ids."""
+
+import gzip
+
+import pytest
+from samples import sentence
+
+from registry import Refused
+
+MIT = {"license": "MIT", "documents": ["cards/copy.md"]}
+DOUBT = {"provenance:books": "review"}
+
+
+def texts(seeds, source="mine", prefix="n"):
+    return [{"id": f"{prefix}{seed}", "source": source, "text": sentence(seed)} for seed in seeds]
+
+
+@pytest.fixture
+def ws(ws):
+    ws.source("books", "CC-BY-NC-4.0")
+    ws.source("mine", "MIT", own=True)
+    ws.corpus("v1", texts(range(40), "books", "r") + texts(range(40, 60), prefix="r"), sources=["books", "mine"])
+    return ws
+
+
+def as_own_work(ws, values, **keys):
+    ws.corpus("copy", values, sources=["mine"], publish=MIT, **keys)
+
+
+def objections(ws, subject="copy"):
+    found = ws.blocking(subject, only=["provenance"])
+    assert found == ws.blocking(subject, only=["provenance"], records_only=True)
+    return found
+
+
+@pytest.mark.parametrize("keys", [{}, {"parent": "v1"}])
+def test_rows_under_other_ids_and_another_source_are_noticed_until_they_are_dropped(ws, keys):
+    as_own_work(ws, texts([*range(10), *range(100, 200)]), **keys)
+    assert objections(ws) == DOUBT
+    (finding,) = ws.api.check("copy", only=["provenance"]).findings
+    assert "holds 10 rows with its text" in finding.message and "--parent copy --drop overlaps=v1" in finding.mend
+    assert ws.cli("build", "shuffled", "--parent", "copy", "--shuffle").code == 0
+    assert ws.cli("build", "clean", "--parent", "copy", "--drop", "overlaps=v1").code == 0
+    assert objections(ws, "shuffled") == DOUBT and objections(ws, "clean") == {}
+
+
+def test_a_copy_reaches_runs_and_impact_and_fails_where_its_source_is_forbidden(ws):
+    as_own_work(ws, texts(range(10)))
+    ws.config("run", "model", corpus="copy")
+    ws.api.stamp("run=model")
+    assert objections(ws, "run=model") == DOUBT
+    impact = ws.api.impact("source=books")
+    assert "copy" in impact.corpora and impact.runs == ("model",)
+    ws.config("policy", "default", forbid_sources=["books"])
+    assert objections(ws) == {"provenance:books": "fail"}
+    ws.config("corpus", "copy", corrected={"source=books": "The books quote our rows."})
+    assert objections(ws) == {"provenance:corrected:source=books": "review"}
+
+
+@pytest.mark.parametrize("seeds", [range(40, 60), [1, 2, *range(100, 200)]], ids=["its own rows", "a few by chance"])
+def test_what_is_no_copy_of_another_source_draws_nothing(ws, seeds):
+    as_own_work(ws, texts(seeds))
+    assert objections(ws) == {}
+
+
+def test_a_later_version_does_not_become_the_origin_of_an_earlier_one(ws):
+    as_own_work(ws, texts(range(100, 120)))
+    ws.corpus("later", texts(range(100, 130), "books"))
+    ws.corpus("child", texts(range(100, 121)), parent="copy")
+    assert not ws.api.stamp("copy").written
+    assert objections(ws) == objections(ws, "child") == {}
+
+
+def test_a_withdrawal_holds_for_the_same_rows_in_other_bytes(ws):
+    as_own_work(ws, texts(range(100, 120)))
+    ws.ready("copy")
+    ws.api.release("copy")
+    ws.api.withdraw("copy", "The answers are wrong.")
+    ws.write("data/packed.jsonl.gz", gzip.compress(ws.read("data/copy.jsonl").encode()))
+    ws.corpus("packed", [], files="data/packed.jsonl.gz", sources=["mine"])
+    assert ws.blocking("packed", only=["takedowns"]) == {"takedowns:withdrawn:copy": "review"}
+    with pytest.raises(Refused, match="withdrawn"):
+        ws.api.launch("model", {}, corpus="packed")
+
+
+def test_a_child_keeps_the_doubt_when_the_first_version_is_gone(ws):
+    as_own_work(ws, texts(range(10)))
+    for path in ("conf/corpus/v1.yaml", "data/v1.jsonl"):
+        (ws.root / path).unlink()
+    ws.corpus("child", texts(range(11)), parent="copy")
+    assert objections(ws, "child") == DOUBT
