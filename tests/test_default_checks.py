@@ -60,6 +60,39 @@ def test_a_secret_stops_a_release_until_it_is_excused_and_no_record_holds_it_or_
     assert "jsonl:123" not in kept and "r122" not in kept
 
 
+@pytest.mark.parametrize(
+    ("name", "content", "layout"),
+    [
+        ("a.json", json.dumps({"config": {"token": GITHUB}, "data": rows(range(3))}), {}),
+        ("a.json", json.dumps({"columns": ["a"], "data": [["b"]], "token": GITHUB}), {"orient": "split"}),
+        ("a.csv", f"# fetched with {GITHUB}\nid,text\n1,some words\n", {"columns": ["id", "text"]}),
+        ("README.md", f"Fetch it with {GITHUB}\n", {}),
+        ("dataset_info.json", json.dumps({"download_checksums": {f"https://example.org/?t={GITHUB}": {}}}), {}),
+    ],
+)
+def test_a_secret_outside_the_rows_stops_a_release(ws, name, content, layout):
+    ws.write(f"data/{name}", content)
+    ws.corpus("v1", rows([9]), files="data", rows=layout)
+    assert objections(ws) == {"secrets:outside": "fail"}
+    shown = ws.cli("profile", "v1").out
+    assert f"outside the rows: data/{name}" in shown and GITHUB[4:] not in shown + ws.read("manifests/corpus/v1.json")
+
+
+@pytest.mark.parametrize(
+    ("beside", "within", "found"),
+    [
+        ({"version": 2, "description": sentence(1)}, ["train"], {}),
+        ({"fewshot": [sentence(1)]}, [], {"content:outside": "unknown"}),
+        ({"held": texts([8, 9])}, ["train"], {"content:outside": "unknown"}),
+        ({"held": texts([8, 9])}, ["train", "held"], {}),
+    ],
+)
+def test_text_that_a_wrapper_holds_outside_its_rows_is_not_passed(ws, beside, within, found):
+    ws.write("data/a.json", json.dumps({"train": texts(range(3)), **beside}))
+    ws.corpus("v1", [], files="data/a.json", rows={"within": within})
+    assert objections(ws) == found
+
+
 def test_a_secret_in_a_document_cannot_be_excused_and_is_not_quoted(ws):
     excuse = {"statement": "It is revoked.", "excuses": ["secrets:document:cards/v1.md"]}
     ws.corpus("v1", rows(range(3)), limitations={"key": excuse}, disclosures={"a": {"never": "The token is fresh."}})

@@ -1,5 +1,6 @@
 """What the rows hold: which rows have each mark, and the counts that a stamp and the default checks take of them."""
 
+from collections import Counter
 from functools import cached_property
 from typing import Any
 
@@ -55,6 +56,7 @@ class MarkedRows:
     def counted(self) -> RowProfile:
         files, held_out = self.files, self.overlap.by_split()
         counts = {mark: {kind: len(rows) for kind, rows in kinds.items()} for mark, kinds in self.by_kind.items()}
+        outside = [shape.outside for shape in files.shapes if shape.outside]
         return RowProfile(
             rows=files.row_count,
             unread=len(files.rowless()),
@@ -67,4 +69,6 @@ class MarkedRows:
             personal=counts["personal"],
             invalid=counts["invalid"],
             flagged={mark: len(union(kinds)) for mark, kinds in self.by_kind.items() if kinds},
+            secrets_outside=dict(Counter(kind for one in outside for kind in sorted(one.secrets))),
+            text_outside=sum(one.has_text for one in outside),
         )

@@ -31,6 +31,13 @@ def _judge(subject: Subject, limits: dict[str, float], profile: RowProfile) -> I
         yield Finding("fail", message, "invalid", mend=dropping(subject, "invalid"), excusable=True)
     elif profile.chats:
         yield Finding("pass", f"{count(profile.chats, 'chat is', 'chats are')} well formed", "invalid")
+    if profile.text_outside:
+        message = (
+            f"there is text outside the rows of {count(profile.text_outside, 'file')}, "
+            "which is not searched for benchmarks, takedowns or personal data"
+        )
+        mend = f"Name the fields that hold it in `rows.within`, then: registry stamp {subject.ref} --replace"
+        yield Finding("unknown", message, "outside", mend=mend)
     for name, (rows, what, mend) in _measures(subject, profile).items():
         limit = limits.get(name)
         if rows is None:

@@ -1,4 +1,4 @@
-"""No row and no document holds a credential. A finding never has the value, nor the place of a row."""
+"""No row, sidecar or document holds a credential. A finding never has the value, nor the place of a row."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -24,6 +24,10 @@ def _rows(subject: Subject, profile: RowProfile) -> Iterator[Finding]:
         yield Finding("fail", message, "rows", mend=dropping(subject, "secrets"), excusable=True)
     else:
         yield Finding("pass", "no row holds a credential of a known shape", "rows")
+    if profile.secrets_outside:
+        message = f"its files hold a credential outside their rows: {by_kind(profile.secrets_outside)}"
+        mend = f"`registry profile {subject.ref}` names the files. Revoke it, take it out, and stamp them again."
+        yield Finding("fail", message, "outside", mend=mend, excusable=True)
 
 
 def _documents(subject: Subject, evidence: Evidence) -> Iterator[Finding]:

@@ -47,6 +47,10 @@ def render(found: "Profiled") -> None:
     screen.say(bold(found.subject), f"  {count(found.rows, 'row')}{chats}", dim(text))
     if found.unread:
         screen.say(tinted("unknown", "Not examined: "), f"{count(found.unread, 'file')} with no rows")
+    if paths := found.files_outside.get("text"):
+        screen.say(tinted("unknown", "Not examined: "), f"the text outside the rows of {some(paths)}")
+    if paths := found.files_outside.get("secrets"):
+        screen.say(tinted("fail", "A credential is outside the rows: "), some(paths))
     screen.say()
     _aligned([["", dim("rows"), dim("share"), dim("first at" if found.places else "")], *_marks(found)])
     if found.length:

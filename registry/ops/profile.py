@@ -33,12 +33,14 @@ class Profiled(RowProfile):
     """`fields` hold the training text, and `by` names the groups. `written` is the record, if a new one was made.
 
     `places` has the file and line of the first rows with each mark, as in `secrets.aws`. They are never recorded.
+    Nor is `files_outside`, which names the files that have `secrets` or `text` outside their rows.
     """
 
     subject: str = ""
     fields: tuple[str, ...] = ()
     by: tuple[str, ...] = ()
     places: dict[str, list[str]] = Factory(dict)
+    files_outside: dict[str, list[str]] = Factory(dict)
     written: str | None = None
 
 
@@ -79,8 +81,17 @@ def profile(
         fields=tuple(map(without_sensitive, text_fields(files, files.layout))),
         by=grouped_by,
         places={mark: list(map(files.place, rows[:PLACES].tolist())) for mark, rows in profiler.marks() if len(rows)},
+        files_outside=_files_outside(files),
         written=written,
     )
+
+
+def _files_outside(files: FileSet) -> dict[str, list[str]]:
+    found = {file.path: shape.outside for file, shape in zip(files.files, files.shapes, strict=True) if shape.outside}
+    return {
+        "secrets": [path for path, outside in found.items() if outside.secrets],
+        "text": [path for path, outside in found.items() if outside.has_text],
+    }
 
 
 def _tokenizer(target: Operand, name: str | None) -> TokenizerFiles | None:

@@ -8,13 +8,14 @@ from typing import Any, NamedTuple
 from msgspec import Struct
 
 from registry.model.configs import Layout
-from registry.rows import shards
+from registry.rows import shards, sidecars
 from registry.rows.batch import BATCH_BYTES, BadRow, Batch
 from registry.rows.consumer import Consumer
 from registry.rows.decoding.documents import ShardRows
 from registry.rows.formats import jsonl
 from registry.rows.formats.base import OpenFile, Span, Wanted
 from registry.rows.formats.table import FORMATS, batches_of, has_rows, recognised
+from registry.rows.outside import Outside
 from registry.storage.files import DataFile
 from registry.storage.hashing import hash_file
 from registry.storage.loans import Loan
@@ -31,6 +32,7 @@ class FileShape(Struct, array_like=True, gc=False):
     is not compressed, by which a row is found again. Both are arrays of uint32.
 
     `decoded` counts the documents of a shard that were shown as rows, and `misfit` says why they stopped short.
+    `outside` is None unless there is a credential or text outside the rows.
     """
 
     format: str
@@ -41,6 +43,7 @@ class FileShape(Struct, array_like=True, gc=False):
     line_sizes: bytes = b""
     decoded: int | None = None
     misfit: str = ""
+    outside: Outside | None = None
 
     @property
     def positions(self) -> int:
@@ -181,12 +184,16 @@ def format_of(file: DataFile, layout: Layout) -> str:
 def _whole(file: OpenFile, visit: Visit) -> FileShape:
     if file.format == "tokens":
         return _shard(file, visit)
-    if file.format not in FORMATS:
-        return FileShape(file.format)
-    size = BATCH_BYTES if file.compression else int(len(file.reader.block(0)) * FORMATS[file.format].cost)
-    shape = _shape(file.format, batches_of(file, Wanted(visit.fields)), visit, size)
+    shape, outside = FileShape(file.format), Outside()
+    if file.format == "sidecar":
+        outside.add_note(sidecars.text_of(file.reader))
+    elif file.format in FORMATS:
+        size = BATCH_BYTES if file.compression else int(len(file.reader.block(0)) * FORMATS[file.format].cost)
+        shape = _shape(file.format, batches_of(file, Wanted(visit.fields, outside=outside)), visit, size)
     if file.compression:
         shape.line_sizes = b""
+    if outside.secrets or outside.has_text:
+        shape.outside = outside
     return shape
 
 

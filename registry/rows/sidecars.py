@@ -73,6 +73,11 @@ _KINDS: dict[str, Callable[[BlockReader], bool]] = {
 _NAME = re.compile("|".join(_KINDS))
 
 
+def text_of(reader: BlockReader) -> str:
+    """Nothing for a binary sidecar, such as a shard's index."""
+    return _text(reader, JSON_BYTES) or ""
+
+
 def is_sidecar_name(path: str) -> bool:
     return _NAME.fullmatch(path.rpartition("/")[2]) is not None
 

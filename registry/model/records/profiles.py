@@ -81,6 +81,8 @@ class RowProfile:
 
     `unread` counts the files in which no rows can be read, and `misfit` says why where token shards have the wrong
     tokenizer. A stamp leaves out near duplicates, lengths and groups.
+
+    `secrets_outside` counts by kind the files with a credential that is in no row, and `text_outside` those with text.
     """
 
     rows: int = 0
@@ -96,6 +98,8 @@ class RowProfile:
     length: LengthSummary | None = None
     groups: dict[str, Group] = Factory(dict)
     misfit: str = ""
+    secrets_outside: dict[str, int] = Factory(dict)
+    text_outside: int = 0
 
     def as_stamped(self) -> "RowProfile":
         """The part that a stamp measures."""

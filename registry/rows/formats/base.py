@@ -9,6 +9,7 @@ from registry.model.configs import Layout
 from registry.model.limits import MIB, ROW_BYTES
 from registry.rows.batch import Batch, not_utf8
 from registry.rows.compression import content_of
+from registry.rows.outside import Outside
 from registry.storage.reader import BlockReader
 
 SPAN_BYTES = 16 * MIB
@@ -26,12 +27,14 @@ class Span(NamedTuple):
 class Wanted(NamedTuple):
     """What to read of a file. A format may yield more fields, and more lines of its span, than were asked for.
 
-    `fields` is None for all of them. `lines` is sorted, and None for all of them.
+    `fields` is None for all of them. `lines` is sorted, and None for all of them. `outside` is told what
+    the format passes over.
     """
 
     fields: tuple[str, ...] | None = None
     span: Span = Span()
     lines: Sequence[int] | None = None
+    outside: Outside | None = None
 
 
 class OpenFile(NamedTuple):

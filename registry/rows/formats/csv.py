@@ -14,6 +14,7 @@ from registry.model.words import count
 from registry.rows.batch import BadRow, Batch, bad_row, batched, too_long
 from registry.rows.formats.base import Format, OpenFile, Wanted
 from registry.rows.formats.csv_header import HEADER_FIRST, Record, header_at, refuse_totals, spells
+from registry.rows.outside import Outside
 
 SAMPLE_LINES = 30
 _QUOTES = "If quotes are plain text in this file, set `rows.quoted: false`."
@@ -54,7 +55,7 @@ def read_table(separators: str, file: OpenFile, wanted: Wanted) -> Iterator[Batc
         dialect = dialect._replace(quoted=layout.quoted)
     elif dialect.separator == "\t" and _quotes_are_text(file, dialect):
         dialect = dialect._replace(quoted=False)
-    yield from file.read_text(lambda stream: batched(_rows(_records(stream, dialect), layout.columns)))
+    yield from file.read_text(lambda stream: batched(_rows(_records(stream, dialect), layout.columns, wanted.outside)))
 
 
 FORMAT = Format("text/csv", ("csv",), partial(read_table, ",;\t|"), cost=4)
@@ -166,12 +167,14 @@ def _records(stream: TextIO, dialect: Dialect) -> Iterator[Record]:
         raise WronglyQuoted(f"the row is cut off or wrongly quoted ({error})", None, source.start, hint) from None
 
 
-def _rows(records: Iterator[Record], columns: Sequence[str]) -> Iterator[tuple[int, Any, int]]:
+def _rows(records: Iterator[Record], columns: Sequence[str], outside: Outside | None) -> Iterator[tuple[int, Any, int]]:
     if not (first := list(islice(records, SAMPLE_LINES))):
         return
     if (at := header_at(first, columns)) is None:
         yield from _named(chain(first, records), list(columns), "`rows.columns`")
         return
+    if outside and at:
+        outside.add_note("\n".join(cell for note in first[:at] for cell in note.cells))
     declared = iter(filter(None, columns))
     names = [name and next(declared, name) for name in map(str.strip, first[at].cells)]
     body = chain(first[at + 1 :], records)

@@ -15,6 +15,7 @@ from registry.rows.batch import BadRow, Batch, bad_row, batched, is_too_deep, wi
 from registry.rows.formats import json_shapes
 from registry.rows.formats.base import Format, OpenFile, Wanted
 from registry.rows.formats.json import Item, Window, is_text
+from registry.rows.outside import Outside
 from registry.storage.reader import BLOCK
 
 NAME = "json_object"
@@ -106,13 +107,20 @@ def _members(window: Window) -> Iterator[Item]:
         yield line, _labelled(label, row), length
 
 
-def _within(window: Window, names: tuple[str, ...], above: str, seen: dict[str, bool]) -> Iterator[Item]:
+def _pass_over(name: str, value: Any, outside: Outside | None) -> None:
+    if outside:
+        outside.add_field(name, value)
+
+
+def _within(
+    window: Window, names: tuple[str, ...], above: str, seen: dict[str, bool], outside: Outside | None
+) -> Iterator[Item]:
     """`seen` gains each field that is passed, with whether it held rows."""
     if window.peek() == "[":
         for _ in window.elements():
-            yield from _within(window, names, above, seen)
+            yield from _within(window, names, above, seen, outside)
     elif window.peek() != "{":
-        window.item()
+        _pass_over(above.removesuffix("."), window.item()[1], outside)
     else:
         for name in (above + key for key in window.fields()):
             holds = name in names and window.peek() in ("[", "{")
@@ -120,9 +128,9 @@ def _within(window: Window, names: tuple[str, ...], above: str, seen: dict[str, 
             if holds:
                 yield from _members(window)
             elif any(one.startswith(f"{name}.") for one in names):
-                yield from _within(window, names, f"{name}.", seen)
+                yield from _within(window, names, f"{name}.", seen, outside)
             else:
-                window.item()
+                _pass_over(name, window.item()[1], outside)
 
 
 def _by_columns(document: dict[str, Any]) -> list[Any]:
@@ -144,18 +152,20 @@ def _split(document: dict[str, Any]) -> list[Any]:
         raise bad_row(None, "`columns`, `index` and `data` do not make a table", "Correct `rows.orient`.") from None
 
 
-def _rows(stream: TextIO, layout: Layout) -> Iterator[Item]:
+def _rows(stream: TextIO, layout: Layout, outside: Outside | None) -> Iterator[Item]:
     window, seen, done = Window(stream), dict[str, bool](), 0
     while window.peek():
         if window.peek() != "{":
             raise bad_row(window.line, "there is something here other than a JSON object", "Correct `rows.format`.")
         if layout.within:
-            yield from _within(window, layout.within, "", seen)
+            yield from _within(window, layout.within, "", seen, outside)
         elif layout.orient == "index":
             yield from _members(window)
         elif layout.orient in ("columns", "split"):
             # The whole table is held at once, and a row's number is its line.
             table = {name: window.item()[1] for name in window.fields()}
+            for name in table.keys() - {"columns", "index", "data"} if layout.orient == "split" else ():
+                _pass_over(name, table[name], outside)
             for row in (_by_columns if layout.orient == "columns" else _split)(table):
                 yield (done := done + 1), row, _ROW_BYTES
         else:
@@ -167,7 +177,7 @@ def _rows(stream: TextIO, layout: Layout) -> Iterator[Item]:
 
 
 def _read(file: OpenFile, wanted: Wanted) -> Iterator[Batch]:
-    return file.read_text(lambda stream: map(within_depth, batched(_rows(stream, file.layout))))
+    return file.read_text(lambda stream: map(within_depth, batched(_rows(stream, file.layout, wanted.outside))))
 
 
 FORMAT = Format("application/json", (), _read, cost=4)
