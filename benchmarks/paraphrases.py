@@ -4,6 +4,7 @@ import argparse
 import csv
 import gzip
 import json
+import os
 import random
 import sys
 import tempfile
@@ -44,7 +45,8 @@ def sets(data):
 def flagged(items, texts):
     """The pairs of an item's id and a row's number that a scan with default settings finds."""
     with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
+        folder = Path(name, "workspace")
+        os.environ["REGISTRY_CACHE_DIR"] = str(Path(name, "cache"))
         inputs.workspace(folder)
         inputs.put(folder / "items.jsonl", (inputs.line({"id": id, "text": text}) for id, text in items.items()))
         inputs.put(folder / "rows.jsonl", (inputs.line({"text": text}) for text in texts))

@@ -97,7 +97,7 @@ def test_a_person_signs_the_pairs_off_and_no_record_holds_them(space, monkeypatc
     card = space.read("cards/v1.md")
     assert "v1 was searched by meaning for 3 texts of quiz" in card and "paraphrases of 1 text in 1 row" in card
     assert search.model_sha256[:8] in card and "uncontaminated" not in card and "does not find" not in card
-    assert search.model_sha256 in records(space) and '"threshold": 0.53' in records(space)
+    assert search.model_sha256 in records(space) and '"threshold": 0.54' in records(space)
 
     assert space.cli("signoff", "v1", "--yes").code == 0
     space.commit()
@@ -147,6 +147,12 @@ def test_many_rewordings_of_one_item_are_all_found_in_any_shards_and_dropped(spa
     assert contamination(space, "v2") == {}
     space.config("benchmark", "quiz", paraphrase_threshold=0.4)
     assert "paraphrases=quiz" in space.cli("check", "v2").out
+
+
+def test_rows_that_share_more_of_its_words_do_not_hide_a_rewording(space):
+    jumble = "Total cost: coins. Before kind two, tea, seven; sells zebra."
+    decoys = [f"Advert {word}. {jumble}" for word in "abcdefghijkl"]
+    assert [one.passage for one in scanned(space, *decoys, TEA).paraphrases if "varieties" in one.passage]
 
 
 def test_a_private_benchmarks_rewordings_are_never_shown(space):

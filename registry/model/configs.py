@@ -408,7 +408,7 @@ class Benchmark:
     paraphrase_model: str = key(
         "That search's ONNX model: on the Hub, or a folder under the data root.", "Xenova/all-MiniLM-L6-v2", filled=True
     )
-    paraphrase_threshold: float = key("The score from which a pair is a likely paraphrase.", 0.53, minimum=0, maximum=1)
+    paraphrase_threshold: float = key("The score from which a pair is a likely paraphrase.", 0.54, minimum=0, maximum=1)
 
 
 @frozen

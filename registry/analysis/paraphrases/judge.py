@@ -13,7 +13,7 @@ import numpy as np
 from registry.analysis.overlap.arrays import Array
 from registry.analysis.overlap.tokens import tokenize
 from registry.analysis.paraphrases.model import Embedder
-from registry.analysis.paraphrases.shortlist import KEPT, Shortlists, best_first, index_of, listed
+from registry.analysis.paraphrases.shortlist import KEPT, Shortlist, Shortlists, best_first, index_of, listed
 from registry.analysis.paraphrases.words import BenchmarkTerms, sentences, stems_of, token_pairs
 from registry.model.configs import Layout
 from registry.model.records.overlap import GRAM_TOKENS
@@ -57,26 +57,39 @@ class Judge:
 
     @cached_property
     def _pairs(self) -> BenchmarkTerms:
-        return BenchmarkTerms(map(token_pairs, self.index.texts))
+        return BenchmarkTerms(token_pairs(self.index.texts))
 
     def judged(self, shortlists: Shortlists) -> Judged:
-        """Each match lets one more passage fail, so the model follows a text for as long as it finds rewordings."""
-        waiting = {text: best_first(passages) for text, passages in sorted(shortlists.items())}
+        """Each match lets one more passage fail, so the model follows a text for as long as it finds rewordings.
+
+        A sentence that recurs in many passages fails only once.
+        """
+        waiting = {text: self._likeliest_first(text, passages) for text, passages in sorted(shortlists.items())}
         failures_left = {
             text: min(max(FAILED_TOKENS // self.index.lengths[text], FEWEST_FAILURES), MOST_FAILURES)
             for text in waiting
         }
         matches: list[ScoredPassage] = []
+        failed: set[tuple[int, str]] = set()
         while due := [(text, one) for text, left in failures_left.items() for one in waiting[text][:left]]:
             for text, left in failures_left.items():
                 del waiting[text][:left]
             for match in self._scored(due):
-                failures_left[match.text] += 1 if match.score >= self.threshold else -1
                 if match.score >= self.threshold:
                     matches.append(match)
+                    failures_left[match.text] += 1
+                elif (match.text, match.excerpt) not in failed:
+                    failed.add((match.text, match.excerpt))
+                    failures_left[match.text] -= 1
         still_giving = [text for text, left in failures_left.items() if left > MOST_FAILURES]
         cut_off = sum(len(shortlists[text]) >= KEPT for text in still_giving)
         return Judged([one for one in matches if not self._is_copy(one)], cut_off)
+
+    def _likeliest_first(self, text: int, passages: Shortlist) -> list[str]:
+        """Token pairs tell a rewording from a passage on the same topic, but cost too much for a whole corpus."""
+        ranked = best_first(passages)
+        pairs = dict(zip(ranked, token_pairs(ranked), strict=True))
+        return sorted(ranked, key=lambda one: -passages[one][0] - self._pairs.share(text, pairs[one]))
 
     def rows_with_match(self, rows: Sequence[Row], layouts: Iterable[Layout]) -> set[int]:
         """Every passage of these few rows is judged, so this finds all that a search of any corpus would."""
@@ -133,7 +146,7 @@ class Judge:
         numbers = {one for one in self.index.vocabulary.terms[text] if one.isdigit()}
         return [
             cosines[text],
-            self._pairs.share(text, token_pairs(excerpt)),
+            self._pairs.share(text, token_pairs([excerpt])[0]),
             len(numbers.difference(stems)) / (len(numbers) + 1),
             min(max(nearest.mean(), LEAST_CROWDING), MOST_CROWDING) - LEAST_CROWDING,
         ]

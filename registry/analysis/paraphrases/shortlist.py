@@ -24,7 +24,7 @@ from registry.rows.consumer import VERSION, Consumer
 from registry.rows.text import RowText
 
 # A text is looked for by the stems that at most `RARE` texts have. Commoner ones make up the `FEWEST_STEMS`.
-RARE, FEWEST_STEMS, UNCOMMON = 40, 8, 400
+RARE, FEWEST_STEMS, UNCOMMON = 100, 8, 400
 # A passage is listed if it holds this share of a text's stems, by weight.
 LEAST_SHARE = 0.2
 # A text keeps its best `KEPT` passages, and up to `MOST_KEPT` that hold the `HIGH_SHARE` of its stems.

@@ -55,9 +55,11 @@ def stems_of(texts: Sequence[str]) -> list[list[str]]:
     return [stems[start:end] for start, end in pairwise(bounds.tolist())]
 
 
-def token_pairs(text: str) -> frozenset[str]:
+def token_pairs(texts: Sequence[str]) -> list[set[str]]:
     """Each two tokens that stand together. With their marks and common words, they show how a text is built."""
-    return frozenset(map(" ".join, pairwise(tokenize([text]).words())))
+    tokens = tokenize(texts)
+    words = tokens.words()
+    return [set(map(" ".join, pairwise(words[start:end]))) for start, end in pairwise(tokens.bounds.tolist())]
 
 
 class BenchmarkTerms:

@@ -8,7 +8,7 @@ from registry.model.configs import Benchmark
 from registry.model.words import count, short
 
 # Raise it whenever the same bytes and model would give other results.
-METHOD_VERSION = 1
+METHOD_VERSION = 2
 
 
 def model_label(benchmark: Benchmark) -> str:
