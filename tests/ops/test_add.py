@@ -36,6 +36,9 @@ def splits(stamp):
         {"data/train_sft-00000-of-00001.jsonl": "train_sft", "data/held-00000-of-00001-ab.jsonl": "held"},
         {"data/part-00000-of-00002.jsonl": "", "data/part-00001-of-00002.jsonl": ""},
         {"contest.jsonl": "", "interval.jsonl": "", "train.jsonl": ""},
+        {"split=train/a.jsonl": "train", "split=dev/a.jsonl": "validation", "split=held/a.jsonl": "held"},
+        {f"l={lang}/split={split}/a.jsonl": split for lang in ("de", "en") for split in ("train", "test")},
+        {"split=0/a.jsonl": "", "split=1/a.jsonl": ""},
         {"unit_test_gen.jsonl": ""},
         {"test-00000-of-00001.jsonl": "test"},
     ],
@@ -44,6 +47,13 @@ def test_splits_are_found_by_the_names_that_the_hub_knows(ws, expected):
     folder(ws, *expected, root="test")
     assert splits(ws.api.add("v1", "test")) == expected
     assert ws.api.verify("v1").ok and ws.api.verify("v1", records_only=True).ok
+
+
+def test_a_saved_dataset_dict_keeps_splits_of_any_name(ws):
+    expected = {"train_sft/a.jsonl": "train_sft", "train_gen/a.jsonl": "train_gen", "heldout/a.jsonl": "heldout"}
+    folder(ws, *expected)
+    ws.write("d/dataset_dict.json", json.dumps({"splits": list(expected.values())}))
+    assert expected.items() < splits(ws.api.add("v1", "d")).items()
 
 
 def test_many_shards_become_globs_and_sidecars_stay_hashed(ws):

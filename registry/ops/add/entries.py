@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
 
+from attrs import evolve
+
 from registry.context.command import Context
 from registry.context.drafts import entry
 from registry.model.configs import NO_SPLIT
@@ -45,7 +47,7 @@ class Entries:
     def _place(self, file: DataFile) -> int | None:
         """None for a file that was not given, or that would be read otherwise under another entry."""
         at = self._index.get(file.location)
-        return at if at is not None and self.files[at] == file else None
+        return at if at is not None and _without_split(self.files[at]) == _without_split(file) else None
 
     def meaning(self, chosen: Iterable[int]) -> list[str]:
         """Entries that bring in these files and no other: what was typed, or else folders, globs and single files."""
@@ -67,6 +69,12 @@ class Entries:
         return found
 
 
+def _without_split(file: DataFile) -> DataFile:
+    """A split's name says as much as the partition column `split`, so an entry may lose that one."""
+    kept = [folder for folder in file.partition.split("/") if not folder.startswith("split=")]
+    return evolve(file, partition="/".join(kept)) if file.partition else file
+
+
 def _spellings(path: str, typed: str) -> Iterator[str]:
     """From the broadest to the narrowest."""
     yield typed
@@ -75,7 +83,10 @@ def _spellings(path: str, typed: str) -> Iterator[str]:
     fixed = next((at for at, (one, other) in enumerate(zip(folders, steps, strict=False)) if one != other), len(steps))
     yield from ("/".join(folders[:end]) for end in range(fixed + 1, len(folders) + 1))
     escaped = list(map(glob.escape, folders))
+    # Only a glob keeps the column of a partition.
+    across = ["*" if "=" in one and not one.startswith("split=") else one for one in escaped[fixed:]]
     for pattern in (re.sub(r"\d[^.]*", "*", glob.escape(name), count=1), re.sub(r"\d+", "*", glob.escape(name))):
         yield "/".join([*escaped[:fixed], *("*" for _ in folders[fixed:]), pattern])
+        yield "/".join([*escaped[:fixed], *across, pattern])
         yield "/".join([*escaped, pattern])
     yield path

@@ -21,6 +21,8 @@ HUB_WORDS = {
 }
 _BREAK = r"[-._ 0-9]"
 _HUB_SHARD = re.compile(r"(?:.*/)?data/(\w+(?:\.\w+)*)-\d{5}-of-\d{5}[^/]*")
+_PARTITION = re.compile(r"(?:^|/)split=([\w.-]+)/")
+_SAVED_SPLITS = "dataset_dict.json"
 
 
 class FileSplits(NamedTuple):
@@ -86,7 +88,7 @@ class SplitNames:
         shards = [named[1] if (named := _HUB_SHARD.fullmatch(path)) else None for path in paths]
         # Unless one of them is named for a split, `data/part-00000-of-00008.jsonl` are only shards.
         sharded = any(self._in_name(name) for name in set(shards) if name)
-        found = {}
+        stated, found = self._stated(["/".join(one[shared:]) for one in steps]), {}
         for at, (path, (*folders, name)) in enumerate(zip(paths, steps, strict=True)):
             by_folder = {split for folder in folders[shared:] for split in self._in_name(folder)}
             # One file alone is held out from nothing, and `unit_test_gen.jsonl` may well be training data.
@@ -95,10 +97,23 @@ class SplitNames:
             if is_sidecar_name(path):
                 by_name, as_before = set(), None
             by_shard = {shard} if sharded and (shard := shards[at]) else set()
-            meant = by_shard or by_folder or by_name or set(filter(None, [as_before]))
+            meant = stated.get(at) or by_shard or by_folder or by_name or set(filter(None, [as_before]))
             if split := self._known.get(path) or (meant.pop() if len(meant) == 1 else None):
                 found[at] = split
         return found
+
+    def _stated(self, paths: Sequence[str]) -> dict[int, set[str]]:
+        """The splits that a writer named: the folders of a saved `DatasetDict`, or partitions such as `split=test`."""
+        saved = [path.removesuffix(_SAVED_SPLITS) for path in paths if posixpath.basename(path) == _SAVED_SPLITS]
+        found = {at: named[1] for at, path in enumerate(paths) if (named := _PARTITION.search(path))}
+        if not any(map(self._in_name, set(found.values()))):
+            found = {}
+        for root in saved:
+            below = (path.removeprefix(root).split("/") if path.startswith(root) else [] for path in paths)
+            found |= {at: steps[0] for at, steps in enumerate(below) if len(steps) == 2}
+        # A usual name is spelt as the parent or the Hub spells it, and `train_sft` stays as it is.
+        usual = {word for words in HUB_WORDS.values() for word in words}
+        return {at: self._in_name(name) if name.lower() in usual else {name} for at, name in found.items()}
 
     def _in_name(self, name: str, whole: bool = False) -> set[str]:
         """The splits that a file's or a folder's name mentions, each as the parent calls it."""
