@@ -41,7 +41,12 @@ def review(context: Context, base: str, records_only: bool) -> Review:
     trust = tip.revision if tip.read(MARKER) is not None else None
     before = past.catalog.refs(*RELEASABLE) if past.snapshot.read(MARKER) is not None else []
     now = context.catalog.refs(*RELEASABLE)
-    changed = [ref for ref in now if ref not in before or _fingerprint(past, ref) != _fingerprint(context, ref)]
+    edited = set() if records_only else context.git.changed_since(past.snapshot.revision or "")
+    changed = [
+        ref
+        for ref in now
+        if ref not in before or _fingerprint(past, ref) != _fingerprint(context, ref) or _has_file(context, ref, edited)
+    ]
     examples = None if records_only else _examples(context, context.over(tip)) if trust else EXAMPLES
     subjects = [_reviewed(context, past if ref in before else None, ref, examples, trust) for ref in changed]
     subjects += [ReviewedSubject(str(ref), "removed", None, _status(past, ref)) for ref in before if ref not in now]
@@ -86,6 +91,16 @@ def _fingerprint(view: Context, ref: Ref) -> str:
     except RegistryError as error:
         return f"{error.file} {error.message}"
     return digest(plain(parts))
+
+
+def _has_file(context: Context, ref: Ref, paths: set[str]) -> bool:
+    """Whether one of these paths in the workspace is among the subject's recorded files."""
+    places = {context.root / path for path in paths}
+    with suppress(RegistryError):
+        return bool(places) and any(
+            context.data_root / one.path in places for one in context.ledger.recorded_files(ref)
+        )
+    return False
 
 
 def _gate_changes(old: Snapshot, new: Snapshot) -> list[str]:

@@ -169,6 +169,11 @@ class Git:
         listed = self.run("ls-tree", "-rz", "--name-only", self.head, "--", *inside) if inside else b""
         return set(filter(None, listed.decode(errors="surrogateescape").split("\0")))
 
+    def changed_since(self, commit: str) -> set[str]:
+        """Tracked files below the workspace that later commits changed, or that differ from HEAD."""
+        listed = self.run("diff-tree", "-r", "-z", "--name-only", "--relative", commit, self.head)
+        return {*filter(None, listed.decode(errors="surrogateescape").split("\0")), *self.modified()}
+
     def modified(self) -> list[str]:
         """Tracked files below the workspace that differ from HEAD. `git diff` would lock and rewrite the index."""
         entries = self.run("status", "--porcelain", "-z", "--untracked-files=no", "--no-renames", "--", ".")

@@ -170,3 +170,10 @@ def test_the_documented_job_holds_a_fork_to_the_targets_policy(ws, tmp_path, sys
     script = "\n".join(one for one in commands if one.startswith(("registry ", "git ")))
     done = subprocess.run(["bash", "-eo", "pipefail", "-c", script], cwd=job, env=os.environ | variables)
     assert done.returncode == 1 and "**fail** sources at" in (job / "review.md").read_text()
+
+
+def test_a_branch_that_edits_only_a_versions_data_is_not_passed(ws):
+    ws.tamper("data/v1.jsonl", "row number 1", "row number 7")
+    assert findings(ws) == {"corpus=v1": ["bytes:file:data/v1.jsonl"]}
+    ws.commit()
+    assert findings(ws) == {"corpus=v1": ["bytes:file:data/v1.jsonl"]}
