@@ -107,6 +107,7 @@ BAD = {
     "cut.parquet": (SAME_ROWS["a.parquet"][:-5], "Parquet file is cut off"),
     "cut.arrow": (SAME_ROWS["stream.arrow"][:-20], "Arrow file is cut off"),
     "cut.feather": (SAME_ROWS["a.feather"][:-5], "Arrow file is cut off"),
+    "old.feather": (b"FEA1" + bytes(20) + b"FEA1", "version 1 cannot be read"),
     "latin.jsonl": (ONE + b'{"t": "\xe9"}', ":2: the text is not UTF-8"),
     "wide.json": (json.dumps(ROWS).encode("utf-16"), "not UTF-8"),
     "latin.csv": (b"id,t\n1,\xe9\n", ":2: the text is not UTF-8"),
@@ -223,6 +224,13 @@ def test_every_column_type_gives_its_values(put, write):
         del columns["view"]  # It cannot write one.
     table = pa.table({name: column for name, (column, _) in columns.items()})
     assert values(put("a", write(table))) == [{name: value for name, (_, value) in columns.items()}]
+
+
+def test_a_categorical_column_as_polars_writes_it_is_read(put):
+    coded = pa.DictionaryArray.from_arrays([1, None], pa.array(["de", "en"], pa.string_view()))
+    table = pa.table({"lang": coded, "all": pa.ListArray.from_arrays([0, 2, 2], coded), "at": [datetime.date.min] * 2})
+    found = values(put("a.arrow", arrow(table)))
+    assert [(row["lang"], row["all"]) for row in found] == [("en", ["en", None]), (None, [])]
 
 
 def test_json_is_known_by_its_parquet_type_alone(put):

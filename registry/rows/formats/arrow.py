@@ -19,7 +19,9 @@ def _record_batches(file: OpenFile) -> Iterator[Any]:
     from pyarrow import ipc
 
     options = ipc.IpcReadOptions(use_threads=False)
-    if file.content().read(len(_FILE)) != _FILE:
+    if (start := file.content().read(len(_FILE))).startswith(b"FEA1"):
+        raise bad_row(None, "Feather's version 1 cannot be read", "Write the file again as version 2, or as Parquet.")
+    if start != _FILE:
         content = file.content()
         while content.peek(1):
             yield from ipc.open_stream(content, options=options)

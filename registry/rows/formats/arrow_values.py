@@ -29,6 +29,9 @@ def damage_named(format: str) -> Iterator[None]:
         yield
     except MemoryError:
         raise
+    except pa.ArrowNotImplementedError as error:
+        reason, hint = str(error).partition("\n")[0], "Write the file again with another type or codec in its place."
+        raise bad_row(None, f"the {format} file uses what pyarrow cannot read ({reason})", hint) from None
     except (pa.ArrowException, OSError, ValueError, KeyError) as error:
         reason = str(error).partition("\n")[0] if isinstance(error, pa.ArrowException | OSError) else "a bad value"
         raise bad_row(None, f"the {format} file is cut off or damaged ({reason})") from None
@@ -60,6 +63,8 @@ def leaves(array: Any) -> Iterator[Any]:
 def longest(leaf: Any) -> int:
     """The bytes of the longest string in an array, or in its dictionary."""
     values = leaf.dictionary if isinstance(leaf, pa.DictionaryArray) else leaf
+    if values is not leaf and values.type in (pa.string_view(), pa.binary_view()):
+        values = values.cast(pa.large_binary())
     if values.type not in (pa.string(), pa.large_string(), pa.binary(), pa.large_binary()):
         return 0
     import pyarrow.compute as compute
@@ -87,7 +92,9 @@ def _plain(field: Any) -> Any:
     if isinstance(kind, pa.BaseExtensionType):
         return _plain(field.with_type(kind.storage_type))
     if types.is_dictionary(kind):
-        return _plain(field.with_type(kind.value_type))
+        # Arrow cannot cast a dictionary of views, as polars writes, to its values. Such a column is read as it is.
+        is_view = types.is_string_view(kind.value_type) or types.is_binary_view(kind.value_type)
+        return field if is_view else _plain(field.with_type(kind.value_type))
     if types.is_struct(kind):
         return field.with_type(pa.struct([_plain(child) for child in kind]))
     if types.is_map(kind):
