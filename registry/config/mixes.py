@@ -54,7 +54,7 @@ class _MixFile:
     """Its values by their keys, with errors that name the line."""
 
     def __init__(self, parsed: Parsed, text: str, file: str) -> None:
-        self.values, self._origins, self._lines, self._file = parsed.values, parsed.origins, text.split("\n"), file
+        self.values, self._origins, self._lines, self._file = parsed.values, parsed.origins, text.splitlines(), file
 
     def at(self, *keys: str | int) -> Any:
         value: Any = self.values

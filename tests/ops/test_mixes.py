@@ -149,3 +149,9 @@ def test_the_same_bytes_under_two_names_add_up_and_the_launch_is_refused(ws):
     assert ws.api.launch("r2", {}).written
     with pytest.raises(Refused, match="goes over v1 and copy 3 times"):
         ws.api.launch("r3", {})
+
+
+@pytest.mark.parametrize("ending", ["\r", "\r\n"])
+def test_a_mix_is_read_with_any_line_ending(ws, ending):
+    take_in(ws, "sft", MIXER.replace("\n", ending))
+    assert yaml.safe_load(ws.read("conf/run/sft.yaml"))["corpus"]["lab/math"] == {"weight": 1000, "unit": "rows"}
