@@ -278,3 +278,9 @@ def test_a_list_of_hashes_keeps_splits_and_urls_that_differ_in_their_query(ws):
     assert splits(ws.api.add("v1", from_="SUMS")) == {"train.jsonl": "train", "val.jsonl": "validation"}
     told = ws.api.add("v2", from_="SUMS", split={"held": "d/val.jsonl", "train": "d/train.jsonl"})
     assert splits(told) == {"train.jsonl": "train", "val.jsonl": "held"}
+
+
+def test_a_refusal_that_names_a_key_says_where_to_write_it(ws):
+    ws.write("a.csv", "1,red\n2,green\n")
+    done = ws.cli("add", "v1", "a.csv")
+    assert done.code == 2 and "write conf/corpus/v1.yaml with `files` and `rows`, then: registry stamp v1" in done.err

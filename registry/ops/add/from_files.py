@@ -21,9 +21,21 @@ from registry.ops.add.description import Given, describe, given_layout, listed_b
 from registry.ops.add.entries import Entries
 from registry.ops.add.layouts import LayoutGuess
 from registry.ops.add.splits import FileSplits, SplitNames
+from registry.rows.batch import BadRow
 
 
 def add(context: Context, name: str, files: Sequence[str], given: Given) -> stamping.Stamp:
+    try:
+        return _add(context, name, files, given)
+    except BadRow as error:
+        if "`rows" not in (error.hint or ""):
+            raise
+        name = name.removeprefix("corpus=")
+        how = f"To set a key, write conf/corpus/{name}.yaml with `files` and `rows`, then: registry stamp {name}"
+        raise BadRow(error.message, error.file, error.line, f"{error.hint}\n{how}") from None
+
+
+def _add(context: Context, name: str, files: Sequence[str], given: Given) -> stamping.Stamp:
     if not files and not given.splits:
         raise RegistryError("no file is given", hint="Name the corpus's files, or a list of their hashes with --from.")
     ref, parents = new_ref(context, "corpus", name.removeprefix("corpus=")), parents_of(context, given)
