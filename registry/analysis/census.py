@@ -48,8 +48,15 @@ def measure(files: FileSet, counter: TokenCounter | None = None) -> Measure:
         source_tokens={} if tokens is None else row_sources(files).totals(tokens),
         missing={name: fault for name, one in sorted(counts.blank.items()) if (fault := one.fault(files))},
         duplicate_ids=Marked.of(repeated_ids(files, files.layout.id)).fault(files) if files.layout.id else None,
+        loader=_loader(files),
     )
     return Measure(_file_measures(files, tokens), census)
+
+
+def _loader(files: FileSet) -> dict[str, Any]:
+    """`datasets` reads all files with the same settings, so there are none unless the files agree."""
+    needed = [shape.loader or {} for shape in files.shapes if shape.rows]
+    return needed[0] if needed and all(one == needed[0] for one in needed) else {}
 
 
 def totals(files: FileSet) -> Census:

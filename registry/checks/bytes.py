@@ -139,8 +139,9 @@ def _counts_hold(stamped: FileMeasure, now: FileMeasure) -> bool:
 def _census_holds(manifest: Manifest, stamped: Sequence[FileMeasure], now: Census | None) -> bool:
     if (recorded := manifest.census) is None or now is None:
         return recorded is None and (now is None or all(file.rows is None for file in stamped))
-    # A partition's column is a field that an earlier stamp did not know of.
-    return set(recorded.fields) <= set(now.fields) and evolve(now, fields=recorded.fields) == recorded
+    # An earlier stamp did not know of a partition's column, nor of the loader's settings.
+    known = evolve(now, fields=recorded.fields, loader=now.loader if recorded.loader else {})
+    return set(recorded.fields) <= set(now.fields) and known == recorded
 
 
 def _artifact(subject: Subject, name: str, pin: Pinned, evidence: Evidence) -> Iterator[Finding]:

@@ -27,7 +27,8 @@ class Bundle:
 
     def __init__(self, release: Release, record: str) -> None:
         self.release, self.is_corpus = release, release.subject.startswith("corpus=")
-        self.recorded = msgspec.convert(release.content.get("manifest", {}), Manifest).files
+        manifest = msgspec.convert(release.content.get("manifest", {}), Manifest)
+        self.recorded, self._loader = manifest.files, manifest.census.loader if manifest.census else {}
         self.documents: Mapping[str, str] = release.content.get("documents", {})
         # The record's keys are sorted, so only its config says which document is the card.
         listed = release.content.get("config", {}).get("publish", {}).get("documents", ())
@@ -43,7 +44,7 @@ class Bundle:
     @cached_property
     def texts(self) -> dict[str, str]:
         """Everything but the files, by place. The record comes last."""
-        settings = {LOADER_SETTINGS: yaml.safe_dump({"configs": [self._own_config]})} if self._own_config else {}
+        settings = {LOADER_SETTINGS: yaml.safe_dump({"configs": self._own_configs})} if self._own_configs else {}
         return self._signed | settings | {RECORD: self._record}
 
     @cached_property
@@ -76,7 +77,7 @@ class Bundle:
     @cached_property
     def _configs(self) -> list[HubConfig]:
         """Those that `datasets` will go by."""
-        return hub_configs.read_configs({"configs": self._own_config}) if self._own_config else self._card_configs
+        return hub_configs.read_configs({"configs": self._own_configs}) if self._own_configs else self._card_configs
 
     @cached_property
     def _card_configs(self) -> list[HubConfig]:
@@ -86,8 +87,8 @@ class Bundle:
         return []
 
     @cached_property
-    def _own_config(self) -> dict[str, object] | None:
-        """A signed card cannot be changed, so where its `configs` would load the wrong files, this goes beside it."""
+    def _own_configs(self) -> list[dict[str, object]]:
+        """A signed card cannot be changed, so where its `configs` would load the wrong rows, these go beside it."""
         rows = [file for file in self.files if file.rows] or [file for file in self.files if file.bytes]
         prose = [FileMeasure(place, "") for place in (*self._signed, RECORD) if place != CARD]
         configs = self._card_configs
@@ -97,7 +98,10 @@ class Bundle:
             and not any(config.serves(prose) for config in configs)
             and all(file in served for file in rows if file.path not in self.file_places)
         )
-        if card_is_right or not (self.is_corpus and rows):
-            return None
+        if not (self.is_corpus and rows):
+            return []
+        if card_is_right:
+            settled = [{**self._loader, **one.written} if one.serves(rows) else one.written for one in configs]
+            return [] if settled == [one.written for one in configs] else settled
         data_files = hub_configs.by_split(rows, [*self.files, *prose])
-        return {"config_name": hub_configs.DEFAULT_CONFIG, "data_files": data_files}
+        return [{"config_name": hub_configs.DEFAULT_CONFIG, "data_files": data_files, **self._loader}]

@@ -32,7 +32,8 @@ class FileShape(Struct, array_like=True, gc=False):
     is not compressed, by which a row is found again. Both are arrays of uint32.
 
     `decoded` counts the documents of a shard that were shown as rows, and `misfit` says why they stopped short.
-    `outside` is None unless there is a credential or text outside the rows.
+    `outside` is None unless there is a credential or text outside the rows. `loader` has the settings that
+    `datasets` needs, if it needs any.
     """
 
     format: str
@@ -44,6 +45,7 @@ class FileShape(Struct, array_like=True, gc=False):
     decoded: int | None = None
     misfit: str = ""
     outside: Outside | None = None
+    loader: dict[str, Any] | None = None
 
     @property
     def positions(self) -> int:
@@ -184,12 +186,13 @@ def format_of(file: DataFile, layout: Layout) -> str:
 def _whole(file: OpenFile, visit: Visit) -> FileShape:
     if file.format == "tokens":
         return _shard(file, visit)
-    shape, outside = FileShape(file.format), Outside()
+    shape, outside, loader = FileShape(file.format), Outside(), dict[str, Any]()
     if file.format == "sidecar":
         outside.add_note(sidecars.text_of(file.reader))
     elif file.format in FORMATS:
         size = BATCH_BYTES if file.compression else int(len(file.reader.block(0)) * FORMATS[file.format].cost)
-        shape = _shape(file.format, batches_of(file, Wanted(visit.fields, outside=outside)), visit, size)
+        shape = _shape(file.format, batches_of(file, Wanted(visit.fields, outside=outside, loader=loader)), visit, size)
+        shape.loader = loader or None
     if file.compression:
         shape.line_sizes = b""
     if outside.secrets or outside.has_text:

@@ -489,3 +489,21 @@ def test_a_card_that_the_hub_refuses_is_explained(ws, v1, hub):
     answer = json.dumps({"errors": [{"message": '"language[0]" is not valid'}]}).encode()
     hub.faults["validate"] = (400, {"Content-Type": "application/json"}, answer)
     assert '"language[0]" is not valid' in ws.cli("publish", "v1", "--to", HUB).err
+
+
+def test_datasets_is_told_how_to_find_the_same_rows(ws, tmp_path):
+    columns = {"columns": ["id", "text"]}
+    cases = {
+        "wrapped.json": (json.dumps({"version": 1, "data": rows(range(3))}), {}),
+        "bare.csv": ("1,red\n2,green\n3,blue\n", columns),
+        "titled.csv": ("Export\n\nid;text\n1;a, b, c\n2;d\n3;e\n", columns),
+        "quotes.tsv": ('id\ttext\n1\t"a\n2\tb"\n3\tc\n', {"quoted": False}),
+    }
+    for at, (name, (content, layout)) in enumerate(cases.items()):
+        ws.write(f"data/{name}", content)
+        ws.corpus(f"v{at}", [], files=f"data/{name}", rows=layout)
+        ws.api.card(f"v{at}", front_matter=at % 2 == 0)
+        release(ws, f"v{at}")
+        ws.api.publish(f"v{at}", to=str(tmp_path / f"out{at}"))
+        assert reader_finds(tmp_path / f"out{at}") == []
+    assert loaded(*(tmp_path / f"out{at}" for at in range(len(cases)))) == [{"train": 3}] * len(cases)

@@ -46,6 +46,7 @@ class Census:
     """Counts over every row that could be read. `sources` is keyed by the source field's value, or `UNSOURCED`.
 
     Where the values were too many to record, `grouped_by` has the sources and the spellings that they were put under.
+    `loader` has the settings, such as `sep`, without which `datasets` would find other rows in the files.
     """
 
     rows: int = 0
@@ -56,6 +57,7 @@ class Census:
     missing: dict[str, Fault] = Factory(dict)
     duplicate_ids: Fault | None = None
     grouped_by: dict[str, tuple[str, ...]] | None = None
+    loader: dict[str, str | int | bool | list[str]] = Factory(dict)
 
 
 @frozen

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from io import BufferedReader, TextIOWrapper
-from typing import NamedTuple, TextIO, TypeVar
+from typing import Any, NamedTuple, TextIO, TypeVar
 
 from registry.model.configs import Layout
 from registry.model.limits import MIB, ROW_BYTES
@@ -28,13 +28,14 @@ class Wanted(NamedTuple):
     """What to read of a file. A format may yield more fields, and more lines of its span, than were asked for.
 
     `fields` is None for all of them. `lines` is sorted, and None for all of them. `outside` is told what
-    the format passes over.
+    the format passes over, and `loader` gains the settings that `datasets` needs to read the same rows.
     """
 
     fields: tuple[str, ...] | None = None
     span: Span = Span()
     lines: Sequence[int] | None = None
     outside: Outside | None = None
+    loader: dict[str, Any] | None = None
 
 
 class OpenFile(NamedTuple):

@@ -55,7 +55,13 @@ def read_table(separators: str, file: OpenFile, wanted: Wanted) -> Iterator[Batc
         dialect = dialect._replace(quoted=layout.quoted)
     elif dialect.separator == "\t" and _quotes_are_text(file, dialect):
         dialect = dialect._replace(quoted=False)
-    yield from file.read_text(lambda stream: batched(_rows(_records(stream, dialect), layout.columns, wanted.outside)))
+    loader = {} if wanted.loader is None else wanted.loader
+    loader |= {"sep": dialect.separator} if dialect.separator != separators[0] else {}
+    loader |= {"skipinitialspace": True} if dialect.spaced else {}
+    loader |= {} if dialect.quoted else {"quoting": csv.QUOTE_NONE}
+    yield from file.read_text(
+        lambda stream: batched(_rows(_records(stream, dialect), layout.columns, wanted.outside, loader))
+    )
 
 
 FORMAT = Format("text/csv", ("csv",), partial(read_table, ",;\t|"), cost=4)
@@ -167,10 +173,16 @@ def _records(stream: TextIO, dialect: Dialect) -> Iterator[Record]:
         raise WronglyQuoted(f"the row is cut off or wrongly quoted ({error})", None, source.start, hint) from None
 
 
-def _rows(records: Iterator[Record], columns: Sequence[str], outside: Outside | None) -> Iterator[tuple[int, Any, int]]:
+def _rows(
+    records: Iterator[Record], columns: Sequence[str], outside: Outside | None, loader: dict[str, Any]
+) -> Iterator[tuple[int, Any, int]]:
     if not (first := list(islice(records, SAMPLE_LINES))):
         return
-    if (at := header_at(first, columns)) is None:
+    at = header_at(first, columns)
+    if above := first[at or 0].line - 1:
+        loader["skiprows"] = above
+    if at is None:
+        loader["column_names"] = list(columns)
         yield from _named(chain(first, records), list(columns), "`rows.columns`")
         return
     if outside and at:

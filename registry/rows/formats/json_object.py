@@ -177,6 +177,8 @@ def _rows(stream: TextIO, layout: Layout, outside: Outside | None) -> Iterator[I
 
 
 def _read(file: OpenFile, wanted: Wanted) -> Iterator[Batch]:
+    if wanted.loader is not None and len(within := file.layout.within) == 1 and "." not in within[0]:
+        wanted.loader["field"] = within[0]
     return file.read_text(lambda stream: map(within_depth, batched(_rows(stream, file.layout, wanted.outside))))
 
 
