@@ -11,6 +11,7 @@ from attrs import evolve, frozen
 
 from registry.model.configs import Layout
 from registry.model.rows import is_blank
+from registry.model.sensitive.detector import kinds_in
 from registry.rows.batch import Batch
 from registry.rows.chat import ANSWER_FIELDS, MATERIAL_FIELDS, QUESTION_FIELDS
 from registry.rows.consumer import Consumer
@@ -39,6 +40,8 @@ def text_fields(sample: Sequence[Any], layout: Layout) -> tuple[str, ...]:
             if value is not row[name] and value != row[name]:
                 mixed.add(name)  # It has the id or the source inside it.
     found = tuple(name for name, values in columns.items() if _is_text(name, values))
+    if kinds_in(found):  # The names would go into the config, the manifest and the card.
+        return ()
     return found if mixed.isdisjoint(found) and "" not in found and is_prose(list(columns.values())) else ()
 
 

@@ -1,21 +1,37 @@
 """No row, sidecar or document holds a credential. A finding never has the value, nor the place of a row."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 
 from registry.checks.evidence import Evidence
 from registry.checks.profiled import by_kind, dropping, on_profile
+from registry.model.errors import Unavailable
 from registry.model.findings import Finding
 from registry.model.records.profiles import RowProfile
-from registry.model.sensitive.detector import credential_lines
+from registry.model.sensitive.detector import SECRET_KINDS, credential_lines, kinds_in
 from registry.model.subject import Subject
-from registry.model.words import count
+from registry.model.words import count, some
 
 
 def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
     if subject.kind == "corpus":
         yield from on_profile(partial(_rows, subject), subject, evidence)
+    else:
+        with suppress(Unavailable):  # A release has the files, or its `bytes` check fails.
+            yield from _among_weights(subject, evidence)
     yield from _documents(subject, evidence)
+
+
+def _among_weights(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
+    """A trainer saves its arguments beside the weights, and they are published together."""
+    texts = evidence.files.texts_among_weights(subject)
+    paths = list(texts)
+    for at, kinds in kinds_in(list(texts.values())).items():
+        if found := [kind for kind in SECRET_KINDS if kind in kinds]:
+            mend = f"Revoke it, and take it out of the file, then: registry stamp {subject.ref} --replace"
+            message, place = f"{paths[at]} holds a credential: {some(found)}", subject.entity.at("files")
+            yield Finding("fail", message, f"file:{paths[at]}", mend=mend, excusable=True).at(place)
 
 
 def _rows(subject: Subject, profile: RowProfile) -> Iterator[Finding]:

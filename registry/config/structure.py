@@ -17,6 +17,8 @@ from registry.config.yaml_text import Keys
 from registry.model.configs import COMMIT, SHA256, Corpus, Described, Policy, Releasable, Selector, Step
 from registry.model.entity import Entity, Ref, address
 from registry.model.errors import RegistryError, did_you_mean
+from registry.model.lineage.differences import with_secrets_hidden
+from registry.model.sensitive.detector import credential_lines
 from registry.system.snapshot import Snapshot
 from registry.text.secrets import masked
 
@@ -29,6 +31,7 @@ _CONVERTER.register_structure_hook(
     Selector, make_dict_structure_fn(Selector, _CONVERTER, from_=override(rename="from"))
 )
 _PATTERNS = {SHA256: "a whole sha256: 64 hex digits", COMMIT: "a git id: 7 to 64 hex digits"}
+_MASKED_WHEN_RECORDED = frozenset({"files", "params", "contains", "ids"})
 _TYPES = {
     "string": "text",
     "integer": "a whole number",
@@ -56,18 +59,18 @@ def build(snapshot: Snapshot, ref: Ref, file: str, cls: type, overrides: Sequenc
     expansion = Expansion(composed.origins)
     values = expansion.expand(composed.values, cls)
     problems = [_explain(error) for error in _validator(cls).iter_errors(values)]
-    problems = problems or list(_leaking_urls(values))
+    problems = problems or list(_leaking_urls(values)) or list(_credentials(values))
     config = None if problems else _CONVERTER.structure(values, cls)
     located = [
         (locate(expansion.places, keys), message, hint) for keys, message, hint in problems or _broken_rules(config)
     ]
     if located:
         origin, message, hint = min(located, key=lambda problem: problem[0][:2])
-        raise RegistryError(message, origin.file, origin.line, hint)
+        raise RegistryError(with_secrets_hidden(message), origin.file, origin.line, hint)
     for keys, text in [*expansion.misread.items(), *expansion.digests.items()]:
         set_leaf(composed.values, keys, text)
     places = {address(*keys): (origin.file, origin.line) for keys, origin in expansion.places.items()}
-    return Entity(ref, config, composed.values, places, dict.fromkeys(composed.inputs, ""))
+    return Entity(ref, config, with_secrets_hidden(composed.values), places, dict.fromkeys(composed.inputs, ""))
 
 
 @cache
@@ -107,6 +110,14 @@ def _leaking_urls(values: dict[str, Any]) -> Iterator[Problem]:
                 yield keys, f"`{keys[-1]}` is a local path, and it would be recorded", "Give a URL or a name."
             elif re.search(r"://.*\?", value) and (keys[-1] != "url" or masked(value) != value):
                 yield keys, f"`{keys[0]}` has a URL with a query, and it would be recorded", "Take the query out."
+
+
+def _credentials(values: dict[str, Any]) -> Iterator[Problem]:
+    """Any text may go into a record or a card, except under the keys that are recorded masked or as a digest."""
+    for keys, value in leaves(values):
+        if isinstance(value, str) and _MASKED_WHEN_RECORDED.isdisjoint(keys) and (found := credential_lines(value)):
+            hint = "Revoke it, and put a placeholder such as YOUR_TOKEN in its place."
+            yield keys, f"`{keys[0]}` holds a credential ({found[0][1]}), and it would be recorded", hint
 
 
 def _broken_rules(config: Any) -> Iterator[Problem]:

@@ -1,4 +1,4 @@
-"""A reason is recorded for good, so it must not repeat what was taken down."""
+"""A reason is recorded for good, so it must not hold a secret or a personal value, or repeat what was taken down."""
 
 import re
 from collections.abc import Iterable
@@ -7,6 +7,8 @@ from registry.ledger import takedowns
 from registry.ledger.store import Ledger
 from registry.model.configs import Layout
 from registry.model.errors import RegistryError
+from registry.model.sensitive.detector import kinds_in
+from registry.model.words import some
 
 # This many tokens in a row are a quotation.
 QUOTED_TOKENS = 5
@@ -16,9 +18,16 @@ def require_reason(ledger: Ledger, reason: str, noun: str, texts: Iterable[str] 
     """It quotes no takedown on record, and none of the `texts` that have at least `shortest` tokens."""
     if not reason.strip():
         raise RegistryError(f"a {noun} needs a reason")
+    refuse_sensitive(reason)
     if _is_banned(ledger, reason) or any(_quotes(reason, text, shortest) for text in texts):
         hint = "Say why in other words, such as a ticket's number."
         raise RegistryError("the reason quotes what is taken down, and the record would publish it", hint=hint)
+
+
+def refuse_sensitive(reason: str) -> None:
+    if kinds := kinds_in([reason]).get(0):
+        message = f"the reason holds a credential or personal data ({some(sorted(kinds))}), and it would be recorded"
+        raise RegistryError(message, hint="Say why without it, such as with a ticket's number.")
 
 
 def _is_banned(ledger: Ledger, reason: str) -> bool:

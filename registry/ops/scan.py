@@ -8,6 +8,7 @@ from attrs import Factory, asdict, evolve, frozen
 from registry.analysis.overlap.accepted import encrypted, excess
 from registry.context.command import Context, now
 from registry.context.policies import rules_for
+from registry.context.reasons import refuse_sensitive
 from registry.context.recorded_scans import entries_of, queries_of
 from registry.context.scanner import Scanner
 from registry.context.subject_files import OtherBytes
@@ -97,6 +98,7 @@ def scan(
     scanner = Scanner(context, _benchmarks(context, ref, names))
     context.files.plan = scanner.consumers
     if accept:
+        refuse_sensitive(accept)
         _refuse_private_words(accept, scanner)
     results = _results(context, ref, scanner)
     written = _write(context, ref, results, accept, parent)

@@ -6,17 +6,27 @@ from registry.checks.evidence import Reading
 from registry.context.subject_files import SubjectFiles
 from registry.ledger import takedowns
 from registry.model.errors import Unavailable
+from registry.model.limits import MIB
 from registry.model.records.file_lists import same_bytes
 from registry.model.records.measures import FileMeasure
 from registry.model.records.takedowns import Retirement
 from registry.model.subject import Subject
 from registry.rows.batch import NoLongerRead
+from registry.storage.files import DataFile
 from registry.storage.hashing import only_line_endings_differ
+from registry.storage.reader import BlockReader, retried
 
 if TYPE_CHECKING:
     from registry.context.evidence.gathered import Gathered
 
 ONLY_RECORDS = "only records were read, and they do not show this"
+TEXT_SUFFIXES = (".json", ".jsonl", ".yaml", ".yml", ".toml", ".cfg", ".ini", ".md", ".txt", ".log", ".py", ".sh")
+MOST_TEXT_BYTES = 64 * MIB
+
+
+def _text_of(file: DataFile) -> str:
+    with BlockReader(file) as reader:
+        return b"".join(reader.blocks()).decode(errors="replace")
 
 
 class GatheredFiles:
@@ -53,6 +63,12 @@ class GatheredFiles:
     def only_line_endings_differ(self, subject: Subject, file: FileMeasure) -> bool:
         here = self.data().listing(subject).files
         return any(only_line_endings_differ(one, file.sha256) for one in here if one.path == file.path)
+
+    def texts_among_weights(self, run: Subject) -> dict[str, str]:
+        small = (one.path for one in self.stamped(run) if (one.bytes or 0) <= MOST_TEXT_BYTES)
+        wanted = {path for path in small if path.lower().endswith(TEXT_SUFFIXES)}
+        files = self.data().present(run) if wanted else ()
+        return {file.path: retried(_text_of, file) for file in files if file.path in wanted}
 
     def artifact(self, path: str) -> FileMeasure | None:
         return self.data().hashed_file(path)

@@ -13,6 +13,7 @@ from registry.model.lineage.composition import composition
 from registry.model.records.builds import StepCount
 from registry.model.records.measures import COUNTS, Census, RowCounts
 from registry.model.rows import ChangedRow, FieldEdits
+from registry.model.sensitive.detector import without_credentials
 from registry.model.subject import Subject
 
 # What describes a version, and is no input to it.
@@ -94,7 +95,20 @@ class Diff:
 def shifts(old: Mapping[str, Any], new: Mapping[str, Any], absent: Any = None) -> dict[str, Shift]:
     """`1`, `1.0` and `true` all differ."""
     pairs = {key: (old.get(key, absent), new.get(key, absent)) for key in {**old, **new}}
-    return {key: Shift(*pair) for key, pair in pairs.items() if canonical(pair[0]) != canonical(pair[1])}
+    return {
+        key: Shift(*map(with_secrets_hidden, pair))
+        for key, pair in pairs.items()
+        if canonical(pair[0]) != canonical(pair[1])
+    }
+
+
+def with_secrets_hidden(value: Any) -> Any:
+    """A config's value as it may be shown: with `SECRET` for each credential of a known shape."""
+    if isinstance(value, dict):
+        return {key: with_secrets_hidden(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return list(map(with_secrets_hidden, value))
+    return without_credentials(value, SECRET) if isinstance(value, str) else value
 
 
 def settings(subject: Subject) -> dict[str, Any]:
