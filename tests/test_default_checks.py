@@ -124,12 +124,29 @@ TASK = [{"instruction": sentence(0), "review": sentence(n), "answer": "good"} fo
         (numbered(SHORT), numbered(SHORT[:5]), "fail"),
         (numbered(TASK[:30]), numbered(TASK[30:], "v"), None),
         (numbered([{"ids": list(range(13))}]), numbered([{"ids": list(range(13))}], "v"), "fail"),
+        (texts(range(50), label=0), texts(range(45, 55), "v", label=-1), "fail"),
+        (texts(range(50)), numbered([{"text": sentence(3).upper().replace(" ", "  ") + "\n"}], "v"), "fail"),
+        (numbered([chat(sentence(1), "So.")]), numbered([chat(sentence(1).title(), "No.")], "v"), "fail"),
+        (
+            numbered([{"text": sentence(1), "image": "a.png"}]),
+            numbered([{"text": sentence(1), "image": "b.png"}]),
+            None,
+        ),
         (numbered([{"text": "长" * 13}]), numbered([{"text": "长" * 13}], "v"), "fail"),
     ],
 )
 def test_held_out_rows_in_training(ws, train, held_out, status):
     split_corpus(ws, train=train, val=held_out)
     assert objections(ws).get("splits:val") == status
+
+
+def test_overlap_with_a_split_that_may_be_trained_on_is_no_pass(ws):
+    split_corpus(ws, sft=numbered([asked(1, "So.")]), test=numbered([asked(1, "No.")], "v"))
+    assert objections(ws) == {"splits:test": "review"}
+    assert '`rows: {train: ["sft"]}`' in ws.api.check("v1", only="splits").findings[-1].mend
+    ws.config("corpus", "v1", rows={"id": "id", "source": "source", "train": ["sft"]})
+    ws.api.stamp("v1", replace=True)
+    assert objections(ws) == {"splits:test": "fail"}
 
 
 def test_rows_train_names_the_training_splits_and_overlap_among_the_others_is_reported(ws):

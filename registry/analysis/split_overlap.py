@@ -1,4 +1,4 @@
-"""Which held-out rows are also in a training split."""
+"""Which held-out rows are also in a training split. For a row with no prompt, its unlabelled text stands as one."""
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property, reduce
@@ -19,7 +19,7 @@ from registry.model.records.profiles import HeldOut
 from registry.model.splits import held_out_splits, is_held_out, training_splits
 from registry.rows.batch import Batch
 from registry.rows.consumer import ArrayConsumer, Consumer
-from registry.rows.content import PromptPrints, TextPrints, prompt_values, training_values
+from registry.rows.content import InputPrints, TextPrints, input_values, training_values
 from registry.rows.file_set import FileSet
 from registry.rows.index import IdKeys, has_id
 from registry.rows.selection import Selection, no_longer_there, sweep_selected
@@ -63,7 +63,7 @@ def overlap_consumers(files: FileSet, always: bool = False) -> list[Consumer[Any
     if not always and not held_out_splits([file.split for file in files.files], files.layout):
         return []
     ids = [IdKeys(files.layout.id)] if files.layout.id else []
-    return [*(_text_prints(files.layout, way) for way in _ways_of(files)), PromptPrints(files.layout), *ids]
+    return [*(_text_prints(files.layout, way) for way in _ways_of(files)), InputPrints(files.layout), *ids]
 
 
 def _copies(prints: Prints, among: Prints) -> NDArray[np.intp]:
@@ -81,7 +81,7 @@ class LongEnough(ArrayConsumer):
     cost = 10
 
     def visit(self, batch: Batch) -> Mask:
-        return np.column_stack([_are_long(values(batch, self.layout)) for values in (training_values, prompt_values)])
+        return np.column_stack([_are_long(values(batch, self.layout)) for values in (training_values, input_values)])
 
 
 def _are_long(rows: list[Any]) -> Mask:
@@ -115,7 +115,7 @@ class SplitOverlap:
         return self._joined(lambda files: result(files, _text_prints(files.layout, way)))
 
     def _prompts(self) -> Prints:
-        return self._joined(lambda files: result(files, PromptPrints(files.layout)))
+        return self._joined(lambda files: result(files, InputPrints(files.layout)))
 
     @cached_property
     def _ways(self) -> list[Way]:

@@ -8,7 +8,7 @@ from registry.checks.evidence import Evidence
 from registry.checks.profiled import dropping, on_profile
 from registry.model.findings import Finding
 from registry.model.records.profiles import HeldOut, RowProfile
-from registry.model.splits import held_out_splits, training_splits
+from registry.model.splits import held_out_splits, is_named_for_evaluation, training_splits
 from registry.model.subject import Subject
 from registry.model.words import compared_fields, count, some
 
@@ -23,7 +23,7 @@ def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
         yield Finding("pass", "it has no held-out split", "none", "its config").at(at("files"))
     elif layout.train and not training_splits(names, layout):
         message = f"`rows.train` names {some(layout.train)}, and the splits are {some(names)}"
-        mend = f"Write `rows: {{train: [{json.dumps(names[0])}]}}`, then: registry stamp {subject.ref} --replace"
+        mend = f"To train on {names[0]}, {_naming_training(subject, names[:1])}"
         yield Finding("fail", message, "train", mend=mend).at(at("rows", "train"))
     else:
         yield from on_profile(partial(_splits, subject, training_splits(names, layout)), subject, evidence)
@@ -44,7 +44,17 @@ def _splits(subject: Subject, training: list[str], profile: RowProfile) -> Itera
             )
         else:
             message = f"{name} has no training split beside it: none is called train*, or named under `rows.train`"
-            yield Finding("pass", message + _remarks(split), name)
+            unclear = [one for one in sorted(profile.held_out) if not is_named_for_evaluation(one)]
+            # If one of those is trained on after all, these rows have leaked.
+            if split.in_held_out and name not in unclear and any(profile.held_out[one].in_held_out for one in unclear):
+                mend = f"If {some(unclear)} is trained on, {_naming_training(subject, unclear)}"
+                yield Finding("review", message + _remarks(split), name, mend=mend)
+            else:
+                yield Finding("pass", message + _remarks(split), name)
+
+
+def _naming_training(subject: Subject, names: list[str]) -> str:
+    return f"write `rows: {{train: {json.dumps(names)}}}`, then: registry stamp {subject.ref} --replace"
 
 
 def _remarks(split: HeldOut) -> str:

@@ -1,5 +1,6 @@
 """Which splits are trained on, and which are held out."""
 
+import re
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
 
@@ -7,6 +8,11 @@ from registry.model.configs import NO_SPLIT, Layout
 
 TRAIN = "train"
 DEFAULT_TRAINING = ("train*",)
+HUB_WORDS = {
+    TRAIN: ("train", "training"),
+    "validation": ("validation", "valid", "dev", "val"),
+    "test": ("test", "testing", "eval", "evaluation"),
+}
 
 
 def is_training(split: str, layout: Layout) -> bool:
@@ -15,6 +21,11 @@ def is_training(split: str, layout: Layout) -> bool:
 
 def is_held_out(split: str, layout: Layout) -> bool:
     return split != NO_SPLIT and not is_training(split, layout)
+
+
+def is_named_for_evaluation(split: str) -> bool:
+    words = re.findall("[a-z]+", split.lower())
+    return any(word in HUB_WORDS[name] for word in words for name in HUB_WORDS.keys() - {TRAIN})
 
 
 def training_splits(names: Iterable[str], layout: Layout) -> list[str]:

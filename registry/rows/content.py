@@ -4,7 +4,7 @@ from itertools import compress, repeat
 from typing import Any, ClassVar
 
 import numpy as np
-from attrs import field, frozen
+from attrs import evolve, field, frozen
 from numpy.typing import NDArray
 
 from registry.model.configs import Layout
@@ -18,6 +18,7 @@ from registry.rows.row_values import values_in as values_in
 from registry.rows.text import RowText, columns_of, not_plain_text
 from registry.rows.turn_table import chat_column, turn_table
 
+LABEL_FIELDS = ("label", "labels", "label_text", "label_name", "class", "sentiment")
 _WIDE_SPACES = [space.encode() for space in map(chr, range(0x80, 0x3001)) if space.isspace()]
 # No UTF-8 holds this byte.
 _BETWEEN_TEXTS = b"\xff"
@@ -100,6 +101,16 @@ class PromptPrints(PromptKeys):
         return super().visit(batch)[:, 0].copy()
 
 
+@frozen
+class InputPrints(TextKeys):
+    """What a model is given in each row, in any spacing or letter case: see `input_values`."""
+
+    dtype = np.dtype("<u8")
+
+    def visit(self, batch: Batch) -> Keys:
+        return keys_of(_evenly_spaced(input_values(batch, self.layout), lower=True))[:, 0].copy()
+
+
 def as_keys(keys_or_prints: NDArray[np.uint64]) -> Keys:
     """A print stands for both halves of a key."""
     return keys_or_prints if keys_or_prints.ndim == 2 else np.repeat(keys_or_prints[:, None], 2, axis=1)
@@ -140,12 +151,23 @@ def prompt_values(batch: Batch, layout: Layout) -> list[Any]:
     return [values_in(prompt_of(row, layout), []) for row in batch.values]
 
 
-def _evenly_spaced(rows: list[Any]) -> list[bytes]:
+def input_values(batch: Batch, layout: Layout) -> list[Any]:
+    """For each row its prompt, or with none its training text without the label that a classifier is to give it."""
+    prompts = prompt_values(batch, layout)
+    if all(prompts):
+        return prompts
+    text = tuple(name for name in layout.text if name not in LABEL_FIELDS) or layout.text
+    texts = training_values(batch, evolve(layout, text=text, facets=(*layout.facets, *LABEL_FIELDS)))
+    return [prompt or text for prompt, text in zip(prompts, texts, strict=True)]
+
+
+def _evenly_spaced(rows: list[Any], lower: bool = False) -> list[bytes]:
     """Each row's values as one text, with one space for each stretch of white space and control characters."""
     try:
         texts = list(map(" ".join, rows))
     except TypeError:
         texts = [" ".join(map(str, values)) for values in rows]
+    texts = list(map(str.lower, texts)) if lower else texts
     joined = _BETWEEN_TEXTS.join([b"", *map(str.encode, texts, repeat("utf-8"), repeat("surrogatepass"))])
     for space in () if all(map(str.isascii, texts)) else _WIDE_SPACES:
         joined = joined.replace(space, b" ") if space[-1] in joined else joined

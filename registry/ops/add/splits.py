@@ -9,16 +9,11 @@ from registry.context.command import Context
 from registry.model.configs import NO_SPLIT, Layout
 from registry.model.errors import RegistryError
 from registry.model.records.url_names import is_url, public_name
-from registry.model.splits import TRAIN, is_held_out
+from registry.model.splits import HUB_WORDS, TRAIN, is_held_out
 from registry.model.subject import Subject
 from registry.model.words import count, some
 from registry.rows.sidecars import is_sidecar_name
 
-HUB_WORDS = {
-    TRAIN: ("train", "training"),
-    "validation": ("validation", "valid", "dev", "val"),
-    "test": ("test", "testing", "eval", "evaluation"),
-}
 _BREAK = r"[-._ 0-9]"
 _HUB_SHARD = re.compile(r"(?:.*/)?data/(\w+(?:\.\w+)*)-\d{5}-of-\d{5}[^/]*")
 _PARTITION = re.compile(r"(?:^|/)split=([\w.-]+)/")
