@@ -89,6 +89,9 @@ def _marks(row: Any, layout: Layout) -> int:
         if not answered and "unknown_role" not in problems:
             problems.add("no_answer")
         return _IS_CHAT | sum(_BITS[name] for name in problems)
+    # Of a preference pair only the better side counts: an empty or broken answer may be why the other was rejected.
+    if (chosen := chat.as_turns(reach(row, "chosen"))) and all("role" in turn for turn in chosen):
+        return sum(_BITS[name] for name in set(_problems_of(chosen)))
     has_field = layout.chat or any(reach(row, name) is not None for name in chat.CHAT_FIELDS)
     return _BITS["no_turns"] if has_field else 0
 
@@ -107,7 +110,10 @@ class ChatMarks(ArrayConsumer):
             plain = table.rows_with(table.roles == ASSISTANT) & ~table.rows_with(_doubtful_turns(table))
             rows = np.flatnonzero(~plain).tolist()
         else:
-            rows = list(range(len(batch))) if self.layout.chat or chat_column(batch, self.layout) else []
+            may_be_chats = (
+                self.layout.chat or chat_column(batch, self.layout) or list in map(type, batch.column("chosen"))
+            )
+            rows = list(range(len(batch))) if may_be_chats else []
         marks[rows] = [_marks(batch.values[at], self.layout) for at in rows]
         return marks
 

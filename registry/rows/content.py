@@ -84,17 +84,9 @@ class PromptKeys(ArrayConsumer):
         return keys_of(_evenly_spaced(prompt_values(batch, self.layout)))
 
 
-# The first halves of the keys, for counting: among a billion rows, the chance of any false match is one in twenty.
+# The first half of each key, for counting: among a billion rows, the chance of any false match is one in twenty.
 @frozen
 class TextPrints(TextKeys):
-    dtype = np.dtype("<u8")
-
-    def visit(self, batch: Batch) -> Keys:
-        return super().visit(batch)[:, 0].copy()
-
-
-@frozen
-class PromptPrints(PromptKeys):
     dtype = np.dtype("<u8")
 
     def visit(self, batch: Batch) -> Keys:

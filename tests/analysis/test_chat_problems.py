@@ -41,6 +41,8 @@ CHATS = [
     ("empty_answer", turns(ASK, ANSWER, ASK, {"role": "assistant"})),
     ("empty_answer", turns(ASK, ("assistant", [{"type": "text", "text": ""}]))),
     ("empty_answer", sharegpt(("human", "Why?"), ("gpt", ""))),
+    (None, {"chosen": turns(ASK, ANSWER)["messages"], "rejected": turns(ASK, ("assistant", ""))["messages"]}),
+    ("empty_answer", {"chosen": turns(ASK, ("assistant", ""))["messages"], "rejected": turns(ASK, ANSWER)["messages"]}),
     ("empty_prompt", turns(("user", ""), ANSWER)),
     ("unknown_role", turns(ASK, ("asistant", "So."))),
     ("unknown_role", turns(ASK, {"content": "So."}, ANSWER)),
