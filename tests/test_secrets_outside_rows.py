@@ -70,3 +70,15 @@ def test_a_credential_among_a_runs_weights_fails(ws):
     ws.config("run", "model", corpus="v1", files="data/model")
     ws.api.stamp("run=model")
     assert ws.blocking("run=model", only=["secrets"]) == {"secrets:file:data/model/training_args.json": "fail"}
+
+
+def test_a_profile_by_a_field_names_no_value_that_only_withheld_rows_have(ws):
+    values = [{"id": f"r{n}", "source": "books", "text": sentence(n), "author": f"Writer {n}"} for n in range(3)]
+    ws.corpus("v1", values)
+    ws.jsonl("data/quiz.jsonl", [{"text": sentence(0)}])
+    ws.config("benchmark", "quiz", files="data/quiz.jsonl", rows={"text": ["text"]}, private=True)
+    ws.api.takedown(text="Writer 1", reason="Request 41")
+    for target in ("v1", str(ws.root / "data/v1.jsonl")):
+        by_author, by_text = (ws.api.profile(target, by=field).groups for field in ("author", "text"))
+        assert {name: one.rows for name, one in by_author.items()} == {"<withheld>": 2, "Writer 2": 1}
+        assert by_text["<withheld>"].rows == 2

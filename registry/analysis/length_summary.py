@@ -1,6 +1,7 @@
 """From each row's length to the figures of a profile."""
 
 from collections import defaultdict
+from collections.abc import Callable
 from itertools import pairwise
 from typing import Any
 
@@ -12,6 +13,7 @@ from registry.analysis.row_sources import RowSources
 from registry.model.records.profiles import Bar, Group, LengthSummary
 from registry.model.sensitive.detector import WITHHELD, kinds_in
 from registry.rows.file_set import FileSet
+from registry.rows.selection import Selection
 from registry.rows.sweep import result
 
 MOST_BARS = 10
@@ -56,8 +58,13 @@ def histogram(lengths: NDArray[Any]) -> tuple[Bar, ...]:
     return tuple(Bar(start, end, number) for (start, end), number in zip(pairwise(edges), rows, strict=True))
 
 
-def groups(sources: RowSources, lengths: NDArray[Any]) -> dict[str, Group]:
-    """The largest groups, and then all the others as one. A value that is a secret or personal is not named."""
+def groups(
+    sources: RowSources, lengths: NDArray[Any], are_withheld: Callable[[Selection], bool] = lambda _: False
+) -> dict[str, Group]:
+    """The largest groups, and then all the others as one.
+
+    A value is not named if it is a secret or personal, or if the rows that have it `are_withheld`.
+    """
     names = list(sources.totals())
     hidden = {names[at] for at in kinds_in(names)}
     codes: dict[str, list[int]] = defaultdict(list)
@@ -66,7 +73,10 @@ def groups(sources: RowSources, lengths: NDArray[Any]) -> dict[str, Group]:
             codes[name].append(code)
     sizes = np.bincount(sources.codes, minlength=len(sources.names)).tolist()
     ranked = sorted(codes, key=lambda name: (-sum(sizes[code] for code in codes[name]), name))
-    kept = {name: codes[name] for name in ranked[:MOST_GROUPS]}
+    kept: dict[str, list[int]] = defaultdict(list)
+    for name in ranked[:MOST_GROUPS]:
+        withheld = are_withheld(np.flatnonzero(np.isin(sources.codes, codes[name])))
+        kept[WITHHELD if withheld else name] += codes[name]
     if others := [code for name in ranked[MOST_GROUPS:] for code in codes[name]]:
         kept[OTHERS] = others
     found = {name: lengths[np.isin(sources.codes, chosen)] for name, chosen in kept.items()}

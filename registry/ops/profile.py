@@ -5,12 +5,14 @@ from pathlib import Path
 from attrs import Factory, asdict, evolve, frozen
 
 from registry.analysis.field_counts import CountFields
+from registry.analysis.group_changes import WITNESSES
 from registry.analysis.length_summary import groups
 from registry.analysis.lengths import RowLengths
 from registry.analysis.row_sources import NameSources
 from registry.analysis.same_text import text_fields
 from registry.context.command import Context, now
 from registry.context.operands import Operand, operand
+from registry.context.privacy import Privacy
 from registry.context.profiler import Profiler, row_lengths
 from registry.context.profiles import files_digest, profile_runs
 from registry.context.tokenizers import TokenizerFiles, find_tokenizer, tokenizer_of
@@ -20,6 +22,8 @@ from registry.model.records.profiles import Group, Profile, RowProfile
 from registry.model.sensitive.detector import without_sensitive
 from registry.model.subject import Subject
 from registry.rows.file_set import FileSet
+from registry.rows.index import still_there
+from registry.rows.selection import Selection
 from registry.rows.stream import first_rows
 from registry.rows.sweep import Request, result, sweep
 from registry.rows.text import is_prose
@@ -75,8 +79,9 @@ def profile(
         # A source field with a value for each row is not recorded by value.
         by_source = _groups(files, () if here.source_grouping else sources, lengths)
         written = _record(context, here, evolve(found, groups=by_source))
+    shown = _groups_by(by, target, files, lengths) if by else _groups(files, sources, lengths)
     return Profiled(
-        **asdict(evolve(found, groups=_groups(files, grouped_by, lengths)), recurse=False),
+        **asdict(evolve(found, groups=shown), recurse=False),
         subject=target.name,
         fields=tuple(map(without_sensitive, text_fields(files, files.layout))),
         by=grouped_by,
@@ -109,6 +114,18 @@ def _plain_source(files: FileSet) -> tuple[str, ...]:
 
 def _groups(files: FileSet, fields: tuple[str, ...], lengths: RowLengths) -> dict[str, Group]:
     return groups(result(files, NameSources(fields)), result(files, lengths).lengths) if fields else {}
+
+
+def _groups_by(field: str, target: Operand, files: FileSet, lengths: RowLengths) -> dict[str, Group]:
+    """The field may hold anything, so as in a diff, a value is shown only if a row that has it may be."""
+    view, subject = target.context, target.subject
+    privacy = Privacy(view, [(view, subject.ref)]) if subject else Privacy(view, [], [Path(target.name)])
+
+    def are_withheld(positions: Selection) -> bool:
+        rows = list(still_there(files, positions[:WITNESSES]).values())
+        return len(privacy.withheld(rows)) == len(rows)
+
+    return groups(result(files, NameSources((field,))), result(files, lengths).lengths, are_withheld)
 
 
 def _record(context: Context, corpus: Subject, found: RowProfile) -> str | None:
