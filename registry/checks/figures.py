@@ -81,5 +81,5 @@ def _prose(subject: Subject, path: str, described: CardSubjects, evidence: Evide
     own = others.pop(str(subject.ref))
     sharing = [others[str(one.ref)] for one in described.sharing]
     for doubt in doubts(evidence.documents.parsed(path), own, list(others.values()), sharing):
-        mend = "Correct it, or sign off to say that it is right."
+        mend = "correct it"
         yield Finding("review", doubt.message, f"prose:{path}:{doubt.line}", mend=mend, line=doubt.line)
