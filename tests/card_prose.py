@@ -107,6 +107,8 @@ FALSE = [
     "## License\n\nThe dataset is available under the Creative Commons NonCommercial (CC BY-NC 4.0).",
     "## Licence\n\nApache 2.0. Please cite us.",
     "## License\n\nReleased under MIT.",
+    "This data is in the public domain.",
+    "This dataset is released into the public domain.",
     "You may use this dataset under the terms of the MIT license.",
     "Use of this dataset is governed by the ODC-BY license.",
     "This dataset is subject to the CC-BY-NC-4.0 license.",
@@ -286,4 +288,6 @@ TRUE = [
     "This dataset was previously released under CC-BY-NC-4.0.",
     "This dataset uses Apache-2.0 tools.",
     "The model has 7B parameters and was trained on 2T tokens.",
+    "The books that it draws on are in the public domain.",
+    "This dataset is drawn from books in the public domain.",
 ]

@@ -274,3 +274,21 @@ def test_a_value_that_is_a_rows_id_source_facet_or_key_is_shown_and_stored_nowhe
     stored += Path(os.environ["REGISTRY_CACHE_DIR"]).glob("entries/*")
     for text in [*map(str, printed), *(f"{path}: {path.read_bytes()}" for path in stored)]:
         assert EMAIL not in text and GITHUB[4:].lower() not in text.lower()
+
+
+def test_a_split_column_holds_rows_out_and_the_mend_drops_the_training_copy(ws):
+    train, test = texts(range(5), split="train"), texts([4, 8], "t", split="Test")
+    ws.corpus("v1", train + test)
+    assert ws.blocking("v1", only="splits") == ws.blocking("v1", only="splits", records_only=True)
+    assert ws.blocking("v1", only="splits") == {"splits:test": "fail"}
+    assert ws.api.build("v2", parent="v1", drop="flagged=split_overlap").rows == 6
+    assert ws.blocking("v2", only="splits") == {}
+    ws.corpus("v3", train + texts([4], "t", split="train"))
+    assert ws.blocking("v3", only="splits") == {}
+
+
+def test_what_the_split_step_makes_passes_though_a_text_has_two_labels(ws):
+    labelled = [{"text": sentence(seed), "label": label} for seed in range(20) for label in ("good", "bad")]
+    ws.corpus("v1", labelled, rows={})
+    ws.api.build("v2", parent="v1", split="val=0.5")
+    assert ws.blocking("v2", only="splits") == {}

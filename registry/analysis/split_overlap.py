@@ -16,7 +16,7 @@ from registry.analysis.same_text import comparable_layouts
 from registry.model.configs import Layout
 from registry.model.records.overlap import GRAM_TOKENS
 from registry.model.records.profiles import HeldOut
-from registry.model.splits import held_out_splits, is_held_out, training_splits
+from registry.model.splits import HUB_WORDS, TRAIN, held_out_splits, is_held_out, training_splits
 from registry.rows.batch import Batch
 from registry.rows.consumer import ArrayConsumer, Consumer
 from registry.rows.content import InputPrints, TextPrints, input_values, training_values
@@ -32,6 +32,7 @@ Mask = NDArray[np.bool_]
 STANDING_ROWS, STANDING_SHARE = 20, 0.2
 # A text of this many characters is not short, whatever its tokens.
 LONG_CHARACTERS = 1000
+_SPLIT_NUMBERS = {word: number for number, words in enumerate(HUB_WORDS.values(), 1) for word in words}
 # The fields by which texts are compared. None are named where each row's own training text is.
 Way = tuple[str, ...]
 _known_ways: WeakKeyDictionary[FileSet, list[Way]] = WeakKeyDictionary()
@@ -59,11 +60,30 @@ def _text_prints(layout: Layout, way: Way = ()) -> TextPrints:
 
 
 def overlap_consumers(files: FileSet, always: bool = False) -> list[Consumer[Any]]:
-    """There are none for files that hold nothing out, unless their rows are `always` compared with others."""
+    """Files that hold nothing out are only asked for a `split` column, unless `always` compared with others."""
     if not always and not held_out_splits([file.split for file in files.files], files.layout):
-        return []
+        return [SplitColumn()]
     ids = [IdKeys(files.layout.id)] if files.layout.id else []
-    return [*(_text_prints(files.layout, way) for way in _ways_of(files)), InputPrints(files.layout), *ids]
+    texts = [_text_prints(files.layout, way) for way in _ways_of(files)]
+    return [*texts, InputPrints(files.layout), *ids, *([SplitColumn()] if always else [])]
+
+
+@frozen
+class SplitColumn(ArrayConsumer):
+    """For each row, which of `HUB_WORDS` its field `split` names, counted from 1. It is 0 for any other row."""
+
+    dtype = np.dtype(np.uint8)
+    cost = 0
+
+    @property
+    def fields(self) -> tuple[str, ...]:
+        return ("split",)
+
+    def visit(self, batch: Batch) -> NDArray[np.uint8]:
+        values = batch.column("split")
+        if str not in map(type, values):
+            return np.zeros(len(batch), np.uint8)
+        return np.array([_SPLIT_NUMBERS.get(one.lower(), 0) if type(one) is str else 0 for one in values], np.uint8)
 
 
 def _copies(prints: Prints, among: Prints) -> NDArray[np.intp]:
@@ -92,16 +112,27 @@ def _are_long(rows: list[Any]) -> Mask:
 class SplitOverlap:
     """Of some file sets, whose rows count as one list. Each mask has an item for each of the held-out `rows`.
 
-    `splits` has each split's rows, where that is not what their files say, as in the middle of a build.
+    `splits` has each split's rows, where that is not what their files say, as in the middle of a build. Where
+    those hold nothing out, a `split` column may.
     """
 
     def __init__(self, *parts: FileSet, splits: Mapping[str, Mask] | None = None) -> None:
         self._parts, self._given = parts, splits
         self._starts = list(accumulate((files.row_count for files in parts), initial=0))
         names = list(splits or (file.split for files in parts for file in files.files))
-        self._splits = held_out_splits(names, parts[0].layout)
-        self._training = self._in_splits(training_splits(names, parts[0].layout))
+        layout = parts[0].layout
+        if not held_out_splits(names, layout) and TRAIN in (by_column := self._column_splits(names)):
+            self._given, names, layout = by_column, list(by_column), Layout()
+        self._splits = held_out_splits(names, layout)
+        self._training = self._in_splits(training_splits(names, layout))
         self.rows = np.flatnonzero(self._in_splits(self._splits))
+
+    def _column_splits(self, among: Sequence[str]) -> dict[str, Mask]:
+        numbers = self._joined(lambda files: result(files, SplitColumn()))
+        if not numbers.any():
+            return {}
+        found = {name: (numbers == number) & self._in_splits(among) for number, name in enumerate(HUB_WORDS, 1)}
+        return {name: rows for name, rows in found.items() if rows.any()}
 
     def _joined(self, of_part: Callable[[FileSet], NDArray[Any]]) -> NDArray[Any]:
         return of_part(self._parts[0]) if len(self._parts) == 1 else np.concatenate(list(map(of_part, self._parts)))

@@ -8,7 +8,7 @@ from registry.checks.evidence import Evidence
 from registry.checks.profiled import dropping, on_profile
 from registry.model.findings import Finding
 from registry.model.records.profiles import HeldOut, RowProfile
-from registry.model.splits import held_out_splits, is_named_for_evaluation, training_splits
+from registry.model.splits import TRAIN, held_out_splits, is_named_for_evaluation, training_splits
 from registry.model.subject import Subject
 from registry.model.words import compared_fields, count, some
 
@@ -20,7 +20,10 @@ def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
     layout, at = subject.layout, subject.entity.at
     names = sorted(subject.splits or subject.releasable.files)
     if not held_out_splits(names, layout):
-        yield Finding("pass", "it has no held-out split", "none", "its config").at(at("files"))
+        if (seen := evidence.profiles.seen(subject)) and seen.fact.held_out:  # A `split` column holds rows out.
+            yield from on_profile(partial(_splits, subject, [TRAIN]), subject, evidence)
+        else:
+            yield Finding("pass", "it has no held-out split", "none", "its config").at(at("files"))
     elif layout.train and not training_splits(names, layout):
         message = f"`rows.train` names {some(layout.train)}, and the splits are {some(names)}"
         mend = f"To train on {names[0]}, {_naming_training(subject, names[:1])}"

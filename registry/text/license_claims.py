@@ -34,6 +34,7 @@ _FAMILIES = {
     "unlicense": r"Unlicense",
     "isc": r"(?-i:ISC|isc)",
     "wtfpl": r"WTFPL",
+    "public_domain": r"Public_Domain(?!_Dedication)",
 }
 _NAME = re.compile(
     r"(?<![\w/])(?:"
@@ -43,12 +44,13 @@ _NAME = re.compile(
     + rf")(?:(?:{_GAP}Licen[cs]e)?,?{_GAP}\(?(?:v|version )?(?P<version>\d(?:\.\d)?)(?!\d))?(?![a-z])",
     re.IGNORECASE,
 )
+_DEDICATIONS = {"public_domain", "cc0", "pddl", "unlicense", "wtfpl"}
 _CONDITIONS = {"nc": r"\bnc|non", "sa": r"\bsa|share", "nd": r"\bnd|deriv"}
 _ARTICLE = r"(?:(?:the|an?|either|both|permissive|open|GNU|terms of|version [\d.]+ of|following licen[cs]e:) )*"
 _OFFERED = r"(?:(?:dual-)?licen[cs]ed|released|distributed|(?:made )?available|provided|published|shared|offered)"
 _UNDER = (
     rf"(?:{_OFFERED}(?: [^,;:]{{0,40}}?)?(?: and {_OFFERED})? under|licen[cs]ed (?:as|with)|subject to"
-    r"|(?:governed|covered) by)"
+    r"|(?:governed|covered) by|(?:(?:released|placed|dedicated) )?(?:in|into|to)(?= the $))"
 )
 # What follows the release's name, and what precedes it, in a sentence that gives its licence.
 _IS_UNDER = (
@@ -78,6 +80,8 @@ class NamedLicense(NamedTuple):
     version: str | None
 
     def may_be(self, other: "NamedLicense") -> bool:
+        if "public_domain" in (self.family, other.family):
+            return {self.family, other.family} <= _DEDICATIONS
         return self.family == other.family and (self.version == other.version or None in (self.version, other.version))
 
 

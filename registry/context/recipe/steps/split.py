@@ -13,7 +13,7 @@ from registry.context.recipe.step import BuildStep
 from registry.model.configs import Splitting
 from registry.model.words import count, some
 from registry.rows.consumer import Consumer
-from registry.rows.content import PromptKeys, TextKeys, has_content
+from registry.rows.content import InputPrints, TextKeys, as_keys, has_content
 from registry.rows.selection import Selection
 
 
@@ -27,7 +27,7 @@ class SplitStep(BuildStep[Splitting]):
         assembly.add_splits(list(self.settings.shares))
 
     def consumers(self, pool: ParentRows) -> Sequence[Consumer[Any]]:
-        return [TextKeys(pool.files.layout), PromptKeys(pool.files.layout)]
+        return [TextKeys(pool.files.layout), InputPrints(pool.files.layout)]
 
     def apply(self) -> None:
         assembly, training = self.assembly, np.flatnonzero(self.assembly.in_training())
@@ -50,7 +50,8 @@ class SplitStep(BuildStep[Splitting]):
     def _groups(self, rows: Selection) -> tuple[Selection, Selection]:
         """Each row's group, and the groups in the order in which they are drawn. That rests on what they say alone."""
         texts = self.assembly.of_rows(lambda pool: TextKeys(pool.files.layout))[rows]
-        prompts = self.assembly.of_rows(lambda pool: PromptKeys(pool.files.layout))[rows]
+        # These are what the `splits` check compares, so that it passes what this step made.
+        prompts = as_keys(self.assembly.of_rows(lambda pool: InputPrints(pool.files.layout))[rows])
         group = joined([same_content(texts), same_content(prompts)])
         said = np.where(has_content(texts), texts[:, 1], self.assembly.row_keys()[rows, 1])
         least = said.copy()
