@@ -356,3 +356,13 @@ def test_a_diff_of_plain_files_withholds_either_side_of_an_edit(held):
     edited = held.jsonl("edited.jsonl", [*rows(range(2)), BANNED | {"text": "[removed]"}])
     found = held.api.diff(held.root / "data/v1.jsonl", edited, id="id")
     assert found.rows["edited"] == 1 and [one.id for one in found.examples] == ["r2"]
+
+
+def test_a_takedown_asks_nothing_of_a_retired_version(held):
+    held.api.build("v2", parent="v1", shuffle=True)
+    held.api.build("other", parent="v1", shard=2)
+    for name in ("v1", "other"):
+        held.api.retire(name, "To free the disk.")
+    found = held.api.takedown(text=WORDS, reason="Request 41")
+    assert sorted(found.corpora) == ["other", "v1", "v2"]
+    assert found.next_commands == (MEND.replace("v1", "v2"), f"registry retire v2 --reason 'Takedown {found.id}'")

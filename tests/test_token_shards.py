@@ -140,6 +140,20 @@ def test_the_mend_of_a_hit_builds_from_the_text(ws):
     assert ws.cli(*shlex.split(command), "--json").json["rows"] == 3
 
 
+def test_scan_and_takedown_build_from_the_text_too(ws):
+    text_corpus(ws, [*prose(3), ITEM])
+    write(ws, stream([*prose(3), ITEM]), claims=CLAIM)
+    ws.corpus("clean", [{"id": 1, "text": "Nothing of the quiz.", "source": "books"}])
+    ws.config("run", "model", corpus=["tok", "clean"])
+    benchmark(ws)
+    for name, typed in [("a", ["scan", "run=model"]), ("b", ["takedown", "--text", ITEM, "--reason", "Request 41"])]:
+        done = ws.cli(*typed)
+        (line,) = re.findall("registry (build .*)", done.out + done.err)
+        command, _, then = line.partition(", then ")
+        assert then == "tokenise NEW in place of tok"
+        assert ws.cli(*shlex.split(command.replace("NEW", name)), "--dry-run", "--json").json["rows"] == 3
+
+
 def test_taking_the_tokenizer_away_erases_no_hit(ws):
     write(ws, stream([ITEM]))
     assert exact(ws) == 1

@@ -35,12 +35,13 @@ def paraphrase_findings(
         message = f"no text of {name} has enough words of its own to be searched by meaning"
         yield Finding("unknown", message, f"{id}:paraphrase-search", mend="Check its `rows.text`.")
     if seen and seen.paraphrased:
+        drop = drop_command(evidence.subject(corpus), "paraphrases", name)
         yield Finding(
             "review",
             f"{corpus.name} against {name}: {seen.found_in_words}",
             f"{id}:paraphrases",
             f"{seen.method_in_words}, {'searched now' if fresh else 'as recorded by the scan'}",
-            f"read the pairs: {command}\nor drop the rows: {drop_command(corpus.name, 'paraphrases', name)}",
+            f"read the pairs: {command}\nor drop the rows: {drop}",
             tuple(line for pair in (fresh[0].best[:SHOWN_PAIRS] if fresh else ()) for line in _lines(pair)),
             quotes_data=True,
         )

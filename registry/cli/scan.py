@@ -17,7 +17,6 @@ from registry.model.errors import RegistryError
 from registry.model.records.overlap import Hit
 from registry.model.records.paraphrases import Rewording
 from registry.model.records.scans import method_in_words, shorts_in_words
-from registry.model.release.commands import drop_command
 from registry.model.words import count, some
 
 if TYPE_CHECKING:
@@ -98,12 +97,11 @@ def render(found: "Scanned") -> None:
     by_meaning = any(one.paraphrase_searches for one in found.benchmarks.values())
     for line in method_in_words(list(found.benchmarks.values()), by_meaning):
         screen.say(dim(line))
-    for name, against in found.benchmarks.items():
-        for corpus in (corpus for corpus, search in against.paraphrase_searches.items() if search.rows):
-            screen.note(f"Drop the likely paraphrases: {drop_command(corpus, 'paraphrases', name)}")
+    for drop in found.without_paraphrases:
+        screen.note(f"Drop the likely paraphrases: {drop}")
+    for drop in found.without_hits:
+        screen.note(f"Drop the rows: {drop}")
     if blocking := [name for name, one in found.benchmarks.items() if one.blocks]:
-        for corpus in found.corpora:
-            screen.note(f"Drop the rows: {drop_command(corpus, 'hits', *blocking)}")
         named = " ".join(f"benchmark={name}" for name in blocking)
         screen.note(f"Or accept the hits: registry scan {found.subject} {named} --accept REASON")
     if found.written:

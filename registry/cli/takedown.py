@@ -1,6 +1,5 @@
 """The `impact`, `takedown` and `retire` commands."""
 
-import shlex
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
@@ -11,7 +10,6 @@ from registry.cli.arguments import no_previews, subject
 from registry.cli.command import Session, command
 from registry.cli.screen import bold, dim, tinted
 from registry.model.entity import Ref
-from registry.model.release.commands import without_taken_down
 from registry.model.words import count, some
 
 if TYPE_CHECKING:
@@ -97,12 +95,9 @@ def _lifted(found: "Lifted") -> None:
 def _taken_down(found: "TakenDown") -> None:
     screen.say(bold(f"takedown {found.id}"), " stands" if found.written else " already stood", dim(f"  {found.record}"))
     _impact(found)
-    steps = list(map(without_taken_down, found.latest))
-    steps += [f"registry withdraw {shlex.quote(name)} --reason 'Takedown {found.id}'" for name in found.releases]
-    steps += [f"registry retire {shlex.quote(name)} --reason 'Takedown {found.id}'" for name in found.corpora]
     screen.say()
-    screen.say("Commit manifests/" + (", and then:" if steps else "."))
-    for step in steps:
+    screen.say("Commit manifests/" + (", and then:" if found.next_commands else "."))
+    for step in found.next_commands:
         screen.say(f"  {step}")
 
 

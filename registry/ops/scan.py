@@ -65,7 +65,10 @@ class Against(Counts):
 
 @frozen
 class Scanned:
-    """`ok` holds when no hit blocks a release. `written` names the records that are new."""
+    """`ok` holds when no hit blocks a release. `written` names the records that are new.
+
+    `without_hits` and `without_paraphrases` are the commands that drop those rows, one for each corpus that has any.
+    """
 
     subject: str
     ok: bool
@@ -73,6 +76,8 @@ class Scanned:
     corpora: dict[str, Coverage]
     benchmarks: dict[str, Against]
     written: tuple[str, ...]
+    without_hits: tuple[str, ...]
+    without_paraphrases: tuple[str, ...]
 
     def concealed(self) -> "Scanned":
         """With only counts for private benchmarks."""
@@ -136,7 +141,17 @@ def _scanned(context: Context, ref: Ref, scanner: Scanner, results: list[_Result
         hint = f"That is recorded, and `check` calls it unknown. {mend}"
         raise Unavailable(f"{ref.name} has no row with text, so nothing was compared{misfit}", hint=hint)
     ok = not any(one.blocks for one in benchmarks.values()) and not (own_files and ref.kind == "run")
-    return Scanned(str(ref), ok, sum(one.rows for one in corpora.values()), corpora, benchmarks, written)
+    hit = [one for one in results if one.scan.counts.blocking and benchmarks[one.scan.benchmark].blocks]
+    reworded = [one for one in results if one.scan.paraphrases and one.scan.paraphrases.rows]
+    drops = _drop_commands(context, "hits", hit), _drop_commands(context, "paraphrases", reworded)
+    return Scanned(str(ref), ok, sum(one.rows for one in corpora.values()), corpora, benchmarks, written, *drops)
+
+
+def _drop_commands(context: Context, key: str, results: list[_Result]) -> tuple[str, ...]:
+    return tuple(
+        drop_command(context.resolver.bare(ref), key, *(one.scan.benchmark for one in results if one.corpus == ref))
+        for ref in dict.fromkeys(one.corpus for one in results)
+    )
 
 
 def _benchmarks(context: Context, ref: Ref, names: Sequence[str]) -> dict[str, Entity[Benchmark]]:
@@ -229,7 +244,7 @@ def _taken_over(context: Context, result: _Result, parent: Ref) -> Acceptance:
         )
     else:
         return _acceptance(result, theirs.reason, parent.name)
-    drop = drop_command(result.corpus.name, "hits", name)
+    drop = drop_command(context.resolver.bare(result.corpus), "hits", name)
     hint = f"Read `registry scan {result.corpus} benchmark={name}`, then add --accept REASON, or drop the rows: {drop}"
     raise Refused(f"{wrong}, so nothing was recorded", hint=hint)
 

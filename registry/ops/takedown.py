@@ -1,6 +1,8 @@
 """Ban rows from every release, now and later; or lift such a ban."""
 
 import secrets
+import shlex
+from collections.abc import Iterator
 
 from attrs import asdict, frozen
 
@@ -14,6 +16,8 @@ from registry.ledger import takedowns
 from registry.ledger.store import writing
 from registry.model.errors import Refused, RegistryError, did_you_mean
 from registry.model.records.takedowns import Lift, Takedown
+from registry.model.release.commands import without_taken_down
+from registry.model.subject import Subject
 from registry.model.wanted import SoughtRows
 from registry.model.words import count, some
 from registry.ops.impact import Impact, impact_of
@@ -24,13 +28,13 @@ SHORTEST_QUOTED_VALUE = 3
 
 @frozen(kw_only=True)
 class TakenDown(Impact):
-    """`written` is false when this very ban already stood. `latest` are the affected corpora that have no child."""
+    """`written` is false when this very ban already stood. `next_commands` get rid of the rows."""
 
     id: str
     reason: str
     record: str
     written: bool
-    latest: tuple[str, ...]
+    next_commands: tuple[str, ...]
 
 
 @frozen
@@ -67,15 +71,25 @@ def takedown(context: Context, wanted: SoughtRows, reason: str) -> TakenDown:
             continue  # The impact names it as unknown.
         screening.record(context, corpus, screened)
     reached = impact_of(context, wanted, found, subjects, problems)
-    parents = {ref.name for corpus in corpora for ref in corpus.links}
     return TakenDown(
         **asdict(reached, recurse=False),
         id=id,
         reason=made.reason,
         record=takedowns.path_of(made),
         written=same is None,
-        latest=tuple(name for name in reached.corpora if name not in parents),
+        next_commands=tuple(_next_commands(context, id, reached, corpora)),
     )
+
+
+def _next_commands(context: Context, id: str, reached: Impact, corpora: list[Subject]) -> Iterator[str]:
+    """Builds from each affected corpus that has no child, ends the releases, and retires what is not yet retired."""
+    parents = {ref for corpus in corpora for ref in corpus.links}
+    affected = [one for one in corpora if one.name in reached.corpora]
+    in_use = [one for one in affected if not takedowns.retirement(context.ledger, one.ref, one.sha256)]
+    reason = f"--reason 'Takedown {id}'"
+    yield from (without_taken_down(one) for one in in_use if one.ref not in parents)
+    yield from (f"registry withdraw {shlex.quote(name)} {reason}" for name in reached.releases)
+    yield from (f"registry retire {shlex.quote(one.name)} {reason}" for one in in_use if one.manifest)
 
 
 def lift(context: Context, id: str, reason: str) -> Lifted:

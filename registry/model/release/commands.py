@@ -11,17 +11,19 @@ def stamp_command(subject: Subject) -> str:
     return f"registry {'stamp' if getattr(subject.config, 'build', None) is None else 'build'} {subject.ref}"
 
 
-def build_command(corpus: Subject | str, *options: str) -> str:
+def build_command(corpus: Subject, *options: str) -> str:
     """Builds a version NEW from the corpus or, since nothing is built from token shards, from their text."""
-    if isinstance(corpus, str):
-        return shlex.join(["registry", "build", "NEW", "--parent", corpus, *options])
+
+    def built_from(parent: str) -> str:
+        return shlex.join(["registry", "build", "NEW", "--parent", parent, *options])
+
     if corpus.manifest is None or corpus.manifest.census or corpus.size.tokens is None:
-        return build_command(corpus.name, *options)
+        return built_from(corpus.name)
     texts = [claim.other for claim in corpus.corpus.claims if claim.tokenized_from]
-    return f"{build_command(texts[0] if texts else 'TEXT', *options)}, then tokenise NEW in place of {corpus.name}"
+    return f"{built_from(texts[0] if texts else 'TEXT')}, then tokenise NEW in place of {corpus.name}"
 
 
-def drop_command(corpus: Subject | str, key: str, *values: str) -> str:
+def drop_command(corpus: Subject, key: str, *values: str) -> str:
     """Without the rows that the selector key picks with any of these values."""
     return build_command(corpus, *(word for value in values for word in ("--drop", f"{key}={value}")))
 
@@ -33,5 +35,5 @@ def without_source(corpus: Subject, name: str) -> str:
     return f"make a version without its rows, and without {name} in `sources`"
 
 
-def without_taken_down(corpus: Subject | str) -> str:
+def without_taken_down(corpus: Subject) -> str:
     return drop_command(corpus, "flagged", "taken_down")
