@@ -366,3 +366,12 @@ def test_a_takedown_asks_nothing_of_a_retired_version(held):
     found = held.api.takedown(text=WORDS, reason="Request 41")
     assert sorted(found.corpora) == ["other", "v1", "v2"]
     assert found.next_commands == (MEND.replace("v1", "v2"), f"registry retire v2 --reason 'Takedown {found.id}'")
+
+
+def test_verify_names_a_standing_release_that_holds_banned_rows(held):
+    release(held, "v1")
+    id = ban(held)
+    said = f"it is still released, and holds 1 row of takedown {id}: registry withdraw corpus=v1"
+    assert said in held.cli("verify").out and said in held.cli("verify", "--records-only").out
+    held.api.withdraw("v1", "Request 41")
+    assert "takedown" not in held.cli("verify").out
