@@ -212,6 +212,7 @@ def test_what_cannot_be_built_is_an_error_that_names_its_step_and_writes_nothing
         ([{"split": {"shares": {"val": 0.1}}}], {}, "`files` has no path for train, val"),
         ([{"split": {"shares": {"train": 0.8}}}], {}, "train is one"),
         ([], {"files": {"train": "t.jsonl", "val": "v.jsonl"}}, "leaves no row in val"),
+        (["dedupe"], {}, "a step needs a colon"),
         ([{"shard": 2}], {}, "needs a `[*]`"),
         ([], {"files": "data/v2.csv"}, "name gives its format"),
         ([], {"files": "../v2.jsonl"}, "under the data root"),
@@ -429,3 +430,26 @@ def test_the_know_your_sources_recipe(ws):
     assert [one.path for one in built.files] == [f"raw_text/raw/part-{n:05}.parquet" for n in range(16)]
     found = [id for one in built.files for id in pq.read_table(ws.root / one.path)["orig_doc_id"].to_pylist()]
     assert found == expected.tolist() and built.tokens == (lengths[expected] + 1).sum()
+
+
+def test_the_mends_of_a_version_with_a_recipe_build_it(v1):
+    def mends():
+        return [one.mend for one in v1.api.check("v2", only="bytes").findings if one.blocks]
+
+    v1.config("corpus", "v2", parent="v1", files="data/v2.jsonl", build=[{"sample": 5}])
+    assert mends() == ["registry build corpus=v2"]
+    v1.api.build("v2")
+    v1.api.build("v3", parent="v2")
+    (v1.root / "data/v2.jsonl").unlink()
+    assert mends() == ["Restore the stamped files, or build them again: registry build corpus=v2"]
+    assert "registry build corpus=v2" in v1.cli("build", "v3", "--verify").err
+    v1.api.retire("v2", "To free the disk.")
+    assert "it is retired: To free the disk." in v1.cli("build", "v3", "--verify").err
+
+
+def test_the_mend_of_a_name_that_is_taken_works(v1):
+    v1.api.build("v2", parent="v1", sample=5)
+    assert "`registry prepare corpus=v2 --replace`" in v1.cli("build", "v2", "--parent", "v1", "--sample", 7).err
+    v1.config("corpus", "v2", build=[{"sample": 7}])
+    assert v1.api.prepare("corpus=v2", replace=True).stamp.rows == 7
+    assert "registry stamp" not in v1.cli("add", "source=wiki", "--license", "MIT").err

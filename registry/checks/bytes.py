@@ -13,6 +13,7 @@ from registry.model.lineage.source_values import grouped_census
 from registry.model.records.file_lists import contradictions, differences, split_hashes, still_lists
 from registry.model.records.manifest import Manifest, Pinned, size_of, splits_of
 from registry.model.records.measures import Census, FileMeasure, identity
+from registry.model.release.commands import stamp_command
 from registry.model.subject import Subject
 from registry.model.words import count, short
 
@@ -22,7 +23,7 @@ _WEIGHTS = re.compile(r"(^|[-_ ])(weights|adapter|checkpoint)$", re.IGNORECASE)
 
 
 def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
-    manifest, stamp = subject.manifest, f"registry stamp {subject.ref}"
+    manifest, stamp = subject.manifest, stamp_command(subject)
     if manifest is None:
         yield Finding("fail", f"{subject.name} is only declared: nothing was measured", "stamp", mend=stamp)
         return
@@ -97,7 +98,9 @@ def _changed(subject: Subject, reading: Reading, evidence: Evidence) -> Iterator
             return
     for difference in found[:MOST_NAMED]:
         message, mend = str(difference), "Restore the stamped files, or describe the new bytes as a new version."
-        if difference.old and difference.new and evidence.files.only_line_endings_differ(subject, difference.old):
+        if subject.build and not difference.new:
+            mend = f"Restore the stamped files, or build them again: {stamp_command(subject)}"
+        elif difference.old and difference.new and evidence.files.only_line_endings_differ(subject, difference.old):
             message = f"{difference.path} differs from its stamp only in its line endings"
             mend = "Mark the data `-text` in .gitattributes, and check it out again."
         yield Finding("fail", message, f"file:{difference.path}", mend=mend).at(place)

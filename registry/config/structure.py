@@ -95,6 +95,8 @@ def _explain(error: ValidationError) -> Problem:
         return (*keys, unknown), f"unknown key `{f'{name}.' if name else ''}{unknown}`", hint
     if error.validator == "required":
         return keys, f"`{name}` needs `{next(key for key in rule if key not in instance)}`", None
+    if name == "build" and isinstance(instance, str):
+        return keys, "a step needs a colon after its name", "With no settings, write `dedupe: {}`."
     wanted = _WANTED[str(error.validator)](rule)
     quote = "Quote a sentence that holds `: `." if wanted == "text" and isinstance(instance, dict) else None
     return keys, f"`{name}` must be {wanted}, not {'nothing' if instance is None else repr(instance)[:80]}", quote

@@ -42,7 +42,8 @@ def _unfinished(context: Context, ref: Ref) -> bool:
 
 
 def _taken(ref: Ref, file: str) -> Refused:
-    hint = f"Choose another name, or edit it and run `registry stamp {ref}`."
+    then = "" if ref.kind == "source" else f" and run `registry prepare {ref} --replace`"
+    hint = f"Choose another name, or edit that file{then}."
     return Refused(f"{ref.name} already exists", file, 1, hint)
 
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from attrs import evolve
 
+from registry.ledger.takedowns import retirement
 from registry.model.configs import NO_SPLIT, Pin
 from registry.model.entity import Entity, Ref
 from registry.model.errors import RegistryError, Unavailable
@@ -82,6 +83,10 @@ class SubjectFiles:
         if listing.missing or not listing.files:
             lack = f": {some(listing.missing, 2)}" if listing.missing else ""
             hint = "Put them under the data root, or name it with --data-root."
+            if retired := retirement(self.context.ledger, subject.ref, subject.sha256):
+                hint = f"They were deleted on purpose, and it is retired: {retired.reason}"
+            elif getattr(subject.config, "build", None) is not None:
+                hint += f" Or make them from its recipe: registry build {subject.ref}"
             raise Unavailable(f"the files of {subject.name} are not here{lack}", hint=hint)
         return listing.files
 

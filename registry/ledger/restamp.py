@@ -29,7 +29,7 @@ def settle(ledger: Ledger, ref: Ref, new: Manifest, replace: bool) -> tuple[Mani
         _refuse_if_relied_on(ledger, ref, new, released, resplit)
     if conflicts and (released or not replace):
         way_out = "It was released, so its stamp is final. Describe the change as a new version."
-        hint = way_out if released else "Describe the change as a new version, or stamp again with --replace."
+        hint = way_out if released else "Describe the change as a new version, or run this again with --replace."
         raise Refused(f"{ref.name} differs from its stamp: {some(conflicts, 8)}", hint=hint)
     if released:
         # A release's digest covers its profile, or its lack of one, whatever a newer registry would count.

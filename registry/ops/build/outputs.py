@@ -79,7 +79,8 @@ def targets(assembly: Assembly, paths: dict[str, str], root: Path) -> Iterator[T
         splits = {NO_SPLIT: splits.popitem()[1]}
     if unplaced := [name for name in splits if name not in paths]:
         last = unplaced[-1]
-        hint = f"Give each a path, as in `files: {{{last}: PATH}}`, or add the step `drop: {{split: {last}}}`."
+        example = ", ".join(f"{name}: PATH" for name in splits)
+        hint = f"Give each a path, as in `files: {{{example}}}`, or add the step `drop: {{split: {last}}}`."
         raise entity.error(
             f"the rows are in {some(splits)}, and `files` has no path for {some(unplaced)}", "files", hint=hint
         )
