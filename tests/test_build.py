@@ -453,3 +453,18 @@ def test_the_mend_of_a_name_that_is_taken_works(v1):
     v1.config("corpus", "v2", build=[{"sample": 7}])
     assert v1.api.prepare("corpus=v2", replace=True).stamp.rows == 7
     assert "registry stamp" not in v1.cli("add", "source=wiki", "--license", "MIT").err
+
+
+def test_an_option_takes_a_list_in_brackets_unless_they_may_be_text(ws):
+    ws.corpus("v1", [{"id": id, "text": f"see [{id}]", "source": "books"} for id in ("007", "7", "a,b", "c")])
+    for drop, left in [("ids=[007, c]", 2), ("ids=a,b", 3), ("contains=[c]", 3), ("where.id=[c]", 4)]:
+        assert ws.api.build("v2", parent="v1", drop=drop, dry_run=True).rows == left, drop
+    ws.api.build("v2", parent="v1", drop="ids=[007, c]")
+    assert read(ws) == ["7", "a,b"]
+
+
+def test_a_card_that_is_named_after_the_parent_is_named_after_the_new_version(ws):
+    documents = ["cards/v1.md", "v1/NOTES.md", "cards/v10.md", "old-v1.md", "LICENSE.md"]
+    ws.corpus("v1", rows(range(3)), publish={"license": "CC-BY-4.0", "documents": documents})
+    ws.api.build("next", parent="v1", shuffle=True)
+    assert ws.api.resolve("next").config["publish"]["documents"] == ["cards/next.md", "next/NOTES.md", *documents[2:]]

@@ -97,7 +97,10 @@ def _shares(options: RecipeOptions) -> dict[str, Any]:
 
 
 def _mapping(option: str, typed: Typed) -> dict[str, Any]:
-    """`where.leg=general` is `{where: {leg: general}}`, and `range.a.b.min=1` is `{range: {a.b: {min: 1}}}`."""
+    """`where.leg=general` is `{where: {leg: general}}`, and `range.a.b.min=1` is `{range: {a.b: {min: 1}}}`.
+
+    `ids=[a, b]` is a list. Brackets in the words of `contains` or in a value of `where` are text.
+    """
     if not isinstance(typed, str):
         return dict(typed)
     key, equals, text = typed.partition("=")
@@ -108,6 +111,8 @@ def _mapping(option: str, typed: Typed) -> dict[str, Any]:
         raise RegistryError(f"{option} needs KEY=VALUE", hint=hint)
     first, _, field = key.partition(".") if option != "--split" else (key, "", "")
     value: Any = yaml_text.scalar(text) if text else text
+    if first not in ("contains", "where") and re.fullmatch(r"\[.*\]", text):
+        value = yaml_text.parse(f"values: {text}", option).values["values"]
     for name in reversed(field.rsplit(".", first == "range") if field else []):
         value = {name: value}
     return {first: value}
