@@ -468,3 +468,12 @@ def test_a_card_that_is_named_after_the_parent_is_named_after_the_new_version(ws
     ws.corpus("v1", rows(range(3)), publish={"license": "CC-BY-4.0", "documents": documents})
     ws.api.build("next", parent="v1", shuffle=True)
     assert ws.api.resolve("next").config["publish"]["documents"] == ["cards/next.md", "next/NOTES.md", *documents[2:]]
+
+
+def test_the_site_does_not_count_converted_rows_as_removed_and_added(ws):
+    ws.corpus("v1", [{"prompt": f"Say {n}.", "completion": str(n)} for n in range(3)], rows={"text": "prompt"})
+    ws.api.build("v2", parent="v1", convert=True)
+    ws.api.site(ws.root / "site")
+    front, page = ws.read("site/index.html"), ws.read("site/corpus-v2.html")
+    assert "converted to messages" in front and "3 removed" not in front + page
+    assert "Its build converted every row." in page and 'class="counts"' not in page

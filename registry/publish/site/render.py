@@ -18,6 +18,7 @@ from registry.model.entity import Ref
 from registry.model.findings import Finding
 from registry.model.lineage.differences import Diff
 from registry.model.lineage.view import Node, view_of
+from registry.model.records.builds import converts
 from registry.model.selector_words import funnel_table
 from registry.model.subject import Subject
 from registry.model.words import change_in_words, count, figure, some
@@ -76,6 +77,8 @@ def _node(version: VersionPage) -> Node:
     [node], diff = view_of([version.subject]).nodes, version.diff
     if node.kind != "corpus" or not node.links:
         return node
+    if converts(version.subject.funnel):
+        return evolve(node, change="converted to messages", change_basis="measured")
     if diff is None or diff.basis == "unknown":
         return evolve(node, change="change unstated", change_basis=None)
     stated: dict[str, Any] = {**diff.rows, "order": diff.order}
@@ -108,7 +111,7 @@ def _environment(with_page: Collection[Ref]) -> Environment:
     )
     environment.globals.update(style=Markup(style), script=Markup(script), policy=Markup(policy))
     environment.globals.update(charts=charts, drawing=drawing, facets_of=facets.commonest, Ref=Ref)
-    environment.globals.update(sections=_sections, by_check=_by_check, funnel_table=funnel_table)
+    environment.globals.update(sections=_sections, by_check=_by_check, converts=converts, funnel_table=funnel_table)
     environment.globals.update(search=search, changed_settings=changed_settings, MOST_FILES=MOST_FILES)
     environment.filters.update(flat=flat, setting=_setting, prose=prose, link=link, breakable=_breakable)
     environment.filters.update(page=cache(page_of), counted=count, some=some, figure=_figure)
