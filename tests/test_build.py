@@ -477,3 +477,13 @@ def test_the_site_does_not_count_converted_rows_as_removed_and_added(ws):
     front, page = ws.read("site/index.html"), ws.read("site/corpus-v2.html")
     assert "converted to messages" in front and "3 removed" not in front + page
     assert "Its build converted every row." in page and 'class="counts"' not in page
+
+
+def test_ids_that_a_join_repeats_are_mended_in_the_recipe(ws):
+    for name in ("a", "b"):
+        ws.corpus(name, [chat(f"Who is {name}?", id="1", source="books")])
+    ws.api.build("v2", parent=["a", "b"])
+    (found,) = [one for one in ws.api.check("v2", only="rows").findings if one.blocks]
+    assert "registry build corpus=v2 --replace" in found.mend and "`convert: messages`" in found.mend
+    build(ws, {"convert": "messages"}, parent=["a", "b"], replace=True)
+    assert read(ws) == ["1", "b:1"] and ws.blocking("v2", only=["rows", "lineage"]) == {}

@@ -26,7 +26,7 @@ def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
         faults.append((DUPLICATE_IDS, f"`{layout.id}` repeats an earlier row's", census.duplicate_ids))
     for id, what, fault in faults:
         message = f"{what} in {count(fault.count, 'row')}, first at {some(fault.places, 3)}"
-        mend = f"Mend the rows, then: {restamp}"
+        mend = f"Mend the rows, then: {restamp}" if subject.build is None else _mend_of_built(subject, id)
         yield Finding("fail", message, id, examined, mend, excusable=id == DUPLICATE_IDS).at(at("rows"))
     if not faults:
         verified = [f"`{layout.id}` is unique"] if layout.id else []
@@ -35,6 +35,14 @@ def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
         yield Finding("pass", ", and ".join(verified), "fields", examined).at(at("rows"))
     if subject.size.rows is None and subject.manifest:
         yield opaque(subject, evidence).at(at("files"))
+
+
+def _mend_of_built(subject: Subject, id: str) -> str:
+    """Its files must stay what its recipe gives, so editing them would only fail `lineage`."""
+    mend = f"Mend its parents' rows or its recipe, then: registry build {subject.ref} --replace"
+    if id == DUPLICATE_IDS:
+        mend += ". The step `convert: messages` gives each chat an id of its own"
+    return mend
 
 
 def opaque(subject: Subject, evidence: Evidence) -> Finding:
