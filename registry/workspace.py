@@ -239,7 +239,6 @@ class Workspace:
         With `upstream` it reads no data, and asks the Hub what has changed since sources were stamped. With
         `published` it reads the copies that `publish` made, in place of the data here.
         """
-        from registry.ops.verify.published import verify_published
         from registry.ops.verify.release import verify_record
         from registry.ops.verify.source import verify_upstream
         from registry.ops.verify.workspace import verify
@@ -249,6 +248,8 @@ class Workspace:
             if published:
                 if records_only or record or signers or upstream:
                     raise RegistryError("--published goes with none of --records-only, --record, --signers, --upstream")
+                from registry.ops.verify.published import verify_published
+
                 return verify_published(context, subject)
             if upstream:
                 if records_only or record or signers:

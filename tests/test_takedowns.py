@@ -225,6 +225,8 @@ def test_deleting_the_record_is_no_way_through(held):
     assert not held.api.verify().ok and held.api.diff("v1", "v2").examples == ()
     with pytest.raises(Refused, match="is gone"):
         held.api.load("v1")
+    held.api.takedown(lift=id, reason="It was made by mistake.")
+    assert blocking(held) == {} and held.api.verify().ok
 
 
 def test_a_release_that_is_older_than_the_check_is_held_to_a_takedown(ws):

@@ -61,9 +61,9 @@ def recorded_screening(ledger: Ledger, corpus: Ref, sha256: str | None) -> Scree
 
 
 def lost(ledger: Ledger, subject: Ref) -> list[str]:
-    """The takedowns that the subject was screened for, and whose records are gone."""
+    """The takedowns that the subject was screened for, and whose records are gone without their being lifted."""
     named = {id for one in ledger.events(subject, Screening) for id in one.banned}
-    return sorted(named - ever_made(ledger).keys()) if named else []
+    return sorted(named - ever_made(ledger).keys() - {one.takedown for one in _lifts(ledger)}) if named else []
 
 
 def retirement(ledger: Ledger, subject: Ref, sha256: str | None) -> Retirement | None:

@@ -1,6 +1,7 @@
 """Figures and lists as messages print them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from itertools import takewhile
 
 from registry.model.records.measures import COUNTS, RowCounts
 
@@ -74,3 +75,9 @@ def weight_in_words(weight: float | None, unit: str | None, share: float | None)
 
 def clipped(text: str, longest: int) -> str:
     return text if len(text) <= longest else f"{text[: longest - 1]}…"
+
+
+def shared_length(sequences: Sequence[Sequence[object]]) -> int:
+    """How many items all these texts or lists have in common at their start."""
+    columns = zip(*sequences, strict=False)
+    return sum(1 for _ in takewhile(lambda column: column.count(column[0]) == len(column), columns))

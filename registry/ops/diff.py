@@ -3,7 +3,6 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from posixpath import commonprefix
 from typing import TYPE_CHECKING
 
 from attrs import evolve
@@ -23,7 +22,7 @@ from registry.model.records.measures import COUNTS, RowCounts
 from registry.model.rows import ChangedGroup, ChangedRow, DiffDetail, RowDiff
 from registry.model.sensitive.detector import WITHHELD, without_sensitive
 from registry.model.subject import Subject, recorded_change
-from registry.model.words import change_basis, change_in_words, clipped, count, short, some
+from registry.model.words import change_basis, change_in_words, clipped, count, shared_length, short, some
 from registry.publish.profile import compared
 
 if TYPE_CHECKING:
@@ -165,7 +164,8 @@ def _described(found: Diff, old: Operand, new: Operand, before: Subject, after: 
     def files(one: Operand, subject: Subject) -> dict[str, str]:
         listed = one.context.ledger.recorded_files(subject.ref)
         # Each version has a folder of its own, so files are compared by their names within it.
-        folder = commonprefix([file.path for file in listed]).rfind("/") + 1
+        paths = [file.path for file in listed]
+        folder = paths[0].rfind("/", 0, shared_length([min(paths), max(paths)])) + 1 if paths else 0
         return {file.path[folder:]: file.sha256 for file in listed}
 
     variables = None

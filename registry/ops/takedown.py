@@ -95,9 +95,10 @@ def _next_commands(context: Context, id: str, reached: Impact, corpora: list[Sub
 def lift(context: Context, id: str, reason: str) -> Lifted:
     require_reason(context.ledger, reason, "reversal")
     with writing(context.root) as writer:
-        standing = takedowns.standing(writer)
-        if id not in takedowns.ever_made(writer):
-            hint = did_you_mean(id, standing) or f"These stand: {some(standing) or 'none'}."
+        lost = (one for ref in writer.event_paths for one in takedowns.lost(writer, ref))
+        standing = [*takedowns.standing(writer), *lost]
+        if id not in standing and id not in takedowns.ever_made(writer):
+            hint = did_you_mean(id, standing) or f"These stand: {some(dict.fromkeys(standing)) or 'none'}."
             raise RegistryError(f"there is no takedown {id}", hint=hint)
         if id not in standing:
             raise Refused(f"takedown {id} is already lifted")

@@ -14,6 +14,7 @@ from registry.model.selector_words import claim_in_words, funnel_table
 from registry.model.subject import Subject
 from registry.model.words import change_basis, change_in_words, sentence
 from registry.publish import facets
+from registry.publish.sections import titled
 from registry.text.escape import markdown
 from registry.text.secrets import published
 from registry.text.tables import table
@@ -37,14 +38,6 @@ def blocks(
         "statements": ("Required statements for", _stated(subject, "statements")),
     }
     return titled(subject, sections)
-
-
-def titled(subject: Subject, sections: Mapping[str, tuple[str, str]]) -> dict[str, str]:
-    """Each block by its id, from its section's title and body."""
-    return {
-        f"{section} {subject.ref}": f"## {title} {markdown(subject.name)}\n\n{body}" if body else ""
-        for section, (title, body) in sections.items()
-    }
 
 
 def provenance(data: Training) -> dict[str, str]:

@@ -6,7 +6,7 @@ from registry.model.lineage.differences import Shift, shifts
 from registry.model.records.profiles import MARKS, NEAR_SIMILARITY, LengthSummary, RowProfile, marked_rows
 from registry.model.subject import Subject
 from registry.model.words import compared_fields, count, share
-from registry.publish.card import titled
+from registry.publish.sections import titled
 from registry.text.escape import markdown
 from registry.text.tables import table
 

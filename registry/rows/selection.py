@@ -63,7 +63,7 @@ def _extracts(files: FileSet, selection: Selection) -> Iterator[Extract]:
             continue
         line_sizes = np.frombuffer(shape.line_sizes, np.uint32)[: lines[-1]]
         # The sums of the stretches between the selected lines cost less than a running sum of every line.
-        stretches = np.add.reduceat(line_sizes, np.append(0, lines[:-1]), dtype=np.int64)
+        stretches = np.add.reduceat(line_sizes, np.concatenate([[0], lines[:-1]]), dtype=np.int64)
         ends = np.cumsum(stretches)
         ranges = np.column_stack([ends - line_sizes[lines - 1], ends])
         batch_of_row = np.cumsum(line_sizes[lines - 1], dtype=np.int64) // BATCH_BYTES

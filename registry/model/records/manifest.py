@@ -1,6 +1,7 @@
 """What a stamp records."""
 
 from collections.abc import Sequence
+from operator import attrgetter
 from typing import Any
 
 from attrs import Factory, evolve, frozen
@@ -117,7 +118,7 @@ def size_of(files: Sequence[FileMeasure]) -> Size:
     data = [file for file in files if not file.sidecar]
 
     def total(name: str, among: Sequence[FileMeasure]) -> int | None:
-        figures = [getattr(file, name) for file in among]
+        figures = list(map(attrgetter(name), among))
         return None if not figures or None in figures else sum(figures)
 
     return Size(total("rows", data), total("bytes", files), len(files) or None, total("tokens", data))

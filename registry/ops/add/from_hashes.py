@@ -20,7 +20,7 @@ from registry.model.records.file_lists import reaches
 from registry.model.records.manifest import Manifest, size_of, splits_of
 from registry.model.records.measures import FileMeasure, identity
 from registry.model.records.url_names import recorded_names
-from registry.model.words import some
+from registry.model.words import shared_length, some
 from registry.ops.add.description import Given, describe, given_layout, parents_of, with_layout
 from registry.ops.add.splits import FileSplits, SplitNames, unnamed_error
 from registry.storage import hash_lists
@@ -159,7 +159,7 @@ def _relative_names(listed: Files) -> list[str]:
 
 
 def _shared_start(texts: list[str]) -> str:
-    return os.path.commonprefix(texts)  # noqa: RUF071 (by character, since it is also used on parts of names)
+    return texts[0][: shared_length(texts)] if texts else ""
 
 
 def _matches(name: str, pattern: str) -> bool:

@@ -11,7 +11,7 @@ from registry.model.errors import RegistryError
 from registry.model.records.url_names import is_url, public_name
 from registry.model.splits import HUB_WORDS, TRAIN, is_held_out
 from registry.model.subject import Subject
-from registry.model.words import count, some
+from registry.model.words import count, shared_length, some
 from registry.rows.sidecars import is_sidecar_name
 
 _BREAK = r"[-._ 0-9]"
@@ -79,7 +79,7 @@ class SplitNames:
 
     def _by_names(self, paths: Sequence[str], typed: Iterable[str]) -> dict[int, str]:
         steps = [_steps(path) for path in paths]
-        shared = len(posixpath.commonprefix([*(one[:-1] for one in steps), *map(_steps, typed)]))
+        shared = shared_length([*(one[:-1] for one in steps), *map(_steps, typed)])
         shards = [named[1] if (named := _HUB_SHARD.fullmatch(path)) else None for path in paths]
         # Unless one of them is named for a split, `data/part-00000-of-00008.jsonl` are only shards.
         sharded = any(self._in_name(name) for name in set(shards) if name)

@@ -1,7 +1,6 @@
 """A list for `sha256sum -c`, to be run in the data root."""
 
-import posixpath
-
+from registry.model.words import shared_length
 from registry.publish.exports.dossier import Dossier
 
 _ESCAPES = str.maketrans({"\\": "\\\\", "\n": "\\n", "\r": "\\r"})
@@ -14,7 +13,7 @@ def write(dossier: Dossier) -> str:
         hint = f"Run `registry stamp {subject.ref}`, or give each of its `files` a `sha256`."
         raise subject.entity.error(f"no file of {subject.name} has a sha256", "files", hint=hint)
     urls = [file.path for file in files if "://" in file.path]
-    folder = posixpath.commonprefix(urls).rpartition("/")[0] + "/" if urls else ""
+    folder = urls[0][: shared_length(urls)].rpartition("/")[0] + "/" if urls else ""
     notes = ["These hashes are declared: the registry has not measured them."] if subject.basis == "declared" else []
     notes += [f"Not listed, for want of a hash: {path}" for path in dossier.unhashed]
     if urls:
