@@ -12,6 +12,7 @@ from registry.rows.batch import Batch
 from registry.rows.chat import prompt_of
 from registry.rows.content import PromptKeys, TextKeys, keys_of, prompt_values, training_values, values_in
 from registry.rows.file_set import FileSet
+from registry.rows.row_strings import strings_by_row
 from registry.rows.text import RowText
 
 CHAT = [{"role": "user", "content": "Add them.\n\n1 2"}, {"role": "assistant", "content": "3"}]
@@ -102,6 +103,7 @@ ALIKE_ROWS = st.sets(st.sampled_from(sorted(FIELDS)), min_size=1, max_size=3).fl
     )
 )
 LAYOUTS = [Layout(), Layout("id", ("source",)), Layout("meta.id"), Layout(text=("messages", "meta.text"))]
+LAYOUTS += [Layout(text=("messages",)), Layout(text=("text", "instruction"))]
 
 
 @settings(max_examples=200, derandomize=True, deadline=None, database=None)
@@ -111,6 +113,7 @@ def test_a_batch_taken_by_columns_gives_what_each_row_gives_alone(alike, others,
     batch = Batch(range(len(rows)), rows)
     training = [values_in(RowText(layout).training_part(row), []) for row in rows]
     assert list(map(list, training_values(batch, layout))) == training
+    assert strings_by_row(batch, layout) == list(map(RowText(layout).strings, rows))
     prompts = [values_in(prompt_of(row, layout), []) for row in rows]
     assert list(map(list, prompt_values(batch, layout))) == prompts
     evenly = [" ".join(" ".join(map(str, values)).split()).encode(errors="surrogatepass") for values in prompts]

@@ -18,7 +18,7 @@ from registry.model.configs import Layout
 from registry.model.records.takedowns import Ban
 from registry.rows.batch import Batch
 from registry.rows.consumer import VERSION, ArrayConsumer
-from registry.rows.text import RowText
+from registry.rows.row_strings import strings_by_row
 
 # A row's position, the number of the ban, and which of that ban's `rows` it has.
 MATCH = np.dtype([("row", "<i8"), ("ban", "<i4"), ("mark", "<i4")])
@@ -45,7 +45,7 @@ class BannedRows(ArrayConsumer):
     def visit(self, batch: Batch) -> Matches:
         found = set(self._by_content(batch))
         if any(ban.words or ban.domain for ban in self.bans):
-            strings = [training + others for training, others in map(RowText(self.layout).strings, batch.values)]
+            strings = [training + others for training, others in strings_by_row(batch, self.layout)]
             found |= {*self._by_words(strings), *self._by_domain(strings)}
         return np.array(sorted(found), MATCH)
 

@@ -24,7 +24,8 @@ from registry.model.rows import reach
 from registry.model.sensitive.detector import kinds_in, without_sensitive
 from registry.rows.batch import Batch
 from registry.rows.consumer import VERSION, Consumer
-from registry.rows.text import RowText, keys_and_values, strings_in, without_id
+from registry.rows.row_strings import strings_by_row
+from registry.rows.text import keys_and_values, strings_in, without_id
 from registry.rows.values import id_label
 
 
@@ -89,7 +90,7 @@ class SearchRows(Consumer[Searched]):
         index_of(self.packed)
 
     def visit(self, batch: Batch) -> Searched:
-        index, strings = index_of(self.packed), list(map(RowText(self.layout).strings, batch.values))
+        index, strings = index_of(self.packed), strings_by_row(batch, self.layout)
         texts = ["\n".join(training + others) for training, others in strings]
         found: dict[int, BatchHits] = defaultdict(partial(BatchHits, len(batch)))
         for number, method, size, block in index.blocks(batch.values, strings, texts):
