@@ -55,6 +55,10 @@ class Unit:
     def positions(self) -> int:
         return sum(shape.positions for shape in self.shapes or ())
 
+    @property
+    def has_rows(self) -> bool:
+        return any(shape.positions for shape in self.shapes or ())
+
 
 class FileSet:
     """A position counts rows through all the files, in order. What is known of the bytes decides how they are read:

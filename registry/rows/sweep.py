@@ -61,7 +61,7 @@ def sweep(*requests: Request) -> None:
             parts = [
                 (at, unit.parts.pop(consumer.key))
                 for at, unit in zip(starts, files.units, strict=False)
-                if unit.positions
+                if unit.has_rows
             ]
             files.results[consumer.key] = parts[0][1] if len(parts) == 1 else consumer.merge(parts)
         for unit in files.units:
@@ -91,7 +91,7 @@ def _due(request: Request, unit: Unit) -> UnitReading | None:
     if unit.content and unit.shapes is None and (stored := cache.get(f"{VERSION} shapes {unit.content}")):
         unit.shapes = msgpack.decode(stored, type=list[FileShape])
     lacking = []
-    for consumer in [*request.consumers, *request.for_later] if unit.shapes is None or unit.positions else ():
+    for consumer in [*request.consumers, *request.for_later] if unit.shapes is None or unit.has_rows else ():
         if consumer.key not in unit.parts:
             stored = cache.get(f"{consumer.key} {unit.content}") if unit.content else None
             if stored is None:
@@ -123,7 +123,7 @@ def _keep(reading: UnitReading, wanted: set[str]) -> None:
     if files.hashed:
         _identify(files, unit, reading.hashes)
     unit.shapes, parts = reading.finished()
-    made = list(zip(reading.consumers, parts, strict=True)) if unit.positions else []
+    made = list(zip(reading.consumers, parts, strict=True)) if unit.has_rows else []
     # A part that is only for later leaves a mark, so that a cache which cannot be written is not asked again.
     unit.parts |= {consumer.key: part if consumer.key in wanted else None for consumer, part in made}
     if unit.content and cache.folder:
