@@ -321,6 +321,17 @@ def scan_code(lab):
     yield Row("the same, one worker", one, "Janitor", janitor)
 
 
+def guard(lab):
+    texts = lab.scaled(200_000, 10)
+    folder, _ = made = lab.made(inputs.haystack, 1000, texts, "english")
+    settings = json.loads((folder / "conf/benchmark/items.yaml").read_text())
+    inputs.config(folder, "benchmark", "items", **settings | {"near_duplicates": True})
+    command, planted = scanning(lab, made, "--jobs", 1)
+    ours = lab.run(command)
+    agree("the rows with a hit", ours=blocking_lines(ours), made=planted)
+    yield Row(f"`scan` with the near-duplicate guard, 1 MB against {texts:,} texts", ours, goals=[memory(2000)])
+
+
 def paraphrases(lab):
     from huggingface_hub import snapshot_download
 
@@ -375,6 +386,7 @@ JOBS = {
         tiny,
         check,
         scan,
+        guard,
         paraphrases,
         release,
         defaults,

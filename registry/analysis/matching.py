@@ -20,7 +20,8 @@ from registry.rows.index import IdKeys, Keys, LineKeys, NamedValueKeys, ValueKey
 from registry.rows.pieces import format_of
 from registry.rows.selection import Selection, sweep_selected
 from registry.rows.sweep import Request, result, sweep
-from registry.storage.reader import changed
+from registry.storage.hashing import GROUP_FILES
+from registry.storage.reader import SMALL, changed
 
 KEPT, REFORMATTED, EDITED, RENAMED, REMOVED, ADDED = range(len(COUNTS))
 Mask = NDArray[np.bool_]
@@ -54,6 +55,9 @@ def _is_parsed_on_demand(files: FileSet) -> bool:
     """In plain JSON Lines of which no field is counted, a row's value matters only if its bytes find no partner."""
     bare = not files.hashed and files.layout == Layout(id=files.layout.id, format=files.layout.format)
     bare = bare and not any(file.partition for file in files.files)
+    # Many tiny files cost more to open a second time than to parse.
+    tiny = len(files.files) > GROUP_FILES and sum(sum(unit.sizes) for unit in files.units) < SMALL * len(files.files)
+    bare = bare and not tiny
     return bare and not files.results and format_of(files.files[0], files.layout) == "jsonl"
 
 

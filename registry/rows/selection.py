@@ -113,6 +113,20 @@ def selected_batches(files: FileSet, selection: Selection) -> Iterator[tuple[Dat
             yield extract.file, batch
 
 
+def selected_values(files: FileSet, selection: Selection) -> Iterator[list[Any]]:
+    """The values of `selected_batches`, with those of small files gathered into lists of about a batch's size."""
+    values, held = list[Any](), 0
+    for extract in _extracts(files, selection):
+        for batch in _read(extract, files.layout, None):
+            values += batch.values
+            held += max(extract.size, int(batch.fullness * BATCH_BYTES))
+            if held >= BATCH_BYTES:
+                yield values
+                values, held = [], 0
+    if values:
+        yield values
+
+
 def sweep_selected(files: FileSet, selection: Selection, consumers: Sequence[Consumer[Any]]) -> list[Any]:
     """Each consumer's result for the selected rows alone, read as `selected_batches` reads them, on the workers."""
     asked = Visit(consumers).fields

@@ -11,7 +11,7 @@ from registry.analysis.minhash.sketches import Sketches, digests
 from registry.analysis.overlap.arrays import Array, firsts
 from registry.model.errors import RegistryError
 from registry.rows.file_set import FileSet
-from registry.rows.selection import Selection, no_longer_there, selected_batches
+from registry.rows.selection import Selection, no_longer_there, selected_values
 from registry.rows.sweep import result
 
 BLOCK_SHINGLES = 1 << 16
@@ -28,12 +28,12 @@ class ShingleStore:
         """Reads the files at these positions again, and keeps what is there as these rows."""
         order, done = np.argsort(positions), 0
         sketched = result(files, Sketches(files.layout))["digest"]
-        for file, batch in selected_batches(files, positions[order]):
-            shingles, at = shingles_of(batch.values, files.layout), order[done : done + len(batch)]
-            if not np.array_equal(digests(shingles), sketched[positions[at]]):
-                raise no_longer_there(file)
+        for values in selected_values(files, positions[order]):
+            shingles, at = shingles_of(values, files.layout), order[done : done + len(values)]
+            for changed in positions[at][digests(shingles) != sketched[positions[at]]]:
+                raise no_longer_there(files.locate(changed)[0])
             self._add(rows[at], shingles)
-            done += len(batch)
+            done += len(values)
 
     def _add(self, rows: Array, shingles: Shingles) -> None:
         hashes, starts = shingles.hashes, shingles.starts
