@@ -45,6 +45,8 @@ def _secrets_in_environment() -> list[str]:
 
 
 def public_params(subject: Subject) -> dict[str, Any]:
+    if not subject.config.params:
+        return {}
     found: dict[str, Any] = redacted({"params": plain(subject.config.params)})["params"]
     return found
 
