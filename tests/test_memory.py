@@ -357,3 +357,14 @@ def test_a_withdrawal_is_of_the_bytes_that_were_released(ws):
     ws.api.withdraw("v1", "A takedown.")
     ws.corpus("draft", rows(range(3)))
     assert found(ws, "draft", "takedowns") == {}
+
+
+def test_scanning_a_child_for_another_field_of_the_benchmark_clears_no_hit(ws):
+    ws.jsonl("data/quiz.jsonl", [{"question": ITEM, "answer": OTHER}])
+    ws.config("benchmark", "quiz", files="data/quiz.jsonl", rows={"text": "question"})
+    ws.corpus("v1", [*rows(range(3)), LEAK])
+    ws.api.scan("v1")
+    ws.config("benchmark", "quiz", rows={"text": "answer"})
+    ws.corpus("v2", [LEAK, *rows(range(3))], parent="v1")
+    assert ws.api.scan("v2").ok
+    assert found(ws, "v2", "contamination") == {"contamination:quiz:earlier": "fail"}

@@ -54,7 +54,10 @@ def answers(scan: Scan, hit: Scan, same_bytes: bool) -> bool:
     if ((scan.coverage.rowless or ours.decoding) and not same_bytes) or not (scan.coverage.rows or scan.own_files):
         return False
     if not same_bytes:
-        return scan.counts.texts >= hit.counts.texts and looks_as_hard(ours.settings, theirs.settings)
+        # A field may have been renamed only if the benchmark's file changed. Otherwise it is another field.
+        fields, earlier = {*ours.settings.rows.text}, {*theirs.settings.rows.text}
+        swapped = ours.benchmark_sha256 == theirs.benchmark_sha256 and bool(fields) and not earlier <= fields
+        return scan.counts.texts >= hit.counts.texts and looks_as_hard(ours.settings, theirs.settings) and not swapped
     alike = evolve(ours, corpus_sha256="", method=0) == evolve(theirs, corpus_sha256="", method=0)
     read_as_much = not scan.coverage.rowless or scan.coverage == hit.coverage
     return (alike and read_as_much) or (
