@@ -64,12 +64,13 @@ def read_small(location: str) -> bytes | None:
     try:
         handle = os.open(location, _READING)
         try:
-            content, more = os.read(handle, SMALL), os.read(handle, 1)
+            content, status = os.read(handle, SMALL), os.fstat(handle)
         finally:
             os.close(handle)
     except OSError:
         return None
-    return content if content and not more and not content.startswith(LFS_POINTER) else None
+    whole = len(content) == status.st_size < SMALL and stat.S_ISREG(status.st_mode)
+    return content if whole and not content.startswith(LFS_POINTER) else None
 
 
 class LocalFile:

@@ -9,7 +9,7 @@ from registry.model.errors import RegistryError, Unavailable
 from registry.storage.cache import Cache
 from registry.storage.files import DataFile, locate
 from registry.storage.hashing import hash_files, only_line_endings_differ
-from registry.storage.reader import BLOCK
+from registry.storage.reader import BLOCK, read_small
 from registry.storage.workers import Workers
 
 
@@ -108,3 +108,13 @@ def test_line_endings(put):
     assert only_line_endings_differ(put("a", unix), sha256(windows))
     assert not only_line_endings_differ(put("a", unix), sha256(unix))
     assert not only_line_endings_differ(put("a", windows + b"c"), sha256(unix))
+
+
+def test_a_pipe_that_holds_bytes_is_not_taken_for_a_small_file(tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    keeper = os.open(pipe, os.O_RDONLY | os.O_NONBLOCK)
+    pipe.write_bytes(b"{}\n")
+    try:
+        assert read_small(str(pipe)) is None
+    finally:
+        os.close(keeper)
