@@ -89,3 +89,10 @@ def test_a_child_keeps_the_doubt_when_the_first_version_is_gone(ws):
         (ws.root / path).unlink()
     ws.corpus("child", texts(range(11)), parent="copy")
     assert objections(ws, "child") == DOUBT
+
+
+def test_short_rows_are_a_copy_where_they_are_half_of_a_corpus(ws):
+    short = [{"id": number, "text": f"Word {number}"} for number in range(30)]
+    ws.corpus("words", short, rows={"id": "id"})
+    as_own_work(ws, short[::-1], rows={"id": "id"})
+    assert objections(ws) == DOUBT

@@ -292,3 +292,20 @@ def test_what_the_split_step_makes_passes_though_a_text_has_two_labels(ws):
     ws.corpus("v1", labelled, rows={})
     ws.api.build("v2", parent="v1", split="val=0.5")
     assert ws.blocking("v2", only="splits") == {}
+
+
+def test_a_run_answers_for_what_its_corpora_hold_until_their_release_excuses_it(ws):
+    ws.config("policy", "private", limits={"personal": 0})
+    ws.jsonl("data/val.jsonl", rows([1]))
+    values = [*rows([1]), *rows([2], text=f"Log in with {GITHUB}"), *rows([3], text=f"Write to {EMAIL}")]
+    publish = {"license": "CC-BY-4.0", "documents": "README.md", "policy": "private"}
+    ws.corpus("v1", values, files={"train": "data/v1.jsonl", "val": "data/val.jsonl"}, publish=publish)
+    ws.config("run", "model", corpus="v1")
+    ws.api.stamp("run=model")
+    ids = ["secrets:rows", "splits:val", "content:personal"]
+    assert ws.blocking("model", only="corpora", records_only=True) == {f"corpora:v1:{id}": "fail" for id in ids}
+    ws.config("corpus", "v1", limitations={"known": {"statement": "All of it is made up.", "excuses": ids}})
+    ws.ready("v1")
+    ws.api.signoff("v1")
+    ws.api.release("v1")
+    assert ws.blocking("model", only="corpora") == {}

@@ -85,6 +85,17 @@ class Forgetful(RuleBasedStateMachine):
             self.ws.write(f"data/{number}.jsonl", self.ws.read(self.files[parent][0]) + f'{{"id": "n{number}"}}\n')
             self.describe([f"data/{number}.jsonl"], parent=parent)
 
+    @rule(choice=choices)
+    def reorder_and_stamp_again(self, choice):
+        name, path = self.pick(choice), f"data/{next(self.numbers)}.jsonl"
+        if (old := self.files[name][0]).endswith(".jsonl"):
+            self.ws.write(path, "".join(self.ws.read(old).splitlines(keepends=True)[::-1]) + f'{{"id": "{path}"}}\n')
+            with suppress(RegistryError):
+                self.ws.config("corpus", name, files=[path], sources=["ours"])
+                self.ws.api.stamp(name, replace=True)
+                self.files[name] = [path]
+                self.scan(name)
+
     @rule(choice=choices, key=st.sampled_from(["parent", "sources", "rows"]))
     def delete_a_line_and_stamp_again(self, choice, key):
         name = self.pick(choice)

@@ -368,3 +368,69 @@ def test_scanning_a_child_for_another_field_of_the_benchmark_clears_no_hit(ws):
     ws.corpus("v2", [LEAK, *rows(range(3))], parent="v1")
     assert ws.api.scan("v2").ok
     assert found(ws, "v2", "contamination") == {"contamination:quiz:earlier": "fail"}
+
+
+def reverse_in_place(ws, name, **keys):
+    ws.write(f"data/{name}.jsonl", "".join(ws.read(f"data/{name}.jsonl").splitlines(keepends=True)[::-1]))
+    ws.config("corpus", name, **keys)
+    ws.api.stamp(name, replace=True)
+
+
+def test_a_hit_outlives_the_bytes_that_were_stamped_over_until_a_scan_clears_it(hit):
+    config = hit.read("conf/benchmark/quiz.yaml")
+    remove(hit, "conf/benchmark/quiz.yaml")
+    reverse_in_place(hit, "v1")
+    run_on(hit, "v1")
+    assert found(hit, "v1", "contamination") == {"contamination:quiz:earlier": "fail"}
+    assert found(hit, "model", "contamination", records_only=True) == {"contamination:quiz:earlier": "fail"}
+    remove(hit, "manifests/run/model.json")
+    hit.jsonl("data/v1.jsonl", rows(range(3)))
+    hit.api.stamp("v1", replace=True)
+    assert "before its files changed" in hit.cli("check", "v1", "--only", "contamination").out
+    hit.write("conf/benchmark/quiz.yaml", config)
+    assert hit.api.scan("v1").ok and found(hit, "v1", "contamination") == {}
+
+
+def test_a_source_outlives_the_bytes_that_were_stamped_over_unless_the_rows_show_it_gone(restricted):
+    restricted.source("ours", "MIT", own=True)
+    reverse_in_place(restricted, "v1", sources=["ours"], rows={"id": "id"})
+    assert found(restricted, "v1", "provenance") == dict.fromkeys(BOTH, "review")
+    restricted.config("policy", "default", forbid_sources="books")
+    assert found(restricted, "v1", "provenance")["provenance:books"] == "fail"
+    restricted.jsonl("data/v1.jsonl", rows([7, 8], "ours"))
+    reverse_in_place(restricted, "v1", rows={"id": "id", "source": "source"})
+    assert found(restricted, "v1", "provenance") == {}
+
+
+def test_a_version_that_is_built_again_keeps_nothing_of_the_one_that_it_replaces(restricted):
+    restricted.source("ours", "MIT", own=True)
+    restricted.corpus("mine", rows([7, 8], "ours"), sources=["ours"])
+    for parents in (["v1", "mine"], ["mine"]):
+        restricted.config("corpus", "mix", parent=parents, files="data/mix.jsonl", build=[])
+        restricted.api.build("mix", replace=True)
+    assert found(restricted, "mix", "provenance") == {}
+
+
+def test_a_hit_follows_its_rows_into_other_bytes_with_no_parent(hit):
+    hit.config("benchmark", "quiz", default=False)
+    hit.config("policy", "exams", benchmarks="quiz")
+    hit.corpus("copy", [LEAK, *rows(range(3))])
+    hit.corpus("apart", rows(range(10, 14)))
+    assert found(hit, "copy", "contamination")["contamination:quiz"] == "fail"
+    assert "contamination" not in {one.check for one in hit.api.check("apart").findings}
+    remove(hit, "conf/benchmark/quiz.yaml")
+    assert found(hit, "copy", "contamination") == {"contamination:quiz:earlier": "fail"}
+
+
+@pytest.mark.parametrize(
+    "forget",
+    [lambda ws: remove(ws, "conf/benchmark/quiz.yaml"), lambda ws: ws.config("benchmark", "quiz", default=False)],
+)
+def test_giving_up_a_benchmark_that_had_hits_is_read_once(hit, forget):
+    forget(hit)
+    hit.corpus("reworded", [{"id": "a", "source": "books", "text": f"Please answer. {ITEM}"}])
+    hit.corpus("later", rows([9]))
+    hit.ready("reworded")
+    assert hit.blocking("reworded") == {"policies:abandoned:quiz": "review"}
+    released(hit, "reworded")
+    assert found(hit, "later", "policies") == {}

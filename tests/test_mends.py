@@ -187,6 +187,18 @@ LOOSER = steps(
 ON_THE_QUIZ = steps(quiz, corpus(files="data/quiz.jsonl", rows=None), lambda ws: ws.api.scan("v1"), RUN)
 
 WITH_NOTES = steps(write("data/notes.txt", "Some text."), corpus(files="data"))
+LEFT_OUT = steps(config("policy", "strict", signatures=1), corpus(publish={"policy": "strict"}), child())
+ABANDONED = steps(
+    scanned(QUESTION),
+    config("policy", "default", benchmarks=None),
+    config("benchmark", "quiz", default=False),
+    lambda ws: ws.corpus("v2", rows([5])),
+)
+SIGNABLE_RUN = steps(
+    write("model.bin", "weights"),
+    mix(files="model.bin", publish={"license": "CC-BY-4.0", "documents": "README.md"}),
+    stamp_run,
+)
 CASES = [
     Case("bytes:stamp", corpus(stamp=False)),
     Case("bytes:rows", steps(corpus(), config("corpus", "v1", rows={"id": "text", "source": "source"}))),
@@ -347,6 +359,9 @@ CASES = [
     Case("policies:unused:strict", UNUSED, "apply"),
     Case("policies:unused:strict", UNUSED, "delete", by_hand=remove("conf/policy/strict.yaml")),
     Case("policies:looser", LOOSER, "signoff"),
+    Case("policies:left-out:strict", LEFT_OUT, "apply", subject="v2"),
+    Case("policies:abandoned:quiz", ABANDONED, "scan", subject="v2"),
+    Case("corpora:v1:secrets:rows", steps(corpus(rows([1], text=GITHUB)), SIGNABLE_RUN), "excuses", subject="r"),
     Case("attestations:works", steps(corpus(), config("policy", "default", attestations=SUCCEEDS))),
     Case("forms:ab-2013:block", steps(corpus(), RUN, config("policy", "default", forms="ab-2013")), subject="r"),
     Case("signatures", steps(corpus(), signing_key, config("policy", "default", signatures=1))),

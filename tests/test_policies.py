@@ -99,3 +99,19 @@ def test_a_run_is_bound_by_its_corporas_policies_each_where_it_belongs(ws):
         "sources:v1:forbidden-rows:books",
         "enough:v1",
     }
+
+
+def test_a_policy_that_a_parent_or_an_earlier_stamp_named_cannot_be_left_out_silently(ws):
+    ws.config("policy", "strict", limits={"personal": 0})
+    for name in ("v1", "other"):
+        ws.corpus(name, rows(range(len(name))), publish=PUBLISH | {"policy": "strict"})
+    ws.corpus("v2", rows(range(3)), parent="v1")
+    ws.corpus("v3", rows(range(4)), parent="v2")
+    assert set(policies(ws, "v2")) == set(policies(ws, "v3")) == {"policies:left-out:strict"}
+    ws.config("corpus", "v1", publish=PUBLISH)
+    ws.api.stamp("v1", replace=True)
+    assert set(policies(ws, "v1")) == set(policies(ws, "v3")) == {"policies:left-out:strict"}
+    ws.ready("v2")
+    ws.api.signoff("v2")
+    ws.api.release("v2")
+    assert policies(ws, "v2") == policies(ws, "v3") == {}

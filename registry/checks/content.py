@@ -38,6 +38,13 @@ def _judge(subject: Subject, limits: dict[str, float], profile: RowProfile) -> I
         )
         mend = f"Name the fields that hold it in `rows.within`, then: registry stamp {subject.ref} --replace"
         yield Finding("unknown", message, "outside", mend=mend)
+    yield from of_limits(subject, limits, profile)
+
+
+def of_limits(subject: Subject, limits: dict[str, float], profile: RowProfile | None) -> Iterator[Finding]:
+    if profile is None:
+        yield from (_unmeasured(subject, name) for name in limits)
+        return
     for name, (rows, what, mend) in _measures(subject, profile).items():
         limit = limits.get(name)
         if rows is None:

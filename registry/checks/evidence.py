@@ -20,7 +20,7 @@ from registry.model.records.remembered import RememberedHit, RememberedOrigin, R
 from registry.model.records.scans import Scan, Standing
 from registry.model.records.takedowns import Retirement, Screening, Takedowns
 from registry.model.records.upstream import Upstream
-from registry.model.release.policy import Rules
+from registry.model.release.policy import LapsedRules, Rules
 from registry.model.subject import Subject
 from registry.system.git import Git
 
@@ -125,6 +125,9 @@ class ProfileEvidence(Protocol):
     """What a corpus's rows hold: measured now if they are here, or else as recorded. None where there is neither."""
 
     def seen(self, corpus: Subject) -> Seen[RowProfile] | None: ...
+    def recorded(self, corpus: Subject) -> RowProfile | None: ...
+    def released_findings(self, corpus: Subject) -> tuple[Finding, ...]:
+        """Those of its release, if one stands."""
 
 
 class TakedownEvidence(Protocol):
@@ -164,8 +167,7 @@ class HistoryEvidence(Protocol):
     def withdrawals(self, subject: Subject) -> list[RememberedWithdrawal]: ...
     def corrections(self, subject: Subject) -> list[Correction]: ...
     def is_described(self, ref: Ref) -> bool: ...
-    def unused_policies(self) -> dict[str, str]: ...
-    def lost_rules(self) -> dict[str, str]: ...
+    def lapsed_rules(self) -> LapsedRules: ...
 
 
 class Evidence(Protocol):

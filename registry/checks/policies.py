@@ -1,24 +1,43 @@
-"""No policy lies unused, and none has been loosened since it was last released under."""
+"""No policy lies unused or was left out, and no rule has lapsed since it last applied."""
 
 import json
 from collections.abc import Iterator
 
 from registry.checks.evidence import Evidence
+from registry.model.entity import Ref
 from registry.model.findings import Finding
 from registry.model.subject import Subject
 from registry.model.words import count, some
 
 
 def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
-    found = []
-    for name, path in evidence.history.unused_policies().items():
-        named = json.dumps([*subject.releasable.publish.policy, name], ensure_ascii=False)
-        mend = f"apply it in {subject.entity.at()[0]}: `publish: {{policy: {named}}}`"
-        mend += "\nor move its rules to conf/policy/default.yaml, or delete it"
+    found = list(_lapsed(subject, evidence))
+    yield from found or [Finding("pass", "no policy is unused or was loosened", examined="the policies and releases")]
+
+
+def _lapsed(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
+    lapsed = evidence.history.lapsed_rules()
+    for name, path in lapsed.unused.items():
+        mend = f"{_applying(subject, name)}\nor move its rules to conf/policy/default.yaml, or delete it"
         message = f"nothing uses the policy {name}, so its rules bind no release"
-        found.append(Finding("review", message, f"unused:{name}", mend=mend).at((path, 1)))
-    if lost := evidence.history.lost_rules():
+        yield Finding("review", message, f"unused:{name}", mend=mend).at((path, 1))
+    for name, version in lapsed.left_out.items():
+        earlier = "it was stamped" if version == subject.name else f"{version} is"
+        message = f"{earlier} under the policy {name}, which {subject.name} does not name"
+        found = Finding("review", message, f"left-out:{name}", mend=_applying(subject, name))
+        yield found.at(subject.entity.at("publish"))
+    if lost := lapsed.lost:
         message = f"the rules are looser than at the last release, by {count(len(lost), 'rule')}"
         examined = f"against {some(dict.fromkeys(lost.values()))}"
-        found.append(Finding("review", message, "looser", examined, "Restore them", tuple(sorted(lost))))
-    yield from found or [Finding("pass", "no policy is unused or was loosened", examined="the policies and releases")]
+        yield Finding("review", message, "looser", examined, "Restore them", tuple(sorted(lost)))
+    for name, versions in lapsed.abandoned.items():
+        message = f"the benchmark {name} no longer applies, though scans found its text in these versions"
+        mend = f"registry scan {subject.ref} benchmark={name}"
+        if not evidence.history.is_described(Ref("benchmark", name)):
+            mend = f"restore conf/benchmark/{name}.yaml, then: {mend}"
+        yield Finding("review", message, f"abandoned:{name}", "the recorded scans", mend, tuple(versions))
+
+
+def _applying(subject: Subject, policy: str) -> str:
+    named = json.dumps([*subject.releasable.publish.policy, policy], ensure_ascii=False)
+    return f"apply it in {subject.entity.at()[0]}: `publish: {{policy: {named}}}`"

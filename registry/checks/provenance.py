@@ -34,8 +34,8 @@ def _forgotten(fact: RememberedOrigin, declared: list[Origin], subject: Subject,
     if now is None or (forbidden and now.name != origin.name):
         if is_free_to_leave_out(origin) and not forbidden:
             return None
-        # Equal texts do not show who took them from whom, so a person decides.
-        doubtful = fact.copied and not forbidden
+        # Equal texts do not show who took them from whom, nor a name that its rows stayed, so a person decides.
+        doubtful = (fact.copied or fact.replaced) and not forbidden
         mends = [_declare(origin, subject, evidence)]
         if fact.copied and subject.kind == "corpus":
             mends.append(f"drop those rows: {drop_command(subject, 'overlaps', fact.subject.name)}")

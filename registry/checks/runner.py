@@ -39,6 +39,7 @@ CHECKS = {
     "secrets": BuiltIn(),
     "splits": BuiltIn(kinds=("corpus",)),
     "content": BuiltIn(kinds=("corpus",)),
+    "corpora": BuiltIn(kinds=("run",)),
     "sources": BuiltIn(),
     "provenance": BuiltIn(watches=("",)),
     "licenses": BuiltIn(),

@@ -16,7 +16,7 @@ from registry.model.words import count, some
 
 def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
     if subject.kind == "corpus":
-        yield from on_profile(partial(_rows, subject), subject, evidence)
+        yield from on_profile(partial(of_profile, subject), subject, evidence)
     else:
         with suppress(Unavailable):  # A release has the files, or its `bytes` check fails.
             yield from _among_weights(subject, evidence)
@@ -34,7 +34,7 @@ def _among_weights(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
             yield Finding("fail", message, f"file:{paths[at]}", mend=mend, excusable=True).at(place)
 
 
-def _rows(subject: Subject, profile: RowProfile) -> Iterator[Finding]:
+def of_profile(subject: Subject, profile: RowProfile) -> Iterator[Finding]:
     if rows := profile.flagged.get("secrets"):
         message = f"a credential is in {count(rows, 'row')}: {by_kind(profile.secrets)}"
         yield Finding("fail", message, "rows", mend=dropping(subject, "secrets"), excusable=True)

@@ -18,10 +18,10 @@ REVIEWED_SHARE = 0.01
 
 def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
     layout, at = subject.layout, subject.entity.at
-    names = sorted(subject.splits or subject.releasable.files)
+    names = _split_names(subject)
     if not held_out_splits(names, layout):
         if (seen := evidence.profiles.seen(subject)) and seen.fact.held_out:  # A `split` column holds rows out.
-            yield from on_profile(partial(_splits, subject, [TRAIN]), subject, evidence)
+            yield from on_profile(partial(of_profile, subject), subject, evidence)
         else:
             yield Finding("pass", "it has no held-out split", "none", "its config").at(at("files"))
     elif layout.train and not training_splits(names, layout):
@@ -29,10 +29,16 @@ def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
         mend = f"To train on {names[0]}, {_naming_training(subject, names[:1])}"
         yield Finding("fail", message, "train", mend=mend).at(at("rows", "train"))
     else:
-        yield from on_profile(partial(_splits, subject, training_splits(names, layout)), subject, evidence)
+        yield from on_profile(partial(of_profile, subject), subject, evidence)
 
 
-def _splits(subject: Subject, training: list[str], profile: RowProfile) -> Iterator[Finding]:
+def _split_names(corpus: Subject) -> list[str]:
+    return sorted(corpus.splits or corpus.releasable.files)
+
+
+def of_profile(subject: Subject, profile: RowProfile) -> Iterator[Finding]:
+    names = _split_names(subject)
+    training = training_splits(names, subject.layout) if held_out_splits(names, subject.layout) else [TRAIN]
     for name, split in sorted(profile.held_out.items()):
         compared = f"by prompt, or by {compared_fields(subject.layout.text)}"
         if split.leaked:

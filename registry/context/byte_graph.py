@@ -1,6 +1,6 @@
 """The lineage as the records give it: between bytes, whatever their names are and whatever the configs now say."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache, cached_property
 from itertools import groupby
@@ -114,6 +114,26 @@ class Bytes:
         return list(dict.fromkeys(self.graph.at(ref, sha256) for ref, sha256 in links if ref.kind != "source"))
 
     @cached_property
+    def replaced(self) -> list["Bytes"]:
+        """Other bytes that a corpus had under one of these names. Files that were edited in place may keep their rows.
+
+        A build knows where each of its rows came from, so it keeps nothing of what it replaced.
+        """
+        if any(stamp.manifest.build for stamp in self.stamps):
+            return []
+        found = (
+            self.graph.at(ref, sha256)
+            for ref in dict.fromkeys(stamp.ref for stamp in self.stamps if stamp.ref.kind == "corpus")
+            for sha256 in self.graph.index.replaced_under(ref)
+        )
+        return [one for one in dict.fromkeys(found) if one is not self]
+
+    @cached_property
+    def copied_with_hits(self) -> list["Bytes"]:
+        """Versions with a recorded hit, of whose rows a stamp found some here."""
+        return [self.graph.at(Ref("corpus", one.corpus), one.with_hits) for one in self.copies if one.with_hits]
+
+    @cached_property
     def _own_files(self) -> frozenset[str]:
         """Those that it did not take from a parent, whose records speak for the others."""
         return self.files.difference(*(parent.files for parent in self.parents if parent is not self))
@@ -154,10 +174,13 @@ class Bytes:
         )
 
     def upstream(
-        self, source: str | None = None, stop: Callable[["Bytes"], bool] = lambda _: False
+        self,
+        source: str | None = None,
+        stop: Callable[["Bytes"], bool] = lambda _: False,
+        also: Callable[["Bytes"], Iterable["Bytes"]] = lambda _: (),
     ) -> Iterator["Bytes"]:
         """These bytes, and all whose rows they may hold, nearest first. The way ends where `source` is shown to be
-        gone, and before any bytes at which to `stop`.
+        gone, and before any bytes at which to `stop`. `also` gives further bytes that count as parents.
 
         Two identities that share a file with a third need share nothing, so no such step follows another.
         """
@@ -168,6 +191,7 @@ class Bytes:
                 continue
             yield here
             steps = [(parent, True) for parent in here.parents if source not in here.ended]
+            steps += [(one, True) for one in also(here)]
             if sideways:
                 steps += [(one, False) for one in here.overlapping if not (source and here.lacks(one, source))]
             for step in steps:

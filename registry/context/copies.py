@@ -32,8 +32,9 @@ from registry.rows.sweep import is_cached, result
 # A search among other versions stops at these, so that it stays quick in a large workspace.
 MOST_COMPARED_ROWS = 10_000_000
 MOST_READ_BYTES = 64 * MIB
-# Texts recur by chance. These many long ones do not, nor these many short ones if they are most of the corpus.
-LEAST_LONG_TEXTS, LEAST_SHORT_TEXTS = 5, 100
+# Texts recur by chance. These many long ones do not. Where they are half of a corpus, nor do these many short ones, or
+# a single long one.
+LEAST_LONG_TEXTS, LEAST_SHORT_TEXTS = 5, 20
 MEASURED_TEXTS = 200
 
 
@@ -90,17 +91,19 @@ class CopySearch:
     def _copied_from(self, other: Subject) -> CopiedRows | None:
         recorded = self._memory.graph.of(other.ref).origins
         left_out = [one for one in recorded if not (successor(one, self._declared) or is_free_to_leave_out(one))]
-        withdrawn = other.ref not in self._ancestors and self._context.ledger.paths(other.ref, Withdrawal)
-        if not (left_out or withdrawn):
+        unrelated = other.ref not in self._ancestors
+        withdrawn = unrelated and self._context.ledger.paths(other.ref, Withdrawal)
+        hit = unrelated and any(one.acceptance is None for one in self._memory.hits(other.ref))
+        if not (left_out or withdrawn or hit):
             return None
         files = self._budget.rows_of(other, TextPrints(other.layout))
         theirs = result(files, TextPrints(other.layout))
         held = np.isin(theirs, self._prints) & (theirs != 0)
         whole = bool(withdrawn) and bool(held.any() and held[theirs != 0].all())
         # A row that a parent has came from there, unless the parent had it from the other version.
-        if held.any() and other.ref not in self._ancestors and other.name not in self._inherited:
+        if held.any() and unrelated and other.name not in self._inherited:
             held &= ~np.isin(theirs, self._parents_prints)
-        if not self._is_no_chance(theirs[held]):
+        if not self._is_no_chance(theirs, held):
             return None
         sources = self._sources(other, files)
         # A text that they also have from a source that is declared here is accounted for.
@@ -114,9 +117,10 @@ class CopySearch:
             return np.asarray(unexplained & possible if origin.carrier in other.sources else held)
 
         retracted = self._retracted(other)
-        origins = tuple(one for one in left_out if one not in retracted and self._is_no_chance(theirs[supplied(one)]))
+        origins = tuple(one for one in left_out if one not in retracted and self._is_no_chance(theirs, supplied(one)))
         rows = int(np.count_nonzero(np.isin(self._prints, theirs[held])))
-        return CopiedRows(other.name, rows, origins, whole) if origins or whole else None
+        with_hits = other.sha256 if hit else None
+        return CopiedRows(other.name, rows, origins, whole, with_hits) if origins or whole or hit else None
 
     @cached_property
     def _prints(self) -> Prints:
@@ -137,11 +141,13 @@ class CopySearch:
         tracer = SourceTracer(self._context, self._context.files.rows_as_stamped)
         return by_name(tracer.of_each_row(other, files), other)
 
-    def _is_no_chance(self, shared: Prints) -> bool:
-        texts = np.unique(shared)
-        if len(texts) < LEAST_LONG_TEXTS or len(texts) >= max(LEAST_SHORT_TEXTS, len(self._prints) / 2):
-            return len(texts) >= LEAST_LONG_TEXTS
+    def _is_no_chance(self, theirs: Prints, shared: Mask) -> bool:
+        texts = np.unique(theirs[shared])
+        half = 2 * len(texts) >= min(len(self._prints), len(theirs))
+        least_long = 1 if half else LEAST_LONG_TEXTS
+        if len(texts) < least_long or (half and len(texts) >= LEAST_SHORT_TEXTS):
+            return len(texts) >= least_long
         rows = np.flatnonzero(np.isin(self._prints, texts[:MEASURED_TEXTS]))
         firsts = np.sort(rows[np.unique(self._prints[rows], return_index=True)[1]])
         (long,) = sweep_selected(self._files, firsts, [LongEnough(self._files.layout)])
-        return int(np.count_nonzero(long[:, 0])) >= LEAST_LONG_TEXTS
+        return int(np.count_nonzero(long[:, 0])) >= least_long

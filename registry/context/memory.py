@@ -4,7 +4,7 @@ No config can erase any of it. Only `corrected` retracts an origin or a hit, for
 """
 
 from collections.abc import Callable, Iterator
-from functools import cache
+from functools import cache, partial
 from typing import TypeVar
 
 from registry.context.byte_graph import ByteGraph, Bytes
@@ -44,16 +44,18 @@ class Memory:
 
     def _origins(self, ref: Ref) -> list[RememberedOrigin]:
         start = self.graph.of(ref)
-        carriers = dict.fromkeys(origin.carrier for one in start.upstream() for origin in one.origins)
+        carriers = dict.fromkeys(origin.carrier for one in start.upstream(also=_replaced) for origin in one.origins)
         found = {}
         for carrier in carriers:
-            for one in start.upstream(carrier):
+            certain = dict.fromkeys(start.upstream(carrier))
+            for one in certain | dict.fromkeys(start.upstream(carrier, also=partial(_replaced, source=carrier))):
                 for origin, name in one.origins.items():
                     if origin.carrier == carrier and origin not in found:
-                        found[origin] = RememberedOrigin(origin, name, start.holds(one))
+                        found[origin] = RememberedOrigin(origin, name, start.holds(one), replaced=one not in certain)
         for copy in start.copies:
             for origin in copy.origins:
-                found.setdefault(origin, RememberedOrigin(origin, Ref("corpus", copy.corpus), False, copy.rows))
+                if origin not in found or found[origin].replaced:
+                    found[origin] = RememberedOrigin(origin, Ref("corpus", copy.corpus), False, copy.rows)
         return list(found.values())
 
     def _hits(self, ref: Ref) -> list[RememberedHit]:
@@ -62,23 +64,28 @@ class Memory:
         if not index.with_hits:
             return []
         start, found = self.graph.of(ref), []
-        for holder in dict.fromkeys(one for one in start.upstream() if one.sha256 in index.with_hits):
-            for name, hit in self._latest_hits(holder):
+        holders = (one for one in start.upstream(also=_unnamed_parents) if one.sha256 in index.with_hits)
+        for holder in dict.fromkeys(holders):
+            for name, hit in self._latest_hits(holder.sha256):
 
                 def answered(here: Bytes, holder: Bytes = holder, hit: Scan = hit) -> bool:
                     scans = () if here is holder else index.scans_on(here.sha256)
                     return any(answers(scan, hit, here.holds(holder)) for _, scan in scans)
 
-                way = list(start.upstream(stop=answered))
+                way = list(start.upstream(stop=answered, also=_unnamed_parents))
                 if holder in way:
                     names = dict.fromkeys(one for one, _ in index.scans_on(holder.sha256))
                     accepted = next(filter(None, (acceptance_of(self.context.ledger, one, hit) for one in names)), None)
                     found.append(RememberedHit(hit, name, start.holds(holder), accepted, _to_scan(way, holder)))
         return found
 
-    def _latest_hits(self, holder: Bytes) -> Iterator[tuple[Ref, Scan]]:
+    def standing_hits(self) -> Iterator[tuple[Ref, Scan]]:
+        """Of any bytes in the workspace."""
+        return (hit for sha256 in sorted(self.graph.index.with_hits) for hit in self._latest_hits(sha256))
+
+    def _latest_hits(self, sha256: str | None) -> Iterator[tuple[Ref, Scan]]:
         """The scans with hits on these very bytes, apart from those that a later one stands for."""
-        scans = self.graph.index.scans_on(holder.sha256)
+        scans = self.graph.index.scans_on(sha256)
         scans.sort(key=lambda one: (one[1].basis.method, one[1].time, one[1].sequence, one[1].counts.blocking))
         for at, (name, scan) in enumerate(scans):
             if scan.has_hits and not any(answers(later, scan, True) for _, later in scans[at + 1 :]):
@@ -106,11 +113,21 @@ class Memory:
         return next((one for one in standing if one.subject == ref or one.id not in settled), None)
 
 
+def _replaced(here: Bytes, source: str | None = None) -> list[Bytes]:
+    """None of them counts for a source that the rows show to be gone."""
+    return [] if source and any(here.lacks(one, source) for one in here.replaced) else here.replaced
+
+
+def _unnamed_parents(here: Bytes) -> list[Bytes]:
+    """Where a hit may have come from, though no config says so. A scan settles the doubt."""
+    return [*here.replaced, *here.copied_with_hits]
+
+
 def _to_scan(way: list[Bytes], holder: Bytes) -> Ref | None:
     """The nearest version on the way whose rows a scan can read, and so clear."""
     for one in way:
         readable = any(stamp.manifest.census and stamp.manifest.size.rows for stamp in one.stamps)
-        if readable and one is not holder and not one.holds(holder) and holder in one.upstream():
+        if readable and one is not holder and not one.holds(holder) and holder in one.upstream(also=_unnamed_parents):
             return one.ref
     return None
 

@@ -1,11 +1,10 @@
-"""Which policies bind a subject, from the work tree or from a trusted revision, and how they have changed."""
+"""Which policies bind a subject, from the work tree or from a trusted revision."""
 
-from contextlib import suppress
 from typing import Any
 
 from attrs import evolve, frozen
 
-from registry.context.command import RELEASABLE, Context
+from registry.context.command import Context
 from registry.context.memory import memory_of
 from registry.forms.table import forms
 from registry.model.configs import Benchmark, Policy
@@ -13,7 +12,7 @@ from registry.model.entity import Entity, Ref, address
 from registry.model.errors import RegistryError, did_you_mean
 from registry.model.lineage.graph import Entities, refer
 from registry.model.records.events import Release
-from registry.model.release.policy import Rules, combine, loosened
+from registry.model.release.policy import Rules, combine
 
 
 @frozen
@@ -38,7 +37,7 @@ def rules_for(context: Context, authority: Context, ref: Ref, release: Release |
     hit = [one.scan.benchmark for one in memory_of(context).hits(ref) if one.scan.counts_against(release)]
     unnamed = {
         name: entity
-        for name, entity in _benchmarks(context, authority).items()
+        for name, entity in known_benchmarks(context, authority).items()
         if name in hit or (entity.config.default and (release is None or name in release.benchmarks))
         if name not in rules.benchmarks
     }
@@ -51,7 +50,7 @@ def rules_for(context: Context, authority: Context, ref: Ref, release: Release |
     )
 
 
-def _benchmarks(context: Context, authority: Context) -> dict[str, Entity[Benchmark]]:
+def known_benchmarks(context: Context, authority: Context) -> dict[str, Entity[Benchmark]]:
     """Where both have one, it is the trusted revision's."""
     views = {ref: view for view in (context, authority) for ref in view.catalog.refs("benchmark")}
     return {ref.name: view.catalog.entity(ref) for ref, view in views.items()}
@@ -108,36 +107,3 @@ def _named_by(context: Context, authority: Context, ref: Ref) -> list[Entity[Pol
 def _procedures(policies: list[Entity[Policy]]) -> set[str]:
     keys = ("validators", "attestations")
     return {f"{key}:{name}" for one in policies for key in keys for name in getattr(one.config, key)}
-
-
-def unused_policies(context: Context, authority: Context, rules: Rules) -> dict[str, str]:
-    """The file of each policy that no corpus or run names."""
-    unused = {name: paths[0] for name, paths in authority.catalog.names("policy").items() if name not in rules.names}
-    for ref in context.catalog.refs(*RELEASABLE):
-        with suppress(RegistryError):
-            for name in context.catalog.entity(ref).config.publish.policy if unused else ():
-                unused.pop(name.removeprefix("policy="), None)
-    return unused
-
-
-def lost_rules(context: Context, authority: Context, ref: Ref, rules: Rules) -> dict[str, str]:
-    """Each rule that is gone, with the release that it held for.
-
-    The policies of the workspace's last release, and of the last one under each of the subject's policies, are
-    compared with what those policies say now. The subject's own last release is compared with all that binds it.
-    """
-    releases: list[Release] = []
-    for one in context.ledger.event_paths:
-        with suppress(RegistryError):  # `verify` reports another subject's damaged record.
-            releases += context.ledger.events(one, Release)
-    releases.sort(key=lambda one: (one.time, one.sequence, one.revision), reverse=True)
-    under = (next((one for one in releases if name in one.policy.get("names", ())), None) for name in rules.names)
-    benchmarks, lost = _benchmarks(context, authority), dict[str, str]()
-    for release in {one.digest: one for one in filter(None, [*releases[:1], *under])}.values():
-        names = [name for name in release.policy.get("names", ()) if name in authority.catalog.names("policy")]
-        with suppress(RegistryError):  # A broken policy stops every release that it binds.
-            now = combine([authority.catalog.entity(Ref("policy", name)) for name in names], authority.catalog)
-            lost |= dict.fromkeys(loosened(release, now, benchmarks), release.subject)
-    if own := next((one for one in releases if one.subject == str(ref)), None):
-        lost |= dict.fromkeys(loosened(own, rules, benchmarks), own.subject)
-    return lost

@@ -117,6 +117,9 @@ def _provenance(context: Context, ref: Ref, manifest: Manifest) -> Provenance | 
         return old.provenance
     resolver = context.resolver.with_manifest(ref, manifest)
     found = provenance_of(resolver, resolver.bare(ref), context.licenses)
+    before = old.provenance.policies if old and old.provenance else ()
+    named = (name.removeprefix("policy=") for name in resolver.bare(ref).releasable.publish.policy)
+    found = evolve(found, policies=tuple(sorted({*before, *named})))
     # Only the first stamp of some bytes can tell which other stamps came before them.
     if old and old.sha256 == manifest.sha256:
         return evolve(found, known=old.provenance.known, copies=old.provenance.copies) if old.provenance else found

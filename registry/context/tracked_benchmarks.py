@@ -18,17 +18,20 @@ from registry.storage.remote import is_url
 _LFS_POINTER = re.compile(rb"version https://git-lfs\S*\s+oid sha256:([0-9a-f]{64})")
 
 
+def workspace_paths(context: Context, benchmark: Entity[Benchmark]) -> list[str]:
+    """The paths of its files from the workspace, as git spells them. A benchmark with a remote file has none."""
+    if any(is_url(pin.path) for listed in benchmark.config.files.values() for pin in listed):
+        return []
+    files = locate_files(context, benchmark).files
+    return [Path(os.path.relpath(file.location, context.root)).as_posix() for file in files]
+
+
 def changed_in_git(context: Context, benchmark: Entity[Benchmark], scan: Scan) -> bool:
     """Only the files that git tracks are read, since a checkout has those wherever the data is."""
-    pins = [pin for listed in benchmark.config.files.values() for pin in listed]
-    if any(is_url(pin.path) for pin in pins):
-        return False
     try:
-        files = [os.path.relpath(file.location, context.root) for file in locate_files(context, benchmark).files]
-        tracked = context.git.tracked(files)
-        hashes = [
-            list(_hashes((context.root / file).read_bytes())) for file in files if Path(file).as_posix() in tracked
-        ]
+        files = workspace_paths(context, benchmark)
+        tracked = context.git.tracked(files) if files else ()
+        hashes = [list(_hashes((context.root / file).read_bytes())) for file in files if file in tracked]
     except (RegistryError, OSError):
         return False
     if scan.benchmark_files:

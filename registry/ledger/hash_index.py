@@ -45,6 +45,13 @@ class HashIndex:
             ),
         ]
 
+    def replaced_under(self, ref: Ref) -> list[str]:
+        """The identities that a name had before its present one. Version 0.1.0 kept only their scans."""
+        stamped = [one.sha256 for one in self.ledger.events(ref, Manifest)]
+        scanned = [one.basis.corpus_sha256 for one in self.ledger.events(ref, Scan)] if self.with_hits else []
+        present = (self.ledger.manifest(ref) or Manifest()).sha256
+        return [one for one in dict.fromkeys([*stamped, *scanned]) if one and one != present]
+
     def mentioning(self, sha256: str) -> list[Ref]:
         """The subjects with a stamp that may have this identity, or a file with this hash."""
         return self._mentions.get(sha256, [])

@@ -1,5 +1,6 @@
 """What a pull request changes: each changed version's diff, and the findings that need a person."""
 
+from collections.abc import Collection
 from contextlib import suppress
 
 from attrs import evolve
@@ -7,6 +8,7 @@ from attrs import evolve
 from registry.context.as_released import from_records
 from registry.context.candidate import Candidate
 from registry.context.command import RELEASABLE, Context
+from registry.context.tracked_benchmarks import workspace_paths
 from registry.ledger import takedowns
 from registry.ledger.store import EVENTS
 from registry.model.canonical import digest, plain
@@ -14,6 +16,7 @@ from registry.model.entity import Ref
 from registry.model.errors import RegistryError, Unavailable
 from registry.model.findings import CouldNotLook, Finding
 from registry.model.lineage.differences import Diff
+from registry.model.records.scans import Scan
 from registry.model.release.gate import SIGNATURES
 from registry.model.review import Review, ReviewedSubject
 from registry.model.rows import DiffDetail
@@ -41,23 +44,28 @@ def review(context: Context, base: str, records_only: bool) -> Review:
     trust = tip.revision if tip.read(MARKER) is not None else None
     before = past.catalog.refs(*RELEASABLE) if past.snapshot.read(MARKER) is not None else []
     now = context.catalog.refs(*RELEASABLE)
-    edited = set() if records_only else context.git.changed_since(past.snapshot.revision or "")
+    edited = context.git.changed_since(past.snapshot.revision or "")
+    benchmarks = _edited_benchmarks(context, edited)
     changed = [
         ref
         for ref in now
-        if ref not in before or _fingerprint(past, ref) != _fingerprint(context, ref) or _has_file(context, ref, edited)
+        if ref not in before
+        or _fingerprint(past, ref) != _fingerprint(context, ref)
+        or _has_file(context, ref, set() if records_only else edited)
+        or _awaits_release_on(context, ref, benchmarks)
     ]
     examples = None if records_only else _examples(context, context.over(tip)) if trust else EXAMPLES
     subjects = [_reviewed(context, past if ref in before else None, ref, examples, trust) for ref in changed]
     subjects += [ReviewedSubject(str(ref), "removed", None, _status(past, ref)) for ref in before if ref not in now]
     findings = [finding for one in subjects for finding in one.findings]
     lost = [path for path in past.snapshot.under(EVENTS) if context.snapshot.read(path) is None]
+    gate = _gate_changes(past.snapshot, context.snapshot) + sorted(set().union(*benchmarks.values()))
     found = Review(
         base=base,
         commit=past.snapshot.revision or "",
         records_only=records_only,
         subjects=tuple(subjects),
-        gate=tuple(_gate_changes(past.snapshot, context.snapshot)) if trust else (),
+        gate=tuple(gate) if trust else (),
         lost=tuple(lost),
         notes=()
         if trust
@@ -100,6 +108,23 @@ def _has_file(context: Context, ref: Ref, paths: set[str]) -> bool:
         return bool(places) and any(
             context.data_root / one.path in places for one in context.ledger.recorded_files(ref)
         )
+    return False
+
+
+def _edited_benchmarks(context: Context, edited: set[str]) -> dict[str, set[str]]:
+    """Each benchmark that has some of these paths among its files, with those paths."""
+    found = {}
+    for ref in context.catalog.refs("benchmark") if edited else ():
+        with suppress(RegistryError):
+            found[ref.name] = edited.intersection(workspace_paths(context, context.catalog.entity(ref)))
+    return {name: paths for name, paths in found.items() if paths}
+
+
+def _awaits_release_on(context: Context, ref: Ref, benchmarks: Collection[str]) -> bool:
+    """Whether the subject is not yet released, and rests on a scan against one of these."""
+    with suppress(RegistryError):
+        corpora = context.resolver.bare(ref).corpora if benchmarks and _status(context, ref) == "stamped" else ()
+        return any(scan.benchmark in benchmarks for one in corpora for scan in context.ledger.events(one, Scan))
     return False
 
 

@@ -177,3 +177,19 @@ def test_a_branch_that_edits_only_a_versions_data_is_not_passed(ws):
     assert findings(ws) == {"corpus=v1": ["bytes:file:data/v1.jsonl"]}
     ws.commit()
     assert findings(ws) == {"corpus=v1": ["bytes:file:data/v1.jsonl"]}
+
+
+def test_an_edited_benchmark_is_named_and_ends_the_scans_of_what_awaits_release(ws):
+    def scan_a_version():
+        ws.jsonl("data/quiz.jsonl", [{"q": QUESTION}])
+        ws.config("benchmark", "quiz", files="data/quiz.jsonl")
+        ws.corpus("v2", rows(range(5)), parent="v1")
+        ws.api.scan("v2")
+        ws.api.card("v2")
+
+    on_main(ws, scan_a_version)
+    ws.git("merge", "-q", "--no-edit", "main")
+    ws.jsonl("data/quiz.jsonl", [{"q": QUESTION}, {"q": "Name the largest moon of Saturn."}])
+    ws.commit()
+    assert findings(ws, records_only=True) == {"corpus=v2": ["contamination:quiz:record"]}
+    assert ws.api.review("main", records_only=True).gate == ("data/quiz.jsonl",)

@@ -3,12 +3,13 @@
 from typing import TYPE_CHECKING
 
 from registry.checks.evidence import Correction
+from registry.context.lapsed_rules import lapsed_rules
 from registry.context.memory import memory_of
-from registry.context.policies import lost_rules, unused_policies
 from registry.model.entity import Ref
 from registry.model.lineage.origins import declared_origins
 from registry.model.records.provenance import Origin
 from registry.model.records.remembered import RememberedOrigin, RememberedWithdrawal, names_fact
+from registry.model.release.policy import LapsedRules
 from registry.model.subject import Subject
 
 if TYPE_CHECKING:
@@ -42,8 +43,5 @@ class GatheredHistory:
     def is_described(self, ref: Ref) -> bool:
         return ref.name in self.context.catalog.names(ref.kind)
 
-    def unused_policies(self) -> dict[str, str]:
-        return unused_policies(self.context, self.evidence.authority, self.evidence.rules)
-
-    def lost_rules(self) -> dict[str, str]:
-        return lost_rules(self.context, self.evidence.authority, self.evidence.ref, self.evidence.rules)
+    def lapsed_rules(self) -> LapsedRules:
+        return lapsed_rules(self.context, self.evidence.authority, self.evidence.ref, self.evidence.rules)

@@ -8,6 +8,7 @@ from registry.checks.evidence import Seen
 from registry.context.profiles import recorded_profile
 from registry.model.entity import Ref
 from registry.model.errors import Unavailable
+from registry.model.findings import Finding
 from registry.model.records.profiles import RowProfile
 from registry.model.subject import Subject
 
@@ -37,11 +38,18 @@ class GatheredProfiles:
     def seen(self, corpus: Subject) -> Seen[RowProfile] | None:
         return self._seen(corpus.ref)
 
+    def recorded(self, corpus: Subject) -> RowProfile | None:
+        return recorded_profile(self.context.ledger, corpus, by_config=True)
+
+    def released_findings(self, corpus: Subject) -> tuple[Finding, ...]:
+        release = self.context.ledger.release(corpus.ref)
+        return release.findings if release else ()
+
     def _look(self, ref: Ref) -> Seen[RowProfile] | None:
         corpus = self.evidence.subject(ref)
         try:
             self.evidence.files.data().rows(corpus)
         except Unavailable:
-            recorded = recorded_profile(self.context.ledger, corpus, by_config=True)
+            recorded = self.recorded(corpus)
             return Seen(recorded, now=False) if recorded else None
         return Seen(self.profiler(corpus).profile(), now=True)

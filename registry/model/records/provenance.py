@@ -49,13 +49,15 @@ class Origin:
 class CopiedRows:
     """How many rows have a training text that `corpus` had before, and the origins there that are not declared here.
 
-    With `withdrawn`, that corpus had been withdrawn, and all its texts are here.
+    With `withdrawn`, that corpus had been withdrawn, and all its texts are here. `with_hits` is its sha256, if it had
+    a hit on record.
     """
 
     corpus: str
     rows: int
     origins: tuple[Origin, ...] = ()
     withdrawn: bool = False
+    with_hits: str | None = None
 
 
 @frozen
@@ -63,10 +65,12 @@ class Provenance:
     """`ended` are the parents' sources that the rows showed to be gone.
 
     `known` are ranges of positions among the files, each from its start to before its end. Other stamps had already
-    recorded those files, so what this one adds is taken to be about the rest.
+    recorded those files, so what this one adds is taken to be about the rest. `policies` are all that the subject has
+    named at any of its stamps.
     """
 
     origins: tuple[Origin, ...] = ()
     ended: tuple[str, ...] = ()
     known: tuple[tuple[int, int], ...] = ()
     copies: tuple[CopiedRows, ...] = ()
+    policies: tuple[str, ...] = ()

@@ -14,13 +14,15 @@ from registry.model.words import count, sentence, some
 class RememberedOrigin(NamedTuple):
     """`subject` is the name under which it was recorded. With `whole`, all the files of that stamp are here.
 
-    `copied` counts the rows with its texts, where nothing else ties the two.
+    `copied` counts the rows with its texts, where nothing else ties the two. With `replaced`, only a name does:
+    the origin is of bytes that were since stamped over.
     """
 
     origin: Origin
     subject: Ref
     whole: bool
     copied: int = 0
+    replaced: bool = False
 
     @property
     def about(self) -> Ref:
@@ -98,4 +100,6 @@ def whereabouts(fact: RememberedOrigin | RememberedHit, subject: Ref) -> str:
     if isinstance(fact, RememberedOrigin) and fact.copied:
         verb = "was trained on" if subject.kind == "run" else "holds"
         return f", and {subject.name} {verb} {count(fact.copied, 'row')} with its text"
+    if fact.subject == subject:
+        return ", before its files changed, and it may still hold those rows"
     return f", and {subject.name} {'was trained on what ' if subject.kind == 'run' else ''}may hold those rows"

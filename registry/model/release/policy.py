@@ -41,6 +41,20 @@ class Rules:
         return tuple(name for name in self.unnamed if self.benchmarks[name].config.default)
 
 
+@frozen
+class LapsedRules:
+    """Rules that do not bind a release, though a person may think that they do."""
+
+    # The file of each policy that no corpus or run names.
+    unused: dict[str, str]
+    # Each policy that the subject does not name, with the version that did.
+    left_out: dict[str, str]
+    # Each rule that is gone, with the release that it held for.
+    lost: dict[str, str]
+    # Each benchmark that applies to nothing any more, with the versions in which it has hits.
+    abandoned: dict[str, list[str]]
+
+
 def combine(policies: Sequence[Entity[Policy]], catalog: Entities) -> Rules:
     """A policy can only add. Every name in one must resolve, so that a typing slip cannot switch a rule off."""
     places: dict[str, Place] = {}

@@ -1,0 +1,41 @@
+"""What the recorded profiles of a run's corpora show: no credential, no leaked split, and no exceeded limit."""
+
+from collections.abc import Iterator
+
+from attrs import evolve
+
+from registry.checks import content, secrets, splits
+from registry.checks.evidence import Evidence
+from registry.model.findings import Finding
+from registry.model.records.profiles import RowProfile
+from registry.model.subject import Subject
+from registry.model.words import count
+
+
+def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
+    corpora = list(map(evidence.subject, subject.corpora))
+    profiles = [evidence.profiles.recorded(corpus) for corpus in corpora]
+    examined = f"the profiles of {sum(map(bool, profiles)):,} of {count(len(corpora), 'corpus', 'corpora')}"
+    found = [
+        evolve(one, id=f"{corpus.name}:{one.id}", message=f"{corpus.name}: {one.message}")
+        for corpus, profile in zip(corpora, profiles, strict=True)
+        for one in _objections(corpus, profile, evidence)
+    ]
+    for finding in found or [Finding("pass", "no credential, leaked split or exceeded limit is on record for them")]:
+        yield evolve(finding, examined=examined).at(subject.entity.at("corpus"))
+
+
+def _objections(corpus: Subject, profile: RowProfile | None, evidence: Evidence) -> Iterator[Finding]:
+    """What the corpus's own release excused, or measured without recording it, is settled."""
+    limits, released = evidence.rules.limits, {one.id: one for one in evidence.profiles.released_findings(corpus)}
+    judged = {
+        "secrets": [one for one in secrets.of_profile(corpus, profile) if one.id == "rows"] if profile else [],
+        "splits": list(splits.of_profile(corpus, profile)) if profile else [],
+        "content": [one for one in content.of_limits(corpus, limits, profile) if one.id in limits],
+    }
+    for name, findings in judged.items():
+        for one in (evolve(one, id=f"{name}:{one.id}") for one in findings):
+            if one.status == "unknown" and one.id not in released:
+                yield one
+            elif one.status == "fail" and not (one.id in released and released[one.id].excused_by):
+                yield evolve(one, mend=f"Train on a version without those rows: {one.mend}")

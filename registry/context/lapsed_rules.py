@@ -1,0 +1,107 @@
+"""Rules that were written or once applied, and do not bind this release."""
+
+from contextlib import suppress
+
+from registry.context.command import RELEASABLE, Context
+from registry.context.memory import memory_of
+from registry.context.policies import known_benchmarks
+from registry.ledger.scans import acceptance_of
+from registry.model.entity import Ref
+from registry.model.errors import RegistryError
+from registry.model.records.events import Release
+from registry.model.records.scans import answers
+from registry.model.release.policy import LapsedRules, Rules, combine, loosened
+
+
+def lapsed_rules(context: Context, authority: Context, ref: Ref, rules: Rules) -> LapsedRules:
+    releases = _latest_releases(context)
+    unused = _unused_policies(context, authority, rules)
+    return LapsedRules(
+        unused,
+        {name: by for name, by in _left_out_policies(context, authority, ref, rules).items() if name not in unused},
+        _lost_rules(context, authority, ref, rules, releases),
+        _abandoned_benchmarks(context, authority, ref, rules, releases),
+    )
+
+
+def _unused_policies(context: Context, authority: Context, rules: Rules) -> dict[str, str]:
+    unused = {name: paths[0] for name, paths in authority.catalog.names("policy").items() if name not in rules.names}
+    for ref in context.catalog.refs(*RELEASABLE):
+        with suppress(RegistryError):
+            for name in context.catalog.entity(ref).config.publish.policy if unused else ():
+                unused.pop(name.removeprefix("policy="), None)
+    return unused
+
+
+def _left_out_policies(context: Context, authority: Context, ref: Ref, rules: Rules) -> dict[str, str]:
+    """Those that the subject's stamps or its ancestors named. A release ends the search, with its own policies."""
+    found, queue = dict[str, str](), [ref]
+    for one in queue:
+        subject, releases = context.resolver.bare(one), context.ledger.events(one, Release)
+        if releases:
+            named = [*max(releases, key=lambda one: one.revision).policy.get("names", ())] if one != ref else []
+        else:
+            stamped = subject.manifest.provenance if subject.manifest else None
+            named = [*subject.releasable.publish.policy, *(stamped.policies if stamped else ())]
+            queue += [link for link in subject.links if link not in queue and link.kind != "source"]
+        found = {name.removeprefix("policy="): one.name for name in named} | found
+    policies = authority.catalog.names("policy")
+    return {name: version for name, version in found.items() if name in policies and name not in rules.names}
+
+
+def _abandoned_benchmarks(
+    context: Context, authority: Context, ref: Ref, rules: Rules, releases: list[Release]
+) -> dict[str, list[str]]:
+    """Rows that hit in other versions may be in the subject in any spelling, and nothing looks for them any more.
+
+    Left out is what a release was signed off with, and what the subject was scanned against or is held to anyway.
+    """
+    memory, ledger = memory_of(context), context.ledger
+    if not memory.graph.index.with_hits:
+        return {}
+    settled = {*rules.benchmarks, *(hit.scan.benchmark for hit in memory.all_hits(ref))}
+    for policy in authority.catalog.refs("policy"):
+        with suppress(RegistryError):  # A broken policy stops every release that it binds.
+            settled |= {name.removeprefix("benchmark=") for name in authority.catalog.entity(policy).config.benchmarks}
+    corpora = [context.resolver.bare(one).sha256 for one in context.resolver.bare(ref).corpora]
+    read = {
+        (one.id.removeprefix("policies:abandoned:"), version)
+        for release in releases
+        for one in release.findings
+        for version in one.details
+        if one.id.startswith("policies:abandoned:")
+    }
+    found: dict[str, list[str]] = {}
+    for version, hit in memory.standing_hits():
+        if hit.benchmark in settled or acceptance_of(ledger, version, hit) or (hit.benchmark, version.name) in read:
+            continue
+        if not all(any(answers(scan, hit, False) for _, scan in memory.graph.index.scans_on(one)) for one in corpora):
+            found[hit.benchmark] = sorted({*found.get(hit.benchmark, ()), version.name})
+    return found
+
+
+def _latest_releases(context: Context) -> list[Release]:
+    """All the workspace's releases, the latest first."""
+    releases: list[Release] = []
+    for one in context.ledger.event_paths:
+        with suppress(RegistryError):  # `verify` reports another subject's damaged record.
+            releases += context.ledger.events(one, Release)
+    return sorted(releases, key=lambda one: (one.time, one.sequence, one.revision), reverse=True)
+
+
+def _lost_rules(
+    context: Context, authority: Context, ref: Ref, rules: Rules, releases: list[Release]
+) -> dict[str, str]:
+    """The policies of the workspace's last release, and of the last one under each of the subject's policies, are
+    compared with what those policies say now. The subject's own last release is compared with all that binds it.
+    """
+    under = (next((one for one in releases if name in one.policy.get("names", ())), None) for name in rules.names)
+    benchmarks, lost = known_benchmarks(context, authority), dict[str, str]()
+    for release in {one.digest: one for one in filter(None, [*releases[:1], *under])}.values():
+        names = [name for name in release.policy.get("names", ()) if name in authority.catalog.names("policy")]
+        with suppress(RegistryError):  # A broken policy stops every release that it binds.
+            now = combine([authority.catalog.entity(Ref("policy", name)) for name in names], authority.catalog)
+            lost |= dict.fromkeys(loosened(release, now, benchmarks), release.subject)
+    if own := next((one for one in releases if one.subject == str(ref)), None):
+        lost |= dict.fromkeys(loosened(own, rules, benchmarks), own.subject)
+    return lost
