@@ -109,8 +109,10 @@ def naive_scores(rows, texts):
                 size = len("".join(unicodedata.normalize("NFKC", spelling).lower().split()).encode())
                 if len(words) >= 13:
                     note(("grams", number, row), max(share(words, 13, both) for both in held), 0.2)
-                elif len(words) >= 4 and size >= 16:
-                    note(("whole", number, row), max(share(words, len(words), both) for both in held), 1)
+                marked = len(words) > 5 and words[-1] in tuple(".?!:。")
+                if (4 <= len(words) < 13 and size >= 16) or (marked and len(words) == 13):
+                    whole = words[:-1] if marked else words
+                    note(("whole", number, row), max(share(whole, len(whole), both) for both in held), 1)
             if own := shingles(text):
                 note(("shingles", number, row), max(len(own & unit) / len(own | unit) for unit in units), 0.5)
     return scores

@@ -434,3 +434,77 @@ def test_giving_up_a_benchmark_that_had_hits_is_read_once(hit, forget):
     assert hit.blocking("reworded") == {"policies:abandoned:quiz": "review"}
     released(hit, "reworded")
     assert found(hit, "later", "policies") == {}
+
+
+def test_a_scan_against_other_items_of_the_same_name_clears_no_hit(hit):
+    hit.corpus("child", [LEAK, *rows(range(3))], parent="v1")
+    hit.corpus("clean", rows(range(3)), parent="v1")
+    hit.jsonl("data/quiz.jsonl", [{"q": OTHER}, {"q": OTHER[::-1]}])
+    assert hit.api.scan("child").ok
+    assert found(hit, "child", "contamination") == {"contamination:quiz:earlier": "fail"}
+    hit.jsonl("data/quiz.jsonl", [{"q": OTHER}, {"q": OTHER[::-1]}, {"q": ITEM}])
+    assert hit.api.scan("clean").ok and "registry scan corpus=v1 benchmark=quiz" in hit.cli("check", "clean").out
+    hit.api.scan("v1")
+    assert found(hit, "clean", "contamination") == {}
+
+
+def test_what_was_disclosed_at_a_release_is_not_lost_silently(ws):
+    ws.source("books", notice="Copyright 2020 The books project.")
+    said = {"limitations": {"pii": "Personal data was not filtered."}, "disclosures": {"n": {"never": "It is safe."}}}
+    ws.corpus("v1", rows(range(3)), **said)
+    released(ws, "v1")
+    ws.corpus("again", rows(range(3)))
+    ws.corpus("open", rows(range(4)), parent="v1", dropped={"pii": "It is filtered now."})
+    assert found(ws, "again", "provenance") == {"provenance:unsaid:v1": "review"}
+    assert found(ws, "open", "provenance") == {}
+    ws.config("corpus", "v1", **dict.fromkeys(said))
+    ws.config("source", "books", notice=None)
+    ws.corpus("v2", rows(range(5)), parent="v1")
+    (finding,) = ws.api.check("v2", only="provenance").findings
+    assert [one.split()[0] for one in finding.details] == ["n", "notice-books", "pii"]
+    released(ws, "v2")
+    ws.corpus("v3", rows(range(6)), parent="v2")
+    assert found(ws, "v2", "provenance") == found(ws, "v3", "provenance") == {}
+
+
+@pytest.mark.parametrize(
+    ("files", "moved"),
+    [
+        (["data/v1.jsonl", "data/test.jsonl"], True),
+        ({"train": ["data/v1.jsonl", "data/test.jsonl"], "val": "data/other.jsonl"}, True),
+        (["data/joined.jsonl"], True),
+        (["data/v1.jsonl", "data/other.jsonl"], False),
+        (["data/test.jsonl"], False),
+    ],
+)
+def test_a_parents_held_out_rows_do_not_become_training_data_silently(ws, files, moved):
+    for name, numbers in {"test": [7, 8], "other": [9], "joined": [8, 7, 2, 1, 0]}.items():
+        ws.jsonl(f"data/{name}.jsonl", rows(numbers))
+    ws.corpus("v1", rows(range(3)), files={"train": "data/v1.jsonl", "test": "data/test.jsonl"})
+    ws.corpus("v2", [], parent="v1", files=files)
+    assert ws.cli("build", "v3", "--parent", "v2", "--shuffle").code == 0
+    expected = {"splits:trained-on:v1": "review"} if moved else {}
+    assert found(ws, "v2", "splits") == found(ws, "v3", "splits", records_only=True) == expected
+
+
+def test_a_release_is_not_published_after_a_hit_or_a_conflict_has_come_to_light(ws, tmp_path_factory):
+    to = str(tmp_path_factory.mktemp("public"))
+    ws.corpus("v1", [*rows(range(3)), LEAK])
+    released(ws, "v1")
+    ws.source("books", "CC-BY-NC-4.0")
+    with pytest.raises(Refused, match="CC-BY-NC"):
+        ws.api.publish("v1", to=to)
+    ws.source("books")
+    ws.jsonl("data/quiz.jsonl", [{"q": ITEM}])
+    ws.config("benchmark", "quiz", files="data/quiz.jsonl")
+    assert ws.api.publish("v1", to=to).ok
+    ws.api.scan("v1")
+    with pytest.raises(Refused, match="1 exact"):
+        ws.api.publish("v1", to=to)
+
+
+def test_the_mend_for_relabelled_rows_starts_from_the_version_that_names_them(ws):
+    ws.source("pirate")
+    ws.corpus("v1", [*rows([1]), *rows([2], "pirate")], sources=["books", "pirate"])
+    ws.corpus("v2", rows([1, 2]), parent="v1", sources=["books"])
+    assert "--parent v1 --drop source=pirate" in ws.cli("check", "v2", "--only", "sources").out

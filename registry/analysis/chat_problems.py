@@ -1,6 +1,7 @@
 """What is wrong with each chat row."""
 
 import json
+import math
 import re
 from collections.abc import Iterator
 from typing import Any
@@ -32,7 +33,7 @@ PROBLEMS = (
 _BITS = {name: 1 << at for at, name in enumerate(PROBLEMS)}
 _IS_CHAT = 1 << len(PROBLEMS)
 # What a turn may hold in place of text.
-_OTHER_CONTENT = ("tool_calls", "function_call", "refusal", "audio", "parts", "images")
+_OTHER_CONTENT = ("tool_calls", "function_call", "function_calls", "refusal", "audio", "parts", "images")
 # Many sets write a call into the answer's text, each in a syntax of its own.
 _MAY_CALL = re.compile(r"[{<\[]|\w\(|```|Action")
 
@@ -43,7 +44,8 @@ def _has_content(content: Any) -> bool:
     if type(content) is dict:
         # A part such as `{"type": "image"}` stands for what another column holds.
         return any(not is_blank(value) for key, value in content.items() if key != "type" or "text" not in str(value))
-    return not is_blank(content)
+    # pandas writes NaN for an empty cell.
+    return not is_blank(content) and not (type(content) is float and math.isnan(content))
 
 
 def _is_whole_call(call: Any) -> bool:
@@ -75,7 +77,7 @@ def _problems_of(turns: list[dict[str, Any]]) -> Iterator[str]:
             yield from () if all(map(_is_whole_call, calls)) else ["bad_tool_call"]
             ids += [call["id"] for call in calls if type(call) is dict and call.get("id")]
             named = str(turn.get("role") or turn.get("from")).lower() in chat.CALL_ROLES
-            called = called or named or bool(calls or _MAY_CALL.search(str(content)))
+            called = called or named or bool(calls or turn.get("function_calls") or _MAY_CALL.search(str(content)))
         elif role == "tool" and (not called or (ids and turn.get("tool_call_id") not in [None, "", *ids])):
             yield "tool_result_without_call"
 
@@ -92,8 +94,11 @@ def _marks(row: Any, layout: Layout) -> int:
     # Of a preference pair only the better side counts: an empty or broken answer may be why the other was rejected.
     if (chosen := chat.as_turns(reach(row, "chosen"))) and all("role" in turn for turn in chosen):
         return sum(_BITS[name] for name in set(_problems_of(chosen)))
-    has_field = layout.chat or any(reach(row, name) is not None for name in chat.CHAT_FIELDS)
-    return _BITS["no_turns"] if has_field else 0
+    if any(reach(row, name) is not None for name in chat.chat_fields(layout)):
+        return _BITS["no_turns"]
+    # A corpus may mix chats with documents, or with rows that are one exchange.
+    in_another_form = any(_has_content(reach(row, name)) for name in ("text", *chat.ANSWER_FIELDS))
+    return _BITS["no_turns"] if layout.chat and not in_another_form else 0
 
 
 @frozen

@@ -9,6 +9,7 @@ from attrs import frozen
 from registry.analysis.pairing import UNPAIRED, partners
 from registry.analysis.row_tests import HasValue, Mask
 from registry.analysis.same_text import comparable_layouts, found_by_text, text_consumers, text_fields
+from registry.analysis.split_overlap import leaked_into, overlap_consumers
 from registry.model.configs import Claim
 from registry.model.records.measures import ClaimResult
 from registry.model.words import count, some
@@ -55,7 +56,7 @@ def claim_consumers(claim: Claim, side: FileSet, other_side: FileSet) -> list[Co
         return []
     where = [HasValue(field, value) for field, value in claim.where.items()]
     if claim.compares_text:
-        return [*where, *text_consumers(side, other_side)]
+        return [*where, *text_consumers(side, other_side), *overlap_consumers(side, always=True)]
     return [*where, ComparedKeys(claim.fields), *(ComparedKeys((name,)) for name in claim.fields)]
 
 
@@ -75,7 +76,10 @@ def prove(
     only_here, only_there = examined - both, int(theirs.picked.sum()) - both_there
     holds = {"same_as": not only_here and not only_there, "subset_of": not only_here, "disjoint_from": not both}
     detail = f"{count(both, 'row')} in both, {only_here:,} only here, {only_there:,} only in {claim.other}"
-    return ClaimResult(holds[claim.relation], examined, detail, _compared(claim, child, other))
+    alike = leaked_into(child, ours.picked, other, theirs.picked) if claim.compares_text and not both else 0
+    if alike:
+        detail += f", of which {count(alike, 'has its', 'have their')} prompt here, or text in another case or spacing"
+    return ClaimResult(holds[claim.relation], examined, detail, _compared(claim, child, other), alike)
 
 
 def _side(claim: Claim, files: FileSet, selected: Mask | None, place: str) -> ComparedRows:

@@ -10,12 +10,13 @@ from numpy.typing import NDArray
 from registry.analysis.chat_problems import ChatMarks, chat_count, invalid_rows
 from registry.analysis.sensitive_rows import SensitiveRows, holding
 from registry.analysis.split_overlap import SplitOverlap, overlap_consumers
+from registry.analysis.text_fields import InOtherFields
 from registry.model.records.profiles import Duplicates, RowProfile
 from registry.model.sensitive.detector import PERSONAL_KINDS, SECRET_KINDS
 from registry.rows.consumer import Consumer
 from registry.rows.content import TextPrints
 from registry.rows.file_set import FileSet
-from registry.rows.selection import Selection
+from registry.rows.selection import Selection, sweep_selected
 from registry.rows.sweep import Request, result, sweep
 
 
@@ -53,6 +54,14 @@ class MarkedRows:
         prints = prints[prints.searchsorted(np.uint64(1)) :]
         return int(np.count_nonzero(prints[1:] == prints[:-1]))
 
+    def _text_elsewhere(self) -> int:
+        """Only the rows with no training text are read again."""
+        layout = self.files.layout
+        textless = np.flatnonzero(result(self.files, TextPrints(layout)) == 0) if layout.text else ()
+        if self.files.decoding or not len(textless):
+            return 0
+        return int(np.count_nonzero(sweep_selected(self.files, np.asarray(textless), [InOtherFields(layout)])[0]))
+
     def counted(self) -> RowProfile:
         files, held_out = self.files, self.overlap.by_split()
         counts = {mark: {kind: len(rows) for kind, rows in kinds.items()} for mark, kinds in self.by_kind.items()}
@@ -71,4 +80,5 @@ class MarkedRows:
             flagged={mark: len(union(kinds)) for mark, kinds in self.by_kind.items() if kinds},
             secrets_outside=dict(Counter(kind for one in outside for kind in sorted(one.secrets))),
             text_outside=sum(one.has_text for one in outside),
+            text_elsewhere=self._text_elsewhere(),
         )

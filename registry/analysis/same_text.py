@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from registry.analysis.pairing import UNPAIRED, first_among
 from registry.model.configs import Layout
-from registry.rows.content import PromptKeys, TextKeys, has_content, values_in
+from registry.rows.content import InputPrints, TextKeys, as_keys, has_content, values_in
 from registry.rows.file_set import FileSet
 from registry.rows.index import Keys
 from registry.rows.stream import first_rows
@@ -47,7 +47,8 @@ def found_by_text(ours: FileSet, theirs: FileSet, among: NDArray[np.bool_] | Non
 
 
 def found_by_prompt(ours: FileSet, theirs: FileSet) -> NDArray[np.bool_]:
-    return found_in(*(result(side, PromptKeys(side.layout)) for side in (ours, theirs)))
+    """In any case or spacing. A row with no prompt is compared as `InputPrints` says."""
+    return found_in(*(as_keys(result(side, InputPrints(side.layout))) for side in (ours, theirs)))
 
 
 def text_consumers(ours: FileSet, theirs: FileSet) -> list[TextKeys]:

@@ -1,7 +1,7 @@
 """Which held-out rows are also in a training split. For a row with no prompt, its unlabelled text stands as one."""
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property, reduce
+from functools import cached_property, lru_cache, reduce
 from itertools import accumulate, pairwise, product
 from operator import or_
 from typing import Any
@@ -16,7 +16,7 @@ from registry.analysis.same_text import comparable_layouts
 from registry.model.configs import Layout
 from registry.model.records.overlap import GRAM_TOKENS
 from registry.model.records.profiles import HeldOut
-from registry.model.splits import HUB_WORDS, TRAIN, held_out_splits, is_held_out, training_splits
+from registry.model.splits import SPLIT_WORDS, TRAIN, held_out_splits, is_held_out, splits_named_in, training_splits
 from registry.rows.batch import Batch
 from registry.rows.consumer import ArrayConsumer, Consumer
 from registry.rows.content import InputPrints, TextPrints, input_values, training_values
@@ -32,7 +32,7 @@ Mask = NDArray[np.bool_]
 STANDING_ROWS, STANDING_SHARE = 20, 0.2
 # A text of this many characters is not short, whatever its tokens.
 LONG_CHARACTERS = 1000
-_SPLIT_NUMBERS = {word: number for number, words in enumerate(HUB_WORDS.values(), 1) for word in words}
+_SPLIT_FIELDS = ("split", "Split", "SPLIT")
 # The fields by which texts are compared. None are named where each row's own training text is.
 Way = tuple[str, ...]
 _known_ways: WeakKeyDictionary[FileSet, list[Way]] = WeakKeyDictionary()
@@ -70,20 +70,27 @@ def overlap_consumers(files: FileSet, always: bool = False) -> list[Consumer[Any
 
 @frozen
 class SplitColumn(ArrayConsumer):
-    """For each row, which of `HUB_WORDS` its field `split` names, counted from 1. It is 0 for any other row."""
+    """For each row, which of `SPLIT_WORDS` its field `split` names, counted from 1. It is 0 for any other row."""
 
     dtype = np.dtype(np.uint8)
     cost = 0
 
     @property
     def fields(self) -> tuple[str, ...]:
-        return ("split",)
+        return _SPLIT_FIELDS
 
     def visit(self, batch: Batch) -> NDArray[np.uint8]:
-        values = batch.column("split")
-        if str not in map(type, values):
-            return np.zeros(len(batch), np.uint8)
-        return np.array([_SPLIT_NUMBERS.get(one.lower(), 0) if type(one) is str else 0 for one in values], np.uint8)
+        numbers = np.zeros(len(batch), np.uint8)
+        for values in map(batch.column, batch.keys.intersection(_SPLIT_FIELDS)):
+            named = [_split_number(one) if type(one) is str else 0 for one in values]
+            numbers = np.maximum(numbers, np.array(named, np.uint8))
+        return numbers
+
+
+@lru_cache(maxsize=256)
+def _split_number(value: str) -> int:
+    named = splits_named_in(value) if " " not in value.strip() else []
+    return list(SPLIT_WORDS).index(named[0]) + 1 if named else 0
 
 
 def _copies(prints: Prints, among: Prints) -> NDArray[np.intp]:
@@ -113,14 +120,14 @@ class SplitOverlap:
     """Of some file sets, whose rows count as one list. Each mask has an item for each of the held-out `rows`.
 
     `splits` has each split's rows, where that is not what their files say, as in the middle of a build. Where
-    those hold nothing out, a `split` column may.
+    those hold nothing out, a `split` column may. `layout` says which are trained on, if not the first part's.
     """
 
-    def __init__(self, *parts: FileSet, splits: Mapping[str, Mask] | None = None) -> None:
+    def __init__(self, *parts: FileSet, splits: Mapping[str, Mask] | None = None, layout: Layout | None = None) -> None:
         self._parts, self._given = parts, splits
         self._starts = list(accumulate((files.row_count for files in parts), initial=0))
         names = list(splits or (file.split for files in parts for file in files.files))
-        layout = parts[0].layout
+        layout = layout or parts[0].layout
         if not held_out_splits(names, layout) and TRAIN in (by_column := self._column_splits(names)):
             self._given, names, layout = by_column, list(by_column), Layout()
         self._splits = held_out_splits(names, layout)
@@ -131,7 +138,7 @@ class SplitOverlap:
         numbers = self._joined(lambda files: result(files, SplitColumn()))
         if not numbers.any():
             return {}
-        found = {name: (numbers == number) & self._in_splits(among) for number, name in enumerate(HUB_WORDS, 1)}
+        found = {name: (numbers == number) & self._in_splits(among) for number, name in enumerate(SPLIT_WORDS, 1)}
         return {name: rows for name, rows in found.items() if rows.any()}
 
     def _joined(self, of_part: Callable[[FileSet], NDArray[Any]]) -> NDArray[Any]:
@@ -220,3 +227,9 @@ class SplitOverlap:
             masks = own, self.in_training[own], self.leaked[own], shared
             found[name] = HeldOut(*(int(np.count_nonzero(mask)) for mask in masks))
         return found
+
+
+def leaked_into(ours: FileSet, here: Mask, theirs: FileSet, there: Mask) -> int:
+    """How many of the rows picked `there` would have leaked, if they were held out and those `here` were trained on."""
+    splits = {TRAIN: np.append(here, np.zeros_like(there)), "other": np.append(np.zeros_like(here), there)}
+    return int(np.count_nonzero(SplitOverlap(ours, theirs, splits=splits, layout=Layout()).leaked))

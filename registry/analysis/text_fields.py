@@ -7,24 +7,21 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 from attrs import evolve, frozen
+from numpy.typing import NDArray
 
 from registry.model.configs import Layout
 from registry.model.rows import is_blank
 from registry.model.sensitive.detector import kinds_in
 from registry.rows.batch import Batch
 from registry.rows.chat import ANSWER_FIELDS, MATERIAL_FIELDS, QUESTION_FIELDS
-from registry.rows.consumer import Consumer
-from registry.rows.text import RowText, is_prose
+from registry.rows.consumer import ArrayConsumer, Consumer
+from registry.rows.text import METADATA_NAME, RowText, is_prose
 
 _SAID = (*QUESTION_FIELDS, *MATERIAL_FIELDS, *ANSWER_FIELDS, "label", "target", "gold", "truth", "correct", "result")
 # An answer may be one letter or a number, so a field with such a name is text whatever it holds.
 _TEXT_NAME = re.compile(rf"(.*[_ -])?({'|'.join(_SAID)}|content|code)s?([_ -]?(\d+|key|index))?", re.I)
-_METADATA_NAME = re.compile(
-    r"(.*[_ -])?(ur[il]|link|path|file(name)?|repo|hash|sha\d*|md5|digest|lang(uage)?|licen[cs]e|version|meta(data)?"
-    r"|category|domain|dump|tag)s?",
-    re.I,
-)
 
 
 def text_fields(sample: Sequence[Any], layout: Layout) -> tuple[str, ...]:
@@ -50,7 +47,7 @@ def _is_text(name: str, values: list[Any]) -> bool:
         return True
     kinds = set(map(type, values))
     labels = kinds == {str} and 2 * len(set(values)) <= len(values)
-    return not (_METADATA_NAME.fullmatch(name) or labels or (kinds and kinds <= {int, float, bool}))
+    return not (METADATA_NAME.fullmatch(name) or labels or (kinds and kinds <= {int, float, bool}))
 
 
 @frozen
@@ -82,3 +79,16 @@ class TextElsewhere(Consumer[list[str]]):
 
     def merge(self, parts: Sequence[tuple[int, list[str]]]) -> list[str]:
         return sorted({name for _, part in parts for name in part})
+
+
+@frozen
+class InOtherFields(ArrayConsumer):
+    """For each row, whether it has none of the fields of `rows.text`, and prose in another."""
+
+    layout: Layout
+    dtype = np.dtype(bool)
+
+    def visit(self, batch: Batch) -> NDArray[np.bool_]:
+        named, rest = RowText(self.layout).training_part, RowText(evolve(self.layout, text=())).training_part
+        lacking = (all(value is None for value in named(row).values()) and is_prose(rest(row)) for row in batch.values)
+        return np.fromiter(lacking, bool, len(batch))

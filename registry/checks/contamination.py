@@ -13,7 +13,7 @@ from registry.model.errors import RegistryError
 from registry.model.findings import Finding
 from registry.model.records.overlap import Counts, Coverage, Hit, Overlap
 from registry.model.records.remembered import RememberedHit, whereabouts
-from registry.model.records.scans import Acceptance, Scan, Standing, hits_in_words, shorts_in_words
+from registry.model.records.scans import Acceptance, Scan, Standing, has_items_of, hits_in_words, shorts_in_words
 from registry.model.release.commands import drop_command
 from registry.model.subject import Subject
 from registry.model.words import count, some
@@ -46,7 +46,10 @@ def _earlier(hit: RememberedHit, subject: Subject, evidence: Evidence) -> Findin
         return Finding("pass", message + accepted, id, "the record of that scan")
     ways = ["Make it from a version without those rows"]
     restore = "" if name in evidence.rules.benchmarks else f"restore conf/benchmark/{name}.yaml, then "
-    if hit.unscanned:
+    scans = [one.scan for one in evidence.benchmarks.recorded() if one.scan and one.benchmark == name]
+    if not hit.whole and any(not has_items_of(scan, hit.scan) for scan in scans):
+        ways.append(f"if the changed benchmark still has those items: registry scan {hit.subject} benchmark={name}")
+    elif hit.unscanned:
         ways.append(f"{restore}show that the rows are gone: registry scan {hit.unscanned} benchmark={name}")
     if unaccepted:
         restore = restore or "with the benchmark as it was then, "

@@ -9,7 +9,7 @@ from registry.model.findings import Finding
 from registry.model.records.profiles import NEAR_SIMILARITY, RowProfile
 from registry.model.release.commands import build_command
 from registry.model.subject import Subject
-from registry.model.words import compared_fields, count, share
+from registry.model.words import compared_fields, count, share, some
 
 # With no limit in the policy, a larger share of exact duplicates is `review`.
 REVIEWED_DUPLICATES = 0.01
@@ -38,6 +38,13 @@ def _judge(subject: Subject, limits: dict[str, float], profile: RowProfile) -> I
         )
         mend = f"Name the fields that hold it in `rows.within`, then: registry stamp {subject.ref} --replace"
         yield Finding("unknown", message, "outside", mend=mend)
+    if profile.text_elsewhere:
+        message = (
+            f"the text of {count(profile.text_elsewhere, 'row')} is not in {some(subject.layout.text)}, "
+            "so they are not searched for duplicates or overlap of splits"
+        )
+        mend = f"Name every field that holds text in `rows.text`, then: registry stamp {subject.ref} --replace"
+        yield Finding("unknown", message, "text", mend=mend)
     yield from of_limits(subject, limits, profile)
 
 

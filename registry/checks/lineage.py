@@ -11,7 +11,7 @@ from registry.model.entity import Ref
 from registry.model.findings import Finding
 from registry.model.records.manifest import Link
 from registry.model.records.measures import COUNTS
-from registry.model.release.commands import stamp_command
+from registry.model.release.commands import drop_command, stamp_command
 from registry.model.selector_words import claim_in_words
 from registry.model.subject import Subject, recorded_change, recorded_proof
 from registry.model.words import change_in_words, count, figure, short, some
@@ -136,7 +136,12 @@ def _claim(subject: Subject, claim: Claim, id: str, evidence: Evidence) -> Itera
     compared = f", by {seen.fact.compared}" if seen.fact.compared else ""
     message = f"{claim_in_words(plain(claim))}: {seen.fact.detail}{compared}"
     examined = f"{count(seen.fact.examined, 'byte' if claim.starts_with else 'row')}, {seen.how}"
-    yield Finding("pass" if seen.fact.holds else "fail", message, id, examined, "Mend the rows, or correct the claim.")
+    if seen.fact.alike:
+        mend = f"drop the rows: {drop_command(subject, 'overlaps', claim.other)}"
+        yield Finding("review", message, id, examined, mend)
+    else:
+        mend = "Mend the rows, or correct the claim."
+        yield Finding("pass" if seen.fact.holds else "fail", message, id, examined, mend)
 
 
 def _proof(subject: Subject, parent: Subject, evidence: Evidence) -> Iterator[Finding]:

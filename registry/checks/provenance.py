@@ -1,4 +1,7 @@
-"""The configs still declare every origin that the records hold for these bytes, on terms that ask no less."""
+"""The configs still declare every origin that the records hold for these bytes, on terms that ask no less.
+
+They also keep the disclosures that those bytes were released with.
+"""
 
 import json
 from collections.abc import Iterator
@@ -10,6 +13,7 @@ from registry.model.lineage.origins import asks_more, is_free_to_leave_out, succ
 from registry.model.records.provenance import Origin
 from registry.model.records.remembered import RememberedOrigin, whereabouts
 from registry.model.release.commands import drop_command
+from registry.model.release.content import DERIVED_SECTIONS
 from registry.model.subject import Subject
 from registry.model.words import count
 
@@ -20,9 +24,9 @@ def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
     for fact in recorded:
         if fact.origin.name not in lost and (found := _forgotten(fact, declared, subject, evidence)):
             lost[fact.origin.name] = found
-    corrections = list(_corrections(subject, evidence))
-    yield from (*lost.values(), *corrections)
-    if not lost and not corrections:
+    others = [*_corrections(subject, evidence), *_left_unsaid(subject, evidence)]
+    yield from (*lost.values(), *others)
+    if not lost and not others:
         examined = count(len({one.origin.name for one in recorded}), "recorded origin")
         yield Finding("pass", "it declares all that was recorded of its bytes", examined=examined)
 
@@ -36,7 +40,7 @@ def _forgotten(fact: RememberedOrigin, declared: list[Origin], subject: Subject,
             return None
         # Equal texts do not show who took them from whom, nor a name that its rows stayed, so a person decides.
         doubtful = (fact.copied or fact.replaced) and not forbidden
-        mends = [_declare(origin, subject, evidence)]
+        mends = [_declare(fact, subject, evidence)]
         if fact.copied and subject.kind == "corpus":
             mends.append(f"drop those rows: {drop_command(subject, 'overlaps', fact.subject.name)}")
         message, mend = f"{said}, but its config does not say so", "\nor ".join([*mends, retract])
@@ -59,7 +63,11 @@ def _terms(origin: Origin) -> str:
     return f"{{license: {license}, terms: {terms}, own: {json.dumps(origin.own)}}}"
 
 
-def _declare(origin: Origin, subject: Subject, evidence: Evidence) -> str:
+def _declare(fact: RememberedOrigin, subject: Subject, evidence: Evidence) -> str:
+    origin = fact.origin
+    in_corpora = (one.origin for ref in subject.corpora for one in evidence.history.origins(evidence.subject(ref)))
+    if (subject.kind, fact.subject.kind) == ("run", "corpus") and origin not in in_corpora:
+        return f"if it was trained on {fact.subject.name}, put that back under `corpus` in {subject.entity.at()[0]}"
     steps = []
     if not evidence.history.is_described(Ref("source", origin.name)):
         steps.append(f"describe it in conf/source/{origin.name}.yaml: `{_terms(origin)}`")
@@ -91,3 +99,21 @@ def _corrections(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
         id = f"corrected:{one.key}" if own else f"corrected:{one.key}:{author.name}"
         found = Finding("pass" if one.released and not own else "review", message, id, "its config", details=details)
         yield found.at(author.entity.at("corrected", one.key))
+
+
+def _left_unsaid(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
+    """A sentence may be reworded under its id, or `dropped`. A source's own go when its rows do."""
+    said = {one.state or one.never for one in subject.disclosures.values()}
+    for release in evidence.history.nearest_releases(subject):
+        lost = []
+        for id, one in release.content.get("disclosures", {}).items():
+            origin, sentence = Ref.parse(one["origin"]), one.get("state") or one["never"]
+            written = one.get("section") not in DERIVED_SECTIONS or id.startswith("notice")
+            applies = origin.kind != "source" or origin.name in {*subject.sources, *subject.generators, *subject.bases}
+            if written and applies and sentence not in said and id not in {*subject.disclosures, *subject.dropped}:
+                lost.append(f"{id} of {origin.name}: {'' if 'state' in one else 'never '}“{sentence}”")
+        if lost:
+            name = Ref.parse(release.subject).name
+            message = f"{name} was released with {count(len(lost), 'disclosure')} that {subject.name} does not have"
+            mend = "Restore each in its config. A child then ends one in the open with `dropped`"
+            yield Finding("review", message, f"unsaid:{name}", "that release", mend, tuple(sorted(lost)))

@@ -61,7 +61,8 @@ def _corpus(corpus: Subject, evidence: Evidence) -> Iterator[Finding]:
                 message += ", and the policy forbids it"
             yield Finding("unknown", message, id, mend=mend, coverable=name not in forbidden)
         elif holding.state == "carried":
-            mend = ("" if name in forbidden else f"add {name} to `sources`\nor ") + without_source(corpus, name)
+            mend = "" if name in forbidden else f"add {name} to `sources`\nor "
+            mend += without_source(_last_to_name(corpus, name, evidence), name)
             message = f"it still holds rows that {holding.via} had from {name}"
             if name in forbidden:
                 message += ", which the policy forbids"
@@ -77,6 +78,13 @@ def _corpus(corpus: Subject, evidence: Evidence) -> Iterator[Finding]:
         yield from attempt(partial(_rows, corpus, evidence), "rows", coverable=not forbidden)
     elif corpus.sources:
         yield from _unnamed(corpus, evidence)
+
+
+def _last_to_name(corpus: Subject, name: str, evidence: Evidence) -> Subject:
+    """The version from which a carried source can be dropped. Rows that were relabelled no longer name it."""
+    holding, census = corpus.sources[name], corpus.source_census
+    relabelled = census and UNSOURCED not in census.sources and not rows_from(name, holding.source, census.sources)
+    return evidence.subject(Ref("corpus", holding.via)) if relabelled and holding.via else corpus
 
 
 def _relabelled(corpus: Subject, name: str, evidence: Evidence) -> Iterator[Finding]:

@@ -6,10 +6,12 @@ from functools import partial
 
 from registry.checks.evidence import Evidence
 from registry.checks.profiled import dropping, on_profile
+from registry.model.entity import Ref
 from registry.model.findings import Finding
+from registry.model.lineage.graph import reachable
 from registry.model.records.profiles import HeldOut, RowProfile
 from registry.model.splits import TRAIN, held_out_splits, is_named_for_evaluation, training_splits
-from registry.model.subject import Subject
+from registry.model.subject import Subject, recorded_change
 from registry.model.words import compared_fields, count, some
 
 # A larger share of a held-out split fails.
@@ -19,6 +21,7 @@ REVIEWED_SHARE = 0.01
 def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
     layout, at = subject.layout, subject.entity.at
     names = _split_names(subject)
+    yield from _no_longer_held_out(subject, evidence)
     if not held_out_splits(names, layout):
         if (seen := evidence.profiles.seen(subject)) and seen.fact.held_out:  # A `split` column holds rows out.
             yield from on_profile(partial(of_profile, subject), subject, evidence)
@@ -26,10 +29,41 @@ def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
             yield Finding("pass", "it has no held-out split", "none", "its config").at(at("files"))
     elif layout.train and not training_splits(names, layout):
         message = f"`rows.train` names {some(layout.train)}, and the splits are {some(names)}"
-        mend = f"To train on {names[0]}, {_naming_training(subject, names[:1])}"
+        likely = sorted(names, key=is_named_for_evaluation)[:1]
+        mend = f"To train on {likely[0]}, {_naming_training(subject, likely)}"
         yield Finding("fail", message, "train", mend=mend).at(at("rows", "train"))
     else:
         yield from on_profile(partial(of_profile, subject), subject, evidence)
+
+
+def _no_longer_held_out(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
+    """Looks at each step of the lineage since a release, which was read with its own."""
+
+    def unreleased_parents(ref: Ref) -> list[Ref]:
+        return [one for one in evidence.subject(ref).links if evidence.subject(one).status == "stamped"]
+
+    for child in map(evidence.subject, reachable([subject.ref], unreleased_parents)):
+        for parent in map(evidence.subject, child.links if child.manifest and not child.build else ()):
+            if moved := _moved_to_training(child, parent, evidence):
+                message = f"rows that {parent.name} holds out in {some(moved)} are training data in {child.name}"
+                mend = f"Give them their split under `files`, then: registry stamp {child.ref} --replace"
+                found = Finding("review", message, f"trained-on:{parent.name}", "the stamps", mend)
+                yield found.at(child.entity.at("files"))
+
+
+def _moved_to_training(child: Subject, parent: Subject, evidence: Evidence) -> list[str]:
+    """The parent's held-out splits of which the child's training data has a file, or must have rows."""
+    held_out, own = held_out_splits(parent.splits, parent.layout), held_out_splits(child.splits, child.layout)
+    training = {file.sha256 for file in evidence.files.stamped(child) if file.split not in own and file.rows}
+    theirs = {file.sha256: file.split for file in evidence.files.stamped(parent) if file.split in held_out}
+    profile = child.manifest.profile if child.manifest else None
+    # A version of nothing but held-out files is a set to evaluate on, and a `split` column holds rows out too.
+    if not held_out or training <= theirs.keys() or (not own and profile and profile.held_out):
+        return []
+    change, kept_apart = recorded_change(child.manifest, parent), sum(parent.splits[one].rows or 0 for one in held_out)
+    if change and not child.splits and change.removed < kept_apart < (child.size.rows or 0):
+        return sorted(held_out)
+    return sorted({theirs[one] for one in training & theirs.keys()})
 
 
 def _split_names(corpus: Subject) -> list[str]:

@@ -9,10 +9,11 @@ from typing import TypeVar
 
 from registry.context.byte_graph import ByteGraph, Bytes
 from registry.context.command import Context
+from registry.ledger.hash_index import StoredStamp
 from registry.ledger.scans import acceptance_of
 from registry.model.canonical import digest, plain
 from registry.model.entity import Ref
-from registry.model.records.events import Withdrawal
+from registry.model.records.events import Release, Withdrawal
 from registry.model.records.remembered import RememberedHit, RememberedOrigin, RememberedWithdrawal, names_fact
 from registry.model.records.scans import Scan, answers
 
@@ -91,6 +92,18 @@ class Memory:
             if scan.has_hits and not any(answers(later, scan, True) for _, later in scans[at + 1 :]):
                 yield name, scan
 
+    def nearest_releases(self, ref: Ref) -> list[Release]:
+        """The subject's own latest release, or else those of the nearest bytes that it holds or was made from."""
+        found, queue = list[Release](), [self.graph.of(ref)]
+        for here in queue:
+            latest = {one.ref: one.release for one in sorted(here.stamps, key=_revision) if one.release}
+            if ref in latest:
+                return [latest[ref]]
+            found += latest.values()
+            above = () if latest else [*here.parents, *filter(here.holds, here.overlapping)]
+            queue += [one for one in dict.fromkeys(above) if one not in queue]
+        return found
+
     def withdrawals(self, ref: Ref) -> list[RememberedWithdrawal]:
         """Of the subject, and of any other whose files or texts it holds in full."""
         ledger = self.context.ledger
@@ -111,6 +124,10 @@ class Memory:
         releases = filter(None, map(self.context.ledger.release, self.graph.of(ref).released_as if standing else ()))
         settled = {id for release in releases for id in release.content.get("withdrawn_elsewhere", ())}
         return next((one for one in standing if one.subject == ref or one.id not in settled), None)
+
+
+def _revision(stamp: StoredStamp) -> int:
+    return stamp.release.revision if stamp.release else 0
 
 
 def _replaced(here: Bytes, source: str | None = None) -> list[Bytes]:

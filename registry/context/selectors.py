@@ -27,7 +27,7 @@ from registry.model.records.measures import UNSOURCED
 from registry.model.sensitive.detector import without_sensitive
 from registry.model.words import some
 from registry.rows.consumer import ArrayConsumer, Consumer
-from registry.rows.content import PromptKeys
+from registry.rows.content import InputPrints
 from registry.rows.sweep import Request, result, sweep
 
 MOST_NAMES = 40
@@ -218,13 +218,13 @@ def _overlaps(picker: Picker, pool: RowPool, names: tuple[str, ...]) -> Conditio
     others = [rows_of(picker.context, picker.inputs.corpus(name)) for name in names]
 
     def picked() -> Mask:
-        sweep(*(Request(other, [*text_consumers(other, pool.files), PromptKeys(other.layout)]) for other in others))
+        sweep(*(Request(other, [*text_consumers(other, pool.files), InputPrints(other.layout)]) for other in others))
         for other in others:
             other.require_rows()
         return reduce(or_, (found_by_text(pool.files, other) | found_by_prompt(pool.files, other) for other in others))
 
     texts = [keys for other in others for keys in text_consumers(pool.files, other)]
-    return Condition(picked, [*texts, PromptKeys(pool.files.layout)])
+    return Condition(picked, [*texts, InputPrints(pool.files.layout)])
 
 
 def _flagged(picker: Picker, pool: RowPool, marks: tuple[str, ...]) -> Condition:

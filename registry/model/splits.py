@@ -8,11 +8,15 @@ from registry.model.configs import NO_SPLIT, Layout
 
 TRAIN = "train"
 DEFAULT_TRAINING = ("train*",)
-HUB_WORDS = {
-    TRAIN: ("train", "training"),
-    "validation": ("validation", "valid", "dev", "val"),
-    "test": ("test", "testing", "eval", "evaluation"),
+# The names that the Hugging Face Hub knows for each split, and those that people also use.
+SPLIT_WORDS = {
+    TRAIN: ("train", "training", "trainset"),
+    "validation": ("validation", "valid", "dev", "val", "validationset", "validset", "devset", "valset"),
+    "test": ("test", "testing", "eval", "evaluation", "testset", "evalset"),
+    "holdout": ("holdout", "hold-out", "hold_out"),
+    "heldout": ("heldout", "held-out", "held_out"),
 }
+_SPLIT_PATTERNS = {name: re.compile(rf"(?<![a-z])({'|'.join(words)})(?![a-z])") for name, words in SPLIT_WORDS.items()}
 
 
 def is_training(split: str, layout: Layout) -> bool:
@@ -24,8 +28,12 @@ def is_held_out(split: str, layout: Layout) -> bool:
 
 
 def is_named_for_evaluation(split: str) -> bool:
-    words = re.findall("[a-z]+", split.lower())
-    return any(word in HUB_WORDS[name] for word in words for name in HUB_WORDS.keys() - {TRAIN})
+    return any(name != TRAIN for name in splits_named_in(split))
+
+
+def splits_named_in(text: str) -> list[str]:
+    """Those of `SPLIT_WORDS` that a name such as `test_sft` mentions."""
+    return [name for name, pattern in _SPLIT_PATTERNS.items() if pattern.search(text.lower())]
 
 
 def training_splits(names: Iterable[str], layout: Layout) -> list[str]:

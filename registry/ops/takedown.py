@@ -52,7 +52,10 @@ def takedown(context: Context, wanted: SoughtRows, reason: str) -> TakenDown:
     found = sought(context, wanted, subjects.values(), takedowns.salt(context.ledger) or secrets.token_hex(16))
     if found.missing:
         message = f"no corpus that can be read has {count(len(found.missing), 'id')}: {some(found.missing)}"
-        raise RegistryError(message, hint="A ban is made from the row itself. Bring its files here, or use --text.")
+        hint = "A ban is made from the row itself. Bring its files here, or use --text."
+        if idless := [one.name for one in subjects.values() if one.kind == "corpus" and not one.layout.id]:
+            hint += f" No id was looked for in {some(idless)}: name its field under `rows.id`, and stamp again."
+        raise RegistryError(message, hint=hint)
     if not (found.ban.rows or found.ban.words or found.ban.domain):
         raise RegistryError("those rows have no training text to ban", hint="Name their fields under `rows.text`.")
     require_reason(context.ledger, reason, "takedown", found.texts, SHORTEST_QUOTED_VALUE if found.ban.rows else 1)

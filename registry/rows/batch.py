@@ -2,6 +2,7 @@
 
 import gc
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from typing import Any
 
 from attrs import field, frozen
@@ -34,6 +35,11 @@ class Batch:
 
     def __len__(self) -> int:
         return len(self.lines)
+
+    @cached_property
+    def keys(self) -> set[Any]:
+        """The top-level keys that any of the rows has."""
+        return set().union(*filter(dict.__instancecheck__, self.values))
 
     def column(self, name: str) -> list[Any]:
         """Each row's value of a field, or `ABSENT`."""

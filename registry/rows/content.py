@@ -1,5 +1,6 @@
 """What a row says, as keys that are the same under any id, other columns, escaping or file format."""
 
+import re
 from itertools import compress, repeat
 from typing import Any, ClassVar
 
@@ -15,10 +16,14 @@ from registry.rows.consumer import ArrayConsumer
 from registry.rows.index import KEY, Keys, value_keys
 from registry.rows.row_values import RowValues
 from registry.rows.row_values import values_in as values_in
-from registry.rows.text import RowText, columns_of, not_plain_text
+from registry.rows.text import METADATA_NAME, RowText, columns_of, not_plain_text
 from registry.rows.turn_table import chat_column, turn_table
 
-LABEL_FIELDS = ("label", "labels", "label_text", "label_name", "class", "sentiment")
+_WANTED = (*ANSWER_FIELDS, "label", "class", "classes", "sentiment", "target", "tgt", "summary", "highlight", "reply")
+# Fields that hold what a model is to give, or that only describe the row.
+_NO_INPUT = re.compile(
+    rf"({'|'.join(_WANTED)})s?(_text|_name|_key)?|topic|subject|type|level|difficulty|{METADATA_NAME.pattern}", re.I
+)
 _WIDE_SPACES = [space.encode() for space in map(chr, range(0x80, 0x3001)) if space.isspace()]
 # No UTF-8 holds this byte.
 _BETWEEN_TEXTS = b"\xff"
@@ -144,12 +149,14 @@ def prompt_values(batch: Batch, layout: Layout) -> list[Any]:
 
 
 def input_values(batch: Batch, layout: Layout) -> list[Any]:
-    """For each row its prompt, or with none its training text without the label that a classifier is to give it."""
+    """For each row its prompt, or with none its training text without any answer, label or metadata."""
     prompts = prompt_values(batch, layout)
     if all(prompts):
         return prompts
-    text = tuple(name for name in layout.text if name not in LABEL_FIELDS) or layout.text
-    texts = training_values(batch, evolve(layout, text=text, facets=(*layout.facets, *LABEL_FIELDS)))
+    names = layout.text or batch.keys
+    left_out = sorted(name for name in names if type(name) is str and _NO_INPUT.fullmatch(name))
+    text = tuple(name for name in layout.text if name not in left_out) or layout.text
+    texts = training_values(batch, evolve(layout, text=text, facets=(*layout.facets, *left_out)))
     return [prompt or text for prompt, text in zip(prompts, texts, strict=True)]
 
 

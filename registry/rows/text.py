@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from functools import lru_cache
 from itertools import repeat
+from numbers import Real
 from operator import itemgetter
 from typing import Any
 
@@ -14,13 +15,19 @@ from registry.model.rows import ID_NAME, reach
 from registry.rows.batch import is_too_deep
 from registry.rows.values import Fields, label, without
 
-# In a chat turn or a part of one, a single word under one of these keys says who speaks or what follows.
+# In a chat turn or a part of one, a word or a number under one of these keys says who speaks, when, or what follows.
 _LABELS = frozenset({"role", "from", "speaker", "name", "type"})
-_BODIES = frozenset({"content", "value", "text", "parts", "tool_calls"})
-_LABEL_CHARACTERS = 32
+_LABELS |= {"id", "message_id", "tool_call_id", "timestamp", "created_at"}
+_BODIES = frozenset({"content", "value", "text", "parts", "tool_calls", "function"})
+_LABEL_CHARACTERS = 40
 _SPARE_KEYS = 8
 _ORIGIN_NAME = re.compile(r"source|split", re.IGNORECASE)
 _TIME_NAME = re.compile(r"(.*_)?(timestamp|datetime|date)|created|added|updated|modified|.+ed_at", re.IGNORECASE)
+METADATA_NAME = re.compile(
+    r"(.*[_ -])?(ur[il]|link|path|file(name)?|repo|hash|sha\d*|md5|digest|lang(uage)?|licen[cs]e|version|meta(data)?"
+    r"|category|domain|dump|tag)s?",
+    re.I,
+)
 # Some scripts have no spaces, so anything but visible ASCII makes a value prose.
 _PROSE = re.compile(r"[^!-~]")
 _TIME = re.compile(r"[\d\s:./+TZ-]*(UTC|GMT)?")
@@ -61,7 +68,7 @@ def spoken_items(item: dict[str, Any]) -> dict[str, Any]:
 
 
 def _is_label(value: Any) -> bool:
-    return type(value) is str and len(value) <= _LABEL_CHARACTERS and " " not in value
+    return len(value) <= _LABEL_CHARACTERS and " " not in value if type(value) is str else isinstance(value, Real)
 
 
 def columns_of(items: Sequence[Any]) -> dict[str, list[Any]] | None:

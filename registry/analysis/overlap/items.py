@@ -2,19 +2,26 @@
 
 import hashlib
 import json
+import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import compress
 from typing import Any, NamedTuple
 
+import numpy as np
 from attrs import field, frozen
 
 from registry.analysis.field_counts import no_such_field
 from registry.analysis.overlap.methods import long_enough_to_seek
+from registry.analysis.overlap.tokens import tokenize
 from registry.model.configs import Benchmark, Layout
 from registry.model.errors import RegistryError
 from registry.model.records.measures import FileMeasure, identity
+from registry.model.records.overlap import GRAM_TOKENS
 from registry.model.rows import Row, reach
 from registry.rows.batch import BadRow, Batch
+from registry.rows.chat import as_turns, content_of, role_of
 from registry.rows.consumer import Consumer
 from registry.rows.file_set import FileSet
 from registry.rows.sweep import result
@@ -22,6 +29,8 @@ from registry.rows.text import strings_in, without_id
 from registry.rows.values import ABSENT, id_label
 from registry.storage.files import DataFile
 from registry.storage.workers import Workers
+
+_TURNS_NAME = re.compile(r"(.*[_.])?(turns|messages|conversations?|dialog(ue)?|questions|prompts)", re.IGNORECASE)
 
 
 class Text(NamedTuple):
@@ -70,12 +79,13 @@ def read_items(listed: Sequence[DataFile], config: Benchmark, workers: Workers) 
     rows = _rows(files, config)
     _require_fields(rows, config, path)
     ids = [id_label(row.get(layout.id)) if layout.id else None for row in rows]
-    texts, written = [], []
+    texts, written, turns = [], [], list[Text]()
     for row, id in zip(rows, ids, strict=True):
         for name, value in _fields(row.value, layout):
             if text := "\n".join(strings_in(value, [])):
                 texts.append(Text(id or f"{row.path}:{row.line}", name, _sought_text(value, text)))
                 written.append(text)
+                turns += [texts[-1]._replace(text=one) for one in _questions(name, value) if one != text]
     for cell in () if layout.text or layout.columns else _header_texts(files, rows):
         texts.append(cell)
         written.append(cell.text)
@@ -87,7 +97,7 @@ def read_items(listed: Sequence[DataFile], config: Benchmark, workers: Workers) 
     if config.search_ids and not sought:
         raise RegistryError("`search_ids` is set, and no item has an id", path, hint="Set `rows.id`.")
     secret = hashlib.sha256(b"items\0" + json.dumps([written, sought, config.near_duplicates]).encode()).digest()
-    return Items(config, files.measures(), tuple(texts), sought, secret)
+    return Items(config, files.measures(), (*texts, *_telling(turns)), sought, secret)
 
 
 def _rows(files: FileSet, config: Benchmark) -> list[Row]:
@@ -123,6 +133,22 @@ def _require_fields(rows: Sequence[Row], config: Benchmark, path: str) -> None:
         if all(row.get(name, ABSENT) is ABSENT for name in layout.text):
             message = "this item has none of the fields in `rows.text`, so it would not be looked for"
             raise RegistryError(message, row.path, row.line, "Add the field that holds its text to `rows.text`.")
+
+
+def _questions(name: str, value: Any) -> list[str]:
+    """What the user says in each turn of a conversation. A row may well hold one question without the rest."""
+    if type(value) is list and len(value) == 1 and type(value[0]) is list:
+        value = value[0]
+    if turns := as_turns(value):
+        return ["\n".join(strings_in(content_of(turn), [])) for turn in turns if role_of(turn) == "user"]
+    return strings_in(value, []) if type(value) is list and _TURNS_NAME.fullmatch(name) else []
+
+
+def _telling(turns: Sequence[Text]) -> list[Text]:
+    """The turns that name their item: they are not short, and no other item has them."""
+    items = Counter(one.text for one in set(turns))
+    own = [one for one in dict.fromkeys(turns) if items[one.text] == 1]
+    return list(compress(own, np.diff(tokenize([one.text for one in own]).bounds) >= GRAM_TOKENS)) if own else []
 
 
 def _sought_text(value: Any, written: str) -> str:

@@ -24,6 +24,8 @@ from registry.model.records.overlap import (
     Method,
 )
 
+_LAST_MARKS = ".?!:。"
+
 
 class BenchmarkTexts:
     """Several benchmarks' texts in one list, so that one pass over the rows serves them all."""
@@ -61,7 +63,10 @@ class Containment:
         texts = self.benchmarks.texts
         sought, long, whole = _readings_by_length(texts)
         self.grams = PhraseCounter(sought, GRAM_TOKENS, PARTIAL)
-        self.wholes = WholeTextSearch(sought.only(whole))
+        # A question is often copied without its last mark, which would hide a text of one 13-gram too.
+        marked = sought.ending_in(_LAST_MARKS) & (sought.lengths > SHORT_TOKENS + 1)
+        one_gram = marked & (sought.lengths == GRAM_TOKENS)
+        self.wholes = WholeTextSearch(sought.only(whole | one_gram, without_last=marked))
         has_long, has_whole = (
             np.bincount(sought.owners[one] // KINDS, minlength=len(texts)) > 0 for one in (long, whole)
         )

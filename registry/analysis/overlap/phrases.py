@@ -75,9 +75,16 @@ class SoughtTexts:
     def lengths(self) -> Array:
         return np.diff(self.bounds)
 
-    def only(self, texts: Array) -> "SoughtTexts":
-        """Those of the texts that a mask picks."""
-        at, bounds = spread(self.bounds[:-1][texts], self.lengths[texts]), np.append(0, self.lengths[texts].cumsum())
+    def ending_in(self, marks: str) -> Array:
+        """A mask of the texts whose last symbol is one of these characters."""
+        found = self.lengths > 0
+        found[found] = np.isin(self.symbols[self.bounds[1:][found] - 1], list(map(ord, marks)))
+        return found
+
+    def only(self, texts: Array, without_last: Array | bool = False) -> "SoughtTexts":
+        """Those of the texts that a mask picks, each less its last symbol where a second mask says so."""
+        lengths = (self.lengths - without_last)[texts]
+        at, bounds = spread(self.bounds[:-1][texts], lengths), np.append(0, lengths.cumsum())
         return evolve(self, symbols=self.symbols[at], prints=self.prints[at], bounds=bounds, owners=self.owners[texts])
 
     def windows(self, width: int) -> Iterator[tuple[slice, Array]]:

@@ -89,11 +89,17 @@ def _hashes(row: RowName, files: FileSet) -> tuple[str, str | None]:
     return row.text_hash, None if row.id is None else short_hash(f"{files.locate(row.position)[0].split}\0{row.id}")
 
 
+def _adds_nothing(hits: BenchmarkHits, method: str, text: int) -> bool:
+    """A text that is an exact hit is not also reported as found without its last mark."""
+    return method == "whole" and "grams" in hits.best and bool(hits.best["grams"].scores[text] == 1)
+
+
 def _graded(hits: BenchmarkHits) -> dict[Grade, tuple[int, ...]]:
     found: dict[Grade, list[int]] = {}
     for method, best in hits.best.items():
         for text in np.flatnonzero(best.scores).tolist():
-            found.setdefault(grade_of(method, best.scores[text]), []).append(text)
+            if not _adds_nothing(hits, method, text):
+                found.setdefault(grade_of(method, best.scores[text]), []).append(text)
     return {grade: tuple(found[grade]) for grade in GRADES if grade in found}
 
 
@@ -101,6 +107,8 @@ def _worst(hits: BenchmarkHits, items: Items, files: FileSet) -> tuple[Hit, ...]
     worst = []
     for method, best in hits.best.items():
         for number, (row, row_text) in best.rows.items():
+            if _adds_nothing(hits, method, number):
+                continue
             text = Text(items.ids[number], "", items.ids[number]) if method == "ids" else items.texts[number]
             score, marked = float(best.scores[number]), passage(method, *map(without_sensitive, (text.text, row_text)))
             worst.append(

@@ -7,6 +7,7 @@ from registry.context.lapsed_rules import lapsed_rules
 from registry.context.memory import memory_of
 from registry.model.entity import Ref
 from registry.model.lineage.origins import declared_origins
+from registry.model.records.events import Release
 from registry.model.records.provenance import Origin
 from registry.model.records.remembered import RememberedOrigin, RememberedWithdrawal, names_fact
 from registry.model.release.policy import LapsedRules
@@ -28,6 +29,9 @@ class GatheredHistory:
 
     def withdrawals(self, subject: Subject) -> list[RememberedWithdrawal]:
         return self.memory.withdrawals(subject.ref)
+
+    def nearest_releases(self, subject: Subject) -> list[Release]:
+        return self.memory.nearest_releases(subject.ref)
 
     def corrections(self, subject: Subject) -> list[Correction]:
         found = []

@@ -6,7 +6,7 @@ from functools import partial
 from registry.model.configs import Source
 from registry.model.entity import Ref
 from registry.model.licenses.judge import CustomLicenses, Judgement, best_of, judge, judge_outputs, lookup
-from registry.model.licenses.names import possible_names, reads_as_name
+from registry.model.licenses.names import forbids_commercial_use, possible_names, reads_as_name
 from registry.model.lineage.graph import Entities
 from registry.model.subject import Holding, Obligation, Subject
 from registry.model.words import sentence
@@ -28,7 +28,7 @@ def judge_use(holding: Holding, release: str | None, licenses: CustomLicenses) -
     allows = partial(judge, release_license=release, extra=licenses, changed=bool(holding.changes))
     permitted = [allows(source.permission.license)] if source.permission else []
     licensed = [] if source.own else [best_of([*permitted, allows(source.license)])]
-    return [*licensed, *_judge_terms(source, licenses, allows)]
+    return [*licensed, *_judge_terms(source, release, licenses, allows)]
 
 
 def judge_generator(model: Source, release: str | None, licenses: CustomLicenses) -> list[Judgement]:
@@ -36,13 +36,19 @@ def judge_generator(model: Source, release: str | None, licenses: CustomLicenses
     allows = partial(judge_outputs, extra=licenses)
     permitted = [judge(model.permission.license, release, licenses, changed=False)] if model.permission else []
     licensed = [] if model.own else [best_of([allows(model.license), *permitted])]
-    return [*licensed, *_judge_terms(model, licenses, allows)]
+    return [*licensed, *_judge_terms(model, release, licenses, allows)]
 
 
-def _judge_terms(source: Source, licenses: CustomLicenses, allows: Callable[[str], Judgement]) -> Iterator[Judgement]:
+def _judge_terms(
+    source: Source, release: str | None, licenses: CustomLicenses, allows: Callable[[str], Judgement]
+) -> Iterator[Judgement]:
     """A sentence may as well deny that a licence binds, so one that mentions a conflicting licence is only a doubt."""
     yield from map(allows, named_terms(source, licenses))
+    offered = lookup(release, licenses) if release else None
     for _, text in _term_sentences(source, licenses):
+        if forbids_commercial_use(text) and offered and not offered[1].non_commercial:
+            doubt = f"a sentence in its `terms` seems to forbid commercial use, which {release} allows"
+            yield Judgement("unknown", doubt)
         for id in dict.fromkeys(known[0] for name in possible_names(text) if (known := lookup(name, licenses))):
             if (found := allows(id)).status != "pass":
                 yield Judgement("unknown", f"a sentence in its `terms` mentions {id}, and {found.reason}")

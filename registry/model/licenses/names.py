@@ -28,6 +28,12 @@ _FILLER = re.compile(
     rf"\b({_KINDS_OF_TERMS}|the|of|use|usage|acceptable|prohibited|services?|and conditions|business|api|community"
     r"|software|public|international|unported|generic|version|v|gnu|meta|google|s)\b"
 )
+_NON_COMMERCIAL = re.compile(
+    r"(?<!commercial and )(?<!commercial or )\bnon[- ]?commercial(?! (and|or) commercial)"
+    r"|\b(no|not|never)\b( [\w-]+){0,5} commercial|\bcommercial( [\w-]+){0,4} (prohibited|forbidden|not)\b"
+    r"|\b(research|academic)( [\w-]+){0,3}[- ]only\b|\b(only|solely)( [\w-]+){0,3} (research|academic)\b",
+    re.IGNORECASE,
+)
 _LONGEST_NAME = 10  # In words.
 
 
@@ -58,6 +64,11 @@ def reads_as_name(text: str) -> bool:
     if found is None or not re.search(_KINDS_OF_TERMS, text, re.IGNORECASE):
         return False
     return not found[4] or not any(word.islower() for word in found[1].split())
+
+
+def forbids_commercial_use(sentence: str) -> bool:
+    """Whether it reads so, as "Non-commercial use only" and "For research purposes only" do."""
+    return bool(_NON_COMMERCIAL.search(sentence))
 
 
 def possible_names(sentence: str) -> Iterator[str]:

@@ -98,13 +98,15 @@ class RowCounts:
 class ClaimResult:
     """Whether a claim holds, over how many rows (bytes, for `starts_with`), and what was seen in counts alone.
 
-    `compared` says what of a row was compared, and names the fields.
+    `compared` says what of a row was compared, and names the fields. Where texts are disjoint, `alike` counts the other
+    side's rows that would still have leaked as a held-out split's do.
     """
 
     holds: bool
     examined: int
     detail: str
     compared: str = ""
+    alike: int = 0
 
 
 def identity(hashes: Iterable[str]) -> str:

@@ -83,6 +83,7 @@ class RowProfile:
     tokenizer. A stamp leaves out near duplicates, lengths and groups.
 
     `secrets_outside` counts by kind the files with a credential that is in no row, and `text_outside` those with text.
+    `text_elsewhere` counts the rows that lack the fields of `rows.text`, and have prose in others.
     """
 
     rows: int = 0
@@ -100,6 +101,7 @@ class RowProfile:
     misfit: str = ""
     secrets_outside: dict[str, int] = Factory(dict)
     text_outside: int = 0
+    text_elsewhere: int = 0
 
     def as_stamped(self) -> "RowProfile":
         """The part that a stamp measures."""

@@ -42,10 +42,17 @@ class Scan:
         return release is None or bool(self.benchmark_files) or self.benchmark in release.benchmarks
 
 
+def has_items_of(scan: Scan, earlier: Scan) -> bool:
+    """Whether the benchmark still had the files of the earlier scan."""
+    kept = bool(earlier.benchmark_files) and {*earlier.benchmark_files} <= {*scan.benchmark_files}
+    return kept or scan.basis.benchmark_sha256 == earlier.basis.benchmark_sha256
+
+
 def answers(scan: Scan, hit: Scan, same_bytes: bool) -> bool:
     """Whether a scan stands for an earlier one with hits, because it would have found again what is left of them.
 
-    Of the same bytes, it must have looked in the same way or found no less. So to trim a benchmark clears nothing.
+    Of the same bytes, it must have looked in the same way or found no less. Of other bytes, it must have looked for
+    the same items. So to trim or replace a benchmark clears nothing.
     Token shards clear no hit in their text, since tokenising may have cut or garbled the item.
     """
     ours, theirs = scan.basis, hit.basis
@@ -54,10 +61,9 @@ def answers(scan: Scan, hit: Scan, same_bytes: bool) -> bool:
     if ((scan.coverage.rowless or ours.decoding) and not same_bytes) or not (scan.coverage.rows or scan.own_files):
         return False
     if not same_bytes:
-        # A field may have been renamed only if the benchmark's file changed. Otherwise it is another field.
         fields, earlier = {*ours.settings.rows.text}, {*theirs.settings.rows.text}
-        swapped = ours.benchmark_sha256 == theirs.benchmark_sha256 and bool(fields) and not earlier <= fields
-        return scan.counts.texts >= hit.counts.texts and looks_as_hard(ours.settings, theirs.settings) and not swapped
+        as_much = scan.counts.texts >= hit.counts.texts and looks_as_hard(ours.settings, theirs.settings)
+        return as_much and has_items_of(scan, hit) and (not fields or earlier <= fields)
     alike = evolve(ours, corpus_sha256="", method=0) == evolve(theirs, corpus_sha256="", method=0)
     read_as_much = not scan.coverage.rowless or scan.coverage == hit.coverage
     return (alike and read_as_much) or (

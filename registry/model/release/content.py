@@ -13,7 +13,7 @@ from registry.model.release.policy import Rules
 from registry.model.subject import Subject
 
 DIGEST_VERSION = 1
-_DERIVED_SECTIONS = ("credits", "contamination")
+DERIVED_SECTIONS = ("credits", "contamination")
 
 
 def content_of(
@@ -61,7 +61,7 @@ def same_inputs(now: Mapping[str, Any], released: Mapping[str, Any]) -> bool:
             **content,
             "manifest": manifest | {"census": _without(manifest.get("census", {}), "facets")},
             "withdrawn_elsewhere": None,
-            "disclosures": {id: one for id, one in disclosures if one.get("section") not in _DERIVED_SECTIONS},
+            "disclosures": {id: one for id, one in disclosures if one.get("section") not in DERIVED_SECTIONS},
             "sources": {name: one["source"] for name, one in sources if name in now.get("sources", ())},
         }
 

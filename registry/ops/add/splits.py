@@ -9,7 +9,7 @@ from registry.context.command import Context
 from registry.model.configs import NO_SPLIT, Layout
 from registry.model.errors import RegistryError
 from registry.model.records.url_names import is_url, public_name
-from registry.model.splits import HUB_WORDS, TRAIN, is_held_out
+from registry.model.splits import SPLIT_WORDS, TRAIN, is_held_out
 from registry.model.subject import Subject
 from registry.model.words import count, shared_length, some
 from registry.rows.sidecars import is_sidecar_name
@@ -107,14 +107,14 @@ class SplitNames:
             below = (path.removeprefix(root).split("/") if path.startswith(root) else [] for path in paths)
             found |= {at: steps[0] for at, steps in enumerate(below) if len(steps) == 2}
         # A usual name is spelt as the parent or the Hub spells it, and `train_sft` stays as it is.
-        usual = {word for words in HUB_WORDS.values() for word in words}
+        usual = {word for words in SPLIT_WORDS.values() for word in words}
         return {at: self._in_name(name) if name.lower() in usual else {name} for at, name in found.items()}
 
     def _in_name(self, name: str, whole: bool = False) -> set[str]:
         """The splits that a file's or a folder's name mentions, each as the parent calls it."""
         own = [split for split in self.inherited if _mentions(name, split)]
         longest = {split for split in own if not any(split != other and split in other for other in own)}
-        for split, words in HUB_WORDS.items():
+        for split, words in SPLIT_WORDS.items():
             mentioned = [word for word in words if _mentions(name, word, whole)]
             if mentioned and not any(_mentions(one, word) for one in longest for word in mentioned):
                 longest.add(next((one for one in self.inherited if one.lower() in words), split))

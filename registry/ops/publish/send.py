@@ -7,6 +7,7 @@ from pathlib import Path
 
 from attrs import evolve, frozen
 
+from registry.context.as_released import from_records
 from registry.context.command import Context, now
 from registry.context.stamping import refuse_taken_down
 from registry.ledger.store import event_path, writing
@@ -23,6 +24,8 @@ from registry.storage.destinations.outgoing import Outgoing
 from registry.storage.destinations.table import destination
 from registry.storage.files import DataFile
 
+# The checks that a later scan, stamp or edit of a source can turn.
+LEARNT_LATER = ("contamination", "provenance", "licenses")
 _TAG = re.compile(r"(?!main$|HEAD$|.*\.\.|.*\.lock$)\w(?:[\w.+-]*\w)?")
 
 
@@ -63,6 +66,7 @@ def publish(context: Context, subject: str, to: str, public: bool, tag: str | No
         raise RegistryError("--public and --tag are for the Hub")
     sources = context.files.verified(context.resolver.bare(ref)) if bundle.files else ()
     refuse_taken_down(context, context.resolver.bare(ref), f"{ref.name} is not published")
+    _refuse_bad_news(context, ref)
     commit = None
     if hub and tag:
         hub.prepare(public=public)
@@ -88,6 +92,15 @@ def publish(context: Context, subject: str, to: str, public: bool, tag: str | No
         tag=tag,
         private=hub.private if hub else None,
     )
+
+
+def _refuse_bad_news(context: Context, ref: Ref) -> None:
+    """What is published cannot be called back, so a failure that has come to light since the release stops it."""
+    candidate = from_records(context, ref)
+    findings = candidate.report(candidate.findings(only=LEARNT_LATER), signatures=False).findings
+    if failed := next((one for one in findings if one.status == "fail"), None):
+        hint = f"`registry check {ref} --records-only` shows the mends. Release it again afterwards."
+        raise Refused(f"{ref.name} is not published: {failed.message}", failed.file, failed.line, hint)
 
 
 def _tag(ref: Ref, release: Release, given: str | None) -> str:

@@ -1,0 +1,130 @@
+"""The same content under other column names, with other metadata, or in a part of an item, gets the same verdict."""
+
+import math
+
+import pytest
+from samples import sentence
+
+TEXTS = [sentence(seed) for seed in range(30)]
+PUBLISH = {"license": "CC-BY-4.0", "documents": "README.md"}
+
+
+def added(ws, files, name="v1"):
+    for path, values in files.items():
+        ws.jsonl(f"{name}/{path}", values)
+    done = ws.cli("add", name, ws.root / name, "--license", "MIT")
+    assert done.code == 0, done.err
+
+
+def talk(*said, **more):
+    return [{"role": ("user", "assistant")[at % 2], "content": one, **more} for at, one in enumerate(said)]
+
+
+@pytest.mark.parametrize(
+    ("given", "wanted"),
+    [("Question", "Answer"), ("input", "output"), ("inputs", "targets"), ("text", "category"), ("article", "summary")],
+)
+def test_a_held_out_input_has_leaked_whatever_stands_beside_it(ws, given, wanted):
+    train = [{given: text, wanted: f"It is number {at}."} for at, text in enumerate(TEXTS)]
+    added(ws, {"train.jsonl": train, "test.jsonl": [{given: text, wanted: "No such thing."} for text in TEXTS[:5]]})
+    assert ws.blocking("v1", only="splits") == {"splits:test": "fail"}
+
+
+@pytest.mark.parametrize(("train", "held", "split"), [("trainset", "testset", "test"), ("train", "holdout", "holdout")])
+def test_held_out_files_and_columns_go_by_their_usual_names(ws, train, held, split):
+    values = [{"text": text} for text in TEXTS]
+    added(ws, {f"{train}.jsonl": values, f"{held}.jsonl": values[:5]})
+    column = [one | {"Split": train.title()} for one in values] + [one | {"Split": held.title()} for one in values[:5]]
+    added(ws, {"all.jsonl": column}, "v2")
+    assert ws.blocking("v1", only="splits") == ws.blocking("v2", only="splits") == {f"splits:{split}": "fail"}
+
+
+def test_the_ids_and_times_of_turns_make_no_chat_new(ws):
+    values = [{"messages": talk(text, "Yes.", id=f"m{at}", timestamp=at)} for at, text in enumerate(TEXTS * 2)]
+    added(ws, {"all.jsonl": values})
+    assert ws.blocking("v1", only="content") == {"content:duplicates": "review"}
+
+
+@pytest.mark.parametrize(
+    ("row", "found"),
+    [
+        ({"messages": talk("Hello", math.nan)}, {"content:invalid": "fail"}),
+        ({"messages": None}, {"content:invalid": "fail"}),
+        ({"text": "A plain document."}, {}),
+        (
+            {
+                "messages": [
+                    *talk("Add them."),
+                    {"role": "assistant", "content": None, "function_calls": "add(a=1, b=2)"},
+                    {"role": "environment", "content": "3"},
+                ]
+            },
+            {},
+        ),
+    ],
+)
+def test_what_is_a_broken_chat_beside_good_ones(ws, row, found):
+    ws.corpus("v1", [*({"messages": talk(text, "Yes.")} for text in TEXTS), row], rows={"chat": "messages"})
+    assert ws.blocking("v1", only="content") == found
+
+
+def test_rows_whose_text_is_in_a_field_that_the_layout_does_not_name_are_unknown(ws):
+    values = [{"text": TEXTS[0]}, {"text": "", "note": "Left blank"}, {"body": TEXTS[1]}]
+    ws.corpus("v1", values, rows={"text": "text"})
+    (finding,) = (one for one in ws.api.check("v1", only="content", records_only=True).findings if one.blocks)
+    assert (finding.id, finding.status) == ("content:text", "unknown") and "of 1 row is" in finding.message
+
+
+@pytest.mark.parametrize(
+    ("theirs", "ours"),
+    [
+        (lambda text: {"text": text}, lambda text: {"text": text.upper() + "\n"}),
+        (lambda text: {"question": text, "answer": "Five."}, lambda text: {"question": text, "answer": "It is 5."}),
+        (
+            lambda text: {"messages": talk(text, "Five.")},
+            lambda text: {"messages": [{"role": "system", "content": "Be kind."}, *talk(text, "Five.")]},
+        ),
+    ],
+)
+def test_disjoint_texts_with_the_same_prompts_need_a_reader(ws, theirs, ours):
+    ws.corpus("evals", list(map(theirs, TEXTS[:5])), rows={})
+    ws.corpus("v1", list(map(ours, TEXTS)), rows={}, claims=[{"disjoint_from": "evals"}])
+    for records_only in (False, True):
+        assert ws.blocking("v1", only="lineage", records_only=records_only) == {"lineage:claim:1": "review"}
+    assert ws.api.build("v2", parent=["v1"], drop=["overlaps=evals"]).rows == 25
+
+
+@pytest.mark.parametrize("item", [lambda *said: {"turns": list(said)}, lambda *said: {"messages": talk(*said)}])
+def test_one_question_of_a_conversation_is_a_hit_unless_all_items_begin_with_it(ws, item):
+    rest = " ".join(TEXTS[10:15])
+    ws.jsonl("quiz.jsonl", [item(TEXTS[0], rest), item(TEXTS[1], f"{rest} Why?"), item(TEXTS[1], f"{rest} How?")])
+    ws.config("benchmark", "quiz", files="quiz.jsonl")
+    ws.corpus("v1", [{"text": text} for text in TEXTS[:3]], rows={})
+    found = ws.cli("scan", "v1", "--json").json["benchmarks"]["quiz"]
+    assert (found["exact"], [row["line"] for row in found["blocking_rows"]]) == (1, [1])
+
+
+@pytest.mark.parametrize("words", [6, 12])
+def test_a_short_question_is_found_without_its_last_mark(ws, words):
+    question = " ".join(f"word{number}" for number in range(words))
+    ws.jsonl("quiz.jsonl", [{"q": f"{question}?"}])
+    ws.config("benchmark", "quiz", files="quiz.jsonl")
+    ws.corpus("v1", [{"text": f"{question}\nA. one B. two"}], rows={})
+    ws.api.scan("v1")
+    assert ws.blocking("v1", only="contamination") == {"contamination:quiz:short": "review"}
+
+
+@pytest.mark.parametrize(
+    ("terms", "license", "doubted"),
+    [
+        ("Non-commercial use only.", "CC-BY-4.0", True),
+        ("It may not be used for commercial purposes.", "CC-BY-4.0", True),
+        ("For research purposes only.", "CC-BY-4.0", True),
+        ("Non-commercial use only.", "CC-BY-NC-4.0", False),
+        ("It is free for commercial and non-commercial use.", "CC-BY-4.0", False),
+    ],
+)
+def test_a_ban_on_commercial_use_counts_in_plain_words(ws, terms, license, doubted):
+    ws.source("books", terms=[terms])
+    ws.corpus("v1", [{"text": TEXTS[0]}], rows={}, publish=PUBLISH | {"license": license})
+    assert ws.blocking("v1", only="licenses") == ({"licenses:books": "unknown"} if doubted else {})
