@@ -239,7 +239,7 @@ class Workspace:
         With `upstream` it reads no data, and asks the Hub what has changed since sources were stamped. With
         `published` it reads the copies that `publish` made, in place of the data here.
         """
-        from registry.ops.verify.release import verify_record
+        from registry.ops.verify.record import verify_record
         from registry.ops.verify.source import verify_upstream
         from registry.ops.verify.workspace import verify
 

@@ -13,6 +13,7 @@ from samples import EMAIL, GITHUB, chat, sentence
 from registry.analysis.profile import MarkedRows
 from registry.ledger.record import encode
 from registry.model.configs import Layout
+from registry.model.records.structs import amended
 from registry.rows.file_set import FileSet
 from registry.storage.cache import Cache
 from registry.storage.workers import Workers
@@ -217,12 +218,12 @@ def test_files_with_no_rows_give_one_unknown_that_a_limitation_covers(ws, train)
 def rewrite_profile(ws, profile):
     with ws.api._context() as context:
         manifest = context.ledger.manifest(context.find("v1"))
-    ws.write("manifests/corpus/v1.json", encode("corpus=v1", evolve(manifest, profile=profile(manifest.profile)))[1])
+    ws.write("manifests/corpus/v1.json", encode("corpus=v1", amended(manifest, profile=profile(manifest.profile)))[1])
 
 
 def test_a_recorded_profile_is_held_to_the_rows(ws):
     ws.corpus("v1", numbered([{"text": EMAIL}]))
-    rewrite_profile(ws, lambda profile: evolve(profile, personal={}, flagged={}))
+    rewrite_profile(ws, lambda profile: amended(profile, personal={}, flagged={}))
     assert ws.blocking("v1", only=CHECKS) == {"content:record": "fail"}
     assert ws.api.stamp("v1").written and objections(ws) == {}
 

@@ -3,7 +3,6 @@
 import json
 
 import pytest
-from attrs import evolve
 from builder import rows
 
 from registry.ledger.store import manifest_path, writing
@@ -14,6 +13,7 @@ from registry.model.findings import Finding
 from registry.model.records.events import Release
 from registry.model.records.manifest import size_of, splits_of
 from registry.model.records.measures import Census
+from registry.model.records.structs import amended
 
 V1 = Ref("corpus", "v1")
 WRAPPED = {"a.json": json.dumps({"data": rows(range(3))})}
@@ -29,10 +29,10 @@ def stamped_earlier(ws, files, counts, fields=None, released=False):
     ws.config("corpus", "v1", rows=None)
     with writing(ws.root) as writer:
         hashed = writer.manifest(V1)
-        counted = tuple(evolve(file, rows=count) for file, count in zip(hashed.files, counts, strict=True))
+        counted = tuple(amended(file, rows=count) for file, count in zip(hashed.files, counts, strict=True))
         total = sum(filter(None, counts))
         census = fields and Census(total, fields, {"": total})
-        manifest = evolve(
+        manifest = amended(
             hashed, files=counted, size=size_of(counted), splits=splits_of(counted), layout=Layout(), census=census
         )
         writer.put_manifest(manifest_path(V1), V1, manifest)

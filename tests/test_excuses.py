@@ -3,12 +3,12 @@
 import json
 
 import pytest
-from attrs import evolve
 from builder import rows
 
 from registry import Blocked
 from registry.ledger.record import decode, encode
 from registry.model.records.events import Release
+from registry.model.records.structs import amended
 
 STATEMENT = "The rows were written by a model whose terms restrict their use."
 CONFLICT = "licenses:generator:gpt"
@@ -64,7 +64,7 @@ def test_the_release_verifies_and_every_report_shows_the_excuse(alpaca, released
 
 
 def test_a_record_whose_excuse_nobody_signed_does_not_verify(alpaca, released):
-    unsigned = evolve(decode(released.read_bytes(), "record", Release), signoffs=())
+    unsigned = amended(decode(released.read_bytes(), "record", Release), signoffs=())
     released.write_bytes(encode("corpus=v1", unsigned)[1])
     assert not alpaca.api.verify(record=released).ok
 

@@ -14,6 +14,7 @@ from registry.model.canonical import digest
 from registry.model.configs import Limitation
 from registry.model.records.events import Release, Signoff, Statement, Withdrawal
 from registry.model.records.manifest import Manifest
+from registry.model.records.structs import amended
 from registry.model.release.gate import Approval, count_signatures, passes, reading_key, settle
 from registry.model.release.status import status_of, withdrawal_ids
 from registry.ops.verify.release import against_itself
@@ -77,7 +78,7 @@ def test_a_sign_off_counts_only_for_its_own_subject_and_digest(signers):
 def test_a_release_stands_only_for_its_own_bytes_and_content(other):
     manifest, withdrawal = Manifest(MIDDLE), Withdrawal("Wrong.", "", ())
     assert status_of(manifest, [release()], []) == "released"
-    assert status_of(manifest, [release(other), release(None), evolve(release(), digest=other)], []) == "stamped"
+    assert status_of(manifest, [release(other), release(None), amended(release(), digest=other)], []) == "stamped"
     assert status_of(None, [release()], []) == "declared"
     assert status_of(manifest, [release(withdrawals=[other])], [withdrawal]) == "withdrawn"
     assert status_of(manifest, [release(withdrawals=withdrawal_ids([withdrawal]))], [withdrawal]) == "released"
@@ -86,10 +87,10 @@ def test_a_release_stands_only_for_its_own_bytes_and_content(other):
 @pytest.mark.parametrize(
     "forged",
     [
-        evolve(release(), digest=LOW),
-        evolve(release(), digest=HIGH),
-        evolve(release(), subject="corpus=a"),
-        evolve(release(), subject="run=v1"),
+        amended(release(), digest=LOW),
+        amended(release(), digest=HIGH),
+        amended(release(), subject="corpus=a"),
+        amended(release(), subject="run=v1"),
         release(findings=()),
         release(findings=(Finding("pass", "Signed.", check="signatures"),)),
         release(policy={"signatures": 1}, signoffs=(signoff(release(policy={"signatures": 1}).digest),)),

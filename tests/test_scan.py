@@ -2,7 +2,6 @@ import json
 import stat
 
 import pytest
-from attrs import evolve
 from builder import Builder, rows
 
 from registry import Blocked, Refused, RegistryError
@@ -11,6 +10,7 @@ from registry.ledger.store import writing
 from registry.model import limits
 from registry.model.entity import Ref
 from registry.model.records.scans import Scan
+from registry.model.records.structs import amended
 
 ITEM = (
     "A zebra sells seven kinds of tea, and each kind costs two coins more than the kind before it. What is the total?"
@@ -136,7 +136,7 @@ def test_the_check_does_not_take_the_records_word(space):
     scanned(space, ITEM)
     with writing(space.root) as writer:
         [true] = writer.events(Ref("corpus", "v1"), Scan)
-        writer.add(Ref("corpus", "v1"), evolve(true, counts=evolve(true.counts, exact=0, hit_rows=0), sequence=2))
+        writer.add(Ref("corpus", "v1"), amended(true, counts=amended(true.counts, exact=0, hit_rows=0), sequence=2))
     assert contamination(space, records_only=True) == {}
     assert contamination(space) == {"contamination:quiz:record": "fail", "contamination:quiz": "fail"}
 

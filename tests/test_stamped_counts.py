@@ -1,11 +1,11 @@
 """Tallies against the stamp's counts, and which of those counts may be recorded and shown."""
 
 import pytest
-from attrs import evolve
 from builder import rows
 
 from registry.ledger.store import manifest_path, writing
 from registry.model.entity import Ref
+from registry.model.records.structs import amended
 
 
 @pytest.mark.parametrize(
@@ -69,7 +69,7 @@ def test_a_stored_stamp_with_such_a_facet_stays_valid_and_shows_none_of_it(ws):
     with writing(ws.root) as writer:
         clean = writer.manifest(ref)
         facets = clean.census.facets | {"mail": {f"sealed{n}@example.org": 1 for n in range(3)}}
-        writer.put_manifest(manifest_path(ref), ref, evolve(clean, census=evolve(clean.census, facets=facets)))
+        writer.put_manifest(manifest_path(ref), ref, amended(clean, census=amended(clean.census, facets=facets)))
     ws.ready("v1")
     assert ws.api.release("v1").written and ws.api.verify().ok
     ws.api.site(ws.root / "site")

@@ -1,11 +1,11 @@
 """A row that names no source has that of the parent's row which it is."""
 
 import pytest
-from attrs import evolve
 from builder import rows
 
 from registry.ledger.store import manifest_path, writing
 from registry.model.entity import Ref
+from registry.model.records.structs import amended
 
 LAYOUT = {"id": "id", "tokens": {"column": "n"}}
 
@@ -96,7 +96,7 @@ def test_a_wrong_record_is_found_where_the_rows_are(two):
     ref = Ref("corpus", "mix")
     with writing(two.root) as writer:
         true = writer.manifest(ref)
-        writer.put_manifest(manifest_path(ref), ref, evolve(true, traced=evolve(true.traced, rows={"web": 7})))
+        writer.put_manifest(manifest_path(ref), ref, amended(true, traced=amended(true.traced, rows={"web": 7})))
     assert two.blocking("mix", only="sources") == {"sources:traced": "fail"}
     two.api.stamp("mix", replace=True)
     assert two.blocking("mix", only="sources") == {}

@@ -4,7 +4,6 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from attrs import evolve
 from numpy.typing import NDArray
 
 from registry.analysis.field_counts import CountFields, FieldCounts, Marked
@@ -16,6 +15,7 @@ from registry.model.errors import RegistryError
 from registry.model.limits import FACET_VALUES
 from registry.model.records.facets import publishable_facets
 from registry.model.records.measures import Census, FileMeasure, Measure
+from registry.model.records.structs import amended
 from registry.model.sensitive.detector import without_sensitive
 from registry.model.words import count
 from registry.rows.consumer import Consumer
@@ -42,7 +42,7 @@ def measure(files: FileSet, counter: TokenCounter | None = None) -> Measure:
     counts = result(files, CountFields.of(files.layout))
     require_fields(files, counts, files.layout)
     tokens = _row_tokens(files, counter) if counter else None
-    census = evolve(
+    census = amended(
         totals(files),
         fields=tuple(map(without_sensitive, counts.names)),
         source_tokens={} if tokens is None else row_sources(files).totals(tokens),
@@ -64,7 +64,7 @@ def totals(files: FileSet) -> Census:
     facets = result(files, CountFields.of(files.layout)).facets if files.layout.facets else {}
     commonest = {name: _commonest(counts) for name, counts in sorted(facets.items())}
     census = Census(files.row_count, sources=row_sources(files).totals(), facets=commonest)
-    return evolve(census, facets=publishable_facets(census, files.layout))
+    return amended(census, facets=publishable_facets(census, files.layout))
 
 
 def require_fields(files: FileSet, counts: FieldCounts, layout: Layout) -> None:

@@ -99,7 +99,7 @@ def compiled(source: str) -> "Template":
     class GenerationBlocks(ext.Extension):
         """`{% generation %}` marks an answer for a trainer's mask, and writes what it holds."""
 
-        tags = {"generation"}  # noqa: RUF012
+        tags = {"generation"}
 
         def parse(self, parser: parser.Parser) -> nodes.Node:
             line = next(parser.stream).lineno

@@ -4,8 +4,6 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-from attrs import evolve
-
 from registry.checks.evidence import Evidence, Reading, attempt
 from registry.model.configs import Expect, Pin
 from registry.model.findings import Finding
@@ -13,6 +11,7 @@ from registry.model.lineage.source_values import grouped_census
 from registry.model.records.file_lists import contradictions, differences, split_hashes, still_lists
 from registry.model.records.manifest import Manifest, Pinned, size_of, splits_of
 from registry.model.records.measures import Census, FileMeasure, identity
+from registry.model.records.structs import amended
 from registry.model.release.commands import stamp_command
 from registry.model.subject import Subject
 from registry.model.words import count, short
@@ -143,7 +142,7 @@ def _census_holds(manifest: Manifest, stamped: Sequence[FileMeasure], now: Censu
     if (recorded := manifest.census) is None or now is None:
         return recorded is None and (now is None or all(file.rows is None for file in stamped))
     # An earlier stamp did not know of a partition's column, nor of the loader's settings.
-    known = evolve(now, fields=recorded.fields, loader=now.loader if recorded.loader else {})
+    known = amended(now, fields=recorded.fields, loader=now.loader if recorded.loader else {})
     return set(recorded.fields) <= set(now.fields) and known == recorded
 
 

@@ -14,6 +14,7 @@ from registry.model.findings import Finding
 from registry.model.records.overlap import Counts, Coverage, Hit, Overlap
 from registry.model.records.remembered import RememberedHit, whereabouts
 from registry.model.records.scans import Acceptance, Scan, Standing, has_items_of, hits_in_words, shorts_in_words
+from registry.model.records.structs import amended
 from registry.model.release.commands import drop_command
 from registry.model.subject import Subject
 from registry.model.words import count, some
@@ -101,7 +102,7 @@ def _against(standing: Standing, subject: Subject, evidence: Evidence, suffix: s
 
 def _same_result(fresh: Scan | Overlap, recorded: Scan) -> bool:
     """An earlier version of the registry recorded sidecars as files that it had left out, which is no difference."""
-    coverage = fresh.coverage if fresh.coverage.rowless else evolve(fresh.coverage, rowless=recorded.coverage.rowless)
+    coverage = fresh.coverage if fresh.coverage.rowless else amended(fresh.coverage, rowless=recorded.coverage.rowless)
     return (fresh.counts, coverage, fresh.own_files) == (recorded.counts, recorded.coverage, recorded.own_files)
 
 

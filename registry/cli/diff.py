@@ -90,7 +90,7 @@ def _stream(rows: Iterator[ChangedRow], output: Path | None) -> None:
         raise RegistryError("already exists, and is not replaced", str(output))
     first = list(islice(rows, 1))  # A diff that cannot be made leaves no file.
     with output.open("x") if output else nullcontext(sys.stdout) as stream:
-        stream.writelines(f"{screen.as_json(row, indent=None)}\n" for row in chain(first, rows))
+        stream.writelines(f"{screen.as_json(row, indent=False)}\n" for row in chain(first, rows))
         stream.flush()  # A write that fails must fail here, where it still decides the exit code.
 
 

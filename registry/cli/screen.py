@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 import click
 
-from registry.model.canonical import plain
+from registry.model.canonical import indented, plain
 from registry.model.words import figure
 from registry.text.escape import one_line, terminal
 
@@ -147,9 +147,10 @@ def _wrap(text: str, room: int) -> list[str]:
     return textwrap.wrap(text, room, break_long_words=False, break_on_hyphens=False) or [""]
 
 
-def as_json(record: Any, indent: int | None = 2) -> str:
+def as_json(record: Any, indent: bool = True) -> str:
     """ASCII only, so that it is safe on a terminal and survives lone surrogates."""
-    return json.dumps(plain(record, defaults=True), indent=indent, default=repr)
+    compact = json.dumps(plain(record, defaults=True), default=repr)
+    return indented(compact) if indent else compact
 
 
 def problems(found: Sequence[str]) -> None:

@@ -5,8 +5,6 @@ from contextlib import suppress
 from functools import cache, cached_property
 from itertools import groupby
 
-from attrs import evolve
-
 from registry.context.command import Context
 from registry.ledger.hash_index import HashIndex, StoredStamp
 from registry.model.configs import Source
@@ -16,6 +14,7 @@ from registry.model.lineage.origins import as_source, provenance_of, released_pr
 from registry.model.lineage.source_values import rows_from
 from registry.model.records.measures import FileMeasure
 from registry.model.records.provenance import CopiedRows, Origin, Provenance
+from registry.model.records.structs import amended
 from registry.model.subject import Subject
 
 # A smaller file is a placeholder or a setting, which unrelated runs share.
@@ -98,7 +97,7 @@ class Bytes:
         if any(one.ref == stamp.ref and one.manifest == manifest for one in self._subjects if one.sources):
             return Provenance()
         origins = [
-            evolve(Origin.of(name, "source", source, context.licenses), named_in=manifest.layout.source)
+            amended(Origin.of(name, "source", source, context.licenses), named_in=manifest.layout.source)
             for name, source in self.graph.sources.items()
             if rows_from(name, source, manifest.census.sources)
         ]

@@ -19,6 +19,7 @@ from registry.model.entity import Ref
 from registry.model.errors import RegistryError, did_you_mean
 from registry.model.findings import Finding, Report
 from registry.model.records.events import Release, Signoff, Withdrawal
+from registry.model.records.structs import amended
 from registry.model.release.content import content_of
 from registry.model.release.gate import SIGNATURES, Approval, count_signatures, idle_excuses, passes, settle
 from registry.model.release.mends import with_gate_mends
@@ -96,7 +97,7 @@ class Candidate:
             documents={path: evidence.text(path) for path in subject.releasable.publish.documents},
             validators=self.validators,
             attestations={
-                f"{one.ref} {name}": evolve(found, time="", sequence=0)
+                f"{one.ref} {name}": amended(found, time="", sequence=0)
                 for one in attested
                 for name in self.rules.attestations
                 if (found := evidence.attestations.latest(one, name))

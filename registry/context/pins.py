@@ -2,14 +2,13 @@
 
 from hashlib import sha256
 
-from attrs import evolve
-
 from registry.context.command import Context
 from registry.context.subject_files import SubjectFiles
 from registry.model.configs import Pin
 from registry.model.entity import Place
 from registry.model.errors import Refused, RegistryError, Unavailable
 from registry.model.records.manifest import GitState, Pinned
+from registry.model.records.structs import amended
 from registry.model.subject import Subject
 from registry.system.git import Git, checkout_hashes
 
@@ -46,14 +45,14 @@ def git_state(git: Git, subject: Subject, code: tuple[Pinned, ...]) -> GitState:
 def _from_work_tree(git: Git, pinned: Pinned) -> Pinned:
     try:
         if git.uncommitted([pinned.path]):
-            return evolve(pinned, blob=git.work_tree_blob(pinned.path), dirty=True)
-        pinned = evolve(pinned, blob=git.work_tree_blob(pinned.path))
+            return amended(pinned, blob=git.work_tree_blob(pinned.path), dirty=True)
+        pinned = amended(pinned, blob=git.work_tree_blob(pinned.path))
         commit = git.history(pinned.path, 1)[0]
         if git.is_shallow_edge(commit):
             raise Unavailable("this is a shallow clone, whose history names the wrong commit")
-        return evolve(pinned, commit=commit)
+        return amended(pinned, commit=commit)
     except Unavailable as error:
-        return evolve(pinned, reason=error.message)
+        return amended(pinned, reason=error.message)
 
 
 def _from_history(git: Git, pin: Pin, place: Place) -> Pinned:

@@ -3,7 +3,8 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
-from itertools import islice
+from itertools import groupby, islice
+from operator import attrgetter
 from pathlib import Path
 
 from attrs import evolve
@@ -62,9 +63,12 @@ class Privacy:
             return set(range(len(rows)))
 
     def examples(self, changes: Sequence[ChangedRow], most: int) -> tuple[list[ChangedRow], list[str]]:
-        """Up to `most` of each kind that may be shown, and notes on what was left out."""
+        """Up to `most` of each kind that may be shown, and notes on what was left out. Each kind's come together."""
+        first = [one for _, alike in groupby(changes, attrgetter("kind")) for one in islice(alike, most)]
         try:
-            screened = list(self.screened(changes)) if changes else []
+            screened = list(self.screened(first)) if changes else []
+            if any(isinstance(one, WithheldRow) for one in screened):
+                screened = list(self.screened(changes))
         except Unavailable as error:
             return [], [f"No rows are shown: {error.message}."]
         shown: list[ChangedRow] = []

@@ -5,12 +5,12 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from attrs import evolve
 
 from registry.analysis.profile import MarkedRows, profile_consumers
 from registry.analysis.token_counts import TokensInColumn
 from registry.model.configs import Tokens
 from registry.model.records.profiles import NEAR_SIMILARITY, Duplicates, RowProfile
+from registry.model.records.structs import amended
 from registry.rows.consumer import Consumer
 from registry.rows.file_set import FileSet
 from registry.rows.selection import Selection
@@ -53,11 +53,11 @@ class Profiler:
     def profile(self) -> RowProfile:
         found = self.marked.counted()
         if self.near:
-            found = evolve(found, duplicates=Duplicates(found.duplicates.exact, len(self.near_duplicates)))
+            found = amended(found, duplicates=Duplicates(found.duplicates.exact, len(self.near_duplicates)))
         if self.lengths:
             from registry.analysis.length_summary import summary
 
-            found = evolve(found, length=summary(self.files, self.lengths))
+            found = amended(found, length=summary(self.files, self.lengths))
         return found
 
     def marks(self) -> Iterator[tuple[str, Selection]]:

@@ -1,10 +1,9 @@
 """Which recorded profile stands for a version. This reads no data, so a card can rest on it."""
 
-from attrs import evolve
-
 from registry.ledger.store import Ledger
 from registry.model.canonical import digest
 from registry.model.records.profiles import Profile, RowProfile
+from registry.model.records.structs import amended
 from registry.model.subject import Subject
 
 
@@ -37,9 +36,9 @@ def recorded_profile(ledger: Ledger, corpus: Subject, by_config: bool = False) -
         and (one.length.max_length, one.length.pins.get("tokenizer.json")) == (corpus.layout.max_length, pinned)
     )
     counts, latest = stamped or runs[0], runs[0]
-    return evolve(
+    return amended(
         counts,
-        duplicates=evolve(counts.duplicates, near=latest.duplicates.near),
+        duplicates=amended(counts.duplicates, near=latest.duplicates.near),
         length=next(lengths, None) if by_config else latest.length,
         groups=latest.groups,
     )

@@ -2,8 +2,6 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from attrs import evolve
-
 from registry.context.command import Context
 from registry.context.memory import memory_of
 from registry.ledger.scans import acceptance_of, latest, undated
@@ -15,6 +13,7 @@ from registry.model.records.events import Release
 from registry.model.records.overlap import METHOD_VERSION, settings_of, text_layout
 from registry.model.records.remembered import RememberedHit, hit_statements
 from registry.model.records.scans import Acceptance, Scan, Standing, answers, statements
+from registry.model.records.structs import amended
 from registry.model.records.url_names import unsigned_query
 from registry.model.release.policy import Rules
 from registry.model.subject import Subject
@@ -74,8 +73,8 @@ def digested(found: Iterable[Standing]) -> dict[str, list[Scan | Acceptance]]:
     """What a release's digest covers of them. It is the same wherever the benchmark lies."""
     return {
         f"{one.corpus} {one.benchmark}": [
-            evolve(undated(one.scan), entries="", benchmark_files=(), queries=""),
-            *([evolve(undated(one.acceptance), pairs=None)] if one.acceptance else []),
+            amended(undated(one.scan), entries="", benchmark_files=(), queries=""),
+            *([amended(undated(one.acceptance), pairs=None)] if one.acceptance else []),
         ]
         for one in found
         if one.scan

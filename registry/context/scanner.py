@@ -5,8 +5,6 @@ from contextlib import suppress
 from functools import cache
 from typing import Any
 
-from attrs import evolve
-
 from registry.analysis.overlap.items import Items, read_items
 from registry.analysis.overlap.scan import scan, scan_consumers
 from registry.analysis.paraphrases.model import Embedder
@@ -23,6 +21,7 @@ from registry.model.errors import RegistryError, Unavailable
 from registry.model.records.measures import identity
 from registry.model.records.overlap import Coverage, Overlap
 from registry.model.records.paraphrases import Paraphrases
+from registry.model.records.structs import amended
 from registry.model.rows import Row
 from registry.model.subject import Subject
 from registry.model.words import short, some
@@ -63,7 +62,7 @@ def _without_own_files(overlap: Overlap, files: FileSet, benchmark: Items) -> Ov
         return overlap
     if others := [at for at, one in enumerate(measures) if one.sha256 not in theirs]:
         rest = FileSet([files.files[at] for at in others], files.layout, files.workers, [measures[at] for at in others])
-        return evolve(scan(rest, [benchmark])[0], basis=overlap.basis, own_files=own)
+        return amended(scan(rest, [benchmark])[0], basis=overlap.basis, own_files=own)
     return Overlap(overlap.basis, Coverage(0), overlap.texts, overlap.short, overlap.too_short, {}, 0, (), (), (), own)
 
 
@@ -112,7 +111,7 @@ class Scanner:
         rows = [Row("", 0, one.passage) for one in found.best]
         privacy = Privacy(self.context, [(self.context, ref)])
         private = range(len(rows)) if items.config.private else privacy.withheld(rows)
-        return evolve(found, best=tuple(evolve(one, private=at in private) for at, one in enumerate(found.best)))
+        return amended(found, best=tuple(amended(one, private=at in private) for at, one in enumerate(found.best)))
 
     def _scan(self, ref: Ref) -> dict[str, Overlap]:
         readable, files = self.readable(), self.context.files.rows(self.context.resolver.bare(ref))
@@ -122,4 +121,4 @@ class Scanner:
     def for_checks(self, corpus: Subject, name: str) -> Overlap:
         """With only the counts of a private benchmark."""
         private, found = self.items(name).config.private, self.overlaps(corpus.ref)[name]
-        return evolve(found, worst=(), blocking_rows=(), pairs=None) if private else found
+        return amended(found, worst=(), blocking_rows=(), pairs=None) if private else found

@@ -27,6 +27,7 @@ from registry.model.records.manifest import ClaimProof, GitState, Link, Manifest
 from registry.model.records.measures import Census, FileMeasure, Measure, RowCounts, TracedSources, identity
 from registry.model.records.profiles import RowProfile
 from registry.model.records.provenance import Provenance
+from registry.model.records.structs import amended
 from registry.model.release.commands import without_taken_down
 from registry.model.subject import Subject
 from registry.model.words import some
@@ -94,7 +95,7 @@ def measure(
     standing = subject.build if subject.build and same_bytes(subject_files.stamped(subject), files) else None
     decoded = subject.kind == "corpus" and subject_files.rows_now(subject).decoding is not None
     has_parents_and_rows = subject.links and (decoded or (measured.census and size_of(files).rows))
-    manifest = evolve(
+    manifest = amended(
         pinned,
         build=built.record if built else standing,
         sha256=identity(file.sha256 for file in files) if files else None,
@@ -107,7 +108,7 @@ def measure(
         claims=tuple(_claims(context, subject)),
         traced=_traced(context, subject, built, standing is not None) if has_parents_and_rows else None,
     )
-    return evolve(manifest, provenance=_provenance(context, ref, manifest))
+    return amended(manifest, provenance=_provenance(context, ref, manifest))
 
 
 def _provenance(context: Context, ref: Ref, manifest: Manifest) -> Provenance | None:
@@ -119,17 +120,17 @@ def _provenance(context: Context, ref: Ref, manifest: Manifest) -> Provenance | 
     found = provenance_of(resolver, resolver.bare(ref), context.licenses)
     before = old.provenance.policies if old and old.provenance else ()
     named = (name.removeprefix("policy=") for name in resolver.bare(ref).releasable.publish.policy)
-    found = evolve(found, policies=tuple(sorted({*before, *named})))
+    found = amended(found, policies=tuple(sorted({*before, *named})))
     # Only the first stamp of some bytes can tell which other stamps came before them.
     if old and old.sha256 == manifest.sha256:
-        return evolve(found, known=old.provenance.known, copies=old.provenance.copies) if old.provenance else found
+        return amended(found, known=old.provenance.known, copies=old.provenance.copies) if old.provenance else found
     if ref.kind != "corpus":
         return found
     from registry.context.copies import CopySearch
 
     declared = list(declared_origins(resolver, resolver.bare(ref), context.licenses))
     copies = tuple(CopySearch(context, context.resolver.bare(ref), declared).found()) if manifest.census else ()
-    return evolve(found, known=memory_of(context).graph.known_ranges(manifest.files, found), copies=copies)
+    return amended(found, known=memory_of(context).graph.known_ranges(manifest.files, found), copies=copies)
 
 
 def _traced(context: Context, corpus: Subject, built: JustBuilt | None, as_built: bool) -> TracedSources | None:

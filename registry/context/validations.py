@@ -14,6 +14,7 @@ from registry.model.canonical import digest, plain
 from registry.model.entity import Ref
 from registry.model.findings import Finding
 from registry.model.records.manifest import GitState
+from registry.model.records.structs import amended
 from registry.model.records.validations import Validation
 from registry.model.subject import Subject
 from registry.model.words import some
@@ -32,7 +33,7 @@ def digest_of_input(candidate: "Candidate", owner: str, name: str) -> str:
     elif ref.name in candidate.context.catalog.names(ref.kind):
         value = attrgetter(name)(candidate.subject if ref == candidate.ref else evidence.subject(ref))
         if name == "manifest" and value:
-            value = evolve(value, git=GitState())
+            value = amended(value, git=GitState())
     return digest(plain(value))
 
 

@@ -4,6 +4,8 @@ A seal is the record's own checksum: the sha256 of its other values. It shows a 
 """
 
 import json
+from contextlib import suppress
+from hashlib import sha256
 from typing import Any, TypeVar
 
 import msgspec
@@ -40,18 +42,36 @@ def damaged(reason: str, file: str, line: int = 1) -> Damaged:
 
 def checked_values(content: bytes, file: str, seal: str | None = None) -> dict[str, Any]:
     """A file's values, if they match its seal. Give `seal` where another record refers to this one by it."""
-    try:
-        values = json.loads(content, object_pairs_hook=_no_repeats)
-    except (ValueError, RecursionError) as error:
-        reason = "holds a merge conflict" if b"<<<<<<<" in content else "is not a valid record"
-        raise damaged(reason, file, getattr(error, "lineno", 1)) from error
-    if not isinstance(values, dict) or (found := values.pop("seal", None)) != digest(values):
-        raise damaged("was edited by hand or badly merged: its seal does not match", file)
+    values, found = _plainly_sealed(content) or _sealed(content, file)
     if seal not in (None, found):
         raise damaged(REPLACED, file)
     if values.get("format") != FORMAT:
         raise RegistryError(f"has record format {values.get('format')}", file, 1, "Upgrade corpus-registry to read it.")
     return values
+
+
+def _sealed(content: bytes, file: str) -> tuple[dict[str, Any], str]:
+    try:
+        values = json.loads(content, object_pairs_hook=_no_repeats)
+    except (ValueError, RecursionError) as error:
+        reason = "holds a merge conflict" if b"<<<<<<<" in content else "is not a valid record"
+        raise damaged(reason, file, getattr(error, "lineno", 1)) from error
+    if not isinstance(values, dict) or (seal := values.pop("seal", None)) != digest(values):
+        raise damaged("was edited by hand or badly merged: its seal does not match", file)
+    return values, seal
+
+
+def _plainly_sealed(content: bytes) -> tuple[dict[str, Any], str] | None:
+    """What `_sealed` gives, four times as fast, for a whole record that msgspec spells as `canonical` does.
+
+    With no escape in it, a repeated key would show as further quotes. The seal's key and value have four.
+    """
+    with suppress(msgspec.DecodeError, ValueError, KeyError, RecursionError):
+        values = msgspec.json.decode(content, type=dict[str, Any])
+        seal, spelt = values.pop("seal"), msgspec.json.encode(values, order="sorted")
+        if b"\\" not in content and content.count(b'"') == spelt.count(b'"') + 4 and sha256(spelt).hexdigest() == seal:
+            return values, seal
+    return None
 
 
 def decode(content: bytes, file: str, cls: type[Record], subject: str | None = None, seal: str | None = None) -> Record:

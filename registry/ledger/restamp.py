@@ -1,7 +1,6 @@
 """What a second stamp may change. It may learn more about the same bytes, and never loses a proof of them."""
 
 import msgspec
-from attrs import evolve
 
 from registry.ledger.record import Damaged
 from registry.ledger.store import Ledger
@@ -14,6 +13,7 @@ from registry.model.records.file_lists import split_hashes
 from registry.model.records.manifest import Link, Manifest, Pinned
 from registry.model.records.profiles import RowProfile
 from registry.model.records.stamp_conflicts import conflicts_between, departures, pins_of, same_content
+from registry.model.records.structs import amended
 from registry.model.words import short, some
 
 
@@ -34,20 +34,20 @@ def settle(ledger: Ledger, ref: Ref, new: Manifest, replace: bool) -> tuple[Mani
     if released:
         # A release's digest covers its profile, or its lack of one, whatever a newer registry would count.
         stored = released[0].content.get("manifest", {}).get("profile")
-        new = evolve(new, profile=None if stored is None else msgspec.convert(stored, RowProfile))
+        new = amended(new, profile=None if stored is None else msgspec.convert(stored, RowProfile))
     if old is None:
         return new, True
     new = _with_old_proofs(old, new, ledger.status(ref) == "released")
     # A stored facet that is withheld now goes from the record, and that alone changes no digest.
     shown = with_publishable_facets(old, old.layout)
-    same = not conflicts and evolve(new, git=old.git) == shown
+    same = not conflicts and amended(new, git=old.git) == shown
     return (shown, shown != old) if same and (not replace or released or new.git == old.git) else (new, True)
 
 
 def _stored(ledger: Ledger, ref: Ref, replace: bool) -> Manifest | None:
     try:
         old = ledger.manifest(ref)
-        return old and evolve(old, files=ledger.files(old), file_list=None)
+        return old and amended(old, files=ledger.files(old), file_list=None)
     except Damaged:
         if replace:
             return None
@@ -66,12 +66,12 @@ def _with_old_proofs(old: Manifest, new: Manifest, released: bool) -> Manifest:
 
     def link(name: str, found: Link) -> Link:
         before = old.links.get(name)
-        return before if before and not found.change and before == evolve(found, change=before.change) else found
+        return before if before and not found.change and before == amended(found, change=before.change) else found
 
     # A link that was stored without its splits stays as it is, so that a second stamp changes no digest.
     splitless = {name for name, one in old.links.items() if one == Link(one.sha256) and one.sha256}
-    links = {name: evolve(one, splits={}) if name in splitless else one for name, one in new.links.items()}
-    new = evolve(
+    links = {name: amended(one, splits={}) if name in splitless else one for name, one in new.links.items()}
+    new = amended(
         new,
         links=links,
         code=tuple(map(pin, new.code)),
@@ -84,7 +84,7 @@ def _with_old_proofs(old: Manifest, new: Manifest, released: bool) -> Manifest:
     final = [proof for proof in old.claims if released and proof.layout is None]
     claims = {canonical(proof.claim): proof for proof in (*old.claims, *new.claims, *final)}.values()
     links = {name: link(name, found) for name, found in new.links.items()}
-    return evolve(new, links=links, claims=tuple(claims), traced=new.traced or old.traced)
+    return amended(new, links=links, claims=tuple(claims), traced=new.traced or old.traced)
 
 
 def _refuse_if_relied_on(ledger: Ledger, ref: Ref, new: Manifest, released: list[Release], resplit: bool) -> None:

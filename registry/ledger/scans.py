@@ -3,11 +3,10 @@
 from collections.abc import Iterable
 from typing import TypeVar
 
-from attrs import evolve
-
 from registry.ledger.store import Ledger
 from registry.model.entity import Ref
 from registry.model.records.scans import Acceptance, Scan
+from registry.model.records.structs import amended
 
 Event = TypeVar("Event", Scan, Acceptance)
 
@@ -18,7 +17,7 @@ def latest(events: Iterable[Event]) -> Event | None:
 
 
 def undated(event: Event) -> Event:
-    return evolve(event, sequence=0, time="")
+    return amended(event, sequence=0, time="")
 
 
 def acceptance_of(ledger: Ledger, corpus: Ref, scan: Scan) -> Acceptance | None:

@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from attrs import evolve, frozen
+from attrs import frozen
 
 from registry.ledger.record import REPLACED, Damaged, Record, checked_values, damaged, decode, encode, type_name
 from registry.model.canonical import digest
@@ -15,6 +15,7 @@ from registry.model.errors import RegistryError
 from registry.model.records.events import Publication, Release, Status, Withdrawal
 from registry.model.records.manifest import Manifest, superseded
 from registry.model.records.measures import FileMeasure
+from registry.model.records.structs import amended
 from registry.model.records.upstream import Contents, Upstream
 from registry.model.release.copies import PublishedCopy, published_copies
 from registry.model.release.status import standing, status_of
@@ -145,7 +146,7 @@ class Writer(Ledger):
             if old and (kept := superseded(old, manifest)):
                 self.add(ref, kept)
         if len(manifest.files) > INLINE_FILES:
-            manifest = evolve(manifest, files=(), file_list=self.put_apart(FileList(manifest.files)))
+            manifest = amended(manifest, files=(), file_list=self.put_apart(FileList(manifest.files)))
         return self.put(path, str(ref), manifest)
 
     def add(self, ref: Ref, event: Any) -> str:

@@ -22,6 +22,7 @@ from registry.model.entity import Place, Ref
 from registry.model.errors import Refused, RegistryError, Unavailable, did_you_mean
 from registry.model.findings import Finding
 from registry.model.records.events import Attestation
+from registry.model.records.structs import amended
 from registry.model.records.validations import Validation
 from registry.model.subject import Subject, bytes_id
 from registry.model.words import some
@@ -126,6 +127,6 @@ def _record(context: Context, ref: Ref, made: Made) -> str:
         runs = [one for one in writer.events(ref, type(made)) if one.name == made.name]
         sequence = max((one.sequence for one in runs), default=0)
         latest = [one for one in runs if one.sequence == sequence]
-        if len(latest) == 1 and evolve(latest[0], sequence=0, time=made.time) == made:
+        if len(latest) == 1 and amended(latest[0], sequence=0, time=made.time) == made:
             return event_path(ref, latest[0])
-        return writer.add(ref, evolve(made, sequence=sequence + 1))
+        return writer.add(ref, amended(made, sequence=sequence + 1))

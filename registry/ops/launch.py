@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
-from attrs import evolve, field, frozen
+from attrs import field, frozen
 
 from registry.checks import runner
 from registry.config.host import unresolved
@@ -21,6 +21,7 @@ from registry.model.errors import Refused, RegistryError
 from registry.model.lineage.differences import IGNORED, shifts
 from registry.model.records.events import Release
 from registry.model.records.manifest import Manifest
+from registry.model.records.structs import amended
 from registry.model.words import some
 from registry.storage.remote import is_url
 from registry.system.atomic import write_atomic
@@ -164,7 +165,7 @@ def _record(view: Context, ref: Ref, manifest: Manifest, ignore: Sequence[str], 
             message = f"{ref.name} is already trained, so this config is not the one that made it"
             raise Refused(message, path, 1, "Give this run a name of its own.")
         if old and old.trainer is not None and not writer.paths(ref, Release):
-            manifest = evolve(manifest, trainer=_as_before(ref, old.trainer, manifest.trainer or {}, ignore))
+            manifest = amended(manifest, trainer=_as_before(ref, old.trainer, manifest.trainer or {}, ignore))
         manifest, changed = restamp.settle(writer, ref, manifest, replace)
         if present is None:
             write_atomic(inside(view.root, path), config)

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from attrs import Factory, asdict, evolve, frozen
+from msgspec.structs import asdict
 
 from registry.analysis.field_counts import CountFields
 from registry.analysis.group_changes import WITNESSES
@@ -19,6 +19,7 @@ from registry.context.tokenizers import TokenizerFiles, find_tokenizer, tokenize
 from registry.ledger.store import writing
 from registry.model.errors import RegistryError
 from registry.model.records.profiles import Group, Profile, RowProfile
+from registry.model.records.structs import amended
 from registry.model.sensitive.detector import without_sensitive
 from registry.model.subject import Subject
 from registry.rows.file_set import FileSet
@@ -32,8 +33,7 @@ PLACES = 3
 SAMPLED_ROWS = 50
 
 
-@frozen
-class Profiled(RowProfile):
+class Profiled(RowProfile, frozen=True):
     """`fields` hold the training text, and `by` names the groups. `written` is the record, if a new one was made.
 
     `places` has the file and line of the first rows with each mark, as in `secrets.aws`. They are never recorded.
@@ -43,8 +43,8 @@ class Profiled(RowProfile):
     subject: str = ""
     fields: tuple[str, ...] = ()
     by: tuple[str, ...] = ()
-    places: dict[str, list[str]] = Factory(dict)
-    files_outside: dict[str, list[str]] = Factory(dict)
+    places: dict[str, list[str]] = {}
+    files_outside: dict[str, list[str]] = {}
     written: str | None = None
 
 
@@ -78,10 +78,10 @@ def profile(
     if here and here.manifest:
         # A source field with a value for each row is not recorded by value.
         by_source = _groups(files, () if here.source_grouping else sources, lengths)
-        written = _record(context, here, evolve(found, groups=by_source))
+        written = _record(context, here, amended(found, groups=by_source))
     shown = _groups_by(by, target, files, lengths) if by else _groups(files, sources, lengths)
     return Profiled(
-        **asdict(evolve(found, groups=shown), recurse=False),
+        **asdict(amended(found, groups=shown)),
         subject=target.name,
         fields=tuple(map(without_sensitive, text_fields(files, files.layout))),
         by=grouped_by,
@@ -130,7 +130,7 @@ def _groups_by(field: str, target: Operand, files: FileSet, lengths: RowLengths)
 
 def _record(context: Context, corpus: Subject, found: RowProfile) -> str | None:
     if found.length and (name := found.length.tokenizer):
-        found = evolve(found, length=evolve(found.length, tokenizer=_public(name)))
+        found = amended(found, length=amended(found.length, tokenizer=_public(name)))
     if [one.found for one in profile_runs(context.ledger, corpus)[:1]] == [found]:
         return None
     with writing(context.root) as writer:

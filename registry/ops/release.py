@@ -1,6 +1,6 @@
 """Run every check on the bytes, and freeze what passed. There is no force and no skip."""
 
-from attrs import evolve, frozen
+from attrs import frozen
 
 from registry.context.candidate import Candidate
 from registry.context.command import Context, now
@@ -8,6 +8,7 @@ from registry.ledger.store import event_path, writing
 from registry.model.errors import Refused
 from registry.model.findings import Blocked, Finding
 from registry.model.records.events import Release
+from registry.model.records.structs import amended
 
 
 @frozen
@@ -46,11 +47,11 @@ def release(context: Context, subject: str, trust: str | None = None) -> Release
         written = made is None or made.digest != candidate.digest
         if made is None or written:
             revision = 1 + max((one.revision for one in writer.events(ref, Release)), default=0)
-            signoffs = tuple(evolve(one.signoff, documents={}, parts={}) for one in candidate.approvals)
+            signoffs = tuple(amended(one.signoff, documents={}, parts={}) for one in candidate.approvals)
             signers = candidate.allowed_signers if any(one.fingerprint for one in candidate.approvals) else None
             findings = tuple(one.as_recorded() for one in report.findings)
             made = Release(str(ref), revision, now(), candidate.digest, candidate.content, findings, signoffs, signers)
             sequence = 1 + sum(len(writer.paths(one, Release)) for one in writer.event_paths)
-            made = evolve(made, sequence=sequence, by_default=candidate.rules.by_default)
+            made = amended(made, sequence=sequence, by_default=candidate.rules.by_default)
             writer.add(ref, made)
     return Released(str(ref), made.sha256, made.revision, made.digest, event_path(ref, made), written, report.findings)

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from attrs import Factory, asdict, evolve, frozen
+from attrs import evolve, frozen
+from msgspec.structs import asdict
 
 from registry.analysis.overlap.accepted import encrypted, excess
 from registry.context.command import Context, now
@@ -32,13 +33,13 @@ from registry.model.records.overlap import (
 )
 from registry.model.records.paraphrases import Paraphrases, ParaphraseSearch, Rewording
 from registry.model.records.scans import Acceptance, Scan
+from registry.model.records.structs import amended
 from registry.model.release.commands import drop_command
 from registry.model.words import count
 from registry.system.snapshot import work_tree
 
 
-@frozen
-class Against(Counts):
+class Against(Counts, frozen=True):
     """One benchmark. `accepted` has the reasons, and `blocks` says that some hits have none.
 
     `own_files` are the benchmark's own, and are not counted. They block the release of a run, and not of a corpus.
@@ -55,12 +56,12 @@ class Against(Counts):
     paraphrased: int | None = None
     paraphrase_rows: int | None = None
     paraphrases: tuple[Rewording, ...] = ()
-    paraphrase_searches: dict[str, ParaphraseSearch] = Factory(dict)
+    paraphrase_searches: dict[str, ParaphraseSearch] = {}
     not_searched: str | None = None
 
     def concealed(self) -> "Against":
-        shown = evolve(self, paraphrases=tuple(one for one in self.paraphrases if not one.private))
-        return evolve(shown, worst=(), blocking_rows=()) if self.private else shown
+        shown = amended(self, paraphrases=tuple(one for one in self.paraphrases if not one.private))
+        return amended(shown, worst=(), blocking_rows=()) if self.private else shown
 
 
 @frozen
@@ -194,10 +195,10 @@ def _results(context: Context, ref: Ref, scanner: Scanner) -> list[_Result]:
         for name, overlap in overlaps.items():
             config, hashes = scanner.benchmarks[name].config, tuple(one.sha256 for one in scanner.items(name).files)
             made = Scan(name, overlap.basis, entries_of(config), overlap.coverage, overlap.counts)
-            made = evolve(made, benchmark_files=hashes, queries=queries_of(config), own_files=overlap.own_files)
+            made = amended(made, benchmark_files=hashes, queries=queries_of(config), own_files=overlap.own_files)
             found = _paraphrases(scanner, corpus.ref, name) if config.paraphrases else None
             search = found.search if isinstance(found, Paraphrases) else _earlier_search(context, corpus.ref, made)
-            results.append(_Result(corpus.ref, overlap, evolve(made, paraphrases=search), secrets[name], found))
+            results.append(_Result(corpus.ref, overlap, amended(made, paraphrases=search), secrets[name], found))
     if not results:
         raise context.catalog.entity(ref).error(f"{ref.name} names no corpus, so there is nothing to scan")
     return results
@@ -230,10 +231,10 @@ def _acceptance(result: _Result, reason: str, taken_from: str | None = None) -> 
 def _taken_over(context: Context, result: _Result, parent: Ref) -> Acceptance:
     """It needs only the parent's record, so the parent's files may be gone."""
     name, pairs, source = result.scan.benchmark, result.overlap.pairs, context.resolver.bare(parent)
-    basis = evolve(result.scan.basis, corpus_sha256=source.sha256 or "", layout=text_layout(source.layout))
+    basis = amended(result.scan.basis, corpus_sha256=source.sha256 or "", layout=text_layout(source.layout))
     # Pairs are compared one by one, so an acceptance from an earlier version of the method serves as well.
     accepted = [one for one in context.ledger.events(parent, Acceptance) if one.benchmark == name]
-    theirs = latest(one for one in accepted if evolve(one.basis, method=basis.method) == basis)
+    theirs = latest(one for one in accepted if amended(one.basis, method=basis.method) == basis)
     if theirs is None:
         wrong = f"{parent.name} has no acceptance for {name} as both are now"
     elif pairs is None or theirs.pairs is None:
@@ -255,7 +256,7 @@ def _record(writer: Writer, corpus: Ref, made: Event) -> str | None:
     last = latest(earlier)
     if last and undated(last) == made:
         return None
-    return writer.add(corpus, evolve(made, sequence=last.sequence + 1 if last else 1, time=now()))
+    return writer.add(corpus, amended(made, sequence=last.sequence + 1 if last else 1, time=now()))
 
 
 def _against(ledger: Ledger, benchmark: Benchmark, results: Sequence[_Result]) -> Against:
@@ -279,11 +280,11 @@ def _against(ledger: Ledger, benchmark: Benchmark, results: Sequence[_Result]) -
 
 def _with_paraphrases(against: Against, results: Sequence[_Result]) -> Against:
     for error in (one.paraphrases for one in results if isinstance(one.paraphrases, Unavailable)):
-        return evolve(against, not_searched=f"{error.message}. {error.hint or ''}".strip())
+        return amended(against, not_searched=f"{error.message}. {error.hint or ''}".strip())
     found = {one.corpus.name: one.paraphrases for one in results if isinstance(one.paraphrases, Paraphrases)}
     if not found:
         return against
-    return evolve(
+    return amended(
         against,
         paraphrased=len({text for one in found.values() for text in one.texts}),
         paraphrase_rows=sum(one.search.rows for one in found.values()),

@@ -16,6 +16,7 @@ from registry.model.canonical import digest
 from registry.model.errors import Refused, RegistryError, Unavailable
 from registry.model.findings import Blocked, Finding
 from registry.model.records.events import Signoff, Statement
+from registry.model.records.structs import amended
 from registry.model.release.gate import reading_key
 from registry.system.snapshot import ALLOWED_SIGNERS
 
@@ -78,7 +79,7 @@ def _record(candidate: Candidate, made: Signoff, key: Path | None) -> Signed:
     statement, read = made.statement, made.statement.read
     signer = None
     if key:
-        made = evolve(made, signature=signatures.sign(payload(statement), key))
+        made = amended(made, signature=signatures.sign(payload(statement), key))
         signer = _verified(candidate, made, key)
     who = signer.principal if signer else statement.name, signer.fingerprint if signer else None
     earlier = [

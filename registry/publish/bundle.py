@@ -7,12 +7,12 @@ from hashlib import sha256
 
 import msgspec
 import yaml
-from attrs import evolve
 
 from registry.model.errors import RegistryError
 from registry.model.records.events import Release
 from registry.model.records.manifest import Manifest
 from registry.model.records.measures import FileMeasure
+from registry.model.records.structs import amended
 from registry.model.release.places import CARD, LOADER_SETTINGS, RECORD, places
 from registry.text import hub_configs
 from registry.text.front_matter import read_front_matter
@@ -37,7 +37,7 @@ class Bundle:
             [path for path in dict.fromkeys(listed) if self.documents.get(path) is not None],
             weights=not self.is_corpus,
         )
-        self.files = [evolve(file, path=self.file_places[file.path]) for file in self.recorded]
+        self.files = [amended(file, path=self.file_places[file.path]) for file in self.recorded]
         self._signed = {place: self.documents[path] for path, place in self.document_places.items()}
         self._record = record
 

@@ -1,9 +1,8 @@
 """A version's profile as a card states it, and as a diff compares it."""
 
-from attrs import evolve
-
 from registry.model.lineage.differences import Shift, shifts
 from registry.model.records.profiles import MARKS, NEAR_SIMILARITY, LengthSummary, RowProfile, marked_rows
+from registry.model.records.structs import amended
 from registry.model.subject import Subject
 from registry.model.words import compared_fields, count, share
 from registry.publish.sections import titled
@@ -66,7 +65,7 @@ def compared(old: RowProfile | None, new: RowProfile | None) -> dict[str, Shift]
     """The figures that differ, of those that both sides measured in the same way."""
     if old is None or new is None:
         return {}
-    sides = [{MARKS[mark]: rows for mark, rows in marked_rows(evolve(one, length=None)).items()} for one in (old, new)]
+    sides = [{MARKS[mark]: rows for mark, rows in marked_rows(amended(one, length=None)).items()} for one in (old, new)]
     if old.length and new.length and old.length.pins == new.length.pins:
         sides = [sides[0] | length_facts(old.length), sides[1] | length_facts(new.length)]
     return {name: shift for name, shift in shifts(*sides).items() if None not in (shift.old, shift.new)}

@@ -3,6 +3,8 @@
 from array import array
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from hashlib import sha256
+from io import BytesIO
 from typing import Any, NamedTuple
 
 from msgspec import Struct
@@ -16,6 +18,7 @@ from registry.rows.formats import jsonl
 from registry.rows.formats.base import OpenFile, Span, Wanted
 from registry.rows.formats.table import FORMATS, batches_of, has_rows, recognised
 from registry.rows.outside import Outside
+from registry.rows.small_files import read_together
 from registry.storage.files import DataFile
 from registry.storage.hashing import hash_file
 from registry.storage.loans import Loan
@@ -23,6 +26,7 @@ from registry.storage.reader import BlockReader, Checksums, retried
 
 # A consumer's parts are added up this many at a time, so that a large piece does not hold one for every batch.
 FOLD = 32
+LINE_SIZE_BYTES = array("I").itemsize
 
 
 class FileShape(Struct, array_like=True, gc=False):
@@ -149,7 +153,12 @@ def visit_piece(consumers: Mapping[str, Consumer[Any]], piece: Piece) -> Visited
 def _visit_piece(consumers: Sequence[Consumer[Any]], piece: Piece) -> Visited:
     visit, shapes, hashes = Visit(consumers), [], []
     checksums: Checksums = {}
-    if piece.whole:
+    if piece.whole and (small := read_together(piece.files, piece.layout)):
+        visit.add(small.batch)
+        sizes = BytesIO(small.batch.line_sizes).read
+        shapes = [FileShape("jsonl", rows, None, rows, b"", sizes(rows * LINE_SIZE_BYTES)) for rows in small.rows]
+        hashes = [(sha256(content).hexdigest(), len(content)) for content in small.contents if piece.hashed]
+    elif piece.whole:
         for file in piece.files:
             with opened(file, piece.layout, {} if piece.hashed else None, hashed=piece.hashed) as source:
                 shapes.append(_whole(source, visit))
@@ -223,4 +232,4 @@ def _shape(format: str, batches: Iterable[Batch], visit: Visit, batch_size: int)
             lines.extend(batch.lines if lines else [*range(1, rows + 1), *batch.lines])
         rows += len(batch)
         sizes += batch.line_sizes
-    return FileShape(format, rows, None, len(sizes) // lines.itemsize or rows, lines.tobytes(), bytes(sizes))
+    return FileShape(format, rows, None, len(sizes) // LINE_SIZE_BYTES or rows, lines.tobytes(), bytes(sizes))

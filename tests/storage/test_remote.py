@@ -10,12 +10,12 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from attrs import evolve
 from sweeps import Side, diff_rows, measure
 
 from registry import Workspace
 from registry.model.configs import Layout
 from registry.model.errors import RegistryError, Unavailable
+from registry.model.records.structs import amended
 from registry.storage.cache import Cache
 from registry.storage.files import DataFile, locate
 from registry.storage.hashing import hash_files
@@ -94,7 +94,7 @@ def s3(monkeypatch, tmp_path):
 def unnamed(file):
     with Workers(Cache()) as workers:
         measured = measure([file], LAYOUT, workers)
-    return evolve(measured.files[0], path=""), measured.census
+    return amended(measured.files[0], path=""), measured.census
 
 
 @pytest.mark.parametrize("name", FILES)

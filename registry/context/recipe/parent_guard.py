@@ -5,13 +5,12 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from types import TracebackType
 from typing import Any
 
-from attrs import evolve
-
 from registry.context.command import Context
 from registry.context.subject_files import not_as_stamped
 from registry.model.errors import Refused, RegistryError
 from registry.model.records.file_lists import same_bytes
 from registry.model.records.measures import FileMeasure
+from registry.model.records.structs import amended
 from registry.model.subject import Subject
 from registry.rows.consumer import Consumer
 from registry.rows.file_set import FileSet
@@ -72,7 +71,7 @@ class ParentGuard:
 
     def _hashed(self, files: FileSet, assumed: Sequence[FileMeasure]) -> list[FileMeasure]:
         with watching(self._go_on):
-            return [evolve(one, sha256=hash_file(file)[0]) for file, one in zip(files.files, assumed, strict=True)]
+            return [amended(one, sha256=hash_file(file)[0]) for file, one in zip(files.files, assumed, strict=True)]
 
     def _go_on(self, read: int) -> None:
         if self._stopped:

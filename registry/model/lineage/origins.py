@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import msgspec
-from attrs import asdict, evolve
+from attrs import asdict
 
 from registry.model.configs import License, Source
 from registry.model.entity import Ref
@@ -16,6 +16,7 @@ from registry.model.lineage.source_values import can_tell, rows_from
 from registry.model.records.manifest import Manifest
 from registry.model.records.measures import UNSOURCED, Census
 from registry.model.records.provenance import Origin, Provenance
+from registry.model.records.structs import amended
 from registry.model.subject import Holding, Subject
 
 _SEVERITY = ("pass", "unknown", "fail").index
@@ -25,7 +26,7 @@ def declared_origins(resolver: Resolver, subject: Subject, licenses: CustomLicen
     for name, holding in subject.sources.items():
         yield Origin.of(name, "source", holding.source, licenses)
         for model, source in resolver.generators(Ref("source", name)).items():
-            yield evolve(Origin.of(model, "generator", source, licenses), through=name)
+            yield amended(Origin.of(model, "generator", source, licenses), through=name)
     yield from (Origin.of(name, "generator", one, licenses) for name, one in resolver.generators(subject.ref).items())
     yield from (Origin.of(name, "base", one, licenses) for name, one in subject.bases.items())
 
@@ -43,7 +44,7 @@ def provenance_of(resolver: Resolver, subject: Subject, licenses: CustomLicenses
 
     def placed(origin: Origin) -> Origin:
         named = origin.role == "source" and census and rows_from(origin.name, as_source(origin), census.sources)
-        return evolve(origin, named_in=subject.layout.source) if named else origin
+        return amended(origin, named_in=subject.layout.source) if named else origin
 
     origins = declared_origins(resolver, subject, licenses)
     kept = [one for one in origins if (one.name if one.role == "source" else one.through) not in left_out]
@@ -64,7 +65,7 @@ def released_provenance(content: Mapping[str, Any], manifest: Manifest) -> Prove
     held = msgspec.convert(content.get("sources", {}), dict[str, Holding])
     census = manifest.census if manifest.layout.source else None
     origins = [
-        evolve(Origin.of(name, "source", one.source, licenses), named_in=manifest.layout.source if census else ())
+        amended(Origin.of(name, "source", one.source, licenses), named_in=manifest.layout.source if census else ())
         for name, one in held.items()
         if one.state != "unproven" and not rules_out(census, name, one.source)
     ]
@@ -73,7 +74,7 @@ def released_provenance(content: Mapping[str, Any], manifest: Manifest) -> Prove
     for name, model in msgspec.convert(content.get("generators", {}), dict[str, Source]).items():
         wrote = [source for source, one in held.items() if {name, f"source={name}"} & set(one.source.generated_by)]
         origin = Origin.of(name, "generator", model, licenses)
-        origins += [evolve(origin, through=one) for one in wrote] or [origin]
+        origins += [amended(origin, through=one) for one in wrote] or [origin]
     return Provenance(tuple(origins))
 
 
@@ -104,7 +105,7 @@ def asks_more(recorded: Origin, now: Origin, release: str | None, licenses: Cust
     A licence that was left out, or given as `other`, said nothing, so filling it in takes nothing back.
     """
     if not recorded.license or recorded.license.casefold() in AMBIGUOUS:
-        recorded = evolve(recorded, license=now.license, own=recorded.own or now.own)
+        recorded = amended(recorded, license=now.license, own=recorded.own or now.own)
     before, after = _judged(recorded, release, {**licenses, **dict(recorded.defined)}), _judged(now, release, licenses)
     named = named_terms(as_source(recorded), licenses)
     dropped = [

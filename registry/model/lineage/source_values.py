@@ -5,11 +5,10 @@ from collections import Counter
 from collections.abc import Mapping
 from fnmatch import translate
 
-from attrs import evolve
-
 from registry.model import limits
 from registry.model.configs import Source
 from registry.model.records.measures import UNSOURCED, Census, RowCounts
+from registry.model.records.structs import amended
 from registry.model.sensitive.detector import kinds_in
 
 # Each source's `match`, by its name.
@@ -76,14 +75,14 @@ def grouped(counts: Mapping[str, int], spellings: Spellings | None) -> dict[str,
 
 def grouped_census(census: Census, spellings: Spellings | None) -> Census:
     sources, tokens = grouped(census.sources, spellings), grouped(census.source_tokens, spellings)
-    return evolve(
+    return amended(
         census, sources=sources, source_tokens=tokens, grouped_by=None if spellings is None else dict(spellings)
     )
 
 
 def grouped_change(change: RowCounts, spellings: Spellings | None) -> RowCounts:
     """`spellings` are the parent's, whose values the carried rows are counted by."""
-    return evolve(change, carried=grouped(change.carried, spellings))
+    return amended(change, carried=grouped(change.carried, spellings))
 
 
 def can_tell(census: Census, name: str, source: Source) -> bool:

@@ -3,12 +3,11 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
-from attrs import evolve
-
 from registry.model.configs import Source
 from registry.model.lineage.source_values import SourceValues, rows_from
 from registry.model.records.manifest import Manifest
 from registry.model.records.measures import UNSOURCED, Census, TracedSources
+from registry.model.records.structs import amended
 from registry.model.subject import Subject
 
 
@@ -64,4 +63,4 @@ def with_trace(census: Census, traced: TracedSources | None) -> Census:
     if traced is None:
         return census
     tokens = filled(census.source_tokens, traced.tokens) if traced.tokens else {}
-    return evolve(census, sources=filled(census.sources, traced.rows), source_tokens=tokens)
+    return amended(census, sources=filled(census.sources, traced.rows), source_tokens=tokens)

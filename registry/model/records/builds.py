@@ -3,18 +3,18 @@
 from collections.abc import Sequence
 from typing import Any
 
-from attrs import Factory, evolve, frozen
+from msgspec import Struct
 
 from registry.model.canonical import canonical, plain
 from registry.model.configs import Layout, Size, Step
 from registry.model.entity import Ref
+from registry.model.records.structs import amended
 
 # The pin of the takedowns that `flagged: [taken_down]` meant.
 TAKEDOWNS = "takedowns=standing"
 
 
-@frozen
-class StepCount:
+class StepCount(Struct, frozen=True):
     """One step of the funnel. `settings` are in their `plain` form. Tokens are None where they are not counted."""
 
     step: str
@@ -26,8 +26,7 @@ class StepCount:
     why: str | None = None
 
 
-@frozen
-class BuiltFrom:
+class BuiltFrom(Struct, frozen=True):
     """A parent as the build saw it. `described` is a digest of its sources.
 
     `kept` has, for each source that had rows in it, how many the build kept. Rows of no known source are `UNSOURCED`.
@@ -38,11 +37,10 @@ class BuiltFrom:
     layout: Layout
     splits: dict[str, Size]
     described: str
-    kept: dict[str, int] = Factory(dict)
+    kept: dict[str, int] = {}
 
 
-@frozen
-class BuildRecord:
+class BuildRecord(Struct, frozen=True):
     """`steps` hold no `why`, which is the config's to change. `inputs` pins what they took from outside the config.
 
     `applying` names the benchmarks that `hits: true` meant.
@@ -50,7 +48,7 @@ class BuildRecord:
 
     parents: tuple[BuiltFrom, ...]
     steps: tuple[StepCount, ...]
-    inputs: dict[str, str] = Factory(dict)
+    inputs: dict[str, str] = {}
     applying: tuple[str, ...] | None = None
 
     @property
@@ -64,7 +62,7 @@ class BuildRecord:
 
     def explained(self, steps: Sequence[Step]) -> tuple[StepCount, ...]:
         """The funnel, with the reasons that these same steps give."""
-        return tuple(evolve(counted, why=step.why) for counted, step in zip(self.steps, steps, strict=True))
+        return tuple(amended(counted, why=step.why) for counted, step in zip(self.steps, steps, strict=True))
 
 
 def converts(steps: Sequence[StepCount]) -> bool:

@@ -2,7 +2,7 @@
 
 from typing import Any, Literal
 
-from attrs import Factory, frozen
+from msgspec import Struct
 
 from registry.model.configs import Procedure
 from registry.model.findings import Finding
@@ -10,8 +10,7 @@ from registry.model.findings import Finding
 Status = Literal["declared", "stamped", "released", "withdrawn"]
 
 
-@frozen
-class Attestation:
+class Attestation(Struct, frozen=True):
     """One run of a policy's command. `sequence` orders the runs of one name without trusting a clock."""
 
     name: str
@@ -23,8 +22,7 @@ class Attestation:
     exit_code: int
 
 
-@frozen
-class Statement:
+class Statement(Struct, frozen=True):
     """What a sign-off says, and the very thing that its signature covers. `read` holds the findings' keys."""
 
     subject: str
@@ -35,18 +33,16 @@ class Statement:
     records_only: bool = False
 
 
-@frozen
-class Signoff:
+class Signoff(Struct, frozen=True):
     """`documents` and `parts` keep what was read, so that the next sign-off can show only what changed."""
 
     statement: Statement
     signature: str | None = None
-    documents: dict[str, str] = Factory(dict)
-    parts: dict[str, str] = Factory(dict)
+    documents: dict[str, str] = {}
+    parts: dict[str, str] = {}
 
 
-@frozen
-class Release:
+class Release(Struct, frozen=True):
     """`content` is all that was digested. It is kept as plain JSON, so that it hashes the same in every version.
 
     `sequence` orders the workspace's releases within one second. `by_default` are the benchmarks that applied with no
@@ -85,15 +81,13 @@ class Release:
         return {finding.check for finding in self.findings}
 
 
-@frozen
-class Withdrawal:
+class Withdrawal(Struct, frozen=True):
     reason: str
     time: str
     digests: tuple[str, ...]
 
 
-@frozen
-class Publication:
+class Publication(Struct, frozen=True):
     """A release that was copied to `destination` and compared there. A folder is named from the workspace.
 
     `sequence` orders the publications to one destination, of whatever subject, without trusting a clock. `beside` holds

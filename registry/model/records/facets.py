@@ -3,11 +3,10 @@
 import re
 from collections.abc import Mapping
 
-from attrs import evolve
-
 from registry.model.configs import Layout
 from registry.model.records.manifest import Manifest
 from registry.model.records.measures import Census
+from registry.model.records.structs import amended
 from registry.model.rows import ID_NAME
 from registry.model.sensitive.detector import kinds_in
 
@@ -43,7 +42,7 @@ def with_publishable_facets(manifest: Manifest, layout: Layout) -> Manifest:
     if manifest.census is None or not manifest.census.facets:
         return manifest
     facets = publishable_facets(manifest.census, manifest.layout, layout)
-    return evolve(manifest, census=evolve(manifest.census, facets=facets))
+    return amended(manifest, census=amended(manifest.census, facets=facets))
 
 
 def _are_labels(counts: Mapping[str, int], rows: int) -> bool:

@@ -6,11 +6,10 @@ from fnmatch import fnmatchcase
 from operator import attrgetter, eq
 from typing import NamedTuple
 
-from attrs import evolve
-
 from registry.model.configs import Releasable, Size
 from registry.model.records.manifest import size_of, splits_of
 from registry.model.records.measures import FileMeasure, identity
+from registry.model.records.structs import amended
 from registry.model.records.url_names import WEB, is_url, recorded_names
 from registry.model.words import figure
 
@@ -83,7 +82,7 @@ def contradictions(
     yield from _pinned_entries(config, files)
     if [file.sha256 for file in listed] == [file.sha256 for file in files]:
         # A list declares bytes in an order, and neither where they lie nor their splits.
-        listed = [evolve(one, path=file.path, split=file.split) for one, file in zip(listed, files, strict=True)]
+        listed = [amended(one, path=file.path, split=file.split) for one, file in zip(listed, files, strict=True)]
     if listed:
         by_path = {file.path: file for file in files}
         for difference in differences(listed, files):

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from operator import attrgetter
 from typing import Any
 
-from attrs import Factory, evolve, frozen
+from msgspec import Struct
 
 from registry.model.canonical import canonical, plain
 from registry.model.configs import NO_SPLIT, Claim, Layout, Pin, Size
@@ -12,10 +12,10 @@ from registry.model.records.builds import BuildRecord
 from registry.model.records.measures import Census, ClaimResult, FileMeasure, RowCounts, TracedSources
 from registry.model.records.profiles import RowProfile
 from registry.model.records.provenance import Provenance
+from registry.model.records.structs import amended
 
 
-@frozen
-class GitState:
+class GitState(Struct, frozen=True):
     """HEAD at the stamp. With no commit, `reason` is git's own."""
 
     commit: str | None = None
@@ -23,8 +23,7 @@ class GitState:
     reason: str | None = None
 
 
-@frozen
-class Pinned:
+class Pinned(Struct, frozen=True):
     """A script, an artifact or a tokenizer. Where it is not measured, or has no commit, `reason` says why."""
 
     path: str
@@ -43,8 +42,7 @@ class Pinned:
         return agreed and (pin.path, pin.repo) == (self.path, self.repo)
 
 
-@frozen
-class Link:
+class Link(Struct, frozen=True):
     """A parent, a run's corpus or its base, as it was at the stamp. `change` is the proof that outlives its files.
 
     `splits` has the identity of each split of a run's corpus. Not every stored stamp has it.
@@ -53,11 +51,10 @@ class Link:
     sha256: str | None = None
     layout: Layout | None = None
     change: RowCounts | None = None
-    splits: dict[str, str] = Factory(dict)
+    splits: dict[str, str] = {}
 
 
-@frozen
-class ClaimProof:
+class ClaimProof(Struct, frozen=True):
     """`claim` is in its `plain` form. `sha256`, `layout` and `splits` are the other corpus's, as the proof saw it.
 
     `inputs` pins what the selectors took from outside the config. Version 0.1.0 recorded no `layout`.
@@ -68,21 +65,20 @@ class ClaimProof:
     sha256: str
     result: ClaimResult
     layout: Layout | None = None
-    splits: dict[str, Size] = Factory(dict)
-    inputs: dict[str, str] = Factory(dict)
+    splits: dict[str, Size] = {}
+    inputs: dict[str, str] = {}
     decodings: tuple[str, ...] = ()
 
     def is_of(self, claim: Claim) -> bool:
         return canonical(self.claim) == canonical(plain(claim))
 
 
-@frozen
-class Manifest:
+class Manifest(Struct, frozen=True):
     """A long list of files is stored apart, under the hash in `file_list`, and `files` is then empty."""
 
     sha256: str | None = None
     size: Size = Size()
-    splits: dict[str, Size] = Factory(dict)
+    splits: dict[str, Size] = {}
     files: tuple[FileMeasure, ...] = ()
     file_list: str | None = None
     layout: Layout = Layout()
@@ -90,8 +86,8 @@ class Manifest:
     profile: RowProfile | None = None
     tokenizer: Pinned | None = None
     code: tuple[Pinned, ...] = ()
-    artifacts: dict[str, Pinned] = Factory(dict)
-    links: dict[str, Link] = Factory(dict)
+    artifacts: dict[str, Pinned] = {}
+    links: dict[str, Link] = {}
     claims: tuple[ClaimProof, ...] = ()
     trainer: dict[str, Any] | None = None
     git: GitState = GitState()
@@ -110,7 +106,7 @@ def superseded(old: Manifest, new: Manifest) -> Manifest | None:
     if old.sha256 is None or (same and (census is None or old.layout.source == new.layout.source)):
         return None
     kept = Manifest(old.sha256, files=old.files, file_list=old.file_list, links=links[0], provenance=old.provenance)
-    return evolve(kept, census=census, layout=Layout(source=old.layout.source))
+    return amended(kept, census=census, layout=Layout(source=old.layout.source))
 
 
 def size_of(files: Sequence[FileMeasure]) -> Size:

@@ -4,14 +4,13 @@ from collections.abc import Iterable
 from hashlib import sha256
 from typing import Literal
 
-from attrs import Factory, frozen
+from msgspec import Struct
 
 COUNTS = ("kept", "reformatted", "edited", "renamed", "removed", "added")
 UNSOURCED = ""
 
 
-@frozen
-class FileMeasure:
+class FileMeasure(Struct, frozen=True, gc=False):
     """One file. `path` is relative to the data root, or a URL without credentials or query.
 
     A `sidecar` holds no rows, and only describes the files beside it. `partition` has the folders that gave the
@@ -33,16 +32,14 @@ class FileMeasure:
         return self.rows is None and self.tokens is None and not self.sidecar
 
 
-@frozen
-class Fault:
+class Fault(Struct, frozen=True):
     """How many rows have one defect, and where the first few are, as `path:line`."""
 
     count: int
     places: tuple[str, ...] = ()
 
 
-@frozen
-class Census:
+class Census(Struct, frozen=True):
     """Counts over every row that could be read. `sources` is keyed by the source field's value, or `UNSOURCED`.
 
     Where the values were too many to record, `grouped_by` has the sources and the spellings that they were put under.
@@ -51,17 +48,16 @@ class Census:
 
     rows: int = 0
     fields: tuple[str, ...] = ()
-    sources: dict[str, int] = Factory(dict)
-    source_tokens: dict[str, int] = Factory(dict)
-    facets: dict[str, dict[str, int]] = Factory(dict)
-    missing: dict[str, Fault] = Factory(dict)
+    sources: dict[str, int] = {}
+    source_tokens: dict[str, int] = {}
+    facets: dict[str, dict[str, int]] = {}
+    missing: dict[str, Fault] = {}
     duplicate_ids: Fault | None = None
     grouped_by: dict[str, tuple[str, ...]] | None = None
-    loader: dict[str, str | int | bool | list[str]] = Factory(dict)
+    loader: dict[str, str | int | bool | list[str]] = {}
 
 
-@frozen
-class TracedSources:
+class TracedSources(Struct, frozen=True):
     """The sources of all the rows that name none, as their lineage proves them. It is recorded only if it is complete.
 
     `parents` has each parent's own rows by source at the time, so that the proof lapses when one is described anew.
@@ -69,19 +65,17 @@ class TracedSources:
 
     rows: dict[str, int]
     parents: dict[str, dict[str, int]]
-    tokens: dict[str, int] = Factory(dict)
+    tokens: dict[str, int] = {}
 
 
-@frozen
-class Measure:
+class Measure(Struct, frozen=True):
     """Some files, in order. `census` is None when none of them has rows with fields."""
 
     files: tuple[FileMeasure, ...]
     census: Census | None = None
 
 
-@frozen
-class RowCounts:
+class RowCounts(Struct, frozen=True):
     """How two versions' rows pair up. `carried` counts the paired rows by their source value on the old side."""
 
     kept: int
@@ -91,11 +85,10 @@ class RowCounts:
     removed: int
     added: int
     order: Literal["kept", "changed"]
-    carried: dict[str, int] = Factory(dict)
+    carried: dict[str, int] = {}
 
 
-@frozen
-class ClaimResult:
+class ClaimResult(Struct, frozen=True):
     """Whether a claim holds, over how many rows (bytes, for `starts_with`), and what was seen in counts alone.
 
     `compared` says what of a row was compared, and names the fields. Where texts are disjoint, `alike` counts the other

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from typing import Literal
 
-from attrs import evolve, frozen
+from attrs import evolve
+from msgspec import Struct
 
 from registry.model.configs import Benchmark, Layout, Tokens
 from registry.model.records.measures import Fault
@@ -45,8 +46,7 @@ def looks_as_hard(settings: Benchmark, before: Benchmark) -> bool:
     return fields and settings.near_duplicates >= before.near_duplicates and settings.search_ids >= before.search_ids
 
 
-@frozen
-class Basis:
+class Basis(Struct, frozen=True):
     """All that a result depends on. It expires when any of this changes.
 
     `decoding` is the digest of the `Decoding` by which token shards were read.
@@ -60,8 +60,7 @@ class Basis:
     decoding: str = ""
 
 
-@frozen
-class Coverage:
+class Coverage(Struct, frozen=True):
     """How much of a corpus was looked at. `rowless` counts the files that have no rows.
 
     `misfit` says why that is so of token shards whose tokenizer is the wrong one.
@@ -77,8 +76,7 @@ class Coverage:
         return self.rows - (self.textless.count if self.textless else 0)
 
 
-@frozen
-class Counts:
+class Counts(Struct, frozen=True):
     """Texts by their best grade. A guard's count is None where the benchmark does not ask for it.
 
     Of the `short` texts, `short_found` stand whole in a row, and `too_short` were not looked for.
@@ -101,8 +99,7 @@ class Counts:
         return self.exact + self.near + (self.near_duplicates or 0) + (self.ids or 0)
 
 
-@frozen
-class Hit:
+class Hit(Struct, frozen=True):
     """A text and the first row that scores best on it. `passage` is the text in stretches, each shared or not."""
 
     grade: Grade
@@ -114,8 +111,7 @@ class Hit:
     passage: tuple[tuple[str, bool], ...]
 
 
-@frozen
-class HitRow:
+class HitRow(Struct, frozen=True):
     """A row that holds a blocking hit."""
 
     path: str
@@ -123,8 +119,7 @@ class HitRow:
     id: str | None
 
 
-@frozen
-class Pair:
+class Pair(Struct, frozen=True):
     """A row and a text that make a blocking hit. The row is known by hashes of its text and, if it has one, its id."""
 
     method: Method
@@ -134,8 +129,7 @@ class Pair:
     score: float
 
 
-@frozen
-class Overlap:
+class Overlap(Struct, frozen=True):
     """One corpus against one benchmark. It tells which rows meet which items, so it is never recorded.
 
     `found` has the numbers of the texts of each grade. `pairs` is None when there are more than the limit, and

@@ -2,9 +2,10 @@
 
 from pathlib import PurePath
 
-from attrs import evolve, frozen
+from msgspec import Struct
 
 from registry.model.configs import Benchmark
+from registry.model.records.structs import amended
 from registry.model.words import count, short
 
 # Raise it whenever the same bytes and model would give other results.
@@ -17,8 +18,7 @@ def model_label(benchmark: Benchmark) -> str:
     return path.name if path.is_absolute() else benchmark.paraphrase_model
 
 
-@frozen
-class ParaphraseSearch:
+class ParaphraseSearch(Struct, frozen=True):
     """Of the `searched` texts, `paraphrased` have a likely paraphrase, in so many `rows`.
 
     `cut_off` of them had more passages than a search keeps, so further rows may reword those.
@@ -48,8 +48,7 @@ class ParaphraseSearch:
         return f"the model {self.model} (sha256 {short(self.model_sha256)}) at a threshold of {self.threshold:g}"
 
 
-@frozen
-class Rewording:
+class Rewording(Struct, frozen=True):
     """A benchmark's text, and the passage of a row that is likely to reword it. A `private` one is not shown."""
 
     score: float
@@ -61,8 +60,7 @@ class Rewording:
     private: bool = False
 
 
-@frozen
-class Paraphrases:
+class Paraphrases(Struct, frozen=True):
     """One corpus against one benchmark. Only `search` is recorded. `texts` has the numbers of the paraphrased ones."""
 
     search: ParaphraseSearch
@@ -70,4 +68,4 @@ class Paraphrases:
     best: tuple[Rewording, ...]
 
     def concealed(self) -> "Paraphrases":
-        return evolve(self, best=tuple(one for one in self.best if not one.private))
+        return amended(self, best=tuple(one for one in self.best if not one.private))

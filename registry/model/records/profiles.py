@@ -1,8 +1,9 @@
 """What the rows hold, in counts. These are recorded and published, so none has a row's text or says where one is."""
 
-from attrs import Factory, evolve, frozen
+from msgspec import Struct
 
 from registry.model.configs import Layout
+from registry.model.records.structs import amended
 
 NEAR_SIMILARITY = 0.8
 # What a row can be marked for, and the words for it.
@@ -18,16 +19,14 @@ MARKS = {
 }
 
 
-@frozen
-class Duplicates:
+class Duplicates(Struct, frozen=True):
     """`exact` rows repeat an earlier row's training text. `near` are further rows, and None unless they were sought."""
 
     exact: int = 0
     near: int | None = None
 
 
-@frozen
-class HeldOut:
+class HeldOut(Struct, frozen=True):
     """One held-out split. Of its `rows`, `in_training` have their training text or prompt in a training split.
 
     `leaked` leaves out those that may be there by chance. `in_held_out` are also in another held-out split.
@@ -39,8 +38,7 @@ class HeldOut:
     in_held_out: int = 0
 
 
-@frozen
-class Bar:
+class Bar(Struct, frozen=True):
     """The rows whose length is at least `start`, and less than `end`."""
 
     start: int
@@ -48,8 +46,7 @@ class Bar:
     rows: int
 
 
-@frozen
-class LengthSummary:
+class LengthSummary(Struct, frozen=True):
     """`pins` has the sha256 of each of the tokenizer's files. `refused` rows did not fit its chat template."""
 
     unit: str
@@ -62,12 +59,11 @@ class LengthSummary:
     over: int | None = None
     answer_cut: int | None = None
     tokenizer: str | None = None
-    pins: dict[str, str] = Factory(dict)
+    pins: dict[str, str] = {}
     refused: int = 0
 
 
-@frozen
-class Group:
+class Group(Struct, frozen=True):
     """`length` is the total of the group's rows, and `p50` their median."""
 
     rows: int
@@ -75,8 +71,7 @@ class Group:
     p50: int
 
 
-@frozen
-class RowProfile:
+class RowProfile(Struct, frozen=True):
     """`secrets`, `personal` and `invalid` count rows by kind. A row may be of several kinds, and is once in `flagged`.
 
     `unread` counts the files in which no rows can be read, and `misfit` says why where token shards have the wrong
@@ -91,25 +86,24 @@ class RowProfile:
     chats: int = 0
     duplicates: Duplicates = Duplicates()
     split_overlap: int = 0
-    held_out: dict[str, HeldOut] = Factory(dict)
-    secrets: dict[str, int] = Factory(dict)
-    personal: dict[str, int] = Factory(dict)
-    invalid: dict[str, int] = Factory(dict)
-    flagged: dict[str, int] = Factory(dict)
+    held_out: dict[str, HeldOut] = {}
+    secrets: dict[str, int] = {}
+    personal: dict[str, int] = {}
+    invalid: dict[str, int] = {}
+    flagged: dict[str, int] = {}
     length: LengthSummary | None = None
-    groups: dict[str, Group] = Factory(dict)
+    groups: dict[str, Group] = {}
     misfit: str = ""
-    secrets_outside: dict[str, int] = Factory(dict)
+    secrets_outside: dict[str, int] = {}
     text_outside: int = 0
     text_elsewhere: int = 0
 
     def as_stamped(self) -> "RowProfile":
         """The part that a stamp measures."""
-        return evolve(self, duplicates=Duplicates(self.duplicates.exact), length=None, groups={})
+        return amended(self, duplicates=Duplicates(self.duplicates.exact), length=None, groups={})
 
 
-@frozen
-class Profile:
+class Profile(Struct, frozen=True):
     """One run of `profile`. `files` is a digest of each file's sha256 and split, and `sequence` orders the runs."""
 
     sequence: int

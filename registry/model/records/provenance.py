@@ -3,15 +3,14 @@
 from collections.abc import Mapping
 from typing import Literal
 
-from attrs import frozen
+from msgspec import Struct
 
 from registry.model.configs import License, Source
 
 Role = Literal["source", "base", "generator"]
 
 
-@frozen
-class Origin:
+class Origin(Struct, frozen=True):
     """A source, a base model or a generating model, with its terms as they were declared.
 
     `named_in` are the fields in which rows name it, and `through` is the source whose rows a generator wrote.
@@ -45,8 +44,7 @@ class Origin:
         return self.through or self.name
 
 
-@frozen
-class CopiedRows:
+class CopiedRows(Struct, frozen=True):
     """How many rows have a training text that `corpus` had before, and the origins there that are not declared here.
 
     With `withdrawn`, that corpus had been withdrawn, and all its texts are here. `with_hits` is its sha256, if it had
@@ -60,8 +58,7 @@ class CopiedRows:
     with_hits: str | None = None
 
 
-@frozen
-class Provenance:
+class Provenance(Struct, frozen=True):
     """`ended` are the parents' sources that the rows showed to be gone.
 
     `known` are ranges of positions among the files, each from its start to before its end. Other stamps had already

@@ -2,19 +2,19 @@
 
 from collections.abc import Iterator, Sequence
 
-from attrs import evolve, frozen
+from msgspec import Struct
 
 from registry.model.entity import Place, Ref
 from registry.model.records import overlap as scans
 from registry.model.records.events import Release
 from registry.model.records.overlap import Basis, Counts, Coverage, looks_as_hard
 from registry.model.records.paraphrases import ParaphraseSearch
+from registry.model.records.structs import amended
 from registry.model.subject import Obligation
 from registry.model.words import count, sentence, some
 
 
-@frozen
-class Scan:
+class Scan(Struct, frozen=True):
     """`entries` is a digest of the benchmark's `files` as configured, and `queries` one of their URLs' queries.
 
     With `benchmark_files`, the sha256 of each file, they show a change without the data. Version 0.1.0 recorded only
@@ -64,15 +64,14 @@ def answers(scan: Scan, hit: Scan, same_bytes: bool) -> bool:
         fields, earlier = {*ours.settings.rows.text}, {*theirs.settings.rows.text}
         as_much = scan.counts.texts >= hit.counts.texts and looks_as_hard(ours.settings, theirs.settings)
         return as_much and has_items_of(scan, hit) and (not fields or earlier <= fields)
-    alike = evolve(ours, corpus_sha256="", method=0) == evolve(theirs, corpus_sha256="", method=0)
+    alike = amended(ours, corpus_sha256="", method=0) == amended(theirs, corpus_sha256="", method=0)
     read_as_much = not scan.coverage.rowless or scan.coverage == hit.coverage
     return (alike and read_as_much) or (
         scan.counts.hit_rows >= hit.counts.hit_rows and len(scan.own_files) >= len(hit.own_files)
     )
 
 
-@frozen
-class Acceptance:
+class Acceptance(Struct, frozen=True):
     """`pairs` are encrypted with the benchmark's items, and are None when there were more than the limit."""
 
     benchmark: str
@@ -85,8 +84,7 @@ class Acceptance:
     time: str = ""
 
 
-@frozen
-class Standing:
+class Standing(Struct, frozen=True):
     """What the records say of one corpus and one benchmark. With no current scan, `lapse` says why."""
 
     corpus: Ref

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable
 
-from attrs import Factory, evolve, frozen
+from msgspec import Struct
 
+from registry.model.records.structs import amended
 from registry.model.words import count, some
 
 
-@frozen
-class BannedWords:
+class BannedWords(Struct, frozen=True):
     """`hash` is of the words' `tokens`. `sieve` is 16 bits of a cheaper hash, which turns away nearly every place."""
 
     tokens: int
@@ -16,8 +16,7 @@ class BannedWords:
     hash: str
 
 
-@frozen
-class Ban:
+class Ban(Struct, frozen=True):
     """What to look for, as hashes made with `salt`. A row is banned if it has all the hashes of one of the `rows`."""
 
     salt: str
@@ -26,8 +25,7 @@ class Ban:
     domain: str | None = None
 
 
-@frozen
-class Takedown:
+class Takedown(Struct, frozen=True):
     """`earlier` counts the takedowns before it, so that a ban which is made again has another id."""
 
     reason: str
@@ -40,8 +38,7 @@ class Takedown:
 Takedowns = dict[str, Takedown]
 
 
-@frozen
-class Lift:
+class Lift(Struct, frozen=True):
     """Ends the takedown with that id."""
 
     takedown: str
@@ -49,26 +46,24 @@ class Lift:
     time: str
 
 
-@frozen
-class Screening:
+class Screening(Struct, frozen=True):
     """How many rows each takedown bans in the files with that sha256. In `unread` of them, no rows can be read."""
 
     sha256: str
     rows: int
-    banned: dict[str, int] = Factory(dict)
+    banned: dict[str, int] = {}
     unread: int = 0
 
     def joined(self, other: "Screening") -> "Screening":
         """With another of the same files. Where the two disagree, the larger count stands."""
-        return evolve(self, banned=dict(sorted([*self.banned.items(), *other.banned.items()])))
+        return amended(self, banned=dict(sorted([*self.banned.items(), *other.banned.items()])))
 
     def in_words(self, takedowns: Iterable[str]) -> str:
         """The rows that these ban. It is empty if there are none."""
         return some([f"{count(rows, 'row')} of takedown {id}" for id in takedowns if (rows := self.banned.get(id))])
 
 
-@frozen
-class Retirement:
+class Retirement(Struct, frozen=True):
     """The files with that sha256 were deleted on purpose."""
 
     sha256: str

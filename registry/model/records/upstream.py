@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from attrs import Factory, frozen
+from msgspec import Struct
 
 from registry.model.canonical import digest
 from registry.model.configs import COMMIT, Source
@@ -22,8 +22,7 @@ class Address(NamedTuple):
         return f"the {self.kind} {self.repo}{f':{self.subset}' if self.subset else ''}"
 
 
-@frozen
-class HubFile:
+class HubFile(Struct, frozen=True):
     """The Hub gives a sha256 only for a large file, and only to a caller who has access.
 
     `xet` is kept where the Hub gives no other hash of the content. It is not a sha256 of the file.
@@ -35,12 +34,11 @@ class HubFile:
     xet: str | None = None
 
 
-@frozen
-class Contents:
+class Contents(Struct, frozen=True):
     """Kept because an owner can squash the revision away."""
 
     card: str | None = None
-    files: dict[str, HubFile] = Factory(dict)
+    files: dict[str, HubFile] = {}
 
     @property
     def folders(self) -> list[str]:
@@ -49,8 +47,7 @@ class Contents:
         return sorted(found, key=lambda folder: (folder.count("/"), folder))
 
 
-@frozen
-class Upstream:
+class Upstream(Struct, frozen=True):
     """`fields_basis` is `card` or `declared`. `withheld` names what a gate hid: `card`, `files`.
 
     `contents` is the seal of the `Contents`, which are stored apart. `ref` is the branch or tag that was asked for.

@@ -1,12 +1,11 @@
 """What a validator found where the data was, for checks that have only the records."""
 
-from attrs import frozen
+from msgspec import Struct
 
 from registry.model.findings import Finding
 
 
-@frozen
-class Validation:
+class Validation(Struct, frozen=True):
     """One run of a validator. `sequence` orders the runs of one name without trusting a clock.
 
     `inputs` has a digest of each thing that the findings rest on: by `KIND=NAME` and then by the key of the config or

@@ -9,6 +9,7 @@ from registry.model.canonical import digest, plain
 from registry.model.configs import License, Releasable
 from registry.model.records.manifest import Manifest
 from registry.model.records.measures import FileMeasure
+from registry.model.records.structs import amended
 from registry.model.release.policy import Rules
 from registry.model.subject import Subject
 
@@ -30,7 +31,7 @@ def content_of(
     parts = {
         "version": DIGEST_VERSION,
         "subject": str(subject.ref),
-        "manifest": evolve(subject.manifest or Manifest(), files=tuple(files), file_list=None, provenance=None),
+        "manifest": amended(subject.manifest or Manifest(), files=tuple(files), file_list=None, provenance=None),
         "config": _placeless(subject.releasable),
         "lineage": ancestors,
         "sources": subject.sources,

@@ -20,6 +20,8 @@ WITHHELD = "<withheld>"
 FEW_TEXTS, FEW_CHARACTERS = 200, 200_000
 # In `re` the hints are not linear, so they rule out only a text as short as this.
 SHORT_TEXT = 500
+# No shape fits in a name like these, and most that are looked at are.
+_PLAIN_NAME = re.compile(r"[A-Za-z_ -]{0,19}")
 # The number by which `hints` reports an escape.
 ESCAPED = len(SHAPES)
 _scratch = threading.local()
@@ -93,7 +95,7 @@ def _any_hint(shapes: tuple[Shape, ...]) -> re.Pattern[str]:
 
 def _candidates(plain: str, shapes: tuple[Shape, ...]) -> list[Shape]:
     """Without Hyperscan, the shapes that a text may hold."""
-    if len(plain) <= SHORT_TEXT and not _any_hint(shapes).search(f"\n{plain}"):
+    if len(plain) <= SHORT_TEXT and (_PLAIN_NAME.fullmatch(plain) or not _any_hint(shapes).search(f"\n{plain}")):
         return []
     return [shape for shape in shapes if re.search(shape.pattern, plain, re.ASCII)]
 

@@ -19,6 +19,7 @@ from registry.model.errors import RegistryError
 from registry.model.records.file_lists import reaches
 from registry.model.records.manifest import Manifest, size_of, splits_of
 from registry.model.records.measures import FileMeasure, identity
+from registry.model.records.structs import amended
 from registry.model.records.url_names import recorded_names
 from registry.model.words import shared_length, some
 from registry.ops.add.description import Given, describe, given_layout, parents_of, with_layout
@@ -62,12 +63,12 @@ def _by_split(files: Files, placed: FileSplits) -> tuple[dict[str, list[str]], F
     """The config's `files`, and the record's, which names URLs as a stamp will."""
     entries, ordered = {}, []
     for split in placed.order:
-        own = [evolve(file, split=split) for file, one in zip(files, placed.splits, strict=True) if one == split]
+        own = [amended(file, split=split) for file, one in zip(files, placed.splits, strict=True) if one == split]
         others = [file.path for file, one in zip(files, placed.splits, strict=True) if one != split]
         entries[split], own = _for_config(own, others)
         ordered += own
     names = recorded_names(file.path for file in ordered if is_url(file.path))
-    return entries, [evolve(file, path=names.get(file.path, file.path)) for file in ordered]
+    return entries, [amended(file, path=names.get(file.path, file.path)) for file in ordered]
 
 
 def _read(context: Context, manifest: str) -> tuple[str, Files]:
@@ -103,7 +104,7 @@ def _declared(ref: Ref, listing: Manifest) -> Stamp:
 def _tidied(file: FileMeasure, shown: str) -> FileMeasure:
     if not file.path or "\0" in file.path or file.path.encode(errors="ignore").decode() != file.path:
         raise RegistryError(f"lists {file.path!r}, which is not a file name", shown)
-    return file if is_url(file.path) else evolve(file, path=posixpath.normpath(file.path))
+    return file if is_url(file.path) else amended(file, path=posixpath.normpath(file.path))
 
 
 def _as_listed(context: Context, listed: Files, beside: Path) -> Files:
@@ -116,7 +117,7 @@ def _as_listed(context: Context, listed: Files, beside: Path) -> Files:
     start = max(there, key=there.__getitem__) if any(there.values()) else root
     try:
         return [
-            file if is_url(file.path) else evolve(file, path=drafts.entry(context, str(start / file.path)))
+            file if is_url(file.path) else amended(file, path=drafts.entry(context, str(start / file.path)))
             for file in listed
         ]
     except RegistryError as error:
@@ -144,7 +145,7 @@ def _at(context: Context, typed: str, listed: Files, alone: bool) -> Files:
         return [_moved(file, place, name) for file, name in zip(listed, names, strict=True)]
     namesakes = [file for file, name in zip(listed, names, strict=True) if posixpath.basename(name) == steps[-1]]
     if plain and len(same := namesakes or (listed if alone else [])) == 1:
-        return [evolve(same[0], path=place)]
+        return [amended(same[0], path=place)]
     hint = f"It names {some(names)}. End a folder's name with a slash."
     raise RegistryError("matches no file in the list", public_name(typed) if is_url(typed) else typed, hint=hint)
 
@@ -173,7 +174,7 @@ def _matches(name: str, pattern: str) -> bool:
 
 
 def _moved(file: FileMeasure, folder: str, name: str) -> FileMeasure:
-    return evolve(file, path=name if folder in ("", ".") else f"{folder}/{name}")
+    return amended(file, path=name if folder in ("", ".") else f"{folder}/{name}")
 
 
 def _distinct(files: Files, shown: str) -> Files:
@@ -181,7 +182,7 @@ def _distinct(files: Files, shown: str) -> Files:
     names = recorded_names(file.path for file in files if is_url(file.path))
     for file in files:
         name = names.get(file.path, file.path)
-        if evolve(found.setdefault(name, file), path=file.path) != file:
+        if amended(found.setdefault(name, file), path=file.path) != file:
             raise RegistryError(f"gives two different files the name {name}", shown)
         if ".." in name.split("/"):
             raise RegistryError(f"lists {name}, which leads out of its folder", shown)

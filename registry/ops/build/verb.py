@@ -25,6 +25,7 @@ from registry.model.errors import Refused, RegistryError, Unavailable
 from registry.model.records.builds import StepCount
 from registry.model.records.events import Release
 from registry.model.records.manifest import Manifest
+from registry.model.records.structs import amended
 from registry.model.subject import Subject
 from registry.model.words import some
 from registry.ops.build import outputs, staging
@@ -90,7 +91,7 @@ def _result(stamped: Stamp, steps: tuple[StepCount, ...], outcome: str, notes: S
 
 
 def _as_stamped(context: Context, subject: Subject, manifest: Manifest) -> Stamp:
-    whole = evolve(manifest, files=context.ledger.files(manifest))
+    whole = amended(manifest, files=context.ledger.files(manifest))
     return evolve(stamping.describe(context, subject.ref, whole, written=False), notes=())
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
-from attrs import evolve, frozen
+from attrs import frozen
 
 from registry.context.as_released import from_records
 from registry.context.command import Context, now
@@ -14,6 +14,7 @@ from registry.ledger.store import event_path, writing
 from registry.model.entity import Ref
 from registry.model.errors import Refused, RegistryError
 from registry.model.records.events import Publication, Release
+from registry.model.records.structs import amended
 from registry.model.words import some
 from registry.ops.publish.changes import Changes, needed_changes
 from registry.ops.verify.release import standing_release
@@ -163,6 +164,6 @@ def _record(context: Context, ref: Ref, made: Publication) -> str:
     """Publishing again what is already there adds no record."""
     with writing(context.root) as writer:
         history = [one for _, one in writer.publications() if one.destination == made.destination]
-        if history and evolve(history[-1], sequence=0, time=made.time) == made:
+        if history and amended(history[-1], sequence=0, time=made.time) == made:
             return event_path(ref, history[-1])
-        return writer.add(ref, evolve(made, sequence=history[-1].sequence + 1 if history else 1))
+        return writer.add(ref, amended(made, sequence=history[-1].sequence + 1 if history else 1))

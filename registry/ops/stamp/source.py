@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from attrs import evolve, frozen
+from attrs import frozen
 
 from registry.context.command import Context, now
 from registry.ledger.record import Damaged
@@ -11,6 +11,7 @@ from registry.model.configs import Source
 from registry.model.entity import Entity, Ref
 from registry.model.errors import Refused, RegistryError, did_you_mean
 from registry.model.records import upstream
+from registry.model.records.structs import amended
 from registry.model.records.upstream import Contents, Upstream
 from registry.model.words import count, some
 from registry.storage import hub
@@ -59,9 +60,9 @@ def _measure(entity: Entity[Source]) -> hub.HubState:
         raise entity.error(f"{where} is gated, so its card cannot be compared", "card_sha256", hint=TOKEN_HINT)
     if not record.fields and (source.fields or source.fields_sha256):
         hashed = upstream.fields_sha256(source.fields) if source.fields else source.fields_sha256
-        record = evolve(record, fields=tuple(sorted(source.fields)), fields_sha256=hashed, fields_basis="declared")
-    record = evolve(record, date=now()[:10], captured=upstream.captured(source), contents=apart_seal(contents))
-    record = evolve(record, ref=upstream.ref_of(source))
+        record = amended(record, fields=tuple(sorted(source.fields)), fields_sha256=hashed, fields_basis="declared")
+    record = amended(record, date=now()[:10], captured=upstream.captured(source), contents=apart_seal(contents))
+    record = amended(record, ref=upstream.ref_of(source))
     if wrong := list(upstream.contradictions(source, record)):
         message = f"{name} is not what was declared: {'; '.join(one.message for one in wrong)}"
         raise Refused(message, *entity.at(*wrong[0].keys), "Nothing was written.")

@@ -7,12 +7,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from attrs import evolve
-
 from registry.context.command import Context
 from registry.model.errors import RegistryError
 from registry.model.findings import Finding
 from registry.model.records.measures import FileMeasure, identity
+from registry.model.records.structs import amended
 from registry.model.release.places import CARD, LOADER_SETTINGS, RECORD
 from registry.model.words import count, short
 from registry.publish.bundle import Bundle
@@ -63,7 +62,7 @@ def _as_published(bundle: Bundle, folder: Path) -> tuple[tuple[FileMeasure, ...]
     def name(path: str, place: str) -> str:
         return place if path in bundle.hashes or (folder / place).is_file() else path
 
-    files = tuple(evolve(file, path=name(file.path, bundle.file_places[file.path])) for file in bundle.recorded)
+    files = tuple(amended(file, path=name(file.path, bundle.file_places[file.path])) for file in bundle.recorded)
     documents = {name(path, place): bundle.documents[path] for path, place in bundle.document_places.items()}
     return files, documents | {place: text for place, text in bundle.texts.items() if place == LOADER_SETTINGS}
 

@@ -9,7 +9,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from attrs import evolve
 from naive_scan import naive_scores
 
 from registry.analysis.overlap import phrases, postings, tokens
@@ -22,6 +21,7 @@ from registry.model import limits
 from registry.model.configs import Benchmark, Layout
 from registry.model.errors import RegistryError
 from registry.model.records.overlap import grade_of
+from registry.model.records.structs import amended
 from registry.rows.file_set import FileSet
 from registry.storage.cache import Cache
 from registry.storage.files import DataFile
@@ -233,7 +233,7 @@ def test_results_are_the_same_for_any_pieces_workers_and_shards(tmp_path):
     (tmp_path / "b.jsonl.gz").write_bytes(gzip.compress((tmp_path / "b").read_bytes()))
     [sharded] = scan_files([write(tmp_path / "a.jsonl", rows[:77]), at(tmp_path / "b.jsonl.gz")], benchmarks, layout)
     assert (sharded.found, sharded.pairs) == (expected.found, expected.pairs)
-    assert [evolve(hit, row="") for hit in sharded.worst] == [evolve(hit, row="") for hit in expected.worst]
+    assert [amended(hit, row="") for hit in sharded.worst] == [amended(hit, row="") for hit in expected.worst]
 
 
 def test_shared_boilerplate_is_counted_without_listing_every_pair(scan):
