@@ -83,7 +83,7 @@ class CountFields(Consumer[FieldCounts]):
     def visit(self, batch: Batch) -> FieldCounts:
         columns = {name: batch.column(name) for name in {*self.named, *self.required}}
         return FieldCounts(
-            _first_names(set().union(*filter(dict.__instancecheck__, batch.values))),
+            _first_names(batch.keys),
             {name for name in self.named if any(value is not ABSENT for value in columns[name])},
             {name: Marked.of(_lacking(batch.values, name, columns[name])) for name in self.required},
             {name: _facet_counts(columns[name]) for name in self.facets},

@@ -105,43 +105,46 @@ class Matching:
             [LineKeys()] if lazy else [*index_consumers(side.layout), *also]
             for side, lazy in zip(self.sides, on_demand, strict=True)
         ]
-        sweep(*map(Request, self.sides, wanted))
-        if shards := next((side for side in (old, new) if side.decoding), None):
-            # Rows that pair with none would seem to show that nothing of the parent is left.
-            raise Unavailable("is a token shard, which is not diffed by row", shards.files[0].path)
-        old.require_rows()
-        new.require_rows()
-        self.kind = np.full(new.row_count, ADDED, np.uint8)
-        self.partner = np.full(new.row_count, UNPAIRED, np.intp)
-        self.removed = np.ones(old.row_count, bool)
-        self._in_lines = list(map(_has_own_bytes, self.sides))
-        for ours, theirs in self._splits():
-            self._pair_bytes(ours & self._in_lines[0], theirs & self._in_lines[1])
-        self.left = (
-            _unpaired(old, self.removed, on_demand[0], fields),
-            _unpaired(new, self.kind == ADDED, on_demand[1], fields),
-        )
+        with old.workers.reusing_processes():
+            sweep(*map(Request, self.sides, wanted))
+            self._pair_lines()
+            self.left = (
+                _unpaired(old, self.removed, on_demand[0], fields),
+                _unpaired(new, self.kind == ADDED, on_demand[1], fields),
+            )
         self._in_order = True
         for ours, theirs in self._splits():
             self._pair_values(ours[self.left[0].rows], theirs[self.left[1].rows])
             paired = self.partner[theirs & (self.kind != ADDED)]
             self._in_order &= bool((paired[1:] > paired[:-1]).all())
 
+    def _pair_lines(self) -> None:
+        """The first pass, over the rows that have the same bytes."""
+        old, new = self.sides
+        if shards := next((side for side in self.sides if side.decoding), None):
+            # Rows that pair with none would seem to show that nothing of the parent is left.
+            raise Unavailable("is a token shard, which is not diffed by row", shards.files[0].path)
+        old.require_rows()
+        new.require_rows()
+        self.kind, self.removed = np.full(new.row_count, ADDED, np.uint8), np.ones(old.row_count, bool)
+        self._in_lines = list(map(_has_own_bytes, self.sides))
+        old_keys, new_keys = (result(side, LineKeys()) for side in self.sides)
+        splits = [(ours & self._in_lines[0], theirs & self._in_lines[1]) for ours, theirs in self._splits()]
+        if len(splits) == 1 and all(rows.all() for rows in splits[0]):
+            # The usual case needs no copy of the keys.
+            self.partner = partners(old_keys, new_keys)
+            paired = self.partner != UNPAIRED
+            self.kind[paired], self.removed[self.partner[paired]] = KEPT, False
+            return
+        self.partner = np.full(new.row_count, UNPAIRED, np.intp)
+        for ours, theirs in splits:
+            self._pair(KEPT, np.flatnonzero(ours), old_keys[ours], np.flatnonzero(theirs), new_keys[theirs])
+
     def _splits(self) -> Iterator[list[Mask]]:
         """The rows of each side that may pair: those of one split, if both sides have splits."""
         apart = all(any(file.split for file in side.files) for side in self.sides)
         for split in dict.fromkeys(file.split if apart else None for file in self.new.files):
             yield [side.for_each_row([split in (None, file.split) for file in side.files]) for side in self.sides]
-
-    def _pair_bytes(self, ours: Mask, theirs: Mask) -> None:
-        old, new = (result(side, LineKeys()) for side in self.sides)
-        if ours.all() and theirs.all():
-            # The usual case needs no copy of the keys.
-            self.partner = partners(old, new)
-            paired = self.partner != UNPAIRED
-            self.kind[paired], self.removed[self.partner[paired]] = KEPT, False
-        else:
-            self._pair(KEPT, np.flatnonzero(ours), old[ours], np.flatnonzero(theirs), new[theirs])
 
     def _pair_values(self, ours: Mask, theirs: Mask) -> None:
         """The masks are over the rows that are `left`."""

@@ -3,7 +3,7 @@
 import gc
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from functools import cache, cached_property, partial
 from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar
 
@@ -38,6 +38,8 @@ class Workers(ExitStack):
             raise RegistryError(f"the number of jobs must be 1 or more, not {jobs}")
         super().__init__()
         self.cache, self.progress, self.scheduler, self._jobs = cache, progress, scheduler or None, jobs
+        self._reuse: ExitStack | None = None
+        self._reused: tuple[Executor, Lender] | None = None
         self.callback(cache.trim)
 
     @cached_property
@@ -62,7 +64,7 @@ class Workers(ExitStack):
         # A daemon, such as a data loader's worker, may not start processes.
         if threads or current_process().daemon:
             return "threads"
-        return "processes" if self._jobs or can_fork() or weight > SPAWN_WEIGHT else "inline"
+        return "processes" if self._jobs or self._reused or can_fork() or weight > SPAWN_WEIGHT else "inline"
 
     @cached_property
     def _cluster(self) -> "Executor":
@@ -82,14 +84,32 @@ class Workers(ExitStack):
 
                 pool.executor, pool.watches = stack.enter_context(ThreadPoolExecutor(self.jobs)), True
                 stack.callback(setattr, pool, "stopped", True)
+            elif venue == "processes" and self._reuse:
+                self._reused = pool.executor, pool.lender = self._reused or self._started(pool, self._reuse)
             elif venue == "processes":
-                from registry.storage import loans, processes
+                from registry.storage.processes import run_installed
 
-                pool.lender = loans.Lender(pool.room)
-                stack.callback(pool.lender.close)
-                pool.executor = stack.enter_context(processes.started(pool.work, self.jobs))
-                pool.work = processes.run_installed
+                pool.executor, pool.lender = self._started(pool, stack)
+                pool.work = run_installed
             yield pool
+
+    def _started(self, pool: "Pool[Any, Any]", stack: ExitStack) -> tuple["Executor", "Lender"]:
+        from registry.storage import loans, processes
+
+        lender = stack.enter_context(closing(loans.Lender(pool.room)))
+        return stack.enter_context(processes.started(pool.work, self.jobs)), lender
+
+    @contextmanager
+    def reusing_processes(self) -> Iterator[None]:
+        """Within it, the first processes serve every pool, which spares forks of a parent that has grown.
+
+        The work then goes with each task, so it must be quick to pickle.
+        """
+        try:
+            with ExitStack() as self._reuse:
+                yield
+        finally:
+            self._reuse = self._reused = None
 
     def map(
         self, work: Callable[[Task], Result], tasks: Sequence[Task], sizes: Sequence[int], label: str, venue: Venue

@@ -2,12 +2,12 @@
 
 import json
 import re
-from array import array
 from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from io import BytesIO
 from operator import itemgetter
+from struct import pack
 from typing import Any
 
 import msgspec
@@ -97,7 +97,7 @@ def batch_of(
     numbers: Sequence[int], stored: list[bytes], fields: tuple[str, ...] | None, any_end: bool = True
 ) -> Batch:
     """From lines as they are stored. Without `any_end`, each is known to end in a bare LF."""
-    sizes, lines = array("I", list(map(len, stored))).tobytes(), list(map(_with_lf, stored)) if any_end else stored
+    sizes, lines = pack(f"{len(stored)}I", *map(len, stored)), list(map(_with_lf, stored)) if any_end else stored
     if fields == ():
         numbers, lines = _without_blanks(numbers, lines)
         return Batch(numbers, (), lines, sizes)
