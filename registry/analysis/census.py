@@ -6,15 +6,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from registry.analysis.field_counts import CountFields, FieldCounts, Marked
+from registry.analysis.field_counts import CountFields, Marked
 from registry.analysis.ids import repeated_ids
-from registry.analysis.row_sources import NameSources, row_sources
+from registry.analysis.row_sources import row_sources
 from registry.analysis.token_counts import UNCOUNTED, TokenCounter, TokensInColumn
+from registry.analysis.totals import require_fields, totals, totals_consumers
 from registry.model.configs import Layout
 from registry.model.errors import RegistryError
-from registry.model.limits import FACET_VALUES
-from registry.model.records.facets import publishable_facets
-from registry.model.records.measures import Census, FileMeasure, Measure
+from registry.model.records.measures import FileMeasure, Measure
 from registry.model.records.structs import amended
 from registry.model.sensitive.detector import without_sensitive
 from registry.model.words import count
@@ -25,10 +24,6 @@ from registry.rows.index import IdKeys
 from registry.rows.pieces import FileShape
 from registry.rows.sweep import Request, result, sweep
 from registry.storage.files import DataFile
-
-
-def totals_consumers(layout: Layout) -> list[Consumer[Any]]:
-    return [CountFields.of(layout), *([NameSources(layout.source)] if layout.source else [])]
 
 
 def census_consumers(layout: Layout, tokens: TokenCounter | None) -> list[Consumer[Any]]:
@@ -59,22 +54,6 @@ def _loader(files: FileSet) -> dict[str, Any]:
     return needed[0] if needed and all(one == needed[0] for one in needed) else {}
 
 
-def totals(files: FileSet) -> Census:
-    """Only the rows, in all and by source and by each facet that may be shown."""
-    facets = result(files, CountFields.of(files.layout)).facets if files.layout.facets else {}
-    commonest = {name: _commonest(counts) for name, counts in sorted(facets.items())}
-    census = Census(files.row_count, sources=row_sources(files).totals(), facets=commonest)
-    return amended(census, facets=publishable_facets(census, files.layout))
-
-
-def require_fields(files: FileSet, counts: FieldCounts, layout: Layout) -> None:
-    """Raises if the layout names a field that no row has. Of the source fields, one is enough."""
-    if files.row_count:
-        sources = () if counts.seen.intersection(layout.source) else layout.source
-        column = layout.tokens.column if layout.tokens else None
-        counts.require([layout.id, *sources, *layout.text, *layout.facets, column], files.locate(0)[0].path)
-
-
 def _row_tokens(files: FileSet, counter: TokenCounter) -> NDArray[np.int64]:
     tokens = result(files, counter)
     if isinstance(counter, TokensInColumn) and len(uncounted := np.flatnonzero(tokens == UNCOUNTED)):
@@ -101,7 +80,3 @@ def _file_measures(files: FileSet, tokens: NDArray[np.int64] | None) -> tuple[Fi
 
 def _partition(file: DataFile, shape: FileShape) -> str:
     return file.partition if shape.format in FORMATS else ""
-
-
-def _commonest(counts: dict[str, int]) -> dict[str, int]:
-    return dict(sorted(counts.items(), key=lambda item: (-item[1], item[0]))[:FACET_VALUES])

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 from attrs import evolve
 
-from registry.analysis.census import require_fields, totals
 from registry.analysis.field_counts import CountFields, no_such_field
 from registry.analysis.field_edits import edits_by_field
 from registry.analysis.group_changes import changes_by
 from registry.analysis.matching import ADDED, KEPT, REMOVED, Matching, index_consumers
 from registry.analysis.row_sources import NameSources
+from registry.analysis.totals import require_fields, totals
 from registry.model.errors import RegistryError
 from registry.model.records.measures import COUNTS, UNSOURCED, Census, RowCounts
 from registry.model.rows import ChangedRow, DiffDetail, RemovingStep, Row, RowDiff

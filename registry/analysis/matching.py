@@ -7,19 +7,20 @@ import numpy as np
 from numpy.typing import NDArray
 from xxhash import xxh3_64_intdigest
 
-from registry.analysis.census import totals_consumers
 from registry.analysis.field_counts import CountFields, FieldCounts
 from registry.analysis.pairing import UNPAIRED, partners
 from registry.analysis.row_sources import row_sources
+from registry.analysis.totals import totals_consumers
 from registry.model.configs import Layout
 from registry.model.errors import Unavailable
 from registry.model.records.measures import COUNTS, RowCounts
-from registry.rows.consumer import Consumer
+from registry.rows.consumer import VERSION, Consumer
 from registry.rows.file_set import FileSet
 from registry.rows.index import IdKeys, Keys, LineKeys, NamedValueKeys, ValueKeys, has_id
 from registry.rows.pieces import format_of
 from registry.rows.selection import Selection, sweep_selected
 from registry.rows.sweep import Request, result, sweep
+from registry.storage.cache import Cache
 from registry.storage.hashing import GROUP_FILES
 from registry.storage.reader import SMALL, changed
 
@@ -91,6 +92,17 @@ def _unpaired(files: FileSet, unpaired: Mask, on_demand: bool, fields: tuple[str
     )
 
 
+def _line_partners(old: FileSet, new: FileSet) -> Selection:
+    """They are cached for files that have an identity, so a child's stamp leaves them for each diff with its parent."""
+    contents = [[unit.content for unit in side.units] for side in (old, new)]
+    cache, key = old.workers.cache if old.hashed and new.hashed else Cache(), f"{VERSION} partners {contents}"
+    if stored := cache.get(key):
+        return np.frombuffer(stored, np.intp).copy()
+    found = partners(result(old, LineKeys()), result(new, LineKeys()))
+    cache.put(key, found.view(np.uint8).data)
+    return found
+
+
 class Matching:
     """For each new row, its `kind` and its `partner` on the old side; and which old rows are `removed`.
 
@@ -128,15 +140,15 @@ class Matching:
         new.require_rows()
         self.kind, self.removed = np.full(new.row_count, ADDED, np.uint8), np.ones(old.row_count, bool)
         self._in_lines = list(map(_has_own_bytes, self.sides))
-        old_keys, new_keys = (result(side, LineKeys()) for side in self.sides)
         splits = [(ours & self._in_lines[0], theirs & self._in_lines[1]) for ours, theirs in self._splits()]
         if len(splits) == 1 and all(rows.all() for rows in splits[0]):
             # The usual case needs no copy of the keys.
-            self.partner = partners(old_keys, new_keys)
+            self.partner = _line_partners(old, new)
             paired = self.partner != UNPAIRED
             self.kind[paired], self.removed[self.partner[paired]] = KEPT, False
             return
         self.partner = np.full(new.row_count, UNPAIRED, np.intp)
+        old_keys, new_keys = (result(side, LineKeys()) for side in self.sides)
         for ours, theirs in splits:
             self._pair(KEPT, np.flatnonzero(ours), old_keys[ours], np.flatnonzero(theirs), new_keys[theirs])
 

@@ -19,7 +19,7 @@ from registry.rows.formats.base import Wanted
 from registry.rows.formats.table import batches_of, has_rows
 from registry.rows.pieces import Visit, merged, opened
 from registry.storage.files import DataFile
-from registry.storage.hashing import groups
+from registry.storage.hashing import GROUP_BYTES, groups
 from registry.storage.reader import retried
 from registry.storage.remote import is_url
 from registry.storage.workers import FILE_WEIGHT
@@ -28,6 +28,8 @@ from registry.storage.workers import FILE_WEIGHT
 Selection = NDArray[np.intp]
 # One read costs as much as copying this many bytes.
 READ_BYTES = 8192
+# With fewer tasks than this, a worker would be left waiting for the last.
+LEAST_TASKS = 12
 T = TypeVar("T")
 
 
@@ -154,7 +156,9 @@ def map_selected(
     `notes` has an item for each selected row, which goes to the worker with the row.
     """
     extracts, workers = list(_extracts(files, selection)), files.workers
-    runs = [extracts[run] for run in groups([one.file for one in extracts], [one.size for one in extracts])]
+    weights = [one.size for one in extracts]
+    most_bytes = min(max(sum(weights) // LEAST_TASKS, BATCH_BYTES), GROUP_BYTES)
+    runs = [extracts[run] for run in groups([one.file for one in extracts], weights, most_bytes)]
     starts = list(accumulate((sum(len(one.lines) for one in run) for run in runs), initial=0))
     tasks = [(run, None if notes is None else notes[a:b]) for run, (a, b) in zip(runs, pairwise(starts), strict=True)]
     sizes = [sum(one.size for one in run) for run in runs]

@@ -20,12 +20,12 @@ MOST_SIZED = 4096
 GROUP_BYTES, GROUP_FILES = 4 * MIB, 512
 
 
-def groups(files: Sequence[DataFile], sizes: Sequence[int]) -> Iterator[slice]:
+def groups(files: Sequence[DataFile], sizes: Sequence[int], most_bytes: int = GROUP_BYTES) -> Iterator[slice]:
     """Runs of small local files, which are one task together. Any other file stands alone."""
     start, held = 0, 0
     for at, (file, size) in enumerate(zip(files, sizes, strict=True)):
         size = GROUP_BYTES + 1 if "://" in file.path else size
-        if at > start and (held + size > GROUP_BYTES or at - start == GROUP_FILES):
+        if at > start and (held + size > most_bytes or at - start == GROUP_FILES):
             yield slice(start, at)
             start, held = at, 0
         held += size
