@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from registry.model.canonical import plain
 from registry.model.sensitive.detector import kinds_in
-from registry.rows.batch import Batch
+from registry.rows.batch import BATCH_BYTES, Batch
 
 Part = TypeVar("Part")
 # Raise it whenever a format or a consumer changes what it makes of the same bytes. The cache then starts afresh.
@@ -29,6 +29,8 @@ class Consumer(ABC, Generic[Part]):
 
     # The time that a byte takes beyond parsing it, where parsing a byte of JSON takes 1.
     cost: ClassVar[float] = 0.2
+    # How many bytes of rows it is best shown at a time.
+    batch_bytes: ClassVar[int] = BATCH_BYTES
     # The type of a part, which is cached as JSON. With neither this nor `dump`, nothing is cached.
     part_type: ClassVar[Any] = None
 

@@ -96,6 +96,7 @@ class Visit:
         self._fresh: list[tuple[int, list[Any]]] = []
         self._folded: list[tuple[int, list[Any]]] = []
         self._rows = self._held = 0
+        self._batch_bytes = max((one.batch_bytes for one in consumers), default=BATCH_BYTES)
         asked = [consumer.fields for consumer in consumers]
         self.fields = None if None in asked else tuple(dict.fromkeys(name for one in asked for name in one or ()))
 
@@ -106,7 +107,7 @@ class Visit:
         if len(batch):
             self._waiting.append(batch)
             self._held += max(size, int(batch.fullness * BATCH_BYTES))
-        if self._held >= BATCH_BYTES:
+        if self._held >= self._batch_bytes:
             self._visit()
 
     def _visit(self) -> None:

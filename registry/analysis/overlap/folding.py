@@ -45,7 +45,10 @@ _CELLS = np.zeros(0x110000, np.uint32)
 
 
 def fold(text: str) -> tuple[Array, Array]:
-    """The folded text's code points, and the kind of each."""
+    """The folded text's code points, and the kind of each. Those of ASCII are one byte wide."""
+    if text.isascii():
+        letters, kinds_of_letters = map(text.encode().translate, _ascii_tables())
+        return np.frombuffer(letters, np.uint8), np.frombuffer(kinds_of_letters, np.uint8)
     codes = to_codes(text)
     cells = _cells_of(codes)
     kinds = cells.astype(np.uint8)
@@ -54,6 +57,13 @@ def fold(text: str) -> tuple[Array, Array]:
         kinds = cells.astype(np.uint8)
     cells >>= _KIND_BITS
     return cells, kinds
+
+
+@cache
+def _ascii_tables() -> tuple[bytes, bytes]:
+    """For `bytes.translate`: the folded character, and its kind."""
+    cells = _cells_of(np.arange(256) % 128)
+    return (cells >> _KIND_BITS).astype(np.uint8).tobytes(), cells.astype(np.uint8).tobytes()
 
 
 def one_kind_of_quote(symbols: Array) -> Array:

@@ -1,6 +1,7 @@
 """What some rows showed of one benchmark. Its size is bounded for any number of rows, and it adds up in order."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -60,17 +61,23 @@ class BenchmarkHits:
     rows: list[RowName] = Factory(list)
     pairs: list[tuple[RowName, Method, int, float]] | None = Factory(list)
 
+    def named_rows(self) -> Iterator[RowName]:
+        """Those of `pairs` are among `rows`."""
+        yield from self.rows
+        yield from (row for best in self.best.values() for row, _ in best.rows.values())
+
     @classmethod
     def merged(cls, parts: Sequence[tuple[int, "BenchmarkHits"]]) -> "BenchmarkHits":
         whole = cls(hit_rows=sum(part.hit_rows for _, part in parts))
         for method in sorted({method for _, part in parts for method in part.best}):
             whole.best[method] = BestScores.merged([(at, one.best[method]) for at, one in parts if method in one.best])
         for start, part in parts:
-            whole.rows += [row.after(start) for row in part.rows[: limits.LISTED_HITS - len(whole.rows)]]
+            moved = {row.position: row.after(start) for row in part.rows}
+            whole.rows += islice(moved.values(), limits.LISTED_HITS - len(whole.rows))
             if whole.pairs is None or part.pairs is None or len(whole.pairs) + len(part.pairs) > limits.LISTED_HITS:
                 whole.pairs = None
             else:
-                whole.pairs += [(row.after(start), method, text, score) for row, method, text, score in part.pairs]
+                whole.pairs += [(moved[row.position], method, text, score) for row, method, text, score in part.pairs]
         return whole
 
 

@@ -21,13 +21,21 @@ KINDS = 4
 def spellings(texts: Sequence[str], overlap: int | None) -> Iterator[TokenChunk[WrittenTokens]]:
     """The texts as written, and then unescaped where that changes them. The owners are the numbers of readings."""
     suspects: set[int] = set()
-    for chunk in chunks(texts, overlap):
+    for chunk in _chunks_of(dict(enumerate(texts)), overlap):
         suspects.update(chunk.owners[chunk.tokens.may_hide].tolist())
         yield chunk._replace(owners=chunk.owners * KINDS)
     plain = {number: text for number in sorted(suspects) if (text := unescaped(texts[number])) != texts[number]}
-    numbers = np.array(list(plain), int) * KINDS + UNESCAPED
-    for chunk in chunks(list(plain.values()), overlap):
-        yield chunk._replace(owners=numbers[chunk.owners])
+    for chunk in _chunks_of(plain, overlap):
+        yield chunk._replace(owners=chunk.owners * KINDS + UNESCAPED)
+
+
+def _chunks_of(texts: dict[int, str], overlap: int | None) -> Iterator[TokenChunk[WrittenTokens]]:
+    """Of numbered texts. Those in ASCII come apart from the others, which makes them much quicker to fold."""
+    for in_ascii in (True, False):
+        alike = {number: text for number, text in texts.items() if text.isascii() == in_ascii}
+        numbers = np.array(list(alike), int)
+        for chunk in chunks(list(alike.values()), overlap):
+            yield chunk._replace(owners=numbers[chunk.owners])
 
 
 def readings(texts: Sequence[str], overlap: int | None) -> Iterator[TokenChunk[TokenStream]]:

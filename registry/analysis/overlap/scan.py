@@ -72,9 +72,7 @@ def scan(files: FileSet, benchmarks: Sequence[Items]) -> list[Overlap]:
                 for row in hits.rows
                 for file, line in [files.locate(row.position)]
             ),
-            None
-            if hits.pairs is None
-            else tuple(Pair(method, text, *_hashes(row, files), score) for row, method, text, score in hits.pairs),
+            _pairs(hits, files),
         )
         for items, hits, shorts in zip(benchmarks, found.hits, found.shorts, strict=True)
     ]
@@ -82,6 +80,13 @@ def scan(files: FileSet, benchmarks: Sequence[Items]) -> list[Overlap]:
 
 def _shown_id(row: RowName) -> str | None:
     return row.id and without_sensitive(row.id)
+
+
+def _pairs(hits: BenchmarkHits, files: FileSet) -> tuple[Pair, ...] | None:
+    if hits.pairs is None:
+        return None
+    hashes = {row.position: _hashes(row, files) for row in hits.rows}
+    return tuple(Pair(method, text, *hashes[row.position], score) for row, method, text, score in hits.pairs)
 
 
 def _hashes(row: RowName, files: FileSet) -> tuple[str, str | None]:

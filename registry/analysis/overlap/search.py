@@ -22,7 +22,7 @@ from registry.model.configs import Layout
 from registry.model.records.overlap import METHOD_VERSION, Method
 from registry.model.rows import reach
 from registry.model.sensitive.detector import kinds_in, without_sensitive
-from registry.rows.batch import Batch
+from registry.rows.batch import BATCH_BYTES, Batch
 from registry.rows.consumer import VERSION, Consumer
 from registry.rows.row_strings import strings_by_row
 from registry.rows.text import keys_and_values, strings_in, without_id
@@ -76,6 +76,8 @@ class SearchRows(Consumer[Searched]):
     packed: tuple[bytes, ...]
     layout: Layout
     cost = 10
+    # A batch takes hundreds of calls into numpy, whatever its size.
+    batch_bytes = 5 * BATCH_BYTES
 
     @cached_property
     def _secret(self) -> bytes:
@@ -118,8 +120,10 @@ class SearchRows(Consumer[Searched]):
         """The rows' texts lose their credentials and personal values. Acceptances need the ids whole."""
         for best in (best for hits in part.hits for best in hits.best.values()):
             best.rows = {number: (name, without_sensitive(text)) for number, (name, text) in best.rows.items()}
-        text = json.dumps(msgspec.to_builtins(part, enc_hook=np.ndarray.tolist))
-        return None if kinds_in([text]) else encrypt(self._secret, text.encode())
+        named = (row for hits in part.hits for row in hits.named_rows())
+        if kinds_in(["\n".join({row.id or "" for row in named})]):
+            return None
+        return encrypt(self._secret, json.dumps(msgspec.to_builtins(part, enc_hook=np.ndarray.tolist)).encode())
 
     def load(self, content: memoryview) -> Searched:
         values = json.loads(decrypt(self._secret, bytes(content)))

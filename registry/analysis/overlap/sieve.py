@@ -18,7 +18,7 @@ class Sieve:
     def __init__(self, size: int, hashes_and_needs: Iterable[tuple[Array, Array | int]]):
         # Up to 128 bits for a hash while the bitmap is small enough to stay in the processor's cache, and then fewer.
         order = max(size.bit_length(), 12)
-        bits, slots = min(order + 6, max(order + 4, 24), 27), min(order + 2, 25)
+        bits, slots = min(order + 6, max(order + 4, 22), 27), min(order + 2, 25)
         self.bit_shift, self.byte_shift = 32 - bits, 32 - slots
         self.bitmap, self.needs = np.zeros(1 << bits - 3, np.uint8), np.full(1 << slots, _ABSENT, np.uint8)
         for hashes, needs in hashes_and_needs:

@@ -25,8 +25,8 @@ from registry.analysis.overlap.folding import (
     to_text,
 )
 
-# Small enough for a chunk's arrays to stay in the processor's cache.
-CHUNK_CHARS = 1 << 18
+# Large enough for the calls into numpy to cost little beside their work.
+CHUNK_CHARS = 1 << 19
 # The parts of a long text share this much, so that each sees the lines around a place where they meet.
 SHARED_CHARS = 1 << 12
 # Places where a token begins, and where nothing before can change how the rest is folded.
@@ -127,7 +127,7 @@ def tokenize(texts: Sequence[str]) -> WrittenTokens:
     line_ends, line_bounds = look_up(found, breaks), breaks - np.arange(len(breaks))
     between = np.flatnonzero(look_up(codes, line_ends) == ord(BETWEEN_TEXTS))
     may_hide = np.flatnonzero(np.bitwise_or.reduceat(kinds, line_ends[between[:-1]]) & MAY_HIDE)
-    first, last = look_up(codes, starts), look_up(codes, lasts)
+    first, last = (look_up(codes, at).astype(np.uint32, copy=False) for at in (starts, lasts))
     # A print is of a token's length and its two ends. All quotes have the same one.
     prints = (lasts - starts).astype(np.uint32) * 0xC2B2AE3D
     prints += one_kind_of_quote(first) * 0x9E3779B1
@@ -145,7 +145,7 @@ class CharacterStream:
         lengths = tokens.lasts - tokens.starts + 1 + spaced
         ends = np.cumsum(lengths)
         self.places = spread(tokens.starts, lengths)
-        self.prints = look_up(tokens.codes, self.places)
+        self.prints = look_up(tokens.codes, self.places).astype(np.uint32, copy=False)
         self.prints[ends[spaced] - 1] = ord(" ")
         self.bounds: Array = np.append(0, ends)[tokens.bounds]
 
