@@ -28,7 +28,7 @@ from registry.storage.workers import FILE_WEIGHT
 Selection = NDArray[np.intp]
 # One read costs as much as copying this many bytes.
 READ_BYTES = 8192
-# With fewer tasks than this, a worker would be left waiting for the last.
+# Where work is divided into fewer tasks than this, a worker would be left waiting for the last.
 LEAST_TASKS = 12
 T = TypeVar("T")
 
@@ -157,7 +157,7 @@ def map_selected(
     """
     extracts, workers = list(_extracts(files, selection)), files.workers
     weights = [one.size for one in extracts]
-    most_bytes = min(max(sum(weights) // LEAST_TASKS, BATCH_BYTES), GROUP_BYTES)
+    most_bytes = min(sum(weights) // LEAST_TASKS, GROUP_BYTES) if sum(weights) > GROUP_BYTES else GROUP_BYTES
     runs = [extracts[run] for run in groups([one.file for one in extracts], weights, most_bytes)]
     starts = list(accumulate((sum(len(one.lines) for one in run) for run in runs), initial=0))
     tasks = [(run, None if notes is None else notes[a:b]) for run, (a, b) in zip(runs, pairwise(starts), strict=True)]
