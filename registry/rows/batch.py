@@ -43,7 +43,10 @@ class Batch:
 
     def column(self, name: str) -> list[Any]:
         """Each row's value of a field, or `ABSENT`."""
-        return column(self.values, name)
+        if name not in self.memo:
+            self.memo[name] = column(self.values, name)
+        found: list[Any] = self.memo[name]
+        return found
 
     def taking(self, rows: Sequence[int]) -> "Batch":
         raw = None if self.raw is None else [self.raw[at] for at in rows]

@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 from attrs import evolve, field, frozen
 from numpy.typing import NDArray
+from xxhash import xxh3_64_intdigest
 
 from registry.model.configs import Layout
 from registry.model.rows import reach
@@ -51,10 +52,13 @@ def content_layout(layout: Layout) -> Layout:
 
 def training_values(batch: Batch, layout: Layout) -> list[Any]:
     """For each row, the values of its training text."""
-    text = RowText(layout)
-    if (columns := text.training_columns(batch.values)) is None:
+    text, fields, table = RowText(layout), {}, turn_table(batch, layout)
+    if table and layout.text == (table.field,):
+        columns: dict[str, list[Any]] | None = {table.field: batch.column(table.field)}
+    else:
+        columns = text.training_columns(batch.values)
+    if columns is None:
         return [values_in(text.training_part(row), []) for row in batch.values]
-    fields, table = {}, turn_table(batch, layout)
     if table and table.has_only_text() and columns.get(table.field) == batch.column(table.field):
         fields[table.field] = RowValues.of_texts(table.contents, table.odd).within(table.owners)
     fields |= {name: RowValues.of(column) for name, column in columns.items() if name not in fields}
@@ -105,7 +109,9 @@ class InputPrints(TextKeys):
     dtype = np.dtype("<u8")
 
     def visit(self, batch: Batch) -> Keys:
-        return keys_of(_evenly_spaced(input_values(batch, self.layout), lower=True))[:, 0].copy()
+        texts = _evenly_spaced(input_values(batch, self.layout), lower=True)
+        prints = np.fromiter(map(xxh3_64_intdigest, texts), np.uint64, len(texts)) | np.uint64(1)
+        return prints if all(texts) else prints * np.fromiter(map(bool, texts), bool, len(texts))
 
 
 def as_keys(keys_or_prints: NDArray[np.uint64]) -> Keys:
@@ -166,11 +172,16 @@ def _evenly_spaced(rows: list[Any], lower: bool = False) -> list[bytes]:
         texts = list(map(" ".join, rows))
     except TypeError:
         texts = [" ".join(map(str, values)) for values in rows]
-    texts = list(map(str.lower, texts)) if lower else texts
-    joined = _BETWEEN_TEXTS.join([b"", *map(str.encode, texts, repeat("utf-8"), repeat("surrogatepass"))])
-    for space in () if all(map(str.isascii, texts)) else _WIDE_SPACES:
-        joined = joined.replace(space, b" ") if space[-1] in joined else joined
-    codes = np.maximum(np.frombuffer(joined, np.uint8), ord(" "))
+    if all(map(str.isascii, texts)):
+        joined = _BETWEEN_TEXTS.decode("latin-1").join(["", *texts]).encode("latin-1")
+        joined = joined.lower() if lower else joined
+    else:
+        cased = map(str.lower, texts) if lower else texts
+        joined = _BETWEEN_TEXTS.join([b"", *map(str.encode, cased, repeat("utf-8"), repeat("surrogatepass"))])
+        for space in _WIDE_SPACES:
+            joined = joined.replace(space, b" ") if space[-1] in joined else joined
+    codes = np.frombuffer(joined, np.uint8)
+    codes = np.maximum(codes, np.full_like(codes, ord(" ")))
     spaces = codes == ord(" ")
     repeated = spaces[1:] & spaces[:-1]
     even = codes[1:][~repeated] if repeated.any() else codes[1:]

@@ -21,11 +21,13 @@ _FORMS = ({"role", "content"}, {"from", "value"})
 class TurnTable(NamedTuple):
     """An item for each turn. `roles` has codes such as `USER`, and zero for any other name.
 
+    `owners` has each turn's row, and `starts` each row's first turn.
     `odd` has the turns whose content is not plain text, and `others` the columns beside the role and the content.
     """
 
     field: str
     owners: NDArray[np.intp]
+    starts: NDArray[np.intp]
     roles: NDArray[np.uint8]
     contents: list[Any]
     odd: list[int]
@@ -43,9 +45,8 @@ class TurnTable(NamedTuple):
     def prompt_turns(self) -> NDArray[np.bool_]:
         """The user's turns before the first answer of their row."""
         answers = self.roles == ASSISTANT
-        earlier = np.cumsum(answers) - answers
-        starts = np.flatnonzero(np.diff(self.owners, prepend=-1))
-        return np.asarray((self.roles == USER) & (earlier == earlier[starts][self.owners]))
+        earlier = answers.cumsum() - answers
+        return np.asarray((self.roles == USER) & (earlier == earlier[self.starts][self.owners]))
 
 
 def owners_of(lists: Sequence[Sized]) -> NDArray[np.intp]:
@@ -80,4 +81,4 @@ def _table(field: str, chats: list[Any]) -> TurnTable | None:
     except TypeError:
         return None
     owners = np.repeat(np.arange(len(chats)), sizes)
-    return TurnTable(field, owners, roles, contents, not_plain_text(contents), columns)
+    return TurnTable(field, owners, sizes.cumsum() - sizes, roles, contents, not_plain_text(contents), columns)

@@ -24,15 +24,16 @@ _ISSUER = re.compile(r"(?:4\d|5[1-5]|2[2-7]|35|6[0245])\d{14}|3[47]\d{13}|3[068]
 
 def is_reserved_host(host: str) -> bool:
     """Whether a name or an address is one for documentation, or one that only a private network reaches."""
-    with suppress(ValueError):
-        address = ip_address(host)
-        return not address.is_global or address.is_multicast
+    if ":" in host or host[-1:].isdigit():
+        with suppress(ValueError):
+            address = ip_address(host)
+            return not address.is_global or address.is_multicast
     return bool(_RESERVED_DOMAIN.fullmatch(host))
 
 
 def _is_email(found: re.Match[str]) -> bool:
-    domain = found["domain"]
-    return not (is_reserved_host(domain) or _MADE_UP_DOMAIN.fullmatch(domain) or _NOBODY.search(before(found, 100)))
+    domain, name = found["domain"], before(found, 100).rpartition(" ")[2]
+    return not (is_reserved_host(domain) or _MADE_UP_DOMAIN.fullmatch(domain) or _NOBODY.search(name))
 
 
 def _is_phone(found: re.Match[str]) -> bool:
