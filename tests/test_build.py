@@ -487,3 +487,13 @@ def test_ids_that_a_join_repeats_are_mended_in_the_recipe(ws):
     assert "registry build corpus=v2 --replace" in found.mend and "`convert: messages`" in found.mend
     build(ws, {"convert": "messages"}, parent=["a", "b"], replace=True)
     assert read(ws) == ["1", "b:1"] and ws.blocking("v2", only=["rows", "lineage"]) == {}
+
+
+def test_a_spelling_of_a_source_that_no_row_has_leaves_a_build_in_force(ws):
+    ws.source("books", match=["novels"])
+    ws.corpus("first", [*rows([1]), *rows([2], "novels")])
+    assert ws.cli("build", "second", "--parent", "first", "--shuffle").code == 0
+    ws.source("books", match=["novels", "novels-2027"])
+    assert ws.blocking("second", only="lineage") == {}
+    ws.source("books", match=["novels-2027"])
+    assert ws.blocking("second", only="lineage") == {"lineage:build": "fail"}

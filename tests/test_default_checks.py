@@ -133,6 +133,8 @@ TASK = [{"instruction": sentence(0), "review": sentence(n), "answer": "good"} fo
             numbered([{"text": sentence(1), "image": "b.png"}]),
             None,
         ),
+        (numbered([asked(1, "A.") | {"image": "a.png"}]), numbered([asked(1, "B.") | {"image": "b.png"}]), None),
+        (numbered([asked(1, "A.") | {"image": "a.png"}]), numbered([asked(1, "B.") | {"image": "a.png"}]), "fail"),
         (numbered([{"text": "长" * 13}]), numbered([{"text": "长" * 13}], "v"), "fail"),
     ],
 )

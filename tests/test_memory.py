@@ -1,12 +1,14 @@
 """Forgetting is not a way through, and the truth is one."""
 
 import json
+import re
 import shutil
 from hashlib import sha256
 from pathlib import Path
 
 import pytest
 from builder import Builder, rows
+from samples import sentence
 
 from registry import Refused
 
@@ -508,3 +510,55 @@ def test_the_mend_for_relabelled_rows_starts_from_the_version_that_names_them(ws
     ws.corpus("v1", [*rows([1]), *rows([2], "pirate")], sources=["books", "pirate"])
     ws.corpus("v2", rows([1, 2]), parent="v1", sources=["books"])
     assert "--parent v1 --drop source=pirate" in ws.cli("check", "v2", "--only", "sources").out
+
+
+def test_a_run_keeps_the_corpora_that_it_was_launched_on(restricted):
+    restricted.corpus("other", rows([9]))
+    restricted.api.launch("model", {}, corpus=["v1", "other"])
+    restricted.write("model.bin", "weights " * 200)
+    restricted.config("run", "model", corpus="other", files="model.bin")
+    with pytest.raises(Refused, match="launched on corpus=v1"):
+        restricted.api.stamp("run=model", replace=True)
+    restricted.config("run", "model", corpus=["v1", "other"])
+    assert restricted.api.stamp("run=model").sha256
+
+
+def add_a_hit(ws):
+    ws.jsonl("data/quiz.jsonl", [{"q": ITEM}])
+    ws.config("benchmark", "quiz", files="data/quiz.jsonl")
+    ws.api.scan("v1")
+
+
+@pytest.mark.parametrize(
+    "news",
+    [
+        add_a_hit,
+        lambda ws: ws.api.withdraw("v1", "It is wrong."),
+        lambda ws: ws.config("policy", "default", forbid_sources="books"),
+    ],
+)
+def test_bad_news_of_a_parent_stops_the_publishing_of_its_child(ws, tmp_path_factory, news):
+    ws.corpus("v1", [*rows(range(3)), LEAK])
+    ws.corpus("v2", [LEAK, *rows(range(3))], parent="v1")
+    for name in ("v1", "v2"):
+        released(ws, name)
+    news(ws)
+    with pytest.raises(Refused, match="v2 is not published"):
+        ws.api.publish("v2", to=str(tmp_path_factory.mktemp("public")))
+
+
+def test_a_released_limitation_follows_most_of_its_rows_with_no_parent(ws):
+    texts = [{"id": seed, "source": "books", "text": sentence(seed)} for seed in range(40)]
+    ws.corpus("v1", texts[:20], limitations={"toxic": "Toxic rows were not filtered."})
+    released(ws, "v1")
+    ws.corpus("copy", texts[19::-1])
+    ws.corpus("apart", texts[14:])
+    assert found(ws, "copy", "provenance") == {"provenance:unsaid:v1": "review"}
+    assert found(ws, "apart", "provenance") == {}
+
+
+def test_a_source_that_no_row_names_is_not_measured_as_none_while_rows_name_no_source(ws):
+    ws.source("wiki")
+    ws.corpus("v1", [*rows([1]), *rows([2], None)], sources=["books", "wiki"])
+    ws.api.card("v1")
+    assert re.search(r"Books .* 1 .* measured \|\n\| Wiki [^0]*4.0[^0]* declared", ws.read("cards/v1.md"))

@@ -222,7 +222,7 @@ CASES = [
     Case("lineage:build", steps(corpus(), built, config("corpus", "v2", build=None)), subject="v2"),
     Case("lineage:build", steps(corpus(), built, write("ids.txt", "r2")), subject="v2"),
     Case("lineage:build", steps(corpus(), built, restamped(rows={"id": "text", "source": "source"})), subject="v2"),
-    Case("lineage:build", steps(corpus(), built, source(match="novels")), subject="v2"),
+    Case("lineage:build", steps(corpus(rows([1, 2], "novels")), built, source(match="novels")), subject="v2"),
     Case("lineage:build", steps(corpus(), child(build=[])), "anew", subject="v2"),
     Case("lineage:build", steps(corpus(rows(range(4))), child(build=[])), "if they hold", subject="v2"),
     Case("lineage:parents", steps(corpus(), child(stamp=False, build=[], files="new.jsonl")), subject="v2"),

@@ -22,7 +22,15 @@ def talk(*said, **more):
 
 @pytest.mark.parametrize(
     ("given", "wanted"),
-    [("Question", "Answer"), ("input", "output"), ("inputs", "targets"), ("text", "category"), ("article", "summary")],
+    [
+        ("Question", "Answer"),
+        ("input", "output"),
+        ("inputs", "targets"),
+        ("text", "category"),
+        ("article", "summary"),
+        ("Prompt", "Complex_CoT"),
+        ("instruction", "code"),
+    ],
 )
 def test_a_held_out_input_has_leaked_whatever_stands_beside_it(ws, given, wanted):
     train = [{given: text, wanted: f"It is number {at}."} for at, text in enumerate(TEXTS)]
@@ -128,3 +136,14 @@ def test_a_ban_on_commercial_use_counts_in_plain_words(ws, terms, license, doubt
     ws.source("books", terms=[terms])
     ws.corpus("v1", [{"text": TEXTS[0]}], rows={}, publish=PUBLISH | {"license": license})
     assert ws.blocking("v1", only="licenses") == ({"licenses:books": "unknown"} if doubted else {})
+
+
+@pytest.mark.parametrize("column", ["", "index", "Unnamed: 0", "repo_name", "commit"])
+def test_a_column_of_row_numbers_or_single_words_hides_no_leak(ws, column):
+    def numbered(texts, start):
+        word = "r{}" if column in ("repo_name", "commit") else "{}"
+        return [{column: word.format(at), "text": one} for at, one in enumerate(texts, start)]
+
+    added(ws, {"train.jsonl": numbered(TEXTS, 0), "test.jsonl": numbered(TEXTS[:5], 100)})
+    assert ws.blocking("v1", only="splits") == {"splits:test": "fail"}
+    assert ws.cli("profile", ws.root / "v1", "--json").json["split_overlap"] == 5

@@ -115,3 +115,16 @@ def test_a_policy_that_a_parent_or_an_earlier_stamp_named_cannot_be_left_out_sil
     ws.api.signoff("v2")
     ws.api.release("v2")
     assert policies(ws, "v2") == policies(ws, "v3") == {}
+
+
+@pytest.mark.parametrize("named", [False, True])
+def test_a_benchmark_under_a_new_name_is_no_looser_rule(ws, named):
+    ws.jsonl("data/quiz.jsonl", [{"q": "Name the largest moon of Saturn."}])
+    for version, name in (("v1", "quiz"), ("v2", "exam")):
+        (ws.root / "conf/benchmark/quiz.yaml").unlink(missing_ok=True)
+        ws.config("benchmark", name, files="data/quiz.jsonl")
+        ws.config("policy", "default", benchmarks=[name] * named)
+        ws.corpus(version, rows([version]))
+        ws.api.scan(version)
+        ws.ready(version)
+        assert ws.api.release(version).ok

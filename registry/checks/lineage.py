@@ -74,6 +74,8 @@ def _as_stamped(ancestor: Subject, trained_on: bool) -> Iterator[Finding]:
     if (manifest := ancestor.manifest) is None:
         return
     id, mend = f"ancestor:{ancestor.name}", f"Restore its config, or: registry stamp {ancestor.ref} --replace"
+    if ancestor.status != "stamped":
+        mend = "Restore its config, and those that it named. Its stamp is final, since it was released."
     if shed := sorted(manifest.links.keys() - set(map(str, ancestor.links))):
         message = f"{ancestor.name} was stamped on {some(shed)}, which its config no longer names"
         yield Finding("fail", message, id, mend=mend).at(ancestor.entity.at())

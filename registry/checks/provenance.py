@@ -13,7 +13,7 @@ from registry.model.lineage.origins import asks_more, is_free_to_leave_out, succ
 from registry.model.records.provenance import Origin
 from registry.model.records.remembered import RememberedOrigin, whereabouts
 from registry.model.release.commands import drop_command
-from registry.model.release.content import DERIVED_SECTIONS
+from registry.model.release.content import left_unsaid
 from registry.model.subject import Subject
 from registry.model.words import count
 
@@ -102,17 +102,8 @@ def _corrections(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
 
 
 def _left_unsaid(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
-    """A sentence may be reworded under its id, or `dropped`. A source's own go when its rows do."""
-    said = {one.state or one.never for one in subject.disclosures.values()}
     for release in evidence.history.nearest_releases(subject):
-        lost = []
-        for id, one in release.content.get("disclosures", {}).items():
-            origin, sentence = Ref.parse(one["origin"]), one.get("state") or one["never"]
-            written = one.get("section") not in DERIVED_SECTIONS or id.startswith("notice")
-            applies = origin.kind != "source" or origin.name in {*subject.sources, *subject.generators, *subject.bases}
-            if written and applies and sentence not in said and id not in {*subject.disclosures, *subject.dropped}:
-                lost.append(f"{id} of {origin.name}: {'' if 'state' in one else 'never '}“{sentence}”")
-        if lost:
+        if lost := list(left_unsaid(release, subject)):
             name = Ref.parse(release.subject).name
             message = f"{name} was released with {count(len(lost), 'disclosure')} that {subject.name} does not have"
             mend = "Restore each in its config. A child then ends one in the open with `dropped`"

@@ -17,7 +17,7 @@ from registry.model.lineage.graph import reachable
 from registry.model.lineage.source_values import SourceValues, can_tell, rows_from, spellings_of
 from registry.model.lineage.traced_sources import parents_by_source, with_trace
 from registry.model.records.measures import UNSOURCED, Census
-from registry.model.release.commands import without_source
+from registry.model.release.commands import stamp_command, without_source
 from registry.model.sensitive.detector import without_sensitive
 from registry.model.subject import Subject
 from registry.model.words import count, some
@@ -135,6 +135,10 @@ def _unnamed(corpus: Subject, evidence: Evidence) -> Iterator[Finding]:
 
 def _by_tracing(corpus: Subject, evidence: Evidence) -> str:
     """A further way to mend, where a stamp could find each row's source in the parents."""
+    ancestors = evidence.workspace.ancestors(corpus)
+    if lapsed := next((one for one in ancestors if one.manifest and one.manifest.build and not one.build), None):
+        again = f"registry build {lapsed.ref} --replace, then: {stamp_command(corpus)} --replace"
+        return f"\nor, since the sources above {lapsed.name} were described anew after its build: {again}"
     if parents_by_source(list(map(evidence.subject, corpus.links))) is None:
         return ""
     return f"\nor, if it only takes rows from its parents, stamp it where their files are: {_restamp(corpus)}"

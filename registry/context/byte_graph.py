@@ -128,9 +128,9 @@ class Bytes:
         return [one for one in dict.fromkeys(found) if one is not self]
 
     @cached_property
-    def copied_with_hits(self) -> list["Bytes"]:
-        """Versions with a recorded hit, of whose rows a stamp found some here."""
-        return [self.graph.at(Ref("corpus", one.corpus), one.with_hits) for one in self.copies if one.with_hits]
+    def copied(self) -> list["Bytes"]:
+        """Versions with a hit or a disclosure on record, of whose rows a stamp found some here."""
+        return [self.graph.at(Ref("corpus", one.corpus), one.sha256) for one in self.copies if one.sha256]
 
     @cached_property
     def _own_files(self) -> frozenset[str]:

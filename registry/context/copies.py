@@ -22,6 +22,7 @@ from registry.model.records.events import Withdrawal
 from registry.model.records.measures import UNSOURCED
 from registry.model.records.provenance import CopiedRows, Origin
 from registry.model.records.url_names import is_url
+from registry.model.release.content import left_unsaid
 from registry.model.subject import Subject
 from registry.rows.consumer import Consumer
 from registry.rows.content import TextPrints
@@ -94,7 +95,9 @@ class CopySearch:
         unrelated = other.ref not in self._ancestors
         withdrawn = unrelated and self._context.ledger.paths(other.ref, Withdrawal)
         hit = unrelated and any(one.acceptance is None for one in self._memory.hits(other.ref))
-        if not (left_out or withdrawn or hit):
+        releases = self._memory.nearest_releases(other.ref) if unrelated else ()
+        unsaid = any(any(left_unsaid(release, self._with_duties)) for release in releases)
+        if not (left_out or withdrawn or hit or unsaid):
             return None
         files = self._budget.rows_of(other, TextPrints(other.layout))
         theirs = result(files, TextPrints(other.layout))
@@ -119,8 +122,12 @@ class CopySearch:
         retracted = self._retracted(other)
         origins = tuple(one for one in left_out if one not in retracted and self._is_no_chance(theirs, supplied(one)))
         rows = int(np.count_nonzero(np.isin(self._prints, theirs[held])))
-        with_hits = other.sha256 if hit else None
-        return CopiedRows(other.name, rows, origins, whole, with_hits) if origins or whole or hit else None
+        sha256 = other.sha256 if hit or (unsaid and 2 * np.count_nonzero(held) >= len(held)) else None
+        return CopiedRows(other.name, rows, origins, whole, sha256) if origins or whole or sha256 else None
+
+    @cached_property
+    def _with_duties(self) -> Subject:
+        return self._context.resolver.subject(self._corpus.ref, self._context.licenses)
 
     @cached_property
     def _prints(self) -> Prints:

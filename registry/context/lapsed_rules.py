@@ -5,6 +5,7 @@ from contextlib import suppress
 from registry.context.command import RELEASABLE, Context
 from registry.context.memory import memory_of
 from registry.context.policies import known_benchmarks
+from registry.context.recorded_scans import standings
 from registry.ledger.scans import acceptance_of
 from registry.model.entity import Ref
 from registry.model.errors import RegistryError
@@ -97,11 +98,13 @@ def _lost_rules(
     """
     under = (next((one for one in releases if name in one.policy.get("names", ())), None) for name in rules.names)
     benchmarks, lost = known_benchmarks(context, authority), dict[str, str]()
+    current = (one.scan for one in standings(context, ref, rules) if one.scan)
+    scanned = {scan.basis.benchmark_sha256: scan.benchmark for scan in current}
     for release in {one.digest: one for one in filter(None, [*releases[:1], *under])}.values():
         names = [name for name in release.policy.get("names", ()) if name in authority.catalog.names("policy")]
         with suppress(RegistryError):  # A broken policy stops every release that it binds.
             now = combine([authority.catalog.entity(Ref("policy", name)) for name in names], authority.catalog)
-            lost |= dict.fromkeys(loosened(release, now, benchmarks), release.subject)
+            lost |= dict.fromkeys(loosened(release, now, benchmarks, scanned), release.subject)
     if own := next((one for one in releases if one.subject == str(ref)), None):
-        lost |= dict.fromkeys(loosened(own, rules, benchmarks), own.subject)
+        lost |= dict.fromkeys(loosened(own, rules, benchmarks, scanned), own.subject)
     return lost

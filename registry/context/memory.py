@@ -93,14 +93,14 @@ class Memory:
                 yield name, scan
 
     def nearest_releases(self, ref: Ref) -> list[Release]:
-        """The subject's own latest release, or else those of the nearest bytes that it holds or was made from."""
+        """The subject's own latest release, or else those of the nearest bytes that it holds, copies or was made from."""
         found, queue = list[Release](), [self.graph.of(ref)]
         for here in queue:
             latest = {one.ref: one.release for one in sorted(here.stamps, key=_revision) if one.release}
             if ref in latest:
                 return [latest[ref]]
             found += latest.values()
-            above = () if latest else [*here.parents, *filter(here.holds, here.overlapping)]
+            above = () if latest else [*here.parents, *here.copied, *filter(here.holds, here.overlapping)]
             queue += [one for one in dict.fromkeys(above) if one not in queue]
         return found
 
@@ -137,7 +137,7 @@ def _replaced(here: Bytes, source: str | None = None) -> list[Bytes]:
 
 def _unnamed_parents(here: Bytes) -> list[Bytes]:
     """Where a hit may have come from, though no config says so. A scan settles the doubt."""
-    return [*here.replaced, *here.copied_with_hits]
+    return [*here.replaced, *here.copied]
 
 
 def _to_scan(way: list[Bytes], holder: Bytes) -> Ref | None:

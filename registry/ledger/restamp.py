@@ -27,6 +27,9 @@ def settle(ledger: Ledger, ref: Ref, new: Manifest, replace: bool) -> tuple[Mani
     resplit = old is not None and split_hashes(old.files) != split_hashes(new.files)
     if not old or old.sha256 != new.sha256 or resplit:
         _refuse_if_relied_on(ledger, ref, new, released, resplit)
+    if old and old.trainer is not None and new.trainer is None and (shed := sorted(old.links.keys() - new.links)):
+        hint = "Put that back in its config. If that launch came to nothing, launch it again, or use another name."
+        raise Refused(f"{ref.name} was launched on {some(shed)}, which its config no longer names", hint=hint)
     if conflicts and (released or not replace):
         way_out = "It was released, so its stamp is final. Describe the change as a new version."
         hint = way_out if released else "Describe the change as a new version, or run this again with --replace."

@@ -1,7 +1,9 @@
 """Say what the rows of a version or of plain files hold, and record it for a stamped version."""
 
+from contextlib import suppress
 from pathlib import Path
 
+from attrs import evolve
 from msgspec.structs import asdict
 
 from registry.analysis.field_counts import CountFields
@@ -22,6 +24,7 @@ from registry.model.records.profiles import Group, Profile, RowProfile
 from registry.model.records.structs import amended
 from registry.model.sensitive.detector import without_sensitive
 from registry.model.subject import Subject
+from registry.ops.add.splits import SplitNames
 from registry.rows.file_set import FileSet
 from registry.rows.index import still_there
 from registry.rows.selection import Selection
@@ -61,6 +64,7 @@ def profile(
     if here:
         context.files.present(here)
     files = context.files.rows_now(here) if here else target.rows()
+    files = files if subject else _in_named_splits(context, files)
     lengths = row_lengths(files, _tokenizer(target, tokenizer), max_length or files.layout.max_length)
     profiler, sources = Profiler(files, near, lengths), files.layout.source if subject else _plain_source(files)
     grouped_by = (by,) if by else sources
@@ -89,6 +93,16 @@ def profile(
         files_outside=_files_outside(files),
         written=written,
     )
+
+
+def _in_named_splits(context: Context, files: FileSet) -> FileSet:
+    """Plain files are in the splits that `add` would give them, where their names leave no doubt."""
+    with suppress(RegistryError):
+        splits = SplitNames(context, ()).place([file.path for file in files.files], {}).splits
+        if any(splits):
+            placed = [evolve(file, split=split) for file, split in zip(files.files, splits, strict=True)]
+            return FileSet(placed, files.layout, files.workers, hashed=False)
+    return files
 
 
 def _files_outside(files: FileSet) -> dict[str, list[str]]:

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from attrs import evolve
 
-from registry.context.as_released import from_records
+from registry.context.as_released import Unchanged, from_records
 from registry.context.candidate import Candidate
 from registry.context.command import RELEASABLE, Context
 from registry.context.tracked_benchmarks import workspace_paths
@@ -55,7 +55,7 @@ def review(context: Context, base: str, records_only: bool) -> Review:
         or _awaits_release_on(context, ref, benchmarks)
     ]
     examples = None if records_only else _examples(context, context.over(tip)) if trust else EXAMPLES
-    subjects = [_reviewed(context, past if ref in before else None, ref, examples, trust) for ref in changed]
+    subjects = [_reviewed(context, past if ref in before else None, ref, examples, trust, edited) for ref in changed]
     subjects += [ReviewedSubject(str(ref), "removed", None, _status(past, ref)) for ref in before if ref not in now]
     findings = [finding for one in subjects for finding in one.findings]
     lost = [path for path in past.snapshot.under(EVENTS) if context.snapshot.read(path) is None]
@@ -141,11 +141,12 @@ def _status(view: Context, ref: Ref) -> str | None:
 
 
 def _reviewed(
-    context: Context, past: Context | None, ref: Ref, examples: int | None, trust: str | None
+    context: Context, past: Context | None, ref: Ref, examples: int | None, trust: str | None, edited: set[str]
 ) -> ReviewedSubject:
     """`past` is given if the subject was there. One that cannot be read does not keep the others from the comment.
 
-    `examples` is the number of rows to show of each kind, or None to read only records.
+    `examples` is the number of rows to show of each kind, or None to read only records. `edited` are the paths that
+    the branch changes.
     """
     found = ReviewedSubject(
         str(ref), "changed" if past else "new", _status(context, ref), _status(past, ref) if past else None
@@ -154,7 +155,10 @@ def _reviewed(
         subject = context.resolver.bare(ref)
         summary = ", ".join(filter(None, [subject.sha256 and short(subject.sha256), size_in_words(subject.size)]))
         found = evolve(found, summary=summary, diff=_diff(context, past, subject, examples))
-        candidate = from_records(context, ref, trust) if examples is None else Candidate(context, ref, False, trust)
+        candidate = from_records(context, ref, trust)
+        # A release with the same files stands as it is, though its card may have gone on to a later version.
+        stands = isinstance(candidate, Unchanged) and not _has_file(context, ref, edited)
+        candidate = candidate if examples is None or stands else Candidate(context, ref, False, trust)
         report = candidate.report(candidate.findings(skip=() if trust else candidate.rules.validators))
     except RegistryError as error:
         return evolve(found, findings=(CouldNotLook.because(error, "registry"),))

@@ -17,7 +17,7 @@ from registry.rows.consumer import ArrayConsumer
 from registry.rows.index import KEY, Keys, value_keys
 from registry.rows.row_values import RowValues
 from registry.rows.row_values import values_in as values_in
-from registry.rows.text import METADATA_NAME, RowText, columns_of, not_plain_text
+from registry.rows.text import METADATA_NAME, RowText, columns_of, is_prose, not_plain_text
 from registry.rows.turn_table import chat_column, turn_table
 
 _WANTED = (*ANSWER_FIELDS, "label", "class", "classes", "sentiment", "target", "tgt", "summary", "highlight", "reply")
@@ -25,6 +25,7 @@ _WANTED = (*ANSWER_FIELDS, "label", "class", "classes", "sentiment", "target", "
 _NO_INPUT = re.compile(
     rf"({'|'.join(_WANTED)})s?(_text|_name|_key)?|topic|subject|type|level|difficulty|{METADATA_NAME.pattern}", re.I
 )
+_MEDIA_NAME = re.compile(r"(image|img|audio|video)s?(_?(path|url|file|id|name|bytes)s?)?|jpe?g|png|wav|mp[34]", re.I)
 _WIDE_SPACES = [space.encode() for space in map(chr, range(0x80, 0x3001)) if space.isspace()]
 # No UTF-8 holds this byte.
 _BETWEEN_TEXTS = b"\xff"
@@ -155,15 +156,38 @@ def prompt_values(batch: Batch, layout: Layout) -> list[Any]:
 
 
 def input_values(batch: Batch, layout: Layout) -> list[Any]:
-    """For each row its prompt, or with none its training text without any answer, label or metadata."""
-    prompts = prompt_values(batch, layout)
-    if all(prompts):
-        return prompts
-    names = layout.text or batch.keys
-    left_out = sorted(name for name in names if type(name) is str and _NO_INPUT.fullmatch(name))
+    """For each row, what a model is given: its words, with any picture or sound that they are about."""
+    words = _given_words(batch, layout)
+    if not (media := tuple(name for name in batch.keys if type(name) is str and _MEDIA_NAME.fullmatch(name))):
+        return words
+    shown = training_values(batch, Layout(text=media))
+    return [said and [*said, *more] for said, more in zip(words, shown, strict=True)]
+
+
+def _given_words(batch: Batch, layout: Layout) -> list[Any]:
+    """For each row, the first of these that it has:
+
+    - its prompt;
+    - its question with its material, whatever the answer is called;
+    - the prose in its training text, apart from answers, labels and metadata, or else all the rest of that.
+    """
+    found = prompt_values(batch, layout)
+    if all(found):
+        return found
+    names = sorted(name for name in layout.text or batch.keys if type(name) is str)
+    if questions := tuple(name for name in names if name.lower() in QUESTION_FIELDS):
+        material = (name for name in names if name.lower() in MATERIAL_FIELDS)
+        asked, whole = (training_values(batch, Layout(text=one)) for one in (questions, (*questions, *material)))
+        found = [prompt or (question and both) for prompt, question, both in zip(found, asked, whole, strict=True)]
+    if all(found):
+        return found
+    left_out = list(filter(_NO_INPUT.fullmatch, names))
     text = tuple(name for name in layout.text if name not in left_out) or layout.text
     texts = training_values(batch, evolve(layout, text=text, facets=(*layout.facets, *left_out)))
-    return [prompt or text for prompt, text in zip(prompts, texts, strict=True)]
+    return [
+        given or (len(values) > 1 and list(filter(is_prose, values))) or values
+        for given, values in zip(found, texts, strict=True)
+    ]
 
 
 def _evenly_spaced(rows: list[Any], lower: bool = False) -> list[bytes]:

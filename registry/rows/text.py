@@ -22,10 +22,12 @@ _BODIES = frozenset({"content", "value", "text", "parts", "tool_calls", "functio
 _LABEL_CHARACTERS = 40
 _SPARE_KEYS = 8
 _ORIGIN_NAME = re.compile(r"source|split", re.IGNORECASE)
+# What pandas calls a row's number, as it writes it and as it reads that back.
+_INDEX_NAME = re.compile(r"(index|unnamed: [\d.]+|__index_level_\d+__|level_0|row_?(number|num|index))?", re.IGNORECASE)
 _TIME_NAME = re.compile(r"(.*_)?(timestamp|datetime|date)|created|added|updated|modified|.+ed_at", re.IGNORECASE)
 METADATA_NAME = re.compile(
     r"(.*[_ -])?(ur[il]|link|path|file(name)?|repo|hash|sha\d*|md5|digest|lang(uage)?|licen[cs]e|version|meta(data)?"
-    r"|category|domain|dump|tag)s?",
+    r"|category|domain|dump|tag)s?(_?name)?",
     re.I,
 )
 # Some scripts have no spaces, so anything but visible ASCII makes a value prose.
@@ -194,8 +196,8 @@ def _may_be_prose(column: list[Any]) -> bool:
 
 @lru_cache(maxsize=1024)
 def _bookkeeping_names(keys: tuple[Any, ...]) -> list[str]:
-    """The keys that are named like an id, a source, a split or a time, though the layout does not name them."""
-    patterns = (ID_NAME, _ORIGIN_NAME, _TIME_NAME)
+    """The keys that the layout need not name: those like an id, a row's number, a source, a split or a time."""
+    patterns = (ID_NAME, _INDEX_NAME, _ORIGIN_NAME, _TIME_NAME)
     return [key for key in keys if type(key) is str and any(pattern.fullmatch(key) for pattern in patterns)]
 
 

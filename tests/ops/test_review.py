@@ -193,3 +193,8 @@ def test_an_edited_benchmark_is_named_and_ends_the_scans_of_what_awaits_release(
     ws.commit()
     assert findings(ws, records_only=True) == {"corpus=v2": ["contamination:quiz:record"]}
     assert ws.api.review("main", records_only=True).gate == ("data/quiz.jsonl",)
+
+
+def test_a_release_whose_card_goes_on_to_its_child_needs_nobody(ws):
+    propose(ws, rows(range(5)), publish={"license": "CC-BY-4.0", "documents": ["cards/v1.md"]})
+    assert findings(ws) == {"corpus=v1": [], "corpus=v2": []}

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from attrs import evolve
 
 from registry.model.canonical import digest
-from registry.model.configs import Corpus, Layout, Step
+from registry.model.configs import Corpus, Layout, Source, Step
 from registry.model.entity import Ref
 from registry.model.lineage.source_values import rows_from
 from registry.model.records.builds import BuildRecord, BuiltFrom
@@ -38,8 +38,17 @@ def _once(groups: Iterable[Sequence[str]]) -> tuple[str, ...]:
 
 
 def as_built_from(parent: Subject, kept: Mapping[str, int]) -> BuiltFrom:
-    described = digest({name: [holding.state, holding.source.match] for name, holding in parent.sources.items()})
+    described = digest({name: [one.state, _match_in_use(parent, one.source)] for name, one in parent.sources.items()})
     return BuiltFrom(parent.name, parent.sha256, parent.layout, parent.splits, described, dict(kept))
+
+
+def _match_in_use(parent: Subject, source: Source) -> Sequence[str]:
+    """A spelling that none of the parent's rows has, as one added for a later version, changes nothing of a build."""
+    census = parent.manifest.census if parent.manifest else None
+    if census is None or census.grouped_by is not None:
+        return source.match
+    named = {value: rows for value, rows in census.sources.items() if value != UNSOURCED}
+    return [one for one in source.match if rows_from("", Source(match=(one,)), named)]
 
 
 def build_in_force(config: Corpus, manifest: Manifest | None, parents: Sequence[Subject]) -> BuildRecord | None:

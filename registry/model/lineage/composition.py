@@ -5,6 +5,7 @@ from collections import Counter
 from attrs import evolve, frozen
 
 from registry.model.lineage.source_values import SourceValues
+from registry.model.records.measures import UNSOURCED
 from registry.model.subject import Holding, Subject
 
 
@@ -30,7 +31,12 @@ def composition(subject: Subject) -> list[Part]:
     values = SourceValues({name: holding.source.match for name, holding in subject.sources.items()})
     rows = values.totals(census.sources) if census else None
     tokens = values.totals(census.source_tokens) if census and census.source_tokens else None
-    parts = [_part(name, holding, rows, tokens) for name, holding in subject.sources.items()]
+    # A source that no row names may have supplied those that name none.
+    unsourced = census is not None and bool(census.sources.get(UNSOURCED))
+    parts = [
+        _part(name, holding, None if rows is not None and unsourced and not rows[name] else rows, tokens)
+        for name, holding in subject.sources.items()
+    ]
     listed = [part for part in parts if part.state == "listed"]
     by_tokens = all(part.tokens is not None for part in listed)
     total = sum(part.tokens or 0 for part in listed) if by_tokens else subject.size.rows

@@ -47,15 +47,15 @@ class Origin(Struct, frozen=True):
 class CopiedRows(Struct, frozen=True):
     """How many rows have a training text that `corpus` had before, and the origins there that are not declared here.
 
-    With `withdrawn`, that corpus had been withdrawn, and all its texts are here. `with_hits` is its sha256, if it had
-    a hit on record.
+    With `withdrawn`, that corpus had been withdrawn, and all its texts are here. `sha256` is given if that corpus
+    had a hit on record, or if half its texts are here and it was released with a disclosure that is not.
     """
 
     corpus: str
     rows: int
     origins: tuple[Origin, ...] = ()
     withdrawn: bool = False
-    with_hits: str | None = None
+    sha256: str | None = None
 
 
 class Provenance(Struct, frozen=True):

@@ -1,12 +1,14 @@
 """What a release's digest covers. Status, sign-offs, descendants, HEAD, the clock and the data root stay out."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from attrs import evolve
 
 from registry.model.canonical import digest, plain
 from registry.model.configs import License, Releasable
+from registry.model.entity import Ref
+from registry.model.records.events import Release
 from registry.model.records.manifest import Manifest
 from registry.model.records.measures import FileMeasure
 from registry.model.records.structs import amended
@@ -14,7 +16,7 @@ from registry.model.release.policy import Rules
 from registry.model.subject import Subject
 
 DIGEST_VERSION = 1
-DERIVED_SECTIONS = ("credits", "contamination")
+_DERIVED_SECTIONS = ("credits", "contamination")
 
 
 def content_of(
@@ -62,11 +64,25 @@ def same_inputs(now: Mapping[str, Any], released: Mapping[str, Any]) -> bool:
             **content,
             "manifest": manifest | {"census": _without(manifest.get("census", {}), "facets")},
             "withdrawn_elsewhere": None,
-            "disclosures": {id: one for id, one in disclosures if one.get("section") not in DERIVED_SECTIONS},
+            "disclosures": {id: one for id, one in disclosures if one.get("section") not in _DERIVED_SECTIONS},
             "sources": {name: one["source"] for name, one in sources if name in now.get("sources", ())},
         }
 
     return digest(inputs(now)) == digest(inputs(released))
+
+
+def left_unsaid(release: Release, subject: Subject) -> Iterator[str]:
+    """The disclosures that people wrote for a release and that the subject lacks, in words.
+
+    A sentence may be reworded under its id, or `dropped`. A source's own go when its rows do.
+    """
+    said = {one.state or one.never for one in subject.disclosures.values()}
+    for id, one in release.content.get("disclosures", {}).items():
+        origin, sentence = Ref.parse(one["origin"]), one.get("state") or one["never"]
+        written = one.get("section") not in _DERIVED_SECTIONS or id.startswith("notice")
+        applies = origin.kind != "source" or origin.name in {*subject.sources, *subject.generators, *subject.bases}
+        if written and applies and sentence not in said and id not in {*subject.disclosures, *subject.dropped}:
+            yield f"{id} of {origin.name}: {'' if 'state' in one else 'never '}“{sentence}”"
 
 
 def _placeless(config: Releasable) -> Releasable:

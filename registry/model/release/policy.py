@@ -92,9 +92,18 @@ def combine(policies: Sequence[Entity[Policy]], catalog: Entities) -> Rules:
     )
 
 
-def loosened(release: Release, now: Rules, benchmarks: Mapping[str, Entity[Benchmark]]) -> Iterator[str]:
-    """What a release had to meet, and one under these rules and the workspace's `benchmarks` need not."""
+def loosened(
+    release: Release, now: Rules, benchmarks: Mapping[str, Entity[Benchmark]], scanned: Mapping[str, str]
+) -> Iterator[str]:
+    """What a release had to meet, and one under these rules and the workspace's `benchmarks` need not.
+
+    `scanned` has the name that each benchmark goes by now, by its sha256, which shows one that was renamed.
+    """
+    scans = (events[0] for events in release.content.get("scans", {}).values())
+    gone = (scan for scan in scans if scan["benchmark"] not in benchmarks)
+    renamed = {scan["benchmark"]: scanned.get(scan["basis"]["benchmark_sha256"], scan["benchmark"]) for scan in gone}
     then = release.policy
+    then["benchmarks"] = [renamed.get(name, name) for name in then.get("benchmarks", ())]
     for name, source in then.get("forbidden", {}).items():
         if name not in now.forbidden:
             yield f"{name} is no longer forbidden"
@@ -110,9 +119,10 @@ def loosened(release: Release, now: Rules, benchmarks: Mapping[str, Entity[Bench
     for name, most in (then.get("limits", {}) | {"max_epochs": then.get("max_epochs")}).items():
         if most is not None and ((ceiling := ceilings.get(name)) is None or ceiling > most):
             yield f"the limit `{name}` went from {most:g} to {'none' if ceiling is None else format(ceiling, 'g')}"
-    for name, settings in release.benchmarks.items():
+    for former, settings in release.benchmarks.items():
+        name = renamed.get(former, former)
         config = benchmarks[name].config if name in benchmarks else None
-        if name in release.by_default and name not in now.benchmarks and not (config and config.default):
+        if former in release.by_default and name not in now.benchmarks and not (config and config.default):
             yield f"the benchmark {name} no longer applies"
         elif config and not looks_as_hard(config, msgspec.convert(settings, Benchmark)):
             yield f"the benchmark {name} has fewer text fields or guards"

@@ -9,6 +9,7 @@ from attrs import frozen
 
 from registry.context.as_released import from_records
 from registry.context.command import Context, now
+from registry.context.memory import memory_of
 from registry.context.stamping import refuse_taken_down
 from registry.ledger.store import event_path, writing
 from registry.model.entity import Ref
@@ -25,8 +26,8 @@ from registry.storage.destinations.outgoing import Outgoing
 from registry.storage.destinations.table import destination
 from registry.storage.files import DataFile
 
-# The checks that a later scan, stamp or edit of a source can turn.
-LEARNT_LATER = ("contamination", "provenance", "licenses")
+# The checks that a later scan, withdrawal, policy or edit of a source can turn.
+LEARNT_LATER = ("contamination", "provenance", "licenses", "sources", "lineage")
 _TAG = re.compile(r"(?!main$|HEAD$|.*\.\.|.*\.lock$)\w(?:[\w.+-]*\w)?")
 
 
@@ -67,7 +68,7 @@ def publish(context: Context, subject: str, to: str, public: bool, tag: str | No
         raise RegistryError("--public and --tag are for the Hub")
     sources = context.files.verified(context.resolver.bare(ref)) if bundle.files else ()
     refuse_taken_down(context, context.resolver.bare(ref), f"{ref.name} is not published")
-    _refuse_bad_news(context, ref)
+    _refuse_bad_news(context, ref, release)
     commit = None
     if hub and tag:
         hub.prepare(public=public)
@@ -95,13 +96,17 @@ def publish(context: Context, subject: str, to: str, public: bool, tag: str | No
     )
 
 
-def _refuse_bad_news(context: Context, ref: Ref) -> None:
+def _refuse_bad_news(context: Context, ref: Ref, release: Release) -> None:
     """What is published cannot be called back, so a failure that has come to light since the release stops it."""
     candidate = from_records(context, ref)
     findings = candidate.report(candidate.findings(only=LEARNT_LATER), signatures=False).findings
-    if failed := next((one for one in findings if one.status == "fail"), None):
-        hint = f"`registry check {ref} --records-only` shows the mends. Release it again afterwards."
-        raise Refused(f"{ref.name} is not published: {failed.message}", failed.file, failed.line, hint)
+    hits = (one for one in memory_of(context).hits(ref) if one.scan.counts.blocking and one.acceptance is None)
+    # A hit further up waits for a scan of the subject, which may or may not clear it.
+    awaited = tuple(f"contamination:{one.scan.benchmark}:" for one in hits if one.scan.counts_against(release))
+    for one in findings:
+        if one.status == "fail" or (one.blocks and one.id.startswith(("lineage:withdrawn:", *awaited))):
+            hint = f"`registry check {ref} --records-only` shows the mends. Release it again afterwards."
+            raise Refused(f"{ref.name} is not published: {one.message}", one.file, one.line, hint)
 
 
 def _tag(ref: Ref, release: Release, given: str | None) -> str:
