@@ -312,3 +312,13 @@ def test_a_run_answers_for_what_its_corpora_hold_until_their_release_excuses_it(
     ws.api.signoff("v1")
     ws.api.release("v1")
     assert ws.blocking("model", only="corpora") == {}
+
+
+@pytest.mark.parametrize(("seeds", "found"), [(range(8, 30), {"corpora:v1:held-out": "review"}), (range(12, 30), {})])
+def test_a_run_is_read_if_one_corpus_trains_on_what_another_holds_out(ws, seeds, found):
+    ws.jsonl("data/val.jsonl", texts(range(6, 12), "v"))
+    ws.corpus("v1", texts(range(6)), files={"train": "data/v1.jsonl", "val": "data/val.jsonl"})
+    ws.corpus("more", texts([0, *seeds], "m"))
+    ws.config("run", "model", corpus=["more", "v1"])
+    ws.api.stamp("run=model")
+    assert ws.blocking("model", only="corpora") == found

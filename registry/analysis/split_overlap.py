@@ -233,3 +233,17 @@ def leaked_into(ours: FileSet, here: Mask, theirs: FileSet, there: Mask) -> int:
     """How many of the rows picked `there` would have leaked, if they were held out and those `here` were trained on."""
     splits = {TRAIN: np.append(here, np.zeros_like(there)), "other": np.append(np.zeros_like(here), there)}
     return int(np.count_nonzero(SplitOverlap(ours, theirs, splits=splits, layout=Layout()).leaked))
+
+
+def leaked_in_mix(mix: Sequence[FileSet]) -> list[int]:
+    """For each of some corpora, how many of its held-out rows have leaked into the training rows of any of them."""
+
+    def held_out(files: FileSet) -> Mask:
+        names = held_out_splits([file.split for file in files.files], files.layout)
+        return files.for_each_row([file.split in names for file in files.files])
+
+    held = np.concatenate(list(map(held_out, mix)))
+    overlap = SplitOverlap(*mix, splits={TRAIN: ~held, "other": held}, layout=Layout())
+    ends = np.cumsum([files.row_count for files in mix])
+    counts: list[int] = np.bincount(ends.searchsorted(overlap.rows[overlap.leaked], "right"), None, len(mix)).tolist()
+    return counts

@@ -1,4 +1,7 @@
-"""What the recorded profiles of a run's corpora show: no credential, no leaked split, and no exceeded limit."""
+"""What the recorded profiles of a run's corpora show: no credential, no leaked split, and no exceeded limit.
+
+Where their files are here, none is trained on rows that another holds out.
+"""
 
 from collections.abc import Iterator
 
@@ -23,6 +26,17 @@ def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
     ]
     for finding in found or [Finding("pass", "no credential, leaked split or exceeded limit is on record for them")]:
         yield evolve(finding, examined=examined).at(subject.entity.at("corpus"))
+    yield from (one.at(subject.entity.at("corpus")) for one in _across_corpora(subject, evidence))
+
+
+def _across_corpora(run: Subject, evidence: Evidence) -> Iterator[Finding]:
+    """A team may well not evaluate on every split of its mix, so a person decides."""
+    for ref, leaked in evidence.relations.leaked_in_mix(run).items():
+        profile = evidence.profiles.recorded(evidence.subject(ref))
+        if (rows := leaked - sum(one.leaked for one in (profile.held_out.values() if profile else ()))) > 0:
+            message = f"its other corpora train on {count(rows, 'row')} that {ref.name} holds out"
+            mend = f"Train on versions without them: registry build NEW --parent OTHER --drop overlaps={ref.name}"
+            yield Finding("review", message, f"{ref.name}:held-out", "their rows, read now", mend)
 
 
 def _objections(corpus: Subject, profile: RowProfile | None, evidence: Evidence) -> Iterator[Finding]:

@@ -93,7 +93,7 @@ class Memory:
                 yield name, scan
 
     def nearest_releases(self, ref: Ref) -> list[Release]:
-        """The subject's own latest release, or else those of the nearest bytes that it holds, copies or was made from."""
+        """The subject's own latest release, or else those of the nearest bytes that it holds, copies or comes from."""
         found, queue = list[Release](), [self.graph.of(ref)]
         for here in queue:
             latest = {one.ref: one.release for one in sorted(here.stamps, key=_revision) if one.release}

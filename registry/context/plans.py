@@ -19,6 +19,13 @@ def for_census(context: Context, corpus: Subject) -> list[Consumer[Any]]:
     return census_consumers(corpus.layout, context.files.token_counter(corpus))
 
 
+def for_mix(context: Context, corpus: Subject) -> list[Consumer[Any]]:
+    """What comparing its splits with those of a run's other corpora needs."""
+    from registry.analysis.split_overlap import overlap_consumers
+
+    return overlap_consumers(context.files.rows_now(corpus), always=True)
+
+
 def for_relations(context: Context, subject: Subject, corpus: Subject) -> list[Consumer[Any]]:
     """What comparing `subject` with its parents, and proving its claims, needs of `corpus`."""
     if subject.kind != "corpus":

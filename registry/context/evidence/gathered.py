@@ -136,6 +136,8 @@ class Gathered:
             found += plans.for_census(self.context, corpus)
             found += self.benchmarks.scanner.consumers(corpus) if "contamination" in checks else []
             found += screening.consumers(self.takedowns.standing, corpus) if "takedowns" in checks else []
+        if "corpora" in checks and corpus.ref in (one.ref for one in self.relations.mix_to_compare(subject)):
+            found += plans.for_mix(self.context, corpus)
         if corpus.ref == self.ref and not {"secrets", "splits", "content"}.isdisjoint(checks):
             found += self.profiles.profiler(corpus).consumers()
         return found + (plans.for_relations(self.context, subject, corpus) if "lineage" in checks else [])

@@ -1,6 +1,7 @@
 """How the rows of two corpora relate."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -14,6 +15,7 @@ from registry.model.errors import Unavailable
 from registry.model.lineage.source_values import grouped_change
 from registry.model.records.manifest import ClaimProof
 from registry.model.records.measures import ClaimResult, RowCounts, TracedSources
+from registry.model.splits import held_out_splits
 from registry.model.subject import Subject, recorded_change
 
 if TYPE_CHECKING:
@@ -68,6 +70,25 @@ class GatheredRelations:
             if proof := standing_proof(self.context, subject, claim, read_data=not self.evidence.records_only):
                 return Seen(proof.result, False)
             raise
+
+    def mix_to_compare(self, run: Subject) -> list[Subject]:
+        """The corpora of rows that a run names, if there are several and some of them hold rows out."""
+        corpora = [self.evidence.subject(ref) for ref in run.links if run.kind == "run" and ref.kind == "corpus"]
+        mix = [one for one in corpora if one.manifest and one.manifest.census]
+        return mix if len(mix) > 1 and any(held_out_splits(one.splits, one.layout) for one in mix) else []
+
+    def leaked_in_mix(self, run: Subject) -> dict[Ref, int]:
+        from registry.analysis.split_overlap import leaked_in_mix, overlap_consumers
+        from registry.rows.sweep import Request, sweep
+
+        here = {}
+        for corpus in self.mix_to_compare(run):
+            with suppress(Unavailable):  # A run outlives its corpora's files.
+                here[corpus.ref] = self._rows(corpus.ref)
+        if len(here) < 2:
+            return {}
+        sweep(*(Request(files, overlap_consumers(files, always=True)) for files in here.values()))
+        return dict(zip(here, leaked_in_mix(list(here.values())), strict=True))
 
     def changed_inputs(self, pins: Mapping[str, str]) -> Iterable[str]:
         return changed_inputs(self.context, pins, read_data=not self.evidence.records_only)
