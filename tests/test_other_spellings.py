@@ -1,5 +1,6 @@
 """The same content under other column names, with other metadata, or in a part of an item, gets the same verdict."""
 
+import json
 import math
 
 import pytest
@@ -147,3 +148,45 @@ def test_a_column_of_row_numbers_or_single_words_hides_no_leak(ws, column):
     added(ws, {"train.jsonl": numbered(TEXTS, 0), "test.jsonl": numbered(TEXTS[:5], 100)})
     assert ws.blocking("v1", only="splits") == {"splits:test": "fail"}
     assert ws.cli("profile", ws.root / "v1", "--json").json["split_overlap"] == 5
+
+
+FORMS = {
+    "a bare list": lambda *said: talk(*said),
+    "columns": lambda asked, answer: {"user": asked, "assistant": answer},
+    "Python's spelling": lambda *said: {"messages": repr(talk(*said))},
+    "a pair of transcripts": lambda asked, answer: {
+        side: f"\n\nHuman: {asked}\n\nAssistant: {answer} {side}" for side in ("chosen", "rejected")
+    },
+    "ChatML": lambda asked, answer: {"text": f"<|im_start|>user\n{asked}<|im_end|>\n<|im_start|>assistant\n{answer}"},
+    "Llama 2": lambda asked, answer: {"text": f"<s>[INST] {asked} [/INST] {answer}</s>"},
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize(("start", "found"), [(15, {"splits:test": "fail"}), (20, {})])
+def test_a_prompt_is_found_however_the_conversation_is_written(ws, form, start, found):
+    train, test = [FORMS[form](one, "It is so.") for one in TEXTS[:20]], [FORMS[form](one, "No way.") for one in TEXTS]
+    added(ws, {"train.jsonl": train, "test.jsonl": test[start:]})
+    assert ws.blocking("v1", only=["splits", "content"]) == found
+
+
+@pytest.mark.parametrize("form", ["a bare list", "Python's spelling"])
+def test_an_empty_answer_is_found_however_the_turns_are_written(ws, form):
+    added(ws, {"all.jsonl": [FORMS[form](TEXTS[0], "Yes."), FORMS[form](TEXTS[1], "")]})
+    assert ws.blocking("v1", only="content") == {"content:invalid": "fail"}
+
+
+def test_files_whose_rows_are_single_turns_are_unknown(ws):
+    for at, text in enumerate(TEXTS[:3]):
+        ws.write(f"chats/{at}.json", json.dumps(talk(text, f"It is {at}.")))
+    ws.corpus("v1", [], files="chats", rows={})
+    assert ws.blocking("v1", only="content") == {"content:turns": "unknown"}
+
+
+@pytest.mark.parametrize("row", [lambda text: {"qa": {text: "Five."}}, lambda text: {text: "Five."}])
+def test_an_item_that_is_a_key_is_a_hit_and_is_withheld(ws, row):
+    ws.jsonl("quiz.jsonl", [{"q": TEXTS[0]}])
+    ws.config("benchmark", "quiz", files="quiz.jsonl", private=True)
+    ws.corpus("v1", [row(TEXTS[1])], rows={})
+    ws.corpus("v2", [row(TEXTS[0])], parent="v1")
+    assert not ws.api.scan("v2").ok and TEXTS[0][:20] not in ws.cli("diff", "v1", "v2").out

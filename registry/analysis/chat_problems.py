@@ -4,6 +4,7 @@ import json
 import math
 import re
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -115,9 +116,8 @@ class ChatMarks(ArrayConsumer):
             plain = table.rows_with(table.roles == ASSISTANT) & ~table.rows_with(_doubtful_turns(table))
             rows = np.flatnonzero(~plain).tolist()
         else:
-            may_be_chats = (
-                self.layout.chat or chat_column(batch, self.layout) or list in map(type, batch.column("chosen"))
-            )
+            has_lists = list in map(type, chain(batch.values, batch.column("chosen")))
+            may_be_chats = has_lists or self.layout.chat or chat_column(batch, self.layout)
             rows = list(range(len(batch))) if may_be_chats else []
         marks[rows] = [_marks(batch.values[at], self.layout) for at in rows]
         return marks

@@ -13,6 +13,7 @@ from registry.model.words import compared_fields, count, share, some
 
 # With no limit in the policy, a larger share of exact duplicates is `review`.
 REVIEWED_DUPLICATES = 0.01
+_BESIDE_A_TURN = {"name", "tool_calls", "tool_call_id", "function_call", "weight"}
 
 
 def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
@@ -31,6 +32,11 @@ def _judge(subject: Subject, limits: dict[str, float], profile: RowProfile) -> I
         yield Finding("fail", message, "invalid", mend=dropping(subject, "invalid"), excusable=True)
     elif profile.chats:
         yield Finding("pass", f"{count(profile.chats, 'chat is', 'chats are')} well formed", "invalid")
+    census = subject.manifest.census if subject.manifest else None
+    if census and {*census.fields} - _BESIDE_A_TURN in ({"role", "content"}, {"from", "value"}):
+        message = "each row is a single turn, so no conversation was checked, and none was compared with another"
+        mend = f"Save each conversation as one line of JSON Lines, then: registry stamp {subject.ref} --replace"
+        yield Finding("unknown", message, "turns", mend=mend)
     if profile.text_outside:
         message = (
             f"there is text outside the rows of {count(profile.text_outside, 'file')}, "

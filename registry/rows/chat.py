@@ -1,5 +1,8 @@
 """Conversations in OpenAI's and ShareGPT's forms, and the prompt of a row."""
 
+import re
+from ast import literal_eval
+from contextlib import suppress
 from typing import Any
 
 from registry.model.configs import Layout
@@ -20,12 +23,33 @@ ROLES = {
 QUESTION_FIELDS = ("instruction", "prompt", "question", "query", "problem")
 MATERIAL_FIELDS = ("input", "context", "passage", "text", "choices", "options")
 ANSWER_FIELDS = ("output", "completion", "response", "answer", "solution", "chosen", "rejected")
+_OPENING_MARK = re.compile(
+    r"\s*(<s>|<bos>|<\|begin_of_text\|>)?\s*((### ?)?(Human|User|USER|System|Instruction):|Below is an instruction"
+    r"|\[INST\]|<\|(im_start|system|user|start_header_id)\|>|<start_of_turn>)"
+)
+_ANSWER_MARK = re.compile(
+    r"(\n|### ?)(Assistant|Response):|ASSISTANT:|\[/INST\]|<\|assistant\|>"
+    r"|<\|(im_start|start_header_id)\|>assistant|<start_of_turn>model"
+)
 
 
 def as_turns(value: Any) -> list[dict[str, Any]] | None:
-    """The value as a list of turns, also where it is JSON in a string. None if it is no conversation."""
-    turns = embedded_json(value) if type(value) is str else value
+    """The value as a list of turns, also where a string holds it. None if it is no conversation."""
+    turns = embedded_json(value) or _from_repr(value) if type(value) is str else value
     return turns if type(turns) is list and turns and all(type(turn) is dict for turn in turns) else None
+
+
+def _from_repr(text: str) -> Any:
+    """pandas writes a list of turns into CSV as Python spells it."""
+    with suppress(ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
+        return literal_eval(text) if text.startswith("[{'") else None
+    return None
+
+
+def prompt_in_transcript(text: Any) -> str:
+    """Of a conversation that was rendered as one text, what stands before the first answer. Otherwise nothing."""
+    answer = _ANSWER_MARK.search(text) if type(text) is str and _OPENING_MARK.match(text) else None
+    return text[: answer.start()] if answer else ""
 
 
 def chat_fields(layout: Layout) -> tuple[str, ...]:
@@ -33,6 +57,8 @@ def chat_fields(layout: Layout) -> tuple[str, ...]:
 
 
 def turns_of(row: Any, layout: Layout) -> list[dict[str, Any]] | None:
+    if type(row) is list:
+        return as_turns(row)
     return next(filter(None, (as_turns(reach(row, name)) for name in chat_fields(layout))), None)
 
 
@@ -55,10 +81,9 @@ def calls_of(turn: Any) -> list[Any]:
 
 def prompt_of(row: Any, layout: Layout) -> list[Any]:
     """What the user says before the first answer. A row that is neither a chat nor one exchange has no prompt."""
-    if type(row) is not dict:
-        return []
+    fields = row if type(row) is dict else {}
     # A preference pair holds its conversation under `prompt`, or begins both of its answers with it.
-    if turns := turns_of(row, layout) or as_turns(row.get("prompt")) or as_turns(row.get("chosen")):
+    if turns := turns_of(row, layout) or as_turns(fields.get("prompt")) or as_turns(fields.get("chosen")):
         said = []
         for turn in turns:
             if (role := role_of(turn)) == "assistant":
@@ -67,6 +92,6 @@ def prompt_of(row: Any, layout: Layout) -> list[Any]:
                 said.append(content_of(turn))
         if said:
             return said
-    if any(row.get(name) for name in QUESTION_FIELDS) and not row.keys().isdisjoint(ANSWER_FIELDS):
+    if any(fields.get(name) for name in QUESTION_FIELDS) and not fields.keys().isdisjoint(ANSWER_FIELDS):
         return [row[name] for name in (*QUESTION_FIELDS, *MATERIAL_FIELDS) if name in row]
     return []

@@ -1,6 +1,7 @@
 """What a row says, as keys that are the same under any id, other columns, escaping or file format."""
 
 import re
+from collections.abc import Sequence
 from itertools import compress, repeat
 from typing import Any, ClassVar
 
@@ -12,7 +13,7 @@ from xxhash import xxh3_64_intdigest
 from registry.model.configs import Layout
 from registry.model.rows import reach
 from registry.rows.batch import Batch
-from registry.rows.chat import ANSWER_FIELDS, MATERIAL_FIELDS, QUESTION_FIELDS, prompt_of
+from registry.rows.chat import ANSWER_FIELDS, MATERIAL_FIELDS, QUESTION_FIELDS, prompt_in_transcript, prompt_of
 from registry.rows.consumer import ArrayConsumer
 from registry.rows.index import KEY, Keys, value_keys
 from registry.rows.row_values import RowValues
@@ -20,10 +21,12 @@ from registry.rows.row_values import values_in as values_in
 from registry.rows.text import METADATA_NAME, RowText, columns_of, is_prose, not_plain_text
 from registry.rows.turn_table import chat_column, turn_table
 
-_WANTED = (*ANSWER_FIELDS, "label", "class", "classes", "sentiment", "target", "tgt", "summary", "highlight", "reply")
+_ANSWERS = (*ANSWER_FIELDS, "assistant", "gpt", "bot", "reply", "target", "tgt", "summary", "highlight")
 # Fields that hold what a model is to give, or that only describe the row.
 _NO_INPUT = re.compile(
-    rf"({'|'.join(_WANTED)})s?(_text|_name|_key)?|topic|subject|type|level|difficulty|{METADATA_NAME.pattern}", re.I
+    rf"({'|'.join(_ANSWERS)}|label|class(es)?|sentiment)s?(_text|_name|_key)?"
+    rf"|topic|subject|type|level|difficulty|{METADATA_NAME.pattern}",
+    re.I,
 )
 _MEDIA_NAME = re.compile(r"(image|img|audio|video)s?(_?(path|url|file|id|name|bytes)s?)?|jpe?g|png|wav|mp[34]", re.I)
 _WIDE_SPACES = [space.encode() for space in map(chr, range(0x80, 0x3001)) if space.isspace()]
@@ -169,6 +172,7 @@ def _given_words(batch: Batch, layout: Layout) -> list[Any]:
 
     - its prompt;
     - its question with its material, whatever the answer is called;
+    - what comes before the first answer in a conversation that was rendered as one text;
     - the prose in its training text, apart from answers, labels and metadata, or else all the rest of that.
     """
     found = prompt_values(batch, layout)
@@ -181,13 +185,16 @@ def _given_words(batch: Batch, layout: Layout) -> list[Any]:
         found = [prompt or (question and both) for prompt, question, both in zip(found, asked, whole, strict=True)]
     if all(found):
         return found
-    left_out = list(filter(_NO_INPUT.fullmatch, names))
+    # With no prompt beside it, the chosen side of a preference pair is the whole conversation.
+    left_out = [name for name in names if _NO_INPUT.fullmatch(name) and name != "chosen"]
     text = tuple(name for name in layout.text if name not in left_out) or layout.text
     texts = training_values(batch, evolve(layout, text=text, facets=(*layout.facets, *left_out)))
-    return [
-        given or (len(values) > 1 and list(filter(is_prose, values))) or values
-        for given, values in zip(found, texts, strict=True)
-    ]
+    return [given or _given_in(values) for given, values in zip(found, texts, strict=True)]
+
+
+def _given_in(values: Sequence[Any]) -> Sequence[Any]:
+    prose = list(filter(is_prose, values)) if len(values) > 1 else values
+    return [prompt] if prose and (prompt := prompt_in_transcript(prose[0])) else prose or values
 
 
 def _evenly_spaced(rows: list[Any], lower: bool = False) -> list[bytes]:

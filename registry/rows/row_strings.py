@@ -8,7 +8,7 @@ from typing import Any
 from registry.model.configs import Layout
 from registry.rows.batch import Batch
 from registry.rows.row_values import RowValues
-from registry.rows.text import RowText, columns_of, not_plain_text
+from registry.rows.text import RowText, columns_of, is_sentence, not_plain_text
 from registry.rows.turn_table import TurnTable, turn_table
 
 Strings = tuple[str, ...]
@@ -18,7 +18,7 @@ _NO_STRINGS = {int, float, bool, NoneType}
 def strings_by_row(batch: Batch, layout: Layout) -> list[tuple[list[str], list[str]]]:
     """What `RowText.strings` gives for each row."""
     rows, text = batch.values, RowText(layout)
-    columns = columns_of(rows)
+    columns = None if any(map(is_sentence, batch.keys)) else columns_of(rows)
     # Strings stand in the order of their row's keys.
     training = text.training_columns(rows) if columns and len(set(map(tuple, rows))) == 1 else None
     if not columns or training is None or any(columns.get(name) != column for name, column in training.items()):

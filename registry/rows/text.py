@@ -20,6 +20,7 @@ _LABELS = frozenset({"role", "from", "speaker", "name", "type"})
 _LABELS |= {"id", "message_id", "tool_call_id", "timestamp", "created_at"}
 _BODIES = frozenset({"content", "value", "text", "parts", "tool_calls", "function"})
 _LABEL_CHARACTERS = 40
+_SENTENCE_CHARACTERS = 16
 _SPARE_KEYS = 8
 _ORIGIN_NAME = re.compile(r"source|split", re.IGNORECASE)
 # What pandas calls a row's number, as it writes it and as it reads that back.
@@ -40,7 +41,8 @@ _JSON_STRING = re.compile(r'\s*(\{\s*"|\[\s*["\[{]|")')
 def strings_in(value: Any, into: list[str], wrappers: list[str] | None = None, listed: bool = False) -> list[str]:
     """Adds the strings under a value that are not blank, in order. Keys and chat roles are not text.
 
-    Given `wrappers`, a string that holds JSON adds the strings inside it, and itself goes there.
+    Given `wrappers`, a string that holds JSON adds the strings inside it, and itself goes there. So does a key that is
+    a sentence, as in a mapping from questions to answers.
     """
     kind = type(value)
     if kind is str:
@@ -50,6 +52,8 @@ def strings_in(value: Any, into: list[str], wrappers: list[str] | None = None, l
         elif value and not value.isspace():
             into.append(value)
     elif kind is dict:
+        if wrappers is not None:
+            wrappers += filter(is_sentence, value)
         for item in (spoken_items(value) if listed else value).values():
             strings_in(item, into, wrappers)
     elif kind is list or kind is tuple:
@@ -121,6 +125,10 @@ def embedded_json(text: str) -> Any:
 
 def is_prose(value: Any) -> bool:
     return any(map(_PROSE.search, [value] if type(value) is str else strings_in(value, [])))
+
+
+def is_sentence(key: Any) -> bool:
+    return type(key) is str and len(key) >= _SENTENCE_CHARACTERS and is_prose(key)
 
 
 def without_id(row: Any, layout: Layout) -> Any:
