@@ -562,3 +562,47 @@ def test_a_source_that_no_row_names_is_not_measured_as_none_while_rows_name_no_s
     ws.corpus("v1", [*rows([1]), *rows([2], None)], sources=["books", "wiki"])
     ws.api.card("v1")
     assert re.search(r"Books .* 1 .* measured \|\n\| Wiki [^0]*4.0[^0]* declared", ws.read("cards/v1.md"))
+
+
+def test_bytes_that_were_withdrawn_under_another_name_are_not_published(ws, tmp_path_factory):
+    for name in ("v1", "final"):
+        ws.corpus(name, rows(range(3)))
+        released(ws, name)
+    ws.api.withdraw("v1", "It is wrong.")
+    with pytest.raises(Refused, match="withdrawn"):
+        ws.api.publish("final", to=str(tmp_path_factory.mktemp("public")))
+
+
+def test_a_hit_in_a_later_version_holds_back_an_earlier_one_until_it_is_scanned(ws, tmp_path_factory):
+    ws.corpus("v1", rows(range(3)))
+    released(ws, "v1")
+    ws.jsonl("data/quiz.jsonl", [{"q": ITEM}])
+    ws.config("benchmark", "quiz", files="data/quiz.jsonl")
+    ws.corpus("v2", [LEAK], files=["data/v1.jsonl", "data/v2.jsonl"])
+    ws.api.scan("v2")
+    with pytest.raises(Refused, match="v2 has hits against quiz"):
+        ws.api.publish("v1", to=str(tmp_path_factory.mktemp("public")))
+    ws.api.scan("v1")
+    assert ws.api.publish("v1", to=str(tmp_path_factory.mktemp("public"))).ok
+
+
+def test_withdrawn_weights_start_no_run_and_what_they_wrote_needs_a_reader(ws):
+    ws.source("books", "MIT")
+    ws.corpus("v1", rows(range(3)))
+    run_on(ws, "v1")
+    released(ws, "model")
+    ws.corpus("written", rows([9]), generated_by="run=model")
+    ws.api.withdraw("model", "It is wrong.")
+    ws.config("run", "tuned", corpus="v1", base="run=model")
+    with pytest.raises(Refused, match="cannot be stamped on model"):
+        ws.api.stamp("run=tuned")
+    assert found(ws, "written", "lineage") == {"lineage:withdrawn:run=model": "review"}
+
+
+def test_prepare_scans_a_release_again_once_the_benchmark_has_grown(quiz):
+    quiz.corpus("v1", rows(range(3)))
+    quiz.api.scan("v1")
+    released(quiz, "v1")
+    assert quiz.api.prepare("v1").scan is None
+    quiz.jsonl("data/quiz.jsonl", [{"q": ITEM}, {"q": OTHER}, {"q": OTHER[::-1]}])
+    assert quiz.api.prepare("v1").ok

@@ -38,6 +38,8 @@ def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
         yield from _as_stamped(ancestor, trained_on=ancestor.ref in subject.corpora)
         if ancestor.status == "withdrawn":
             yield Finding("review", f"its ancestor {ancestor.name} was withdrawn", f"withdrawn:{ancestor.name}")
+    for writer in (ref for ref in subject.writers if ref.kind == "run" and evidence.subject(ref).status == "withdrawn"):
+        yield Finding("review", f"{writer.name}, which wrote some of its rows, was withdrawn", f"withdrawn:{writer}")
 
 
 def _tokenizers(run: Subject, evidence: Evidence) -> Iterator[Finding]:

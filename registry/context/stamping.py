@@ -169,14 +169,15 @@ def _has_trained(context: Context, run: Subject, corpus: Ref) -> bool:
 
 
 def _refuse_withdrawn(context: Context, run: Subject, launching: bool) -> None:
-    for corpus in (ref for ref in run.links if ref.kind == "corpus"):
-        if (withdrawal := memory_of(context).unsettled_withdrawal(corpus)) is None:
+    """Neither a corpus nor the run that it starts from."""
+    for link in (ref for ref in run.links if ref.kind != "source"):
+        if (withdrawal := memory_of(context).unsettled_withdrawal(link)) is None:
             continue
-        if launching or not _has_trained(context, run, corpus):
-            what = "it" if withdrawal.subject == corpus else f"{withdrawal.subject.name}, whose bytes it holds,"
-            message = f"{run.name} cannot be stamped on {corpus.name}: {what} was withdrawn: {withdrawal.reason}"
-            hint = f"Train on another version, or release this one again: registry release {corpus}"
-            raise Refused(message, *run.entity.at("corpus"), hint)
+        if launching or not _has_trained(context, run, link):
+            what = "it" if withdrawal.subject == link else f"{withdrawal.subject.name}, whose bytes it holds,"
+            message = f"{run.name} cannot be stamped on {link.name}: {what} was withdrawn: {withdrawal.reason}"
+            hint = f"Train on another version, or release this one again: registry release {link}"
+            raise Refused(message, *run.entity.at("corpus" if link.kind == "corpus" else "base"), hint)
 
 
 def _guard(context: Context, run: Subject, launching: bool) -> None:

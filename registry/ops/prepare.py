@@ -19,6 +19,7 @@ from registry.context.tokenizers import tokenizer_of
 from registry.model.entity import Ref
 from registry.model.errors import Unavailable
 from registry.model.findings import Finding
+from registry.model.records.scans import Standing
 from registry.model.subject import Subject
 from registry.ops.attest import Attested, attest
 from registry.ops.build.options import RecipeOptions
@@ -100,11 +101,16 @@ def _just_hashed(view: Context, ref: Ref, stamped: Stamp) -> dict[Ref, FileSet]:
 
 
 def _scan(view: Context, ref: Ref) -> Scanned | None:
-    """A release keeps the scans that it was made with."""
+    """A release keeps the scans that it was made with, as long as the benchmark has the same bytes."""
     benchmarks, released = Gathered(view, ref).benchmarks, view.resolver.bare(ref).status == "released"
-    due = {one.benchmark for one in benchmarks.recorded() if not (released and one.scan)}
+
+    def is_due(one: Standing) -> bool:
+        return not (released and one.scan and one.scan.basis.benchmark_sha256 == benchmarks.sha256(one.benchmark))
+
     with suppress(Unavailable):
-        if names := [name for name in benchmarks.scanner.readable() if name in due]:
+        readable = list(benchmarks.scanner.readable())
+        due = {one.benchmark for one in benchmarks.recorded() if one.benchmark in readable and is_due(one)}
+        if names := [name for name in readable if name in due]:
             return scan(view, str(ref), names, accept=None, accept_from=None, reveal=False)
     return None
 

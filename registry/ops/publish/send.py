@@ -7,9 +7,7 @@ from pathlib import Path
 
 from attrs import frozen
 
-from registry.context.as_released import from_records
 from registry.context.command import Context, now
-from registry.context.memory import memory_of
 from registry.context.stamping import refuse_taken_down
 from registry.ledger.store import event_path, writing
 from registry.model.entity import Ref
@@ -17,6 +15,7 @@ from registry.model.errors import Refused, RegistryError
 from registry.model.records.events import Publication, Release
 from registry.model.records.structs import amended
 from registry.model.words import some
+from registry.ops.publish.bad_news import refuse_bad_news
 from registry.ops.publish.changes import Changes, needed_changes
 from registry.ops.verify.release import standing_release
 from registry.publish.bundle import Bundle
@@ -26,8 +25,6 @@ from registry.storage.destinations.outgoing import Outgoing
 from registry.storage.destinations.table import destination
 from registry.storage.files import DataFile
 
-# The checks that a later scan, withdrawal, policy or edit of a source can turn.
-LEARNT_LATER = ("contamination", "provenance", "licenses", "sources", "lineage")
 _TAG = re.compile(r"(?!main$|HEAD$|.*\.\.|.*\.lock$)\w(?:[\w.+-]*\w)?")
 
 
@@ -68,7 +65,7 @@ def publish(context: Context, subject: str, to: str, public: bool, tag: str | No
         raise RegistryError("--public and --tag are for the Hub")
     sources = context.files.verified(context.resolver.bare(ref)) if bundle.files else ()
     refuse_taken_down(context, context.resolver.bare(ref), f"{ref.name} is not published")
-    _refuse_bad_news(context, ref, release)
+    refuse_bad_news(context, ref, release)
     commit = None
     if hub and tag:
         hub.prepare(public=public)
@@ -94,19 +91,6 @@ def publish(context: Context, subject: str, to: str, public: bool, tag: str | No
         tag=tag,
         private=hub.private if hub else None,
     )
-
-
-def _refuse_bad_news(context: Context, ref: Ref, release: Release) -> None:
-    """What is published cannot be called back, so a failure that has come to light since the release stops it."""
-    candidate = from_records(context, ref)
-    findings = candidate.report(candidate.findings(only=LEARNT_LATER), signatures=False).findings
-    hits = (one for one in memory_of(context).hits(ref) if one.scan.counts.blocking and one.acceptance is None)
-    # A hit further up waits for a scan of the subject, which may or may not clear it.
-    awaited = tuple(f"contamination:{one.scan.benchmark}:" for one in hits if one.scan.counts_against(release))
-    for one in findings:
-        if one.status == "fail" or (one.blocks and one.id.startswith(("lineage:withdrawn:", *awaited))):
-            hint = f"`registry check {ref} --records-only` shows the mends. Release it again afterwards."
-            raise Refused(f"{ref.name} is not published: {one.message}", one.file, one.line, hint)
 
 
 def _tag(ref: Ref, release: Release, given: str | None) -> str:
