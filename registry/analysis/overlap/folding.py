@@ -125,13 +125,10 @@ def _is_word(char: str) -> bool:
 @cache
 def _second_halves() -> frozenset[str]:
     """The characters that can compose with one before them. All lie in the first two planes."""
-    mappings = map(str.split, filter(None, map(unicodedata.decomposition, to_text(_NO_SURROGATES))))
-    seconds = {int(parts[1], 16) for parts in mappings if len(parts) == 2 and not parts[0].startswith("<")}
-    hangul_vowels_and_finals = [*range(0x1161, 0x1176), *range(0x11A8, 0x11C3)]
-    return frozenset(map(chr, [*seconds, *hangul_vowels_and_finals]))
-
-
-_NO_SURROGATES = np.r_[0:0xD800, 0xE000:0x20000]
+    apart = np.repeat(np.r_[1:0xD800, 0xE000:0x20000], 2)
+    apart[::2] = 0
+    parts = to_codes(unicodedata.normalize("NFD", to_text(apart)))
+    return frozenset(map(chr, set(parts[1:][(parts[:-1] > 0) & (parts[1:] > 0)].tolist())))
 
 
 def _settle(codes: Array, cells: Array, kinds: Array) -> Array:
