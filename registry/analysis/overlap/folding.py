@@ -47,7 +47,7 @@ _CELLS = np.zeros(0x110000, np.uint32)
 def fold(text: str) -> tuple[Array, Array]:
     """The folded text's code points, and the kind of each. Those of ASCII are one byte wide."""
     if text.isascii():
-        letters, kinds_of_letters = map(text.encode().translate, _ascii_tables())
+        letters, kinds_of_letters = map(bytearray(text, "ascii").translate, _ascii_tables())
         return np.frombuffer(letters, np.uint8), np.frombuffer(kinds_of_letters, np.uint8)
     codes = to_codes(text)
     cells = _cells_of(codes)
@@ -61,7 +61,7 @@ def fold(text: str) -> tuple[Array, Array]:
 
 @cache
 def _ascii_tables() -> tuple[bytes, bytes]:
-    """For `bytes.translate`: the folded character, and its kind."""
+    """For `translate`, which is quickest on a bytearray: the folded character, and its kind."""
     cells = _cells_of(np.arange(256) % 128)
     return (cells >> _KIND_BITS).astype(np.uint8).tobytes(), cells.astype(np.uint8).tobytes()
 
