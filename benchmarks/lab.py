@@ -125,13 +125,18 @@ class Lab:
         ]
 
 
-def _resident(pid):
-    """The resident bytes of a process and all below it. Pages that they share count once for each."""
+def _resident(pid, parent_memory=None):
+    """The resident bytes of a process and all below it. Pages that they share count once for each.
+
+    A child that is about to run another program, such as git, still has its parent's very memory, and is left out.
+    """
     total = 0
     with suppress(FileNotFoundError, ProcessLookupError):
-        total = int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
+        memory = Path(f"/proc/{pid}/statm").read_text()
+        total = 0 if memory == parent_memory else int(memory.split()[1]) * os.sysconf("SC_PAGE_SIZE")
         for thread in os.listdir(f"/proc/{pid}/task"):
-            total += sum(map(_resident, Path(f"/proc/{pid}/task/{thread}/children").read_text().split()))
+            children = Path(f"/proc/{pid}/task/{thread}/children").read_text().split()
+            total += sum(_resident(child, memory) for child in children)
     return total
 
 
