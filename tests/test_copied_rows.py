@@ -96,3 +96,11 @@ def test_short_rows_are_a_copy_where_they_are_half_of_a_corpus(ws):
     ws.corpus("words", short, rows={"id": "id"})
     as_own_work(ws, short[::-1], rows={"id": "id"})
     assert objections(ws) == DOUBT
+
+
+def test_a_source_does_not_go_with_its_duplicates_while_their_text_stays(ws):
+    as_own_work(ws, texts(range(100, 140)))
+    ws.corpus("later", texts(range(100, 120), "books", "b"))
+    ws.config("corpus", "both", parent=["copy", "later"], files="data/both.jsonl", build=[{"dedupe": {"by": "text"}}])
+    assert ws.api.build("both").rows == 40
+    assert objections(ws, "both") == DOUBT

@@ -606,3 +606,10 @@ def test_prepare_scans_a_release_again_once_the_benchmark_has_grown(quiz):
     assert quiz.api.prepare("v1").scan is None
     quiz.jsonl("data/quiz.jsonl", [{"q": ITEM}, {"q": OTHER}, {"q": OTHER[::-1]}])
     assert quiz.api.prepare("v1").ok
+
+
+def test_a_held_out_file_is_remembered_without_a_parent(ws):
+    ws.jsonl("data/test.jsonl", rows([7, 8]))
+    ws.corpus("v1", rows(range(3)), files={"train": "data/v1.jsonl", "test": "data/test.jsonl"})
+    ws.corpus("again", [], files=["data/v1.jsonl", "data/test.jsonl"])
+    assert (found(ws, "again", "splits"), found(ws, "v1", "splits")) == ({"splits:trained-on:v1": "review"}, {})

@@ -37,13 +37,18 @@ def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
 
 
 def _no_longer_held_out(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
-    """Looks at each step of the lineage since a release, which was read with its own."""
+    """Looks at each step of the lineage since a release. A corpus whose files it all has counts as a parent."""
 
     def unreleased_parents(ref: Ref) -> list[Ref]:
         return [one for one in evidence.subject(ref).links if evidence.subject(one).status == "stamped"]
 
     for child in map(evidence.subject, reachable([subject.ref], unreleased_parents)):
-        for parent in map(evidence.subject, child.links if child.manifest and not child.build else ()):
+        if not child.manifest or child.build:
+            continue
+        ancestors = {one.ref for one in evidence.workspace.ancestors(child)}
+        others = evidence.history.held_whole(child)
+        unnamed = [one for one in others if one.ref not in ancestors and child.ref not in one.links]
+        for parent in (*map(evidence.subject, child.links), *unnamed):
             if moved := _moved_to_training(child, parent, evidence):
                 message = f"rows that {parent.name} holds out in {some(moved)} are training data in {child.name}"
                 mend = f"Give them their split under `files`, then: registry stamp {child.ref} --replace"

@@ -79,8 +79,12 @@ class CopySearch:
         yield from uncompared.values()
 
     def _others(self) -> list[Subject]:
-        """The nearest in size first. A build knows which of its ancestors' rows it took."""
-        known = self._ancestors if self._corpus.corpus.build is not None else ()
+        """The nearest in size first.
+
+        A build knows which of its ancestors' rows it took. But where it removes duplicates, their text stays.
+        """
+        steps = self._corpus.corpus.build
+        known = self._ancestors if steps is not None and not any(step.kind == "dedupe" for step in steps) else ()
         found = []
         for ref in sorted(self._context.ledger.stamped("corpus")):
             if ref != self._corpus.ref and (ref not in known or ref.name in self._inherited):

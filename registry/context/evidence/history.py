@@ -1,11 +1,13 @@
 """What earlier stamps, scans, releases and withdrawals hold against the subject of a release."""
 
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from registry.checks.evidence import Correction
 from registry.context.lapsed_rules import lapsed_rules
 from registry.context.memory import memory_of
 from registry.model.entity import Ref
+from registry.model.errors import RegistryError
 from registry.model.lineage.origins import declared_origins
 from registry.model.records.events import Release
 from registry.model.records.provenance import Origin
@@ -32,6 +34,16 @@ class GatheredHistory:
 
     def nearest_releases(self, subject: Subject) -> list[Release]:
         return self.memory.nearest_releases(subject.ref)
+
+    def held_whole(self, subject: Subject) -> list[Subject]:
+        own = self.memory.graph.of(subject.ref)
+        names = (ref for one in (own, *own.overlapping) if own.holds(one) for ref in one.names)
+        others = [ref for ref in dict.fromkeys(names) if ref != subject.ref and self.is_described(ref)]
+        found = []
+        for ref in others:
+            with suppress(RegistryError):  # Another version's broken config does not stop this one.
+                found.append(self.evidence.subject(ref))
+        return [one for one in found if one.kind == "corpus" and one.manifest]
 
     def corrections(self, subject: Subject) -> list[Correction]:
         found = []
