@@ -322,3 +322,13 @@ def test_a_run_is_read_if_one_corpus_trains_on_what_another_holds_out(ws, seeds,
     ws.config("run", "model", corpus=["more", "v1"])
     ws.api.stamp("run=model")
     assert ws.blocking("model", only="corpora") == found
+
+
+def test_a_run_on_rows_with_no_recorded_profile_is_unknown_until_they_are_profiled(ws):
+    ws.corpus("v1", rows([1], text=GITHUB))
+    rewrite_profile(ws, lambda profile: None)
+    ws.config("run", "model", corpus="v1")
+    ws.api.stamp("run=model")
+    assert ws.blocking("model", only="corpora") == {"corpora:v1:unread": "unknown"}
+    ws.api.profile("v1")
+    assert ws.blocking("model", only="corpora") == {"corpora:v1:secrets:rows": "fail"}

@@ -190,3 +190,9 @@ def test_an_item_that_is_a_key_is_a_hit_and_is_withheld(ws, row):
     ws.corpus("v1", [row(TEXTS[1])], rows={})
     ws.corpus("v2", [row(TEXTS[0])], parent="v1")
     assert not ws.api.scan("v2").ok and TEXTS[0][:20] not in ws.cli("diff", "v1", "v2").out
+
+
+@pytest.mark.parametrize("key", ["timestamp", "id", "from"])
+def test_numbers_that_tell_rows_apart_outside_a_chat_survive_dedupe(ws, key):
+    ws.corpus("v1", [{"series": [{key: at, "value": 7}]} for at in range(20)], rows={})
+    assert ws.cli("build", "v2", "--parent", "v1", "--dedupe", "text", "--json").json["rows"] == 20

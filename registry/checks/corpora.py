@@ -42,6 +42,10 @@ def _across_corpora(run: Subject, evidence: Evidence) -> Iterator[Finding]:
 def _objections(corpus: Subject, profile: RowProfile | None, evidence: Evidence) -> Iterator[Finding]:
     """What the corpus's own release excused, or measured without recording it, is settled."""
     limits, released = evidence.rules.limits, {one.id: one for one in evidence.profiles.released_findings(corpus)}
+    if profile is None and corpus.manifest and corpus.manifest.census:
+        message = "no profile of its rows is recorded, so nothing shows their credentials or leaked splits"
+        yield Finding("unknown", message, "unread", mend=f"registry profile {corpus.ref}")
+        return
     judged = {
         "secrets": [one for one in secrets.of_profile(corpus, profile) if one.id == "rows"] if profile else [],
         "splits": list(splits.of_profile(corpus, profile)) if profile else [],

@@ -158,6 +158,11 @@ class Bytes:
                     found[other] = None
         return [other for other in found if other is not self]
 
+    @property
+    def held(self) -> list["Bytes"]:
+        """These bytes, and the others all of whose files they have."""
+        return [self, *filter(self.holds, self.overlapping)]
+
     def holds(self, other: "Bytes") -> bool:
         return other is self or (bool(other.files) and other.files <= self.files)
 

@@ -100,7 +100,7 @@ class Memory:
             if ref in latest:
                 return [latest[ref]]
             found += latest.values()
-            above = () if latest else [*here.parents, *here.copied, *filter(here.holds, here.overlapping)]
+            above = () if latest else [*here.parents, *here.copied, *here.held]
             queue += [one for one in dict.fromkeys(above) if one not in queue]
         return found
 
@@ -110,7 +110,7 @@ class Memory:
         if not any(ledger.paths(one, Withdrawal) for one in ledger.event_paths):
             return []
         start = self.graph.of(ref)
-        names = [name for one in (start, *start.overlapping) if start.holds(one) for name in one.released_as]
+        names = [name for one in start.held for name in one.released_as]
         names += [Ref("corpus", one.corpus) for one in start.copies if one.withdrawn and ref.kind == "corpus"]
         return [
             RememberedWithdrawal(name, digest(plain(one)), one.reason, ledger.status(name) == "withdrawn")

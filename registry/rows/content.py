@@ -212,6 +212,7 @@ def _evenly_spaced(rows: list[Any], lower: bool = False) -> list[bytes]:
         for space in _WIDE_SPACES:
             joined = joined.replace(space, b" ") if space[-1] in joined else joined
     codes = np.frombuffer(joined, np.uint8)
+    # Against an array, `maximum` is quicker than against one number.
     codes = np.maximum(codes, np.full_like(codes, ord(" ")))
     spaces = codes == ord(" ")
     repeated = spaces[1:] & spaces[:-1]

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from contextlib import suppress
 from functools import lru_cache
 from itertools import repeat
-from numbers import Real
 from operator import itemgetter
 from typing import Any
 
@@ -15,11 +14,13 @@ from registry.model.rows import ID_NAME, reach
 from registry.rows.batch import is_too_deep
 from registry.rows.values import Fields, label, without
 
-# In a chat turn or a part of one, a word or a number under one of these keys says who speaks, when, or what follows.
+# In a chat turn or a part of one, a single word under one of these keys says who speaks or what follows.
 _LABELS = frozenset({"role", "from", "speaker", "name", "type"})
-_LABELS |= {"id", "message_id", "tool_call_id", "timestamp", "created_at"}
+# These are bookkeeping only in a turn or a tool call. In other objects, such as a time series, they are data.
+_TURN_BOOKKEEPING = frozenset({"id", "message_id", "tool_call_id", "timestamp", "created_at"})
+_TURN_MARKS = ("role", "function")
 _BODIES = frozenset({"content", "value", "text", "parts", "tool_calls", "function"})
-_LABEL_CHARACTERS = 40
+_LABEL_CHARACTERS = 32
 _SENTENCE_CHARACTERS = 16
 _SPARE_KEYS = 8
 _ORIGIN_NAME = re.compile(r"source|split", re.IGNORECASE)
@@ -70,11 +71,16 @@ def spoken_items(item: dict[str, Any]) -> dict[str, Any]:
     """An object in a list, without the labels that it has if it is a chat turn or a part of one."""
     if _BODIES.isdisjoint(item):
         return item
-    return {key: value for key, value in item.items() if not (key in _LABELS and _is_label(value))}
+    unsaid = _TURN_BOOKKEEPING if any(map(item.get, _TURN_MARKS)) else ()
+    return {
+        key: value
+        for key, value in item.items()
+        if not ((key in _LABELS and _is_label(value)) or (key in unsaid and not _is_text(value)))
+    }
 
 
 def _is_label(value: Any) -> bool:
-    return len(value) <= _LABEL_CHARACTERS and " " not in value if type(value) is str else isinstance(value, Real)
+    return type(value) is str and len(value) <= _LABEL_CHARACTERS and " " not in value
 
 
 def columns_of(items: Sequence[Any]) -> dict[str, list[Any]] | None:
@@ -90,10 +96,12 @@ def columns_of(items: Sequence[Any]) -> dict[str, list[Any]] | None:
 
 
 def spoken_columns(items: Sequence[Any]) -> dict[str, list[Any]] | None:
-    """`spoken_items` of many objects, as columns. None where they differ in what is a label."""
+    """`spoken_items` of many objects, as columns. None where they may differ in what is left out."""
     columns = columns_of(items)
     if columns is None or _BODIES.isdisjoint(columns):
         return columns
+    if not (_TURN_BOOKKEEPING.isdisjoint(columns) or columns.keys().isdisjoint(_TURN_MARKS)):
+        return None
     try:
         labels = {name: set(columns[name]) - {None} for name in _LABELS.intersection(columns)}
     except TypeError:

@@ -36,8 +36,7 @@ class GatheredHistory:
         return self.memory.nearest_releases(subject.ref)
 
     def held_whole(self, subject: Subject) -> list[Subject]:
-        own = self.memory.graph.of(subject.ref)
-        names = (ref for one in (own, *own.overlapping) if own.holds(one) for ref in one.names)
+        names = (ref for one in self.memory.graph.of(subject.ref).held for ref in one.names)
         others = [ref for ref in dict.fromkeys(names) if ref != subject.ref and self.is_described(ref)]
         found = []
         for ref in others:
