@@ -332,3 +332,51 @@ def test_a_run_on_rows_with_no_recorded_profile_is_unknown_until_they_are_profil
     assert ws.blocking("model", only="corpora") == {"corpora:v1:unread": "unknown"}
     ws.api.profile("v1")
     assert ws.blocking("model", only="corpora") == {"corpora:v1:secrets:rows": "fail"}
+
+
+def test_a_run_is_not_passed_for_rows_that_nothing_has_looked_at(ws):
+    ws.write("data/opaque.bin", b"\0\1")
+    ws.corpus("opaque", [], files="data/opaque.bin", rows=None)
+    ws.jsonl("data/val.jsonl", texts(range(6, 12), "v"))
+    ws.corpus("v1", texts(range(6)), files={"train": "data/v1.jsonl", "val": "data/val.jsonl"})
+    ws.corpus("more", texts(range(12, 20), "m"))
+    ws.config("run", "model", corpus=["opaque", "more", "v1"])
+    ws.api.stamp("run=model")
+    assert ws.blocking("model", only="corpora") == {"corpora:opaque:unread": "unknown"}
+    (ws.root / "data/more.jsonl").unlink()
+    assert ws.blocking("model", only="corpora") == {"corpora:opaque:unread": "unknown", "corpora:held-out": "unknown"}
+
+
+@pytest.mark.parametrize(("same", "found"), [(True, {"splits:val": "fail"}), (False, {})])
+def test_a_stock_question_has_leaked_only_with_what_it_is_about(ws, same, found):
+    def asked(seeds, prefix):
+        return numbered([{"question": sentence(0), "schema": sentence(n), "answer": prefix} for n in seeds], prefix)
+
+    split_corpus(ws, train=asked(range(1, 6), "t"), val=asked([5 if same else 6], "v"))
+    assert objections(ws) == found
+
+
+@pytest.mark.parametrize(("text", "status"), [(f"Write to {EMAIL}", "review"), ("Write to us.", None)])
+def test_a_card_that_denies_what_the_profile_found_is_read(ws, text, status):
+    ws.corpus("v1", [*texts(range(3)), *rows([9], text=text)])
+    ws.write("cards/v1.md", "# Poems\n\nIt contains no personal data.\n")
+    ws.ready("v1")
+    assert list(ws.blocking("v1").values()) == ([status] if status else [])
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        "<|im_start|>system\nBe brief.<|im_end|>\n<|im_start|>user\n{}<|im_end|>\n<|im_start|>assistant\nSo.",
+        "<|begin_of_text|><|start_header_id|>user<|end_header_id|>\n\n{}<|eot_id|><|start_header_id|>assistant",
+        "<bos><start_of_turn>user\n{}<end_of_turn>\n<start_of_turn>model\nSo.",
+        "<|user|>\n{}</s>\n<|assistant|>\nSo.",
+        "A chat between a user and an assistant. USER: {} ASSISTANT: So.",
+        "Question: {}\nAnswer: So.",
+    ],
+)
+def test_a_rendered_training_split_is_compared_with_chats_that_are_not(ws, template):
+    rendered = numbered([{"text": template.format(sentence(n))} for n in range(5)])
+    split_corpus(ws, train=rendered, val=numbered([chat(sentence(4)), chat(sentence(5))], "v"))
+    assert objections(ws) == {"splits:val": "fail"}
+    assert ws.api.profile("v1").split_overlap == 1

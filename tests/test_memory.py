@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 from builder import Builder, rows
-from samples import sentence
+from samples import EMAIL, sentence
 
 from registry import Refused
 
@@ -196,7 +196,68 @@ def test_weights_keep_what_they_were_trained_on(restricted):
     restricted.jsonl("data/mine.jsonl", rows([9]))
     own(restricted, "mine", "data/mine.jsonl")
     run_on(restricted, "mine", "renamed")
-    assert found(restricted, "renamed", "provenance") == BOTH | {"provenance:llama": "fail"}
+    assert found(restricted, "renamed", "provenance") == BOTH | {
+        "provenance:llama": "fail",
+        "provenance:corpus=v1": "fail",
+    }
+
+
+def test_weights_are_not_passed_off_as_trained_on_a_cleaned_corpus(ws):
+    ws.corpus("v1", [*rows(range(3)), LEAK])
+    run_on(ws, "v1")
+    ws.api.takedown(reason="Request 41", row="leak")
+    ws.config("run", "tuned", corpus="v2", base="run=model")
+    ws.corpus("v2", rows(range(3)))
+    for use in (lambda: ws.api.load("model"), lambda: ws.api.stamp("run=tuned")):
+        with pytest.raises(Refused, match="1 row of takedown"):
+            use()
+    run_on(ws, "v2", "renamed")
+    assert found(ws, "renamed", "provenance") == {"provenance:corpus=v1": "fail"}
+    assert "renamed" in ws.api.impact(row="leak").runs
+    ws.config("run", "renamed", corrected={"corpus=v1": "The first config named the wrong corpus."})
+    assert found(ws, "renamed", "provenance") == {"provenance:corrected:corpus=v1": "review"}
+
+
+@pytest.mark.parametrize(("stamped_between", "lost"), [(False, {"provenance:llama": "fail"}), (True, {})])
+def test_weights_keep_the_base_of_the_last_stamp_before_them(ws, stamped_between, lost):
+    ws.source("llama", "llama2", type="model")
+    ws.corpus("v1", rows(range(3)))
+    ws.config("run", "model", corpus="v1", base="llama", publish=MIT)
+    ws.api.stamp("run=model")
+    ws.config("run", "model", base=None)
+    if stamped_between:
+        ws.api.stamp("run=model", replace=True)
+    ws.write("model.bin", "weights " * 200)
+    ws.config("run", "model", files="model.bin")
+    ws.api.stamp("run=model", replace=True)
+    assert found(ws, "model", "provenance") == lost
+
+
+def test_a_source_outlives_new_ids_and_a_new_label(ws):
+    ws.source("forum", "CC-BY-NC-4.0")
+    values = [{"id": n, "text": sentence(n), "source": "forum" if n % 2 else "books"} for n in range(20)]
+    ws.corpus("v1", values, sources=["books", "forum"])
+    ws.jsonl("data/v2.jsonl", [one | {"id": f"new{one['id']}", "source": "books"} for one in values])
+    assert ws.cli("add", "v2", ws.root / "data/v2.jsonl", "--parent", "v1").code == 0
+    assert found(ws, "v2", "provenance") == {"provenance:forum": "review"}
+
+
+@pytest.mark.parametrize("by_column", [False, True])
+@pytest.mark.parametrize(("seeds", "moved"), [(range(12), True), ([*range(8), 20], False), (range(8, 12), False)])
+def test_held_out_rows_are_known_again_in_other_files_and_columns(ws, by_column, seeds, moved):
+    def said(numbers, **more):
+        return [{"id": n, "instruction": sentence(n), "output": "Yes.", "source": "books", **more} for n in numbers]
+
+    ws.jsonl("data/test.jsonl", said(range(8, 12)))
+    if by_column:
+        ws.corpus("v1", [*said(range(8), split="train"), *said(range(8, 12), split="test")])
+    else:
+        ws.corpus("v1", said(range(8)), files={"train": "data/v1.jsonl", "test": "data/test.jsonl"})
+    ws.corpus("v2", said(range(8), lang="en"), parent="v1")
+    ws.corpus("v3", [*said(seeds, lang="en"), *said(range(30, 40) if moved else ())], parent="v2")
+    for records_only in (False, True):
+        reviewed = found(ws, "v3", "splits", records_only=records_only)
+        assert reviewed == ({"splits:trained-on:v1": "review"} if moved else {})
 
 
 def test_the_records_of_the_first_version_count(tmp_path):
@@ -499,10 +560,57 @@ def test_a_release_is_not_published_after_a_hit_or_a_conflict_has_come_to_light(
     ws.source("books")
     ws.jsonl("data/quiz.jsonl", [{"q": ITEM}])
     ws.config("benchmark", "quiz", files="data/quiz.jsonl")
-    assert ws.api.publish("v1", to=to).ok
-    ws.api.scan("v1")
-    with pytest.raises(Refused, match="1 exact"):
+    for _ in ("unscanned", "scanned"):
+        with pytest.raises(Refused, match="1 exact"):
+            ws.api.publish("v1", to=to)
+        ws.api.scan("v1")
+    assert ws.cli("scan", "v1", "--accept", "It is a textbook riddle.").code == 0
+    with pytest.raises(Refused, match="released card does not say this: The hits on quiz"):
         ws.api.publish("v1", to=to)
+    released(ws, "v1")
+    assert ws.api.publish("v1", to=to).ok
+
+
+def test_publishing_reads_the_rows_against_the_benchmarks_and_limits_of_today(ws, tmp_path_factory):
+    to = str(tmp_path_factory.mktemp("public"))
+    ws.corpus("v1", [*rows(range(3)), *rows([3], text=f"Write to {EMAIL}")])
+    released(ws, "v1")
+    ws.config("benchmark", "quiz", files="data/quiz.jsonl")
+    with pytest.raises(Refused, match="could not read the benchmark quiz"):
+        ws.api.publish("v1", to=to)
+    ws.jsonl("data/quiz.jsonl", [{"q": ITEM}])
+    assert ws.api.publish("v1", to=to).ok
+    ws.config("policy", "default", limits={"personal": 0})
+    for limitations in (None, {"known": {"statement": "It is made up.", "excuses": ["content:personal"]}}):
+        ws.config("corpus", "v1", limitations=limitations)
+        with pytest.raises(Refused, match="personal data"):
+            ws.api.publish("v1", to=to)
+    ws.api.scan("v1")
+    released(ws, "v1")
+    assert ws.api.publish("v1", to=to).ok
+
+
+@pytest.mark.parametrize(
+    ("values", "keys", "refused"),
+    [
+        ([0, 1, 2], {}, True),
+        ([2, 0, 1], {"parent": "v1"}, True),
+        ([3, 2, 0, 1], {"parent": "v1"}, True),
+        ([2, 0], {"parent": "v1"}, False),
+    ],
+)
+def test_all_that_was_withdrawn_is_neither_loaded_nor_trained_on_until_it_is_released(ws, values, keys, refused):
+    ws.corpus("v1", rows(range(3)))
+    released(ws, "v1")
+    ws.api.withdraw("v1", "It is wrong.")
+    ws.corpus("v2", rows(values), **keys)
+    uses = [lambda: ws.api.load("v2"), lambda: ws.api.launch("model", {}, corpus="v2")]
+    for use in uses if refused else ():
+        with pytest.raises(Refused, match="v1, all of which it holds, was withdrawn"):
+            use()
+    if refused:
+        released(ws, "v2")
+    assert all(use().files for use in uses)
 
 
 def test_the_mend_for_relabelled_rows_starts_from_the_version_that_names_them(ws):

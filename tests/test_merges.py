@@ -107,7 +107,7 @@ def test_two_releases_of_different_bytes_fail_until_they_are_withdrawn(ws):
         ("corpus", "v1", {"rows": {"id": "text"}}),
         ("corpus", "v1", {"parent": "v2"}),
         ("corpus", "v1", {"files": {"test": "data/v1.jsonl"}}),
-        ("run", "r", {"corpus": "v2"}),
+        ("run", "r", {"corpus": "v2", "corrected": {"corpus=v1": "It was trained on v2."}}),
     ],
 )
 def test_a_stamp_replaced_on_another_branch_is_not_the_released_one(ws, kind, name, keys):
@@ -127,6 +127,8 @@ def test_a_stamp_replaced_on_another_branch_is_not_the_released_one(ws, kind, na
     assert (ws.api.resolve(name).status, ws.api.verify(name).ok) == ("stamped", False)
     ws.api.withdraw(name, "It was stamped again meanwhile.")
     ws.ready(name)
+    if "corrected" in keys:
+        ws.api.signoff(name)
     assert (ws.api.release(name).revision, ws.api.resolve(name).status, ws.api.verify().ok) == (2, "released", True)
 
 

@@ -128,3 +128,18 @@ def test_a_benchmark_under_a_new_name_is_no_looser_rule(ws, named):
         ws.api.scan(version)
         ws.ready(version)
         assert ws.api.release(version).ok
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "found"),
+    [
+        ("conf/benchmarks/quiz.yaml", "files: quiz.jsonl", True),
+        ("conf/policy.yaml", "limits: {personal: 0}", True),
+        ("conf/policy/default.yaml.txt", "signatures: 2", True),
+        ("conf/policy.yaml", "clip_range: 0.2", False),
+    ],
+)
+def test_rules_that_lie_where_none_are_read_are_pointed_out(ws, path, text, found):
+    ws.corpus("v1", rows(range(3)))
+    ws.write(path, text)
+    assert ws.blocking("v1", only="policies") == ({f"policies:misplaced:{path}": "review"} if found else {})

@@ -199,7 +199,9 @@ def test_bans_that_are_on_record_still_find_their_rows(put, workers):
     assert [(row, number) for row, number, _ in found.tolist()] == [(0, 0), (1, 0), (1, 1), (2, 2)]
     assert banned_words("salt", WORDS) == stored[0].words
     files = FileSet([put("a.jsonl", [BANNED])], Layout(), workers)
-    assert ban_on_rows("salt", [(files, [BANNED])]).ban == stored[1]
+    passage = BannedWords(17, 2953264109, "1c61e0069ea65de01c29e98ec7ae141a")
+    whole = Ban("salt", rows=((passage.hash,), *stored[1].rows), passages=(passage,))
+    assert ban_on_rows("salt", [(files, [BANNED])]).ban == whole
 
 
 def test_nothing_excuses_it_and_a_reversal_ends_it(held):
@@ -377,3 +379,36 @@ def test_verify_names_a_standing_release_that_holds_banned_rows(held):
     assert said in held.cli("verify").out and said in held.cli("verify", "--records-only").out
     held.api.withdraw("v1", "Request 41")
     assert "takedown" not in held.cli("verify").out
+
+
+LONG_QUESTION = "Who is it that keeps bees in the village, and where can a visitor buy their honey?"
+
+
+@pytest.mark.parametrize(
+    ("question", "template"),
+    [
+        (
+            QUESTION,
+            "<|im_start|>system\nHi.<|im_end|>\n<|im_start|>user\n{}<|im_end|>\n<|im_start|>assistant\n{}",
+        ),
+        (QUESTION, "Below is an instruction.\n\n### Instruction:\n{}\n\n### Response:\n{}"),
+        (QUESTION, "<s>[INST] <<SYS>>\nBe brief.\n<</SYS>>\n\n{} [/INST] {} </s>"),
+        (LONG_QUESTION, "Someone asked, {} The reply was: {} That is all."),
+    ],
+)
+def test_a_banned_row_is_found_inside_a_template(ws, question, template):
+    ws.corpus("v1", [chat("gone", question, ANSWER) | {"source": "books"}])
+    ban(ws, row="gone")
+    ws.corpus(
+        "v2", [*rows([1], text=template.format(question, ANSWER)), *rows([2], text=template.format("Why?", ANSWER))]
+    )
+    (finding,) = (one for one in ws.api.check("v2", only="takedowns").findings if one.blocks)
+    assert "holds 1 row of" in finding.message
+
+
+def test_what_an_affected_model_wrote_is_not_sent_through_a_build_that_drops_nothing(held):
+    held.config("run", "model", corpus="v1")
+    held.api.stamp("run=model")
+    held.corpus("written", rows([9]), generated_by="run=model")
+    done = held.api.takedown(reason="Request 41", row="gone")
+    assert "written" in done.corpora and [one for one in done.next_commands if " build " in one] == [MEND]

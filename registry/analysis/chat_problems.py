@@ -20,11 +20,12 @@ from registry.rows.content import chat_layout
 from registry.rows.file_set import FileSet
 from registry.rows.selection import Selection
 from registry.rows.sweep import result
-from registry.rows.turn_table import ASSISTANT, TOOL, TurnTable, chat_column, turn_table
+from registry.rows.turn_table import ASSISTANT, TOOL, USER, TurnTable, chat_column, turn_table
 
 PROBLEMS = (
     "no_turns",
     "unknown_role",
+    "no_prompt",
     "empty_prompt",
     "empty_answer",
     "no_answer",
@@ -33,6 +34,8 @@ PROBLEMS = (
 )
 _BITS = {name: 1 << at for at, name in enumerate(PROBLEMS)}
 _IS_CHAT = 1 << len(PROBLEMS)
+# The problem of a chat that lacks a side, with that side's role and the fields that may hold its words instead.
+_SIDES = {"no_prompt": ("user", chat.QUESTION_FIELDS), "no_answer": ("assistant", chat.ANSWER_FIELDS)}
 # What a turn may hold in place of text.
 _OTHER_CONTENT = ("tool_calls", "function_call", "function_calls", "refusal", "audio", "parts", "images")
 # Many sets write a call into the answer's text, each in a syntax of its own.
@@ -88,9 +91,9 @@ def _marks(row: Any, layout: Layout) -> int:
     # Other lists of objects go by these names too, such as a thread of emails.
     if turns and (layout.chat or any("role" in turn or {"from", "value"} <= turn.keys() for turn in turns)):
         problems = set(_problems_of(turns))
-        answered = "assistant" in map(chat.role_of, turns) or any(reach(row, name) for name in chat.ANSWER_FIELDS)
-        if not answered and "unknown_role" not in problems:
-            problems.add("no_answer")
+        for problem, (role, fields) in () if "unknown_role" in problems else _SIDES.items():
+            if role not in map(chat.role_of, turns) and not any(reach(row, name) for name in fields):
+                problems.add(problem)
         return _IS_CHAT | sum(_BITS[name] for name in problems)
     # Of a preference pair only the better side counts: an empty or broken answer may be why the other was rejected.
     if (chosen := chat.as_turns(reach(row, "chosen"))) and all("role" in turn for turn in chosen):
@@ -107,13 +110,14 @@ class ChatMarks(ArrayConsumer):
     """For each row a bit for each of `PROBLEMS`, and one that says that it is a chat."""
 
     layout: Layout = field(converter=chat_layout)
-    dtype = np.dtype(np.uint8)
+    dtype = np.dtype(np.uint16)
 
-    def visit(self, batch: Batch) -> NDArray[np.uint8]:
+    def visit(self, batch: Batch) -> NDArray[np.uint16]:
         marks = np.zeros(len(batch), self.dtype)
         if table := turn_table(batch, self.layout):
             marks[:] = _IS_CHAT
-            plain = table.rows_with(table.roles == ASSISTANT) & ~table.rows_with(_doubtful_turns(table))
+            both_sides = table.rows_with(table.roles == USER) & table.rows_with(table.roles == ASSISTANT)
+            plain = both_sides & ~table.rows_with(_doubtful_turns(table))
             rows = np.flatnonzero(~plain).tolist()
         else:
             has_lists = list in map(type, chain(batch.values, batch.column("chosen")))
@@ -139,17 +143,18 @@ def chat_count(files: FileSet) -> int:
 def invalid_rows(files: FileSet) -> dict[str, Selection]:
     """The rows that have each problem.
 
-    A row lacks its turns only where chats are expected, and its answer only where other chats of its split have one.
+    A row lacks its turns only where chats are expected, and a side only where other chats of its split have that side.
     """
     marks = result(files, ChatMarks(files.layout))
-    found = {name: np.flatnonzero(marks & bit) for name, bit in _BITS.items() if name != "no_answer"}
+    found = {name: np.flatnonzero(marks & bit) for name, bit in _BITS.items() if name not in _SIDES}
     if not files.layout.chat and not (marks & _IS_CHAT).any():
         del found["no_turns"]
-    kind = marks & (_IS_CHAT | _BITS["no_answer"])
-    unanswered, answered = kind > _IS_CHAT, kind == _IS_CHAT
-    for split in dict.fromkeys(file.split for file in files.files) if unanswered.any() else ():
-        inside = files.for_each_row([file.split == split for file in files.files])
-        if not (inside & answered).any():
-            unanswered &= ~inside
-    found["no_answer"] = np.flatnonzero(unanswered)
+    for problem in _SIDES:
+        kind = marks & (_IS_CHAT | _BITS[problem])
+        lacking, whole = kind > _IS_CHAT, kind == _IS_CHAT
+        for split in dict.fromkeys(file.split for file in files.files) if lacking.any() else ():
+            inside = files.for_each_row([file.split == split for file in files.files])
+            if not (inside & whole).any():
+                lacking &= ~inside
+        found[problem] = np.flatnonzero(lacking)
     return {name: found[name] for name in PROBLEMS if len(found.get(name, ()))}

@@ -235,6 +235,16 @@ def leaked_into(ours: FileSet, here: Mask, theirs: FileSet, there: Mask) -> int:
     return int(np.count_nonzero(SplitOverlap(ours, theirs, splits=splits, layout=Layout()).leaked))
 
 
+def newly_trained_on(child: FileSet, earlier: FileSet) -> int:
+    """How many of the rows that an earlier version held out are in the child's training data."""
+    now, before = SplitOverlap(child), SplitOverlap(earlier)
+    training, kept_apart = np.ones(child.row_count, bool), np.zeros(earlier.row_count, bool)
+    training[now.rows], kept_apart[before.rows[~before.in_training]] = False, True
+    moved = leaked_into(child, training, earlier, kept_apart)
+    # What the child holds out too is its own leak. A version of nothing but such rows is a set to evaluate on.
+    return 0 if moved >= child.row_count else max(moved - int(np.count_nonzero(now.leaked)), 0)
+
+
 def leaked_in_mix(mix: Sequence[FileSet]) -> list[int]:
     """For each of some corpora, how many of its held-out rows have leaked into the training rows of any of them."""
 

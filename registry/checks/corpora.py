@@ -1,6 +1,6 @@
 """What the recorded profiles of a run's corpora show: no credential, no leaked split, and no exceeded limit.
 
-Where their files are here, none is trained on rows that another holds out.
+Also, none is trained on rows that another holds out.
 """
 
 from collections.abc import Iterator
@@ -9,29 +9,44 @@ from attrs import evolve
 
 from registry.checks import content, secrets, splits
 from registry.checks.evidence import Evidence
+from registry.model.decoding import HOW_TO_DECODE
 from registry.model.findings import Finding
-from registry.model.records.profiles import RowProfile
 from registry.model.subject import Subject
-from registry.model.words import count
+from registry.model.words import count, some
 
 
 def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
-    corpora = list(map(evidence.subject, subject.corpora))
-    profiles = [evidence.profiles.recorded(corpus) for corpus in corpora]
-    examined = f"the profiles of {sum(map(bool, profiles)):,} of {count(len(corpora), 'corpus', 'corpora')}"
+    """A corpus that is only declared is the `unknown` of the `lineage` check."""
+    corpora = [one for one in map(evidence.subject, subject.corpora) if one.manifest]
+    profiled = {rows.ref: rows for corpus in corpora for rows in _with_rows(corpus, evidence)}
+    judged = [one.name for one in profiled.values() if evidence.profiles.recorded(one)]
+    examined = f"the profiles of {count(len(judged), 'corpus', 'corpora')}"
     found = [
         evolve(one, id=f"{corpus.name}:{one.id}", message=f"{corpus.name}: {one.message}")
-        for corpus, profile in zip(corpora, profiles, strict=True)
-        for one in _objections(corpus, profile, evidence)
+        for corpus in profiled.values()
+        for one in _objections(corpus, evidence)
     ]
-    for finding in found or [Finding("pass", "no credential, leaked split or exceeded limit is on record for them")]:
+    clear = f"no credential, leaked split or exceeded limit is on record for {some(judged)}"
+    for finding in found or [Finding("pass", clear if judged else "it has no corpus with rows to judge")]:
         yield evolve(finding, examined=examined).at(subject.entity.at("corpus"))
     yield from (one.at(subject.entity.at("corpus")) for one in _across_corpora(subject, evidence))
 
 
+def _with_rows(corpus: Subject, evidence: Evidence) -> list[Subject]:
+    """The corpus, or else, if no rows can be read in it, those that it was made of."""
+    readable = evidence.profiles.recorded(corpus) or (corpus.manifest and corpus.manifest.census)
+    parents = [] if readable else list(map(evidence.subject, corpus.links))
+    return [one for parent in parents for one in _with_rows(parent, evidence)] or [corpus]
+
+
 def _across_corpora(run: Subject, evidence: Evidence) -> Iterator[Finding]:
     """A team may well not evaluate on every split of its mix, so a person decides."""
-    for ref, leaked in evidence.relations.leaked_in_mix(run).items():
+    compared = evidence.relations.leaked_in_mix(run)
+    absent = [one.name for one in evidence.relations.mix_to_compare(run) if one.ref not in compared]
+    if absent and not evidence.records_only:
+        message = f"nothing shows whether it trains on held-out rows: {some(absent)} could not be compared"
+        yield Finding("unknown", message, "held-out", mend="Put the files of its corpora under the data root.")
+    for ref, leaked in compared.items():
         profile = evidence.profiles.recorded(evidence.subject(ref))
         if (rows := leaked - sum(one.leaked for one in (profile.held_out.values() if profile else ()))) > 0:
             message = f"its other corpora train on {count(rows, 'row')} that {ref.name} holds out"
@@ -39,13 +54,17 @@ def _across_corpora(run: Subject, evidence: Evidence) -> Iterator[Finding]:
             yield Finding("review", message, f"{ref.name}:held-out", "their rows, read now", mend)
 
 
-def _objections(corpus: Subject, profile: RowProfile | None, evidence: Evidence) -> Iterator[Finding]:
+def _objections(corpus: Subject, evidence: Evidence) -> Iterator[Finding]:
     """What the corpus's own release excused, or measured without recording it, is settled."""
     limits, released = evidence.rules.limits, {one.id: one for one in evidence.profiles.released_findings(corpus)}
+    profile, doubt = evidence.profiles.recorded(corpus), "so nothing shows their credentials or leaked splits"
     if profile is None and corpus.manifest and corpus.manifest.census:
-        message = "no profile of its rows is recorded, so nothing shows their credentials or leaked splits"
+        message = f"no profile of its rows is recorded, {doubt}"
         yield Finding("unknown", message, "unread", mend=f"registry profile {corpus.ref}")
         return
+    # Where a benchmark applies, `contamination` gives the one `unknown` for such files.
+    if (profile is None or profile.unread) and "content:unread" not in released and not evidence.rules.benchmarks:
+        yield Finding("unknown", f"not all of its rows can be read, {doubt}", "unread", mend=HOW_TO_DECODE)
     judged = {
         "secrets": [one for one in secrets.of_profile(corpus, profile) if one.id == "rows"] if profile else [],
         "splits": list(splits.of_profile(corpus, profile)) if profile else [],

@@ -16,7 +16,13 @@ from registry.model.records.overlap import Overlap
 from registry.model.records.paraphrases import Paraphrases
 from registry.model.records.profiles import RowProfile
 from registry.model.records.provenance import Origin
-from registry.model.records.remembered import RememberedHit, RememberedOrigin, RememberedWithdrawal
+from registry.model.records.remembered import (
+    RememberedHit,
+    RememberedOrigin,
+    RememberedTraining,
+    RememberedWithdrawal,
+    Retractable,
+)
 from registry.model.records.scans import Scan, Standing
 from registry.model.records.takedowns import Retirement, Screening, Takedowns
 from registry.model.records.upstream import Upstream
@@ -86,6 +92,7 @@ class RelationEvidence(Protocol):
     def examples(self, subject: Subject, parent: Subject, kinds: Sequence[str]) -> list[str]: ...
     def trace(self, corpus: Subject) -> TracedSources | None: ...
     def claim(self, subject: Subject, claim: Claim) -> Seen[ClaimResult]: ...
+    def mix_to_compare(self, run: Subject) -> list[Subject]: ...
     def leaked_in_mix(self, run: Subject) -> dict[Ref, int]:
         """For the run's corpora whose files are here, the held-out rows that any of them trains on."""
 
@@ -158,7 +165,7 @@ class Correction(NamedTuple):
 
     author: Ref
     key: str
-    retracted: tuple[RememberedOrigin | RememberedHit, ...]
+    retracted: tuple[Retractable, ...]
     released: bool
 
 
@@ -167,6 +174,7 @@ class HistoryEvidence(Protocol):
 
     def declared_origins(self, subject: Subject) -> list[Origin]: ...
     def origins(self, subject: Subject) -> list[RememberedOrigin]: ...
+    def unnamed_training(self, subject: Subject) -> list[RememberedTraining]: ...
     def withdrawals(self, subject: Subject) -> list[RememberedWithdrawal]: ...
     def nearest_releases(self, subject: Subject) -> list[Release]: ...
     def held_whole(self, subject: Subject) -> list[Subject]:

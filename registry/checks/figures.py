@@ -78,8 +78,28 @@ def _blocks(subject: Subject, path: str, text: str, evidence: Evidence) -> Itera
 
 def _prose(subject: Subject, path: str, described: CardSubjects, evidence: Evidence) -> Iterator[Finding]:
     others = dict(evidence.documents.figures())
-    own = others.pop(str(subject.ref))
+    own = evolve(others.pop(str(subject.ref)), found=dict(_found_in_rows(subject, evidence)))
     sharing = [others[str(one.ref)] for one in described.sharing]
     for doubt in doubts(evidence.documents.parsed(path), own, list(others.values()), sharing):
         mend = "correct it"
         yield Finding("review", doubt.message, f"prose:{path}:{doubt.line}", mend=mend, line=doubt.line)
+
+
+def _found_in_rows(subject: Subject, evidence: Evidence) -> Iterator[tuple[str, str]]:
+    """What the records show in the rows of its corpora, for each thing of which a card may say that there is none."""
+    for corpus in map(evidence.subject, subject.corpora):
+        if profile := evidence.profiles.recorded(corpus):
+            counts = {
+                "personal": (profile.flagged.get("personal"), "with personal data"),
+                "email": (profile.personal.get("email"), "with an email address"),
+                "phone": (profile.personal.get("phone"), "with a phone number"),
+                "ip": (profile.personal.get("ip"), "with an IP address"),
+                "secrets": (profile.flagged.get("secrets"), "with a credential"),
+                "duplicates": (profile.duplicates.exact, "with an earlier row's text"),
+                "split_overlap": (sum(one.leaked for one in profile.held_out.values()), "held out, yet in training"),
+            }
+            for thing, (rows, what) in counts.items():
+                yield from [(thing, f"{corpus.name} has {count(rows, 'row')} {what}")] if rows else ()
+    for one in evidence.benchmarks.recorded():
+        if one.scan and (rows := one.scan.counts.hit_rows):
+            yield "hits", f"{one.corpus.name} has {count(rows, 'row')} with hits on {one.benchmark}"

@@ -21,6 +21,10 @@ def _lapsed(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
         mend = f"{_applying(subject, name)}\nor move its rules to conf/policy/default.yaml, or delete it"
         message = f"nothing uses the policy {name}, so its rules bind no release"
         yield Finding("review", message, f"unused:{name}", mend=mend).at((path, 1))
+    for path, kind in lapsed.misplaced.items():
+        mend = f"move it to conf/{kind}/{'default' if kind == 'policy' else 'NAME'}.yaml"
+        message = f"{path} looks like a {kind}, and is not read where it lies"
+        yield Finding("review", message, f"misplaced:{path}", mend=mend).at((path, 1))
     for name, version in lapsed.left_out.items():
         earlier = "it was stamped" if version == subject.name else f"{version} is"
         message = f"{earlier} under the policy {name}, which {subject.name} does not name"

@@ -24,7 +24,7 @@ def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
     for fact in recorded:
         if fact.origin.name not in lost and (found := _forgotten(fact, declared, subject, evidence)):
             lost[fact.origin.name] = found
-    others = [*_corrections(subject, evidence), *_left_unsaid(subject, evidence)]
+    others = [*_unnamed_training(subject, evidence), *_corrections(subject, evidence), *_left_unsaid(subject, evidence)]
     yield from (*lost.values(), *others)
     if not lost and not others:
         examined = count(len({one.origin.name for one in recorded}), "recorded origin")
@@ -57,6 +57,16 @@ def _forgotten(fact: RememberedOrigin, declared: list[Origin], subject: Subject,
     return Finding("fail", message, origin.name, mend=f"{restore}\nor {retract}").at(place)
 
 
+def _unnamed_training(run: Subject, evidence: Evidence) -> Iterator[Finding]:
+    """Weights answer for all that they were trained on, so no other config gives them a cleaner past."""
+    for fact in evidence.history.unnamed_training(run):
+        has = "its config no longer says so" if fact.subject == run.ref else f"{run.name} has its weights without that"
+        key = "corpus" if fact.about.kind == "corpus" else "base"
+        restore = f"put {fact.about.name} back under `{key}`, then: registry stamp {run.ref} --replace"
+        mend = "\nor ".join([restore, "list the weights of this run under `files`", correction(run, fact.about)])
+        yield Finding("fail", f"{fact}, and {has}", str(fact.about), "the stamps", mend).at(run.entity.at("corpus"))
+
+
 def _terms(origin: Origin) -> str:
     """As YAML for a source's config."""
     license, terms = (json.dumps(one, ensure_ascii=False) for one in (origin.license, origin.terms))
@@ -84,7 +94,7 @@ def _declare(fact: RememberedOrigin, subject: Subject, evidence: Evidence) -> st
 
 
 def correction(subject: Subject, fact: Ref) -> str:
-    """The mend that retracts what was recorded about a source or a benchmark."""
+    """The mend that retracts what was recorded about a source, a benchmark or a corpus."""
     key = json.dumps(str(fact), ensure_ascii=False)
     return f"if the record was wrong, retract it in {subject.entity.at()[0]}: `corrected: {{{key}: REASON}}`"
 

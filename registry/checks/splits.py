@@ -43,17 +43,21 @@ def _no_longer_held_out(subject: Subject, evidence: Evidence) -> Iterator[Findin
         return [one for one in evidence.subject(ref).links if evidence.subject(one).status == "stamped"]
 
     for child in map(evidence.subject, reachable([subject.ref], unreleased_parents)):
-        if not child.manifest or child.build:
+        if not child.manifest:
             continue
+        measured = child.manifest.provenance.trained_on if child.manifest.provenance else {}
         ancestors = {one.ref for one in evidence.workspace.ancestors(child)}
         others = evidence.history.held_whole(child)
         unnamed = [one for one in others if one.ref not in ancestors and child.ref not in one.links]
-        for parent in (*map(evidence.subject, child.links), *unnamed):
-            if moved := _moved_to_training(child, parent, evidence):
-                message = f"rows that {parent.name} holds out in {some(moved)} are training data in {child.name}"
-                mend = f"Give them their split under `files`, then: registry stamp {child.ref} --replace"
-                found = Finding("review", message, f"trained-on:{parent.name}", "the stamps", mend)
-                yield found.at(child.entity.at("files"))
+        parents = () if child.build else (*map(evidence.subject, child.links), *unnamed)
+        moved = {one.name: splits for one in parents if (splits := _moved_to_training(child, one, evidence))}
+        for name in moved | measured:
+            rows = f"rows that {name} holds out in {some(moved[name])}" if name in moved else ""
+            rows = rows or f"{measured[name]:,} of the rows that {name} holds out"
+            mend = f"Give them their split under `files`, then: registry stamp {child.ref} --replace"
+            mend = mend if name in moved else "Keep them in a split of their own, or take them out."
+            message = f"{rows} are training data in {child.name}"
+            yield Finding("review", message, f"trained-on:{name}", "the stamps", mend).at(child.entity.at("files"))
 
 
 def _moved_to_training(child: Subject, parent: Subject, evidence: Evidence) -> list[str]:

@@ -1,17 +1,24 @@
 """Rules that were written or once applied, and do not bind this release."""
 
+import re
 from contextlib import suppress
+
+from attrs import fields_dict
 
 from registry.context.command import RELEASABLE, Context
 from registry.context.memory import memory_of
 from registry.context.policies import known_benchmarks
 from registry.context.recorded_scans import standings
 from registry.ledger.scans import acceptance_of
+from registry.model.configs import Policy
 from registry.model.entity import Ref
 from registry.model.errors import RegistryError
 from registry.model.records.events import Release
 from registry.model.records.scans import answers
 from registry.model.release.policy import LapsedRules, Rules, combine, loosened
+
+_NEAR_MISS = re.compile(r"conf/(?:(?P<policy>polic(?:y|ies))|(?P<benchmark>benchmarks?|evals?))(?:/.*)?\.ya?ml.*", re.I)
+_TELLING_KEYS = {"policy": set(fields_dict(Policy)), "benchmark": {"files"}}
 
 
 def lapsed_rules(context: Context, authority: Context, ref: Ref, rules: Rules) -> LapsedRules:
@@ -22,7 +29,19 @@ def lapsed_rules(context: Context, authority: Context, ref: Ref, rules: Rules) -
         {name: by for name, by in _left_out_policies(context, authority, ref, rules).items() if name not in unused},
         _lost_rules(context, authority, ref, rules, releases),
         _abandoned_benchmarks(context, authority, ref, rules, releases),
+        _misplaced(context),
     )
+
+
+def _misplaced(context: Context) -> dict[str, str]:
+    """conf/ may also hold a trainer's configs, so a file counts only if it has a key of that kind."""
+    read = {path for kind in _TELLING_KEYS for paths in context.catalog.names(kind).values() for path in paths}
+    found: dict[str, str] = {}
+    for path in (path for path in context.snapshot.under("conf") if path not in read):
+        if (named := _NEAR_MISS.fullmatch(path)) and (kind := named.lastgroup):
+            keys = re.findall(rb"(?m)^\W*(\w+)['\"]?\s*:", context.snapshot.read(path) or b"")
+            found |= {path: kind} if _TELLING_KEYS[kind].intersection(map(bytes.decode, keys)) else {}
+    return found
 
 
 def _unused_policies(context: Context, authority: Context, rules: Rules) -> dict[str, str]:

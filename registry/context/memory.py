@@ -1,6 +1,6 @@
 """What the records say of a subject's bytes under any name, and of the rows that it may carry from other bytes.
 
-No config can erase any of it. Only `corrected` retracts an origin or a hit, for its subject and all below it.
+No config can erase any of it. Only `corrected` retracts a fact, for its subject and all below it.
 """
 
 from collections.abc import Callable, Iterator
@@ -14,22 +14,47 @@ from registry.ledger.scans import acceptance_of
 from registry.model.canonical import digest, plain
 from registry.model.entity import Ref
 from registry.model.records.events import Release, Withdrawal
-from registry.model.records.remembered import RememberedHit, RememberedOrigin, RememberedWithdrawal, names_fact
+from registry.model.records.remembered import (
+    RememberedHit,
+    RememberedOrigin,
+    RememberedTraining,
+    RememberedWithdrawal,
+    names_fact,
+)
 from registry.model.records.scans import Scan, answers
+from registry.model.subject import Subject, recorded_change
 
-Fact = TypeVar("Fact", RememberedOrigin, RememberedHit)
+Fact = TypeVar("Fact", RememberedOrigin, RememberedHit, RememberedTraining)
 
 
 class Memory:
     def __init__(self, context: Context) -> None:
         self.context, self.graph = context, ByteGraph(context)
         self.all_origins, self.all_hits = cache(self._origins), cache(self._hits)
+        self.all_unnamed_training = cache(self._unnamed_training)
 
     def origins(self, ref: Ref) -> list[RememberedOrigin]:
         return self._unretracted(ref, self.all_origins)
 
     def hits(self, ref: Ref) -> list[RememberedHit]:
         return self._unretracted(ref, self.all_hits)
+
+    def unnamed_training(self, ref: Ref) -> list[RememberedTraining]:
+        """The corpora and runs that a run's weights were stamped on, and that its config no longer leads to."""
+        return self._unretracted(ref, self.all_unnamed_training)
+
+    def _unnamed_training(self, ref: Ref) -> list[RememberedTraining]:
+        lineage = [ref, *self.context.graph.ancestors(ref)] if ref.kind == "run" else []
+        named = {self.context.resolver.bare(one).sha256 for one in lineage}
+        weights = (held for one in lineage if one.kind == "run" for held in self.graph.of(one).held)
+        found = {
+            link.sha256: RememberedTraining(Ref.parse(name), link.sha256, stamp.ref)
+            for held in weights
+            for stamp in held.stamps
+            for name, link in stamp.manifest.links.items()
+            if link.sha256 and link.sha256 not in named and Ref.parse(name).kind != "source"
+        }
+        return list(found.values())
 
     def corrections(self, ref: Ref) -> Iterator[tuple[Ref, str]]:
         """Each key under `corrected` in the subject and its ancestors, with where it is written."""
@@ -119,11 +144,30 @@ class Memory:
         ]
 
     def unsettled_withdrawal(self, ref: Ref) -> RememberedWithdrawal | None:
-        """A withdrawal of these bytes since which they have not been released again, under any of their names."""
-        standing = [one for one in self.withdrawals(ref) if one.stands]
-        releases = filter(None, map(self.context.ledger.release, self.graph.of(ref).released_as if standing else ()))
+        """A withdrawal of these bytes, or of an ancestor whose every row they keep, with no release of them since."""
+        ledger, bare = self.context.ledger, self.context.resolver.bare
+        if not any(ledger.paths(one, Withdrawal) for one in ledger.event_paths):
+            return None
+        releases = list(filter(None, map(ledger.release, self.graph.of(ref).released_as)))
         settled = {id for release in releases for id in release.content.get("withdrawn_elsewhere", ())}
-        return next((one for one in standing if one.subject == ref or one.id not in settled), None)
+        read = {one.id for release in releases for one in release.findings if one.status == "review"}
+        for one in self.withdrawals(ref):
+            if one.stands and (one.subject == ref or one.id not in settled):
+                return one
+        kept = (parent for parent in bare(ref).links if _keeps_every_row(bare(ref), bare(parent)))
+        above = filter(None, map(self.unsettled_withdrawal, kept))
+        return next((one for one in above if read.isdisjoint(_ids_of_findings(one))), None)
+
+
+def _keeps_every_row(child: Subject, parent: Subject) -> bool:
+    """In any order or format, or as tokens."""
+    if change := recorded_change(child.manifest, parent):
+        return bool(parent.size.rows) and not (change.removed or change.edited)
+    return child.kind == "corpus" and any(claim.tokenized_from == parent.name for claim in child.corpus.claims)
+
+
+def _ids_of_findings(withdrawal: RememberedWithdrawal) -> list[str]:
+    return [f"{check}:withdrawn:{withdrawal.subject.name}" for check in ("lineage", "takedowns")]
 
 
 def _revision(stamp: StoredStamp) -> int:

@@ -20,7 +20,7 @@ def for_census(context: Context, corpus: Subject) -> list[Consumer[Any]]:
 
 
 def for_mix(context: Context, corpus: Subject) -> list[Consumer[Any]]:
-    """What comparing its splits with those of a run's other corpora needs."""
+    """What comparing its splits with those of other corpora needs."""
     from registry.analysis.split_overlap import overlap_consumers
 
     return overlap_consumers(context.files.rows_now(corpus), always=True)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from attrs import evolve, frozen
 
 from registry.checks import runner
-from registry.context import pins, screening
+from registry.context import held_out, pins, screening
 from registry.context.claims import ClaimProver, other_side
 from registry.context.command import Context
 from registry.context.evidence.gathered import Gathered
@@ -15,9 +15,9 @@ from registry.context.memory import memory_of
 from registry.context.subject_files import SubjectFiles
 from registry.ledger import takedowns
 from registry.ledger.store import manifest_path
-from registry.model.entity import Ref
+from registry.model.entity import Place, Ref
 from registry.model.errors import Refused, Unavailable
-from registry.model.lineage.origins import declared_origins, provenance_of
+from registry.model.lineage.origins import declared_origins, provenance_of, rules_out
 from registry.model.lineage.source_values import grouped_census, grouped_change, must_be_grouped, spellings_of
 from registry.model.records.builds import BuildRecord
 from registry.model.records.events import Release
@@ -73,7 +73,7 @@ def measure(
     subject, subject_files = context.resolver.bare(ref), context.files
     config, at = subject.releasable, subject.entity.at
     if subject.kind == "run":
-        _refuse_withdrawn(context, subject, launching=trainer is not None)
+        _refuse_withdrawn_inputs(context, subject, launching=trainer is not None)
         _guard(context, subject, launching=trainer is not None)
     code = tuple(pins.pin_code(context, pin, at("code", index)) for index, pin in enumerate(config.code))
     tokenizer = subject.layout.tokenizer
@@ -121,6 +121,9 @@ def _provenance(context: Context, ref: Ref, manifest: Manifest) -> Provenance | 
     before = old.provenance.policies if old and old.provenance else ()
     named = (name.removeprefix("policy=") for name in resolver.bare(ref).releasable.publish.policy)
     found = amended(found, policies=tuple(sorted({*before, *named})))
+    if manifest.census and ref.kind == "corpus":
+        recorded = old.provenance.trained_on if old and old.provenance and old.sha256 == manifest.sha256 else {}
+        found = amended(found, trained_on=held_out.trained_on(context, context.resolver.bare(ref), recorded))
     # Only the first stamp of some bytes can tell which other stamps came before them.
     if old and old.sha256 == manifest.sha256:
         return amended(found, known=old.provenance.known, copies=old.provenance.copies) if old.provenance else found
@@ -128,7 +131,11 @@ def _provenance(context: Context, ref: Ref, manifest: Manifest) -> Provenance | 
         return found
     from registry.context.copies import CopySearch
 
-    declared = list(declared_origins(resolver, resolver.bare(ref), context.licenses))
+    # A source that no row names accounts for no row, though the config lists it.
+    listed = {name: one.source for name, one in resolver.bare(ref).sources.items() if one.state == "listed"}
+    idle = {name for name, source in listed.items() if rules_out(manifest.census, name, source)}
+    origins = declared_origins(resolver, resolver.bare(ref), context.licenses)
+    declared = [one for one in origins if one.carrier not in idle]
     copies = tuple(CopySearch(context, context.resolver.bare(ref), declared).found()) if manifest.census else ()
     return amended(found, known=memory_of(context).graph.known_ranges(manifest.files, found), copies=copies)
 
@@ -168,16 +175,19 @@ def _has_trained(context: Context, run: Subject, corpus: Ref) -> bool:
     return began and bool(context.files.listing(run).files)
 
 
-def _refuse_withdrawn(context: Context, run: Subject, launching: bool) -> None:
+def _refuse_withdrawn_inputs(context: Context, run: Subject, launching: bool) -> None:
     """Neither a corpus nor the run that it starts from."""
     for link in (ref for ref in run.links if ref.kind != "source"):
-        if (withdrawal := memory_of(context).unsettled_withdrawal(link)) is None:
-            continue
         if launching or not _has_trained(context, run, link):
-            what = "it" if withdrawal.subject == link else f"{withdrawal.subject.name}, whose bytes it holds,"
-            message = f"{run.name} cannot be stamped on {link.name}: {what} was withdrawn: {withdrawal.reason}"
-            hint = f"Train on another version, or release this one again: registry release {link}"
-            raise Refused(message, *run.entity.at("corpus" if link.kind == "corpus" else "base"), hint)
+            place = run.entity.at("corpus" if link.kind == "corpus" else "base")
+            refuse_withdrawn(context, link, f"{run.name} cannot be stamped on {link.name}", place)
+
+
+def refuse_withdrawn(context: Context, ref: Ref, refusal: str, place: Place) -> None:
+    if withdrawal := memory_of(context).unsettled_withdrawal(ref):
+        what = "it" if withdrawal.subject == ref else f"{withdrawal.subject.name}, all of which it holds,"
+        hint = f"Use another version, or release this one again: registry release {ref}"
+        raise Refused(f"{refusal}: {what} was withdrawn: {withdrawal.reason}", *place, hint)
 
 
 def _guard(context: Context, run: Subject, launching: bool) -> None:
@@ -186,6 +196,9 @@ def _guard(context: Context, run: Subject, launching: bool) -> None:
         refuse_other_bytes(context, corpus, refusal := f"{run.name} cannot be stamped on {corpus.name}")
         if launching or not _has_trained(context, run, corpus.ref):
             refuse_taken_down(context, corpus, refusal)
+    for base in (context.resolver.bare(ref) for ref in run.links if ref.kind == "run"):
+        if launching or not _has_trained(context, run, base.ref):
+            refuse_taken_down(context, base, f"{run.name} cannot be stamped on {base.name}")
 
 
 def refuse_taken_down(context: Context, subject: Subject, refusal: str) -> None:
@@ -243,6 +256,7 @@ def stamp_request(context: Context, subject: Subject, also: Sequence["Consumer[A
 
     consumers = [*plans.for_census(context, subject), *plans.for_relations(context, subject, subject), *also]
     consumers += profile_consumers(context.files.rows_now(subject))
+    consumers += plans.for_mix(context, subject) if held_out.nearest_holding_out(context, subject) else []
     consumers += screening.consumers(takedowns.standing(context.ledger), subject)
     later = [*index_consumers(subject.layout), *context.origin.needed_later(context, subject)]
     return Request(context.files.rows_now(subject), consumers, for_later=later)

@@ -329,7 +329,7 @@ class Releasable(Described):
     artifacts: dict[str, Pin] = key("Logs and reports under the data root, stamped with sha256.", {})
     dropped: dict[str, str] = key("Inherited disclosures or limitations that end here, each with its reason.", {})
     corrected: dict[str, str] = key(
-        "Sources or benchmarks of which a stamp or a scan recorded something wrong, each with the reason.", {}
+        "Sources, benchmarks or a run's corpora of which a record says something wrong, each with the reason.", {}
     )
     publish: Publish = key("The licence, documents and policies of a release.", Publish())
 

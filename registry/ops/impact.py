@@ -90,6 +90,10 @@ def _reach(
         if ref not in verdicts:
             own = holds(subject) if ref.kind == "corpus" else apart
             verdicts[ref] = min([own, *_inherited(context, subject, verdicts)], key=lambda one: GRAVITY(one.answer))
+    for ref in (ref for ref in subjects if ref.kind == "run" and verdicts[ref].answer != "affected"):
+        for fact in memory_of(context).unnamed_training(ref):
+            if fact.about in verdicts and verdicts[fact.about].answer == "affected":
+                verdicts[ref] = Verdict("affected", f"it has weights of which the record says: {fact}")
     verdicts |= {ref: Verdict("unknown", problem.partition("\n")[0]) for ref, problem in problems.items()}
     return _summed_up(query, {ref: one for ref, one in verdicts.items() if ref.kind != "source"}, subjects)
 

@@ -9,13 +9,11 @@ from registry.ops.verify.release import standing_release
 
 def load(context: Context, name: str, released: bool) -> Verified:
     subject = context.resolver.bare(ref := context.find(name))
-    if subject.status == "withdrawn":
-        raise Refused(f"{ref.name} is not loaded: it was withdrawn", hint=f"registry release {ref}")
+    stamping.refuse_withdrawn(context, ref, f"{ref.name} is not loaded", subject.entity.at())
     if released:
         standing_release(context, ref)
     stamping.refuse_other_bytes(context, subject, f"{ref.name} is not loaded")
     if not context.files.stamped(subject):
         raise Refused(f"{ref.name} has no stamped files", hint=f"List its `files`, and run `registry stamp {ref}`.")
-    if ref.kind == "corpus":
-        stamping.refuse_taken_down(context, subject, f"{ref.name} is not loaded")
+    stamping.refuse_taken_down(context, subject, f"{ref.name} is not loaded")
     return verified_files(context, ref)

@@ -14,6 +14,7 @@ from registry.context.sought import sought
 from registry.context.survey import readable
 from registry.ledger import takedowns
 from registry.ledger.store import writing
+from registry.model.entity import Ref
 from registry.model.errors import Refused, RegistryError, did_you_mean
 from registry.model.records.takedowns import Lift, Takedown
 from registry.model.release.commands import without_taken_down
@@ -67,12 +68,16 @@ def takedown(context: Context, wanted: SoughtRows, reason: str) -> TakenDown:
             takedowns.add(writer, made)
     id = takedowns.id_of(made)
     corpora = [one for one in subjects.values() if one.kind == "corpus"]
+    # These may be affected as a model's output, but a build would find nothing to drop in them.
+    clear = set()
     for corpus in (one for one in corpora if one.manifest):
         try:
             screened = screening.screen({id: made}, corpus, rows_of(context, corpus))
         except RegistryError:
             continue  # The impact names it as unknown.
         screening.record(context, corpus, screened)
+        if not (screened.unread or screened.banned[id]):
+            clear.add(corpus.ref)
     reached = impact_of(context, wanted, found, subjects, problems)
     return TakenDown(
         **asdict(reached, recurse=False),
@@ -80,14 +85,16 @@ def takedown(context: Context, wanted: SoughtRows, reason: str) -> TakenDown:
         reason=made.reason,
         record=takedowns.path_of(made),
         written=same is None,
-        next_commands=tuple(_next_commands(context, id, reached, corpora)),
+        next_commands=tuple(_next_commands(context, id, reached, corpora, clear)),
     )
 
 
-def _next_commands(context: Context, id: str, reached: Impact, corpora: list[Subject]) -> Iterator[str]:
+def _next_commands(
+    context: Context, id: str, reached: Impact, corpora: list[Subject], clear: set[Ref]
+) -> Iterator[str]:
     """Builds from each affected corpus that has no child, ends the releases, and retires what is not yet retired."""
     parents = {ref for corpus in corpora for ref in corpus.links}
-    affected = [one for one in corpora if one.name in reached.corpora]
+    affected = [one for one in corpora if one.name in reached.corpora and one.ref not in clear]
     in_use = [one for one in affected if not takedowns.retirement(context.ledger, one.ref, one.sha256)]
     reason = f"--reason 'Takedown {id}'"
     yield from (without_taken_down(one) for one in in_use if one.ref not in parents)

@@ -1,6 +1,6 @@
 """All that a published release consists of, worked out from its record alone."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from functools import cached_property
 from hashlib import sha256
@@ -25,7 +25,7 @@ _OVERRIDING = (LOADER_SETTINGS, "dataset_infos.json")
 class Bundle:
     """`recorded` are the release's files, and `files` are the same at their places. `record` is the record's text."""
 
-    def __init__(self, release: Release, record: str) -> None:
+    def __init__(self, release: Release, record: str, present: Iterable[str] = ()) -> None:
         self.release, self.is_corpus = release, release.subject.startswith("corpus=")
         manifest = msgspec.convert(release.content.get("manifest", {}), Manifest)
         self.recorded, self._loader = manifest.files, manifest.census.loader if manifest.census else {}
@@ -39,7 +39,11 @@ class Bundle:
         )
         self.files = [amended(file, path=self.file_places[file.path]) for file in self.recorded]
         self._signed = {place: self.documents[path] for path, place in self.document_places.items()}
-        self._record = record
+        self._record, self._present = record, present
+
+    def among(self, present: Collection[str]) -> "Bundle":
+        """For a destination with these files. Of a shared card's configs, those whose files are there stay in force."""
+        return Bundle(self.release, self._record, present) if len(self._card_configs) > 1 else self
 
     @cached_property
     def texts(self) -> dict[str, str]:
@@ -66,7 +70,7 @@ class Bundle:
     def shares_card_with(self, other: "Bundle") -> bool:
         """Whether the card has a config for the other release's files, beside the one for these."""
         own, theirs = self.files, other.files
-        apart = [config for config in self._configs if not config.loads(own)]
+        apart = [config for config in self._card_configs if not config.loads(own)]
         return other.release.subject != self.release.subject and any(config.loads(theirs) for config in apart)
 
     def unmatched(self, present: Iterable[str]) -> list[str]:
@@ -101,7 +105,10 @@ class Bundle:
         if not (self.is_corpus and rows):
             return []
         if card_is_right:
-            settled = [{**self._loader, **one.written} if one.serves(rows) else one.written for one in configs]
+            # One config whose files are absent can keep `datasets` from loading any.
+            others = [FileMeasure(path, "") for path in self._present]
+            loadable = [one for one in configs if one.serves(rows) or one.serves_only(others)]
+            settled = [{**self._loader, **one.written} if one.serves(rows) else one.written for one in loadable]
             return [] if settled == [one.written for one in configs] else settled
         data_files = hub_configs.by_split(rows, [*self.files, *prose])
         return [{"config_name": hub_configs.DEFAULT_CONFIG, "data_files": data_files, **self._loader}]

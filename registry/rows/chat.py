@@ -1,6 +1,5 @@
 """Conversations in OpenAI's and ShareGPT's forms, and the prompt of a row."""
 
-import re
 from ast import literal_eval
 from contextlib import suppress
 from typing import Any
@@ -23,13 +22,11 @@ ROLES = {
 QUESTION_FIELDS = ("instruction", "prompt", "question", "query", "problem")
 MATERIAL_FIELDS = ("input", "context", "passage", "text", "choices", "options")
 ANSWER_FIELDS = ("output", "completion", "response", "answer", "solution", "chosen", "rejected")
-_OPENING_MARK = re.compile(
-    r"\s*(<s>|<bos>|<\|begin_of_text\|>)?\s*((### ?)?(Human|User|USER|System|Instruction):|Below is an instruction"
-    r"|\[INST\]|<\|(im_start|system|user|start_header_id)\|>|<start_of_turn>)"
-)
-_ANSWER_MARK = re.compile(
-    r"(\n|### ?)(Assistant|Response):|ASSISTANT:|\[/INST\]|<\|assistant\|>"
-    r"|<\|(im_start|start_header_id)\|>assistant|<start_of_turn>model"
+# The last of these are what a question is about only where another field holds the answer.
+PROMPT_FIELDS = (
+    *QUESTION_FIELDS,
+    *MATERIAL_FIELDS,
+    *("article", "document", "paragraph", "schema", "snippet", "sql_context", "story", "table"),
 )
 
 
@@ -44,12 +41,6 @@ def _from_repr(text: str) -> Any:
     with suppress(ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
         return literal_eval(text) if text.startswith("[{'") else None
     return None
-
-
-def prompt_in_transcript(text: Any) -> str:
-    """Of a conversation that was rendered as one text, what stands before the first answer. Otherwise nothing."""
-    answer = _ANSWER_MARK.search(text) if type(text) is str and _OPENING_MARK.match(text) else None
-    return text[: answer.start()] if answer else ""
 
 
 def chat_fields(layout: Layout) -> tuple[str, ...]:
@@ -93,5 +84,5 @@ def prompt_of(row: Any, layout: Layout) -> list[Any]:
         if said:
             return said
     if any(fields.get(name) for name in QUESTION_FIELDS) and not fields.keys().isdisjoint(ANSWER_FIELDS):
-        return [row[name] for name in (*QUESTION_FIELDS, *MATERIAL_FIELDS) if name in row]
+        return [row[name] for name in PROMPT_FIELDS if name in row]
     return []

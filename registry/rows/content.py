@@ -13,12 +13,19 @@ from xxhash import xxh3_64_intdigest
 from registry.model.configs import Layout
 from registry.model.rows import reach
 from registry.rows.batch import Batch
-from registry.rows.chat import ANSWER_FIELDS, MATERIAL_FIELDS, QUESTION_FIELDS, prompt_in_transcript, prompt_of
+from registry.rows.chat import (
+    ANSWER_FIELDS,
+    MATERIAL_FIELDS,
+    PROMPT_FIELDS,
+    QUESTION_FIELDS,
+    prompt_of,
+)
 from registry.rows.consumer import ArrayConsumer
 from registry.rows.index import KEY, Keys, value_keys
 from registry.rows.row_values import RowValues
 from registry.rows.row_values import values_in as values_in
 from registry.rows.text import METADATA_NAME, RowText, columns_of, is_prose, not_plain_text
+from registry.rows.transcripts import prompt_in_transcript
 from registry.rows.turn_table import chat_column, turn_table
 
 _ANSWERS = (*ANSWER_FIELDS, "assistant", "gpt", "bot", "reply", "target", "tgt", "summary", "highlight")
@@ -153,7 +160,7 @@ def prompt_values(batch: Batch, layout: Layout) -> list[Any]:
         if not (questions and answers):
             return [()] * len(batch)
         if any(all(columns[name]) for name in questions) and any(None not in columns[name] for name in answers):
-            names = columns.keys() & {*QUESTION_FIELDS, *MATERIAL_FIELDS}
+            names = columns.keys() & PROMPT_FIELDS
             return RowValues.of_fields({name: RowValues.of(columns[name], True) for name in names}).by_item(len(batch))
     return [values_in(prompt_of(row, layout), []) for row in batch.values]
 
@@ -194,7 +201,7 @@ def _given_words(batch: Batch, layout: Layout) -> list[Any]:
 
 def _given_in(values: Sequence[Any]) -> Sequence[Any]:
     prose = list(filter(is_prose, values)) if len(values) > 1 else values
-    return [prompt] if prose and (prompt := prompt_in_transcript(prose[0])) else prose or values
+    return (prompt_in_transcript(prose[0]) or prose) if prose else values
 
 
 def _evenly_spaced(rows: list[Any], lower: bool = False) -> list[bytes]:

@@ -19,6 +19,7 @@ _LABELS = frozenset({"role", "from", "speaker", "name", "type"})
 # These are bookkeeping only in a turn or a tool call. In other objects, such as a time series, they are data.
 _TURN_BOOKKEEPING = frozenset({"id", "message_id", "tool_call_id", "timestamp", "created_at"})
 _TURN_MARKS = ("role", "function")
+_SHAREGPT_SPEAKERS = ("system", "human", "gpt", "user", "assistant")
 _BODIES = frozenset({"content", "value", "text", "parts", "tool_calls", "function"})
 _LABEL_CHARACTERS = 32
 _SENTENCE_CHARACTERS = 16
@@ -71,7 +72,8 @@ def spoken_items(item: dict[str, Any]) -> dict[str, Any]:
     """An object in a list, without the labels that it has if it is a chat turn or a part of one."""
     if _BODIES.isdisjoint(item):
         return item
-    unsaid = _TURN_BOOKKEEPING if any(map(item.get, _TURN_MARKS)) else ()
+    is_turn = any(map(item.get, _TURN_MARKS)) or item.get("from") in _SHAREGPT_SPEAKERS
+    unsaid = _TURN_BOOKKEEPING if is_turn else ()
     return {
         key: value
         for key, value in item.items()
@@ -100,7 +102,7 @@ def spoken_columns(items: Sequence[Any]) -> dict[str, list[Any]] | None:
     columns = columns_of(items)
     if columns is None or _BODIES.isdisjoint(columns):
         return columns
-    if not (_TURN_BOOKKEEPING.isdisjoint(columns) or columns.keys().isdisjoint(_TURN_MARKS)):
+    if not (_TURN_BOOKKEEPING.isdisjoint(columns) or columns.keys().isdisjoint([*_TURN_MARKS, "from"])):
         return None
     try:
         labels = {name: set(columns[name]) - {None} for name in _LABELS.intersection(columns)}

@@ -1,4 +1,4 @@
-"""Hashes, sizes and licences in prose that seem stale, mistyped or false."""
+"""Hashes, sizes, licences and claims of absence in prose that seem stale, mistyped or false."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from attrs import Factory, frozen
 
 from registry.model.words import figure
+from registry.text.absence_claims import absence_claims
 from registry.text.license_claims import license_claims, licenses_named
 from registry.text.mentions import Mention, mentions
 from registry.text.sentences import Document
@@ -37,7 +38,7 @@ class Figures:
     `hashes[0]` is its identity, or empty if that is unknown. `numbers` are other counts that are known to be right,
     such as a source's rows. `splits` and `trained_on` give each split's, and each of a run's corpora's, counts by
     measure. `sources` holds the names and titles of what it was made from. `compressed` says that its text may be
-    larger than its `bytes`.
+    larger than its `bytes`. `found` says in words what its rows were found to hold, by the things of `absence_claims`.
     """
 
     name: str
@@ -53,6 +54,7 @@ class Figures:
     license: str | None = None
     sources: tuple[str, ...] = ()
     compressed: bool = False
+    found: Mapping[str, str] = Factory(dict)
 
     @property
     def totals(self) -> dict[str, int]:
@@ -82,7 +84,11 @@ def doubts(
         (one, _hash_doubt(one, topic, subject, others) if one.found["hash"] else sizes.doubt(one)) for one in found
     )
     figures = (Doubt(message, one.line) for one, message in judged if message)
-    return list(dict.fromkeys([*figures, *_license_doubts(document, topic, [subject, *sharing])]))
+    absent = (
+        Doubt(f"“{written}” seems false: {subject.found[thing]}", sentence.line)
+        for sentence, written, thing in absence_claims(document, topic, list(subject.found))
+    )
+    return list(dict.fromkeys([*figures, *absent, *_license_doubts(document, topic, [subject, *sharing])]))
 
 
 def _license_doubts(document: Document, topic: Topic, described: Sequence[Figures]) -> Iterator[Doubt]:

@@ -47,6 +47,8 @@ CHATS = [
     ("unknown_role", turns(ASK, ("asistant", "So."))),
     ("unknown_role", turns(ASK, {"content": "So."}, ANSWER)),
     ("no_answer", turns(ASK)),
+    ("no_prompt", turns(("system", "Why?"), ANSWER)),
+    (None, turns(ANSWER) | {"prompt": "Why?"}),
     ("no_turns", {"messages": []}),
     ("no_turns", {"messages": ["Why?", "So."]}),
     ("bad_tool_call", turns(ASK, calling('{"a": '))),
@@ -71,6 +73,7 @@ def test_a_row_among_sound_ones(put, workers, problem, row):
     "row",
     [
         turns(("system", "Be brief."), ASK),
+        turns(("system", "Write a poem."), ANSWER),
         {"messages": ["Fix a typo", "Add a test"]},
         {"conversation": "A: Hello. B: Hello."},
         {"messages": [{"from": "ada", "body": "Hello."}]},

@@ -9,6 +9,7 @@ from hashlib import sha256
 from pathlib import Path
 
 import pytest
+import yaml
 from builder import rows
 from hub_server import READ_TOKEN, TOKEN, Large, XetOnly, serving
 from loopback import loopback_only
@@ -361,12 +362,17 @@ def test_corpora_that_share_a_card_share_a_destination(ws, tmp_path):
         ws.ready(name)
     for name in ("prose", "verse"):
         ws.api.release(name)
-    assert ws.api.publish("prose", to="out").unmatched == ("data/verse.jsonl",)
+    for name, folder in (("verse", "alone"), ("prose", "out")):
+        assert ws.api.publish(name, to=folder).unmatched == ()
+        (config,) = yaml.safe_load((tmp_path / folder / ".huggingface.yaml").read_text())["configs"]
+        assert config["data_files"] == [{"split": "train", "path": f"data/{name}.jsonl"}]
+        assert reader_finds(tmp_path / folder) == []
     for name in ("verse", "prose"):
         done = ws.api.publish(name, to="out")
-        assert (done.deleted, done.unmatched) == ((), ())
-    assert [one.status for one in ws.api.verify(published=True).findings] == ["pass", "pass"]
-    assert [copy.kept for copy in ws.api.withdraw("verse", "A mistake.").copies] == [True]
+        assert (done.deleted, done.unmatched) == ((".huggingface.yaml",) if name == "verse" else (), ())
+    assert [one.status for one in ws.api.verify(published=True).findings] == ["pass"] * 3
+    assert reader_finds(tmp_path / "out") == []
+    assert sorted(copy.kept for copy in ws.api.withdraw("verse", "A mistake.").copies) == [False, True]
 
 
 def test_a_runs_weights_lie_at_the_top_of_a_model_repository(ws, v1, hub, tmp_path):
@@ -507,3 +513,13 @@ def test_datasets_is_told_how_to_find_the_same_rows(ws, tmp_path):
         ws.api.publish(f"v{at}", to=str(tmp_path / f"out{at}"))
         assert reader_finds(tmp_path / f"out{at}") == []
     assert loaded(*(tmp_path / f"out{at}" for at in range(len(cases)))) == [{"train": 3}] * len(cases)
+
+
+def test_something_else_does_not_take_a_releases_place_unasked(ws, v1, tmp_path):
+    ws.api.publish("v1", to="out")
+    ws.corpus("poems", rows([50]))
+    release(ws, "poems")
+    with pytest.raises(Refused, match="holds corpus=v1, of which corpus=poems is no later version"):
+        ws.api.publish("poems", to="out")
+    assert reader_finds(tmp_path / "out") == []
+    assert TRAIN in ws.api.publish("poems", to="out", replace=True).deleted

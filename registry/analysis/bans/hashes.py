@@ -18,12 +18,14 @@ from registry.analysis.overlap.phrases import rolling
 from registry.analysis.overlap.tokens import TokenStream, tokenize
 from registry.analysis.row_tests import host_of
 from registry.model.configs import Layout
+from registry.model.records.overlap import GRAM_TOKENS
 from registry.model.records.takedowns import BannedWords
 from registry.rows.batch import Batch
 from registry.rows.chat import prompt_of
 from registry.rows.content import prompt_values, training_values, values_in
 from registry.rows.row_values import RowValues
 from registry.rows.text import RowText, is_prose
+from registry.rows.transcripts import prompt_in_transcript
 
 # A value that is not prose tells a row from others only from this length on. A label or a number does not.
 TELLING_CHARACTERS = 32
@@ -58,12 +60,14 @@ class Marks(NamedTuple):
 
     `whole` has those for all of its training text. `prompt` is its prompt alone. `bulk` is its longest value, with its
     prompt if it has one: what is left of it once its smaller columns are dropped. For a row of single
-    words it is all of them, in any order and beside any others.
+    words it is all of them, in any order and beside any others. `passages` are its long values, which a template
+    may have set in a longer text.
     """
 
     whole: list[set[bytes]]
     prompt: set[bytes]
     bulk: set[bytes]
+    passages: list[str]
 
 
 class RowPieces:
@@ -78,14 +82,15 @@ class RowPieces:
         views = zip(everything, prompt_values(batch, self.layout), training_values(batch, self.layout), strict=True)
         for values, asked, training in views:
             pieces = set(map(_folded, values))
-            if prompt := b"".join(map(_folded, asked)):
+            if prompt := b"".join(map(_folded, asked or _rendered_prompt(training))):
                 pieces |= {prompt, _AS_PROMPT + prompt}
             if labels := [value for value in training if not _is_telling(value)]:
                 pieces.add(_in_order(labels))
             yield pieces
 
     def marks(self, row: Any) -> Marks:
-        training, asked = self._training(row), self._prompt(row)
+        training = self._training(row)
+        asked = self._prompt(row) or _rendered_prompt(training)
         prompt, others = b"".join(map(_folded, asked)), [value for value in training if value not in asked]
         as_prompt = {prompt if any(map(_is_telling, asked)) else _AS_PROMPT + prompt} if prompt else set()
         # `convert` joins the fields of a prompt into one turn.
@@ -98,13 +103,20 @@ class RowPieces:
         bulk = as_prompt | {_folded(longest)} if longest and (prompt or _is_telling(longest)) else set()
         if not (bulk or prompt) and any(_WORD.match(piece) and piece != b"false" for piece in map(_folded, training)):
             bulk = set(map(_folded, training))
-        return Marks(whole, as_prompt, bulk)
+        passages = [value for value in training if type(value) is str and len(tokens_of(value)) >= GRAM_TOKENS]
+        # A long answer or system turn beside a short prompt may be a stock one.
+        is_own = not asked or any(value in passages for value in asked) or bool(_rendered_prompt(training))
+        return Marks(whole, as_prompt, bulk, passages if is_own else [])
 
     def _training(self, row: Any) -> list[str | bytes]:
         return values_in(self.text.training_part(row), [])
 
     def _prompt(self, row: Any) -> list[str | bytes]:
         return values_in(prompt_of(row, self.layout), [])
+
+
+def _rendered_prompt(training: Iterable[str | bytes]) -> list[Any]:
+    return next(filter(None, map(prompt_in_transcript, training)), [])
 
 
 def _in_order(values: Iterable[str | bytes]) -> bytes:
@@ -123,8 +135,25 @@ def words_hash(salt: str, words: Sequence[str]) -> str:
 
 def sieves(salt: str, tokens: TokenStream, width: int) -> Array:
     """16 bits for each run of that many tokens."""
-    mixed: Array = rolling(tokens.prints, width) * np.uint32(int(salted(salt, b"")[:8], 16) | 1) >> 16
+    return wide_sieves(salt, tokens, width) >> 16
+
+
+def wide_sieves(salt: str, tokens: TokenStream, width: int) -> Array:
+    """32 bits, since a list of ids may ban thousands of passages."""
+    mixed: Array = rolling(tokens.prints, width) * np.uint32(int(salted(salt, b"")[:8], 16) | 1)
     return mixed
+
+
+def middle_of(tokens: int) -> int:
+    """Where a passage's sieve is taken. Many passages begin or end alike."""
+    return (tokens - GRAM_TOKENS) // 2
+
+
+def banned_passage(salt: str, text: str) -> BannedWords:
+    tokens = tokenize(parted([text]))
+    words = tokens.words()
+    sieve = int(wide_sieves(salt, tokens, GRAM_TOKENS)[middle_of(len(words))])
+    return BannedWords(len(words), sieve, words_hash(salt, words))
 
 
 def banned_words(salt: str, text: str) -> BannedWords:

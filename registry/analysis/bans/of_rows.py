@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from registry.analysis.bans.hashes import RowPieces, salted
+from registry.analysis.bans.hashes import RowPieces, banned_passage, salted
 from registry.analysis.bans.search import BannedRows, Matches
 from registry.model.records.takedowns import Ban
 from registry.rows.content import TextKeys
@@ -34,7 +34,15 @@ def ban_on_rows(salt: str, named: Sequence[tuple[FileSet, Sequence[Any]]]) -> Ro
     found = [marks for files, rows in named for marks in map(RowPieces(files.layout).marks, rows)]
     whole = {mark(pieces) for one in found for pieces in one.whole}
     prompts, bulks = {mark(one.prompt) for one in found} - {()}, {mark(one.bulk) for one in found} - {()}
-    tried = Ban(salt, tuple(sorted(whole | prompts | bulks)))
+    passages = {text: banned_passage(salt, text) for one in found for text in one.passages}
+    bulks |= {tuple(sorted({passages[text].hash for text in one.passages})) for one in found} - {()}
+
+    def ban(marks: set[Mark]) -> Ban:
+        hashes = {one for mark in marks for one in mark}
+        needed = {one.hash: one for one in passages.values() if one.hash in hashes}
+        return Ban(salt, tuple(sorted(marks)), passages=tuple(needed[one] for one in sorted(needed)))
+
+    tried = ban(whole | prompts | bulks)
     shared_prompts, shared_bulks = set[Mark](), set[Mark]()
     for files, _ in named if prompts or bulks - whole else ():
         search, texts = BannedRows((tried,), files.layout), TextKeys(files.layout)
@@ -47,7 +55,7 @@ def ban_on_rows(salt: str, named: Sequence[tuple[FileSet, Sequence[Any]]]) -> Ro
         shared_bulks |= {tried.rows[at] for at in np.unique(matches["mark"][of_others]).tolist()}
     kept = whole | (prompts - shared_prompts) | (bulks - shared_bulks)
     empty = sum(not (one.whole or one.prompt) for one in found)
-    return RowBan(Ban(salt, tuple(sorted(kept))), len(shared_prompts - whole), empty)
+    return RowBan(ban(kept), len(shared_prompts - whole), empty)
 
 
 def _distinct_rows(matches: Matches, texts: Matches, marks: int) -> Matches:

@@ -3,18 +3,19 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from attrs import frozen
 from numpy.typing import NDArray
 
-from registry.analysis.bans.hashes import RowPieces, domains_above, salted, sieves, words_hash
+from registry.analysis.bans.hashes import RowPieces, domains_above, middle_of, salted, sieves, wide_sieves, words_hash
 from registry.analysis.overlap.escapes import unescaped
 from registry.analysis.overlap.methods import parted
-from registry.analysis.overlap.tokens import chunks
+from registry.analysis.overlap.tokens import TokenStream, chunks
 from registry.model.canonical import digest, plain
 from registry.model.configs import Layout
+from registry.model.records.overlap import GRAM_TOKENS
 from registry.model.records.takedowns import Ban
 from registry.rows.batch import Batch
 from registry.rows.consumer import VERSION, ArrayConsumer
@@ -24,6 +25,29 @@ from registry.rows.row_strings import strings_by_row
 MATCH = np.dtype([("row", "<i8"), ("ban", "<i4"), ("mark", "<i4")])
 Matches = NDArray[Any]
 Match = tuple[int, int, int]
+
+
+class Sieving(NamedTuple):
+    """Banned words are sieved whole, and a row's passages by `width` tokens from their middle."""
+
+    salt: str
+    width: int
+    of_passages: bool
+
+    def runs(self, tokens: TokenStream, sought: dict[int, set[int]]) -> Iterator[tuple[int, slice]]:
+        """Each run of tokens that has one of these sieves and its length, with the number of its text."""
+        if self.width > len(tokens.starts):
+            return
+        cheap = (wide_sieves if self.of_passages else sieves)(self.salt, tokens, self.width)
+        likely = np.zeros(1 << 16, bool)
+        likely[np.fromiter(sought, np.uint32) & 0xFFFF] = True
+        places = np.flatnonzero(likely[cheap & 0xFFFF])
+        for at in places[np.isin(cheap[places], list(sought))].tolist():
+            text = int(np.searchsorted(tokens.bounds, at, "right")) - 1
+            for length in sought[int(cheap[at])]:
+                start = at - middle_of(length) if self.of_passages else at
+                if tokens.bounds[text] <= start and start + length <= tokens.bounds[text + 1]:
+                    yield text, slice(start, start + length)
 
 
 @frozen
@@ -40,13 +64,15 @@ class BannedRows(ArrayConsumer):
         return f"{VERSION} BannedRows {digest(plain([self.bans, self.layout]))}"
 
     def prepare(self) -> None:
-        _ = self._marks
+        _ = self._marks, self._sieves
 
     def visit(self, batch: Batch) -> Matches:
-        found = set(self._by_content(batch))
-        if any(ban.words or ban.domain for ban in self.bans):
-            strings = [training + others for training, others in strings_by_row(batch, self.layout)]
-            found |= {*self._by_words(strings), *self._by_domain(strings)}
+        in_text = any(ban.words or ban.domain or ban.passages for ban in self.bans)
+        strings = [training + others for training, others in strings_by_row(batch, self.layout)] if in_text else []
+        words = self._words_in(strings)
+        found = {*self._by_content(batch, words), *self._by_domain(strings)}
+        banned = [(number, ban.words.hash) for number, ban in enumerate(self.bans) if ban.words]
+        found |= {(row, number, 0) for row, held in words.items() for number, hash in banned if hash in held}
         return np.array(sorted(found), MATCH)
 
     def among(self, rows: Sequence[Any]) -> Matches:
@@ -67,33 +93,38 @@ class BannedRows(ArrayConsumer):
                 marks.setdefault(ban.salt, {}).setdefault(hashes[0], []).append((number, at))
         return marks
 
-    def _by_content(self, batch: Batch) -> Iterator[Match]:
+    def _by_content(self, batch: Batch, words: dict[int, set[str]]) -> Iterator[Match]:
         for position, pieces in enumerate(RowPieces(self.layout).held_by(batch) if self._marks else ()):
             for salt, marks in self._marks.items():
-                held = {salted(salt, piece) for piece in pieces}
+                held = {salted(salt, piece) for piece in pieces}.union(words.get(position, ()))
                 for number, at in (one for first in held for one in marks.get(first, ())):
                     if held.issuperset(self.bans[number].rows[at]):
                         yield position, number, at
 
-    def _by_words(self, strings: list[list[str]]) -> Iterator[Match]:
-        alike = defaultdict[tuple[str, int], list[tuple[int, int, str]]](list)
-        for number, ban in enumerate(self.bans):
-            if ban.words:
-                alike[ban.salt, ban.words.tokens].append((number, ban.words.sieve, ban.words.hash))
-        if not alike:
-            return
+    @cached_property
+    def _sieves(self) -> dict[Sieving, dict[int, set[int]]]:
+        """For each way of sieving, the lengths in tokens of the words that have each sieve."""
+        found: dict[Sieving, dict[int, set[int]]] = {}
+        for ban in self.bans:
+            ways = [(Sieving(ban.salt, GRAM_TOKENS, True), one) for one in ban.passages]
+            for way, one in [*ways, (Sieving(ban.salt, ban.words.tokens, False), ban.words)] if ban.words else ways:
+                found.setdefault(way, {}).setdefault(one.sieve, set()).add(one.tokens)
+        return found
+
+    def _words_in(self, strings: list[list[str]]) -> dict[int, set[str]]:
+        """For each row, the hashes of those runs of its tokens that pass a sieve."""
+        found = defaultdict[int, set[str]](set)
+        if not self._sieves:
+            return found
         texts = list(map("\n".join, strings))
         undone = {number: text for number, written in enumerate(texts) if (text := unescaped(written)) != written}
         row_of = [*range(len(texts)), *undone]
-        for tokens, owners, _ in chunks(parted([*texts, *undone.values()]), max(width for _, width in alike)):
-            for (salt, width), sought in alike.items():
-                cheap = sieves(salt, tokens, width) if width <= len(tokens.starts) else np.empty(0)
-                for number, sieve, hash in sought:
-                    for at in np.flatnonzero(cheap == sieve).tolist():
-                        end = int(np.searchsorted(tokens.bounds, at, "right"))
-                        within = at + width <= tokens.bounds[end]
-                        if within and words_hash(salt, tokens.words(slice(at, at + width))) == hash:
-                            yield row_of[owners[end - 1]], number, 0
+        longest = max(max(lengths) for sought in self._sieves.values() for lengths in sought.values())
+        for tokens, owners, _ in chunks(parted([*texts, *undone.values()]), longest):
+            for way, sought in self._sieves.items():
+                for number, run in way.runs(tokens, sought):
+                    found[row_of[owners[number]]].add(words_hash(way.salt, tokens.words(run)))
+        return found
 
     def _by_domain(self, strings: list[list[str]]) -> Iterator[Match]:
         sought: dict[str, dict[str, list[int]]] = {}

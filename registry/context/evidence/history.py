@@ -11,7 +11,13 @@ from registry.model.errors import RegistryError
 from registry.model.lineage.origins import declared_origins
 from registry.model.records.events import Release
 from registry.model.records.provenance import Origin
-from registry.model.records.remembered import RememberedOrigin, RememberedWithdrawal, names_fact
+from registry.model.records.remembered import (
+    RememberedOrigin,
+    RememberedTraining,
+    RememberedWithdrawal,
+    Retractable,
+    names_fact,
+)
 from registry.model.release.policy import LapsedRules
 from registry.model.subject import Subject
 
@@ -28,6 +34,9 @@ class GatheredHistory:
 
     def origins(self, subject: Subject) -> list[RememberedOrigin]:
         return self.memory.origins(subject.ref)
+
+    def unnamed_training(self, subject: Subject) -> list[RememberedTraining]:
+        return self.memory.unnamed_training(subject.ref)
 
     def withdrawals(self, subject: Subject) -> list[RememberedWithdrawal]:
         return self.memory.withdrawals(subject.ref)
@@ -49,10 +58,11 @@ class GatheredHistory:
         for author, key in self.memory.corrections(subject.ref):
             release = self.context.ledger.release(author)
             released = release.content.get("config", {}).get("corrected", {}) if release else {}
-            origins = (one for one in self.memory.all_origins(author) if names_fact(key, one))
-            hits = (one for one in self.memory.all_hits(author) if names_fact(key, one))
+            facts: list[Retractable] = [*self.memory.all_origins(author), *self.memory.all_hits(author)]
+            facts += self.memory.all_unnamed_training(author)
+            retracted = tuple(one for one in facts if names_fact(key, one))
             reason = self.context.catalog.entity(author).config.corrected[key]
-            found.append(Correction(author, key, (*origins, *hits), released.get(key) == reason))
+            found.append(Correction(author, key, retracted, released.get(key) == reason))
         return found
 
     def is_described(self, ref: Ref) -> bool:

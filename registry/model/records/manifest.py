@@ -97,7 +97,12 @@ class Manifest(Struct, frozen=True):
 
 
 def superseded(old: Manifest, new: Manifest) -> Manifest | None:
-    """What must outlive a stamp that is replaced: its files and their origins, unless the new one says all that."""
+    """What must outlive a stamp that is replaced: its files and their origins, unless the new one says all that.
+
+    A run's last stamp before it had weights says what those weights were trained on.
+    """
+    if old.sha256 is None and not old.links.keys() <= new.links.keys():
+        old = amended(old, sha256=new.sha256, files=new.files)
     origins = [set(one.provenance.origins if one.provenance else ()) for one in (old, new)]
     links = [{name: Link(link.sha256) for name, link in one.links.items() if link.sha256} for one in (old, new)]
     # A stamp with no provenance has only the values by which its rows name their sources.

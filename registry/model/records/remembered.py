@@ -65,6 +65,22 @@ class RememberedHit(NamedTuple):
         return f"a scan of {self.subject.name} against {scan.benchmark} found {', and '.join(found)}"
 
 
+class RememberedTraining(NamedTuple):
+    """A stamp of `subject` says that its weights were trained on `about`, which then had this `sha256`."""
+
+    about: Ref
+    sha256: str
+    subject: Ref
+
+    @property
+    def said(self) -> Hashable:
+        return self.sha256
+
+    def __str__(self) -> str:
+        way = "on" if self.about.kind == "corpus" else "from"
+        return f"{self.subject.name} was stamped as trained {way} {self.about.name}"
+
+
 class RememberedWithdrawal(NamedTuple):
     """It `stands` until `subject` is released again."""
 
@@ -74,10 +90,14 @@ class RememberedWithdrawal(NamedTuple):
     stands: bool
 
 
-def names_fact(key: str, fact: RememberedOrigin | RememberedHit) -> bool:
+Retractable = RememberedOrigin | RememberedHit | RememberedTraining
+
+
+def names_fact(key: str, fact: Retractable) -> bool:
     """Whether a key under `corrected` means this fact: by `NAME`, by `KIND=NAME`, or by the id of its finding."""
     kind, name = fact.about
-    ids = (f"provenance:{name}",) if kind == "source" else (f"contamination:{name}", f"contamination:{name}:earlier")
+    of_hits = (f"contamination:{name}", f"contamination:{name}:earlier")
+    ids = of_hits if kind == "benchmark" else (f"provenance:{name if kind == 'source' else fact.about}",)
     return key in (name, str(fact.about), *ids)
 
 

@@ -17,12 +17,16 @@ class BannedWords(Struct, frozen=True):
 
 
 class Ban(Struct, frozen=True):
-    """What to look for, as hashes made with `salt`. A row is banned if it has all the hashes of one of the `rows`."""
+    """What to look for, as hashes made with `salt`. A row is banned if it has all the hashes of one of the `rows`.
+
+    It has the hash of one of the `passages` if those words stand anywhere in it. Their sieve is of their middle.
+    """
 
     salt: str
     rows: tuple[tuple[str, ...], ...] = ()
     words: BannedWords | None = None
     domain: str | None = None
+    passages: tuple[BannedWords, ...] = ()
 
 
 class Takedown(Struct, frozen=True):

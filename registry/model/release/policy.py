@@ -53,6 +53,8 @@ class LapsedRules:
     lost: dict[str, str]
     # Each benchmark that applies to nothing any more, with the versions in which it has hits.
     abandoned: dict[str, list[str]]
+    # Each file that looks like a policy or a benchmark and lies where none is read, with the kind that it looks like.
+    misplaced: dict[str, str]
 
 
 def combine(policies: Sequence[Entity[Policy]], catalog: Entities) -> Rules:

@@ -19,7 +19,7 @@ from registry.model.words import count, some
 from registry.ops.add import relatives, samples, sources
 from registry.ops.add.description import Given, describe, given_layout, listed_by, parents_of, with_layout
 from registry.ops.add.entries import Entries
-from registry.ops.add.layouts import LayoutGuess
+from registry.ops.add.layouts import LayoutGuess, without_absent_fields
 from registry.ops.add.splits import FileSplits, SplitNames
 from registry.rows.batch import BadRow
 
@@ -55,7 +55,11 @@ def _add(context: Context, name: str, files: Sequence[str], given: Given) -> sta
 
     kinds = samples.kinds_of(entries, rows)
     notes = [*placed.notes, *samples.unrelated_notes(entries, kinds, rows)]
-    guess = LayoutGuess(draft, rows, [row for kind in kinds for row in kind.rows], parents[0] if parents else None)
+    sample = [row for kind in kinds for row in kind.rows]
+    if (fitted := without_absent_fields(rows.layout, sample, [given.id, given.source_field])) != rows.layout:
+        notes.append("`rows` leaves out the fields of its parent that its first rows lack")
+        rows = rows.with_layout(fitted)
+    guess = LayoutGuess(draft, rows, sample, parents[0] if parents else None)
     stamping.sweep_for_stamp(*view_of(configs, guess.likely), guess.consumers)
     layout, on_layout = guess.settled()
     notes += [*on_layout, *relatives.held_out_notes(draft, rows.with_layout(layout), parents, placed.assumed)]

@@ -12,6 +12,7 @@ from registry.analysis.text_fields import TextElsewhere, text_fields
 from registry.context.command import Context
 from registry.model.configs import Layout
 from registry.model.errors import RegistryError
+from registry.model.rows import reach
 from registry.model.subject import Subject
 from registry.model.words import some
 from registry.ops.add.samples import ROWS_OF_EACH
@@ -63,6 +64,17 @@ class LayoutGuess:
             layout = evolve(layout, text=())
             notes.append(f"`rows.text` is left out, so all fields count as text: later rows also have {some(missed)}")
         return layout, notes
+
+
+def without_absent_fields(layout: Layout, sample: Sequence[Any], named: Sequence[str | None]) -> Layout:
+    """An inherited layout, less the id, source and facets that no row of the sample has, unless they were `named`."""
+
+    def stays(name: str | None) -> bool:
+        return not sample or name in named or any(reach(row, name or "") is not None for row in sample)
+
+    source = layout.source if any(map(stays, layout.source)) else ()
+    facets = tuple(filter(stays, layout.facets))
+    return evolve(layout, id=layout.id if stays(layout.id) else None, source=source, facets=facets)
 
 
 def _chat_field(sample: Sequence[Any]) -> str | None:

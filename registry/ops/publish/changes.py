@@ -1,6 +1,7 @@
 """What must be sent and deleted for a destination to hold a release, and what may not be touched there."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import PurePosixPath
@@ -23,9 +24,10 @@ from registry.storage.destinations.base import Destination
 class Changes:
     """Places at the destination. `left` are the files that stay and are no part of the release.
 
-    `beside` holds the digests of the earlier releases whose files are among those.
+    `beside` holds the digests of the earlier releases whose files are among those, and `bundle` is as it lies there.
     """
 
+    bundle: Bundle
     send: tuple[str, ...]
     delete: tuple[str, ...]
     left: tuple[str, ...]
@@ -34,11 +36,13 @@ class Changes:
 
 def needed_changes(context: Context, bundle: Bundle, target: Destination, replace: bool) -> Changes:
     """A file is an earlier publication's only while it has the bytes that were published."""
-    present, wanted = target.listing(), bundle.hashes
+    present = target.listing()
     earlier = list(_earlier(context, target, present))
     sharing = [one for one in earlier if bundle.shares_card_with(one)]
     kept = {file.path for one in sharing for file in one.files}
-    published = {pair for one in earlier for pair in one.hashes.items()}
+    published = {pair for one in earlier for there in (one, one.among(present)) for pair in there.hashes.items()}
+    bundle = bundle.among(present - ({place for place, _ in published} - kept))
+    wanted = bundle.hashes
     found = target.hashes(sorted(present & {*wanted, *(place for place, _ in published)} - (kept - wanted.keys())))
     ours = {place for place, sha256 in found.items() if (place, sha256) in published}
     send = [place for place, sha256 in wanted.items() if found.get(place) != sha256]
@@ -47,13 +51,14 @@ def needed_changes(context: Context, bundle: Bundle, target: Destination, replac
     delete = sorted((ours - wanted.keys()) | in_the_way)
     _refuse_own_data(context, target, present, [*send, *delete])
     if not replace:
-        _refuse_going_back(bundle, earlier, target)
+        _refuse_to_displace(bundle, earlier, target)
         if foreign := sorted((in_the_way | present.intersection(send)) - ours):
             message = f"{target.name} holds files that are in the release's way, and are not as `publish` left them"
             hint = "Move them, or choose another destination. --replace overwrites or deletes them."
             raise Refused(f"{message}: {some(foreign)}", hint=hint)
     left = sorted(present - wanted.keys() - set(delete))
-    return Changes(tuple(send), tuple(delete), tuple(left), tuple(sorted({one.release.digest for one in sharing})))
+    beside = sorted({one.release.digest for one in sharing})
+    return Changes(bundle, tuple(send), tuple(delete), tuple(left), tuple(beside))
 
 
 def _earlier(context: Context, target: Destination, present: set[str]) -> Iterator[Bundle]:
@@ -70,11 +75,21 @@ def _earlier(context: Context, target: Destination, present: set[str]) -> Iterat
         yield from (Bundle(one, ledger.release_text(ref, one)) for one in releases)
 
 
-def _refuse_going_back(bundle: Bundle, earlier: Iterable[Bundle], target: Destination) -> None:
-    for one in earlier:
-        if bundle.release.subject in one.release.content.get("lineage", {}) and not one.shares_card_with(bundle):
-            message = f"{target.name} holds {one.release.subject}, which was made from {bundle.release.subject}"
-            raise Refused(message, hint="Choose another destination. --replace puts the older one in its place.")
+def _refuse_to_displace(bundle: Bundle, earlier: Iterable[Bundle], target: Destination) -> None:
+    """Only a later version takes an earlier one's place unasked."""
+    name, hint = bundle.release.subject, "Choose another destination. --replace puts this one in its place."
+    for one in (one for one in earlier if not (one.shares_card_with(bundle) or bundle.shares_card_with(one))):
+        other = one.release.subject
+        if name in one.release.content.get("lineage", {}) and other.partition("=")[0] == name.partition("=")[0]:
+            raise Refused(f"{target.name} holds {other}, which was made from {name}", hint=hint)
+        if _line_of(one.release).isdisjoint(_line_of(bundle.release)):
+            raise Refused(f"{target.name} holds {other}, of which {name} is no later version", hint=hint)
+
+
+def _line_of(release: Release) -> set[str]:
+    """What versions of one thing have in common: an ancestor, or a name apart from its numbers. A run is no corpus."""
+    names = [re.sub(r"[\d.]+", "", release.subject), release.subject, *release.content.get("lineage", {})]
+    return {f"{release.subject.partition('=')[0]} {name}" for name in names}
 
 
 def _refuse_own_data(context: Context, target: Destination, present: set[str], places: list[str]) -> None:

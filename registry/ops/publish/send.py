@@ -15,7 +15,7 @@ from registry.model.errors import Refused, RegistryError
 from registry.model.records.events import Publication, Release
 from registry.model.records.structs import amended
 from registry.model.words import some
-from registry.ops.publish.bad_news import refuse_bad_news
+from registry.ops.publish.bad_news import candidate_of_today, refuse_bad_news
 from registry.ops.publish.changes import Changes, needed_changes
 from registry.ops.verify.release import standing_release
 from registry.publish.bundle import Bundle
@@ -63,15 +63,17 @@ def publish(context: Context, subject: str, to: str, public: bool, tag: str | No
             raise RegistryError(f"{hub.name} would be a model", hint=f"Write hf://datasets/{hub.where.repo}.")
     elif public or tag is not None:
         raise RegistryError("--public and --tag are for the Hub")
+    today = candidate_of_today(context, ref)
     sources = context.files.verified(context.resolver.bare(ref)) if bundle.files else ()
     refuse_taken_down(context, context.resolver.bare(ref), f"{ref.name} is not published")
-    refuse_bad_news(context, ref, release)
+    refuse_bad_news(today, release)
     commit = None
     if hub and tag:
         hub.prepare(public=public)
         commit = _already_tagged(hub, tag, bundle)
     changes = needed_changes(context, bundle, target, replace)
-    _carry_out(context, changes, bundle, sources, target)
+    bundle = changes.bundle
+    _carry_out(context, changes, sources, target)
     if hub and tag and commit is None:
         hub.tag(tag)
         commit = hub.commit
@@ -104,15 +106,15 @@ def _tag(ref: Ref, release: Release, given: str | None) -> str:
 def _already_tagged(hub: HubRepository, tag: str, bundle: Bundle) -> str | None:
     """The commit that an earlier run tagged. Readers rely on a tag, so none is ever moved."""
     tagged = hub.at(tag)
+    bundle = bundle.among(tagged.listing()) if tagged else bundle
     if tagged and _differing(tagged, bundle, list(bundle.hashes)):
         message = f"the tag {tag} of {hub.name} names commit {tagged.commit}, which does not hold this release"
         raise Refused(message, hint="Choose another with --tag.")
     return tagged.commit if tagged else None
 
 
-def _carry_out(
-    context: Context, changes: Changes, bundle: Bundle, sources: Sequence[DataFile], target: Destination
-) -> None:
+def _carry_out(context: Context, changes: Changes, sources: Sequence[DataFile], target: Destination) -> None:
+    bundle = changes.bundle
     if not (changes.send or changes.delete):
         return
     contents: dict[str, tuple[int, DataFile | bytes]] = {

@@ -34,7 +34,8 @@ def compare_downloads(context: Context, bundle: Bundle, record: Path) -> tuple[l
     folder, files, documents = context.options.data_root or context.options.start, bundle.recorded, bundle.documents
     findings: list[Finding] = []
     if published := _published_folder(bundle, folder, None if context.options.data_root else record):
-        folder, findings = published, list(_intruders(bundle, published))
+        bundle = bundle.among(present := list(_walk(published)))
+        folder, findings = published, list(_intruders(bundle, present))
         files, documents = _as_published(bundle, published)
     here = [_endings(path)[0] for path in [*(file.path for file in files), *documents]]
     if not all((folder / path).is_file() for path in here):
@@ -67,8 +68,8 @@ def _as_published(bundle: Bundle, folder: Path) -> tuple[tuple[FileMeasure, ...]
     return files, documents | {place: text for place, text in bundle.texts.items() if place == LOADER_SETTINGS}
 
 
-def _intruders(bundle: Bundle, folder: Path) -> Iterator[Finding]:
-    for path in bundle.intruders(_walk(folder)):
+def _intruders(bundle: Bundle, present: list[str]) -> Iterator[Finding]:
+    for path in bundle.intruders(present):
         message = f"{path} is no part of the release, and changes what `datasets` loads"
         yield Finding("fail", message, mend="Remove it.", check="bytes").at((path, 1))
 

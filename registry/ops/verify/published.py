@@ -12,6 +12,7 @@ from registry.model.findings import CouldNotLook, Finding, Report
 from registry.model.records.events import Publication, Release, Withdrawal
 from registry.model.release.copies import PublishedCopy
 from registry.model.release.gate import passes
+from registry.model.release.places import LOADER_SETTINGS
 from registry.model.words import count, some
 from registry.publish.bundle import Bundle
 from registry.storage.destinations.base import Destination
@@ -72,16 +73,17 @@ def _tagged(hub: HubRepository, copy: PublishedCopy, bundle: Bundle) -> Finding:
 
 
 def _compared(target: Destination, where: str, bundle: Bundle, mend: str, files_only: bool = False) -> Finding:
-    """With `files_only`, the card and the record there are those of a release that shares the card."""
+    """With `files_only`, the card, its settings and the record there are those of a release that shares the card."""
+    bundle = bundle.among(present := target.listing())
     wanted = {file.path: file.sha256 for file in bundle.files} if files_only else bundle.hashes
-    present = target.listing()
     found = target.read_hashes(sorted(present.intersection(wanted)))
     faults = [
         f"{place} has sha256 {found[place]}, not {sha256}" if place in found else f"{place} is missing"
         for place, sha256 in wanted.items()
         if found.get(place) != sha256
     ]
-    faults += [f"{place} was added, and changes what is loaded" for place in bundle.intruders(present)]
+    intruders = [place for place in bundle.intruders(present) if not (files_only and place == LOADER_SETTINGS)]
+    faults += [f"{place} was added, and changes what is loaded" for place in intruders]
     revision, examined = f"revision {bundle.release.revision}", count(len(wanted), "file")
     if faults:
         return Finding("fail", f"{where} is not {revision}: {some(faults, 3)}", examined=examined, mend=mend)

@@ -1,0 +1,29 @@
+"""Conversations that a template has rendered as one text."""
+
+import re
+from typing import Any
+
+_OPENING = re.compile(
+    r"\s*(<s>|<bos>|<\|begin_of_text\|>)?\s*((### ?)?(Human|User|USER|System|Instruction|Question):"
+    r"|Below is an instruction|A chat between a|\[INST\]|<\|(im_start|system|user|start_header_id)\|>"
+    r"|<start_of_turn>)"
+)
+_ANSWER = re.compile(
+    r"(\n|### ?)(Assistant|Response|Answer|Output):|ASSISTANT:|\[/INST\]|<\|assistant\|>"
+    r"|<\|(im_start|start_header_id)\|>assistant|<start_of_turn>model"
+)
+_ASKING = re.compile(
+    r"(?:^|### ?)(?:Human|User|Instruction|Question|Input|Context):|USER:|\[INST\](?:\s*<<SYS>>.*?<</SYS>>)?|<\|user\|>"
+    r"|<\|im_start\|>user|<\|start_header_id\|>user<\|end_header_id\|>|<start_of_turn>user",
+    re.MULTILINE | re.DOTALL,
+)
+_END_OF_TURN = re.compile(r"<\|(?:im_end|eot_id|end|endoftext)\|>|<end_of_turn>|</s>")
+
+
+def prompt_in_transcript(text: Any) -> list[str]:
+    """What the user says before the first answer, without the template's words. Nothing for any other text."""
+    answer = _ANSWER.search(text) if type(text) is str and _OPENING.match(text) else None
+    if not answer:
+        return []
+    opening, *turns = _ASKING.split(text[: answer.start()])
+    return list(filter(None, (_END_OF_TURN.split(one, 1)[0].strip() for one in turns or [opening])))
