@@ -207,7 +207,7 @@ def test_weights_are_not_passed_off_as_trained_on_a_cleaned_corpus(ws):
     run_on(ws, "v1")
     ws.api.takedown(reason="Request 41", row="leak")
     ws.config("run", "tuned", corpus="v2", base="run=model")
-    ws.corpus("v2", rows(range(3)))
+    ws.corpus("v2", rows(range(3)), parent="v1")
     for use in (lambda: ws.api.load("model"), lambda: ws.api.stamp("run=tuned")):
         with pytest.raises(Refused, match="1 row of takedown"):
             use()
@@ -240,6 +240,8 @@ def test_a_source_outlives_new_ids_and_a_new_label(ws):
     ws.jsonl("data/v2.jsonl", [one | {"id": f"new{one['id']}", "source": "books"} for one in values])
     assert ws.cli("add", "v2", ws.root / "data/v2.jsonl", "--parent", "v1").code == 0
     assert found(ws, "v2", "provenance") == {"provenance:forum": "review"}
+    said = ws.cli("check", "v2", "--only", "provenance").out
+    assert "holds 10 rows with its text" in said and "--parent v1 --drop source=forum" in said
 
 
 @pytest.mark.parametrize("by_column", [False, True])

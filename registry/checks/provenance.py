@@ -12,7 +12,7 @@ from registry.model.findings import Finding
 from registry.model.lineage.origins import asks_more, is_free_to_leave_out, successor
 from registry.model.records.provenance import Origin
 from registry.model.records.remembered import RememberedOrigin, whereabouts
-from registry.model.release.commands import drop_command
+from registry.model.release.commands import drop_command, without_source
 from registry.model.release.content import left_unsaid
 from registry.model.subject import Subject
 from registry.model.words import count
@@ -41,6 +41,8 @@ def _forgotten(fact: RememberedOrigin, declared: list[Origin], subject: Subject,
         # Equal texts do not show who took them from whom, nor a name that its rows stayed, so a person decides.
         doubtful = (fact.copied or fact.replaced) and not forbidden
         mends = [_declare(fact, subject, evidence)]
+        if fact.copied and fact.subject in subject.links and len(evidence.subject(fact.subject).sources) > 1:
+            mends.append(without_source(evidence.subject(fact.subject), origin.name))
         if fact.copied and subject.kind == "corpus":
             mends.append(f"drop those rows: {drop_command(subject, 'overlaps', fact.subject.name)}")
         message, mend = f"{said}, but its config does not say so", "\nor ".join([*mends, retract])

@@ -125,8 +125,9 @@ class CopySearch:
 
         retracted = self._retracted(other)
         origins = tuple(one for one in left_out if one not in retracted and self._is_no_chance(theirs, supplied(one)))
-        rows = int(np.count_nonzero(np.isin(self._prints, theirs[held])))
         sha256 = other.sha256 if hit or (unsaid and 2 * np.count_nonzero(held) >= len(held)) else None
+        counted = np.any([supplied(one) for one in origins], axis=0) if origins else held
+        rows = int(np.count_nonzero(np.isin(self._prints, theirs[counted])))
         return CopiedRows(other.name, rows, origins, whole, sha256) if origins or whole or sha256 else None
 
     @cached_property

@@ -44,9 +44,11 @@ class Memory:
         return self._unretracted(ref, self.all_unnamed_training)
 
     def _unnamed_training(self, ref: Ref) -> list[RememberedTraining]:
-        lineage = [ref, *self.context.graph.ancestors(ref)] if ref.kind == "run" else []
-        named = {self.context.resolver.bare(one).sha256 for one in lineage}
-        weights = (held for one in lineage if one.kind == "run" for held in self.graph.of(one).held)
+        """A corpus's child does not stand for it, since that may lack the very rows that matter."""
+        bare = self.context.resolver.bare
+        runs = [one for one in (ref, *self.context.graph.ancestors(ref)) if one.kind == "run"]
+        named = {bare(link).sha256 for one in runs for link in bare(one).links}
+        weights = (held for one in runs for held in self.graph.of(one).held)
         found = {
             link.sha256: RememberedTraining(Ref.parse(name), link.sha256, stamp.ref)
             for held in weights
