@@ -5,9 +5,11 @@ import os
 import tracemalloc
 from pathlib import Path
 
+import pyarrow as pa
 import pytest
 from attrs import evolve
 from builder import rows
+from pyarrow import feather, parquet
 from samples import EMAIL, GITHUB, chat, sentence
 
 from registry.analysis.profile import MarkedRows
@@ -380,3 +382,21 @@ def test_a_rendered_training_split_is_compared_with_chats_that_are_not(ws, templ
     split_corpus(ws, train=rendered, val=numbered([chat(sentence(4)), chat(sentence(5))], "v"))
     assert objections(ws) == {"splits:val": "fail"}
     assert ws.api.profile("v1").split_overlap == 1
+
+
+@pytest.mark.parametrize("name", ["a.parquet", "a.feather"])
+@pytest.mark.parametrize(
+    ("unused", "note", "found"),
+    [
+        ("very negative", "", {}),
+        (GITHUB, "", {"secrets:outside": "fail"}),
+        ("neutral", GITHUB, {"secrets:outside": "fail"}),
+        (sentence(9), "", {"content:outside": "unknown"}),
+    ],
+)
+def test_what_a_table_holds_beside_its_rows_is_searched(ws, name, unused, note, found):
+    column = pa.array([sentence(1), sentence(2), unused]).dictionary_encode()[:2]
+    table = pa.table({"text": column}, metadata={"note": note})
+    (parquet.write_table if name == "a.parquet" else feather.write_feather)(table, ws.root / name)
+    ws.corpus("v1", [], files=name, rows={})
+    assert objections(ws) == found

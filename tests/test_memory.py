@@ -608,7 +608,7 @@ def test_all_that_was_withdrawn_is_neither_loaded_nor_trained_on_until_it_is_rel
     ws.corpus("v2", rows(values), **keys)
     uses = [lambda: ws.api.load("v2"), lambda: ws.api.launch("model", {}, corpus="v2")]
     for use in uses if refused else ():
-        with pytest.raises(Refused, match="v1, all of which it holds, was withdrawn"):
+        with pytest.raises(Refused, match="v1, whose data it holds, was withdrawn"):
             use()
     if refused:
         released(ws, "v2")
@@ -723,3 +723,68 @@ def test_a_held_out_file_is_remembered_without_a_parent(ws):
     ws.corpus("v1", rows(range(3)), files={"train": "data/v1.jsonl", "test": "data/test.jsonl"})
     ws.corpus("again", [], files=["data/v1.jsonl", "data/test.jsonl"])
     assert (found(ws, "again", "splits"), found(ws, "v1", "splits")) == ({"splits:trained-on:v1": "review"}, {})
+
+
+@pytest.mark.parametrize("news", ["takedown", "benchmark"])
+def test_a_run_is_not_published_while_nothing_holds_its_rows_to_what_came_later(ws, tmp_path, news):
+    ws.source("books", "MIT")
+    ws.corpus("v1", [*rows(range(3)), LEAK])
+    run_on(ws, "v1")
+    released(ws, "model")
+    remove(ws, "data/v1.jsonl")
+    assert ws.api.publish("model", to=tmp_path / "before").ok
+    if news == "takedown":
+        ws.api.takedown(reason="Request 41", text="seven kinds of tea")
+        with pytest.raises(Refused, match="were not read"):
+            ws.api.load("model", released=True)
+    else:
+        ws.jsonl("data/quiz.jsonl", [{"q": ITEM}])
+        ws.config("benchmark", "quiz", files="data/quiz.jsonl")
+    with pytest.raises(Refused, match=r"were not read|no current scan"):
+        ws.api.publish("model", to=tmp_path / "after")
+
+
+@pytest.mark.parametrize("keys", [{"terms": ["Cite the paper."]}, {"license": "MIT"}, {"notice": "Copyright 2020"}])
+def test_a_card_whose_terms_are_out_of_date_is_not_published(ws, tmp_path, keys):
+    ws.corpus("v1", rows(range(3)))
+    released(ws, "v1")
+    ws.source("books", **keys)
+    with pytest.raises(Refused, match="not published"):
+        ws.api.publish("v1", to=tmp_path / "out")
+
+
+def test_a_release_is_not_published_against_an_attestation_that_fails(ws, tmp_path):
+    ws.corpus("v1", rows(range(3)))
+    released(ws, "v1")
+    ws.config("policy", "default", attestations={"builds": {"command": ["false"]}})
+    ws.cli("attest", "v1", "builds")
+    with pytest.raises(Refused, match="builds failed"):
+        ws.api.publish("v1", to=tmp_path / "out")
+
+
+@pytest.mark.parametrize("rewritten", [False, True])
+def test_a_withdrawal_follows_the_training_split_alone(ws, rewritten):
+    values = [{"id": n, "text": sentence(n), "source": "books"} for n in range(12)]
+    ws.jsonl("data/test.jsonl", values[10:])
+    ws.corpus("v1", values[:10], files={"train": "data/v1.jsonl", "test": "data/test.jsonl"})
+    released(ws, "v1")
+    ws.api.withdraw("v1", "It is wrong.")
+    ws.corpus("again", values[9::-1] if rewritten else values[:10])
+    assert found(ws, "again", "takedowns") == {"takedowns:withdrawn:v1": "review"}
+
+
+def test_a_run_is_known_by_its_weights_and_not_by_a_larger_file_beside_them(ws):
+    ws.source("books", "MIT")
+    ws.corpus("v1", rows(range(3)))
+    runs = {"first": ("a", "optimizer.pt"), "copy": ("a", "tokenizer.json"), "other": ("b", "optimizer.pt")}
+    for name, (weights, beside) in runs.items():
+        ws.write(f"{name}/model.safetensors", weights * 2000)
+        ws.write(f"{name}/{beside}", beside * 2000)
+        ws.config("run", name, corpus="v1", files=name, publish=MIT)
+        ws.api.stamp(f"run={name}")
+    released(ws, "first")
+    ws.api.withdraw("first", "It is wrong.")
+    assert (found(ws, "copy", "takedowns"), found(ws, "other", "takedowns")) == (
+        {"takedowns:withdrawn:first": "review"},
+        {},
+    )

@@ -3,8 +3,11 @@
 import json
 import math
 
+import numpy as np
 import pytest
 from samples import sentence
+
+from registry.rows.text import embedded_json
 
 TEXTS = [sentence(seed) for seed in range(30)]
 PUBLISH = {"license": "CC-BY-4.0", "documents": "README.md"}
@@ -129,6 +132,9 @@ def test_a_short_question_is_found_without_its_last_mark(ws, words):
         ("Non-commercial use only.", "CC-BY-4.0", True),
         ("It may not be used for commercial purposes.", "CC-BY-4.0", True),
         ("For research purposes only.", "CC-BY-4.0", True),
+        ("Commercial use requires a separate licence.", "CC-BY-4.0", True),
+        ("It may not be used to train other language models.", "CC-BY-4.0", True),
+        ("You may use it to train any model.", "CC-BY-4.0", False),
         ("Non-commercial use only.", "CC-BY-NC-4.0", False),
         ("It is free for commercial and non-commercial use.", "CC-BY-4.0", False),
     ],
@@ -154,6 +160,19 @@ FORMS = {
     "a bare list": lambda *said: talk(*said),
     "columns": lambda asked, answer: {"user": asked, "assistant": answer},
     "Python's spelling": lambda *said: {"messages": repr(talk(*said))},
+    "numpy's spelling": lambda *said: {
+        "messages": str(np.array([{**one, "tags": np.array(["a", "b"], object)} for one in talk(*said)]))
+    },
+    "a pair in Python's spelling": lambda *said: dict.fromkeys(("chosen", "rejected"), repr(talk(*said))),
+    "OpenAI's pair": lambda asked, answer: {"input": {"messages": talk(asked)}, "preferred_output": answer},
+    "a list of strings": lambda *said: {"data": list(said)},
+    "beside its rendering": lambda asked, answer: {"instruction": asked, "output": answer, "text": f"{asked} {answer}"},
+    "beside its rendering, renamed": lambda asked, answer: {
+        "query": asked,
+        "reply": answer,
+        "text": f"{asked} {answer}",
+    },
+    "a document with a byline": lambda body, author: {"text": body, "author": author},
     "a pair of transcripts": lambda asked, answer: {
         side: f"\n\nHuman: {asked}\n\nAssistant: {answer} {side}" for side in ("chosen", "rejected")
     },
@@ -170,7 +189,7 @@ def test_a_prompt_is_found_however_the_conversation_is_written(ws, form, start, 
     assert ws.blocking("v1", only=["splits", "content"]) == found
 
 
-@pytest.mark.parametrize("form", ["a bare list", "Python's spelling"])
+@pytest.mark.parametrize("form", ["a bare list", "Python's spelling", "numpy's spelling"])
 def test_an_empty_answer_is_found_however_the_turns_are_written(ws, form):
     added(ws, {"all.jsonl": [FORMS[form](TEXTS[0], "Yes."), FORMS[form](TEXTS[1], "")]})
     assert ws.blocking("v1", only="content") == {"content:invalid": "fail"}
@@ -196,3 +215,17 @@ def test_an_item_that_is_a_key_is_a_hit_and_is_withheld(ws, row):
 def test_numbers_that_tell_rows_apart_outside_a_chat_survive_dedupe(ws, key):
     ws.corpus("v1", [{"series": [{key: at, "value": 7}]} for at in range(20)], rows={})
     assert ws.cli("build", "v2", "--parent", "v1", "--dedupe", "text", "--json").json["rows"] == 20
+
+
+@pytest.mark.parametrize("text", ["it's }\n {a", "say \"no\" \\ or 'yes'", "naïve 語 \x00\ud83d None array( nan)"])
+def test_pythons_spelling_reads_as_the_values_that_were_written(text):
+    value = [{"a": text, "b": [text, text], "c": None}, {"d": [{"e": True}, {"e": -1.5}]}]
+    with_arrays = [one | {key: np.array(one[key], object) for key in "bd" if key in one} for one in value]
+    assert embedded_json(repr(value)) == embedded_json(str(np.array(with_arrays))) == value
+    assert embedded_json("{'a': b}") is None and embedded_json("[{'a': '\\d'}]") is None
+
+
+def test_the_same_instruction_over_other_articles_is_no_leak(ws):
+    asked = [{"instruction": TEXTS[0], "article": one, "summary": "It is so."} for one in TEXTS[1:]]
+    added(ws, {"train.jsonl": asked[:10], "test.jsonl": asked[10:]})
+    assert ws.blocking("v1", only="splits") == {}

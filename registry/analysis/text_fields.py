@@ -19,7 +19,18 @@ from registry.rows.chat import ANSWER_FIELDS, MATERIAL_FIELDS, QUESTION_FIELDS
 from registry.rows.consumer import ArrayConsumer, Consumer
 from registry.rows.text import METADATA_NAME, RowText, is_prose
 
-_SAID = (*QUESTION_FIELDS, *MATERIAL_FIELDS, *ANSWER_FIELDS, "label", "target", "gold", "truth", "correct", "result")
+_SAID = (
+    *QUESTION_FIELDS,
+    *MATERIAL_FIELDS,
+    *ANSWER_FIELDS,
+    "label",
+    "aspect",
+    "target",
+    "gold",
+    "truth",
+    "correct",
+    "result",
+)
 # An answer may be one letter or a number, so a field with such a name is text whatever it holds.
 _TEXT_NAME = re.compile(rf"(.*[_ -])?({'|'.join(_SAID)}|content|code)s?([_ -]?(\d+|key|index))?", re.I)
 

@@ -42,7 +42,8 @@ def _judge(subject: Subject, limits: dict[str, float], profile: RowProfile) -> I
             f"there is text outside the rows of {count(profile.text_outside, 'file')}, "
             "which is not searched for benchmarks, takedowns or personal data"
         )
-        mend = f"Name the fields that hold it in `rows.within`, then: registry stamp {subject.ref} --replace"
+        ways = "In JSON, name its fields in `rows.within`. In Parquet or Arrow, remove unused categories"
+        mend = f"{ways}. Then: registry stamp {subject.ref} --replace"
         yield Finding("unknown", message, "outside", mend=mend)
     if profile.text_elsewhere:
         message = (

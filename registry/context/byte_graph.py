@@ -1,5 +1,6 @@
 """The lineage as the records give it: between bytes, whatever their names are and whatever the configs now say."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache, cached_property
@@ -15,16 +16,20 @@ from registry.model.lineage.source_values import rows_from
 from registry.model.records.measures import FileMeasure
 from registry.model.records.provenance import CopiedRows, Origin, Provenance
 from registry.model.records.structs import amended
+from registry.model.splits import is_held_out
 from registry.model.subject import Subject
 
 # A smaller file is a placeholder or a setting, which unrelated runs share.
 LEAST_WEIGHT_BYTES = 1024
+# These may be larger than the weights. An optimizer's state is left out of copies, and a vocabulary is shared.
+_NO_WEIGHTS = re.compile(r"(?:.*/)?[^/]*(?:optim|tokenizer|vocab|merges|spiece)[^/]*|.*\.(?:json|txt|md|log)", re.I)
 
 
 def telling_files(kind: str, files: Sequence[FileMeasure]) -> frozenset[str]:
-    """The hashes that no two subjects share by chance: of files that are not empty, or of a run's largest."""
+    """The hashes that no two subjects share by chance: of files that are not empty, or a run's largest weights."""
     if kind == "run":
-        largest = sorted(files, key=lambda one: (one.bytes or 0, one.sha256))[-1:]
+        weights = [one for one in files if not _NO_WEIGHTS.fullmatch(one.path)] or files
+        largest = sorted(weights, key=lambda one: (one.bytes or 0, one.sha256))[-1:]
         return frozenset(one.sha256 for one in largest if (one.bytes or 0) >= LEAST_WEIGHT_BYTES)
     return frozenset(one.sha256 for one in files if one.bytes != 0 and one.rows != 0)
 
@@ -162,6 +167,23 @@ class Bytes:
     def held(self) -> list["Bytes"]:
         """These bytes, and the others all of whose files they have."""
         return [self, *filter(self.holds, self.overlapping)]
+
+    @property
+    def held_for_training(self) -> list["Bytes"]:
+        """As `held`, though the others' held-out files and sidecars may be missing."""
+        return [
+            *self.held,
+            *(one for one in self.overlapping if one.training_files and one.training_files <= self.files),
+        ]
+
+    @cached_property
+    def training_files(self) -> frozenset[str]:
+        return self.files.intersection(
+            file.sha256
+            for stamp in self.stamps
+            for file in self.graph.context.ledger.files(stamp.manifest)
+            if not (file.sidecar or is_held_out(file.split, stamp.manifest.layout))
+        )
 
     def holds(self, other: "Bytes") -> bool:
         return other is self or (bool(other.files) and other.files <= self.files)

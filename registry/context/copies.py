@@ -23,6 +23,7 @@ from registry.model.records.measures import UNSOURCED
 from registry.model.records.provenance import CopiedRows, Origin
 from registry.model.records.url_names import is_url
 from registry.model.release.content import left_unsaid
+from registry.model.splits import is_held_out
 from registry.model.subject import Subject
 from registry.rows.consumer import Consumer
 from registry.rows.content import TextPrints
@@ -106,7 +107,9 @@ class CopySearch:
         files = self._budget.rows_of(other, TextPrints(other.layout))
         theirs = result(files, TextPrints(other.layout))
         held = np.isin(theirs, self._prints) & (theirs != 0)
-        whole = bool(withdrawn) and bool(held.any() and held[theirs != 0].all())
+        trained_on = files.for_each_row([not is_held_out(file.split, other.layout) for file in files.files])
+        needed = (theirs != 0) & (trained_on if trained_on.any() else True)
+        whole = bool(withdrawn) and bool(held.any() and held[needed].all())
         # A row that a parent has came from there, unless the parent had it from the other version.
         if held.any() and unrelated and other.name not in self._inherited:
             held &= ~np.isin(theirs, self._parents_prints)

@@ -132,12 +132,12 @@ class Memory:
         return found
 
     def withdrawals(self, ref: Ref) -> list[RememberedWithdrawal]:
-        """Of the subject, and of any other whose files or texts it holds in full."""
+        """Of the subject, and of any other whose training files or texts it holds in full."""
         ledger = self.context.ledger
         if not any(ledger.paths(one, Withdrawal) for one in ledger.event_paths):
             return []
         start = self.graph.of(ref)
-        names = [name for one in start.held for name in one.released_as]
+        names = [name for one in start.held_for_training for name in one.released_as]
         names += [Ref("corpus", one.corpus) for one in start.copies if one.withdrawn and ref.kind == "corpus"]
         return [
             RememberedWithdrawal(name, digest(plain(one)), one.reason, ledger.status(name) == "withdrawn")

@@ -185,7 +185,7 @@ def _refuse_withdrawn_inputs(context: Context, run: Subject, launching: bool) ->
 
 def refuse_withdrawn(context: Context, ref: Ref, refusal: str, place: Place) -> None:
     if withdrawal := memory_of(context).unsettled_withdrawal(ref):
-        what = "it" if withdrawal.subject == ref else f"{withdrawal.subject.name}, all of which it holds,"
+        what = "it" if withdrawal.subject == ref else f"{withdrawal.subject.name}, whose data it holds,"
         hint = f"Use another version, or release this one again: registry release {ref}"
         raise Refused(f"{refusal}: {what} was withdrawn: {withdrawal.reason}", *place, hint)
 
@@ -201,8 +201,11 @@ def _guard(context: Context, run: Subject, launching: bool) -> None:
             refuse_taken_down(context, base, f"{run.name} cannot be stamped on {base.name}")
 
 
-def refuse_taken_down(context: Context, subject: Subject, refusal: str) -> None:
-    """Rows are read only where the records do not have the answer."""
+def refuse_taken_down(context: Context, subject: Subject, refusal: str, in_doubt: bool = False) -> None:
+    """Rows are read only where the records do not have the answer.
+
+    With `in_doubt`, a run is also refused where neither shows what it was trained on, unless its release admits that.
+    """
     if not (takedowns.standing(context.ledger) or takedowns.lost(context.ledger, subject.ref)):
         return
     for records_only in (True, False):
@@ -210,8 +213,13 @@ def refuse_taken_down(context: Context, subject: Subject, refusal: str) -> None:
         findings = runner.run({"takedowns": runner.built_in("takedowns")}, subject, evidence)
         if failed := next((one for one in findings if one.status == "fail"), None):
             raise Refused(f"{refusal}: {failed.message}", failed.file, failed.line, failed.mend)
-        if not any(one.status == "unknown" for one in findings):
+        if not (doubts := [one for one in findings if one.status == "unknown"]):
             return
+    release = context.ledger.release(subject.ref)
+    admitted = {one.id for one in release.findings if one.covered_by} if release else set()
+    for one in (one for one in doubts if in_doubt and subject.kind == "run" and one.id not in admitted):
+        ways = [one.mend, f"admit it as `registry check {subject.ref}` shows, and release it again"]
+        raise Refused(f"{refusal}: {one.message}", one.file, one.line, "\nor ".join(filter(None, ways)))
 
 
 def refuse_other_bytes(context: Context, subject: Subject, refusal: str) -> None:

@@ -15,5 +15,5 @@ def load(context: Context, name: str, released: bool) -> Verified:
     stamping.refuse_other_bytes(context, subject, f"{ref.name} is not loaded")
     if not context.files.stamped(subject):
         raise Refused(f"{ref.name} has no stamped files", hint=f"List its `files`, and run `registry stamp {ref}`.")
-    stamping.refuse_taken_down(context, subject, f"{ref.name} is not loaded")
+    stamping.refuse_taken_down(context, subject, f"{ref.name} is not loaded", in_doubt=released)
     return verified_files(context, ref)

@@ -1,12 +1,12 @@
 """Conversations in OpenAI's and ShareGPT's forms, and the prompt of a row."""
 
-from ast import literal_eval
-from contextlib import suppress
+from itertools import takewhile
 from typing import Any
 
 from registry.model.configs import Layout
 from registry.model.rows import reach
 from registry.rows.text import embedded_json
+from registry.rows.transcripts import prompt_in_transcript
 
 CHAT_FIELDS = ("messages", "conversations", "conversation")
 CALL_ROLES = ("function_call", "tool_call")
@@ -28,19 +28,15 @@ PROMPT_FIELDS = (
     *MATERIAL_FIELDS,
     *("article", "document", "paragraph", "schema", "snippet", "sql_context", "story", "table"),
 )
+# Where else a conversation stands: in a preference pair, or in a request to a model's API.
+OTHER_CHAT_FIELDS = ("prompt", "chosen", "input", "body", "request")
+_TELLING_QUESTION = 32  # In characters.
 
 
 def as_turns(value: Any) -> list[dict[str, Any]] | None:
     """The value as a list of turns, also where a string holds it. None if it is no conversation."""
-    turns = embedded_json(value) or _from_repr(value) if type(value) is str else value
+    turns = embedded_json(value) if type(value) is str else value
     return turns if type(turns) is list and turns and all(type(turn) is dict for turn in turns) else None
-
-
-def _from_repr(text: str) -> Any:
-    """pandas writes a list of turns into CSV as Python spells it."""
-    with suppress(ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
-        return literal_eval(text) if text.startswith("[{'") else None
-    return None
 
 
 def chat_fields(layout: Layout) -> tuple[str, ...]:
@@ -73,16 +69,24 @@ def calls_of(turn: Any) -> list[Any]:
 def prompt_of(row: Any, layout: Layout) -> list[Any]:
     """What the user says before the first answer. A row that is neither a chat nor one exchange has no prompt."""
     fields = row if type(row) is dict else {}
-    # A preference pair holds its conversation under `prompt`, or begins both of its answers with it.
-    if turns := turns_of(row, layout) or as_turns(fields.get("prompt")) or as_turns(fields.get("chosen")):
-        said = []
-        for turn in turns:
-            if (role := role_of(turn)) == "assistant":
-                break
-            if role == "user":
-                said.append(content_of(turn))
-        if said:
+    for turns in filter(None, [turns_of(row, layout), *(_turns_in(fields.get(name)) for name in OTHER_CHAT_FIELDS)]):
+        asking = takewhile(lambda turn: role_of(turn) != "assistant", turns)
+        if said := [content_of(turn) for turn in asking if role_of(turn) == "user"]:
             return said
-    if any(fields.get(name) for name in QUESTION_FIELDS) and not fields.keys().isdisjoint(ANSWER_FIELDS):
-        return [row[name] for name in PROMPT_FIELDS if name in row]
-    return []
+    asked = next(filter(None, map(fields.get, QUESTION_FIELDS)), None)
+    if not asked or fields.keys().isdisjoint(ANSWER_FIELDS):
+        return []
+    return [row[name] for name in PROMPT_FIELDS if name in row and not (name == "text" and renders(row[name], asked))]
+
+
+def _turns_in(value: Any) -> list[dict[str, Any]] | None:
+    value = embedded_json(value) if type(value) is str else value
+    return as_turns(value.get("messages") if type(value) is dict else value)
+
+
+def renders(text: Any, question: Any) -> bool:
+    """Whether a row's `text` is the whole exchange in a template, as in Alpaca, and no material for its question."""
+    if type(text) is not str or type(question) is not str or question.strip() not in text:
+        return False
+    # A passage may well hold the few words of a query.
+    return len(question) >= _TELLING_QUESTION or bool(prompt_in_transcript(text))

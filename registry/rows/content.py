@@ -1,7 +1,7 @@
 """What a row says, as keys that are the same under any id, other columns, escaping or file format."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from itertools import compress, repeat
 from typing import Any, ClassVar
 
@@ -11,14 +11,17 @@ from numpy.typing import NDArray
 from xxhash import xxh3_64_intdigest
 
 from registry.model.configs import Layout
-from registry.model.rows import reach
+from registry.model.rows import is_blank, reach
 from registry.rows.batch import Batch
 from registry.rows.chat import (
     ANSWER_FIELDS,
+    CHAT_FIELDS,
     MATERIAL_FIELDS,
+    OTHER_CHAT_FIELDS,
     PROMPT_FIELDS,
     QUESTION_FIELDS,
     prompt_of,
+    renders,
 )
 from registry.rows.consumer import ArrayConsumer
 from registry.rows.index import KEY, Keys, value_keys
@@ -29,12 +32,13 @@ from registry.rows.transcripts import prompt_in_transcript
 from registry.rows.turn_table import chat_column, turn_table
 
 _ANSWERS = (*ANSWER_FIELDS, "assistant", "gpt", "bot", "reply", "target", "tgt", "summary", "highlight")
+_ANSWER_NAME = re.compile(rf"({'|'.join(_ANSWERS)}|label|class(es)?|sentiment)s?(_text|_name|_key)?", re.I)
 # Fields that hold what a model is to give, or that only describe the row.
-_NO_INPUT = re.compile(
-    rf"({'|'.join(_ANSWERS)}|label|class(es)?|sentiment)s?(_text|_name|_key)?"
-    rf"|topic|subject|type|level|difficulty|{METADATA_NAME.pattern}",
-    re.I,
-)
+_NO_INPUT = re.compile(rf"{_ANSWER_NAME.pattern}|topic|subject|type|level|difficulty|{METADATA_NAME.pattern}", re.I)
+_LISTS_OF_TURNS = (*CHAT_FIELDS, "data", "dialog", "dialogue", "turns")
+_BODY_FIELDS = ("text", "content", "body", "article", "document")
+# Beside one of these, the body is only a part of what a model is given.
+_SECOND_TEXT = re.compile(r"text_?(pair|b|2)|hypothesis|claim|aspect|input|user|human", re.I)
 _MEDIA_NAME = re.compile(r"(image|img|audio|video)s?(_?(path|url|file|id|name|bytes)s?)?|jpe?g|png|wav|mp[34]", re.I)
 _WIDE_SPACES = [space.encode() for space in map(chr, range(0x80, 0x3001)) if space.isspace()]
 # No UTF-8 holds this byte.
@@ -155,14 +159,23 @@ def prompt_values(batch: Batch, layout: Layout) -> list[Any]:
         found = RowValues.of(said, True) if asked[table.odd].any() else RowValues.of_texts(said, [])
         return found.within(table.owners[asked]).by_item(len(batch))
     columns = None if not len(batch) or chat_column(batch, layout) else columns_of(batch.values)
-    if columns is not None and not any(not_plain_text(columns.get(name, [])) for name in ("prompt", "chosen")):
-        questions, answers = (columns.keys() & names for names in (QUESTION_FIELDS, ANSWER_FIELDS))
+    if columns is not None and not any(_may_hold_turns(columns.get(name, [])) for name in OTHER_CHAT_FIELDS):
+        questions, answers = ([name for name in names if name in columns] for names in (QUESTION_FIELDS, ANSWER_FIELDS))
         if not (questions and answers):
             return [()] * len(batch)
-        if any(all(columns[name]) for name in questions) and any(None not in columns[name] for name in answers):
-            names = columns.keys() & PROMPT_FIELDS
-            return RowValues.of_fields({name: RowValues.of(columns[name], True) for name in names}).by_item(len(batch))
+        if all(asked_first := columns[questions[0]]) and any(None not in columns[name] for name in answers):
+            given = {name: columns[name] for name in columns.keys() & PROMPT_FIELDS}
+            if "text" in given:
+                pairs = zip(given["text"], asked_first, strict=True)
+                given["text"] = [None if renders(text, question) else text for text, question in pairs]
+            return RowValues.of_fields({name: RowValues.of(one, True) for name, one in given.items()}).by_item(
+                len(batch)
+            )
     return [values_in(prompt_of(row, layout), []) for row in batch.values]
+
+
+def _may_hold_turns(column: list[Any]) -> bool:
+    return any(not is_blank(column[at]) for at in not_plain_text(column))
 
 
 def input_values(batch: Batch, layout: Layout) -> list[Any]:
@@ -179,24 +192,51 @@ def _given_words(batch: Batch, layout: Layout) -> list[Any]:
 
     - its prompt;
     - its question with its material, whatever the answer is called;
-    - what comes before the first answer in a conversation that was rendered as one text;
+    - the first turn of a conversation that is a list of plain strings;
+    - a document's body, whatever else is said of it;
     - the prose in its training text, apart from answers, labels and metadata, or else all the rest of that.
+
+    Where one of the last two is a conversation that was rendered as one text, it is the user's words in that.
     """
     found = prompt_values(batch, layout)
-    if all(found):
-        return found
     names = sorted(name for name in layout.text or batch.keys if type(name) is str)
-    if questions := tuple(name for name in names if name.lower() in QUESTION_FIELDS):
-        material = (name for name in names if name.lower() in MATERIAL_FIELDS)
-        asked, whole = (training_values(batch, Layout(text=one)) for one in (questions, (*questions, *material)))
-        found = [prompt or (question and both) for prompt, question, both in zip(found, asked, whole, strict=True)]
-    if all(found):
-        return found
+    for way in (_question_with_material, _first_turn, _body, _prose):
+        if not all(found) and (values := way(batch, layout, names)):
+            found = [given or more for given, more in zip(found, values, strict=True)]
+    return found
+
+
+def _named(batch: Batch, names: list[str], among: Container[str]) -> list[Any]:
+    """Each row's values in those fields whose names are among some, in any letter case. Empty if there is none."""
+    fields = tuple(name for name in names if name.lower() in among)
+    return training_values(batch, Layout(text=fields)) if fields else []
+
+
+def _question_with_material(batch: Batch, layout: Layout, names: list[str]) -> list[Any]:
+    if not (asked := _named(batch, names, QUESTION_FIELDS)):
+        return []
+    answered = any(map(_ANSWER_NAME.fullmatch, names))
+    material = _named(batch, names, set(PROMPT_FIELDS if answered else MATERIAL_FIELDS) - {*QUESTION_FIELDS})
+    pairs = zip(asked, material or [()] * len(asked), strict=True)
+    return [said and [*said, *(one for one in more if not renders(one, said[0]))] for said, more in pairs]
+
+
+def _first_turn(batch: Batch, layout: Layout, names: list[str]) -> list[Any]:
+    name = next((name for name in names if name.lower() in _LISTS_OF_TURNS), None)
+    lists = (one if type(one) is list else [] for one in (batch.column(name) if name else ()))
+    return [turns[:1] if len(turns) > 1 and type(turns[0]) is str else () for turns in lists]
+
+
+def _body(batch: Batch, layout: Layout, names: list[str]) -> list[Any]:
+    bodies = [] if any(map(_SECOND_TEXT.fullmatch, names)) else _named(batch, names, _BODY_FIELDS)
+    return list(map(_given_in, bodies))
+
+
+def _prose(batch: Batch, layout: Layout, names: list[str]) -> list[Any]:
     # With no prompt beside it, the chosen side of a preference pair is the whole conversation.
     left_out = [name for name in names if _NO_INPUT.fullmatch(name) and name != "chosen"]
     text = tuple(name for name in layout.text if name not in left_out) or layout.text
-    texts = training_values(batch, evolve(layout, text=text, facets=(*layout.facets, *left_out)))
-    return [given or _given_in(values) for given, values in zip(found, texts, strict=True)]
+    return list(map(_given_in, training_values(batch, evolve(layout, text=text, facets=(*layout.facets, *left_out)))))
 
 
 def _given_in(values: Sequence[Any]) -> Sequence[Any]:

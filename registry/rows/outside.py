@@ -1,4 +1,4 @@
-"""What a file holds outside its rows: a wrapper's other fields, the notes above a header, or all of a sidecar.
+"""What a file holds outside its rows: a wrapper's other fields, the notes above a header, metadata, or a sidecar.
 
 It is published with the rows, and no consumer is shown it.
 """
@@ -18,6 +18,9 @@ class Outside(Struct, array_like=True):
 
     secrets: set[str] = set()
     has_text: bool = False
+
+    def if_any(self) -> "Outside | None":
+        return self if self.secrets or self.has_text else None
 
     def add_note(self, text: str) -> None:
         self.secrets |= kinds_in([text]).get(0, set()).intersection(SECRET_KINDS)

@@ -69,7 +69,8 @@ class FileShape(Struct, array_like=True, gc=False):
                 lines.extend(map(before.__add__, piece.row_lines()))
                 before += piece.line_count
         rows, count = sum(piece.positions for piece in pieces), sum(piece.line_count for piece in pieces)
-        return cls(pieces[0].format, rows, None, count, lines.tobytes(), b"".join(one.line_sizes for one in pieces))
+        sizes = b"".join(one.line_sizes for one in pieces)
+        return cls(pieces[0].format, rows, None, count, lines.tobytes(), sizes, outside=pieces[0].outside)
 
 
 class Piece(NamedTuple):
@@ -169,8 +170,9 @@ def _visit_piece(consumers: Sequence[Consumer[Any]], piece: Piece) -> Visited:
         shapes.append(_shape("jsonl", jsonl.read_blocks(piece.lent.blocks(), visit.fields), visit, BATCH_BYTES))
     elif piece.span:
         with opened(piece.files[0], piece.layout, checksums if piece.hashed else None) as source:
-            batches = batches_of(source, Wanted(visit.fields, piece.span))
+            batches = batches_of(source, Wanted(visit.fields, piece.span, outside=(outside := Outside())))
             shapes.append(_shape(source.format, batches, visit, BATCH_BYTES))
+            shapes[-1].outside = outside.if_any()
     else:
         hashes.append(hash_file(piece.files[0], checksums))
     return Visited(shapes, visit.parts(), hashes, checksums)
@@ -205,8 +207,7 @@ def _whole(file: OpenFile, visit: Visit) -> FileShape:
         shape.loader = loader or None
     if file.compression:
         shape.line_sizes = b""
-    if outside.secrets or outside.has_text:
-        shape.outside = outside
+    shape.outside = outside.if_any()
     return shape
 
 

@@ -11,6 +11,7 @@ from typing import Any
 
 from registry.model.configs import Layout
 from registry.model.rows import ID_NAME, reach
+from registry.rows import python_spelling
 from registry.rows.batch import is_too_deep
 from registry.rows.values import Fields, label, without
 
@@ -125,10 +126,13 @@ def not_plain_text(items: Sequence[Any]) -> list[int]:
 
 
 def embedded_json(text: str) -> Any:
-    """The value that a string holds as JSON, or None if it is not wholly an object, an array or a quoted string."""
-    if text[-1:] in '}]"\n ' and _JSON_STRING.match(text):
+    """The value that a string holds as JSON, or None if it is not wholly an object, an array or a quoted string.
+
+    Python's spelling of an object, or of a list of them, counts too.
+    """
+    if text[-1:] in '}]"\n ' and ((in_python := text.startswith(python_spelling.STARTS)) or _JSON_STRING.match(text)):
         with suppress(ValueError, RecursionError):
-            value = json.loads(text, strict=False)
+            value = json.loads(python_spelling.as_json(text) if in_python else text, strict=False)
             return None if is_too_deep([value]) else value
     return None
 

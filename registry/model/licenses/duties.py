@@ -6,7 +6,7 @@ from functools import partial
 from registry.model.configs import Source
 from registry.model.entity import Ref
 from registry.model.licenses.judge import CustomLicenses, Judgement, best_of, judge, judge_outputs, lookup
-from registry.model.licenses.names import forbids_commercial_use, possible_names, reads_as_name
+from registry.model.licenses.names import forbids_commercial_use, forbids_training, possible_names, reads_as_name
 from registry.model.lineage.graph import Entities
 from registry.model.subject import Holding, Obligation, Subject
 from registry.model.words import sentence
@@ -49,6 +49,8 @@ def _judge_terms(
         if forbids_commercial_use(text) and offered and not offered[1].non_commercial:
             doubt = f"a sentence in its `terms` seems to forbid commercial use, which {release} allows"
             yield Judgement("unknown", doubt)
+        if forbids_training(text):
+            yield Judgement("unknown", "a sentence in its `terms` seems to forbid training models")
         for id in dict.fromkeys(known[0] for name in possible_names(text) if (known := lookup(name, licenses))):
             if (found := allows(id)).status != "pass":
                 yield Judgement("unknown", f"a sentence in its `terms` mentions {id}, and {found.reason}")

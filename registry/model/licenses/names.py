@@ -30,8 +30,14 @@ _FILLER = re.compile(
 )
 _NON_COMMERCIAL = re.compile(
     r"(?<!commercial and )(?<!commercial or )\bnon[- ]?commercial(?! (and|or) commercial)"
-    r"|\b(no|not|never)\b( [\w-]+){0,5} commercial|\bcommercial( [\w-]+){0,4} (prohibited|forbidden|not)\b"
+    r"|\b(no|not|never)\b( [\w-]+){0,5} commercial"
+    r"|\bcommercial( [\w-]+){0,4} (prohibited|forbidden|not|requires|needs)\b"
     r"|\b(research|academic)( [\w-]+){0,3}[- ]only\b|\b(only|solely)( [\w-]+){0,3} (research|academic)\b",
+    re.IGNORECASE,
+)
+_NO_TRAINING = re.compile(
+    r"\b(no|not|never|prohibited|forbidden)\b( [\w-]+){0,5} (train|develop|improve|distill)(ing)?"
+    r"( [\w-]+){0,5} (model|LLM|AI\b)",
     re.IGNORECASE,
 )
 _LONGEST_NAME = 10  # In words.
@@ -69,6 +75,11 @@ def reads_as_name(text: str) -> bool:
 def forbids_commercial_use(sentence: str) -> bool:
     """Whether it reads so, as "Non-commercial use only" and "For research purposes only" do."""
     return bool(_NON_COMMERCIAL.search(sentence))
+
+
+def forbids_training(sentence: str) -> bool:
+    """Whether it reads so, as "Outputs may not be used to train other models" does."""
+    return bool(_NO_TRAINING.search(sentence))
 
 
 def possible_names(sentence: str) -> Iterator[str]:

@@ -16,7 +16,7 @@ from registry.model.release.policy import Rules
 from registry.model.subject import Subject
 
 DIGEST_VERSION = 1
-_DERIVED_SECTIONS = ("credits", "contamination")
+DERIVED_SECTIONS = ("credits", "contamination")
 
 
 def content_of(
@@ -64,7 +64,7 @@ def same_inputs(now: Mapping[str, Any], released: Mapping[str, Any]) -> bool:
             **content,
             "manifest": manifest | {"census": _without(manifest.get("census", {}), "facets")},
             "withdrawn_elsewhere": None,
-            "disclosures": {id: one for id, one in disclosures if one.get("section") not in _DERIVED_SECTIONS},
+            "disclosures": {id: one for id, one in disclosures if one.get("section") not in DERIVED_SECTIONS},
             "sources": {name: one["source"] for name, one in sources if name in now.get("sources", ())},
         }
 
@@ -79,7 +79,7 @@ def left_unsaid(release: Release, subject: Subject) -> Iterator[str]:
     said = {one.state or one.never for one in subject.disclosures.values()}
     for id, one in release.content.get("disclosures", {}).items():
         origin, sentence = Ref.parse(one["origin"]), one.get("state") or one["never"]
-        written = one.get("section") not in _DERIVED_SECTIONS or id.startswith("notice")
+        written = one.get("section") not in DERIVED_SECTIONS or id.startswith("notice")
         applies = origin.kind != "source" or origin.name in {*subject.sources, *subject.generators, *subject.bases}
         if written and applies and sentence not in said and id not in {*subject.disclosures, *subject.dropped}:
             yield f"{id} of {origin.name}: {'' if 'state' in one else 'never '}“{sentence}”"

@@ -22,8 +22,9 @@ def with_gate_mends(finding: Finding, subject: Subject, needs_keys: bool, record
     elif finding.status == "review" and finding.check != SIGNATURES:
         ways.append(("sign it off: " if ways[0] else "") + signoff_command(str(subject.ref), needs_keys))
     lines = ["\nor ".join(filter(None, ways)), _why_not_excused(finding, subject)]
-    if subject.status == "released" and f"registry stamp {subject.ref} --replace" in (finding.mend or ""):
-        lines.append("A released stamp is final, so make any change to its files or their layout in a new version.")
+    if subject.status == "released":
+        final = "make that change in a new version, since a released stamp is final"
+        lines[0] = (lines[0] or "").replace(f"registry stamp {subject.ref} --replace", final)
     return evolve(finding, mend="\n".join(filter(None, lines)) or None)
 
 

@@ -1,19 +1,22 @@
 """What is published cannot be called back, so what has come to light since a release stops it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from registry.context.as_released import from_records
 from registry.context.candidate import Candidate
 from registry.context.command import Context
 from registry.context.memory import memory_of
 from registry.ledger.scans import acceptance_of
+from registry.model.canonical import plain
 from registry.model.entity import Ref
 from registry.model.errors import Refused
 from registry.model.findings import Finding
 from registry.model.records.events import Release
+from registry.model.release.content import DERIVED_SECTIONS
+from registry.model.subject import Subject
 
-# The checks that a later withdrawal, policy or edit of a source can turn. The records have their answers.
-ON_RECORDS = ("provenance", "licenses", "sources", "lineage", "takedowns")
+# The checks that a later withdrawal, attestation, policy or edit of a source can turn. The records have their answers.
+ON_RECORDS = ("provenance", "licenses", "sources", "lineage", "takedowns", "attestations", "epochs")
 # Those that a later benchmark, limit or detector can turn. They read the rows again.
 ON_ROWS = ("contamination", "secrets", "splits", "content", "corpora")
 
@@ -29,11 +32,11 @@ def refuse_bad_news(today: Candidate, release: Release) -> None:
     context, ref = today.context, today.ref
     for candidate, checks in ((from_records(context, ref), ON_RECORDS), (today, ON_ROWS)):
         findings = candidate.report(candidate.findings(only=checks), signatures=False).findings
-        for one in (one for one in findings if _is_news(one, release)):
+        for one in [*(one for one in findings if _is_news(one, release)), *_unscanned(findings)]:
             hint = f"`registry check {ref}` shows the mends. Release it again afterwards."
             raise Refused(f"{ref.name} is not published: {one.message}", one.file, one.line, hint)
-    for sentence in _unsaid_hits(today, release):
-        message = f"{ref.name} is not published, since its released card does not say this: {sentence}"
+    for lack in _left_out_of_card(today.subject, release):
+        message = f"{ref.name} is not published, since its released card does not say this: {lack}"
         raise Refused(message, hint=f"registry prepare {ref}, commit, and release it again.")
     for corpus in today.subject.corpora:
         _refuse_hits_further_down(context, ref, corpus)
@@ -45,18 +48,33 @@ def _is_news(finding: Finding, release: Release) -> bool:
     of_terms = finding.check == "licenses" and finding.status == "unknown"
     if finding.status == "review" or of_terms:
         return not any(one.status == finding.status and one.id == finding.id for one in release.findings)
-    # The rows were just read, so a record of them that is missing or out of date says nothing more.
-    failed = finding.status == "fail" and not finding.id.endswith(":record")
-    return failed or (finding.check == "contamination" and finding.id.endswith(":unreadable"))
+    # The rows were just read, so a record of them that is out of date says nothing more.
+    return finding.status == "fail" and not finding.id.endswith(":record")
 
 
-def _unsaid_hits(today: Candidate, release: Release) -> Iterator[str]:
-    """What the card owes to hits that pass, and did not say at the release."""
-    released = {one.get("state") for one in release.content.get("disclosures", {}).values()}
-    for id, one in today.subject.disclosures.items():
-        of_hits = one.section == "contamination" and id.startswith(("accepted-", "earlier-", "benchmark-file-"))
-        if of_hits and one.state and one.state not in released:
+def _unscanned(findings: Sequence[Finding]) -> Iterator[Finding]:
+    """Where a benchmark cannot be read, or neither a recorded scan nor the rows are here to hold against it."""
+    unknown = {one.id: one for one in findings if one.check == "contamination" and one.status == "unknown"}
+    absent = [id.removeprefix("contamination:rescan") for id in unknown if id.startswith("contamination:rescan")]
+    endings = (":unreadable", *(f"{corpus}:record" for corpus in absent))
+    return (one for id, one in unknown.items() if id.endswith(endings))
+
+
+def _left_out_of_card(subject: Subject, release: Release) -> Iterator[str]:
+    """What a card would owe today. An upgrade may word credits and scans otherwise, so those go by their facts."""
+    content = release.content
+    released = {one.get("state") for one in content.get("disclosures", {}).values()}
+    for id, one in subject.disclosures.items():
+        of_hits = id.startswith(("accepted-", "earlier-", "benchmark-file-"))
+        if one.state and one.state not in released and (of_hits or one.section not in DERIVED_SECTIONS):
             yield one.state
+    then = {name: one["source"] for name, one in content.get("sources", {}).items()}
+    then |= content.get("bases", {}) | content.get("generators", {})
+    now = {name: one.source for name, one in subject.sources.items()} | subject.bases | subject.generators
+    for name in sorted(then.keys() & now.keys()):
+        for key in ("license", "terms", "notice", "permission"):
+            if plain(now[name]).get(key) != then[name].get(key):
+                yield f"{name} now has another `{key}`"
 
 
 def _refuse_hits_further_down(context: Context, ref: Ref, corpus: Ref) -> None:

@@ -80,16 +80,17 @@ def _refuse_to_displace(bundle: Bundle, earlier: Iterable[Bundle], target: Desti
     name, hint = bundle.release.subject, "Choose another destination. --replace puts this one in its place."
     for one in (one for one in earlier if not (one.shares_card_with(bundle) or bundle.shares_card_with(one))):
         other = one.release.subject
-        if name in one.release.content.get("lineage", {}) and other.partition("=")[0] == name.partition("=")[0]:
+        if name in one.release.content.get("lineage", {}):
             raise Refused(f"{target.name} holds {other}, which was made from {name}", hint=hint)
         if _line_of(one.release).isdisjoint(_line_of(bundle.release)):
             raise Refused(f"{target.name} holds {other}, of which {name} is no later version", hint=hint)
 
 
 def _line_of(release: Release) -> set[str]:
-    """What versions of one thing have in common: an ancestor, or a name apart from its numbers. A run is no corpus."""
+    """What versions of one thing have in common: an ancestor of their own kind, or a name apart from its numbers."""
+    kind = release.subject.partition("=")[0]
     names = [re.sub(r"[\d.]+", "", release.subject), release.subject, *release.content.get("lineage", {})]
-    return {f"{release.subject.partition('=')[0]} {name}" for name in names}
+    return {name for name in names if name.startswith(f"{kind}=")}
 
 
 def _refuse_own_data(context: Context, target: Destination, present: set[str], places: list[str]) -> None:

@@ -65,7 +65,7 @@ def publish(context: Context, subject: str, to: str, public: bool, tag: str | No
         raise RegistryError("--public and --tag are for the Hub")
     today = candidate_of_today(context, ref)
     sources = context.files.verified(context.resolver.bare(ref)) if bundle.files else ()
-    refuse_taken_down(context, context.resolver.bare(ref), f"{ref.name} is not published")
+    refuse_taken_down(context, context.resolver.bare(ref), f"{ref.name} is not published", in_doubt=True)
     refuse_bad_news(today, release)
     commit = None
     if hub and tag:

@@ -40,15 +40,20 @@ def schema_of(file: OpenFile) -> Any:
 def _read(file: OpenFile, wanted: Wanted) -> Iterator[Batch]:
     import pyarrow as pa
 
+    from registry.rows.formats.arrow_outside import UnusedCategories, note_metadata
     from registry.rows.formats.arrow_values import columns_of, damage_named, leaves, longest, plain_rows, rows_at_once
 
-    done = 0
+    done, unused = 0, UnusedCategories()
     with damage_named("Arrow"):
         for whole in _record_batches(file):
             asked = columns_of(whole.schema, wanted.fields)
             stored = whole.select(asked) if asked else whole
             # Arrow trusts the offsets in a file, and would read outside its buffers.
             stored.validate(full=True)
+            if wanted.outside:
+                unused.add(whole)
+                if not done:
+                    note_metadata(whole.schema, wanted.outside)
             coded = [leaf for column in stored.columns for leaf in leaves(column) if pa.types.is_dictionary(leaf.type)]
             repeated = sum(longest(leaf) * len(leaf) for leaf in coded) / (len(stored) + 1)
             rows_of, most = (
@@ -59,6 +64,8 @@ def _read(file: OpenFile, wanted: Wanted) -> Iterator[Batch]:
                 rows = rows_of(stored.slice(start, most))
                 yield within_depth(Batch(range(done + 1, done + len(rows) + 1), rows, fullness=len(rows) / most))
                 done += len(rows)
+    if wanted.outside:
+        unused.note(wanted.outside)
 
 
 FORMAT = Format(

@@ -8,6 +8,7 @@ from typing import Any
 
 from registry.rows.batch import Batch, bad_row, within_depth
 from registry.rows.formats.base import SPAN_BYTES, Format, OpenFile, Span, Wanted
+from registry.rows.outside import Outside
 from registry.storage.reader import BLOCK, BlockReader
 
 MAGIC = b"PAR1"
@@ -98,12 +99,25 @@ def _batch_rows(stream: BufferedReader, metadata: Any, group: int, asked: list[s
     return rows_at_once(about.num_rows, size, repeated)
 
 
+def _note_outside(parquet: Any, outside: Outside) -> None:
+    from registry.rows.formats.arrow_outside import UnusedCategories, category_columns, note_metadata
+
+    note_metadata(parquet.schema_arrow, outside)
+    unused, columns = UnusedCategories(), category_columns(parquet.schema_arrow)
+    for group in range(parquet.num_row_groups if columns else 0):
+        for batch in parquet.read_row_group(group, columns, use_threads=False).to_batches():
+            unused.add(batch)
+    unused.note(outside)
+
+
 def _read(file: OpenFile, wanted: Wanted) -> Iterator[Batch]:
     from registry.rows.formats.arrow_values import columns_of, damage_named, plain_rows
 
     with damage_named("Parquet"):
         parquet = _opened(stream := _stream(file))
         schema, span, lines, done = stated_schema(parquet), wanted.span, wanted.lines, 0
+        if wanted.outside and span.start == 0:
+            _note_outside(parquet, wanted.outside)
         asked = columns_of(schema, wanted.fields)
         rows_of = plain_rows(schema.empty_table().select(asked).schema if asked else schema)
         for group in range(span.start, parquet.num_row_groups if span.end is None else span.end):
