@@ -567,7 +567,7 @@ def test_a_release_is_not_published_after_a_hit_or_a_conflict_has_come_to_light(
             ws.api.publish("v1", to=to)
         ws.api.scan("v1")
     assert ws.cli("scan", "v1", "--accept", "It is a textbook riddle.").code == 0
-    with pytest.raises(Refused, match="released card does not say this: The hits on quiz"):
+    with pytest.raises(Refused, match="released card does not answer for this: The hits on quiz"):
         ws.api.publish("v1", to=to)
     released(ws, "v1")
     assert ws.api.publish("v1", to=to).ok
@@ -788,3 +788,61 @@ def test_a_run_is_known_by_its_weights_and_not_by_a_larger_file_beside_them(ws):
         {"takedowns:withdrawn:first": "review"},
         {},
     )
+
+
+@pytest.mark.parametrize("stamped_between", [False, True])
+def test_weights_keep_the_generator_that_their_launch_recorded(ws, stamped_between):
+    ws.source("gpt", "openai", type="model")
+    ws.corpus("v1", rows(range(3)))
+    ws.config("run", "model", corpus="v1", generated_by="gpt", publish=MIT)
+    ws.api.launch("model", {})
+    ws.config("run", "model", generated_by=None)
+    if stamped_between:
+        ws.api.stamp("run=model")
+    run_on(ws, "v1")
+    assert found(ws, "model", "provenance") == {"provenance:gpt": "fail"}
+
+
+def test_runs_that_share_a_frozen_shard_are_not_the_same_weights(ws):
+    for number, name in enumerate("ab"):
+        ws.corpus(f"for-{name}", rows([number]))
+        ws.write(f"{name}/model-1.safetensors", "frozen " * 2000)
+        ws.write(f"{name}/model-2.safetensors", name * 2000)
+        ws.write(f"{name}/checkpoint-10/model.safetensors", name * 90000)
+        ws.config("run", name, corpus=f"for-{name}", files=name, publish=MIT)
+        ws.api.stamp(f"run={name}")
+    ws.config("run", "copy", corpus="for-b", files="a/model-*", publish=MIT)
+    ws.api.stamp("run=copy")
+    assert (found(ws, "b", "provenance"), found(ws, "copy", "provenance")) == ({}, {"provenance:corpus=for-a": "fail"})
+
+
+@pytest.mark.parametrize("news", ["never", "validator", "signatures", "claim"])
+def test_any_rule_that_a_release_no_longer_meets_stops_its_publishing(ws, tmp_path, news):
+    ws.corpus("evals", rows([9]))
+    ws.corpus("v1", rows(range(3)), claims=[{"disjoint_from": "evals"}])
+    released(ws, "v1")
+    if news == "never":
+        ws.config("corpus", "v1", disclosures={"read": {"never": "Every row was read."}})
+    elif news == "validator":
+        ws.write("validators/no.py", "from registry import Finding\ndef check(*_):\n    yield Finding('fail', 'no')\n")
+        ws.config("policy", "default", validators=["no"])
+    elif news == "signatures":
+        ws.config("policy", "default", signatures=1)
+    else:
+        ws.jsonl("data/evals.jsonl", rows([9, 1]))
+        assert found(ws, "v1", "lineage") == {"lineage:claim:1": "unknown"}
+        ws.api.stamp("evals", replace=True)
+    with pytest.raises(Refused, match="not published"):
+        ws.api.publish("v1", to=tmp_path / "out")
+
+
+def test_a_failed_attestation_counts_under_every_name_of_the_bytes(ws):
+    ws.config("policy", "default", attestations={"builds": {"command": ["test", "-e", "ok"]}})
+    ws.write("ok", "")
+    for name in ("v1", "twin"):
+        ws.corpus(name, rows(range(3)))
+    ws.api.attest("v1", "builds")
+    assert found(ws, "v1", "attestations") == {}
+    remove(ws, "ok")
+    ws.cli("attest", "twin", "builds")
+    assert found(ws, "v1", "attestations") == {"attestations:builds": "fail"}

@@ -134,6 +134,8 @@ def test_a_short_question_is_found_without_its_last_mark(ws, words):
         ("For research purposes only.", "CC-BY-4.0", True),
         ("Commercial use requires a separate licence.", "CC-BY-4.0", True),
         ("It may not be used to train other language models.", "CC-BY-4.0", True),
+        ("Do not redistribute.", "CC-BY-4.0", True),
+        ("Not for resale or for-profit use.", "CC-BY-4.0", True),
         ("You may use it to train any model.", "CC-BY-4.0", False),
         ("Non-commercial use only.", "CC-BY-NC-4.0", False),
         ("It is free for commercial and non-commercial use.", "CC-BY-4.0", False),
@@ -165,6 +167,19 @@ FORMS = {
     },
     "a pair in Python's spelling": lambda *said: dict.fromkeys(("chosen", "rejected"), repr(talk(*said))),
     "OpenAI's pair": lambda asked, answer: {"input": {"messages": talk(asked)}, "preferred_output": answer},
+    "after a greeting": lambda *said: {"messages": [{"role": "assistant", "content": "Hello."}, *talk(*said)]},
+    "Gemini's": lambda asked, answer: {
+        "contents": [{"role": "user", "parts": [{"text": asked}]}, {"role": "model", "parts": [{"text": answer}]}]
+    },
+    "with NaN or nothing": lambda asked, answer: {
+        "instruction": asked,
+        "input": float("nan") if "so" in answer else "",
+        "output": answer,
+    },
+    "in a template or not": lambda asked, answer: {
+        "prompt": f"<|im_start|>user\n{asked}<|im_end|>" if "so" in answer else asked,
+        "completion": answer,
+    },
     "a list of strings": lambda *said: {"data": list(said)},
     "beside its rendering": lambda asked, answer: {"instruction": asked, "output": answer, "text": f"{asked} {answer}"},
     "beside its rendering, renamed": lambda asked, answer: {
@@ -229,3 +244,46 @@ def test_the_same_instruction_over_other_articles_is_no_leak(ws):
     asked = [{"instruction": TEXTS[0], "article": one, "summary": "It is so."} for one in TEXTS[1:]]
     added(ws, {"train.jsonl": asked[:10], "test.jsonl": asked[10:]})
     assert ws.blocking("v1", only="splits") == {}
+
+
+def test_the_layout_can_say_which_fields_are_the_prompt(ws):
+    asked = [{"instruction": TEXTS[0], "code": one, "output": f"It is {at}."} for at, one in enumerate(TEXTS[1:])]
+    added(ws, {"train.jsonl": asked[:10], "test.jsonl": [*asked[10:], asked[0] | {"output": "No."}]})
+    assert ws.api.profile("v1").split_overlap == len(asked) - 9
+    assert "rows: {prompt:" in ws.cli("check", "v1", "--only", "splits").out
+    ws.config("corpus", "v1", rows={"prompt": ["instruction", "cod"]})
+    assert "no row has the field 'cod'" in ws.cli("stamp", "v1", "--replace").err
+    ws.config("corpus", "v1", rows={"prompt": ["instruction", "code"]})
+    ws.api.stamp("v1", replace=True)
+    assert ws.cli("build", "v2", "--parent", "v1", "--convert").code == 0
+    assert [ws.api.profile(name).split_overlap for name in ("v1", "v2")] == [1, 1]
+
+
+@pytest.mark.parametrize("parents", [("v1", "v2"), ("v2", "v1")])
+def test_a_made_up_id_never_repeats_one_that_was_made_up_before(ws, parents):
+    added(ws, {"all.jsonl": [{"instruction": one, "output": "Yes."} for one in TEXTS[:3]]})
+    assert ws.cli("build", "v2", "--parent", "v1", "--convert").code == 0
+    assert ws.cli("build", "v3", "--parent", parents[0], "--parent", parents[1], "--convert").code == 0
+    assert ws.blocking("v3", only="rows") == {}
+
+
+@pytest.mark.parametrize(("license", "found"), [("llama3", {"licenses:generator:tuned": "fail"}), ("CC-BY-NC-4.0", {})])
+def test_a_vendors_terms_bind_ones_own_model(ws, license, found):
+    ws.source("tuned", license, own=True, type="model")
+    ws.corpus("v1", [{"text": TEXTS[0]}], rows={}, generated_by="tuned")
+    assert ws.blocking("v1", only="licenses") == found
+
+
+@pytest.mark.parametrize(
+    ("info", "found"),
+    [
+        ({"features": [{"name": "text"}], "splits": [{"name": "train"}, {"name": "test"}]}, {}),
+        ({"splits": [{"name": "train"}]}, {"figures:splits": "fail"}),
+        ({"features": [{"name": "instruction"}]}, {"figures:features": "fail"}),
+    ],
+)
+def test_dataset_info_must_name_every_split_and_field(ws, info, found):
+    added(ws, {"train.jsonl": [{"text": TEXTS[0]}], "test.jsonl": [{"text": TEXTS[1]}]})
+    ws.api.card("v1")
+    ws.replace("README.md", "\nconfigs:", f"\ndataset_info: {json.dumps(info)}\nconfigs:")
+    assert ws.blocking("v1", only="figures") == found

@@ -3,8 +3,7 @@
 import json
 import math
 import re
-from collections.abc import Iterator
-from itertools import chain
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -87,22 +86,43 @@ def _problems_of(turns: list[dict[str, Any]]) -> Iterator[str]:
 
 
 def _marks(row: Any, layout: Layout) -> int:
+    return _marks_of_chat(row, layout) | sum(_BITS[name] for name in set(_problems_of_pair(row)))
+
+
+def _marks_of_chat(row: Any, layout: Layout) -> int:
     turns = chat.turns_of(row, layout)
     # Other lists of objects go by these names too, such as a thread of emails.
-    if turns and (layout.chat or any("role" in turn or {"from", "value"} <= turn.keys() for turn in turns)):
+    if turns and (layout.chat or any(map(_is_turn, turns))):
         problems = set(_problems_of(turns))
         for problem, (role, fields) in () if "unknown_role" in problems else _SIDES.items():
             if role not in map(chat.role_of, turns) and not any(reach(row, name) for name in fields):
                 problems.add(problem)
         return _IS_CHAT | sum(_BITS[name] for name in problems)
-    # Of a preference pair only the better side counts: an empty or broken answer may be why the other was rejected.
-    if (chosen := chat.as_turns(reach(row, "chosen"))) and all("role" in turn for turn in chosen):
-        return sum(_BITS[name] for name in set(_problems_of(chosen)))
+    if _chosen_turns(row):
+        return 0
     if any(reach(row, name) is not None for name in chat.chat_fields(layout)):
         return _BITS["no_turns"]
     # A corpus may mix chats with documents, or with rows that are one exchange.
     in_another_form = any(_has_content(reach(row, name)) for name in ("text", *chat.ANSWER_FIELDS))
     return _BITS["no_turns"] if layout.chat and not in_another_form else 0
+
+
+def _is_turn(item: dict[str, Any]) -> bool:
+    return "role" in item or {"from", "value"} <= item.keys()
+
+
+def _chosen_turns(row: Any) -> list[dict[str, Any]]:
+    chosen = reach(row, "chosen")
+    turns = chat.as_turns([chosen] if type(chosen) is dict else chosen)
+    return turns if turns and all(map(_is_turn, turns)) else []
+
+
+def _problems_of_pair(row: Any) -> Iterable[str]:
+    """Only the better side counts: an empty or broken answer may be why the other was rejected."""
+    if turns := _chosen_turns(row):
+        return _problems_of(turns)
+    is_pair = type(row) is dict and "chosen" in row and _has_content(row.get("rejected"))
+    return ["empty_answer"] if is_pair and not _has_content(row["chosen"]) else []
 
 
 @frozen
@@ -114,14 +134,14 @@ class ChatMarks(ArrayConsumer):
 
     def visit(self, batch: Batch) -> NDArray[np.uint16]:
         marks = np.zeros(len(batch), self.dtype)
-        if table := turn_table(batch, self.layout):
+        if "chosen" in batch.keys:
+            rows = list(range(len(batch)))
+        elif table := turn_table(batch, self.layout):
             marks[:] = _IS_CHAT
             both_sides = table.rows_with(table.roles == USER) & table.rows_with(table.roles == ASSISTANT)
-            plain = both_sides & ~table.rows_with(_doubtful_turns(table))
-            rows = np.flatnonzero(~plain).tolist()
+            rows = np.flatnonzero(~both_sides | table.rows_with(_doubtful_turns(table))).tolist()
         else:
-            has_lists = list in map(type, chain(batch.values, batch.column("chosen")))
-            may_be_chats = has_lists or self.layout.chat or chat_column(batch, self.layout)
+            may_be_chats = list in map(type, batch.values) or self.layout.chat or chat_column(batch, self.layout)
             rows = list(range(len(batch))) if may_be_chats else []
         marks[rows] = [_marks(batch.values[at], self.layout) for at in rows]
         return marks

@@ -52,9 +52,8 @@ class Conversion:
         for name, value in given.items():
             if not _is_empty(old := rest.pop(name, None)) and label(old) != label(value):
                 rest.setdefault(f"original_{name}", old)
-        if own_id is None:
-            given["id"] = f"{self.parent}-{number}"
-        elif id_taken:
+        given["id"] = own_id = f"{self.parent}-{number}" if own_id is None else own_id
+        if id_taken:
             given["id"] = f"{self.parent}:{own_id}" + (f":{number}" if id_repeated else "")
         converted = {**given, "messages": messages, **rest}
         return as_line(converted, raw if converted == row else None)
@@ -71,7 +70,7 @@ class Conversion:
             if answer := _take(row, _ANSWERS) if messages[-1]["role"] == "user" else None:
                 messages += _said("assistant", answer)
         else:
-            messages = _exchange(row)
+            messages = _exchange(row, self.layout.prompt)
         if not _is_empty(row.pop("messages", None)):
             raise _unreadable("its `messages` is not its conversation")
         if messages[0]["role"] not in ("system", "developer") and (system := _take(row, _SYSTEM)):
@@ -101,10 +100,12 @@ def _said(role: str, value: Any) -> list[Turn]:
     return list(map(_message, value)) if type(value) is list else [{"role": role, "content": value}]
 
 
-def _exchange(row: dict[str, Any]) -> list[Turn]:
-    if row.keys().isdisjoint(_ANSWERS) or row.keys().isdisjoint((*chat.QUESTION_FIELDS, "input")):
+def _exchange(row: dict[str, Any], prompt: Sequence[str]) -> list[Turn]:
+    """`prompt` has the fields that the layout names for it, if any."""
+    if row.keys().isdisjoint(_ANSWERS) or row.keys().isdisjoint(prompt or (*chat.QUESTION_FIELDS, "input")):
         raise _unreadable(f"its fields are {', '.join(map(str, list(row)[:20])) or 'none'}")
-    asked = list(filter(None, [_take(row, chat.QUESTION_FIELDS), *(_take(row, [name]) for name in _MATERIAL)]))
+    parts = [[name] for name in prompt] or [list(chat.QUESTION_FIELDS), *([name] for name in _MATERIAL)]
+    asked = list(filter(None, [_take(row, names) for names in parts]))
     if all(type(part) is str for part in asked):
         asked = ["\n\n".join(asked)]
     turns = [

@@ -77,6 +77,7 @@ class CountFields(Consumer[FieldCounts]):
     @classmethod
     def of(cls, layout: Layout) -> "CountFields":
         named = [layout.id, layout.tokens and layout.tokens.column, *layout.source, *layout.text, *layout.facets]
+        named += layout.prompt
         required = dict.fromkeys(filter(None, [layout.id, *layout.required]))
         return cls(tuple(name for name in named if name), tuple(required), tuple(dict.fromkeys(layout.facets)))
 

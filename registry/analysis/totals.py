@@ -31,7 +31,8 @@ def require_fields(files: FileSet, counts: FieldCounts, layout: Layout) -> None:
     if files.row_count:
         sources = () if counts.seen.intersection(layout.source) else layout.source
         column = layout.tokens.column if layout.tokens else None
-        counts.require([layout.id, *sources, *layout.text, *layout.facets, column], files.locate(0)[0].path)
+        named = [layout.id, *sources, *layout.text, *layout.prompt, *layout.facets, column]
+        counts.require(named, files.locate(0)[0].path)
 
 
 def _commonest(counts: dict[str, int]) -> dict[str, int]:

@@ -49,6 +49,9 @@ def files_and_splits(
         first, *rest = (message for _, message in sorted(faults, key=lambda fault: not fault[0]))
         yield Finding(status, first, "configs", mend=mend, details=tuple(rest[:5]), line=front.lines["configs"])
     infos = [one for one in listed(front.values.get("dataset_info")) if isinstance(one, dict)]
+    for key, message in _unloadable(subject, infos, configs, own):
+        mend = "Correct `dataset_info`, or delete it, since `datasets` does not need it."
+        yield Finding("fail", message, key, mend=mend, line=front.lines["dataset_info"])
     for message in _miscounts(subject, infos, configs, [*own, *shared], alone=not described.sharing):
         mend = "Correct `num_examples`, or delete `dataset_info`, which `datasets` does not need."
         yield Finding("fail", message, "splits", mend=mend, line=front.lines["dataset_info"])
@@ -78,6 +81,22 @@ def _config_faults(
     served = {file for config in configs for _, _, matched in config.matches(own) for file in matched}
     if left_out := [file.path for file in hub_configs.loadable(own) if file not in served]:
         yield False, f"`configs` leaves out {some(left_out, 3)}"
+
+
+def _unloadable(
+    subject: Subject, infos: Sequence[Mapping[str, Any]], configs: Sequence[HubConfig], own: Files
+) -> Iterator[tuple[str, str]]:
+    """`datasets` refuses a split, or a field, that `dataset_info` leaves out. Each message comes with its key."""
+    census = subject.manifest.census if subject.manifest else None
+    loading = {one.name: one for one in configs if one.loads(own)}
+    for info in infos:
+        if config := loading.get(str(info.get("config_name", DEFAULT_CONFIG))):
+            present = {"splits": config.splits(own), "features": census.fields if census else ()}
+            for key, names in present.items():
+                named = (one.get("name") for one in listed(info.get(key)) if isinstance(one, dict))
+                stated = {name for name in named if isinstance(name, str)}
+                if stated and (left_out := [name for name in names if name and name not in stated]):
+                    yield key, f"`dataset_info` leaves {some(left_out)} out of its `{key}`, so `datasets` would fail"
 
 
 def _miscounts(

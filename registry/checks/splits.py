@@ -87,6 +87,9 @@ def of_profile(subject: Subject, profile: RowProfile) -> Iterator[Finding]:
         if split.leaked:
             message = f"{some(training)} holds {split.leaked:,} of the {count(split.rows, 'row')} of {name}, {compared}"
             fails, mend = split.leaked > REVIEWED_SHARE * split.rows, dropping(subject, "split_overlap")
+            if profile.chats < profile.rows and not subject.layout.prompt:
+                named = f"write `rows: {{prompt: [FIELD, FIELD]}}`, then: registry stamp {subject.ref} --replace"
+                mend += f"\nor if a prompt is more than its question, {named}"
             yield Finding("fail" if fails else "review", message + _remarks(split), name, mend=mend, excusable=fails)
         elif profile.unread:
             continue  # What was not read may hold either side.

@@ -1,5 +1,6 @@
 """The lineage as the records give it: between bytes, whatever their names are and whatever the configs now say."""
 
+import posixpath
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -21,17 +22,34 @@ from registry.model.subject import Subject
 
 # A smaller file is a placeholder or a setting, which unrelated runs share.
 LEAST_WEIGHT_BYTES = 1024
-# These may be larger than the weights. An optimizer's state is left out of copies, and a vocabulary is shared.
-_NO_WEIGHTS = re.compile(r"(?:.*/)?[^/]*(?:optim|tokenizer|vocab|merges|spiece)[^/]*|.*\.(?:json|txt|md|log)", re.I)
+_WEIGHT_ENDINGS = (".bin", ".pt", ".pth", ".ckpt", ".gguf", ".h5", ".msgpack", ".npz", ".onnx", ".distcp")
+# What a trainer saves beside the weights. Copies leave it out, and unrelated runs share some of it.
+_NO_WEIGHTS = re.compile(
+    r".*(optim|scheduler|rng_state|training_args|tokenizer|vocab|merges|spiece).*|.*\.(json|txt|md|log)", re.I
+)
 
 
 def telling_files(kind: str, files: Sequence[FileMeasure]) -> frozenset[str]:
-    """The hashes that no two subjects share by chance: of files that are not empty, or a run's largest weights."""
-    if kind == "run":
-        weights = [one for one in files if not _NO_WEIGHTS.fullmatch(one.path)] or files
-        largest = sorted(weights, key=lambda one: (one.bytes or 0, one.sha256))[-1:]
-        return frozenset(one.sha256 for one in largest if (one.bytes or 0) >= LEAST_WEIGHT_BYTES)
-    return frozenset(one.sha256 for one in files if one.bytes != 0 and one.rows != 0)
+    """The hashes that no two subjects share by chance: of files that are not empty, or of a run's weights."""
+    return frozenset(
+        one.sha256 for one in (_weights(files) if kind == "run" else files) if one.bytes != 0 and one.rows != 0
+    )
+
+
+def _weights(files: Sequence[FileMeasure]) -> list[FileMeasure]:
+    """Of one format in one folder: safetensors, or else another of weights; the topmost; the largest."""
+    groups: dict[tuple[str, str], list[FileMeasure]] = {}
+    for file in files:
+        folder, name = posixpath.split(file.path)
+        if (file.bytes or 0) >= LEAST_WEIGHT_BYTES and not _NO_WEIGHTS.fullmatch(name):
+            groups.setdefault((folder, posixpath.splitext(name)[1]), []).append(file)
+
+    def rank(key: tuple[str, str]) -> tuple[bool, bool, int, int]:
+        folder, ending = key
+        depth = folder.count("/") + bool(folder)
+        return ending == ".safetensors", ending in _WEIGHT_ENDINGS, -depth, sum(one.bytes or 0 for one in groups[key])
+
+    return groups[max(groups, key=rank)] if groups else []
 
 
 class Bytes:
@@ -155,11 +173,15 @@ class Bytes:
 
     @cached_property
     def overlapping(self) -> list["Bytes"]:
-        """Other identities whose records bear on these files: it holds all of theirs, or one that was new with them."""
+        """Other identities whose records bear on these files: it holds all of theirs, or one that was new with them.
+
+        Runs that share only some files share frozen layers, so those do not count.
+        """
         found: dict[Bytes, None] = {}
         for file in sorted(self.files):
             for other in self.graph.speaking_for(file):
-                if other not in found and (self.holds(other) or (file in self._own_files and other.new_files)):
+                in_part = other.ref.kind != "run" and file in self._own_files and other.new_files
+                if other not in found and (in_part or self.holds(other)):
                     found[other] = None
         return [other for other in found if other is not self]
 

@@ -121,6 +121,9 @@ def _provenance(context: Context, ref: Ref, manifest: Manifest) -> Provenance | 
     before = old.provenance.policies if old and old.provenance else ()
     named = (name.removeprefix("policy=") for name in resolver.bare(ref).releasable.publish.policy)
     found = amended(found, policies=tuple(sorted({*before, *named})))
+    if old and old.provenance and old.trainer is not None and manifest.trainer is None and not manifest.sha256:
+        # Until there are weights, only another launch takes back what one recorded.
+        found = amended(found, origins=tuple(dict.fromkeys([*old.provenance.origins, *found.origins])))
     if manifest.census and ref.kind == "corpus":
         recorded = old.provenance.trained_on if old and old.provenance and old.sha256 == manifest.sha256 else {}
         found = amended(found, trained_on=held_out.trained_on(context, context.resolver.bare(ref), recorded))

@@ -71,6 +71,7 @@ class Layout:
     chat: str | None = key("The field that holds a conversation. `messages` or `conversations` when left out.")
     train: tuple[str, ...] = key("The splits that are trained on. Globs work. `train*` when left out.", ())
     max_length: int | None = key("A row's most tokens, or with no tokenizer its most characters.", minimum=1)
+    prompt: tuple[str, ...] = key("The fields that a model is given. Found by their usual names when left out.", ())
 
     @property
     def tokenizer(self) -> Pin | None:
@@ -377,7 +378,9 @@ class Source(Described):
     notice: str | None = key("Its copyright notice, which the card must keep.")
     terms: tuple[str, ...] = key("Further terms: each a licence id, or a sentence that the card must state.", ())
     permission: Permission | None = key("The owner's grant to publish under another licence.")
-    own: bool = key("This is the publisher's own work, so nobody else is owed credit.", False)
+    own: bool = key(
+        "The publisher's own work. Its `license` then binds only if it is a vendor's, such as Llama's.", False
+    )
     match: tuple[str, ...] = key("Values of a row's source field that mean it, beside its name. Globs work.", ())
     hub: str | None = key("Its Hugging Face repository, as `owner/name[:subset]`. Taken from `url` when left out.")
     revision: str | None = key("The upstream revision that was used.")

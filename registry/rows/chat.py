@@ -1,6 +1,6 @@
 """Conversations in OpenAI's and ShareGPT's forms, and the prompt of a row."""
 
-from itertools import takewhile
+from itertools import dropwhile, takewhile
 from typing import Any
 
 from registry.model.configs import Layout
@@ -29,7 +29,7 @@ PROMPT_FIELDS = (
     *("article", "document", "paragraph", "schema", "snippet", "sql_context", "story", "table"),
 )
 # Where else a conversation stands: in a preference pair, or in a request to a model's API.
-OTHER_CHAT_FIELDS = ("prompt", "chosen", "input", "body", "request")
+OTHER_CHAT_FIELDS = ("prompt", "chosen", "input", "body", "request", "contents")
 _TELLING_QUESTION = 32  # In characters.
 
 
@@ -68,15 +68,23 @@ def calls_of(turn: Any) -> list[Any]:
 
 def prompt_of(row: Any, layout: Layout) -> list[Any]:
     """What the user says before the first answer. A row that is neither a chat nor one exchange has no prompt."""
+    if named := [value for name in layout.prompt if (value := reach(row, name)) is not None]:
+        return [part for value in named for part in _asked_in(_turns_in(value) or []) or [value]]
     fields = row if type(row) is dict else {}
     for turns in filter(None, [turns_of(row, layout), *(_turns_in(fields.get(name)) for name in OTHER_CHAT_FIELDS)]):
-        asking = takewhile(lambda turn: role_of(turn) != "assistant", turns)
-        if said := [content_of(turn) for turn in asking if role_of(turn) == "user"]:
+        if said := _asked_in(turns):
             return said
     asked = next(filter(None, map(fields.get, QUESTION_FIELDS)), None)
     if not asked or fields.keys().isdisjoint(ANSWER_FIELDS):
         return []
     return [row[name] for name in PROMPT_FIELDS if name in row and not (name == "text" and renders(row[name], asked))]
+
+
+def _asked_in(turns: list[dict[str, Any]]) -> list[Any]:
+    """An assistant's greeting before the user has spoken is no answer."""
+    from_user_on = dropwhile(lambda turn: role_of(turn) != "user", turns)
+    asking = takewhile(lambda turn: role_of(turn) != "assistant", from_user_on)
+    return [turn.get("parts", content_of(turn)) for turn in asking if role_of(turn) == "user"]
 
 
 def _turns_in(value: Any) -> list[dict[str, Any]] | None:

@@ -61,8 +61,10 @@ def has_content(keys: Keys) -> NDArray[np.bool_]:
 def content_layout(layout: Layout) -> Layout:
     """The part of a layout that decides a row's content, so that other edits to it keep what is cached."""
     if layout.text:
-        return Layout(text=tuple(sorted(layout.text)), chat=layout.chat)
-    return Layout(layout.id, layout.source, facets=layout.facets, tokens=layout.tokens, chat=layout.chat)
+        return Layout(text=tuple(sorted(layout.text)), chat=layout.chat, prompt=layout.prompt)
+    return Layout(
+        layout.id, layout.source, facets=layout.facets, tokens=layout.tokens, chat=layout.chat, prompt=layout.prompt
+    )
 
 
 def training_values(batch: Batch, layout: Layout) -> list[Any]:
@@ -93,7 +95,7 @@ class TextKeys(ArrayConsumer):
 
 
 def chat_layout(layout: Layout) -> Layout:
-    return Layout(chat=layout.chat)
+    return Layout(chat=layout.chat, prompt=layout.prompt)
 
 
 @frozen
@@ -153,6 +155,8 @@ class FieldKeys(ArrayConsumer):
 
 def prompt_values(batch: Batch, layout: Layout) -> list[Any]:
     """For each row, the values of its prompt."""
+    if layout.prompt:
+        return [values_in(prompt_of(row, layout), []) for row in batch.values]
     table = turn_table(batch, layout)
     if table and table.roles.all() and table.rows_with(asked := table.prompt_turns()).all():
         said = list(compress(table.contents, asked.tolist()))
@@ -199,6 +203,8 @@ def _given_words(batch: Batch, layout: Layout) -> list[Any]:
     Where one of the last two is a conversation that was rendered as one text, it is the user's words in that.
     """
     found = prompt_values(batch, layout)
+    if "prompt" in batch.keys:  # Trainers often store it in their template.
+        found = [(len(given) == 1 and prompt_in_transcript(given[0])) or given for given in found]
     names = sorted(name for name in layout.text or batch.keys if type(name) is str)
     for way in (_question_with_material, _first_turn, _body, _prose):
         if not all(found) and (values := way(batch, layout, names)):

@@ -22,8 +22,9 @@ _END_OF_TURN = re.compile(r"<\|(?:im_end|eot_id|end|endoftext)\|>|<end_of_turn>|
 
 def prompt_in_transcript(text: Any) -> list[str]:
     """What the user says before the first answer, without the template's words. Nothing for any other text."""
-    answer = _ANSWER.search(text) if type(text) is str and _OPENING.match(text) else None
-    if not answer:
+    if type(text) is not str or not _OPENING.match(text):
         return []
-    opening, *turns = _ASKING.split(text[: answer.start()])
+    if not (answer := _ANSWER.search(text)) and not _END_OF_TURN.search(text):
+        return []
+    opening, *turns = _ASKING.split(text[: answer.start()] if answer else text)
     return list(filter(None, (_END_OF_TURN.split(one, 1)[0].strip() for one in turns or [opening])))

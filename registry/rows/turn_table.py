@@ -43,10 +43,15 @@ class TurnTable(NamedTuple):
         return bool(self.roles.all()) and not self.others and all(self.contents[at] is not None for at in self.odd)
 
     def prompt_turns(self) -> NDArray[np.bool_]:
-        """The user's turns before the first answer of their row."""
-        answers = self.roles == ASSISTANT
-        earlier = answers.cumsum() - answers
-        return np.asarray((self.roles == USER) & (earlier == earlier[self.starts][self.owners]))
+        """The user's turns before the first answer of their row. A greeting before any of them is no answer."""
+        users = self.roles == USER
+        answers = (self.roles == ASSISTANT) & self._comes_after(users)
+        return np.asarray(users & ~self._comes_after(answers))
+
+    def _comes_after(self, turns: NDArray[np.bool_]) -> NDArray[np.bool_]:
+        """For each turn, whether one of these is before it in its row."""
+        earlier = turns.cumsum() - turns
+        return np.asarray(earlier != earlier[self.starts][self.owners])
 
 
 def owners_of(lists: Sequence[Sized]) -> NDArray[np.intp]:

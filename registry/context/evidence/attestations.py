@@ -6,9 +6,11 @@ from typing import TYPE_CHECKING
 
 from attrs import evolve
 
+from registry.context.memory import memory_of
 from registry.model.configs import Procedure
+from registry.model.entity import Ref
 from registry.model.records.events import Attestation
-from registry.model.subject import Subject
+from registry.model.subject import Subject, bytes_id
 
 if TYPE_CHECKING:
     from registry.context.evidence.gathered import Gathered
@@ -19,8 +21,15 @@ class GatheredAttestations:
         self.evidence, self.context = evidence, evidence.context
 
     def latest(self, subject: Subject, name: str) -> Attestation | None:
+        """A later failure on the same bytes counts under any of their names."""
+        own = self._latest_of(subject.ref, name)
+        twins = (self._latest_of(ref, name) for ref in memory_of(self.context).graph.of(subject.ref).names)
+        failed = [one for one in twins if one and one.exit_code and one.bytes == bytes_id(subject)]
+        return next((one for one in failed if own is None or one.time >= own.time), own)
+
+    def _latest_of(self, ref: Ref, name: str) -> Attestation | None:
         """Where two branches each ran it, a failure counts."""
-        runs = [one for one in self.context.ledger.events(subject.ref, Attestation) if one.name == name]
+        runs = [one for one in self.context.ledger.events(ref, Attestation) if one.name == name]
         return max(runs, key=lambda one: (one.sequence, one.exit_code != 0, one.time), default=None)
 
     def as_recorded(self, procedure: Procedure) -> Procedure:

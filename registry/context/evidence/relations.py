@@ -9,6 +9,7 @@ from registry.checks.evidence import Seen
 from registry.context.claims import ClaimProver, standing_proof
 from registry.context.privacy import SPARE_EXAMPLES, Privacy
 from registry.context.selector_inputs import changed_inputs
+from registry.context.subject_files import OtherBytes
 from registry.model.configs import Claim
 from registry.model.entity import Ref
 from registry.model.errors import Unavailable
@@ -66,6 +67,8 @@ class GatheredRelations:
         try:
             files = self._rows(subject.ref), self._rows(Ref("corpus", claim.other))
             return Seen(ClaimProver(self.context, subject, claim, files).prove().result, True)
+        except OtherBytes:
+            raise  # The proof is of rows that one of the two no longer has.
         except Unavailable:
             if proof := standing_proof(self.context, subject, claim, read_data=not self.evidence.records_only):
                 return Seen(proof.result, False)

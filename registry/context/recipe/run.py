@@ -80,6 +80,7 @@ def _layout_for(subject: Subject, parent: Subject) -> Layout:
     own, layout = subject.corpus.rows, evolve(parent.layout, tokens=subject.layout.tokens)
     if own is None or any(step.convert for step in subject.corpus.build or ()):
         return layout
+    layout = evolve(layout, prompt=own.prompt or layout.prompt)
     return evolve(layout, id=layout.id or own.id, text=own.text or layout.text, chat=own.chat or layout.chat)
 
 

@@ -3,10 +3,15 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from registry.model.configs import Source
+from registry.model.configs import License, Source
 from registry.model.entity import Ref
 from registry.model.licenses.judge import CustomLicenses, Judgement, best_of, judge, judge_outputs, lookup
-from registry.model.licenses.names import forbids_commercial_use, forbids_training, possible_names, reads_as_name
+from registry.model.licenses.names import (
+    forbids_commercial_use,
+    forbids_training_or_sharing,
+    possible_names,
+    reads_as_name,
+)
 from registry.model.lineage.graph import Entities
 from registry.model.subject import Holding, Obligation, Subject
 from registry.model.words import sentence
@@ -22,12 +27,18 @@ def named_terms(source: Source, licenses: CustomLicenses) -> list[str]:
     return [term for term in source.terms if " " not in term or lookup(term, licenses) or reads_as_name(term)]
 
 
+def is_free_to_license(source: Source) -> bool:
+    """Own work is, unless its licence is a vendor's terms for a model: then it was made from that model."""
+    id, terms = (lookup(source.license, {}) if source.license else None) or ("", License())
+    return source.own and (terms.outputs is None or "rail" in id.lower())
+
+
 def judge_use(holding: Holding, release: str | None, licenses: CustomLicenses) -> list[Judgement]:
     """One judgement for the licence, or the owner's permission where that serves better, and one for each term."""
     source = holding.source
     allows = partial(judge, release_license=release, extra=licenses, changed=bool(holding.changes))
     permitted = [allows(source.permission.license)] if source.permission else []
-    licensed = [] if source.own else [best_of([*permitted, allows(source.license)])]
+    licensed = [] if is_free_to_license(source) else [best_of([*permitted, allows(source.license)])]
     return [*licensed, *_judge_terms(source, release, licenses, allows)]
 
 
@@ -35,7 +46,7 @@ def judge_generator(model: Source, release: str | None, licenses: CustomLicenses
     """The same for a model that wrote rows. Its owner's permission names a licence for what it wrote."""
     allows = partial(judge_outputs, extra=licenses)
     permitted = [judge(model.permission.license, release, licenses, changed=False)] if model.permission else []
-    licensed = [] if model.own else [best_of([allows(model.license), *permitted])]
+    licensed = [] if is_free_to_license(model) else [best_of([allows(model.license), *permitted])]
     return [*licensed, *_judge_terms(model, release, licenses, allows)]
 
 
@@ -49,8 +60,8 @@ def _judge_terms(
         if forbids_commercial_use(text) and offered and not offered[1].non_commercial:
             doubt = f"a sentence in its `terms` seems to forbid commercial use, which {release} allows"
             yield Judgement("unknown", doubt)
-        if forbids_training(text):
-            yield Judgement("unknown", "a sentence in its `terms` seems to forbid training models")
+        if forbids_training_or_sharing(text):
+            yield Judgement("unknown", "a sentence in its `terms` seems to forbid training models, or passing it on")
         for id in dict.fromkeys(known[0] for name in possible_names(text) if (known := lookup(name, licenses))):
             if (found := allows(id)).status != "pass":
                 yield Judgement("unknown", f"a sentence in its `terms` mentions {id}, and {found.reason}")

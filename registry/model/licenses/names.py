@@ -32,12 +32,13 @@ _NON_COMMERCIAL = re.compile(
     r"(?<!commercial and )(?<!commercial or )\bnon[- ]?commercial(?! (and|or) commercial)"
     r"|\b(no|not|never)\b( [\w-]+){0,5} commercial"
     r"|\bcommercial( [\w-]+){0,4} (prohibited|forbidden|not|requires|needs)\b"
+    r"|\b(no|not|never)\b( [\w-]+){0,5} (resale|for-profit)"
     r"|\b(research|academic)( [\w-]+){0,3}[- ]only\b|\b(only|solely)( [\w-]+){0,3} (research|academic)\b",
     re.IGNORECASE,
 )
-_NO_TRAINING = re.compile(
+_NO_TRAINING_OR_SHARING = re.compile(
     r"\b(no|not|never|prohibited|forbidden)\b( [\w-]+){0,5} (train|develop|improve|distill)(ing)?"
-    r"( [\w-]+){0,5} (model|LLM|AI\b)",
+    r"( [\w-]+){0,5} (model|LLM|AI\b)|\b(no|not|never)\b( [\w-]+){0,2} re-?(distribut|publish|shar)",
     re.IGNORECASE,
 )
 _LONGEST_NAME = 10  # In words.
@@ -77,9 +78,9 @@ def forbids_commercial_use(sentence: str) -> bool:
     return bool(_NON_COMMERCIAL.search(sentence))
 
 
-def forbids_training(sentence: str) -> bool:
-    """Whether it reads so, as "Outputs may not be used to train other models" does."""
-    return bool(_NO_TRAINING.search(sentence))
+def forbids_training_or_sharing(sentence: str) -> bool:
+    """Whether it reads so, as "Outputs may not be used to train other models" and "Do not redistribute" do."""
+    return bool(_NO_TRAINING_OR_SHARING.search(sentence))
 
 
 def possible_names(sentence: str) -> Iterator[str]:

@@ -25,7 +25,8 @@ def built_layout(steps: Sequence[Step], parents: Sequence[Layout]) -> Layout:
     if any(step.convert for step in steps):
         return converted_layout(first)
     text = _once(one.text for one in parents) if all(one.text for one in parents) else ()
-    return evolve(first, source=_once(one.source for one in parents), text=text)
+    prompt = first.prompt if all(one.prompt == first.prompt for one in parents) else ()
+    return evolve(first, source=_once(one.source for one in parents), text=text, prompt=prompt)
 
 
 def converted_layout(before: Layout) -> Layout:

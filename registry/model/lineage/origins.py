@@ -8,7 +8,7 @@ from attrs import asdict
 
 from registry.model.configs import License, Source
 from registry.model.entity import Ref
-from registry.model.licenses.duties import judge_generator, judge_use, named_terms
+from registry.model.licenses.duties import is_free_to_license, judge_generator, judge_use, named_terms
 from registry.model.licenses.judge import CustomLicenses, Judgement, all_of, lookup
 from registry.model.licenses.table import AMBIGUOUS
 from registry.model.lineage.resolver import Resolver
@@ -84,7 +84,7 @@ def as_source(origin: Origin) -> Source:
 
 def is_free_to_leave_out(origin: Origin) -> bool:
     """The publisher may offer its own work anew, under any name and licence."""
-    return origin.role == "source" and origin.own and not origin.terms
+    return origin.role == "source" and is_free_to_license(as_source(origin)) and not origin.terms
 
 
 def successor(recorded: Origin, declared: Sequence[Origin]) -> Origin | None:

@@ -101,7 +101,7 @@ def superseded(old: Manifest, new: Manifest) -> Manifest | None:
 
     A run's last stamp before it had weights says what those weights were trained on.
     """
-    if old.sha256 is None and not old.links.keys() <= new.links.keys():
+    if old.sha256 is None:
         old = amended(old, sha256=new.sha256, files=new.files)
     origins = [set(one.provenance.origins if one.provenance else ()) for one in (old, new)]
     links = [{name: Link(link.sha256) for name, link in one.links.items() if link.sha256} for one in (old, new)]

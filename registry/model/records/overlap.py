@@ -31,7 +31,7 @@ def grade_of(method: str, score: float) -> Grade:
 def text_layout(layout: Layout) -> Layout:
     """The part of a layout that decides what a scan reads."""
     shards = Tokens(layout.tokens.dtype) if layout.tokens and layout.tokens.dtype else None
-    return evolve(layout, source=(), facets=(), required=(), tokens=shards)
+    return evolve(layout, source=(), facets=(), required=(), prompt=(), tokens=shards)
 
 
 def settings_of(benchmark: Benchmark) -> Benchmark:

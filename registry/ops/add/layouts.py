@@ -67,14 +67,14 @@ class LayoutGuess:
 
 
 def without_absent_fields(layout: Layout, sample: Sequence[Any], named: Sequence[str | None]) -> Layout:
-    """An inherited layout, less the id, source and facets that no row of the sample has, unless they were `named`."""
+    """An inherited layout, less the id, source, facets and prompt that no sampled row has, unless they were `named`."""
 
     def stays(name: str | None) -> bool:
         return not sample or name in named or any(reach(row, name or "") is not None for row in sample)
 
     source = layout.source if any(map(stays, layout.source)) else ()
-    facets = tuple(filter(stays, layout.facets))
-    return evolve(layout, id=layout.id if stays(layout.id) else None, source=source, facets=facets)
+    facets, prompt = (tuple(filter(stays, names)) for names in (layout.facets, layout.prompt))
+    return evolve(layout, id=layout.id if stays(layout.id) else None, source=source, facets=facets, prompt=prompt)
 
 
 def _chat_field(sample: Sequence[Any]) -> str | None:

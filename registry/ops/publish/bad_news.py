@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 
-from registry.context.as_released import from_records
 from registry.context.candidate import Candidate
 from registry.context.command import Context
 from registry.context.memory import memory_of
@@ -14,29 +13,30 @@ from registry.model.findings import Finding
 from registry.model.records.events import Release
 from registry.model.release.content import DERIVED_SECTIONS
 from registry.model.subject import Subject
+from registry.model.words import count
 
-# The checks that a later withdrawal, attestation, policy or edit of a source can turn. The records have their answers.
-ON_RECORDS = ("provenance", "licenses", "sources", "lineage", "takedowns", "attestations", "epochs")
-# Those that a later benchmark, limit or detector can turn. They read the rows again.
-ON_ROWS = ("contamination", "secrets", "splits", "content", "corpora")
+# These judge the work tree, from which nothing but the verified files is published.
+OF_THE_WORK_TREE = ("bytes", "git", "disclosures", "figures", "forms", "policies")
 
 
 def candidate_of_today(context: Context, ref: Ref) -> Candidate:
     """Make it before the files are verified, and its checks share that pass over them."""
     today = Candidate(context, ref)
-    today.evidence.plan(ON_ROWS)
+    today.evidence.plan(today.required_checks)
     return today
 
 
 def refuse_bad_news(today: Candidate, release: Release) -> None:
     context, ref = today.context, today.ref
-    for candidate, checks in ((from_records(context, ref), ON_RECORDS), (today, ON_ROWS)):
-        findings = candidate.report(candidate.findings(only=checks), signatures=False).findings
-        for one in [*(one for one in findings if _is_news(one, release)), *_unscanned(findings)]:
-            hint = f"`registry check {ref}` shows the mends. Release it again afterwards."
-            raise Refused(f"{ref.name} is not published: {one.message}", one.file, one.line, hint)
+    findings = today.report(today.findings(skip=OF_THE_WORK_TREE), signatures=False).findings
+    for one in [*(one for one in findings if _is_news(one, release)), *_unscanned(findings)]:
+        hint = f"`registry check {ref}` shows the mends. Release it again afterwards."
+        raise Refused(f"{ref.name} is not published: {one.message}", one.file, one.line, hint)
+    if today.rules.signatures > release.policy.get("signatures", 0):
+        message = f"{ref.name} is not published: the policy now asks for {count(today.rules.signatures, 'signature')}"
+        raise Refused(message, hint="Sign it off, and release it again.")
     for lack in _left_out_of_card(today.subject, release):
-        message = f"{ref.name} is not published, since its released card does not say this: {lack}"
+        message = f"{ref.name} is not published, since its released card does not answer for this: {lack}"
         raise Refused(message, hint=f"registry prepare {ref}, commit, and release it again.")
     for corpus in today.subject.corpora:
         _refuse_hits_further_down(context, ref, corpus)
@@ -63,11 +63,11 @@ def _unscanned(findings: Sequence[Finding]) -> Iterator[Finding]:
 def _left_out_of_card(subject: Subject, release: Release) -> Iterator[str]:
     """What a card would owe today. An upgrade may word credits and scans otherwise, so those go by their facts."""
     content = release.content
-    released = {one.get("state") for one in content.get("disclosures", {}).values()}
+    released = {one.get("state") or one["never"] for one in content.get("disclosures", {}).values()}
     for id, one in subject.disclosures.items():
         of_hits = id.startswith(("accepted-", "earlier-", "benchmark-file-"))
-        if one.state and one.state not in released and (of_hits or one.section not in DERIVED_SECTIONS):
-            yield one.state
+        if (one.state or one.never) not in released and (of_hits or one.section not in DERIVED_SECTIONS):
+            yield one.state or f"never “{one.never}”"
     then = {name: one["source"] for name, one in content.get("sources", {}).items()}
     then |= content.get("bases", {}) | content.get("generators", {})
     now = {name: one.source for name, one in subject.sources.items()} | subject.bases | subject.generators

@@ -56,6 +56,7 @@ def reading_layout(layout: Layout) -> Layout:
         facets=(),
         required=(),
         chat=None,
+        prompt=(),
         train=(),
         max_length=None,
         tokens=None if tokens == Tokens() else tokens,

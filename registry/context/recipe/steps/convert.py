@@ -15,6 +15,7 @@ from registry.context.recipe.assembly import ParentRows
 from registry.context.recipe.step import BuildStep
 from registry.model.lineage.built import converted_layout
 from registry.rows.consumer import Consumer
+from registry.rows.content import has_content, keys_of
 from registry.rows.file_set import FileSet
 from registry.rows.index import Keys
 from registry.rows.selection import Selection
@@ -36,6 +37,12 @@ class ConvertStep(BuildStep[str]):
 
     def _converted(self, present: Selection) -> Iterator[tuple[ParentRows, Sequence[DataFile]]]:
         ids = self.assembly.of_rows(lambda pool: self.consumers(pool)[0])[np.argsort(self.assembly.rows)]
+        if (given := has_content(ids)).any() and not given.all():
+            # An id that is made up here may be one that an earlier conversion of the same parent made up.
+            made_up = [
+                f"{pool.corpus.name}-{n + 1}" for pool, rows in self.assembly.by_pool(present) for n in rows.tolist()
+            ]
+            ids = np.where(given[:, None], ids, keys_of(made_up))
         taken, start = _repeats(ids), 0
         for pool, rows in self.assembly.by_pool(present):
             own, notes, start = slice(start, start + len(rows)), np.zeros(len(rows), CONVERSION_NOTE), start + len(rows)
