@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+from contextlib import nullcontext
 from hashlib import sha256
 from pathlib import Path
 
@@ -846,3 +847,36 @@ def test_a_failed_attestation_counts_under_every_name_of_the_bytes(ws):
     remove(ws, "ok")
     ws.cli("attest", "twin", "builds")
     assert found(ws, "v1", "attestations") == {"attestations:builds": "fail"}
+
+
+@pytest.mark.parametrize(("how", "refused"), [("converted", True), ("another column", True), ("redacted", False)])
+def test_a_withdrawal_outlives_a_change_of_form_and_not_one_of_text(ws, how, refused):
+    values = [{"id": n, "prompt": sentence(n), "completion": "Yes.", "source": "books"} for n in range(3)]
+    ws.corpus("v1", values)
+    released(ws, "v1")
+    if how == "converted":
+        ws.cli("build", "v2", "--parent", "v1", "--convert")
+    else:
+        ws.corpus(
+            "v2", [one | ({"lang": "en"} if refused else {"completion": "[gone]"}) for one in values], parent="v1"
+        )
+    ws.api.withdraw("v1", "It is wrong.")
+    with pytest.raises(Refused, match="withdrawn") if refused else nullcontext():
+        assert ws.api.load("v2").files
+
+
+def test_a_vendors_terms_on_a_run_are_not_lost_below_it(ws):
+    ws.corpus("v1", rows(range(3)))
+    ws.config("run", "teacher", corpus="v1", publish={"license": "llama3"})
+    ws.corpus("written", rows([9]), generated_by="run=teacher")
+    assert found(ws, "written", "licenses") == {"licenses:run=teacher": "unknown"}
+    ws.source("llama", "llama3", type="model")
+    ws.config("run", "teacher", base="llama")
+    assert found(ws, "written", "licenses") == {"licenses:generator:llama": "fail"}
+
+
+def test_a_policy_is_remembered_under_another_name_of_the_bytes(ws):
+    ws.config("policy", "strict", limits={"personal": 0})
+    ws.corpus("v1", rows(range(3)), publish=MIT | {"policy": "strict"})
+    ws.corpus("again", rows(range(3)))
+    assert found(ws, "again", "policies") == {"policies:left-out:strict": "review"}

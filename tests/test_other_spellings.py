@@ -134,6 +134,9 @@ def test_a_short_question_is_found_without_its_last_mark(ws, words):
         ("For research purposes only.", "CC-BY-4.0", True),
         ("Commercial use requires a separate licence.", "CC-BY-4.0", True),
         ("It may not be used to train other language models.", "CC-BY-4.0", True),
+        ("No AI training.", "CC-BY-4.0", True),
+        ("AI training is prohibited.", "CC-BY-4.0", True),
+        ("There are no restrictions on training.", "CC-BY-4.0", False),
         ("Do not redistribute.", "CC-BY-4.0", True),
         ("Not for resale or for-profit use.", "CC-BY-4.0", True),
         ("You may use it to train any model.", "CC-BY-4.0", False),
@@ -287,3 +290,30 @@ def test_dataset_info_must_name_every_split_and_field(ws, info, found):
     ws.api.card("v1")
     ws.replace("README.md", "\nconfigs:", f"\ndataset_info: {json.dumps(info)}\nconfigs:")
     assert ws.blocking("v1", only="figures") == found
+
+
+def test_the_default_config_may_not_join_the_splits(ws):
+    added(ws, {"train.jsonl": [{"text": TEXTS[0]}], "test.jsonl": [{"text": TEXTS[1]}]})
+    ws.api.card("v1")
+    ws.replace("README.md", "- config_name: default", "- {config_name: all, data_files: v1/*}\n- config_name: apart")
+    assert ws.blocking("v1", only="figures") == {}
+    ws.replace("README.md", "config_name: all,", "config_name: all, default: true,")
+    assert ws.blocking("v1", only="figures") == {"figures:configs": "fail"}
+
+
+@pytest.mark.parametrize(
+    ("item", "text", "copies"),
+    [
+        (lambda *said: dict.fromkeys(("chosen", "rejected"), talk(*said)), ["chosen", "rejected"], 1),
+        (lambda *said: {"messages": talk(*said)}, ["messages.content"], 1),
+        (lambda *said: {"messages": talk(*said)}, [], 2),
+        (lambda *said: {"turns": repr(list(said))}, [], 1),
+        (lambda asked, answer: {"chosen": f"\n\nHuman: {asked}\n\nAssistant: {answer}"}, [], 1),
+    ],
+)
+def test_a_benchmarks_question_is_looked_for_without_its_answer(ws, item, text, copies):
+    ws.jsonl("quiz.jsonl", [item(one, sentence(100 + at, 80)) for at, one in enumerate(TEXTS[:10] * copies)])
+    ws.config("benchmark", "quiz", files="quiz.jsonl", rows={"text": text})
+    ws.corpus("v1", [{"text": f"{TEXTS[0]} Nobody knows."}], rows={})
+    ws.api.scan("v1")
+    assert ws.blocking("v1", only="contamination") == {"contamination:quiz": "fail"}

@@ -16,7 +16,16 @@ from registry.analysis.same_text import comparable_layouts
 from registry.model.configs import Layout
 from registry.model.records.overlap import GRAM_TOKENS
 from registry.model.records.profiles import HeldOut
-from registry.model.splits import SPLIT_WORDS, TRAIN, held_out_splits, is_held_out, splits_named_in, training_splits
+from registry.model.splits import (
+    SPLIT_WORDS,
+    STANDING_ROWS,
+    STANDING_SHARE,
+    TRAIN,
+    held_out_splits,
+    is_held_out,
+    splits_named_in,
+    training_splits,
+)
 from registry.rows.batch import Batch
 from registry.rows.consumer import ArrayConsumer, Consumer
 from registry.rows.content import InputPrints, TextPrints, input_values, training_values
@@ -28,8 +37,6 @@ from registry.rows.sweep import result
 
 Prints = NDArray[np.uint64]
 Mask = NDArray[np.bool_]
-# A prompt of more training rows than both of these is a task's standing instruction, and names no item.
-STANDING_ROWS, STANDING_SHARE = 20, 0.2
 # A text of this many characters is not short, whatever its tokens.
 LONG_CHARACTERS = 1000
 _SPLIT_FIELDS = ("split", "Split", "SPLIT")

@@ -75,7 +75,7 @@ def _config_faults(
             whose = f"belongs to {owner}, and is not in" if owner else "is not in"
             yield bool(owner), f"`configs` names {some(strays, 3)}, which {whose} the release of {subject.name}"
         # Beside a config that is right, another may join the splits on purpose.
-        is_extra = config.name != DEFAULT_CONFIG and is_right
+        is_extra = is_right and config.name != DEFAULT_CONFIG and not config.written.get("default")
         for split, file in () if is_extra else config.misplaced(own):
             yield True, f"`configs` loads {file.path} into {split}, and it is in the split {file.split}"
     served = {file for config in configs for _, _, matched in config.matches(own) for file in matched}

@@ -10,7 +10,7 @@ from attrs import evolve
 from registry.checks.evidence import Evidence
 from registry.model.configs import Permission, Source
 from registry.model.findings import Finding, FindingStatus
-from registry.model.licenses.duties import ingredients, judge_generator, judge_use
+from registry.model.licenses.duties import ingredients, judge_generator, judge_use, vendors_terms
 from registry.model.licenses.judge import CustomLicenses, Judgement, all_of, canonical, judge
 from registry.model.records.upstream import contradictions, label_agrees
 from registry.model.release.commands import without_source
@@ -58,8 +58,20 @@ def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
         if needs_credit and not (source.own or source.creator or source.url or source.notice):
             message = f"{use.name} must be credited, and its config names neither a creator nor a URL"
             yield Finding("unknown", message, f"credit:{use.name}", mend="creator: NAME").at(place(use.name))
+    yield from _terms_of_runs(subject, [use.holding.source for use in uses], evidence)
     for name, source in {use.name: use.holding.source for use in uses}.items():
         yield from _against_hub(name, source, evidence)
+
+
+def _terms_of_runs(subject: Subject, judged: list[Source], evidence: Evidence) -> Iterator[Finding]:
+    """Terms flow from sources, so a run that is under a vendor's and names no such base would hand none down."""
+    known = {vendors_terms(one) for source in judged for one in (source.license, *source.terms)}
+    above = [*(one.ref for one in evidence.workspace.ancestors(subject)), *subject.writers]
+    for run in (evidence.subject(ref) for ref in dict.fromkeys(above) if ref.kind == "run"):
+        if (terms := vendors_terms(run.releasable.publish.license)) and terms not in known:
+            message = f"{run.name} is under {terms}, and no source here has those terms, so they were not judged"
+            mend = "Describe the model that it came from as a source, and name that under `base` or `generated_by`."
+            yield Finding("unknown", message, str(run.ref), mend=mend).at(run.entity.at("publish", "license"))
 
 
 def _release_license(release: str | None, licenses: CustomLicenses) -> Finding:

@@ -64,9 +64,18 @@ def _left_out_policies(context: Context, authority: Context, ref: Ref, rules: Ru
             stamped = subject.manifest.provenance if subject.manifest else None
             named = [*subject.releasable.publish.policy, *(stamped.policies if stamped else ())]
             queue += [link for link in subject.links if link not in queue and link.kind != "source"]
+            found = _policies_of_other_names(context, one) | found
         found = {name.removeprefix("policy="): one.name for name in named} | found
     policies = authority.catalog.names("policy")
     return {name: version for name, version in found.items() if name in policies and name not in rules.names}
+
+
+def _policies_of_other_names(context: Context, ref: Ref) -> dict[str, str]:
+    """Those that were named at a stamp of any bytes that the subject holds in full."""
+    stamps = (stamp for held in memory_of(context).graph.of(ref).held for stamp in held.stamps if stamp.ref != ref)
+    return {
+        name: one.ref.name for one in stamps if one.manifest.provenance for name in one.manifest.provenance.policies
+    }
 
 
 def _abandoned_benchmarks(

@@ -4,6 +4,7 @@ No config can erase any of it. Only `corrected` retracts a fact, for its subject
 """
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import cache, partial
 from typing import TypeVar
 
@@ -13,6 +14,7 @@ from registry.ledger.hash_index import StoredStamp
 from registry.ledger.scans import acceptance_of
 from registry.model.canonical import digest, plain
 from registry.model.entity import Ref
+from registry.model.errors import Unavailable
 from registry.model.records.events import Release, Withdrawal
 from registry.model.records.remembered import (
     RememberedHit,
@@ -156,16 +158,25 @@ class Memory:
         for one in self.withdrawals(ref):
             if one.stands and (one.subject == ref or one.id not in settled):
                 return one
-        kept = (parent for parent in bare(ref).links if _keeps_every_row(bare(ref), bare(parent)))
-        above = filter(None, map(self.unsettled_withdrawal, kept))
-        return next((one for one in above if read.isdisjoint(_ids_of_findings(one))), None)
+        for parent in bare(ref).links:
+            above = self.unsettled_withdrawal(parent) if ref.kind == "corpus" else None
+            if above and read.isdisjoint(_ids_of_findings(above)) and self._keeps_every_row(bare(ref), bare(parent)):
+                return above
+        return None
 
+    def _keeps_every_row(self, child: Subject, parent: Subject) -> bool:
+        """In any order, format or form of chat, beside other columns, or as tokens."""
+        from registry.analysis.same_text import found_by_text
 
-def _keeps_every_row(child: Subject, parent: Subject) -> bool:
-    """In any order or format, or as tokens."""
-    if change := recorded_change(child.manifest, parent):
-        return bool(parent.size.rows) and not (change.removed or change.edited)
-    return child.kind == "corpus" and any(claim.tokenized_from == parent.name for claim in child.corpus.claims)
+        if child.build:
+            return all(step.rows_in == step.rows_out for step in child.build.steps)
+        if not (change := recorded_change(child.manifest, parent)):
+            return any(claim.tokenized_from == parent.name for claim in child.corpus.claims)
+        if change.removed or change.edited:
+            with suppress(Unavailable):
+                rows = self.context.files.rows_as_stamped
+                return bool(found_by_text(rows(parent), rows(child)).all())
+        return not (change.removed or change.edited)
 
 
 def _ids_of_findings(withdrawal: RememberedWithdrawal) -> list[str]:

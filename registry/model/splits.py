@@ -8,6 +8,8 @@ from registry.model.configs import NO_SPLIT, Layout
 
 TRAIN = "train"
 DEFAULT_TRAINING = ("train*",)
+# By how many rows, and what share of them, a task's standing instruction is told from a prompt that names an item.
+STANDING_ROWS, STANDING_SHARE = 20, 0.2
 # The names that the Hugging Face Hub knows for each split, and those that people also use.
 SPLIT_WORDS = {
     TRAIN: ("train", "training", "trainset"),

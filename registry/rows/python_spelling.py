@@ -4,7 +4,7 @@ import codecs
 import json
 import re
 
-STARTS = ("[{'", "{'")
+STARTS = ("[{'", "{'", "['")
 _STRING = r"""'(?:[^'\\\n]|\\[\\'nrtxuU])*'|"(?:[^"\\\n]|\\[\\nrtxuU])*\""""
 # numpy puts no comma between the items of an array.
 _PART = re.compile(

@@ -128,7 +128,7 @@ def not_plain_text(items: Sequence[Any]) -> list[int]:
 def embedded_json(text: str) -> Any:
     """The value that a string holds as JSON, or None if it is not wholly an object, an array or a quoted string.
 
-    Python's spelling of an object, or of a list of them, counts too.
+    Python's spelling of an object, or of a list of objects or strings, counts too.
     """
     if text[-1:] in '}]"\n ' and ((in_python := text.startswith(python_spelling.STARTS)) or _JSON_STRING.match(text)):
         with suppress(ValueError, RecursionError):

@@ -35,7 +35,7 @@ _GONE = r"(?: (?:is|are|was|were|ha(?:s|ve) been))(?: \w+ly)? (?:removed|scrubbe
 _CLAIMS = {
     thing: re.compile(
         rf"{_NONE_OF}(?:any )?{_LISTED}(?:{words})\b(?! (?:filter|remov|scrub|detect|check|scan|search|analys))"
-        rf"|\b(?:{words})(?:-free\b|: (?:none|0)\b(?![.,]\d))|\ball {_LISTED}(?:{words}){_GONE}"
+        rf"|\b(?:{words})(?:-free\b|: (?:none|0)\b(?![.,]\d))|(?:^|\ball {_LISTED})(?:{words}){_GONE}"
         + (rf"|(?<!not )(?<!n't )(?<!near-)\b(?:{_RID_OF[thing]})\b" if thing in _RID_OF else ""),
         re.IGNORECASE,
     )

@@ -23,6 +23,7 @@ def doubted(prose, things=THINGS):
         ("- PII: none", ["personal"]),
         ("All PII has been removed.", ["personal"]),
         ("No row contains email addresses, phone numbers or API keys.", ["email", "phone", "secrets"]),
+        ("Duplicates were removed.", ["duplicates"]),
         ("We removed all duplicates.", ["duplicates"]),
         ("It is deduplicated and decontaminated.", ["duplicates", "hits"]),
         ("There is no overlap between train and test.", ["split_overlap"]),

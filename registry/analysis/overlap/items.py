@@ -20,12 +20,14 @@ from registry.model.errors import RegistryError
 from registry.model.records.measures import FileMeasure, identity
 from registry.model.records.overlap import GRAM_TOKENS
 from registry.model.rows import Row, reach
+from registry.model.splits import STANDING_ROWS, STANDING_SHARE
 from registry.rows.batch import BadRow, Batch
 from registry.rows.chat import as_turns, content_of, role_of
 from registry.rows.consumer import Consumer
 from registry.rows.file_set import FileSet
 from registry.rows.sweep import result
-from registry.rows.text import strings_in, without_id
+from registry.rows.text import embedded_json, strings_in, without_id
+from registry.rows.transcripts import prompt_in_transcript
 from registry.rows.values import ABSENT, id_label
 from registry.storage.files import DataFile
 from registry.storage.workers import Workers
@@ -85,7 +87,9 @@ def read_items(listed: Sequence[DataFile], config: Benchmark, workers: Workers) 
             if text := "\n".join(strings_in(value, [])):
                 texts.append(Text(id or f"{row.path}:{row.line}", name, _sought_text(value, text)))
                 written.append(text)
-                turns += [texts[-1]._replace(text=one) for one in _questions(name, value) if one != text]
+                # A name such as `messages.content` has left the roles behind.
+                chat = as_turns(reach(row.value, name.rpartition(".")[0])) if "." in name else None
+                turns += [texts[-1]._replace(text=one) for one in _questions(name, chat or value) if one != text]
     for cell in () if layout.text or layout.columns else _header_texts(files, rows):
         texts.append(cell)
         written.append(cell.text)
@@ -97,7 +101,7 @@ def read_items(listed: Sequence[DataFile], config: Benchmark, workers: Workers) 
     if config.search_ids and not sought:
         raise RegistryError("`search_ids` is set, and no item has an id", path, hint="Set `rows.id`.")
     secret = hashlib.sha256(b"items\0" + json.dumps([written, sought, config.near_duplicates]).encode()).digest()
-    return Items(config, files.measures(), (*texts, *_telling(turns)), sought, secret)
+    return Items(config, files.measures(), (*texts, *_telling(turns, len(rows))), sought, secret)
 
 
 def _rows(files: FileSet, config: Benchmark) -> list[Row]:
@@ -137,6 +141,9 @@ def _require_fields(rows: Sequence[Row], config: Benchmark, path: str) -> None:
 
 def _questions(name: str, value: Any) -> list[str]:
     """What the user says in each turn of a conversation. A row may well hold one question without the rest."""
+    if type(value) is str and (rendered := prompt_in_transcript(value)):
+        return rendered
+    value = embedded_json(value) if type(value) is str else value
     if type(value) is list and len(value) == 1 and type(value[0]) is list:
         value = value[0]
     if turns := as_turns(value):
@@ -144,10 +151,12 @@ def _questions(name: str, value: Any) -> list[str]:
     return strings_in(value, []) if type(value) is list and _TURNS_NAME.fullmatch(name) else []
 
 
-def _telling(turns: Sequence[Text]) -> list[Text]:
-    """The turns that name their item: they are not short, and no other item has them."""
-    items = Counter(one.text for one in set(turns))
-    own = [one for one in dict.fromkeys(turns) if items[one.text] == 1]
+def _telling(turns: Sequence[Text], items: int) -> list[Text]:
+    """Each once, the turns that name an item: not short, and in too few items to be a template."""
+    holders = Counter(text for text, _ in {(one.text, one.item) for one in turns})
+    most = max(1, min(STANDING_ROWS, STANDING_SHARE * items))
+    firsts = {one.text: one for one in reversed(turns)}
+    own = [firsts[text] for text in dict.fromkeys(one.text for one in turns) if holders[text] <= most]
     return list(compress(own, np.diff(tokenize([one.text for one in own]).bounds) >= GRAM_TOKENS)) if own else []
 
 

@@ -27,10 +27,15 @@ def named_terms(source: Source, licenses: CustomLicenses) -> list[str]:
     return [term for term in source.terms if " " not in term or lookup(term, licenses) or reads_as_name(term)]
 
 
+def vendors_terms(license: str | None) -> str | None:
+    """The id of a vendor's terms for its model. Anyone may choose a RAIL licence."""
+    id, terms = (lookup(license, {}) if license else None) or ("", License())
+    return id if terms.outputs and "rail" not in id.lower() else None
+
+
 def is_free_to_license(source: Source) -> bool:
-    """Own work is, unless its licence is a vendor's terms for a model: then it was made from that model."""
-    id, terms = (lookup(source.license, {}) if source.license else None) or ("", License())
-    return source.own and (terms.outputs is None or "rail" in id.lower())
+    """Own work is, unless it is under a vendor's terms: then it was made from that vendor's model."""
+    return source.own and not vendors_terms(source.license)
 
 
 def judge_use(holding: Holding, release: str | None, licenses: CustomLicenses) -> list[Judgement]:

@@ -36,9 +36,14 @@ _NON_COMMERCIAL = re.compile(
     r"|\b(research|academic)( [\w-]+){0,3}[- ]only\b|\b(only|solely)( [\w-]+){0,3} (research|academic)\b",
     re.IGNORECASE,
 )
+_BANNED_USE = (
+    r"(train(ing)?|fine-?tun(e|ing)|distil\w*|re-?(distribut|publish|shar)\w+"
+    r"|(develop|improve)( [\w-]+){0,5} models?)"
+)
 _NO_TRAINING_OR_SHARING = re.compile(
-    r"\b(no|not|never|prohibited|forbidden)\b( [\w-]+){0,5} (train|develop|improve|distill)(ing)?"
-    r"( [\w-]+){0,5} (model|LLM|AI\b)|\b(no|not|never)\b( [\w-]+){0,2} re-?(distribut|publish|shar)",
+    rf"(\b(no|not|never|cannot|prohibit\w*|forbid\w*)(?! (restrict|limit))|n['’]t)( [\w/-]+){{0,7}} {_BANNED_USE}\b"
+    rf"|\b{_BANNED_USE}( [\w-]+){{0,6}} (prohibited|forbidden|not (allowed|permitted))"
+    r"|\b(evaluation|testing)( [\w-]+){0,2} only\b",
     re.IGNORECASE,
 )
 _LONGEST_NAME = 10  # In words.

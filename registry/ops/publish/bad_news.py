@@ -68,11 +68,13 @@ def _left_out_of_card(subject: Subject, release: Release) -> Iterator[str]:
         of_hits = id.startswith(("accepted-", "earlier-", "benchmark-file-"))
         if (one.state or one.never) not in released and (of_hits or one.section not in DERIVED_SECTIONS):
             yield one.state or f"never “{one.never}”"
+    if subject.releasable.publish.license != content.get("config", {}).get("publish", {}).get("license"):
+        yield "its config now has another licence"
     then = {name: one["source"] for name, one in content.get("sources", {}).items()}
     then |= content.get("bases", {}) | content.get("generators", {})
     now = {name: one.source for name, one in subject.sources.items()} | subject.bases | subject.generators
     for name in sorted(then.keys() & now.keys()):
-        for key in ("license", "terms", "notice", "permission"):
+        for key in ("license", "terms", "notice", "permission", "creator"):
             if plain(now[name]).get(key) != then[name].get(key):
                 yield f"{name} now has another `{key}`"
 
