@@ -214,6 +214,7 @@ def test_weights_are_not_passed_off_as_trained_on_a_cleaned_corpus(ws):
             use()
     run_on(ws, "v2", "renamed")
     assert found(ws, "renamed", "provenance") == {"provenance:corpus=v1": "fail"}
+    assert found(ws, "renamed", "takedowns") == {"takedowns:rows:v1": "fail"}
     assert "renamed" in ws.api.impact(row="leak").runs
     ws.config("run", "renamed", corrected={"corpus=v1": "The first config named the wrong corpus."})
     assert found(ws, "renamed", "provenance") == {"provenance:corrected:corpus=v1": "review"}
@@ -817,7 +818,7 @@ def test_runs_that_share_a_frozen_shard_are_not_the_same_weights(ws):
     assert (found(ws, "b", "provenance"), found(ws, "copy", "provenance")) == ({}, {"provenance:corpus=for-a": "fail"})
 
 
-@pytest.mark.parametrize("news", ["never", "validator", "signatures", "claim"])
+@pytest.mark.parametrize("news", ["never", "validator", "signatures", "limit", "misplaced", "claim"])
 def test_any_rule_that_a_release_no_longer_meets_stops_its_publishing(ws, tmp_path, news):
     ws.corpus("evals", rows([9]))
     ws.corpus("v1", rows(range(3)), claims=[{"disjoint_from": "evals"}])
@@ -827,6 +828,10 @@ def test_any_rule_that_a_release_no_longer_meets_stops_its_publishing(ws, tmp_pa
     elif news == "validator":
         ws.write("validators/no.py", "from registry import Finding\ndef check(*_):\n    yield Finding('fail', 'no')\n")
         ws.config("policy", "default", validators=["no"])
+    elif news == "limit":
+        ws.config("policy", "default", limits={"too_long": 0})
+    elif news == "misplaced":
+        ws.write("conf/benchmarks/quiz.yaml", "files: quiz.jsonl")
     elif news == "signatures":
         ws.config("policy", "default", signatures=1)
     else:
@@ -880,3 +885,27 @@ def test_a_policy_is_remembered_under_another_name_of_the_bytes(ws):
     ws.corpus("v1", rows(range(3)), publish=MIT | {"policy": "strict"})
     ws.corpus("again", rows(range(3)))
     assert found(ws, "again", "policies") == {"policies:left-out:strict": "review"}
+
+
+def test_a_base_that_was_shed_is_missed_in_what_the_weights_wrote_and_began(ws):
+    ws.source("llama", "llama2", type="model")
+    ws.corpus("v1", rows(range(3)))
+    run_on(ws, "v1", base="llama")
+    run_on(ws, "v1", "teacher")
+    ws.corpus("written", rows([9]), generated_by="run=teacher")
+    assert found(ws, "written", "provenance") == {"provenance:teacher:llama": "fail"}
+    ws.config("run", "student", corpus="v1", base="run=teacher")
+    for name in ("written", "student"):
+        assert "declare it in conf/run/teacher.yaml" in ws.cli("check", name, "--only", "provenance").out
+
+
+def test_held_out_rows_in_training_are_read_until_they_are_gone_or_released(ws):
+    values = [{"id": n, "text": sentence(n), "source": "books"} for n in range(12)]
+    ws.jsonl("data/test.jsonl", values[8:])
+    ws.corpus("v1", values[:8], files={"train": "data/v1.jsonl", "test": "data/test.jsonl"})
+    ws.corpus("v2", values, parent="v1")
+    ws.corpus("mended", values[:8], parent="v2")
+    ws.corpus("unmended", values[1:], parent="v2")
+    assert [found(ws, name, "splits") for name in ("mended", "unmended")] == [{}, {"splits:trained-on:v1": "review"}]
+    released(ws, "v2")
+    assert found(ws, "unmended", "splits") == {}

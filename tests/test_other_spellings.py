@@ -5,7 +5,7 @@ import math
 
 import numpy as np
 import pytest
-from samples import sentence
+from samples import EMAIL, sentence
 
 from registry.rows.text import embedded_json
 
@@ -183,6 +183,8 @@ FORMS = {
         "prompt": f"<|im_start|>user\n{asked}<|im_end|>" if "so" in answer else asked,
         "completion": answer,
     },
+    "a list of strings in CSV": lambda *said: {"data": repr(list(said))},
+    "whole exchanges": lambda asked, answer: {"conversation": [{"input": asked, "output": answer}]},
     "a list of strings": lambda *said: {"data": list(said)},
     "beside its rendering": lambda asked, answer: {"instruction": asked, "output": answer, "text": f"{asked} {answer}"},
     "beside its rendering, renamed": lambda asked, answer: {
@@ -317,3 +319,33 @@ def test_a_benchmarks_question_is_looked_for_without_its_answer(ws, item, text, 
     ws.corpus("v1", [{"text": f"{TEXTS[0]} Nobody knows."}], rows={})
     ws.api.scan("v1")
     assert ws.blocking("v1", only="contamination") == {"contamination:quiz": "fail"}
+
+
+def test_a_build_with_splits_follows_a_parents_split_column(ws):
+    added(ws, {"all.jsonl": [{"text": one, "split": "test" if at < 5 else "train"} for at, one in enumerate(TEXTS)]})
+    built = ws.cli("build", "v2", "--parent", "v1", "--split", "val=0.2", "--json").json
+    assert {one["split"]: one["rows"] for one in built["files"]} == {"test": 5, "train": 20, "val": 5}
+    assert ws.blocking("v2", only="splits") == {}
+
+
+def test_a_join_takes_over_its_parents_card_and_keeps_both_forms_of_chat(ws):
+    ws.jsonl("open.jsonl", [{"messages": talk(TEXTS[0], "Yes.")}])
+    ws.jsonl(
+        "share.jsonl", [{"conversations": [{"from": "human", "value": TEXTS[1]}, {"from": "gpt", "value": "No."}]}]
+    )
+    for name in ("open", "share"):
+        ws.cli("add", name, ws.root / f"{name}.jsonl", "--license", "MIT")
+        ws.api.card(name)
+    assert ws.cli("build", "both", "--parent", "open", "--parent", "share").code == 0
+    ws.api.card("both")
+    assert ws.blocking("both", only=["content", "figures"]) == {}
+
+
+def test_prose_about_one_corpus_is_doubted_for_another_that_came_to_share_its_card(ws):
+    for name, texts in (("pilot", TEXTS), ("final", [f"Write to {EMAIL}"] * 12)):
+        ws.jsonl(f"{name}.jsonl", [{"text": one} for one in texts])
+        ws.cli("add", name, ws.root / f"{name}.jsonl", "--license", "MIT")
+    ws.api.card("pilot")
+    ws.write("README.md", ws.read("README.md") + "\nThis dataset has 30 rows.\n\nIt has no personal data.\n")
+    ws.api.card("final")
+    assert [list(ws.blocking(name, only="figures").values()) for name in ("pilot", "final")] == [[], ["review"] * 2]

@@ -6,6 +6,8 @@ They also keep the disclosures that those bytes were released with.
 import json
 from collections.abc import Iterator
 
+from attrs import evolve
+
 from registry.checks.evidence import Evidence
 from registry.model.entity import Ref
 from registry.model.findings import Finding
@@ -24,7 +26,8 @@ def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
     for fact in recorded:
         if fact.origin.name not in lost and (found := _forgotten(fact, declared, subject, evidence)):
             lost[fact.origin.name] = found
-    others = [*_unnamed_training(subject, evidence), *_corrections(subject, evidence), *_left_unsaid(subject, evidence)]
+    parts = (_bases_of_writers, _unnamed_training, _corrections, _left_unsaid)
+    others = [found for part in parts for found in part(subject, evidence)]
     yield from (*lost.values(), *others)
     if not lost and not others:
         examined = count(len({one.origin.name for one in recorded}), "recorded origin")
@@ -59,6 +62,16 @@ def _forgotten(fact: RememberedOrigin, declared: list[Origin], subject: Subject,
     return Finding("fail", message, origin.name, mend=f"{restore}\nor {retract}").at(place)
 
 
+def _bases_of_writers(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
+    """A run that wrote rows brings the terms of its base, so it may not have shed one."""
+    for writer in (evidence.subject(ref) for ref in subject.writers if ref.kind == "run"):
+        declared = evidence.history.declared_origins(writer)
+        bases = {one.origin.name: one for one in evidence.history.origins(writer) if one.origin.role == "base"}
+        for found in filter(None, (_forgotten(fact, declared, writer, evidence) for fact in bases.values())):
+            message = f"{writer.name} wrote some of its rows: {found.message}"
+            yield evolve(found, id=f"{writer.name}:{found.id}", message=message)
+
+
 def _unnamed_training(run: Subject, evidence: Evidence) -> Iterator[Finding]:
     """Weights answer for all that they were trained on, so no other config gives them a cleaner past."""
     for fact in evidence.history.unnamed_training(run):
@@ -88,7 +101,11 @@ def _declare(fact: RememberedOrigin, subject: Subject, evidence: Evidence) -> st
         listed = json.dumps([*subject.config.generated_by, origin.name], ensure_ascii=False)
         steps.append(f"declare it in {file}: `generated_by: {listed}`")
     elif origin.role == "base":
-        steps.append(f"declare it in {file}: `base: {name}`, then: registry stamp {subject.ref} --replace")
+        # A run has one base, so it belongs to the run that has the very weights that it was recorded for.
+        runs = (one for one in evidence.workspace.ancestors(subject) if one.kind == "run" and not fact.whole)
+        holders = (run for run in runs for one in evidence.history.origins(run) if one.whole and one.origin == origin)
+        run = next(holders, subject)
+        steps.append(f"declare it in {run.entity.at()[0]}: `base: {name}`, then: registry stamp {run.ref} --replace")
     else:
         where = file if subject.kind == "corpus" else "the config of the corpus that holds its rows"
         steps.append(f"add {origin.name} to `sources` in {where}")

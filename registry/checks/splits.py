@@ -42,16 +42,20 @@ def _no_longer_held_out(subject: Subject, evidence: Evidence) -> Iterator[Findin
     def unreleased_parents(ref: Ref) -> list[Ref]:
         return [one for one in evidence.subject(ref).links if evidence.subject(one).status == "stamped"]
 
+    released = (one for one in reversed(evidence.workspace.ancestors(subject)) if one.status == "released")
+    signed_off = {name: rows for one in released for name, rows in one.trained_on.items()}
     for child in map(evidence.subject, reachable([subject.ref], unreleased_parents)):
         if not child.manifest:
             continue
-        measured = child.manifest.provenance.trained_on if child.manifest.provenance else {}
         ancestors = {one.ref for one in evidence.workspace.ancestors(child)}
         others = evidence.history.held_whole(child)
         unnamed = [one for one in others if one.ref not in ancestors and child.ref not in one.links]
         parents = () if child.build else (*map(evidence.subject, child.links), *unnamed)
         moved = {one.name: splits for one in parents if (splits := _moved_to_training(child, one, evidence))}
+        measured = {name: rows for name, rows in child.trained_on.items() if rows > signed_off.get(name, 0)}
         for name in moved | measured:
+            if child.ref != subject.ref and name in child.trained_on and subject.manifest and subject.manifest.census:
+                continue  # The subject's own stamp has looked for those rows again.
             rows = f"rows that {name} holds out in {some(moved[name])}" if name in moved else ""
             rows = rows or f"{measured[name]:,} of the rows that {name} holds out"
             mend = f"Give them their split under `files`, then: registry stamp {child.ref} --replace"

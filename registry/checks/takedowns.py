@@ -51,7 +51,9 @@ def _of_corpus(corpus: Subject, evidence: Evidence) -> Iterator[Finding]:
 
 def _of_run(run: Subject, evidence: Evidence) -> Iterator[Finding]:
     """A run outlives its corpora's files, so what can no longer be looked at may be admitted."""
-    for corpus in map(evidence.subject, run.corpora):
+    unnamed = [one for one in evidence.history.unnamed_training(run) if evidence.history.is_described(one.about)]
+    earlier = [ref for one in unnamed for ref in evidence.subject(one.about).corpora]
+    for corpus in map(evidence.subject, dict.fromkeys([*run.corpora, *earlier])):
         for one in attempt(partial(_rows, corpus, evidence)):
             mend = f"Train on a version without them: {one.mend}" if one.status == "fail" else one.mend
             yield evolve(one, id=f"rows:{corpus.name}", mend=mend).at(run.entity.at("corpus"))

@@ -38,6 +38,11 @@ def splits_named_in(text: str) -> list[str]:
     return [name for name, pattern in _SPLIT_PATTERNS.items() if pattern.search(text.lower())]
 
 
+def spelt_among(split: str, names: Iterable[str]) -> str:
+    """One of `SPLIT_WORDS` as these names have it, such as `val` for `validation`, or else as it is."""
+    return next((name for name in names if split in splits_named_in(name)), split)
+
+
 def training_splits(names: Iterable[str], layout: Layout) -> list[str]:
     return [name for name in dict.fromkeys(names) if is_training(name, layout)]
 

@@ -142,6 +142,11 @@ class Subject:
     def funnel(self) -> tuple[StepCount, ...]:
         return self.build.explained(self.corpus.build or ()) if self.build else ()
 
+    @property
+    def trained_on(self) -> dict[str, int]:
+        """See `Provenance.trained_on`."""
+        return self.manifest.provenance.trained_on if self.manifest and self.manifest.provenance else {}
+
     def link(self, above: Ref) -> Link | None:
         """What the stamp recorded of a parent, or of a run's corpus or base."""
         return self.manifest.links.get(str(above)) if self.manifest else None

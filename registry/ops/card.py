@@ -118,6 +118,11 @@ def _with_configs(
     configs, wanted = hub_configs.read_configs(values), hub_configs.data_files(own)
     if not wanted or ("configs" in values and not configs):
         return text
+    # Where it takes the place of several versions, one of their configs becomes its own, and the others go.
+    superseded = [one for one in configs if any(one.loads(files(former)) for former in described.outdated)]
+    if spare := [one.written for one in hub_configs.not_serving(superseded, shared)[1:]]:
+        text = change_front_matter(text, {"configs": [one for one in values["configs"] if one not in spare]}, path)
+        return _with_configs(text, path, subject, described, evidence, asked)
     if not hub_configs.not_serving(configs, shared):
         has_splits = [one["split"] for one in wanted] != [hub_configs.DEFAULT_SPLIT]
         if (asked or has_splits or configs) and not any(one.loads(own) for one in configs):

@@ -30,6 +30,7 @@ PROMPT_FIELDS = (
 )
 # Where else a conversation stands: in a preference pair, or in a request to a model's API.
 OTHER_CHAT_FIELDS = ("prompt", "chosen", "input", "body", "request", "contents")
+_ASKING_KEYS = (*QUESTION_FIELDS, "input", "human", "user")
 _TELLING_QUESTION = 32  # In characters.
 
 
@@ -81,7 +82,9 @@ def prompt_of(row: Any, layout: Layout) -> list[Any]:
 
 
 def _asked_in(turns: list[dict[str, Any]]) -> list[Any]:
-    """An assistant's greeting before the user has spoken is no answer."""
+    """An assistant's greeting before the user has spoken is no answer. In some forms, each turn is a whole exchange."""
+    if turns and role_of(turns[0]) is None and (asked := next(filter(None, map(turns[0].get, _ASKING_KEYS)), None)):
+        return [asked]
     from_user_on = dropwhile(lambda turn: role_of(turn) != "user", turns)
     asking = takewhile(lambda turn: role_of(turn) != "assistant", from_user_on)
     return [turn.get("parts", content_of(turn)) for turn in asking if role_of(turn) == "user"]

@@ -27,7 +27,7 @@ from registry.rows.consumer import ArrayConsumer
 from registry.rows.index import KEY, Keys, value_keys
 from registry.rows.row_values import RowValues
 from registry.rows.row_values import values_in as values_in
-from registry.rows.text import METADATA_NAME, RowText, columns_of, is_prose, not_plain_text
+from registry.rows.text import METADATA_NAME, RowText, columns_of, embedded_json, is_prose, not_plain_text
 from registry.rows.transcripts import prompt_in_transcript
 from registry.rows.turn_table import chat_column, turn_table
 
@@ -229,7 +229,8 @@ def _question_with_material(batch: Batch, layout: Layout, names: list[str]) -> l
 
 def _first_turn(batch: Batch, layout: Layout, names: list[str]) -> list[Any]:
     name = next((name for name in names if name.lower() in _LISTS_OF_TURNS), None)
-    lists = (one if type(one) is list else [] for one in (batch.column(name) if name else ()))
+    values = (embedded_json(one) if type(one) is str else one for one in (batch.column(name) if name else ()))
+    lists = (one if type(one) is list else [] for one in values)
     return [turns[:1] if len(turns) > 1 and type(turns[0]) is str else () for turns in lists]
 
 

@@ -113,7 +113,7 @@ def _hash_doubt(mention: Mention, topic: Topic, subject: Figures, others: Sequen
     claimed = re.search(rf"(?:^|[,;:] ){topic.itself}{_ITS_HASH}", mention.before, re.IGNORECASE)
     if owners := [other for other in others if fits(other.hashes)]:
         stale = [owner for owner in owners if fits(owner.hashes[:1])]
-        if claimed or (stale and not _is_attributed(mention, owners, subject)):
+        if claimed or (stale and not _is_attributed(mention, topic, owners, subject)):
             return f"{written} is a hash of {(stale or owners)[0].name}, and {truth}"
         return None
     for own in subject.hashes:
@@ -172,13 +172,19 @@ class _SizeJudge:
             return None
         if claim.split and subject.splits and claim.split not in self.splits:
             return f"{subject.name} has no {claim.split} split" if claim.extent == "all" else None
-        if not (true := self._true_counts(claim.split, measure)):
+        # A card that is shared is also published with each corpus alone, and "this dataset" then means that one.
+        of_this = self.topic.names_itself(mention.before)
+        sharing = (
+            one for one in self.described[1:] if not of_this or _is_attributed(mention, self.topic, [one], subject)
+        )
+        meant = [subject, *sharing]
+        if not (true := self._true_counts(claim.split, measure, meant)):
             most = (subject.bytes or 0) * (_MOST_COMPRESSION if subject.compressed else 1)
             impossible = measure == "tokens" and not self.is_run and 0 < most < said.least
             return f"{subject.name} has only {figure(subject.bytes)} bytes" if impossible else None
         # A number with no unit, as under `Size`, may be of any measure.
         measures = [measure] if mention.unit else subject.totals
-        if any(said.fits(count) for one in measures for count in self._true_counts(claim.split, one)):
+        if any(said.fits(count) for one in measures for count in self._true_counts(claim.split, one, meant)):
             return None
         if claim.split and not subject.splits:
             holds = self._splits_add_up(measure, true[0])
@@ -198,14 +204,16 @@ class _SizeJudge:
         complete = ("train", measure) in self.split_counts
         return sum(one.least for one in parts) <= total and (not complete or total <= sum(one.most for one in parts))
 
-    def _true_counts(self, split: str, measure: str) -> list[int]:
-        """The likeliest first. A document about several corpora may give any one's count, or their sum."""
-        corpora = self.subject.trained_on or [
-            one.splits.get(split, {}) if split and one.splits else one.totals for one in self.described
-        ]
-        counts = [one[measure] for one in corpora if measure in one]
+    def _true_counts(self, split: str, measure: str, meant: Sequence[Figures]) -> list[int]:
+        """The likeliest first. A document about several corpora may give a `meant` one's count, or the sum."""
+
+        def counts_of(some: Sequence[Figures]) -> list[int]:
+            parts = [one.splits.get(split, {}) if split and one.splits else one.totals for one in some]
+            return [one[measure] for one in self.subject.trained_on or parts if measure in one]
+
         scheduled = [tokens] if (tokens := self.subject.scheduled_tokens) and measure == "tokens" else []
-        return [*scheduled, *counts, sum(counts)] if counts else scheduled
+        every = counts_of(self.described)
+        return [*scheduled, *counts_of(meant), sum(every)] if every else scheduled
 
     def _resemblance(self, mention: Mention) -> str | None:
         """A number that is another version's total, or one slip away from this one's, wherever it stands."""
@@ -217,7 +225,7 @@ class _SizeJudge:
             slipped = number not in self.known and _is_slip(mention, total)
             if unit not in (None, measure) or not (slipped or (stale and unit and total >= 10)):
                 continue
-            if number in self.owners and _is_attributed(mention, self.owners[number], subject):
+            if number in self.owners and _is_attributed(mention, self.topic, self.owners[number], subject):
                 continue
             # After an append, the parent's total is also the true count of the rows that were kept. And a small or a
             # round number is alike by chance.
@@ -245,7 +253,7 @@ class _SizeJudge:
         )
 
 
-def _is_attributed(mention: Mention, owners: Sequence[Figures], subject: Figures) -> bool:
+def _is_attributed(mention: Mention, topic: Topic, owners: Sequence[Figures], subject: Figures) -> bool:
     """Whether the text says that the figure is another's: beside it, or in a heading that is about that one."""
     place = mention.sentence.place
     beside = " ".join([mention.before, mention.after, *place.cells, *place.header, *place.lead_ins[-1:]])
@@ -254,9 +262,10 @@ def _is_attributed(mention: Mention, owners: Sequence[Figures], subject: Figures
     # A figure that the last paragraph gave to another is still that one's.
     if mention.found[0] in mention.previous and any(_is_named(owner, mention.previous) for owner in owners):
         return True
-    heading = next((one for one in reversed(place.headings) if any(_is_named(owner, one) for owner in owners)), None)
+    headings = topic.headings(mention.sentence)
+    heading = next((one for one in reversed(headings) if any(_is_named(owner, one) for owner in owners)), None)
     # A title that was copied from the last card names the last version.
-    return heading is not None and not _is_named(subject, heading) and heading != place.headings[0]
+    return heading is not None and not _is_named(subject, heading) and heading != headings[0]
 
 
 def _is_named(owner: Figures, text: str) -> bool:

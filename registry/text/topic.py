@@ -37,6 +37,7 @@ class Topic:
     def __init__(self, document: Document, names: Collection[str], others: Iterable[str], is_run: bool) -> None:
         self.document, self._noun = document, _MODEL if is_run else _CORPUS
         self.title = next((one.title for one in document.headings[:1] if one.level <= 2), "")
+        self._generated = {one.text for one in document.sentences if one.passage.level and one.place.block}
         short = re.sub(r"(?i)^(?:data ?set|model) card for |[:(].*", "", self.title).strip()
         # A source that is called `data` or `test` is not named each time that the word is used.
         telling = (name for name in others if not is_general(name) and name.lower() not in SPLIT_WORDS)
@@ -64,7 +65,11 @@ class Topic:
 
     def frames(self, sentence: Sentence) -> list[str]:
         """The headings below the title, and the lead-ins, under which the sentence stands."""
-        return [one for one in (*sentence.place.headings, *sentence.place.lead_ins) if one != self.title]
+        return [one for one in (*self.headings(sentence), *sentence.place.lead_ins) if one != self.title]
+
+    def headings(self, sentence: Sentence) -> list[str]:
+        """Those above it. A heading in a marked block ends with the block."""
+        return [one for one in sentence.place.headings if sentence.place.block or one not in self._generated]
 
     def is_under_another(self, sentence: Sentence) -> bool:
         """Whether a heading above the sentence names a source or another version."""

@@ -11,12 +11,14 @@ from numpy.typing import NDArray
 
 from registry.analysis.row_sources import RowSources
 from registry.analysis.row_tests import Mask
+from registry.analysis.split_overlap import SplitColumn
 from registry.analysis.token_counts import TokenCounter, token_counter
+from registry.context.held_out import held_out_by_column
 from registry.context.row_pool import RowPool
 from registry.context.selector_inputs import SelectorInputs
 from registry.context.source_tracer import by_name
 from registry.model.configs import NO_SPLIT
-from registry.model.splits import TRAIN, is_training
+from registry.model.splits import SPLIT_WORDS, TRAIN, is_training, spelt_among
 from registry.model.subject import Subject
 from registry.rows.consumer import Consumer
 from registry.rows.file_set import FileSet
@@ -76,6 +78,12 @@ class Assembly:
     def add_parent(self, parent: Subject, files: FileSet) -> None:
         self.parents.append(ParentRows(self, parent, files))
         self.add_splits([self._split_of(file.split) for file in files.files])
+        self.add_splits(list(self._column_splits(parent).values()))
+
+    def _column_splits(self, parent: Subject) -> dict[str, str]:
+        """A version that has splits puts the rows that a parent's `split` column holds out into theirs."""
+        own = [name for name in self.subject.corpus.files if name != NO_SPLIT]
+        return {name: spelt_among(name, own) for name in held_out_by_column(parent) if own}
 
     def add_splits(self, names: Sequence[str]) -> None:
         self.split_names += [name for name in dict.fromkeys(names) if name not in self.split_names]
@@ -93,6 +101,10 @@ class Assembly:
         stated = [file.split for pool in self.parents for file in pool.files.files]
         codes = np.array([self.split_names.index(self._split_of(split)) for split in stated], np.uint16)
         self.split = np.repeat(codes, np.concatenate([np.diff(pool.files.starts) for pool in self.parents]))
+        for pool, (start, end) in zip(self.parents, pairwise(self.starts), strict=True):
+            for name, split in self._column_splits(pool.corpus).items():
+                there = result(pool.files, SplitColumn()) == list(SPLIT_WORDS).index(name) + 1
+                self.split[start:end][there] = self.split_names.index(split)
         self.rows: Selection = np.arange(len(self.split))
         self.fate = np.zeros(len(self.split), np.uint16)
 

@@ -26,7 +26,8 @@ def built_layout(steps: Sequence[Step], parents: Sequence[Layout]) -> Layout:
         return converted_layout(first)
     text = _once(one.text for one in parents) if all(one.text for one in parents) else ()
     prompt = first.prompt if all(one.prompt == first.prompt for one in parents) else ()
-    return evolve(first, source=_once(one.source for one in parents), text=text, prompt=prompt)
+    chat = first.chat if all(one.chat in (None, first.chat) for one in parents) else None
+    return evolve(first, source=_once(one.source for one in parents), text=text, prompt=prompt, chat=chat)
 
 
 def converted_layout(before: Layout) -> Layout:

@@ -22,9 +22,6 @@ def with_gate_mends(finding: Finding, subject: Subject, needs_keys: bool, record
     elif finding.status == "review" and finding.check != SIGNATURES:
         ways.append(("sign it off: " if ways[0] else "") + signoff_command(str(subject.ref), needs_keys))
     lines = ["\nor ".join(filter(None, ways)), _why_not_excused(finding, subject)]
-    if subject.status == "released":
-        final = "make that change in a new version, since a released stamp is final"
-        lines[0] = (lines[0] or "").replace(f"registry stamp {subject.ref} --replace", final)
     return evolve(finding, mend="\n".join(filter(None, lines)) or None)
 
 

@@ -10,12 +10,13 @@ from attrs import frozen
 from registry.config import yaml_text
 from registry.context.command import Context
 from registry.context.drafts import Configs, entry, inherited_publish, new_ref
+from registry.context.held_out import held_out_by_column
 from registry.context.recipe.assembly import Assembly
 from registry.model.configs import NO_SPLIT
 from registry.model.entity import Ref
 from registry.model.errors import RegistryError
 from registry.model.licenses.judge import canonical
-from registry.model.splits import TRAIN, is_training
+from registry.model.splits import TRAIN, is_training, spelt_among
 from registry.model.subject import Subject
 from registry.ops.build.outputs import EXTENSION, listing_it
 
@@ -121,6 +122,8 @@ def _mapping(option: str, typed: Typed) -> dict[str, Any]:
 def _files(context: Context, name: str, parents: Sequence[Subject], options: RecipeOptions) -> Any:
     """One path for each split that may have rows: `data/NAME.jsonl`, or else `data/NAME/train.jsonl`."""
     splits = [split for parent in parents for split in parent.corpus.files] + list(_shares(options))
+    if any(splits):
+        splits += [spelt_among(name, splits) for parent in parents for name in held_out_by_column(parent)]
     train = next((split for one in parents for split in one.corpus.files if is_training(split, one.layout)), TRAIN)
     splits = [NO_SPLIT] if not any(splits) else list(dict.fromkeys(split or train for split in splits))
     path = entry(context, options.to) if options.to else _default_path(context, name, parents)

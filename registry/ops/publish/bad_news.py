@@ -16,7 +16,9 @@ from registry.model.subject import Subject
 from registry.model.words import count
 
 # These judge the work tree, from which nothing but the verified files is published.
-OF_THE_WORK_TREE = ("bytes", "git", "disclosures", "figures", "forms", "policies")
+OF_THE_WORK_TREE = ("bytes", "git", "disclosures", "figures", "forms")
+# These may be `unknown` only because other versions' files are elsewhere.
+OF_OTHER_FILES = ("lineage", "corpora", "contamination", "takedowns")
 
 
 def candidate_of_today(context: Context, ref: Ref) -> Candidate:
@@ -44,9 +46,9 @@ def refuse_bad_news(today: Candidate, release: Release) -> None:
 
 def _is_news(finding: Finding, release: Release) -> bool:
     """An excuse or a sign-off that came after the release settles nothing, since the released card lacks it."""
-    # These are `unknown` for what a config says, and not for lack of the data.
-    of_terms = finding.check == "licenses" and finding.status == "unknown"
-    if finding.status == "review" or of_terms:
+    if finding.check == "policies":  # What was loosened since took nothing from the release.
+        return finding.id.startswith("policies:misplaced:") and all(one.id != finding.id for one in release.findings)
+    if finding.status == "review" or (finding.status == "unknown" and finding.check not in OF_OTHER_FILES):
         return not any(one.status == finding.status and one.id == finding.id for one in release.findings)
     # The rows were just read, so a record of them that is out of date says nothing more.
     return finding.status == "fail" and not finding.id.endswith(":record")
