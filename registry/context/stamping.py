@@ -6,27 +6,23 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from attrs import evolve, frozen
 
-from registry.checks import runner
 from registry.context import held_out, pins, screening
 from registry.context.claims import ClaimProver, other_side
 from registry.context.command import Context
-from registry.context.evidence.gathered import Gathered
-from registry.context.memory import memory_of
+from registry.context.guards import guard_inputs
+from registry.context.new_provenance import provenance_for
 from registry.context.subject_files import SubjectFiles
 from registry.ledger import takedowns
 from registry.ledger.store import manifest_path
-from registry.model.entity import Place, Ref
+from registry.model.entity import Ref
 from registry.model.errors import Refused, Unavailable
-from registry.model.lineage.origins import declared_origins, provenance_of, rules_out
 from registry.model.lineage.source_values import grouped_census, grouped_change, must_be_grouped, spellings_of
 from registry.model.records.builds import BuildRecord
-from registry.model.records.events import Release
 from registry.model.records.facets import why_withheld
 from registry.model.records.file_lists import contradictions, same_bytes, split_hashes
 from registry.model.records.manifest import ClaimProof, GitState, Link, Manifest, Pinned, size_of, splits_of
 from registry.model.records.measures import Census, FileMeasure, Measure, RowCounts, TracedSources, identity
 from registry.model.records.profiles import RowProfile
-from registry.model.records.provenance import Provenance
 from registry.model.records.structs import amended
 from registry.model.release.commands import without_taken_down
 from registry.model.subject import Subject
@@ -73,8 +69,7 @@ def measure(
     subject, subject_files = context.resolver.bare(ref), context.files
     config, at = subject.releasable, subject.entity.at
     if subject.kind == "run":
-        _refuse_withdrawn_inputs(context, subject, launching=trainer is not None)
-        _guard(context, subject, launching=trainer is not None)
+        guard_inputs(context, subject, launching=trainer is not None)
     code = tuple(pins.pin_code(context, pin, at("code", index)) for index, pin in enumerate(config.code))
     tokenizer = subject.layout.tokenizer
     pinned = Manifest(
@@ -108,39 +103,7 @@ def measure(
         claims=tuple(_claims(context, subject)),
         traced=_traced(context, subject, built, standing is not None) if has_parents_and_rows else None,
     )
-    return amended(manifest, provenance=_provenance(context, ref, manifest))
-
-
-def _provenance(context: Context, ref: Ref, manifest: Manifest) -> Provenance | None:
-    """Which sources a corpus holds follows from its stamp, so the subject is resolved with the new one in place."""
-    old = context.ledger.manifest(ref)
-    if old and context.ledger.paths(ref, Release):
-        return old.provenance
-    resolver = context.resolver.with_manifest(ref, manifest)
-    found = provenance_of(resolver, resolver.bare(ref), context.licenses)
-    before = old.provenance.policies if old and old.provenance else ()
-    named = (name.removeprefix("policy=") for name in resolver.bare(ref).releasable.publish.policy)
-    found = amended(found, policies=tuple(sorted({*before, *named})))
-    if old and old.provenance and old.trainer is not None and manifest.trainer is None and not manifest.sha256:
-        # Until there are weights, only another launch takes back what one recorded.
-        found = amended(found, origins=tuple(dict.fromkeys([*old.provenance.origins, *found.origins])))
-    if manifest.census and ref.kind == "corpus":
-        recorded = old.provenance.trained_on if old and old.provenance and old.sha256 == manifest.sha256 else {}
-        found = amended(found, trained_on=held_out.trained_on(context, context.resolver.bare(ref), recorded))
-    # Only the first stamp of some bytes can tell which other stamps came before them.
-    if old and old.sha256 == manifest.sha256:
-        return amended(found, known=old.provenance.known, copies=old.provenance.copies) if old.provenance else found
-    if ref.kind != "corpus":
-        return found
-    from registry.context.copies import CopySearch
-
-    # A source that no row names accounts for no row, though the config lists it.
-    listed = {name: one.source for name, one in resolver.bare(ref).sources.items() if one.state == "listed"}
-    idle = {name for name, source in listed.items() if rules_out(manifest.census, name, source)}
-    origins = declared_origins(resolver, resolver.bare(ref), context.licenses)
-    declared = [one for one in origins if one.carrier not in idle]
-    copies = tuple(CopySearch(context, context.resolver.bare(ref), declared).found()) if manifest.census else ()
-    return amended(found, known=memory_of(context).graph.known_ranges(manifest.files, found), copies=copies)
+    return amended(manifest, provenance=provenance_for(context, ref, manifest))
 
 
 def _traced(context: Context, corpus: Subject, built: JustBuilt | None, as_built: bool) -> TracedSources | None:
@@ -170,68 +133,6 @@ def _recordable(context: Context, corpus: Subject, census: Census) -> Census:
     lineage = [corpus, *map(context.resolver.bare, corpus.links)]
     sources = {name: holding.source for one in lineage for name, holding in one.sources.items()}
     return grouped_census(census, spellings_of(sources | policy_rules(context, context, corpus.ref).forbidden))
-
-
-def _has_trained(context: Context, run: Subject, corpus: Ref) -> bool:
-    """A run that began before a withdrawal or a takedown may still have its weights stamped."""
-    began = (link := run.link(corpus)) is not None and link.sha256 == context.resolver.bare(corpus).sha256
-    return began and bool(context.files.listing(run).files)
-
-
-def _refuse_withdrawn_inputs(context: Context, run: Subject, launching: bool) -> None:
-    """Neither a corpus nor the run that it starts from."""
-    for link in (ref for ref in run.links if ref.kind != "source"):
-        if launching or not _has_trained(context, run, link):
-            place = run.entity.at("corpus" if link.kind == "corpus" else "base")
-            refuse_withdrawn(context, link, f"{run.name} cannot be stamped on {link.name}", place)
-
-
-def refuse_withdrawn(context: Context, ref: Ref, refusal: str, place: Place) -> None:
-    if withdrawal := memory_of(context).unsettled_withdrawal(ref):
-        what = "it" if withdrawal.subject == ref else f"{withdrawal.subject.name}, whose data it holds,"
-        hint = f"Use another version, or release this one again: registry release {ref}"
-        raise Refused(f"{refusal}: {what} was withdrawn: {withdrawal.reason}", *place, hint)
-
-
-def _guard(context: Context, run: Subject, launching: bool) -> None:
-    """A run is stamped only on corpora whose every byte has just been verified."""
-    for corpus in (context.resolver.bare(ref) for ref in run.links if ref.kind == "corpus"):
-        refuse_other_bytes(context, corpus, refusal := f"{run.name} cannot be stamped on {corpus.name}")
-        if launching or not _has_trained(context, run, corpus.ref):
-            refuse_taken_down(context, corpus, refusal)
-    for base in (context.resolver.bare(ref) for ref in run.links if ref.kind == "run"):
-        if launching or not _has_trained(context, run, base.ref):
-            refuse_taken_down(context, base, f"{run.name} cannot be stamped on {base.name}")
-
-
-def refuse_taken_down(context: Context, subject: Subject, refusal: str, in_doubt: bool = False) -> None:
-    """Rows are read only where the records do not have the answer.
-
-    With `in_doubt`, a run is also refused where neither shows what it was trained on, unless its release admits that.
-    """
-    if not (takedowns.standing(context.ledger) or takedowns.lost(context.ledger, subject.ref)):
-        return
-    for records_only in (True, False):
-        evidence = Gathered(context, subject.ref, records_only)
-        findings = runner.run({"takedowns": runner.built_in("takedowns")}, subject, evidence)
-        if failed := next((one for one in findings if one.status == "fail"), None):
-            raise Refused(f"{refusal}: {failed.message}", failed.file, failed.line, failed.mend)
-        if not (doubts := [one for one in findings if one.status == "unknown"]):
-            return
-    release = context.ledger.release(subject.ref)
-    admitted = {one.id for one in release.findings if one.covered_by} if release else set()
-    for one in (one for one in doubts if in_doubt and subject.kind == "run" and one.id not in admitted):
-        ways = [one.mend, f"admit it as `registry check {subject.ref}` shows, and release it again"]
-        raise Refused(f"{refusal}: {one.message}", one.file, one.line, "\nor ".join(filter(None, ways)))
-
-
-def refuse_other_bytes(context: Context, subject: Subject, refusal: str) -> None:
-    """Reads every byte of the subject's files against its stamp."""
-    evidence = Gathered(context, subject.ref, count=False)
-    findings = runner.run({"bytes": runner.built_in("bytes")}, subject, evidence)
-    if wrong := [one for one in findings if one.blocks and not one.id.startswith("bytes:artifact:")]:
-        message = f"{refusal}: {some((one.message for one in wrong), 3)}"
-        raise Refused(message, wrong[0].file, wrong[0].line, wrong[0].mend)
 
 
 def _files(subject_files: SubjectFiles, subject: Subject) -> Measure:

@@ -8,7 +8,7 @@ from pathlib import Path
 from attrs import frozen
 
 from registry.context.command import Context, now
-from registry.context.stamping import refuse_taken_down
+from registry.context.guards import refuse_taken_down
 from registry.ledger.store import event_path, writing
 from registry.model.entity import Ref
 from registry.model.errors import Refused, RegistryError

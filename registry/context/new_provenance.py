@@ -1,0 +1,49 @@
+"""What a new stamp records of where its bytes came from, and what it keeps of the stamp before it."""
+
+from registry.context import held_out
+from registry.context.command import Context
+from registry.context.memory import memory_of
+from registry.model.entity import Ref
+from registry.model.lineage.origins import declared_origins, provenance_of, rules_out
+from registry.model.lineage.resolver import Resolver
+from registry.model.records.events import Release
+from registry.model.records.manifest import Manifest
+from registry.model.records.provenance import CopiedRows, Provenance
+from registry.model.records.structs import amended
+from registry.model.subject import Subject
+
+
+def provenance_for(context: Context, ref: Ref, manifest: Manifest) -> Provenance | None:
+    """Which sources a corpus holds follows from its stamp, so the subject is resolved with the new one in place."""
+    old = context.ledger.manifest(ref)
+    if old and context.ledger.paths(ref, Release):
+        return old.provenance
+    resolver, before = context.resolver.with_manifest(ref, manifest), (old and old.provenance) or Provenance()
+    subject, same_bytes = resolver.bare(ref), old is not None and old.sha256 == manifest.sha256
+    found = provenance_of(resolver, subject, context.licenses)
+    named = (name.removeprefix("policy=") for name in subject.releasable.publish.policy)
+    found = amended(found, policies=tuple(sorted({*before.policies, *named})))
+    if ref.kind == "run":
+        # Until there are weights, only another launch takes back what one recorded.
+        launched = old and old.trainer is not None and manifest.trainer is None and not manifest.sha256
+        return amended(found, origins=tuple(dict.fromkeys([*before.origins, *found.origins]))) if launched else found
+    if manifest.census:
+        recorded = before.trained_on if same_bytes else {}
+        found = amended(found, trained_on=held_out.trained_on(context, context.resolver.bare(ref), recorded))
+    # Only the first stamp of some bytes can tell which other stamps came before them.
+    if same_bytes:
+        return amended(found, known=before.known, copies=before.copies)
+    copies = _copies(context, resolver, subject) if manifest.census else ()
+    return amended(found, known=memory_of(context).graph.known_ranges(manifest.files, found), copies=copies)
+
+
+def _copies(context: Context, resolver: Resolver, corpus: Subject) -> tuple[CopiedRows, ...]:
+    """A source that no row names accounts for no row, though the config lists it."""
+    from registry.context.copies import CopySearch
+
+    census = corpus.manifest.census if corpus.manifest else None
+    idle = {
+        name for name, one in corpus.sources.items() if one.state == "listed" and rules_out(census, name, one.source)
+    }
+    declared = [one for one in declared_origins(resolver, corpus, context.licenses) if one.carrier not in idle]
+    return tuple(CopySearch(context, context.resolver.bare(corpus.ref), declared).found())
