@@ -104,3 +104,10 @@ def test_a_source_does_not_go_with_its_duplicates_while_their_text_stays(ws):
     ws.config("corpus", "both", parent=["copy", "later"], files="data/both.jsonl", build=[{"dedupe": {"by": "text"}}])
     assert ws.api.build("both").rows == 40
     assert objections(ws, "both") == DOUBT
+
+
+@pytest.mark.parametrize("broken", [False, True])
+def test_rows_are_known_again_though_their_config_is_gone_or_broken(ws, broken):
+    ws.write("conf/corpus/v1.yaml", "descripton: A slip.") if broken else (ws.root / "conf/corpus/v1.yaml").unlink()
+    as_own_work(ws, texts(range(10)))
+    assert objections(ws) == DOUBT

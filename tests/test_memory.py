@@ -904,8 +904,23 @@ def test_held_out_rows_in_training_are_read_until_they_are_gone_or_released(ws):
     ws.jsonl("data/test.jsonl", values[8:])
     ws.corpus("v1", values[:8], files={"train": "data/v1.jsonl", "test": "data/test.jsonl"})
     ws.corpus("v2", values, parent="v1")
-    ws.corpus("mended", values[:8], parent="v2")
+    assert "--parent v1 --keep split=SPLIT" in ws.cli("check", "v2", "--only", "splits").out
+    assert ws.cli("build", "held", "--parent", "v1", "--keep", "split=test").code == 0
+    assert ws.cli("build", "mended", "--parent", "v2", "--drop", "overlaps=held").code == 0
     ws.corpus("unmended", values[1:], parent="v2")
     assert [found(ws, name, "splits") for name in ("mended", "unmended")] == [{}, {"splits:trained-on:v1": "review"}]
     released(ws, "v2")
     assert found(ws, "unmended", "splits") == {}
+
+
+@pytest.mark.parametrize(("cached", "status"), [(True, "review"), (False, "unknown")])
+def test_held_out_rows_whose_files_are_gone_are_no_pass(ws, monkeypatch, tmp_path, cached, status):
+    values = [{"id": n, "text": sentence(n), "source": "books"} for n in range(12)]
+    ws.jsonl("data/test.jsonl", values[8:])
+    ws.corpus("v1", values[:8], files={"train": "data/v1.jsonl", "test": "data/test.jsonl"})
+    if not cached:
+        monkeypatch.setenv("REGISTRY_CACHE_DIR", str(tmp_path / "another-cache"))
+        ws.api = type(ws.api)(ws.root)
+    ws.jsonl("data/test.jsonl", values[:4])
+    ws.corpus("v2", values[4:], parent="v1", files={"train": "data/v2.jsonl", "test": "data/test.jsonl"})
+    assert found(ws, "v2", "splits") == {"splits:trained-on:v1": status}

@@ -309,6 +309,7 @@ def test_the_default_config_may_not_join_the_splits(ws):
         (lambda *said: dict.fromkeys(("chosen", "rejected"), talk(*said)), ["chosen", "rejected"], 1),
         (lambda *said: {"messages": talk(*said)}, ["messages.content"], 1),
         (lambda *said: {"messages": talk(*said)}, [], 2),
+        (lambda asked, more: {"question": {"stem": asked, "choices": [{"text": more}]}}, ["question"], 1),
         (lambda *said: {"turns": repr(list(said))}, [], 1),
         (lambda asked, answer: {"chosen": f"\n\nHuman: {asked}\n\nAssistant: {answer}"}, [], 1),
     ],
@@ -349,3 +350,24 @@ def test_prose_about_one_corpus_is_doubted_for_another_that_came_to_share_its_ca
     ws.write("README.md", ws.read("README.md") + "\nThis dataset has 30 rows.\n\nIt has no personal data.\n")
     ws.api.card("final")
     assert [list(ws.blocking(name, only="figures").values()) for name in ("pilot", "final")] == [[], ["review"] * 2]
+
+
+@pytest.mark.parametrize(("answers", "found"), [(TEXTS[:5], {"splits:test": "fail"}), (TEXTS[5:10], {})])
+def test_a_short_prompt_has_leaked_if_its_long_answer_has_too(ws, answers, found):
+    system = {"role": "system", "content": TEXTS[20]}
+    train = [{"messages": [system, *talk(f"Explain\n\nitem {at}", one)]} for at, one in enumerate(TEXTS[:8])]
+    test = [{"instruction": "Explain", "input": f"item {at}", "output": one} for at, one in enumerate(answers)]
+    ws.jsonl("train.jsonl", train)
+    ws.jsonl("test.jsonl", test)
+    ws.corpus("v1", [], files={"train": "train.jsonl", "test": "test.jsonl"}, rows={})
+    assert ws.blocking("v1", only="splits") == found
+    assert ws.cli("build", "v2", "--parent", "v1", "--drop", "flagged=split_overlap").code == 0
+    assert (ws.blocking("v2", only="splits"), ws.api.resolve("v2").rows) == ({}, 8 if found else 13)
+
+
+def test_edits_to_rows_that_allow_no_derivatives_are_no_pass(ws):
+    ws.source("books", "CC-BY-ND-4.0")
+    publish = PUBLISH | {"license": "CC-BY-ND-4.0"}
+    ws.corpus("v1", [{"id": 1, "text": TEXTS[0], "source": "books"}], publish=publish)
+    ws.corpus("v2", [{"id": 1, "text": TEXTS[1], "source": "books"}], parent="v1", publish=publish)
+    assert [ws.blocking(name, only="licenses") for name in ("v1", "v2")] == [{}, {"licenses:edited:books": "unknown"}]

@@ -28,7 +28,7 @@ from registry.model.splits import (
 )
 from registry.rows.batch import Batch
 from registry.rows.consumer import ArrayConsumer, Consumer
-from registry.rows.content import InputPrints, TextPrints, input_values, training_values
+from registry.rows.content import InputPrints, TextPrints, input_values, keys_of, training_values
 from registry.rows.file_set import FileSet
 from registry.rows.index import IdKeys, has_id
 from registry.rows.selection import Selection, no_longer_there, sweep_selected
@@ -118,6 +118,19 @@ class LongEnough(ArrayConsumer):
         return np.column_stack([_are_long(values(batch, self.layout)) for values in (training_values, input_values)])
 
 
+@frozen
+class AnswerPrints(ArrayConsumer):
+    """For each row, a print of the last value of its training text, which is its answer. It is 0 for a short one."""
+
+    layout: Layout
+    dtype = np.dtype("<u8")
+    cost = 10
+
+    def visit(self, batch: Batch) -> Prints:
+        last = [values[-1:] for values in training_values(batch, self.layout)]
+        return np.asarray(keys_of([" ".join(map(str, one)).lower().split() for one in last])[:, 0] * _are_long(last))
+
+
 def _are_long(rows: list[Any]) -> Mask:
     texts = [" ".join(map(str, values))[:LONG_CHARACTERS] for values in rows]
     return np.asarray((np.diff(tokenize(texts).bounds) >= GRAM_TOKENS) | [len(one) == LONG_CHARACTERS for one in texts])
@@ -197,6 +210,29 @@ class SplitOverlap:
         most = max(STANDING_ROWS, STANDING_SHARE * np.count_nonzero(self._training))
         return np.asarray((self._prompt_copies > 0) & (self._prompt_copies <= most) & self._long[:, 1])
 
+    @cached_property
+    def _same_exchanges(self) -> tuple[Mask, Selection]:
+        """The held-out rows, and the training rows, that share a short prompt and also a long answer.
+
+        Their texts differ where one has a system turn, or has its prompt in one piece.
+        """
+        prompts, open_rows = self._prompts(), (self._prompt_copies > 0) & ~self._long[:, 1] & ~self._same_text
+        found, ours = np.zeros(len(self.rows), bool), self.rows[open_rows]
+        if not len(ours):
+            return found, ours
+        theirs = np.flatnonzero(self._training & np.isin(prompts, prompts[ours]))
+        answers = [(self._answers(rows), prompts[rows]) for rows in (ours, theirs)]
+        held, trained = (np.where(answer, answer ^ prompt, 0) for answer, prompt in answers)
+        found[open_rows] = _copies(held, trained.copy()) > 0
+        return found, theirs[_copies(trained, held) > 0]
+
+    def _answers(self, rows: Selection) -> Prints:
+        parts = zip(self._parts, pairwise(self._starts), strict=True)
+        own = ((files, rows[(rows >= start) & (rows < end)] - start) for files, (start, end) in parts)
+        return np.concatenate(
+            [sweep_selected(files, at, [AnswerPrints(files.layout)])[0] for files, at in own if len(at)]
+        )
+
     def _same_row(self) -> Mask:
         """Even a short text is no coincidence where its id is the same too."""
         if not all(files.layout.id for files in self._parts):
@@ -210,7 +246,8 @@ class SplitOverlap:
     def leaked(self) -> Mask:
         if not self.in_training.any():
             return self.in_training
-        return np.asarray((self._same_text & (self._long[:, 0] | self._same_row())) | self._leaked_prompt)
+        by_text = self._same_text & (self._long[:, 0] | self._same_row())
+        return np.asarray(by_text | self._leaked_prompt | self._same_exchanges[0])
 
     def training_copies(self) -> Selection:
         """The training rows that have a held-out row's text, or a prompt of one that has leaked."""
@@ -218,6 +255,7 @@ class SplitOverlap:
             return np.empty(0, np.intp)
         prompts = self._prompts()
         found = _copies(prompts, prompts[self.rows[self._leaked_prompt]]) > 0
+        found[self._same_exchanges[1]] = True
         for texts in map(self._texts, self._ways):
             found |= _copies(texts, texts[self.rows]) > 0
         return np.flatnonzero(found & self._training)
@@ -250,6 +288,15 @@ def newly_trained_on(child: FileSet, earlier: FileSet) -> int:
     moved = leaked_into(child, training, earlier, kept_apart)
     # What the child holds out too is its own leak. A version of nothing but such rows is a set to evaluate on.
     return 0 if moved >= child.row_count else max(moved - int(np.count_nonzero(now.leaked)), 0)
+
+
+def same_texts_trained_on(child: FileSet, earlier: FileSet) -> int:
+    """As `newly_trained_on`, by exact text alone. The cache has those prints even when the earlier files are gone."""
+    prints = result(earlier, TextPrints(earlier.layout))
+    held = earlier.for_each_row([is_held_out(file.split, earlier.layout) for file in earlier.files])
+    training = np.delete(result(child, TextPrints(child.layout)), SplitOverlap(child).rows)
+    moved = np.count_nonzero((_copies(prints[held], training) > 0) & (_copies(prints[held], prints[~held]) == 0))
+    return 0 if moved >= child.row_count else int(moved)
 
 
 def leaked_in_mix(mix: Sequence[FileSet]) -> list[int]:

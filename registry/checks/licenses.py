@@ -14,7 +14,7 @@ from registry.model.licenses.duties import ingredients, judge_generator, judge_u
 from registry.model.licenses.judge import CustomLicenses, Judgement, all_of, canonical, judge
 from registry.model.records.upstream import contradictions, label_agrees
 from registry.model.release.commands import without_source
-from registry.model.subject import Holding, Subject
+from registry.model.subject import Holding, Subject, recorded_change
 from registry.system.snapshot import MARKER
 
 _quoted = partial(json.dumps, ensure_ascii=False)
@@ -54,6 +54,12 @@ def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
         judged, source, place = use.judge(release, licenses), use.holding.source, evidence.workspace.source_place
         mends = _mends(use, release, subject, evidence, suits_every_source) if judged.status != "pass" else ()
         yield _finding(subject, use, judged, "\nor ".join(mends) or None).at(place(use.name, "license"))
+        unchanged_only = any(terms.no_derivatives for _, terms in judged.chosen) and judged.status == "pass"
+        if unchanged_only and not use.generator and (editor := _edited_by(subject, use.name, evidence)):
+            message = f"{use.name} allows no derivatives, and {editor} edited rows that may be from it"
+            yield Finding("unknown", message, f"edited:{use.name}", "the stamps", "Leave its rows as they were.").at(
+                place(use.name)
+            )
         needs_credit = not use.generator and any(terms.credit for _, terms in judged.chosen)
         if needs_credit and not (source.own or source.creator or source.url or source.notice):
             message = f"{use.name} must be credited, and its config names neither a creator nor a URL"
@@ -61,6 +67,15 @@ def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
     yield from _terms_of_runs(subject, [use.holding.source for use in uses], evidence)
     for name, source in {use.name: use.holding.source for use in uses}.items():
         yield from _against_hub(name, source, evidence)
+
+
+def _edited_by(subject: Subject, source: str, evidence: Evidence) -> str | None:
+    """The nearest version of a corpus whose stamp shows edits to a parent that has the source."""
+    for child in (subject, *evidence.workspace.ancestors(subject)) if subject.kind == "corpus" else ():
+        parents = [one for one in map(evidence.subject, child.links) if source in one.sources]
+        if any((change := recorded_change(child.manifest, one)) and change.edited for one in parents):
+            return child.name
+    return None
 
 
 def _terms_of_runs(subject: Subject, judged: list[Source], evidence: Evidence) -> Iterator[Finding]:

@@ -46,7 +46,7 @@ def _forgotten(fact: RememberedOrigin, declared: list[Origin], subject: Subject,
         mends = [_declare(fact, subject, evidence)]
         if fact.copied and fact.subject in subject.links and len(evidence.subject(fact.subject).sources) > 1:
             mends.append(without_source(evidence.subject(fact.subject), origin.name))
-        if fact.copied and subject.kind == "corpus":
+        if fact.copied and subject.kind == "corpus" and evidence.history.is_described(fact.subject):
             mends.append(f"drop those rows: {drop_command(subject, 'overlaps', fact.subject.name)}")
         message, mend = f"{said}, but its config does not say so", "\nor ".join([*mends, retract])
         return Finding("review" if doubtful else "fail", message, origin.name, mend=mend).at(

@@ -1,8 +1,11 @@
 """No held-out row's training text or prompt is in a training split."""
 
 import json
+import shlex
 from collections.abc import Iterator
 from functools import partial
+
+from attrs import evolve
 
 from registry.checks.evidence import Evidence
 from registry.checks.profiled import dropping, on_profile
@@ -10,6 +13,7 @@ from registry.model.entity import Ref
 from registry.model.findings import Finding
 from registry.model.lineage.graph import reachable
 from registry.model.records.profiles import HeldOut, RowProfile
+from registry.model.release.commands import drop_command
 from registry.model.splits import TRAIN, held_out_splits, is_named_for_evaluation, training_splits
 from registry.model.subject import Subject, recorded_change
 from registry.model.words import compared_fields, count, some
@@ -43,25 +47,38 @@ def _no_longer_held_out(subject: Subject, evidence: Evidence) -> Iterator[Findin
         return [one for one in evidence.subject(ref).links if evidence.subject(one).status == "stamped"]
 
     released = (one for one in reversed(evidence.workspace.ancestors(subject)) if one.status == "released")
-    signed_off = {name: rows for one in released for name, rows in one.trained_on.items()}
-    for child in map(evidence.subject, reachable([subject.ref], unreleased_parents)):
-        if not child.manifest:
-            continue
-        ancestors = {one.ref for one in evidence.workspace.ancestors(child)}
-        others = evidence.history.held_whole(child)
-        unnamed = [one for one in others if one.ref not in ancestors and child.ref not in one.links]
-        parents = () if child.build else (*map(evidence.subject, child.links), *unnamed)
-        moved = {one.name: splits for one in parents if (splits := _moved_to_training(child, one, evidence))}
-        measured = {name: rows for name, rows in child.trained_on.items() if rows > signed_off.get(name, 0)}
-        for name in moved | measured:
-            if child.ref != subject.ref and name in child.trained_on and subject.manifest and subject.manifest.census:
-                continue  # The subject's own stamp has looked for those rows again.
-            rows = f"rows that {name} holds out in {some(moved[name])}" if name in moved else ""
-            rows = rows or f"{measured[name]:,} of the rows that {name} holds out"
+    signed_off = {name: rows or 0 for one in released for name, rows in one.trained_on.items()}
+    for child in (one for one in map(evidence.subject, reachable([subject.ref], unreleased_parents)) if one.manifest):
+        found = [*_by_files(child, evidence), *_by_rows(child, signed_off)]
+        for name, finding in dict(sorted(found, key=lambda one: one[1].status == "review")).items():
+            looked_again = child.ref != subject.ref and subject.trained_on.get(name) is not None
+            if not looked_again:
+                yield evolve(finding, id=f"trained-on:{name}", examined="the stamps").at(child.entity.at("files"))
+
+
+def _by_rows(child: Subject, signed_off: dict[str, int]) -> Iterator[tuple[str, Finding]]:
+    """What the stamp counted, by ancestor, beyond what a release above it has accepted."""
+    for name, rows in child.trained_on.items():
+        if rows is None and name not in signed_off:
+            message = f"the rows that {name} holds out were not here to compare with the training data of {child.name}"
+            yield name, Finding("unknown", message, mend=f"Where the files of both are: registry stamp {child.ref}")
+        elif rows and rows > signed_off.get(name, 0):
+            message = f"{rows:,} of the rows that {name} holds out are training data in {child.name}"
+            held = shlex.join(["registry", "build", "HELD", "--parent", name, "--keep", "split=SPLIT"])
+            drop = drop_command(child, "overlaps", "HELD")
+            mend = f"Give them a split of their own\nor take them out: {held}, then: {drop}"
+            yield name, Finding("review", message, mend=mend)
+
+
+def _by_files(child: Subject, evidence: Evidence) -> Iterator[tuple[str, Finding]]:
+    ancestors = {one.ref for one in evidence.workspace.ancestors(child)}
+    others = evidence.history.held_whole(child)
+    unnamed = [one for one in others if one.ref not in ancestors and child.ref not in one.links]
+    for parent in () if child.build else (*map(evidence.subject, child.links), *unnamed):
+        if moved := _moved_to_training(child, parent, evidence):
+            message = f"rows that {parent.name} holds out in {some(moved)} are training data in {child.name}"
             mend = f"Give them their split under `files`, then: registry stamp {child.ref} --replace"
-            mend = mend if name in moved else "Keep them in a split of their own, or take them out."
-            message = f"{rows} are training data in {child.name}"
-            yield Finding("review", message, f"trained-on:{name}", "the stamps", mend).at(child.entity.at("files"))
+            yield parent.name, Finding("review", message, mend=mend)
 
 
 def _moved_to_training(child: Subject, parent: Subject, evidence: Evidence) -> list[str]:

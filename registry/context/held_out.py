@@ -1,6 +1,7 @@
 """Rows that earlier versions held out, and that a new one trains on."""
 
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from registry.context.command import Context
 from registry.model.entity import Ref
@@ -8,6 +9,11 @@ from registry.model.errors import Unavailable
 from registry.model.lineage.graph import reachable
 from registry.model.splits import held_out_splits, is_held_out
 from registry.model.subject import Subject
+
+if TYPE_CHECKING:
+    from registry.rows.file_set import FileSet
+
+Counts = dict[str, int | None]
 
 
 def nearest_holding_out(context: Context, corpus: Subject) -> list[Subject]:
@@ -18,8 +24,9 @@ def nearest_holding_out(context: Context, corpus: Subject) -> list[Subject]:
     return [one for one in map(bare, dict.fromkeys([*ways, *mixed_up])) if _holds_out(one)]
 
 
-def _of_parents(context: Context, corpus: Subject) -> dict[str, int]:
-    return {name: rows for ref in corpus.links for name, rows in context.resolver.bare(ref).trained_on.items()}
+def _of_parents(context: Context, corpus: Subject) -> Counts:
+    parents = map(context.resolver.bare, corpus.links)
+    return {name: rows for parent in parents for name, rows in parent.trained_on.items() if rows}
 
 
 def _holds_out(corpus: Subject) -> bool:
@@ -32,18 +39,30 @@ def held_out_by_column(corpus: Subject) -> list[str]:
     return list(profile.held_out) if profile and not held_out_splits(corpus.splits, corpus.layout) else []
 
 
-def trained_on(context: Context, corpus: Subject, recorded: dict[str, int]) -> dict[str, int]:
-    """By ancestor. Where an ancestor's rows cannot be had, what was `recorded` here or of a parent stays."""
-    from registry.analysis.split_overlap import newly_trained_on, overlap_consumers
-    from registry.rows.sweep import Request, sweep
-
-    files, found = context.files.rows_now(corpus), {}
+def trained_on(context: Context, corpus: Subject, recorded: Counts) -> Counts:
+    """Where an ancestor's rows cannot be had, what was `recorded` here or of a parent stays."""
+    files = context.files.rows_now(corpus)
     if all(is_held_out(file.split, corpus.layout) for file in files.files):
         return {}
+    known, found = _of_parents(context, corpus) | recorded, {}
+    own = {one.sha256 for one in files.measures() if is_held_out(one.split, corpus.layout)}
     for earlier in nearest_holding_out(context, corpus):
-        found[earlier.name] = (_of_parents(context, corpus) | recorded).get(earlier.name, 0)
-        with suppress(Unavailable):
-            theirs = context.files.rows_as_stamped(earlier)
-            sweep(Request(theirs, overlap_consumers(theirs, always=True)))
-            found[earlier.name] = newly_trained_on(files, theirs)
-    return {name: rows for name, rows in found.items() if rows}
+        theirs = {one.sha256 for one in context.files.stamped(earlier) if is_held_out(one.split, earlier.layout)}
+        if theirs and theirs <= own:
+            continue  # It holds out the same files, so its own splits tell.
+        rows = _count(context, files, earlier)
+        found[earlier.name] = known.get(earlier.name) if rows is None else rows
+    return found
+
+
+def _count(context: Context, files: "FileSet", earlier: Subject) -> int | None:
+    from registry.analysis.split_overlap import newly_trained_on, overlap_consumers, same_texts_trained_on
+    from registry.rows.sweep import Request, sweep
+
+    theirs = context.files.rows_as_stamped(earlier)
+    with suppress(Unavailable):
+        sweep(Request(theirs, overlap_consumers(theirs, always=True)))
+        return newly_trained_on(files, theirs)
+    with suppress(Unavailable):
+        return None if held_out_by_column(earlier) else same_texts_trained_on(files, theirs)
+    return None

@@ -143,7 +143,7 @@ class Subject:
         return self.build.explained(self.corpus.build or ()) if self.build else ()
 
     @property
-    def trained_on(self) -> dict[str, int]:
+    def trained_on(self) -> dict[str, int | None]:
         """See `Provenance.trained_on`."""
         return self.manifest.provenance.trained_on if self.manifest and self.manifest.provenance else {}
 

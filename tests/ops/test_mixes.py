@@ -138,6 +138,13 @@ def test_max_epochs_stops_a_mix_that_repeats_a_corpus_too_often(ws):
     assert ws.blocking("r", only="epochs") == {"epochs:wiki": "unknown"}
 
 
+def test_the_weight_of_an_only_corpus_hides_no_epochs(ws):
+    ws.config("policy", "default", max_epochs=4)
+    ws.corpus("v1", rows(range(4)))
+    ws.config("run", "r", epochs=10, corpus={"v1": 1.0})
+    assert ws.blocking("r", only="epochs") == {"epochs:v1": "fail"}
+
+
 def test_the_same_bytes_under_two_names_add_up_and_the_launch_is_refused(ws):
     for name in ("v1", "copy"):
         ws.corpus(name, rows(range(4)))

@@ -22,7 +22,7 @@ from registry.model.records.overlap import GRAM_TOKENS
 from registry.model.rows import Row, reach
 from registry.model.splits import STANDING_ROWS, STANDING_SHARE
 from registry.rows.batch import BadRow, Batch
-from registry.rows.chat import as_turns, content_of, role_of
+from registry.rows.chat import QUESTION_FIELDS, as_turns, content_of, role_of
 from registry.rows.consumer import Consumer
 from registry.rows.file_set import FileSet
 from registry.rows.sweep import result
@@ -140,10 +140,12 @@ def _require_fields(rows: Sequence[Row], config: Benchmark, path: str) -> None:
 
 
 def _questions(name: str, value: Any) -> list[str]:
-    """What the user says in each turn of a conversation. A row may well hold one question without the rest."""
+    """Each turn of the user's in a conversation, or an object's question. A row may hold one without the rest."""
     if type(value) is str and (rendered := prompt_in_transcript(value)):
         return rendered
     value = embedded_json(value) if type(value) is str else value
+    if type(value) is dict:
+        return strings_in([value.get(key) for key in ("stem", *QUESTION_FIELDS)], [])
     if type(value) is list and len(value) == 1 and type(value[0]) is list:
         value = value[0]
     if turns := as_turns(value):

@@ -32,12 +32,12 @@ _NON_COMMERCIAL = re.compile(
     r"(?<!commercial and )(?<!commercial or )\bnon[- ]?commercial(?! (and|or) commercial)"
     r"|\b(no|not|never)\b( [\w-]+){0,5} commercial"
     r"|\bcommercial( [\w-]+){0,4} (prohibited|forbidden|not|requires|needs)\b"
-    r"|\b(no|not|never)\b( [\w-]+){0,5} (resale|for-profit)"
+    r"|\b(no|not|never)\b( [\w-]+){0,5} (resale|for-profit|(re)?sold|(re)?sell)"
     r"|\b(research|academic)( [\w-]+){0,3}[- ]only\b|\b(only|solely)( [\w-]+){0,3} (research|academic)\b",
     re.IGNORECASE,
 )
 _BANNED_USE = (
-    r"(train(ing)?|fine-?tun(e|ing)|distil\w*|re-?(distribut|publish|shar)\w+"
+    r"(train(ing)?|fine-?tun(e|ing)|distil\w*|(re-?)?(distribut|publish|shar)(e|ed|ing|ion)?"
     r"|(develop|improve)( [\w-]+){0,5} models?)"
 )
 _NO_TRAINING_OR_SHARING = re.compile(

@@ -66,7 +66,7 @@ def _epochs(name: str, run: Run, sizes: Mapping[str, Size]) -> float | None:
         return run.epochs * share.weight / whole if run.epochs and whole and share.weight is not None else None
     weights = {corpus: one.weight for corpus, one in run.corpus.items()}
     weighted = any(weight is not None for weight in weights.values())
-    if not (weighted or run.tokens):
+    if not run.tokens and (not weighted or len(weights) == 1):
         return run.epochs
     # With no weights, each corpus is drawn in proportion to its size.
     drawn: dict[str, Any] = weights if weighted else {corpus: one.tokens for corpus, one in sizes.items()}

@@ -87,9 +87,10 @@ def _refuse_to_displace(bundle: Bundle, earlier: Iterable[Bundle], target: Desti
 
 
 def _line_of(release: Release) -> set[str]:
-    """What versions of one thing have in common: an ancestor of their own kind, or a name apart from its numbers."""
+    """What versions of one thing have in common: an ancestor of their kind, or a corpus's name less its numbers."""
     kind = release.subject.partition("=")[0]
-    names = [re.sub(r"[\d.]+", "", release.subject), release.subject, *release.content.get("lineage", {})]
+    unnumbered = [re.sub(r"[\d.]+", "", release.subject)] if kind == "corpus" else []
+    names = [*unnumbered, release.subject, *release.content.get("lineage", {})]
     return {name for name in names if name.startswith(f"{kind}=")}
 
 
