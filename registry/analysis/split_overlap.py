@@ -106,6 +106,13 @@ def _copies(prints: Prints, among: Prints) -> NDArray[np.intp]:
     return np.where(prints, among.searchsorted(prints, "right") - among.searchsorted(prints), 0)
 
 
+def is_among(prints: Prints, others: Prints) -> Mask:
+    """Several times as fast as `np.isin`. A row with no content is among none."""
+    order, found = np.argsort(prints), np.zeros(len(prints), bool)
+    found[order] = _copies(prints[order], others.copy()) > 0
+    return found
+
+
 @frozen
 class LongEnough(ArrayConsumer):
     """For each row, whether its training text, and whether its prompt, is too long to recur by chance."""
@@ -220,7 +227,7 @@ class SplitOverlap:
         found, ours = np.zeros(len(self.rows), bool), self.rows[open_rows]
         if not len(ours):
             return found, ours
-        theirs = np.flatnonzero(self._training & np.isin(prompts, prompts[ours]))
+        theirs = np.flatnonzero(self._training & is_among(prompts, prompts[ours]))
         answers = [(self._answers(rows), prompts[rows]) for rows in (ours, theirs)]
         held, trained = (np.where(answer, answer ^ prompt, 0) for answer, prompt in answers)
         found[open_rows] = _copies(held, trained.copy()) > 0

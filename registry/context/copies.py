@@ -11,7 +11,7 @@ import numpy as np
 
 from registry.analysis.row_sources import RowSources
 from registry.analysis.row_tests import Mask
-from registry.analysis.split_overlap import LongEnough, Prints
+from registry.analysis.split_overlap import LongEnough, Prints, is_among
 from registry.context.command import Context
 from registry.context.drafts import Configs, drafted
 from registry.context.memory import memory_of
@@ -102,10 +102,12 @@ class CopySearch:
     def _others(self) -> list[Subject]:
         """The nearest in size first.
 
-        A build knows which of its ancestors' rows it took. But where it removes duplicates, their text stays.
+        A build knows which of its ancestors' rows it took. But where it removes one parent's copies of another's
+        rows, their text stays.
         """
         steps = self._corpus.corpus.build
-        known = self._ancestors if steps is not None and not any(step.kind == "dedupe" for step in steps) else ()
+        merges = len(self._parents) > 1 and any(step.kind == "dedupe" for step in steps or ())
+        known = self._ancestors if steps is not None and not merges else ()
         found = []
         for ref in sorted(self._context.ledger.stamped("corpus")):
             if ref != self._corpus.ref and (ref not in known or ref.name in self._inherited):
@@ -126,20 +128,20 @@ class CopySearch:
             return None
         files = self._budget.rows_of(other, TextPrints(other.layout))
         theirs = result(files, TextPrints(other.layout))
-        held = np.isin(theirs, self._prints) & (theirs != 0)
+        held = is_among(theirs, self._prints)
         trained_on = files.for_each_row([not is_held_out(file.split, other.layout) for file in files.files])
         needed = (theirs != 0) & (trained_on if trained_on.any() else True)
         whole = bool(withdrawn) and bool(held.any() and held[needed].all())
         # A row that a parent has came from there, unless the parent had it from the other version.
         if held.any() and unrelated and other.name not in self._inherited:
-            held &= ~np.isin(theirs, self._parents_prints)
+            held &= ~is_among(theirs, self._parents_prints)
         if not self._is_no_chance(theirs, held):
             return None
         sources = self._sources(other, files)
         # A text that they also have from a source that is declared here is accounted for.
         missing = {one.carrier for one in left_out}
         declared = sources.having([UNSOURCED not in names and missing.isdisjoint(names) for names in sources.names])
-        unexplained = held & ~np.isin(theirs, theirs[declared])
+        unexplained = held & ~is_among(theirs, theirs[declared])
 
         def supplied(origin: Origin) -> Mask:
             possible = sources.having([bool({origin.carrier, UNSOURCED} & {*names}) for names in sources.names])
@@ -150,7 +152,7 @@ class CopySearch:
         origins = tuple(one for one in left_out if one not in retracted and self._is_no_chance(theirs, supplied(one)))
         sha256 = other.sha256 if hit or (unsaid and 2 * np.count_nonzero(held) >= len(held)) else None
         counted = np.any([supplied(one) for one in origins], axis=0) if origins else held
-        rows = int(np.count_nonzero(np.isin(self._prints, theirs[counted])))
+        rows = int(np.count_nonzero(is_among(self._prints, theirs[counted])))
         return CopiedRows(other.name, rows, origins, whole, sha256) if origins or whole or sha256 else None
 
     @cached_property
@@ -177,12 +179,12 @@ class CopySearch:
         return by_name(tracer.of_each_row(other, files), other)
 
     def _is_no_chance(self, theirs: Prints, shared: Mask) -> bool:
-        texts = np.unique(theirs[shared])
+        texts = np.unique(theirs[shared], return_counts=True)[0]  # With counts it sorts, which is the quicker way.
         half = 2 * len(texts) >= min(len(self._prints), len(theirs))
         least_long = 1 if half else LEAST_LONG_TEXTS
         if len(texts) < least_long or (half and len(texts) >= LEAST_SHORT_TEXTS):
             return len(texts) >= least_long
-        rows = np.flatnonzero(np.isin(self._prints, texts[:MEASURED_TEXTS]))
+        rows = np.flatnonzero(is_among(self._prints, texts[:MEASURED_TEXTS]))
         firsts = np.sort(rows[np.unique(self._prints[rows], return_index=True)[1]])
         (long,) = sweep_selected(self._files, firsts, [LongEnough(self._files.layout)])
         return int(np.count_nonzero(long[:, 0])) >= least_long
