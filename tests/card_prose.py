@@ -7,6 +7,7 @@ and test has 497.
 SPLITS = "| Split | Rows |\n|-|-|\n"
 
 FALSE = [
+    "The code and data are released under the MIT license.",
     # The parent's total.
     "This dataset has 4,020 rows.",
     "There are 4,020 rows.",

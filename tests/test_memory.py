@@ -818,7 +818,7 @@ def test_runs_that_share_a_frozen_shard_are_not_the_same_weights(ws):
     assert (found(ws, "b", "provenance"), found(ws, "copy", "provenance")) == ({}, {"provenance:corpus=for-a": "fail"})
 
 
-@pytest.mark.parametrize("news", ["never", "validator", "signatures", "limit", "misplaced", "claim"])
+@pytest.mark.parametrize("news", ["never", "validator", "signatures", "limit", "misplaced", "config", "claim"])
 def test_any_rule_that_a_release_no_longer_meets_stops_its_publishing(ws, tmp_path, news):
     ws.corpus("evals", rows([9]))
     ws.corpus("v1", rows(range(3)), claims=[{"disjoint_from": "evals"}])
@@ -832,6 +832,8 @@ def test_any_rule_that_a_release_no_longer_meets_stops_its_publishing(ws, tmp_pa
         ws.config("policy", "default", limits={"too_long": 0})
     elif news == "misplaced":
         ws.write("conf/benchmarks/quiz.yaml", "files: quiz.jsonl")
+    elif news == "config":
+        ws.config("corpus", "v1", sources={"books": {"changes": "The answers were rewritten."}})
     elif news == "signatures":
         ws.config("policy", "default", signatures=1)
     else:
@@ -906,7 +908,7 @@ def test_held_out_rows_in_training_are_read_until_they_are_gone_or_released(ws):
     ws.corpus("v2", values, parent="v1")
     assert "--parent v1 --keep split=SPLIT" in ws.cli("check", "v2", "--only", "splits").out
     assert ws.cli("build", "held", "--parent", "v1", "--keep", "split=test").code == 0
-    assert ws.cli("build", "mended", "--parent", "v2", "--drop", "overlaps=held").code == 0
+    assert ws.cli("build", "mended", "--parent", "v2", "--drop", "{overlaps: held, split: train}").code == 0
     ws.corpus("unmended", values[1:], parent="v2")
     assert [found(ws, name, "splits") for name in ("mended", "unmended")] == [{}, {"splits:trained-on:v1": "review"}]
     released(ws, "v2")

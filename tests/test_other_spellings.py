@@ -371,3 +371,27 @@ def test_edits_to_rows_that_allow_no_derivatives_are_no_pass(ws):
     ws.corpus("v1", [{"id": 1, "text": TEXTS[0], "source": "books"}], publish=publish)
     ws.corpus("v2", [{"id": 1, "text": TEXTS[1], "source": "books"}], parent="v1", publish=publish)
     assert [ws.blocking(name, only="licenses") for name in ("v1", "v2")] == [{}, {"licenses:edited:books": "unknown"}]
+
+
+@pytest.mark.parametrize(
+    ("step", "rows"), [(["--keep", "split=train"], 12), (["--keep", "split=test"], 4), (["--dedupe", "text"], 14)]
+)
+def test_a_split_column_counts_for_rows_that_lack_it_and_in_every_step(ws, step, rows):
+    named = [{"text": one, "split": "test" if at < 4 else "train"} for at, one in enumerate(TEXTS[:14])]
+    added(ws, {"all.jsonl": [{"text": TEXTS[0]}, {"text": TEXTS[1]}, *named]})
+    assert ws.blocking("v1", only="splits") == {"splits:test": "fail"}
+    built = ws.cli("build", "v2", "--parent", "v1", *step, "--json").json
+    held_out = ws.read(built["files"][0]["path"]).count('"test"')
+    assert (built["rows"], held_out) == (rows, 0 if "split=train" in step else 4)
+
+
+def test_a_held_out_row_is_found_with_its_fields_joined(ws):
+    ws.jsonl("train.jsonl", [{"text": f"{TEXTS[0]}\n\nYes."}, {"text": TEXTS[1]}])
+    ws.jsonl("test.jsonl", [{"instruction": TEXTS[0], "output": "Yes."}])
+    ws.corpus("v1", [], files={"train": "train.jsonl", "test": "test.jsonl"}, rows={})
+    assert ws.blocking("v1", only="splits") == {"splits:test": "fail"}
+
+
+def test_nan_is_no_value_of_a_required_field(ws):
+    ws.corpus("v1", [{"output": "Yes."}, {"output": float("nan")}], rows={"required": ["output"]})
+    assert list(ws.blocking("v1", only="rows").values()) == ["fail"]

@@ -32,6 +32,11 @@ def comparable_layouts(ours: FileSet, theirs: FileSet) -> list[tuple[Layout, Lay
     return ways
 
 
+def have_other_fields(ours: FileSet, theirs: FileSet) -> bool:
+    """Whether the first rows of the two have their training text in different fields."""
+    return _text_sizes(ours).keys() != _text_sizes(theirs).keys()
+
+
 def text_fields(files: FileSet, layout: Layout) -> list[str]:
     """The fields that hold the training text under this layout, as far as the first rows show."""
     return sorted(layout.text or _text_sizes(files))

@@ -12,7 +12,7 @@ from attrs import evolve, frozen
 from numpy.typing import NDArray
 
 from registry.analysis.overlap.tokens import tokenize
-from registry.analysis.same_text import comparable_layouts
+from registry.analysis.same_text import comparable_layouts, have_other_fields
 from registry.model.configs import Layout
 from registry.model.records.overlap import GRAM_TOKENS
 from registry.model.records.profiles import HeldOut
@@ -28,7 +28,7 @@ from registry.model.splits import (
 )
 from registry.rows.batch import Batch
 from registry.rows.consumer import ArrayConsumer, Consumer
-from registry.rows.content import InputPrints, TextPrints, input_values, keys_of, training_values
+from registry.rows.content import InputPrints, JoinedPrints, TextPrints, input_values, keys_of, training_values
 from registry.rows.file_set import FileSet
 from registry.rows.index import IdKeys, has_id
 from registry.rows.selection import Selection, no_longer_there, sweep_selected
@@ -42,6 +42,8 @@ LONG_CHARACTERS = 1000
 _SPLIT_FIELDS = ("split", "Split", "SPLIT")
 # The fields by which texts are compared. None are named where each row's own training text is.
 Way = tuple[str, ...]
+# Not by field: as one text, for splits that divide it differently.
+JOINED: Way = ("",)
 _known_ways: WeakKeyDictionary[FileSet, list[Way]] = WeakKeyDictionary()
 
 
@@ -52,8 +54,9 @@ def _ways(parts: Sequence[FileSet]) -> list[Way]:
         firsts = {file.split: file for file in reversed(files.files) if not is_sidecar_name(file.path)}
         for split, file in firsts.items():
             starts[is_held_out(split, files.layout)].append(FileSet([file], files.layout, files.workers, hashed=False))
-    pairs = product(starts[False], starts[True])
-    return [(), *sorted({layout.text for pair in pairs for layout, _ in comparable_layouts(*pair)[1:]})]
+    pairs = list(product(starts[False], starts[True]))
+    shared = sorted({layout.text for pair in pairs for layout, _ in comparable_layouts(*pair)[1:]})
+    return [(), *shared, *([JOINED] if any(have_other_fields(*pair) for pair in pairs) else [])]
 
 
 def _ways_of(files: FileSet) -> list[Way]:
@@ -63,7 +66,7 @@ def _ways_of(files: FileSet) -> list[Way]:
 
 
 def _text_prints(layout: Layout, way: Way = ()) -> TextPrints:
-    return TextPrints(evolve(layout, text=way or layout.text))
+    return JoinedPrints(layout) if way == JOINED else TextPrints(evolve(layout, text=way or layout.text))
 
 
 def overlap_consumers(files: FileSet, always: bool = False) -> list[Consumer[Any]]:
@@ -92,6 +95,13 @@ class SplitColumn(ArrayConsumer):
             named = [_split_number(one) if type(one) is str else 0 for one in values]
             numbers = np.maximum(numbers, np.array(named, np.uint8))
         return numbers
+
+
+def splits_by_column(numbers: NDArray[np.uint8]) -> dict[str, Mask]:
+    """From what `SplitColumn` gives. Where some rows are for training, so are those that name no split."""
+    found = {name: numbers == number for number, name in enumerate(SPLIT_WORDS, 1)} if numbers.any() else {}
+    found = {name: rows for name, rows in found.items() if rows.any()}
+    return found | {TRAIN: found[TRAIN] | (numbers == 0)} if TRAIN in found else found
 
 
 @lru_cache(maxsize=256)
@@ -162,10 +172,8 @@ class SplitOverlap:
         self.rows = np.flatnonzero(self._in_splits(self._splits))
 
     def _column_splits(self, among: Sequence[str]) -> dict[str, Mask]:
-        numbers = self._joined(lambda files: result(files, SplitColumn()))
-        if not numbers.any():
-            return {}
-        found = {name: (numbers == number) & self._in_splits(among) for number, name in enumerate(SPLIT_WORDS, 1)}
+        named = splits_by_column(self._joined(lambda files: result(files, SplitColumn())))
+        found = {name: rows & self._in_splits(among) for name, rows in named.items()}
         return {name: rows for name, rows in found.items() if rows.any()}
 
     def _joined(self, of_part: Callable[[FileSet], NDArray[Any]]) -> NDArray[Any]:

@@ -55,4 +55,4 @@ def _what_would_tell(subject: Subject, name: str, seen: dict[str, Exposure]) -> 
     name = name if name in uncounted else uncounted[0]
     if seen[name].sha256 is None:
         return f"Declare the size of {name} in conf/corpus/{name}.yaml: `expect: {{tokens: NUMBER}}`"
-    return f"Count the tokens of {name} under `rows.tokens`, and stamp it again."
+    return f"Count the tokens of {name} under `rows.tokens`, and stamp it again, or a child if it is released."

@@ -13,7 +13,7 @@ from registry.model.entity import Ref
 from registry.model.findings import Finding
 from registry.model.lineage.graph import reachable
 from registry.model.records.profiles import HeldOut, RowProfile
-from registry.model.release.commands import drop_command
+from registry.model.release.commands import build_command
 from registry.model.splits import TRAIN, held_out_splits, is_named_for_evaluation, training_splits
 from registry.model.subject import Subject, recorded_change
 from registry.model.words import compared_fields, count, some
@@ -65,7 +65,8 @@ def _by_rows(child: Subject, signed_off: dict[str, int]) -> Iterator[tuple[str, 
         elif rows and rows > signed_off.get(name, 0):
             message = f"{rows:,} of the rows that {name} holds out are training data in {child.name}"
             held = shlex.join(["registry", "build", "HELD", "--parent", name, "--keep", "split=SPLIT"])
-            drop = drop_command(child, "overlaps", "HELD")
+            training = [*training_splits(child.splits, child.layout), TRAIN][0]
+            drop = build_command(child, "--drop", f"{{overlaps: HELD, split: {training}}}")
             mend = f"Give them a split of their own\nor take them out: {held}, then: {drop}"
             yield name, Finding("review", message, mend=mend)
 

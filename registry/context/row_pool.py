@@ -8,12 +8,16 @@ import numpy as np
 from registry.analysis.row_sources import NameSources, RowSources, row_sources
 from registry.analysis.row_tests import Mask
 from registry.analysis.same_text import found_by_prompt, found_by_text
+from registry.analysis.split_overlap import SplitColumn, splits_by_column
 from registry.context.command import Context
+from registry.context.held_out import held_out_by_column
 from registry.context.source_tracer import SourceTracer
 from registry.model.errors import Unavailable
+from registry.model.splits import TRAIN
 from registry.model.subject import Subject
 from registry.rows.consumer import Consumer
 from registry.rows.file_set import FileSet
+from registry.rows.sweep import result
 
 
 def rows_of(context: Context, corpus: Subject) -> FileSet:
@@ -29,10 +33,18 @@ class RowPool:
 
     @property
     def split_names(self) -> list[str]:
+        if by_column := held_out_by_column(self.corpus):
+            return [TRAIN, *by_column]
         return list(dict.fromkeys(file.split for file in self.files.files if file.split))
 
     def in_split(self, name: str) -> Mask:
+        if held_out_by_column(self.corpus):
+            return self.in_column_split(name)
         return self.files.for_each_row([file.split == name for file in self.files.files])
+
+    def in_column_split(self, name: str) -> Mask:
+        """By the rows' `split` field."""
+        return splits_by_column(result(self.files, SplitColumn())).get(name, np.zeros(self.files.row_count, bool))
 
     @property
     def parent_names(self) -> list[str]:

@@ -126,9 +126,21 @@ class InputPrints(TextKeys):
     dtype = np.dtype("<u8")
 
     def visit(self, batch: Batch) -> Keys:
-        texts = _evenly_spaced(input_values(batch, self.layout), lower=True)
-        prints = np.fromiter(map(xxh3_64_intdigest, texts), np.uint64, len(texts)) | np.uint64(1)
-        return prints if all(texts) else prints * np.fromiter(map(bool, texts), bool, len(texts))
+        return _prints_of(input_values(batch, self.layout))
+
+
+@frozen
+class JoinedPrints(TextPrints):
+    """Each row's training text as one text, in any spacing or letter case."""
+
+    def visit(self, batch: Batch) -> Keys:
+        return _prints_of(training_values(batch, self.layout))
+
+
+def _prints_of(rows: list[Any]) -> NDArray[np.uint64]:
+    texts = _evenly_spaced(rows, lower=True)
+    prints = np.fromiter(map(xxh3_64_intdigest, texts), np.uint64, len(texts)) | np.uint64(1)
+    return prints if all(texts) else prints * np.fromiter(map(bool, texts), bool, len(texts))
 
 
 def as_keys(keys_or_prints: NDArray[np.uint64]) -> Keys:

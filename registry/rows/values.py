@@ -58,11 +58,11 @@ def column(values: Sequence[Any], name: str) -> list[Any]:
 
 
 def blanks(found: list[Any]) -> list[int]:
-    """The positions in a column that hold no value."""
+    """The positions in a column that hold no value. pandas writes NaN for an empty cell."""
     kinds = set(map(type, found))
     if kinds == {int} or (kinds == {str} and all(found) and not any(map(str.isspace, found))):
         return []
-    return [at for at, value in enumerate(found) if value is ABSENT or is_blank(value)]
+    return [at for at, value in enumerate(found) if value is ABSENT or is_blank(value) or value != value]
 
 
 class Fields:

@@ -99,7 +99,7 @@ def license_claims(document: Document, topic: Topic) -> Iterator[tuple[Sentence,
         for words in (
             _saying(topic.itself),
             _saying(topic.probably_itself),
-            _saying("(?:it|everything|all data|(?:the )?(?:rows|files|contents?))")
+            _saying("(?:it|everything|all data|(?:the )?(?:rows|files|contents?|code and (?:the )?data(?:set)?))")
             + rf"|^\W*{_UNDER}|^{_LICENSE_LABEL}|^(?:the|its) licen[cs]e is",
         )
     )

@@ -11,14 +11,13 @@ from numpy.typing import NDArray
 
 from registry.analysis.row_sources import RowSources
 from registry.analysis.row_tests import Mask
-from registry.analysis.split_overlap import SplitColumn
 from registry.analysis.token_counts import TokenCounter, token_counter
 from registry.context.held_out import held_out_by_column
 from registry.context.row_pool import RowPool
 from registry.context.selector_inputs import SelectorInputs
 from registry.context.source_tracer import by_name
 from registry.model.configs import NO_SPLIT
-from registry.model.splits import SPLIT_WORDS, TRAIN, is_training, spelt_among
+from registry.model.splits import TRAIN, is_training, spelt_among
 from registry.model.subject import Subject
 from registry.rows.consumer import Consumer
 from registry.rows.file_set import FileSet
@@ -36,12 +35,21 @@ class ParentRows(RowPool):
 
     @property
     def split_names(self) -> list[str]:
-        return self.assembly.split_names
+        return list(dict.fromkeys([*self.assembly.split_names, *self.held_in_place]))
+
+    @property
+    def held_in_place(self) -> list[str]:
+        """The splits that its `split` column holds out, where the build has no files to put them in."""
+        return [] if self.assembly.column_splits(self.corpus) else held_out_by_column(self.corpus)
 
     def in_split(self, name: str) -> Mask:
         """A row that a step has removed is in no split."""
+        if self.held_in_place:
+            return self.in_column_split(name)
+        if name not in self.assembly.split_names:
+            return np.zeros(self.files.row_count, bool)
         assembly, there = self.assembly, np.zeros(len(self.assembly.split), bool)
-        there[assembly.rows] = assembly.split[assembly.rows] == self.split_names.index(name)
+        there[assembly.rows] = assembly.split[assembly.rows] == assembly.split_names.index(name)
         at, starts = assembly.pools.index(self), assembly.starts
         return there[starts[at] : starts[at + 1]]
 
@@ -78,9 +86,9 @@ class Assembly:
     def add_parent(self, parent: Subject, files: FileSet) -> None:
         self.parents.append(ParentRows(self, parent, files))
         self.add_splits([self._split_of(file.split) for file in files.files])
-        self.add_splits(list(self._column_splits(parent).values()))
+        self.add_splits(list(self.column_splits(parent).values()))
 
-    def _column_splits(self, parent: Subject) -> dict[str, str]:
+    def column_splits(self, parent: Subject) -> dict[str, str]:
         """A version that has splits puts the rows that a parent's `split` column holds out into theirs."""
         own = [name for name in self.subject.corpus.files if name != NO_SPLIT]
         return {name: spelt_among(name, own) for name in held_out_by_column(parent) if own}
@@ -102,9 +110,8 @@ class Assembly:
         codes = np.array([self.split_names.index(self._split_of(split)) for split in stated], np.uint16)
         self.split = np.repeat(codes, np.concatenate([np.diff(pool.files.starts) for pool in self.parents]))
         for pool, (start, end) in zip(self.parents, pairwise(self.starts), strict=True):
-            for name, split in self._column_splits(pool.corpus).items():
-                there = result(pool.files, SplitColumn()) == list(SPLIT_WORDS).index(name) + 1
-                self.split[start:end][there] = self.split_names.index(split)
+            for name, split in self.column_splits(pool.corpus).items():
+                self.split[start:end][pool.in_column_split(name)] = self.split_names.index(split)
         self.rows: Selection = np.arange(len(self.split))
         self.fate = np.zeros(len(self.split), np.uint16)
 
@@ -130,7 +137,11 @@ class Assembly:
 
     def in_training(self) -> Mask:
         """For each of `rows`."""
-        return np.array(list(map(self.is_training, self.split_names)))[self.split[self.rows]]
+        training: Mask = np.array(list(map(self.is_training, self.split_names)))[self.split]
+        for pool, (start, end) in zip(self.pools, pairwise(self.starts), strict=True):
+            for name in pool.held_in_place:
+                training[start:end] &= ~pool.in_column_split(name)
+        return training[self.rows]
 
     def of_rows(self, consumer: Callable[[ParentRows], Consumer[NDArray[Any]]]) -> NDArray[Any]:
         """For each of `rows`, its item in the result of the consumer for its pool."""

@@ -37,7 +37,9 @@ def refuse_bad_news(today: Candidate, release: Release) -> None:
     if today.rules.signatures > release.policy.get("signatures", 0):
         message = f"{ref.name} is not published: the policy now asks for {count(today.rules.signatures, 'signature')}"
         raise Refused(message, hint="Sign it off, and release it again.")
-    for lack in _left_out_of_card(today.subject, release):
+    now, then = (one.get("config", {}) for one in (today.content, release.content))
+    edited = [f"its config now has another `{key}`" for key in sorted({*now, *then}) if now.get(key) != then.get(key)]
+    for lack in [*_left_out_of_card(today.subject, release), *edited]:
         message = f"{ref.name} is not published, since its released card does not answer for this: {lack}"
         raise Refused(message, hint=f"registry prepare {ref}, commit, and release it again.")
     for corpus in today.subject.corpora:
@@ -46,8 +48,6 @@ def refuse_bad_news(today: Candidate, release: Release) -> None:
 
 def _is_news(finding: Finding, release: Release) -> bool:
     """An excuse or a sign-off that came after the release settles nothing, since the released card lacks it."""
-    if finding.check == "policies":  # What was loosened since took nothing from the release.
-        return finding.id.startswith("policies:misplaced:") and all(one.id != finding.id for one in release.findings)
     if finding.status == "review" or (finding.status == "unknown" and finding.check not in OF_OTHER_FILES):
         return not any(one.status == finding.status and one.id == finding.id for one in release.findings)
     # The rows were just read, so a record of them that is out of date says nothing more.
@@ -70,8 +70,6 @@ def _left_out_of_card(subject: Subject, release: Release) -> Iterator[str]:
         of_hits = id.startswith(("accepted-", "earlier-", "benchmark-file-"))
         if (one.state or one.never) not in released and (of_hits or one.section not in DERIVED_SECTIONS):
             yield one.state or f"never “{one.never}”"
-    if subject.releasable.publish.license != content.get("config", {}).get("publish", {}).get("license"):
-        yield "its config now has another licence"
     then = {name: one["source"] for name, one in content.get("sources", {}).items()}
     then |= content.get("bases", {}) | content.get("generators", {})
     now = {name: one.source for name, one in subject.sources.items()} | subject.bases | subject.generators
