@@ -926,3 +926,13 @@ def test_held_out_rows_whose_files_are_gone_are_no_pass(ws, monkeypatch, tmp_pat
     ws.jsonl("data/test.jsonl", values[:4])
     ws.corpus("v2", values[4:], parent="v1", files={"train": "data/v2.jsonl", "test": "data/test.jsonl"})
     assert found(ws, "v2", "splits") == {"splits:trained-on:v1": status}
+
+
+def test_a_withdrawal_reaches_a_copy_that_was_made_before_it(ws):
+    values = [{"id": n, "text": sentence(n), "source": "books"} for n in range(10)]
+    ws.corpus("v1", values)
+    released(ws, "v1")
+    ws.corpus("early", values[::-1])
+    assert found(ws, "early", ["takedowns", "provenance"]) == {} and ws.api.load("early").files
+    ws.api.withdraw("v1", "It is wrong.")
+    assert found(ws, "early", "takedowns") == {"takedowns:withdrawn:v1": "review"}

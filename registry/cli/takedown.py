@@ -23,7 +23,7 @@ _REASON = click.option("--reason", required=True, metavar="R", help="Why. It is 
 def _naming_rows(function: Callable[..., None]) -> Callable[..., None]:
     for option in (
         click.option("--corpus", metavar="NAME", help="Take the ids to mean this corpus's rows alone."),
-        click.option("--domain", metavar="D", help="Rows with a URL on this domain or under it."),
+        click.option("--domain", metavar="D", help="Rows with a field that is a URL on this domain or under it."),
         click.option("--text", metavar="WORDS", help="Rows that hold these words."),
         click.option("--ids", type=click.Path(), metavar="FILE", help="A file with one id to a line."),
         click.option("--row", metavar="ID", help="The id of a row."),

@@ -21,7 +21,7 @@ from registry.model.entity import Ref
 from registry.model.errors import RegistryError, Unavailable
 from registry.model.limits import MIB
 from registry.model.lineage.origins import is_free_to_leave_out, successor
-from registry.model.records.events import Withdrawal
+from registry.model.records.events import Release, Withdrawal
 from registry.model.records.manifest import Manifest
 from registry.model.records.measures import UNSOURCED
 from registry.model.records.provenance import CopiedRows, Origin
@@ -120,18 +120,20 @@ class CopySearch:
         recorded = self._memory.graph.of(other.ref).origins
         left_out = [one for one in recorded if not (successor(one, self._declared) or is_free_to_leave_out(one))]
         unrelated = other.ref not in self._ancestors
-        withdrawn = unrelated and self._context.ledger.paths(other.ref, Withdrawal)
+        # A release may be withdrawn later, when nothing compares the rows any more.
+        may_hold_all = 2 * self._files.row_count >= (other.size.rows or 0)
+        released = unrelated and self._context.ledger.paths(other.ref, Release if may_hold_all else Withdrawal)
         hit = unrelated and any(one.acceptance is None for one in self._memory.hits(other.ref))
         releases = self._memory.nearest_releases(other.ref) if unrelated else ()
         unsaid = any(any(left_unsaid(release, self._with_duties)) for release in releases)
-        if not (left_out or withdrawn or hit or unsaid):
+        if not (left_out or released or hit or unsaid):
             return None
         files = self._budget.rows_of(other, TextPrints(other.layout))
         theirs = result(files, TextPrints(other.layout))
         held = is_among(theirs, self._prints)
         trained_on = files.for_each_row([not is_held_out(file.split, other.layout) for file in files.files])
         needed = (theirs != 0) & (trained_on if trained_on.any() else True)
-        whole = bool(withdrawn) and bool(held.any() and held[needed].all())
+        whole = bool(released) and bool(held.any() and held[needed].all())
         # A row that a parent has came from there, unless the parent had it from the other version.
         if held.any() and unrelated and other.name not in self._inherited:
             held &= ~is_among(theirs, self._parents_prints)

@@ -48,8 +48,9 @@ class CopiedRows(Struct, frozen=True):
     """How many rows have a training text that `corpus` had before, and the origins there that are not declared here.
     Where there are such origins, only their rows count.
 
-    With `withdrawn`, that corpus had been withdrawn, and all its training texts are here. `sha256` is given if that
-    corpus had a hit on record, or if half its texts are here and it was released with a disclosure that is not.
+    With `withdrawn`, a withdrawal of that corpus holds here too: it had been released, and all its training texts are
+    here. `sha256` is given if that corpus had a hit on record, or if half its texts are here and it was released with
+    a disclosure that is not.
     """
 
     corpus: str
