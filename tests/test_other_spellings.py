@@ -392,6 +392,12 @@ def test_a_held_out_row_is_found_with_its_fields_joined(ws):
     assert ws.blocking("v1", only="splits") == {"splits:test": "fail"}
 
 
+def test_series_that_differ_in_where_nan_stands_survive_dedupe(ws):
+    nan = float("nan")
+    ws.corpus("v1", [{"series": one} for one in ([1, nan, 2], [nan, 1, 2], [1, 2, nan], [1, None, 2])], rows={})
+    assert ws.cli("build", "v2", "--parent", "v1", "--dedupe", "text", "--json").json["rows"] == 4
+
+
 def test_nan_is_no_value_of_a_required_field(ws):
     ws.corpus("v1", [{"output": "Yes."}, {"output": float("nan")}], rows={"required": ["output"]})
     assert list(ws.blocking("v1", only="rows").values()) == ["fail"]

@@ -69,7 +69,7 @@ def calls_of(turn: Any) -> list[Any]:
 
 def prompt_of(row: Any, layout: Layout) -> list[Any]:
     """What the user says before the first answer. A row that is neither a chat nor one exchange has no prompt."""
-    if named := [value for name in layout.prompt if (value := reach(row, name)) is not None]:
+    if named := [value for name in layout.prompt if is_filled(value := reach(row, name))]:
         return [part for value in named for part in _asked_in(_turns_in(value) or []) or [value]]
     fields = row if type(row) is dict else {}
     for turns in filter(None, [turns_of(row, layout), *(_turns_in(fields.get(name)) for name in OTHER_CHAT_FIELDS)]):
@@ -78,7 +78,13 @@ def prompt_of(row: Any, layout: Layout) -> list[Any]:
     asked = next(filter(None, map(fields.get, QUESTION_FIELDS)), None)
     if not asked or fields.keys().isdisjoint(ANSWER_FIELDS):
         return []
-    return [row[name] for name in PROMPT_FIELDS if name in row and not (name == "text" and renders(row[name], asked))]
+    given = (name for name in PROMPT_FIELDS if is_filled(row.get(name)))
+    return [row[name] for name in given if not (name == "text" and renders(row[name], asked))]
+
+
+def is_filled(value: Any) -> bool:
+    """pandas writes NaN for an empty cell."""
+    return value is not None and bool(value == value)
 
 
 def _asked_in(turns: list[dict[str, Any]]) -> list[Any]:

@@ -20,6 +20,7 @@ from registry.rows.chat import (
     OTHER_CHAT_FIELDS,
     PROMPT_FIELDS,
     QUESTION_FIELDS,
+    is_filled,
     prompt_of,
     renders,
 )
@@ -180,7 +181,8 @@ def prompt_values(batch: Batch, layout: Layout) -> list[Any]:
         if not (questions and answers):
             return [()] * len(batch)
         if all(asked_first := columns[questions[0]]) and any(None not in columns[name] for name in answers):
-            given = {name: columns[name] for name in columns.keys() & PROMPT_FIELDS}
+            names = columns.keys() & PROMPT_FIELDS
+            given = {name: [one if is_filled(one) else None for one in columns[name]] for name in names}
             if "text" in given:
                 pairs = zip(given["text"], asked_first, strict=True)
                 given["text"] = [None if renders(text, question) else text for text, question in pairs]

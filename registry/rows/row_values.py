@@ -56,7 +56,7 @@ def values_in(value: Any, into: list[str | bytes], listed: bool = False) -> list
             values_in(value.decode(), into)
         except UnicodeDecodeError:
             into.append(value)
-    elif value is not None and value == value:  # pandas writes NaN for an empty cell.
+    elif value is not None and (listed or value == value):  # NaN is an empty cell to pandas, and data in a list.
         into.append(str(int(value) if kind is float and value.is_integer() else value).lower())
     return into
 

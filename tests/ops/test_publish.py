@@ -523,3 +523,15 @@ def test_something_else_does_not_take_a_releases_place_unasked(ws, v1, tmp_path)
         ws.api.publish("poems", to="out")
     assert reader_finds(tmp_path / "out") == []
     assert TRAIN in ws.api.publish("poems", to="out", replace=True).deleted
+
+
+def test_a_corpus_that_left_a_shared_card_does_not_delete_the_other_unasked(ws):
+    for name, numbers in (("prose", [1]), ("verse", [2, 3])):
+        ws.corpus(name, rows(numbers), publish={"license": "CC-BY-4.0", "documents": ["README.md"]})
+        ws.ready(name)
+    ws.api.release("prose")
+    ws.api.publish("prose", to="out")
+    ws.config("corpus", "verse", publish={"license": "CC-BY-4.0", "documents": ["verse.md"]})
+    release(ws, "verse")
+    with pytest.raises(Refused, match="holds corpus=prose"):
+        ws.api.publish("verse", to="out")

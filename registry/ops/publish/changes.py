@@ -78,7 +78,7 @@ def _earlier(context: Context, target: Destination, present: set[str]) -> Iterat
 def _refuse_to_displace(bundle: Bundle, earlier: Iterable[Bundle], target: Destination) -> None:
     """Only a later version takes an earlier one's place unasked."""
     name, hint = bundle.release.subject, "Choose another destination. --replace puts this one in its place."
-    for one in (one for one in earlier if not (one.shares_card_with(bundle) or bundle.shares_card_with(one))):
+    for one in (one for one in earlier if not bundle.shares_card_with(one)):
         other = one.release.subject
         if name in one.release.content.get("lineage", {}):
             raise Refused(f"{target.name} holds {other}, which was made from {name}", hint=hint)
