@@ -589,3 +589,15 @@ def test_a_validator_for_corpora_judges_a_run_by_its_corpora(ready):
     assert [(one.id, one.status, one.message) for one in ready.api.check("r", only="own").findings] == [
         ("own:v1", "fail", "v1: corpus")
     ]
+
+
+def test_a_second_key_of_one_person_is_no_second_signer(ready):
+    ready.config("policy", "default", signatures=2)
+    laptop, desktop, other = ready.key("laptop", "a"), ready.key("desktop", "a"), ready.key("b")
+    ready.commit()
+    ready.api.signoff("v1", key=laptop)
+    with pytest.raises(Refused, match=r"a@example\.org has already signed"):
+        ready.api.signoff("v1", key=desktop)
+    assert refused(ready) == {"signatures": "review"}
+    ready.api.signoff("v1", key=other)
+    assert ready.api.release("v1").ok

@@ -329,3 +329,36 @@ def test_a_benchmark_that_opts_out_is_scanned_by_name_and_then_its_hit_counts(sp
     assert [space.cli("scan", "v1", *more).code for more in ([], ["benchmark=quiz"], [])] == [2, 1, 1]
     space.ready("v1")
     assert space.blocking("v1") == {"contamination:quiz": "fail"}
+
+
+@pytest.mark.parametrize("absent", [{}, {"q": None}, {"q": ""}])
+def test_a_field_that_some_items_call_otherwise_is_not_passed_over(space, absent):
+    items = [{"q": OTHER, "a": "A list of quokkas."}, {**absent, "Question": ITEM, "a": "Seventy coins in all."}]
+    space.jsonl("data/quiz.jsonl", items)
+    space.config("benchmark", "quiz", rows={"text": ["q", "a"]})
+    with pytest.raises(RegistryError, match="no 'q' but has 'Question'") as refusal:
+        scanned(space, ITEM)
+    assert refusal.value.line == 2
+    space.config("benchmark", "quiz", rows={"text": ["q", "Question", "a"]})
+    assert not space.api.scan("v1").ok
+
+
+def test_an_item_may_lack_one_of_its_fields(space):
+    space.jsonl("data/quiz.jsonl", [{"q": OTHER, "a": "A list.", "why": NEAR}, {"q": ITEM, "why": NEAR, "n": "x-1"}])
+    space.config("benchmark", "quiz", rows={"text": ["q", "a"]})
+    assert not scanned(space, ITEM).ok
+
+
+def test_a_hit_that_was_found_after_the_release_keeps_it_from_loading_as_released(ws):
+    ws.corpus("v1", holding(ITEM))
+    ws.ready("v1")
+    ws.api.release("v1")
+    ws.jsonl("data/quiz.jsonl", [{"q": ITEM}])
+    ws.config("benchmark", "quiz", files="data/quiz.jsonl")
+    loaded = ws.api.load("v1", released=True)
+    ws.api.scan("v1")
+    with pytest.raises(Refused, match="against quiz: 1 exact"):
+        ws.api.load("v1", released=True)
+    assert ws.api.load("v1") == loaded
+    ws.api.scan("v1", accept="It is a textbook sum.")
+    assert ws.api.load("v1", released=True) == loaded

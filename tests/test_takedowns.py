@@ -412,3 +412,14 @@ def test_what_an_affected_model_wrote_is_not_sent_through_a_build_that_drops_not
     held.corpus("written", rows([9]), generated_by="run=model")
     done = held.api.takedown(reason="Request 41", row="gone")
     assert "written" in done.corpora and [one for one in done.next_commands if " build " in one] == [MEND]
+
+
+def test_a_published_copy_with_a_banned_row_fails_until_it_is_gone(held, tmp_path):
+    release(held, "v1")
+    held.api.publish("v1", to=str(tmp_path / "public"))
+    ban(held)
+    (found,) = [one for one in held.api.verify(published=True).findings if one.blocks]
+    assert found.status == "fail" and "registry withdraw corpus=v1" in found.mend
+    held.api.withdraw("v1", "Request 41")
+    shutil.rmtree(tmp_path / "public/data")
+    assert held.api.verify(published=True).ok

@@ -32,7 +32,8 @@ def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
             yield from attempt(partial(_proof, subject, parent, evidence), f"proof:{parent.name}")
     else:
         yield from _tokenizers(subject, evidence)
-        yield from _other_text(subject, evidence)
+        yield from _false_claims(subject, evidence)
+        yield from _reweighted(subject)
     yield from _parents(subject, parents)
     for ancestor in evidence.workspace.ancestors(subject):
         yield from _as_stamped(ancestor, trained_on=ancestor.ref in subject.corpora)
@@ -60,15 +61,27 @@ def _tokenizers(run: Subject, evidence: Evidence) -> Iterator[Finding]:
         )
 
 
-def _other_text(run: Subject, evidence: Evidence) -> Iterator[Finding]:
-    """The run's sources are those of the text that its shards claim to hold, so a claim that is false stops it too."""
+def _false_claims(run: Subject, evidence: Evidence) -> Iterator[Finding]:
+    """A run rests on what its corpora claim, such as the text that shards hold, though they need not be released."""
     for corpus in map(evidence.subject, run.corpora):
-        for claim in (claim for claim in corpus.corpus.claims if claim.tokenized_from):
+        for claim in corpus.corpus.claims:
             proof = recorded_proof(corpus, claim, evidence.subject(Ref("corpus", claim.other)))
             if proof and not proof.result.holds:
                 message = f"{corpus.name} is not {claim_in_words(proof.claim)}: {proof.result.detail}"
-                mend = f"Correct the claim or the tokenizer, then: registry stamp {corpus.ref} --replace"
+                mend = "Correct the claim."
+                if claim.tokenized_from:
+                    mend = f"Correct the claim or the tokenizer, then: registry stamp {corpus.ref} --replace"
                 yield Finding("fail", message, f"claim:{corpus.name}", mend=mend).at(corpus.entity.at("claims"))
+
+
+def _reweighted(run: Subject) -> Iterator[Finding]:
+    """A trainer may have changed the weights on its way, so a person decides."""
+    launched = run.manifest.mix if run.manifest else {}
+    if changed := [name for name, share in launched.items() if run.run.corpus.get(name, share) != share]:
+        then = some(f"{name} × {launched[name].weight:g}" for name in changed)
+        message = f"it was launched on {then}, and its config now gives other weights"
+        finding = Finding("review", message, "mix", "its launch", "Put back the weights that it was trained with.")
+        yield finding.at(run.entity.at("corpus"))
 
 
 def _as_stamped(ancestor: Subject, trained_on: bool) -> Iterator[Finding]:

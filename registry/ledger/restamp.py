@@ -74,12 +74,14 @@ def _with_old_proofs(old: Manifest, new: Manifest, released: bool) -> Manifest:
     # A link that was stored without its splits stays as it is, so that a second stamp changes no digest.
     splitless = {name for name, one in old.links.items() if one == Link(one.sha256) and one.sha256}
     links = {name: amended(one, splits={}) if name in splitless else one for name, one in new.links.items()}
+    as_launched = new.trainer is None and links == old.links
     new = amended(
         new,
         links=links,
         code=tuple(map(pin, new.code)),
         artifacts={name: pin(found) for name, found in new.artifacts.items()},
-        trainer=old.trainer if new.trainer is None and links == old.links else new.trainer,
+        trainer=old.trainer if as_launched else new.trainer,
+        mix=old.mix if as_launched or released else new.mix,
     )
     if (old.sha256, old.layout, old.splits) != (new.sha256, new.layout, new.splits):
         return new

@@ -75,3 +75,10 @@ def paths_in_use(ledger: Ledger, retired: Ref) -> set[str]:
     others = [ref for kind in ("corpus", "run") for ref in ledger.stamped(kind) if ref != retired]
     in_use = (ref for ref in others if (one := ledger.manifest(ref)) and not retirement(ledger, ref, one.sha256))
     return {file.path for ref in in_use for file in ledger.recorded_files(ref)}
+
+
+def recorded_in_words(ledger: Ledger, ref: Ref) -> str:
+    """The banned rows that are recorded of a subject's stamped bytes. It is empty if there are none."""
+    manifest = ledger.manifest(ref)
+    found = recorded_screening(ledger, ref, manifest.sha256) if manifest else None
+    return found.in_words(standing(ledger)) if found else ""

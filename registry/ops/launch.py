@@ -71,7 +71,8 @@ def launch(
     view, ref = _described(context, run.removeprefix("run="), _weights(context, corpus))
     shares = view.catalog.entity(ref).config.corpus
     _refuse_repeats(view, ref)
-    manifest = stamping.measure(view, ref, trainer)
+    mix = {name: share for name, share in shares.items() if share.weight is not None}
+    manifest = amended(stamping.measure(view, ref, trainer), mix=mix)
     corpora = {name: verified_files(view, Ref("corpus", name), share.weight) for name, share in shares.items()}
     manifest, written = _record(view, ref, manifest, ignore, replace)
     splits = dict.fromkeys(split for one in corpora.values() for split in one.files)

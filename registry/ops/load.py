@@ -1,10 +1,14 @@
 """A version's verified files, for code that trains or evaluates without recording a run."""
 
 from registry.context import guards
+from registry.context.as_released import from_records
 from registry.context.command import Context
+from registry.model.entity import Ref
 from registry.model.errors import Refused
 from registry.ops.launch import Verified, verified_files
 from registry.ops.verify.release import standing_release
+
+_OF_LATER_RECORDS = ("contamination", "attestations", "provenance")
 
 
 def load(context: Context, name: str, released: bool) -> Verified:
@@ -16,4 +20,15 @@ def load(context: Context, name: str, released: bool) -> Verified:
     if not context.files.stamped(subject):
         raise Refused(f"{ref.name} has no stamped files", hint=f"List its `files`, and run `registry stamp {ref}`.")
     guards.refuse_taken_down(context, subject, f"{ref.name} is not loaded", in_doubt=released)
+    if released:
+        _refuse_later_failures(context, ref)
     return verified_files(context, ref)
+
+
+def _refuse_later_failures(context: Context, ref: Ref) -> None:
+    """Whoever asks for a release relies on its checks, and the records may since have shown that one does not hold."""
+    candidate = from_records(context, ref)
+    findings = candidate.findings(only=_OF_LATER_RECORDS)
+    for one in (one for one in candidate.report(findings, signatures=False).findings if one.status == "fail"):
+        hint = f"`registry check {ref}` shows the mends. Without released=True, it loads."
+        raise Refused(f"{ref.name} is not loaded: {one.message}", one.file, one.line, hint)

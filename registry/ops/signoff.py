@@ -81,6 +81,7 @@ def _record(candidate: Candidate, made: Signoff, key: Path | None) -> Signed:
     if key:
         made = amended(made, signature=signatures.sign(payload(statement), key))
         signer = _verified(candidate, made, key)
+        _refuse_second_key(candidate, signer)
     who = signer.principal if signer else statement.name, signer.fingerprint if signer else None
     earlier = [
         one.signoff
@@ -91,6 +92,15 @@ def _record(candidate: Candidate, made: Signoff, key: Path | None) -> Signed:
         with writing(candidate.context.root) as writer:
             writer.add(candidate.ref, made)
     return Signed(str(candidate.ref), candidate.digest, *who, len(read), event_path(candidate.ref, [*earlier, made][0]))
+
+
+def _refuse_second_key(candidate: Candidate, signer: signatures.Signer) -> None:
+    """Keys are what the gate counts, so one person's second key would pass for a second person."""
+    keys = {one.fingerprint for one in candidate.approvals if one.fingerprint and one.name == signer.principal}
+    is_pattern = not {"*", "?"}.isdisjoint(signer.principal)
+    if candidate.rules.signatures > 1 and keys and signer.fingerprint not in keys and not is_pattern:
+        hint = f"Ask someone else. If this key is another person's, list it under their name in {ALLOWED_SIGNERS}."
+        raise Refused(f"{signer.principal} has already signed this release, with another key", hint=hint)
 
 
 def _own_name(context: Context, key: Path | None) -> str:

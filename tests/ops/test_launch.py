@@ -302,3 +302,24 @@ def test_one_variable_in_a_published_config(ws, shared, file, old, new, key):
     for prefix in ("", "t"):
         [variable] = ws.api.diff(f"run={prefix}a", f"run={prefix}b").variables
         assert variable.endswith(key)
+
+
+def test_a_run_is_held_to_the_weights_that_it_was_launched_with(ws):
+    ws.corpus("v2", rows([5]))
+    ws.api.launch("a", {}, corpus={"v1": 0.9, "v2": 0.1})
+    ws.write("weights.bin", "w")
+    ws.config("run", "a", corpus={"v1": 0.5, "v2": 0.5}, files="weights.bin")
+    with pytest.raises(Refused, match="the weights of its mix changed"):
+        ws.api.launch("a", {})
+    ws.api.stamp("run=a", replace=True)
+    assert ws.blocking("run=a", only="lineage") == {"lineage:mix": "review"}
+    ws.config("run", "a", corpus={"v2": 0.1, "v1": 0.9})
+    assert not ws.blocking("run=a", only="lineage")
+
+
+def test_a_false_claim_of_its_corpus_stops_a_run(ws):
+    ws.corpus("v2", rows([2, 5]), claims=[{"disjoint_from": "v1"}])
+    ws.api.launch("a", {}, corpus="v2")
+    assert ws.blocking("run=a", only="lineage") == {"lineage:claim:v2": "fail"}
+    ws.config("corpus", "v2", claims=None)
+    assert not ws.blocking("run=a", only="lineage")

@@ -19,14 +19,14 @@ from registry.model.configs import Benchmark, Layout
 from registry.model.errors import RegistryError
 from registry.model.records.measures import FileMeasure, identity
 from registry.model.records.overlap import GRAM_TOKENS
-from registry.model.rows import Row, reach
+from registry.model.rows import Row, is_blank, reach
 from registry.model.splits import STANDING_ROWS, STANDING_SHARE
 from registry.rows.batch import BadRow, Batch
 from registry.rows.chat import QUESTION_FIELDS, as_turns, content_of, role_of
 from registry.rows.consumer import Consumer
 from registry.rows.file_set import FileSet
 from registry.rows.sweep import result
-from registry.rows.text import embedded_json, strings_in, without_id
+from registry.rows.text import embedded_json, is_sentence, strings_in, without_id
 from registry.rows.transcripts import prompt_in_transcript
 from registry.rows.values import ABSENT, id_label
 from registry.storage.files import DataFile
@@ -137,6 +137,25 @@ def _require_fields(rows: Sequence[Row], config: Benchmark, path: str) -> None:
         if all(row.get(name, ABSENT) is ABSENT for name in layout.text):
             message = "this item has none of the fields in `rows.text`, so it would not be looked for"
             raise RegistryError(message, row.path, row.line, "Add the field that holds its text to `rows.text`.")
+    for name in layout.text:
+        _refuse_other_name(rows, name, config)
+
+
+def _refuse_other_name(rows: Sequence[Row], name: str, config: Benchmark) -> None:
+    """Files from several places may call one field differently, and its text would go unsought in some of them."""
+    objects = [row for row in rows if type(row.value) is dict]
+    lacking = [row for row in objects if not strings_in(row.get(name), [])]
+    if len(lacking) in (0, len(objects)):
+        return
+    having = (row for row in objects if strings_in(row.get(name), []))
+    known = {key for row in having for key, value in row.value.items() if not is_blank(value)}
+    known |= {one.partition(".")[0] for one in config.rows.text}
+    for row in lacking:
+        for key in (key for key in row.value if key not in known):
+            if any(map(is_sentence, strings_in(row.value[key], []))):
+                other = "another field" if config.private else repr(key)
+                message = f"this item has no {name!r} but has {other}, which would not be looked for"
+                raise RegistryError(message, row.path, row.line, "Add that field to `rows.text`.")
 
 
 def _questions(name: str, value: Any) -> list[str]:

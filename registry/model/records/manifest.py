@@ -7,7 +7,7 @@ from typing import Any
 from msgspec import Struct
 
 from registry.model.canonical import canonical, plain
-from registry.model.configs import NO_SPLIT, Claim, Layout, Pin, Size
+from registry.model.configs import NO_SPLIT, Claim, Layout, Pin, Share, Size
 from registry.model.records.builds import BuildRecord
 from registry.model.records.measures import Census, ClaimResult, FileMeasure, RowCounts, TracedSources
 from registry.model.records.profiles import RowProfile
@@ -74,7 +74,10 @@ class ClaimProof(Struct, frozen=True):
 
 
 class Manifest(Struct, frozen=True):
-    """A long list of files is stored apart, under the hash in `file_list`, and `files` is then empty."""
+    """A long list of files is stored apart, under the hash in `file_list`, and `files` is then empty.
+
+    `trainer` is the config that a run was launched with, and `mix` has the weights that the launch handed to it.
+    """
 
     sha256: str | None = None
     size: Size = Size()
@@ -94,6 +97,7 @@ class Manifest(Struct, frozen=True):
     build: BuildRecord | None = None
     traced: TracedSources | None = None
     provenance: Provenance | None = None
+    mix: dict[str, Share] = {}
 
 
 def superseded(old: Manifest, new: Manifest) -> Manifest | None:

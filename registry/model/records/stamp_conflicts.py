@@ -40,6 +40,8 @@ def conflicts_between(old: Manifest, new: Manifest) -> Iterator[str]:
     if old.trainer is not None and new.trainer is not None and canonical(old.trainer) != canonical(new.trainer):
         keys = shifts(dict(flat(old.trainer)), dict(flat(new.trainer)), absent="absent")
         yield f"the trainer's config changed in {some(keys)}"
+    if old.mix and new.trainer is not None and old.mix != new.mix:
+        yield "the weights of its mix changed"
     for name in old.links | new.links:
         before, after = old.links.get(name), new.links.get(name)
         if before is None or after is None:

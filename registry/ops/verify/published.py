@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from attrs import evolve
 
 from registry.context.command import Context
+from registry.ledger import takedowns
 from registry.model.entity import Ref
 from registry.model.errors import RegistryError
 from registry.model.findings import CouldNotLook, Finding, Report
@@ -54,6 +55,9 @@ def _copy(context: Context, ref: Ref, copy: PublishedCopy) -> Iterator[Finding]:
     if not corrected and any(copy.digest in one.digests for one in ledger.events(ref, Withdrawal)):
         yield _withdrawn(target, copy, bundle)
         return
+    if held := takedowns.recorded_in_words(ledger, ref):
+        mend = f"registry withdraw {ref} --reason REASON, and remove the copies that it lists."
+        yield Finding("fail", f"it was published to {copy.destination}, and holds {held}", mend=mend)
     top: Destination | None = target
     if isinstance(target, HubRepository):
         yield _tagged(target, copy, bundle)

@@ -124,17 +124,10 @@ def _releases(context: Context, ref: Ref, signers: Path | None) -> Iterator[Find
         if edited and release == ledger.release(ref):
             note = f"{some(edited)} in the work tree is not the released text, which the record holds"
             findings[0] = evolve(findings[0], details=(*findings[0].details, note))
-        if release == ledger.release(ref) and (held := _taken_down(ledger, ref)):
+        if release == ledger.release(ref) and (held := takedowns.recorded_in_words(ledger, ref)):
             note = f"it is still released, and holds {held}: registry withdraw {ref} --reason REASON"
             findings[0] = evolve(findings[0], details=(*findings[0].details, note))
         yield from (evolve(one, check="release", id="release").at((path, 1)) for one in findings)
-
-
-def _taken_down(ledger: Ledger, ref: Ref) -> str:
-    """The banned rows that are recorded of a subject's stamped bytes, in words. It is empty if there are none."""
-    manifest = ledger.manifest(ref)
-    found = takedowns.recorded_screening(ledger, ref, manifest.sha256) if manifest else None
-    return found.in_words(takedowns.standing(ledger)) if found else ""
 
 
 def _against_manifest(ledger: Ledger, ref: Ref, release: Release) -> Iterator[Finding]:
