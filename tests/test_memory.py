@@ -510,9 +510,7 @@ def test_a_scan_against_other_items_of_the_same_name_clears_no_hit(hit):
     assert hit.api.scan("child").ok
     assert found(hit, "child", "contamination") == {"contamination:quiz:earlier": "fail"}
     hit.jsonl("data/quiz.jsonl", [{"q": OTHER}, {"q": OTHER[::-1]}, {"q": ITEM}])
-    assert hit.api.scan("clean").ok and "registry scan corpus=v1 benchmark=quiz" in hit.cli("check", "clean").out
-    hit.api.scan("v1")
-    assert found(hit, "clean", "contamination") == {}
+    assert hit.api.scan("clean").ok and found(hit, "clean", "contamination") == {}
 
 
 def test_what_was_disclosed_at_a_release_is_not_lost_silently(ws):
@@ -820,7 +818,7 @@ def test_runs_that_share_a_frozen_shard_are_not_the_same_weights(ws):
 
 @pytest.mark.parametrize("news", ["never", "validator", "signatures", "limit", "misplaced", "config", "claim"])
 def test_any_rule_that_a_release_no_longer_meets_stops_its_publishing(ws, tmp_path, news):
-    ws.corpus("evals", rows([9]))
+    ws.corpus("evals", [{"a": "row number 9", "b": "row number 1"}], rows={"text": "a"})
     ws.corpus("v1", rows(range(3)), claims=[{"disjoint_from": "evals"}])
     released(ws, "v1")
     if news == "never":
@@ -837,8 +835,7 @@ def test_any_rule_that_a_release_no_longer_meets_stops_its_publishing(ws, tmp_pa
     elif news == "signatures":
         ws.config("policy", "default", signatures=1)
     else:
-        ws.jsonl("data/evals.jsonl", rows([9, 1]))
-        assert found(ws, "v1", "lineage") == {"lineage:claim:1": "unknown"}
+        ws.config("corpus", "evals", rows={"text": "b"})
         ws.api.stamp("evals", replace=True)
     with pytest.raises(Refused, match="not published"):
         ws.api.publish("v1", to=tmp_path / "out")

@@ -134,6 +134,8 @@ def test_a_benchmark_under_a_new_name_is_no_looser_rule(ws, named):
     ("path", "text", "found"),
     [
         ("conf/benchmarks/quiz.yaml", "files: quiz.jsonl", True),
+        ("conf/benchmark/quiz", "files: quiz.jsonl", True),
+        ("conf/benchmark/quiz.json", '{"files": "quiz.jsonl"}', True),
         ("conf/policy.yaml", "limits: {personal: 0}", True),
         ("conf/policy/default.yaml.txt", "signatures: 2", True),
         ("conf/policy.yaml", "clip_range: 0.2", False),

@@ -319,6 +319,8 @@ def test_a_command_that_changes_the_data_attests_nothing(ready):
         ("yield Finding('fail', 'no good')", 1, "no good"),
         ("yield Finding('review', 'look', read_by=('me',))", 1, "look"),
         ("yield Finding('unknown', 'eh', covered_by='me')", 1, "eh"),
+        ("yield Finding('pass', 'so far'); return Finding('fail', 'no good')", 1, "no good"),
+        ("return Finding('fail', 'no good')", 1, "no good"),
         ("return []", 1, "reported nothing"),
         ("yield Finding('ok', 'fine')", 2, "validators/own.py"),
         ("raise SystemExit(0)", 2, "validators/own.py:3"),

@@ -1,8 +1,10 @@
 import json
 import stat
+from hashlib import sha256
 
 import pytest
 from builder import Builder, rows
+from samples import sentence
 
 from registry import Blocked, Refused, RegistryError
 from registry.analysis.overlap.search import BenchmarkIndex
@@ -362,3 +364,50 @@ def test_a_hit_that_was_found_after_the_release_keeps_it_from_loading_as_release
     assert ws.api.load("v1") == loaded
     ws.api.scan("v1", accept="It is a textbook sum.")
     assert ws.api.load("v1", released=True) == loaded
+
+
+def edition(space, *texts, **keys):
+    space.jsonl("data/quiz.jsonl", [{"id": f"item-{n}", "q": text, "a": OTHER} for n, text in enumerate(texts)])
+    space.config("benchmark", "quiz", **keys)
+
+
+@pytest.mark.parametrize("private", [False, True])
+@pytest.mark.parametrize("swap", ["items", "field"])
+def test_a_hit_outlives_a_rescan_that_finds_another(space, private, swap):
+    unmet = [sentence(n) for n in range(3)]
+    edition(space, ITEM, *unmet, private=private)
+    scanned(space, ITEM, OTHER)
+    edition(space, OTHER, *unmet, SHORT) if swap == "items" else edition(space, ITEM, *unmet, rows={"text": "a"})
+    assert space.api.scan("v1").benchmarks["quiz"].hit_rows == 1
+    space.config("corpus", "v2", parent="v1", files="data/v2.jsonl", build=[{"drop": {"hits": True}}])
+    space.api.build("v2")
+    assert space.api.scan("v2").ok and ITEM in space.read("data/v2.jsonl")
+    assert contamination(space, "v2") == {"contamination:quiz:earlier": "fail"}
+
+
+@pytest.mark.parametrize("private", [False, True])
+def test_a_benchmark_that_changed_and_kept_the_item_clears_its_hit(space, private):
+    unmet = [sentence(n) for n in range(4)]
+    edition(space, ITEM, *unmet[:2], private=private)
+    scanned(space, ITEM)
+    (scan,) = space.root.glob("manifests/events/corpus/v1/scan-*")
+    assert (sha256(f"hit\0\0{ITEM}".encode()).hexdigest()[:16] in scan.read_text()) != private
+    edition(space, unmet[3], *unmet[:3], ITEM)
+    space.jsonl("data/v1.jsonl", holding())
+    space.api.stamp("v1", replace=True)
+    assert space.api.scan("v1").ok and not contamination(space)
+
+
+def test_token_ids_beside_an_address_clear_no_hit(space):
+    scanned(space, ITEM)
+    tokenised = [{"id": f"r{n}", "url": f"https://example.org/page/{n}", "input_ids": [5, n]} for n in range(4)]
+    space.corpus("v2", tokenised, parent="v1", rows={"id": "id"})
+    with pytest.raises(RegistryError, match="no row with text"):
+        space.api.scan("v2")
+    assert contamination(space, "v2") == {"contamination:no-text": "unknown", "contamination:quiz:earlier": "fail"}
+
+
+def test_the_benchmarks_own_file_may_have_fields_that_the_others_lack(space):
+    files = {"train": "data/v1.jsonl", "test": "data/quiz.jsonl"}
+    space.corpus("v1", holding(), files=files, rows={"text": ["text", "q"]})
+    assert space.api.scan("v1").benchmarks["quiz"].own_files == ("data/quiz.jsonl",)

@@ -224,3 +224,12 @@ def test_flagged_picks_the_rows_with_a_mark(ws):
     marks = ["secrets", "personal", "invalid", "too_long", "split_overlap"]
     assert [picked(ws, {"flagged": mark}) for mark in marks] == [[0], [1], [2], [3], [4, 6]]
     assert picked(ws, {"flagged": marks[:2]}) == [0, 1]
+
+
+@pytest.mark.parametrize("where", [{"toxic": True}, {"score": 1}, {"lang": ["de", "en"]}, {"lang": "DE"}])
+def test_a_value_that_the_rows_have_only_in_another_form_is_an_error(v1, where):
+    v1.write("data/table.csv", "text,toxic,score,lang\nA first row.,True,1.0,de\nA second row.,False,0.5,fr\n")
+    v1.config("corpus", "table", files="data/table.csv")
+    with pytest.raises(RegistryError, match="some have it in another form"):
+        picked(v1, {"where": where}, "table")
+    assert [picked(v1, {"where": one}, "table") for one in ({"toxic": "True"}, {"lang": "it"})] == [[0], []]

@@ -442,3 +442,13 @@ def test_the_pretraining_guide(ws):
         ws.source(name)
     follow(ws, "pretraining")
     assert ws.api.resolve("run=base").status == "released"
+
+
+def test_shards_take_over_the_acceptance_of_their_text(ws):
+    texts = [*prose(5), ITEM]
+    ws.jsonl("data/quiz.jsonl", [{"q": ITEM}])
+    ws.config("benchmark", "quiz", files="data/quiz.jsonl")
+    ws.corpus("text", [{"id": n, "text": one, "source": "books"} for n, one in enumerate(texts)], rows={"text": "text"})
+    ws.api.scan("text", accept="It is a textbook question.")
+    write(ws, stream(texts), claims=[{"tokenized_from": "text"}])
+    assert ws.api.scan("tok", accept_from="text").ok

@@ -14,7 +14,7 @@ from registry.model.configs import Bounds
 from registry.model.rows import strings
 from registry.rows.batch import Batch
 from registry.rows.consumer import VERSION, ArrayConsumer
-from registry.rows.values import ABSENT, encode, id_label
+from registry.rows.values import ABSENT, encode, id_label, label
 
 Mask = NDArray[np.bool_]
 _NUMBER = re.compile(r"\s*[-+]?(\d{1,400}|(?P<fraction>(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?))\s*", re.ASCII)
@@ -52,6 +52,24 @@ class HasValue(FieldTest):
 
     def passes(self, value: Any) -> bool:
         return value is not ABSENT and encode(value) == self._encoded
+
+
+@frozen
+class NearlyHasValue(HasValue):
+    """In any type or letter case. A list that is wanted stands for each of its items."""
+
+    @cached_property
+    def _spellings(self) -> set[float | str]:
+        return set(map(_loosely, self.wanted if type(self.wanted) in (list, tuple) else [self.wanted]))
+
+    def passes(self, value: Any) -> bool:
+        return value is not ABSENT and _loosely(value) in self._spellings
+
+
+def _loosely(value: Any) -> float | str:
+    text = label(value).strip().casefold()
+    text = {"true": "1", "false": "0"}.get(text, text)
+    return float(text) if _NUMBER.fullmatch(text) else text
 
 
 @frozen

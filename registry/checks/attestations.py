@@ -37,4 +37,7 @@ def _attested(subject: Subject, name: str, procedure: Procedure, evidence: Evide
         wrong = f"failed with exit code {latest.exit_code}"
     else:
         return Finding("pass", f"{name} passed on {subject.name}", name, f"its record of {latest.time[:10]}")
-    return Finding("fail", f"{name} {wrong} for {subject.name}", name, mend=f"registry attest {subject.ref} {name}")
+    mend = f"registry attest {subject.ref} {name}"
+    if evidence.attestations.is_untrusted(name):
+        mend = f"This branch changes the command or its code, so merge that first, on its own. Then: {mend}"
+    return Finding("fail", f"{name} {wrong} for {subject.name}", name, mend=mend)

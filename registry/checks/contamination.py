@@ -48,8 +48,11 @@ def _earlier(hit: RememberedHit, subject: Subject, evidence: Evidence) -> Findin
     ways = ["Make it from a version without those rows"]
     restore = "" if name in evidence.rules.benchmarks else f"restore conf/benchmark/{name}.yaml, then "
     scans = [one.scan for one in evidence.benchmarks.recorded() if one.scan and one.benchmark == name]
-    if not hit.whole and any(not has_items_of(scan, hit.scan) for scan in scans):
-        ways.append(f"if the changed benchmark still has those items: registry scan {hit.subject} benchmark={name}")
+    if not hit.whole and (changed := [scan for scan in scans if not has_items_of(scan, hit.scan)]):
+        if hit.scan.hit_texts is None and changed[0].counts.texts >= hit.scan.counts.texts:
+            ways.append(f"if the changed benchmark still has those items: registry scan {hit.subject} benchmark={name}")
+        elif hit.unscanned:
+            ways.append(f"with the benchmark as it was then: registry scan {hit.unscanned} benchmark={name}")
     elif hit.unscanned:
         ways.append(f"{restore}show that the rows are gone: registry scan {hit.unscanned} benchmark={name}")
     if unaccepted:

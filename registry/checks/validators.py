@@ -8,7 +8,7 @@ from functools import partial
 from importlib import import_module
 from pkgutil import iter_modules
 from types import ModuleType
-from typing import TypeVar, get_args
+from typing import Any, TypeVar, get_args
 
 import msgspec
 from attrs import fields_dict
@@ -48,7 +48,7 @@ def load(name: str, code: str, kind: str, around: Callable[[Check], Check]) -> C
 
     def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
         with _guarded(file):
-            for finding in module.check(subject, evidence) or ():
+            for finding in _yielded_and_returned(module.check(subject, evidence)):
                 if not isinstance(finding, Finding) or finding.status not in get_args(FindingStatus):
                     raise TypeError(f"it must yield findings that pass, fail, are unknown or need review: {finding!r}")
                 # A record that held a value of another type could never be read again.
@@ -57,6 +57,12 @@ def load(name: str, code: str, kind: str, around: Callable[[Check], Check]) -> C
     if kind in kinds:
         return around(check)
     return around(partial(on_corpora, around(check))) if kind == "run" else None
+
+
+def _yielded_and_returned(findings: Any) -> Iterator[Any]:
+    """Python drops what a generator returns, and that may be its failure."""
+    returned = findings if isinstance(findings, Finding) else (yield from findings or ())
+    yield from [returned] if isinstance(returned, Finding) else returned or ()
 
 
 def configured(subject: Subject, name: str, cls: type[Settings]) -> Settings:

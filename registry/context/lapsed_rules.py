@@ -17,7 +17,9 @@ from registry.model.records.events import Release
 from registry.model.records.scans import answers
 from registry.model.release.policy import LapsedRules, Rules, combine, loosened
 
-_NEAR_MISS = re.compile(r"conf/(?:(?P<policy>polic(?:y|ies))|(?P<benchmark>benchmarks?|evals?))(?:/.*)?\.ya?ml.*", re.I)
+_NEAR_MISS = re.compile(
+    r"conf/(?:(?P<policy>polic(?:y|ies))|(?P<benchmark>benchmarks?|evals?))(?:(?:/.*)?\.(?:ya?ml.*|json)|/[^.]*)", re.I
+)
 _TELLING_KEYS = {"policy": set(fields_dict(Policy)), "benchmark": {"files"}}
 
 

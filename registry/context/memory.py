@@ -201,6 +201,7 @@ def _to_scan(way: list[Bytes], holder: Bytes) -> Ref | None:
     """The nearest version on the way whose rows a scan can read, and so clear."""
     for one in way:
         readable = any(stamp.manifest.census and stamp.manifest.size.rows for stamp in one.stamps)
+        readable &= not any(scan.coverage.is_mostly_textless for _, scan in one.graph.index.scans_on(one.sha256))
         if readable and one is not holder and not one.holds(holder) and holder in one.upstream(also=_unnamed_parents):
             return one.ref
     return None

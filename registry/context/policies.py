@@ -95,6 +95,9 @@ def _named_by(context: Context, authority: Context, ref: Ref) -> list[Entity[Pol
         if ref.name in view.catalog.names(ref.kind):
             entity = view.catalog.entity(ref)
             for index, name in enumerate(entity.config.publish.policy):
+                if name not in _Offered(catalog).names("policy") and name in context.catalog.names("policy"):
+                    message, hint = f"the trusted revision has no policy {name}", "Merge that policy first, on its own."
+                    raise entity.error(message, "publish", "policy", index, hint=hint)
                 one = refer(_Offered(catalog), entity, name, ("policy",), "publish", "policy", index)
                 if one.name in catalog.names("policy"):
                     refs.append(one)

@@ -73,7 +73,7 @@ def digested(found: Iterable[Standing]) -> dict[str, list[Scan | Acceptance]]:
     """What a release's digest covers of them. It is the same wherever the benchmark lies."""
     return {
         f"{one.corpus} {one.benchmark}": [
-            amended(undated(one.scan), entries="", benchmark_files=(), queries=""),
+            amended(undated(one.scan), entries="", benchmark_files=(), queries="", hit_texts=None, seeks=()),
             *([amended(undated(one.acceptance), pairs=None)] if one.acceptance else []),
         ]
         for one in found

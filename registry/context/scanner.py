@@ -62,7 +62,7 @@ def _without_own_files(overlap: Overlap, files: FileSet, benchmark: Items) -> Ov
         return overlap
     if others := [at for at, one in enumerate(measures) if one.sha256 not in theirs]:
         rest = FileSet([files.files[at] for at in others], files.layout, files.workers, [measures[at] for at in others])
-        return amended(scan(rest, [benchmark])[0], basis=overlap.basis, own_files=own)
+        return amended(scan(rest, [benchmark], whole=False)[0], basis=overlap.basis, own_files=own)
     return Overlap(overlap.basis, Coverage(0), overlap.texts, overlap.short, overlap.too_short, {}, 0, (), (), (), own)
 
 

@@ -13,7 +13,7 @@ from registry.analysis.field_counts import CountFields, no_such_field
 from registry.analysis.overlap.marks import BlockingRows, HoldsWords, ShortTextRows
 from registry.analysis.overlap.search import SearchRows
 from registry.analysis.paraphrases.search import MeaningSearch
-from registry.analysis.row_tests import FieldTest, HasId, HasValue, InRange, Mask, OnDomain, domain_of
+from registry.analysis.row_tests import FieldTest, HasId, HasValue, InRange, Mask, NearlyHasValue, OnDomain, domain_of
 from registry.analysis.same_text import found_by_prompt, found_by_text, text_consumers
 from registry.context.command import Context
 from registry.context.row_pool import RowPool, rows_of
@@ -171,7 +171,24 @@ def _ids_file(picker: Picker, pool: RowPool, path: str) -> Condition:
 
 
 def _where(picker: Picker, pool: RowPool, values: dict[str, Any]) -> Condition:
-    return _marked_by(pool, *(HasValue(field, value) for field, value in values.items()))
+    condition = _marked_by(pool, *(HasValue(field, value) for field, value in values.items()))
+
+    def in_any_pool(test: ArrayConsumer) -> bool:
+        return any(result(one.files, test).any() for one in picker.pools)
+
+    def picked() -> Mask:
+        """A step that picked nothing because of a type or a capital would keep the very rows that it was to drop."""
+        for field, value in values.items():
+            if not in_any_pool(HasValue(field, value)) and in_any_pool(NearlyHasValue(field, value)):
+                message = f"no row has exactly that value in {field!r}, though some have it in another form"
+                hint = (
+                    "Write it as the rows do: 1 is not 1.0, and in CSV every value is text, as in \"'True'\". "
+                    "For several values, give a list of selectors."
+                )
+                raise RegistryError(message, hint=hint)
+        return condition.picked()
+
+    return condition._replace(picked=picked)
 
 
 def _range(picker: Picker, pool: RowPool, ranges: dict[str, Bounds]) -> Condition:

@@ -1,10 +1,13 @@
 """What a second stamp may change. It may learn more about the same bytes, and never loses a proof of them."""
 
+from typing import Any
+
 import msgspec
 
 from registry.ledger.record import Damaged
 from registry.ledger.store import Ledger
 from registry.model.canonical import canonical
+from registry.model.configs import Claim
 from registry.model.entity import Ref
 from registry.model.errors import Refused
 from registry.model.records.events import Release
@@ -98,6 +101,10 @@ def _refuse_if_relied_on(ledger: Ledger, ref: Ref, new: Manifest, released: list
         message = f"{ref.name} was released as {short(released[0].sha256)}, and its files are now {short(new.sha256)}"
         raise Refused(message, hint="Its stamp is final. Describe the new bytes as a new version.")
     roots = [*ledger.stamped("run"), *(one for one in ledger.event_paths if ledger.paths(one, Release))]
+    for root in (one for one in roots if one != ref and ledger.status(one) == "released"):
+        for sha256 in _claimed_of(ledger.release(root), ref) - {new.sha256}:
+            message = f"a claim in the release of {root.name} rests on {ref.name} as {short(sha256)}"
+            raise Refused(message, hint="Describe the new bytes as a new version.")
     seen: set[Ref] = set()
     for root in roots:
         queue = [root]
@@ -114,3 +121,15 @@ def _refuse_if_relied_on(ledger: Ledger, ref: Ref, new: Manifest, released: list
                 hint = f"Put `files` back, and describe the new splits as a version with `parent: {ref.name}`."
                 raise Refused(f"{rests} with other splits", hint=hint)
             queue += map(Ref.parse, links)
+
+
+def _claimed_of(release: Release | None, other: Ref) -> set[str]:
+    """The other corpus's identity in each proof of the release's claims about it."""
+
+    def is_about(claim: dict[str, Any]) -> bool:
+        return other.kind == "corpus" and other.name in map(claim.get, Claim.RELATIONS)
+
+    content = release.content if release else {}
+    if not any(map(is_about, content.get("config", {}).get("claims", ()))):
+        return set()
+    return {proof["sha256"] for proof in content["manifest"].get("claims", ()) if is_about(proof["claim"])}

@@ -1,7 +1,9 @@
 """What a pull request changes: each changed version's diff, and the findings that need a person."""
 
-from collections.abc import Collection
+import os
+from collections.abc import Collection, Iterator
 from contextlib import suppress
+from itertools import chain
 
 from attrs import evolve
 
@@ -16,12 +18,15 @@ from registry.model.entity import Ref
 from registry.model.errors import RegistryError, Unavailable
 from registry.model.findings import CouldNotLook, Finding
 from registry.model.lineage.differences import Diff
+from registry.model.records.file_lists import reaches
+from registry.model.records.manifest import Manifest
 from registry.model.records.scans import Scan
+from registry.model.records.url_names import is_url
 from registry.model.release.gate import SIGNATURES
 from registry.model.review import Review, ReviewedSubject
 from registry.model.rows import DiffDetail
 from registry.model.subject import Subject
-from registry.model.words import short, size_in_words
+from registry.model.words import short, size_in_words, some
 from registry.ops.diff import diff, recorded
 from registry.publish.diff_report import sections
 from registry.publish.review import as_markdown
@@ -59,17 +64,18 @@ def review(context: Context, base: str, records_only: bool) -> Review:
     subjects += [ReviewedSubject(str(ref), "removed", None, _status(past, ref)) for ref in before if ref not in now]
     findings = [finding for one in subjects for finding in one.findings]
     lost = [path for path in past.snapshot.under(EVENTS) if context.snapshot.read(path) is None]
-    gate = _gate_changes(past.snapshot, context.snapshot) + sorted(set().union(*benchmarks.values()))
+    notes = [] if trust else [f"{base} has no workspace, so this branch's own policy applies. No validator was run."]
+    if benchmarks and trust:
+        files = some(sorted(set().union(*benchmarks.values())), 20)
+        notes.append(f"This branch changes a benchmark's items, and is held only to the new ones: {files}.")
     found = Review(
         base=base,
         commit=past.snapshot.revision or "",
         records_only=records_only,
         subjects=tuple(subjects),
-        gate=tuple(gate) if trust else (),
+        gate=tuple(_gate_changes(past, context)) if trust else (),
         lost=tuple(lost),
-        notes=()
-        if trust
-        else (f"{base} has no workspace, so this branch's own policy applies. No validator was run.",),
+        notes=tuple(notes),
         ok=not findings,
         complete=not any(isinstance(one, CouldNotLook) for one in findings),
     )
@@ -89,11 +95,13 @@ def _fingerprint(view: Context, ref: Ref) -> str:
     try:
         subject = view.resolver.bare(ref)
         above = [view.resolver.bare(one) for one in view.graph.ancestors(ref)]
+        held_against = [one for one in _inputs(subject) if one.kind in ("corpus", "source")]
         parts = [
             (subject.config, subject.manifest, subject.sha256, view.ledger.event_paths.get(ref)),
             (subject.sources, subject.bases, subject.generators),
             [(id, one.state, one.never, one.accept) for id, one in subject.disclosures.items()],
             [(one.name, one.sha256, one.size, one.status == "withdrawn") for one in above],
+            [(one.config, view.ledger.manifest(one.ref)) for one in map(view.catalog.entity, held_against)],
             [view.snapshot.text(path) for path in subject.releasable.publish.documents],
         ]
     except RegistryError as error:
@@ -101,13 +109,26 @@ def _fingerprint(view: Context, ref: Ref) -> str:
     return digest(plain(parts))
 
 
+def _inputs(subject: Subject) -> list[Ref]:
+    """What its claims and its recipe were held against, beside its lineage. A file has the kind `file`."""
+    manifest = subject.manifest or Manifest()
+    pins = [name for one in (manifest.build, *manifest.claims) if one for name in one.inputs]
+    claims = subject.corpus.claims if subject.kind == "corpus" else ()
+    return [*map(Ref.parse, pins), *(Ref("corpus", claim.other) for claim in claims)]
+
+
 def _has_file(context: Context, ref: Ref, paths: set[str]) -> bool:
-    """Whether one of these paths in the workspace is among the subject's recorded files."""
-    places = {context.root / path for path in paths}
+    """Whether the subject's checks read one of these paths in the workspace, or would take it among its files."""
+    places = {str(context.root / path) for path in paths}
     with suppress(RegistryError):
-        return bool(places) and any(
-            context.data_root / one.path in places for one in context.ledger.recorded_files(ref)
-        )
+        subject = context.resolver.bare(ref)
+        config, tokenizer = subject.releasable, subject.layout.tokenizer
+        pins = [*chain(*config.files.values()), *config.artifacts.values(), *filter(None, [tokenizer])]
+        entries = [*(pin.path for pin in pins), *(one.name for one in _inputs(subject) if one.kind == "file")]
+        entries = [os.path.normpath(context.data_root / one) for one in entries if not is_url(one)]
+        recorded = (context.data_root / one.path for one in context.ledger.recorded_files(ref))
+        reached = any(reaches(entry, place) for entry in entries for place in places)
+        return reached or (bool(places) and not places.isdisjoint(map(os.path.realpath, recorded)))
     return False
 
 
@@ -128,10 +149,19 @@ def _awaits_release_on(context: Context, ref: Ref, benchmarks: Collection[str]) 
     return False
 
 
-def _gate_changes(old: Snapshot, new: Snapshot) -> list[str]:
-    listed = (path for one in (old, new) for folder in GATE_FOLDERS for path in one.under(folder))
-    paths = [MARKER, ALLOWED_SIGNERS, *sorted({path for path in listed if "__pycache__" not in path})]
-    return [path for path in paths if old.text(path) != new.text(path)]
+def _gate_changes(past: Context, now: Context) -> list[str]:
+    paths = [MARKER, ALLOWED_SIGNERS, *sorted({path for view in (past, now) for path in _gate_files(view)})]
+    return [path for path in dict.fromkeys(paths) if past.snapshot.text(path) != now.snapshot.text(path)]
+
+
+def _gate_files(view: Context) -> Iterator[str]:
+    """With the fragments that its configs take in, and the code that its policies attest."""
+    yield from (path for folder in GATE_FOLDERS for path in view.snapshot.under(folder) if "__pycache__" not in path)
+    for ref in view.catalog.refs("policy", "benchmark") if view.snapshot.read(MARKER) is not None else ():
+        with suppress(RegistryError):
+            entity = view.catalog.entity(ref)
+            yield from entity.inputs
+            yield from (path for one in getattr(entity.config, "attestations", {}).values() for path in one.code)
 
 
 def _status(view: Context, ref: Ref) -> str | None:

@@ -7,7 +7,9 @@ from attrs import evolve, frozen
 from msgspec.structs import asdict
 
 from registry.analysis.overlap.accepted import encrypted, excess
+from registry.analysis.overlap.hit_texts import hit_texts, still_sought
 from registry.context.command import Context, now
+from registry.context.memory import memory_of
 from registry.context.policies import rules_for
 from registry.context.reasons import refuse_sensitive
 from registry.context.recorded_scans import entries_of, queries_of
@@ -32,7 +34,7 @@ from registry.model.records.overlap import (
     text_layout,
 )
 from registry.model.records.paraphrases import Paraphrases, ParaphraseSearch, Rewording
-from registry.model.records.scans import Acceptance, Scan
+from registry.model.records.scans import Acceptance, HitTexts, Scan
 from registry.model.records.structs import amended
 from registry.model.release.commands import drop_command
 from registry.model.words import count
@@ -193,15 +195,29 @@ def _results(context: Context, ref: Ref, scanner: Scanner) -> list[_Result]:
         except OtherBytes as error:
             raise Refused(f"{error.message}, so nothing was recorded", hint=error.hint) from error
         for name, overlap in overlaps.items():
-            config, hashes = scanner.benchmarks[name].config, tuple(one.sha256 for one in scanner.items(name).files)
+            config, items = scanner.benchmarks[name].config, scanner.items(name)
+            hashes = tuple(one.sha256 for one in items.files)
             made = Scan(name, overlap.basis, entries_of(config), overlap.coverage, overlap.counts)
             made = amended(made, benchmark_files=hashes, queries=queries_of(config), own_files=overlap.own_files)
+            earlier = _hits_before_a_change(context, made)
+            made = amended(made, hit_texts=hit_texts(items, overlap), seeks=still_sought(items, earlier))
             found = _paraphrases(scanner, corpus.ref, name) if config.paraphrases else None
             search = found.search if isinstance(found, Paraphrases) else _earlier_search(context, corpus.ref, made)
             results.append(_Result(corpus.ref, overlap, amended(made, paraphrases=search), secrets[name], found))
     if not results:
         raise context.catalog.entity(ref).error(f"{ref.name} names no corpus, so there is nothing to scan")
     return results
+
+
+def _hits_before_a_change(context: Context, made: Scan) -> list[HitTexts]:
+    """What scans of any bytes found of this benchmark, when it had other files or fields."""
+    index, now = memory_of(context).graph.index, (made.basis.benchmark_sha256, made.basis.settings)
+    scans = (scan for sha256 in index.with_hits for _, scan in index.scans_on(sha256))
+    return [
+        one.hit_texts
+        for one in scans
+        if one.hit_texts and one.benchmark == made.benchmark and (one.basis.benchmark_sha256, one.basis.settings) != now
+    ]
 
 
 def _paraphrases(scanner: Scanner, corpus: Ref, name: str) -> Paraphrases | Unavailable:
@@ -234,7 +250,9 @@ def _taken_over(context: Context, result: _Result, parent: Ref) -> Acceptance:
     basis = amended(result.scan.basis, corpus_sha256=source.sha256 or "", layout=text_layout(source.layout))
     # Pairs are compared one by one, so an acceptance from an earlier version of the method serves as well.
     accepted = [one for one in context.ledger.events(parent, Acceptance) if one.benchmark == name]
-    theirs = latest(one for one in accepted if amended(one.basis, method=basis.method) == basis)
+    theirs = latest(
+        one for one in accepted if amended(one.basis, method=basis.method, decoding=basis.decoding) == basis
+    )
     if theirs is None:
         wrong = f"{parent.name} has no acceptance for {name} as both are now"
     elif pairs is None or theirs.pairs is None:

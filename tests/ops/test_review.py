@@ -10,6 +10,8 @@ import pytest
 import yaml
 from builder import Builder, rows
 
+from registry import Refused
+
 QUESTION = "A zebra sells seven kinds of tea, and each kind costs two coins more than the kind before it. How much?"
 
 
@@ -192,9 +194,69 @@ def test_an_edited_benchmark_is_named_and_ends_the_scans_of_what_awaits_release(
     ws.jsonl("data/quiz.jsonl", [{"q": QUESTION}, {"q": "Name the largest moon of Saturn."}])
     ws.commit()
     assert findings(ws, records_only=True) == {"corpus=v2": ["contamination:quiz:record"]}
-    assert ws.api.review("main", records_only=True).gate == ("data/quiz.jsonl",)
+    assert ws.api.review("main", records_only=True).notes[0].endswith("held only to the new ones: data/quiz.jsonl.")
 
 
 def test_a_release_whose_card_goes_on_to_its_child_needs_nobody(ws):
     propose(ws, rows(range(5)), publish={"license": "CC-BY-4.0", "documents": ["cards/v1.md"]})
     assert findings(ws) == {"corpus=v1": [], "corpus=v2": []}
+
+
+@pytest.mark.parametrize("path", ["data/v2/b.jsonl", "log.txt", "ids.txt"])
+def test_any_tracked_file_that_a_version_rests_on_brings_it_under_review(ws, path):
+    def describe():
+        ws.jsonl("data/v2/a.jsonl", rows([7]))
+        ws.write("log.txt", "done")
+        ws.write("ids.txt", "r1")
+        ws.corpus("v2", [], files="data/v2", artifacts={"log": "log.txt"})
+        ws.config("corpus", "v3", parent="v1", files="data/v3.jsonl", build=[{"drop": {"ids_file": "ids.txt"}}])
+        ws.api.build("v3")
+
+    on_main(ws, describe)
+    ws.git("merge", "-q", "main")
+    assert not findings(ws)
+    ws.jsonl(path, rows([8]))
+    ws.commit()
+    (subject,) = ws.api.review("main").subjects
+    assert subject.subject == ("corpus=v3" if path == "ids.txt" else "corpus=v2")
+    assert "fail" in [one.status for one in subject.findings if one.check in ("bytes", "lineage")]
+
+
+def test_a_claim_is_reviewed_when_its_other_side_changes_and_is_final_once_released(ws):
+    on_main(ws, lambda: propose(ws, rows(range(5)), claims=[{"disjoint_from": "apart"}]))
+    ws.git("merge", "-q", "main")
+    ws.jsonl("data/apart.jsonl", rows([50, 4], "poems"))
+    ws.api.stamp("apart", replace=True)
+    ws.commit()
+    assert "lineage:claim:1" in findings(ws)["corpus=v2"]
+    assert "lineage:claim:1" in findings(ws, records_only=True)["corpus=v2"]
+    ws.git("switch", "-q", "main")
+    ws.api.release("v2")
+    ws.jsonl("data/apart.jsonl", rows([50, 4], "poems"))
+    with pytest.raises(Refused, match="a claim in the release of v2 rests on apart"):
+        ws.api.stamp("apart", replace=True)
+
+
+def test_a_policys_fragment_and_its_attested_code_are_part_of_the_gate(ws):
+    def describe():
+        ws.write("conf/rules/strict.yaml", "limits: {duplicates: 0}")
+        ws.write("test.py", "pass")
+        attested = {"ok": {"command": [sys.executable, "test.py"], "code": ["test.py"]}}
+        ws.config("policy", "default", defaults=["/rules/strict@_here_"], attestations=attested)
+
+    on_main(ws, describe)
+    ws.git("merge", "-q", "main")
+    ws.write("conf/rules/strict.yaml", "limits: {duplicates: 1}")
+    ws.write("test.py", "pass  # changed")
+    propose(ws, rows(range(5)))
+    ws.api.attest("v2", "ok")
+    ws.commit()
+    review = ws.api.review("main")
+    assert review.gate == ("conf/rules/strict.yaml", "test.py")
+    assert ["merge that first" in one.mend for one in review.subjects[0].findings] == [True]
+
+
+def test_a_policy_that_only_the_branch_has_is_to_be_merged_first(ws):
+    ws.config("policy", "strict", signatures=0)
+    propose(ws, rows(range(5)), publish={"license": "MIT", "documents": "cards/v2.md", "policy": "strict"})
+    assert "Merge that policy first" in ws.cli("review", "--base", "main").out

@@ -40,14 +40,17 @@ def scan_consumers(layout: Layout, benchmarks: Sequence[Items]) -> list[Consumer
     return [_search(layout, benchmarks), CountFields.of(layout)] if benchmarks else []
 
 
-def scan(files: FileSet, benchmarks: Sequence[Items]) -> list[Overlap]:
-    """One result for each benchmark. Each names the sha256 of the very bytes that were scanned."""
+def scan(files: FileSet, benchmarks: Sequence[Items], whole: bool = True) -> list[Overlap]:
+    """One result for each benchmark. Each names the sha256 of the very bytes that were scanned.
+
+    Files that are not a `whole` corpus may lack some fields of its layout.
+    """
     if not benchmarks:
         return []
     layout = files.layout
     sweep(Request(files, scan_consumers(layout, benchmarks)))
     index_of.cache_clear()
-    if files.row_count:
+    if whole and files.row_count:
         result(files, CountFields.of(layout)).require(layout.text, files.files[0].path)
     found, sha256 = result(files, _search(layout, benchmarks)), identity(sha256 for sha256, _ in files.hashes)
     rowless = [file.path for file, _ in files.rowless()]

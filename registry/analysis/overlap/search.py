@@ -25,8 +25,10 @@ from registry.model.sensitive.detector import kinds_in, without_sensitive
 from registry.rows.batch import BATCH_BYTES, Batch
 from registry.rows.consumer import VERSION, Consumer
 from registry.rows.row_strings import strings_by_row
-from registry.rows.text import keys_and_values, strings_in, without_id
+from registry.rows.text import is_prose, keys_and_values, strings_in, without_id
 from registry.rows.values import id_label
+
+_TOKEN_FIELDS = frozenset({"input_ids", "token_ids", "input_tokens", "tokens"})
 
 
 class BenchmarkIndex:
@@ -99,7 +101,9 @@ class SearchRows(Consumer[Searched]):
             found[number].add(method, size, block)
         name = partial(self._name, batch)
         hits = [found[at].finish(name, texts) if at in found else BenchmarkHits() for at in range(len(self.packed))]
-        textless = Marked.of([at for at, (training, _) in enumerate(strings) if not training])
+        # Beside token ids, an address or a label is not the row's text.
+        has_text = bool if _TOKEN_FIELDS.isdisjoint(batch.keys) else is_prose
+        textless = Marked.of([at for at, (training, _) in enumerate(strings) if not has_text(training)])
         return Searched(hits, index.containment.shorts, textless)
 
     def _name(self, batch: Batch, at: int) -> RowName:

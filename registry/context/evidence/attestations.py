@@ -44,3 +44,15 @@ class GatheredAttestations:
         return {
             path: sha256(one.replace(b"\r\n", b"\n")).hexdigest() for path, one in contents.items() if one is not None
         }
+
+    def is_untrusted(self, name: str) -> bool:
+        """Whether `attest` would run another command, or other code, than the trusted revision asks for."""
+        from registry.context.policies import policy_rules
+
+        context, trusted = self.context, self.evidence.rules.attestations[name]
+        if self.evidence.authority is context:
+            return False
+        edited = any(
+            context.snapshot.text(path) != self.evidence.authority.snapshot.text(path) for path in trusted.code
+        )
+        return edited or policy_rules(context, context, self.evidence.ref).attestations.get(name) != trusted

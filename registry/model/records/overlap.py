@@ -75,6 +75,10 @@ class Coverage(Struct, frozen=True):
     def examined(self) -> int:
         return self.rows - (self.textless.count if self.textless else 0)
 
+    @property
+    def is_mostly_textless(self) -> bool:
+        return 2 * self.examined < self.rows
+
 
 class Counts(Struct, frozen=True):
     """Texts by their best grade. A guard's count is None where the benchmark does not ask for it.

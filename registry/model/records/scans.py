@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 
+from registry.model.canonical import digest, plain
 from registry.model.entity import Place, Ref
 from registry.model.records import overlap as scans
 from registry.model.records.events import Release
@@ -14,11 +15,19 @@ from registry.model.subject import Obligation
 from registry.model.words import count, sentence, some
 
 
+class HitTexts(Struct, frozen=True):
+    """Hashes of the texts that a scan blocked on. A private benchmark's are keyed, and `key` is a hash of that key."""
+
+    prints: tuple[str, ...]
+    key: str = ""
+
+
 class Scan(Struct, frozen=True):
     """`entries` is a digest of the benchmark's `files` as configured, and `queries` one of their URLs' queries.
 
     With `benchmark_files`, the sha256 of each file, they show a change without the data. Version 0.1.0 recorded only
     `entries`. `own_files` are the corpus's files that are the benchmark's own, and were left out.
+    `seeks` has the digest of each earlier scan's `hit_texts` that the benchmark, though changed, still had in full.
     """
 
     benchmark: str
@@ -32,6 +41,8 @@ class Scan(Struct, frozen=True):
     queries: str = ""
     own_files: tuple[str, ...] = ()
     paraphrases: ParaphraseSearch | None = None
+    hit_texts: HitTexts | None = None
+    seeks: tuple[str, ...] = ()
 
     @property
     def has_hits(self) -> bool:
@@ -43,32 +54,39 @@ class Scan(Struct, frozen=True):
 
 
 def has_items_of(scan: Scan, earlier: Scan) -> bool:
-    """Whether the benchmark still had the files of the earlier scan."""
+    """Whether it looked for all that the earlier scan found: the same texts, or the same fields of the same files."""
+    if earlier.hit_texts and digest(plain(earlier.hit_texts)) in scan.seeks:
+        return True
     kept = bool(earlier.benchmark_files) and {*earlier.benchmark_files} <= {*scan.benchmark_files}
-    return kept or scan.basis.benchmark_sha256 == earlier.basis.benchmark_sha256
+    return (kept or scan.basis.benchmark_sha256 == earlier.basis.benchmark_sha256) and _as_many_texts(scan, earlier)
+
+
+def _as_many_texts(scan: Scan, earlier: Scan) -> bool:
+    fields, before = {*scan.basis.settings.rows.text}, {*earlier.basis.settings.rows.text}
+    return scan.counts.texts >= earlier.counts.texts and (not fields or before <= fields)
 
 
 def answers(scan: Scan, hit: Scan, same_bytes: bool) -> bool:
     """Whether a scan stands for an earlier one with hits, because it would have found again what is left of them.
 
-    Of the same bytes, it must have looked in the same way or found no less. Of other bytes, it must have looked for
-    the same items. So to trim or replace a benchmark clears nothing.
-    Token shards clear no hit in their text, since tokenising may have cut or garbled the item.
+    It must have looked for the same items, so to trim or replace a benchmark clears nothing. Of the same bytes, it
+    must also have looked in the same way or found no less. Token shards and rows with no text clear no hit in the
+    text that they were made of, since tokenising may have cut or garbled the item.
     """
-    ours, theirs = scan.basis, hit.basis
+    ours, theirs, coverage = scan.basis, hit.basis, scan.coverage
     if scan.benchmark != hit.benchmark and ours.benchmark_sha256 != theirs.benchmark_sha256:
         return False
-    if ((scan.coverage.rowless or ours.decoding) and not same_bytes) or not (scan.coverage.rows or scan.own_files):
+    if not (coverage.rows or scan.own_files):
         return False
     if not same_bytes:
-        fields, earlier = {*ours.settings.rows.text}, {*theirs.settings.rows.text}
-        as_much = scan.counts.texts >= hit.counts.texts and looks_as_hard(ours.settings, theirs.settings)
-        return as_much and has_items_of(scan, hit) and (not fields or earlier <= fields)
+        unread = coverage.rowless or ours.decoding or coverage.is_mostly_textless
+        return not unread and looks_as_hard(ours.settings, theirs.settings) and has_items_of(scan, hit)
     alike = amended(ours, corpus_sha256="", method=0) == amended(theirs, corpus_sha256="", method=0)
-    read_as_much = not scan.coverage.rowless or scan.coverage == hit.coverage
-    return (alike and read_as_much) or (
-        scan.counts.hit_rows >= hit.counts.hit_rows and len(scan.own_files) >= len(hit.own_files)
-    )
+    read_as_much = not coverage.rowless or coverage == hit.coverage
+    # Where the record does not show which texts hit, only the counts can tell a grown benchmark from another.
+    sought = has_items_of(scan, hit) or (hit.hit_texts is None and _as_many_texts(scan, hit))
+    found_no_less = scan.counts.hit_rows >= hit.counts.hit_rows and len(scan.own_files) >= len(hit.own_files)
+    return (alike and read_as_much) or (sought and found_no_less)
 
 
 class Acceptance(Struct, frozen=True):
