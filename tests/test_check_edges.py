@@ -178,7 +178,8 @@ def test_rows_that_name_no_source(ws, sources, forbidden, stamp, status, blocks)
     ws.source("bad")
     ws.source("maps")
     ws.config("policy", "default", forbid_sources=forbidden)
-    ws.corpus("v1", rows(range(3)), stamp, rows={"id": "id"}, sources=sources, limitations=covering("sources"))
+    values = [{"id": n, "text": f"row number {n}"} for n in range(3)]
+    ws.corpus("v1", values, stamp, rows={"id": "id"}, sources=sources, limitations=covering("sources"))
     assert [(one.status, one.blocks) for one in ws.api.check("v1", only="sources").findings] == [(status, blocks)]
 
 
@@ -366,3 +367,30 @@ def test_every_config_that_flows_into_a_release_must_be_committed(ws):
         ws.config(kind, name, disclosures=None, description="Edited in the work tree alone.")
         assert ws.blocking("v2", only="git") == {"git:committed": "fail"}
         ws.commit()
+
+
+@pytest.mark.parametrize(("text", "found"), [("text", {"sources:rows": "unknown"}), (["source", "text"], {})])
+def test_a_source_column_that_the_layout_leaves_out_is_not_covered(ws, text, found):
+    ws.source("bad")
+    ws.config("policy", "default", forbid_sources=["bad"])
+    ws.corpus("v1", rows(range(3), "bad"), rows={"text": text}, limitations=covering("sources"))
+    assert ws.blocking("v1", only="sources") == found
+
+
+def test_a_forbidden_source_under_another_name_needs_a_reader(ws):
+    ws.source("bad", url="https://huggingface.co/datasets/lab/chats")
+    ws.source("books", hub="lab/chats")
+    ws.config("policy", "default", forbid_sources=["bad"])
+    ws.corpus("v1", rows(range(3)))
+    assert ws.blocking("v1", only="sources") == {"sources:address:books": "review"}
+
+
+def test_a_run_is_not_told_to_stamp_a_released_corpus_anew(ws):
+    ws.corpus("v1", rows(range(3)), rows={"id": "id"})
+    ws.ready("v1")
+    ws.api.release("v1")
+    ws.source("bad")
+    ws.config("policy", "default", forbid_sources=["bad"])
+    ws.config("run", "r", corpus="v1")
+    (found,) = ws.api.check("r", only="sources").findings
+    assert "a new version of v1" in found.mend and "--replace" not in found.mend

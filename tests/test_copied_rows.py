@@ -111,3 +111,10 @@ def test_rows_are_known_again_though_their_config_is_gone_or_broken(ws, broken):
     ws.write("conf/corpus/v1.yaml", "descripton: A slip.") if broken else (ws.root / "conf/corpus/v1.yaml").unlink()
     as_own_work(ws, texts(range(10)))
     assert objections(ws) == DOUBT
+
+
+@pytest.mark.parametrize(("license", "found"), [("MIT", {"provenance:books": "fail"}), ("CC-BY-NC-SA-4.0", {})])
+def test_rows_in_other_bytes_keep_the_terms_of_a_source_that_was_described_anew(ws, license, found):
+    ws.source("books", license)
+    ws.corpus("copy", texts(range(40), "books"), publish=MIT | {"license": license})
+    assert objections(ws) == found

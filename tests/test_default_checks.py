@@ -288,6 +288,8 @@ def test_a_split_column_holds_rows_out_and_the_mend_drops_the_training_copy(ws):
     assert ws.blocking("v1", only="splits") == {"splits:test": "fail"}
     assert ws.api.build("v2", parent="v1", drop="flagged=split_overlap").rows == 6
     assert ws.blocking("v2", only="splits") == {}
+    ws.corpus("unmarked", texts(range(5)) + test)
+    assert ws.blocking("unmarked", only="splits") == {"splits:test": "fail"}
     ws.corpus("v3", train + texts([4], "t", split="train"))
     assert ws.blocking("v3", only="splits") == {}
 

@@ -933,3 +933,27 @@ def test_a_withdrawal_reaches_a_copy_that_was_made_before_it(ws):
     assert found(ws, "early", ["takedowns", "provenance"]) == {} and ws.api.load("early").files
     ws.api.withdraw("v1", "It is wrong.")
     assert found(ws, "early", "takedowns") == {"takedowns:withdrawn:v1": "review"}
+
+
+@pytest.mark.parametrize("step", [{"drop": {"ids": "r9"}}, {"dedupe": "text"}])
+def test_a_build_that_drops_only_other_rows_holds_what_was_withdrawn(ws, step):
+    ws.corpus("v1", [*rows(range(3)), rows([0])[0] | {"id": "twin"}])
+    ws.corpus("other", rows([8, 9]))
+    released(ws, "v1")
+    ws.config("corpus", "mix", parent=["v1", "other"], files="data/mix.jsonl", build=[step])
+    ws.api.build("mix")
+    ws.api.withdraw("v1", "It is wrong.")
+    with pytest.raises(Refused, match="v1, whose data it holds, was withdrawn"):
+        ws.api.load("mix")
+
+
+def test_a_published_copy_under_another_name_fails_once_its_bytes_are_withdrawn(ws, tmp_path):
+    for name in ("v1", "public"):
+        ws.corpus(name, rows(range(3)))
+        released(ws, name)
+    ws.api.publish("public", to=tmp_path / "out")
+    ws.api.withdraw("v1", "It is wrong.")
+    assert "the data of v1, which was withdrawn" in ws.cli("verify", "--published").out
+    released(ws, "public")
+    ws.api.publish("public", to=tmp_path / "out")
+    assert ws.api.verify(published=True).ok

@@ -371,6 +371,8 @@ def test_edits_to_rows_that_allow_no_derivatives_are_no_pass(ws):
     ws.corpus("v1", [{"id": 1, "text": TEXTS[0], "source": "books"}], publish=publish)
     ws.corpus("v2", [{"id": 1, "text": TEXTS[1], "source": "books"}], parent="v1", publish=publish)
     assert [ws.blocking(name, only="licenses") for name in ("v1", "v2")] == [{}, {"licenses:edited:books": "unknown"}]
+    ws.corpus("again", [{"id": 1, "text": TEXTS[1], "source": "books"}], publish=publish)
+    assert ws.blocking("again", only="licenses") == {"licenses:edited:books": "unknown"}
 
 
 @pytest.mark.parametrize(

@@ -27,6 +27,8 @@ from registry.model.records.structs import amended
         ("tokens by source", {"books": 30, "wiki": 20}, "pass"),
         ("tokens by source", {"books": 3, "wiki": 2}, "fail"),
         ("rows by split", {"train": 4, "val": 1}, "fail"),
+        ("rows by source", {"Old books": 3, "The wiki": 2}, "pass"),
+        ("rows by source", {"forums": 1, "news": 4}, "review"),
         ("prompts asked", {"kept": 5, "lost": 9}, "pass"),
     ],
 )
@@ -76,3 +78,8 @@ def test_a_stored_stamp_with_such_a_facet_stays_valid_and_shows_none_of_it(ws):
     assert "sealed" not in published(ws, "manifests/events", "cards", "site") + ws.cli("resolve", "v1", "--json").out
     assert ws.api.stamp("v1").written and "sealed" not in published(ws, "manifests")
     assert not ws.api.release("v1").written
+
+
+def test_a_tally_does_not_invent_splits(ws):
+    ws.corpus("v1", rows(range(5)), tallies={"rows by split": {"total": 5, "parts": {"train": 4, "test": 1}}})
+    assert list(ws.blocking("v1", only="tallies").values()) == ["fail"]

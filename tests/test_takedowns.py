@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from builder import rows
+from samples import sentence
 
 from registry.analysis.bans.hashes import banned_words
 from registry.analysis.bans.of_rows import ban_on_rows
@@ -423,3 +424,19 @@ def test_a_published_copy_with_a_banned_row_fails_until_it_is_gone(held, tmp_pat
     held.api.withdraw("v1", "Request 41")
     shutil.rmtree(tmp_path / "public/data")
     assert held.api.verify(published=True).ok
+
+
+def test_a_second_value_of_an_option_does_not_replace_the_first(held):
+    before = held.files()
+    done = held.cli("takedown", "--row", "gone", "--row", "r1", "--reason", "Request 41")
+    assert (done.code, "--row takes one value" in done.err, held.files()) == (2, True, before)
+
+
+def test_a_chat_that_opens_with_a_greeting_is_found_in_a_template(ws):
+    greeting = chat("", "Hi", "Hello!")["messages"]
+    talks = [greeting + chat("", sentence(n), "Yes.")["messages"] for n in range(30)]
+    ws.corpus("v1", [{"id": f"c{n}", "messages": one} for n, one in enumerate(talks)], rows={"id": "id"})
+    ban(ws, row="c5")
+    rendered = ["".join(f"<|im_start|>{one['role']}\n{one['content']}<|im_end|>\n" for one in talk) for talk in talks]
+    ws.corpus("v2", [{"text": one} for one in rendered], rows={})
+    assert ws.api.build("v3", parent="v2", drop="flagged=taken_down").rows == 29

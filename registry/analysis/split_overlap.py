@@ -98,10 +98,10 @@ class SplitColumn(ArrayConsumer):
 
 
 def splits_by_column(numbers: NDArray[np.uint8]) -> dict[str, Mask]:
-    """From what `SplitColumn` gives. Where some rows are for training, so are those that name no split."""
+    """From what `SplitColumn` gives. Where some rows name a split, those that name none are for training."""
     found = {name: numbers == number for number, name in enumerate(SPLIT_WORDS, 1)} if numbers.any() else {}
-    found = {name: rows for name, rows in found.items() if rows.any()}
-    return found | {TRAIN: found[TRAIN] | (numbers == 0)} if TRAIN in found else found
+    found |= {TRAIN: found[TRAIN] | (numbers == 0)} if found else {}
+    return {name: rows for name, rows in found.items() if rows.any()}
 
 
 @lru_cache(maxsize=256)

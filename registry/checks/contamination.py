@@ -84,6 +84,8 @@ def _against(standing: Standing, subject: Subject, evidence: Evidence, suffix: s
     mend = f"registry scan {standing.corpus} benchmark={name}"
     if scan is None:
         mend = mend if evidence.subject(standing.corpus).sha256 else f"registry stamp {standing.corpus}, then: {mend}"
+        if evidence.benchmarks.is_untrusted(name):
+            mend = f"The trusted revision has another {name}. Merge it, or this branch's change to it, first: {mend}"
         message = f"there is no current scan against {name}: {standing.corpus.name} {lapse}"
         yield Finding("unknown", message, f"{id}:record", mend=mend, coverable=False)
     elif fresh and not (_same_result(fresh[0], scan) or _released_undecoded(subject, fresh[0], scan)):

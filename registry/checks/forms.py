@@ -4,10 +4,11 @@ from collections.abc import Iterator, Sequence
 
 from registry.checks.evidence import Evidence
 from registry.forms import sections
-from registry.forms.answers import Blank, as_yaml, strays
+from registry.forms.answers import Blank, answer_of, as_yaml, strays
 from registry.forms.summary import summary
 from registry.forms.table import BundledForm, forms
 from registry.forms.training import Training
+from registry.model.entity import Ref
 from registry.model.findings import Finding
 from registry.model.subject import Subject
 from registry.model.words import count
@@ -20,6 +21,7 @@ def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
     for owner, keys, hint in strays(data.owners):
         message = f"`{'.'.join(keys)}` answers no question"
         yield Finding("fail", message, f"{owner.ref}:{keys[-1]}", mend=hint).at(owner.entity.at(*keys))
+    yield from _denied_personal_data(data, evidence)
     for name in evidence.rules.forms:
         form, place = forms()[name], evidence.rules.places[f"forms:{name}"]
         if subject.kind not in form.kinds:
@@ -30,6 +32,22 @@ def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
         found = [*_sections(name, form, subject, evidence), *_summary(name, form, data, evidence)]
         examined = f"{count(len(paths), 'document')}, for {form.title}"
         yield from found or [Finding("pass", f"{name}: required fields present", name, examined).at(place)]
+
+
+def _denied_personal_data(data: Training, evidence: Evidence) -> Iterator[Finding]:
+    """An address in a row need be nobody's, so a person decides."""
+    for corpus in data.corpora:
+        sources, profile = (
+            [data.resolve(Ref("source", name)) for name in corpus.sources],
+            evidence.profiles.recorded(corpus),
+        )
+        rows = profile.flagged.get("personal") if profile else None
+        if rows and {answer_of(one, "personal_information") for one in sources} == {"no"}:
+            message = (
+                f"{corpus.name} has {count(rows, 'row')} with personal data, and its sources answer that they hold none"
+            )
+            found = Finding("review", message, f"personal:{corpus.name}", "its profile", "personal_information: yes")
+            yield found.at(sources[0].entity.at("answers", "personal_information"))
 
 
 def _sections(name: str, form: BundledForm, subject: Subject, evidence: Evidence) -> Iterator[Finding]:

@@ -94,16 +94,18 @@ def run(checks: Mapping[str, Check], subject: Subject, evidence: Evidence) -> li
         for finding in list(attempt(partial(check, subject, evidence))) or [SILENT]:
             owner = finding.check if isinstance(finding, RowsUnread) else name
             finding = evolve(finding, check=owner, id=f"{owner}:{finding.id}" if finding.id else owner)
-            finding = _with_possible_mend(_without_credentials(finding), subject)
+            finding = _with_possible_mend(_without_credentials(finding), subject, evidence)
             findings.append(finding if finding.file else finding.at(subject.entity.at()))
     return findings
 
 
-def _with_possible_mend(finding: Finding, subject: Subject) -> Finding:
-    if subject.status != "released" or not finding.mend:
+def _with_possible_mend(finding: Finding, subject: Subject, evidence: Evidence) -> Finding:
+    if not (mend := finding.mend) or "--replace" not in mend:
         return finding
-    final = "make that change in a new version, since a released stamp is final"
-    return evolve(finding, mend=finding.mend.replace(f"registry stamp {subject.ref} --replace", final))
+    for ref in (ref for ref in (subject.ref, *subject.corpora) if evidence.subject(ref).status == "released"):
+        final = f"make that change in a new version of {ref.name}, since a released stamp is final"
+        mend = mend.replace(f"registry stamp {ref} --replace", final)
+    return evolve(finding, mend=mend)
 
 
 def _without_credentials(finding: Finding) -> Finding:

@@ -30,12 +30,27 @@ def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
     for name in evidence.rules.forbidden:
         if name in subject.generators or name in subject.bases:
             yield Finding("fail", f"the policy forbids {name}, a model that it rests on", f"forbidden:{name}")
+        yield from _under_other_names(name, subject, evidence)
     yield from on_corpora(_placed, subject, evidence)
     # The record serves once an ancestor's files are gone. Until then, it is measured again, or held to its build.
     with suppress(Unavailable):
         if subject.traced and not subject.build and evidence.relations.trace(subject) != subject.traced:
             message = "the recorded rows by source are not what its parents' rows show"
             yield Finding("fail", message, "traced", mend=_restamp(subject))
+
+
+def _under_other_names(forbidden: str, subject: Subject, evidence: Evidence) -> Iterator[Finding]:
+    """Two sources may be different parts of what lies at one address, so a person decides."""
+    barred = evidence.rules.forbidden[forbidden]
+    used = {name: one.source for name, one in subject.sources.items()} | subject.bases | subject.generators
+    for name, source in used.items():
+        same = source.hub_id == barred.hub_id if barred.hub_id else barred.url and source.url == barred.url
+        if same and name not in evidence.rules.forbidden:
+            message = f"{name} has the address of {forbidden}, which the policy forbids"
+            found = Finding(
+                "review", message, f"address:{name}", "their configs", "Leave it out, or correct its address."
+            )
+            yield found.at(evidence.workspace.source_place(name, "url"))
 
 
 def _restamp(subject: Subject) -> str:
@@ -130,7 +145,9 @@ def _unnamed(corpus: Subject, evidence: Evidence) -> Iterator[Finding]:
     mend = mend and mend + _by_tracing(corpus, evidence)
     if not fields and corpus.layout.tokens:
         mend = f"Where their text is kept, write `claims: [{{tokenized_from: CORPUS}}]`, then: {_restamp(corpus)}"
-    yield Finding("unknown", message, "rows", mend=mend, coverable=not (forbidden and others and fields))
+    census = corpus.manifest.census if corpus.manifest else None
+    unread = census and "source" in map(str.lower, set(census.fields) - set(corpus.layout.text))
+    yield Finding("unknown", message, "rows", mend=mend, coverable=not (forbidden and fields and (others or unread)))
 
 
 def _by_tracing(corpus: Subject, evidence: Evidence) -> str:

@@ -14,6 +14,7 @@ from attrs import evolve
 from registry.model.configs import Tally
 from registry.model.findings import Finding
 from registry.model.lineage.composition import composition
+from registry.model.splits import TRAIN
 from registry.model.subject import Subject
 from registry.model.words import count, some
 
@@ -35,6 +36,14 @@ class Breakdown(NamedTuple):
         """The measured amount of each part that the tally gives otherwise."""
         measured = {part: self.amounts.get(_folded(part), stated) for part, stated in tally.parts.items()}
         return {part: amount for part, amount in measured.items() if amount != tally.parts[part]}
+
+    def strays(self, tally: Tally) -> list[str]:
+        """The parts that the stamp has no name for, unless they can be its other values, renamed or put together."""
+        parts = {part: amount for part, amount in tally.parts.items() if amount and _folded(part) not in self.amounts}
+        others = [amount for value, amount in self.amounts.items() if amount and value not in map(_folded, tally.parts)]
+        complete = sum(self.amounts.values()) == self.total
+        explained = len(parts) < len(others) or sorted(parts.values()) == sorted(others)
+        return list(parts) if complete and not explained else []
 
     def shared(self, tally: Tally) -> int:
         return sum(_folded(part) in self.amounts for part in tally.parts)
@@ -68,7 +77,11 @@ def _compared(name: str, tally: Tally, stamped: Breakdown, summed: Finding, sure
     summed = evolve(summed, examined=f"its total and {shared} of {count(len(tally.parts), 'part')}, against the stamp")
     # A row that lists two values counts under both, so the parts may rightly add up to more than the rows.
     if not misstated and (tally.total == stamped.total or 0 < shared == len(tally.parts) == len(stamped.amounts)):
-        return evolve(summed, message=f"{summed.message}, and agree with the stamp's {what}")
+        if strays := stamped.strays(tally):
+            message = f"“{name}” has parts that the stamp does not count among its {what}: {some(strays)}"
+            return evolve(summed, status="review", message=message, mend="Correct them, or name what they count.")
+        agreeing = f"agree with the stamp's {what}" if shared else f"the total agrees with the stamp's {stamped.unit}"
+        return evolve(summed, message=f"{summed.message}, and {agreeing}")
     figures = {"the total": (tally.total, stamped.total)} | {one: (tally.parts[one], n) for one, n in misstated.items()}
     wrong = [f"{label} is {found:,}, not {stated:,}" for label, (stated, found) in figures.items() if stated != found]
     truth = json.dumps({name: {"total": stamped.total, "parts": tally.parts | misstated}}, ensure_ascii=False)
@@ -83,8 +96,10 @@ def _breakdowns(subject: Subject) -> Iterator[Breakdown]:
     if (manifest := subject.manifest) is None:
         return
     parts = [part for part in composition(subject) if part.basis == "measured"]
+    has_column = manifest.census is None or "split" in map(_folded, manifest.census.fields)
+    splits = manifest.splits or ({} if has_column else {TRAIN: manifest.size})
     found: list[tuple[str, str, Mapping[str, int | None]]] = [
-        *((unit, "split", {name: getattr(one, unit) for name, one in manifest.splits.items()}) for unit in UNITS),
+        *((unit, "split", {name: getattr(one, unit) for name, one in splits.items()}) for unit in UNITS),
         *((unit, "source", {part.name: getattr(part, unit) for part in parts}) for unit in UNITS[:2]),
         *(("rows", name, counts) for name, counts in (manifest.census.facets if manifest.census else {}).items()),
     ]

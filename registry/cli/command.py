@@ -67,6 +67,19 @@ WORKER_OPTIONS = [
 ]
 
 
+class _OneValueEach(click.Command):
+    """click keeps only the last value of a repeated option, so `takedown --row a --row b` would ban one row."""
+
+    own_options: Sequence[click.Parameter] = ()
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        given = [] if ctx.resilient_parsing else self.make_parser(ctx).parse_args(list(args))[2]
+        for one in (one for one in self.own_options if isinstance(one, click.Option) and given.count(one) > 1):
+            if not (one.multiple or one.is_flag):
+                raise click.UsageError(f"{one.opts[0]} takes one value, and is given {given.count(one)} times.", ctx)
+        return super().parse_args(ctx, args)
+
+
 def command(
     name: str, examples: Sequence[str], workers: bool = False
 ) -> Callable[[Callable[..., None]], click.Command]:
@@ -83,7 +96,8 @@ def command(
                 function(session, **arguments)
 
         epilog = "\b\nExamples:\n" + "\n".join(f"  registry {example}" for example in examples)
-        made = click.command(name, epilog=epilog)(run)
+        made = click.command(name, _OneValueEach, epilog=epilog)(run)
+        made.own_options = list(made.params)
         json = click.option("--json", is_flag=True, help="Print one JSON object.")
         for option in [json, *WORKSPACE_OPTIONS, *(WORKER_OPTIONS if workers else ())]:
             option(made)

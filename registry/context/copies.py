@@ -6,6 +6,7 @@ A file's hash changes with its format, its shards and its ids, so the rows are c
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
+from operator import attrgetter
 
 import numpy as np
 
@@ -78,6 +79,9 @@ def _with_lost_configs(context: Context, own: Ref) -> Context:
     return drafted(context, stand_ins) if stand_ins else context
 
 
+_terms_of = attrgetter("license", "terms", "own", "defined")
+
+
 class CopySearch:
     def __init__(self, context: Context, corpus: Subject, declared: Sequence[Origin]) -> None:
         self._files = context.files.rows_now(corpus)
@@ -118,7 +122,7 @@ class CopySearch:
 
     def _copied_from(self, other: Subject) -> CopiedRows | None:
         recorded = self._memory.graph.of(other.ref).origins
-        left_out = [one for one in recorded if not (successor(one, self._declared) or is_free_to_leave_out(one))]
+        left_out = [one for one in recorded if not (self._is_declared(one) or is_free_to_leave_out(one))]
         unrelated = other.ref not in self._ancestors
         # A release may be withdrawn later, when nothing compares the rows any more.
         may_hold_all = 2 * self._files.row_count >= (other.size.rows or 0)
@@ -156,6 +160,11 @@ class CopySearch:
         counted = np.any([supplied(one) for one in origins], axis=0) if origins else held
         rows = int(np.count_nonzero(is_among(self._prints, theirs[counted])))
         return CopiedRows(other.name, rows, origins, whole, sha256) if origins or whole or sha256 else None
+
+    def _is_declared(self, recorded: Origin) -> bool:
+        """On other terms it is not, since those may ask less."""
+        now = successor(recorded, self._declared)
+        return now is not None and _terms_of(now) == _terms_of(recorded)
 
     @cached_property
     def _with_duties(self) -> Subject:

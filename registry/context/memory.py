@@ -169,14 +169,17 @@ class Memory:
         from registry.analysis.same_text import found_by_text
 
         if child.build:
-            return all(step.rows_in == step.rows_out for step in child.build.steps)
-        if not (change := recorded_change(child.manifest, parent)):
+            kept = sum(sum(one.kept.values()) for one in child.build.parents if one.name == parent.name)
+            unchanged = all(step.rows_in == step.rows_out for step in child.build.steps)
+            unchanged |= kept == parent.size.rows and len(parent.sources) <= 1
+        elif change := recorded_change(child.manifest, parent):
+            unchanged = not (change.removed or change.edited)
+        else:
             return any(claim.tokenized_from == parent.name for claim in child.corpus.claims)
-        if change.removed or change.edited:
-            with suppress(Unavailable):
-                rows = self.context.files.rows_as_stamped
-                return bool(found_by_text(rows(parent), rows(child)).all())
-        return not (change.removed or change.edited)
+        with suppress(Unavailable):
+            rows = self.context.files.rows_as_stamped
+            return unchanged or bool(found_by_text(rows(parent), rows(child)).all())
+        return False
 
 
 def _ids_of_findings(withdrawal: RememberedWithdrawal) -> list[str]:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from hashlib import sha256
 from pathlib import Path
 
@@ -11,6 +11,7 @@ from registry.context.subject_files import locate_files
 from registry.model.configs import Benchmark
 from registry.model.entity import Entity
 from registry.model.errors import RegistryError
+from registry.model.records.file_lists import reaches
 from registry.model.records.measures import identity
 from registry.model.records.scans import Scan
 from registry.storage.remote import is_url
@@ -18,7 +19,14 @@ from registry.storage.remote import is_url
 _LFS_POINTER = re.compile(rb"version https://git-lfs\S*\s+oid sha256:([0-9a-f]{64})")
 
 
-def workspace_paths(context: Context, benchmark: Entity[Benchmark]) -> list[str]:
+def listed_among(context: Context, benchmark: Entity[Benchmark], paths: Iterable[str]) -> set[str]:
+    """Those of some paths in the workspace that its `files` reach, whether or not they exist."""
+    pins = (pin for listed in benchmark.config.files.values() for pin in listed if not is_url(pin.path))
+    entries = [os.path.normpath(context.data_root / pin.path) for pin in pins]
+    return {path for path in paths if any(reaches(entry, os.path.normpath(context.root / path)) for entry in entries)}
+
+
+def _workspace_paths(context: Context, benchmark: Entity[Benchmark]) -> list[str]:
     """The paths of its files from the workspace, as git spells them. A benchmark with a remote file has none."""
     if any(is_url(pin.path) for listed in benchmark.config.files.values() for pin in listed):
         return []
@@ -29,7 +37,9 @@ def workspace_paths(context: Context, benchmark: Entity[Benchmark]) -> list[str]
 def changed_in_git(context: Context, benchmark: Entity[Benchmark], scan: Scan) -> bool:
     """Only the files that git tracks are read, since a checkout has those wherever the data is."""
     try:
-        files = workspace_paths(context, benchmark)
+        files = _workspace_paths(context, benchmark)
+        if len(files) < len(scan.benchmark_files) and _lost_a_file(context, benchmark, scan):
+            return True
         tracked = context.git.tracked(files) if files else ()
         hashes = [list(_hashes((context.root / file).read_bytes())) for file in files if file in tracked]
     except (RegistryError, OSError):
@@ -38,6 +48,12 @@ def changed_in_git(context: Context, benchmark: Entity[Benchmark], scan: Scan) -
         return any(set(one).isdisjoint(scan.benchmark_files) for one in hashes)
     whole = len(hashes) == len(files) > 0
     return whole and scan.basis.benchmark_sha256 not in map(identity, zip(*hashes, strict=True))
+
+
+def _lost_a_file(context: Context, benchmark: Entity[Benchmark], scan: Scan) -> bool:
+    """A file with a declared sha256 may only have moved out of git."""
+    declared = all(pin.sha256 for listed in benchmark.config.files.values() for pin in listed)
+    return not declared and bool(listed_among(context, benchmark, context.git.deleted_since(scan.time)))
 
 
 def _hashes(content: bytes) -> Iterator[str]:

@@ -8,7 +8,7 @@ from registry.model.errors import Refused
 from registry.ops.launch import Verified, verified_files
 from registry.ops.verify.release import standing_release
 
-_OF_LATER_RECORDS = ("contamination", "attestations", "provenance")
+_OF_LATER_RECORDS = ("contamination", "attestations", "provenance", "sources")
 
 
 def load(context: Context, name: str, released: bool) -> Verified:

@@ -10,7 +10,7 @@ from attrs import evolve
 from registry.context.as_released import Unchanged, from_records
 from registry.context.candidate import Candidate
 from registry.context.command import RELEASABLE, Context
-from registry.context.tracked_benchmarks import workspace_paths
+from registry.context.tracked_benchmarks import listed_among
 from registry.ledger import takedowns
 from registry.ledger.store import EVENTS
 from registry.model.canonical import digest, plain
@@ -137,7 +137,7 @@ def _edited_benchmarks(context: Context, edited: set[str]) -> dict[str, set[str]
     found = {}
     for ref in context.catalog.refs("benchmark") if edited else ():
         with suppress(RegistryError):
-            found[ref.name] = edited.intersection(workspace_paths(context, context.catalog.entity(ref)))
+            found[ref.name] = listed_among(context, context.catalog.entity(ref), edited)
     return {name: paths for name, paths in found.items() if paths}
 
 

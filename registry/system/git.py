@@ -25,6 +25,7 @@ _HOOK_VARIABLES = (
     "GIT_QUARANTINE_PATH",
 )
 HISTORY_SEARCHED = 200
+_NAMES = ("-z", "--name-only", "--relative")
 
 
 def checkout_hashes(content: bytes) -> set[str]:
@@ -166,13 +167,26 @@ class Git:
     def tracked(self, paths: Iterable[str]) -> set[str]:
         """The files at or under these paths that HEAD holds. A path outside the repository holds none."""
         inside = [path for path in paths if not os.path.normpath(f"{self.prefix}{path}").startswith("..")]
-        listed = self.run("ls-tree", "-rz", "--name-only", self.head, "--", *inside) if inside else b""
-        return set(filter(None, listed.decode(errors="surrogateescape").split("\0")))
+        return self._paths("ls-tree", "-rz", "--name-only", self.head, "--", *inside) if inside else set()
 
     def changed_since(self, commit: str) -> set[str]:
         """Tracked files below the workspace that later commits changed, or that differ from HEAD."""
-        listed = self.run("diff-tree", "-r", "-z", "--name-only", "--relative", commit, self.head)
-        return {*filter(None, listed.decode(errors="surrogateescape").split("\0")), *self.modified()}
+        return {*self._changed(commit, self.head), *self.modified()}
+
+    def changed_only_in(self, commit: str) -> set[str]:
+        """The files that it changed after HEAD's history left it, and that HEAD does not have alike."""
+        return self._changed(self.ask("merge-base", commit, self.head), commit) & self._changed(self.head, commit)
+
+    def deleted_since(self, time: str) -> set[str]:
+        """The files that a commit from then on removed or renamed, or that only the work tree lacks."""
+        paths = self._paths("log", f"--since={time}", "--diff-filter=D", "--no-renames", "--format=", *_NAMES)
+        return {path for path in paths.union(self.modified()) if not os.path.lexists(self.root / path)}
+
+    def _changed(self, old: str, new: str) -> set[str]:
+        return self._paths("diff-tree", "-r", *_NAMES, old, new)
+
+    def _paths(self, *arguments: str) -> set[str]:
+        return set(filter(None, self.run(*arguments).decode(errors="surrogateescape").split("\0")))
 
     def modified(self) -> list[str]:
         """Tracked files below the workspace that differ from HEAD. `git diff` would lock and rewrite the index."""

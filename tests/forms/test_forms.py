@@ -3,6 +3,7 @@ import re
 import pytest
 import yaml
 from builder import rows
+from samples import EMAIL
 
 from registry import RegistryError
 from registry.context.command import Context, Options
@@ -344,3 +345,11 @@ def test_every_question_is_asked_somewhere_and_documented(request):
     code = "".join(path.read_text() for path in askers)
     docs = (root / "docs/forms.md").read_text() + (root / "docs/exports.md").read_text()
     assert [key for key in questions() if f'"{key}"' not in code or not re.search(rf"`[\w.]*\b{key}`", docs)] == []
+
+
+def test_a_sources_no_is_held_to_its_category_and_to_the_profile(ws):
+    ws.source("books", answers={"category": "licensed", "purchased_or_licensed": "no", "personal_information": "no"})
+    ws.corpus("v1", [*rows([1]), {"id": "mail", "source": "books", "text": f"Write to {EMAIL} today."}])
+    ws.config("run", "m", corpus="v1", publish=publish("m", "ab-2013"))
+    found = blocking(ws)
+    assert (found["forms:personal:v1"], found["forms:ab-2013:source=books:purchased_or_licensed"]) == ("review", "fail")

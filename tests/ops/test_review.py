@@ -260,3 +260,50 @@ def test_a_policy_that_only_the_branch_has_is_to_be_merged_first(ws):
     ws.config("policy", "strict", signatures=0)
     propose(ws, rows(range(5)), publish={"license": "MIT", "documents": "cards/v2.md", "policy": "strict"})
     assert "Merge that policy first" in ws.cli("review", "--base", "main").out
+
+
+def scanned_on_main(ws):
+    def scan():
+        ws.jsonl("quiz/a.jsonl", [{"q": QUESTION}])
+        ws.jsonl("quiz/b.jsonl", [{"q": QUESTION[::-1]}])
+        ws.config("benchmark", "quiz", files="quiz")
+        propose(ws, rows(range(5)))
+        ws.api.scan("v2")
+        ws.api.card("v2")
+
+    on_main(ws, scan)
+    ws.git("merge", "-q", "main")
+
+
+@pytest.mark.parametrize("committed", [False, True])
+def test_a_benchmark_that_lost_a_tracked_file_has_changed(ws, committed):
+    scanned_on_main(ws)
+    (ws.root / "quiz/b.jsonl").unlink()
+    if committed:
+        ws.commit()
+    assert findings(ws, records_only=True) == {"corpus=v2": ["contamination:quiz:record"]}
+
+
+@pytest.mark.parametrize("news", ["withdrawal", "items"])
+def test_a_branch_is_not_passed_without_what_main_has_since_learnt(ws, news):
+    scanned_on_main(ws)
+    ws.corpus("v3", rows(range(6)), parent="v2")
+    ws.api.scan("v3")
+    ws.api.card("v3")
+    on_main(ws, lambda: ws.corpus("unrelated", rows([70])))
+    assert findings(ws) == {"corpus=v3": []}
+    if news == "withdrawal":
+        on_main(ws, lambda: ws.api.withdraw("v1", "It is wrong."))
+    else:
+        on_main(ws, lambda: ws.jsonl("quiz/c.jsonl", [{"q": "Name the largest moon of Saturn."}]))
+    assert findings(ws) == findings(ws, records_only=True) == {"corpus=v3": ["policies:unmerged"]}
+    ws.git("merge", "-q", "--no-edit", "main")
+    assert "policies:unmerged" not in findings(ws)["corpus=v3"]
+
+
+def test_a_benchmark_that_the_branch_configures_otherwise_is_to_be_merged_first(ws):
+    scanned_on_main(ws)
+    ws.config("benchmark", "quiz", near_duplicates=True)
+    ws.api.scan("v2")
+    ws.ready("v2")
+    assert "The trusted revision has another quiz" in ws.cli("review", "--base", "main").out

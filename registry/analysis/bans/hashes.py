@@ -21,7 +21,7 @@ from registry.model.configs import Layout
 from registry.model.records.overlap import GRAM_TOKENS
 from registry.model.records.takedowns import BannedWords
 from registry.rows.batch import Batch
-from registry.rows.chat import prompt_of
+from registry.rows.chat import content_of, prompt_of, role_of, turns_of
 from registry.rows.content import prompt_values, training_values, values_in
 from registry.rows.row_values import RowValues
 from registry.rows.text import RowText, is_prose
@@ -105,7 +105,8 @@ class RowPieces:
             bulk = set(map(_folded, training))
         passages = [value for value in training if type(value) is str and len(tokens_of(value)) >= GRAM_TOKENS]
         # A long answer or system turn beside a short prompt may be a stock one.
-        is_own = not asked or any(value in passages for value in asked) or bool(_rendered_prompt(training))
+        later = values_in([content_of(one) for one in turns_of(row, self.layout) or () if role_of(one) == "user"], [])
+        is_own = not asked or any(one in passages for one in (*asked, *later)) or bool(_rendered_prompt(training))
         return Marks(whole, as_prompt, bulk, passages if is_own else [])
 
     def _training(self, row: Any) -> list[str | bytes]:

@@ -25,6 +25,11 @@ class GatheredBenchmarks:
     def earlier(self) -> list[RememberedHit]:
         return earlier_hits(self.context, self.evidence.ref, self.recorded(), self.evidence.release)
 
+    def is_untrusted(self, benchmark: str) -> bool:
+        """Whether `scan` would lack it, or read it otherwise than the trusted revision does."""
+        catalog, trusted = self.context.catalog, self.evidence.rules.benchmarks[benchmark]
+        return benchmark not in catalog.names("benchmark") or catalog.entity(trusted.ref).config != trusted.config
+
     def changed_in_git(self, scan: Scan) -> bool:
         from registry.context.tracked_benchmarks import changed_in_git
 

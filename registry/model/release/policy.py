@@ -55,6 +55,8 @@ class LapsedRules:
     abandoned: dict[str, list[str]]
     # Each file that looks like a policy or a benchmark and lies where none is read, with the kind that it looks like.
     misplaced: dict[str, str]
+    # The records and benchmark files that bear on the subject, and that only the trusted revision has.
+    unmerged: list[str]
 
 
 def combine(policies: Sequence[Entity[Policy]], catalog: Entities) -> Rules:

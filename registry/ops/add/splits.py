@@ -84,8 +84,13 @@ class SplitNames:
         # Unless one of them is named for a split, `data/part-00000-of-00008.jsonl` are only shards.
         sharded = any(self._in_name(name) for name in set(shards) if name)
         stated, found = self._stated(["/".join(one[shared:]) for one in steps]), {}
+        in_folder: dict[str, set[str]] = {}
+        for *folders, name in steps:
+            in_folder.setdefault("/".join(folders), set()).update(self._in_name(name, whole=True))
         for at, (path, (*folders, name)) in enumerate(zip(paths, steps, strict=True)):
             by_folder = {split for folder in folders[shared:] for split in self._in_name(folder)}
+            if len(in_folder["/".join(folders)]) > 1:  # As in `training_data/`, with train.jsonl and test.jsonl.
+                by_folder = set()
             # One file alone is held out from nothing, and `unit_test_gen.jsonl` may well be training data.
             by_name = self._in_name(name, whole=len(paths) == 1 and not self.inherited)
             as_before = self._known.get(name)

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from attrs import evolve
 
 from registry.context.command import Context
+from registry.context.memory import memory_of
 from registry.ledger import takedowns
 from registry.model.entity import Ref
 from registry.model.errors import RegistryError
@@ -55,7 +56,7 @@ def _copy(context: Context, ref: Ref, copy: PublishedCopy) -> Iterator[Finding]:
     if not corrected and any(copy.digest in one.digests for one in ledger.events(ref, Withdrawal)):
         yield _withdrawn(target, copy, bundle)
         return
-    if held := takedowns.recorded_in_words(ledger, ref):
+    if held := takedowns.recorded_in_words(ledger, ref) or _withdrawn_elsewhere(context, ref):
         mend = f"registry withdraw {ref} --reason REASON, and remove the copies that it lists."
         yield Finding("fail", f"it was published to {copy.destination}, and holds {held}", mend=mend)
     top: Destination | None = target
@@ -66,6 +67,12 @@ def _copy(context: Context, ref: Ref, copy: PublishedCopy) -> Iterator[Finding]:
         options = ["--to", target.location("").rstrip("/"), *(["--tag", copy.tag] if copy.tag else []), "--replace"]
         mend = one_line(shlex.join(["registry", "publish", str(ref), *options]))
         yield _compared(top, copy.destination, bundle, mend, files_only=copy.kept)
+
+
+def _withdrawn_elsewhere(context: Context, ref: Ref) -> str:
+    """In words, what it holds that was withdrawn under another name. It is empty if there is nothing."""
+    found = memory_of(context).unsettled_withdrawal(ref) if ref.name in context.catalog.names(ref.kind) else None
+    return f"the data of {found.subject.name}, which was withdrawn" if found and found.subject != ref else ""
 
 
 def _tagged(hub: HubRepository, copy: PublishedCopy, bundle: Bundle) -> Finding:
