@@ -957,3 +957,41 @@ def test_a_published_copy_under_another_name_fails_once_its_bytes_are_withdrawn(
     released(ws, "public")
     ws.api.publish("public", to=tmp_path / "out")
     assert ws.api.verify(published=True).ok
+
+
+@pytest.mark.parametrize("steps", [[], [{"shuffle": 1}]])
+def test_a_child_of_only_the_training_rows_holds_what_was_withdrawn(ws, steps):
+    ws.jsonl("data/test.jsonl", rows([9]))
+    ws.corpus("v1", rows(range(5)), files={"train": "data/v1.jsonl", "test": "data/test.jsonl"})
+    released(ws, "v1")
+    ws.config("corpus", "v2", parent="v1", files="data/v2.jsonl", build=[{"drop": {"split": "test"}}, *steps])
+    ws.api.build("v2")
+    ws.api.withdraw("v1", "It is wrong.")
+    with pytest.raises(Refused, match="v1, whose data it holds, was withdrawn"):
+        ws.api.load("v2")
+
+
+@pytest.mark.parametrize("size", [1, 2000])
+def test_withdrawn_weights_under_another_name_are_no_base(ws, size):
+    ws.corpus("v1", rows(range(3)))
+    for name in ("first", "copy", "later"):
+        ws.write(f"{name}.bin", "x" if name == "later" else "w" * size)
+        publish = {"license": "CC-BY-4.0", "documents": f"{name}.md"}
+        ws.config(
+            "run", name, corpus="v1", files=f"{name}.bin", base="copy" if name == "later" else None, publish=publish
+        )
+        ws.api.stamp(name)
+    released(ws, "first")
+    ws.api.withdraw("first", "It is wrong.")
+    with pytest.raises(Refused, match="first, whose data it holds, was withdrawn"):
+        ws.api.load("copy")
+    assert found(ws, "later", "takedowns") == {"takedowns:withdrawn:first:copy": "review"}
+
+
+def test_prepare_runs_a_command_for_rows_on_a_runs_corpora(ws):
+    only_weights = ["sh", "-c", 'grep -q weights "$REGISTRY_FILE_LIST"']
+    ws.config("policy", "default", attestations={"clean": {"command": only_weights}})
+    ws.corpus("v1", rows(range(3)))
+    ws.write("weights.bin", "w")
+    ws.config("run", "r", corpus="v1", files="weights.bin")
+    assert [(one.subject, one.ok) for one in ws.api.prepare("r").attested] == [("corpus=v1", False)]

@@ -403,3 +403,11 @@ def test_series_that_differ_in_where_nan_stands_survive_dedupe(ws):
 def test_nan_is_no_value_of_a_required_field(ws):
     ws.corpus("v1", [{"output": "Yes."}, {"output": float("nan")}], rows={"required": ["output"]})
     assert list(ws.blocking("v1", only="rows").values()) == ["fail"]
+
+
+def test_ids_that_a_table_turned_into_text_are_not_passed_as_disjoint(ws):
+    ws.write("evals.csv", "id,text\n1,One more.\n7,Another.\n")
+    ws.corpus("evals", [], files="evals.csv", rows={})
+    values = [{"id": n, "text": one} for n, one in enumerate(TEXTS[:3])]
+    ws.corpus("v1", values, rows={}, claims=[{"disjoint_from": "evals", "fields": ["id"]}])
+    assert ws.blocking("v1", only="lineage") == {"lineage:claim:1": "review"}

@@ -145,3 +145,15 @@ def test_rules_that_lie_where_none_are_read_are_pointed_out(ws, path, text, foun
     ws.corpus("v1", rows(range(3)))
     ws.write(path, text)
     assert ws.blocking("v1", only="policies") == ({f"policies:misplaced:{path}": "review"} if found else {})
+
+
+@pytest.mark.parametrize(
+    ("share", "keys"),
+    [({"weight": 1, "unit": "fraction"}, {"tokens": 500}), ({"weight": 25, "unit": "rows"}, {})],
+)
+def test_epochs_count_the_scheduled_tokens_and_only_the_training_rows(ws, share, keys):
+    ws.config("policy", "default", max_epochs=4)
+    values = rows(range(5), n=10, split="train") + rows(range(5, 10), n=10, split="test")
+    ws.corpus("v1", values, rows={"tokens": {"column": "n"}})
+    ws.config("run", "r", corpus={"v1": share}, epochs=1, **keys)
+    assert ws.blocking("r", only="epochs") == {"epochs:v1": "fail"}

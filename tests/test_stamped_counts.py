@@ -29,6 +29,7 @@ from registry.model.records.structs import amended
         ("rows by split", {"train": 4, "val": 1}, "fail"),
         ("rows by source", {"Old books": 3, "The wiki": 2}, "pass"),
         ("rows by source", {"forums": 1, "news": 4}, "review"),
+        ("rows-by-source", {"books": 9}, "fail"),
         ("prompts asked", {"kept": 5, "lost": 9}, "pass"),
     ],
 )

@@ -440,3 +440,12 @@ def test_a_chat_that_opens_with_a_greeting_is_found_in_a_template(ws):
     rendered = ["".join(f"<|im_start|>{one['role']}\n{one['content']}<|im_end|>\n" for one in talk) for talk in talks]
     ws.corpus("v2", [{"text": one} for one in rendered], rows={})
     assert ws.api.build("v3", parent="v2", drop="flagged=taken_down").rows == 29
+
+
+@pytest.mark.parametrize("banned", ["plain", "templated"])
+def test_a_short_prompt_is_found_in_a_template_of_its_own(ws, banned):
+    rendered = f"<|im_start|>user\n{QUESTION}<|im_end|>\n<|im_start|>assistant\n"
+    ws.corpus("plain", [{"id": "plain", "instruction": QUESTION, "output": ANSWER}], rows={"id": "id"})
+    ws.corpus("templated", [{"id": "templated", "prompt": rendered, "completion": ANSWER}], rows={"id": "id"})
+    ban(ws, row=banned)
+    assert blocking(ws, "plain") == blocking(ws, "templated") == {"takedowns:rows": "fail"}

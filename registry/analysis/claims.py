@@ -8,14 +8,14 @@ from attrs import frozen
 
 from registry.analysis.pairing import UNPAIRED, partners
 from registry.analysis.row_tests import HasValue, Mask
-from registry.analysis.same_text import comparable_layouts, found_by_text, text_consumers, text_fields
+from registry.analysis.same_text import comparable_layouts, found_by_text, found_in, text_consumers, text_fields
 from registry.analysis.split_overlap import leaked_into, overlap_consumers
 from registry.model.configs import Claim
 from registry.model.records.measures import ClaimResult
 from registry.model.words import count, some
 from registry.rows.batch import Batch
 from registry.rows.consumer import ArrayConsumer, Consumer
-from registry.rows.content import TextKeys, has_content
+from registry.rows.content import FieldKeys, TextKeys, has_content
 from registry.rows.file_set import FileSet
 from registry.rows.index import KEY, Keys, value_keys
 from registry.rows.sweep import Request, result, sweep
@@ -57,7 +57,8 @@ def claim_consumers(claim: Claim, side: FileSet, other_side: FileSet) -> list[Co
     where = [HasValue(field, value) for field, value in claim.where.items()]
     if claim.compares_text:
         return [*where, *text_consumers(side, other_side), *overlap_consumers(side, always=True)]
-    return [*where, ComparedKeys(claim.fields), *(ComparedKeys((name,)) for name in claim.fields)]
+    untyped = [FieldKeys(claim.fields)] if claim.disjoint_from else []
+    return [*where, *untyped, ComparedKeys(claim.fields), *(ComparedKeys((name,)) for name in claim.fields)]
 
 
 def prove(
@@ -79,6 +80,9 @@ def prove(
     alike = leaked_into(child, ours.picked, other, theirs.picked) if claim.compares_text and not both else 0
     if alike:
         detail += f", of which {count(alike, 'has its', 'have their')} prompt here, or text in another case or spacing"
+    elif claim.disjoint_from and claim.fields and not both:
+        alike = int(np.count_nonzero(found_in(*(side.keys(FieldKeys(claim.fields)) for side in (theirs, ours)))))
+        detail += f", of which {count(alike, 'has its', 'have their')} values here in another type" if alike else ""
     return ClaimResult(holds[claim.relation], examined, detail, _compared(claim, child, other), alike)
 
 

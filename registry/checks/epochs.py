@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from registry.checks.evidence import Evidence
-from registry.model.configs import Size
 from registry.model.findings import Finding
 from registry.model.lineage.exposure import Exposure, training
 from registry.model.subject import Subject
@@ -11,7 +10,7 @@ from registry.model.words import count
 
 
 def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
-    limit, seen = evidence.rules.max_epochs or 0, training(subject, map(evidence.subject, subject.links), _trained)
+    limit, seen = evidence.rules.max_epochs or 0, training(subject, map(evidence.subject, subject.links))
     same_bytes: dict[str, dict[str, Exposure]] = {}
     for name, one in seen.items():
         same_bytes.setdefault(one.sha256 or name, {})[name] = one
@@ -30,13 +29,6 @@ def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
     message = f"it goes over no corpus more than {most:.3g} times, and the policy allows {limit:g}"
     examined = f"the declared schedule, and {count(len(seen), 'corpus', 'corpora')}"
     yield from (one.at(subject.entity.at("corpus")) for one in found or [Finding("pass", message, "", examined)])
-
-
-def _trained(corpus: Subject) -> Size:
-    """Held-out splits would make a corpus seem larger, and so less often repeated."""
-    sizes = [size for name, size in corpus.splits.items() if name.lower().startswith("train")] or [corpus.size]
-    rows, tokens = ([getattr(size, unit) for size in sizes] for unit in ("rows", "tokens"))
-    return Size(rows=None if None in rows else sum(rows), tokens=None if None in tokens else sum(tokens))
 
 
 def _what_would_tell(subject: Subject, name: str, seen: dict[str, Exposure]) -> str:

@@ -154,7 +154,7 @@ def _claim(subject: Subject, claim: Claim, id: str, evidence: Evidence) -> Itera
     message = f"{claim_in_words(plain(claim))}: {seen.fact.detail}{compared}"
     examined = f"{count(seen.fact.examined, 'byte' if claim.starts_with else 'row')}, {seen.how}"
     if seen.fact.alike:
-        mend = f"drop the rows: {drop_command(subject, 'overlaps', claim.other)}"
+        mend = f"drop the rows: {drop_command(subject, 'overlaps', claim.other)}" if claim.compares_text else None
         yield Finding("review", message, id, examined, mend)
     else:
         mend = "Mend the rows, or correct the claim."

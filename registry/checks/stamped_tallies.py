@@ -51,7 +51,7 @@ class Breakdown(NamedTuple):
 
 def against_stamp(name: str, tally: Tally, subject: Subject, summed: Finding) -> Finding:
     """`summed` is the finding that the parts add up to the total."""
-    spelt = _NAME.fullmatch(_folded(name))
+    spelt = _NAME.fullmatch(_as_words(name))
     assert spelt
     unit, field = spelt["unit"], spelt["field"]
     known = [one for one in _breakdowns(subject) if unit in (None, one.unit)]
@@ -113,8 +113,12 @@ def _breakdowns(subject: Subject) -> Iterator[Breakdown]:
 
 def _is_called(field: str, words: str) -> bool:
     """Whether the words are the field's name or its last step, in the singular or the plural."""
-    names = {_folded(one).replace("_", " ") for one in (field, field.rpartition(".")[2])}
-    return not names.isdisjoint({words.replace("_", " "), words.replace("_", " ").removesuffix("s")})
+    names = {_as_words(one) for one in (field, field.rpartition(".")[2])}
+    return not names.isdisjoint({words, words.removesuffix("s")})
+
+
+def _as_words(name: str) -> str:
+    return _folded(re.sub("[_-]", " ", name))
 
 
 def _folded(text: str) -> str:

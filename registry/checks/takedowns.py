@@ -14,8 +14,9 @@ from registry.model.words import count
 
 
 def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
-    """A run answers for its weights and for each of its corpora."""
-    holders = [evidence.subject(ref) for ref in dict.fromkeys([subject.ref, *subject.corpora])]
+    """A run answers for its weights, for the runs that it started from and for each of its corpora."""
+    bases = [one.ref for one in evidence.workspace.ancestors(subject) if one.kind == "run"]
+    holders = [evidence.subject(ref) for ref in dict.fromkeys([subject.ref, *bases, *subject.corpora])]
     found = {one.id: one for holder in holders for one in _withdrawn_elsewhere(holder, subject, evidence)}
     examined = f"the records of {count(len(holders), 'subject')}"
     yield from found.values() or [Finding("pass", "its bytes were not withdrawn under another name", examined=examined)]

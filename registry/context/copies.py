@@ -12,6 +12,7 @@ import numpy as np
 
 from registry.analysis.row_sources import RowSources
 from registry.analysis.row_tests import Mask
+from registry.analysis.same_text import training_rows
 from registry.analysis.split_overlap import LongEnough, Prints, is_among
 from registry.context.command import Context
 from registry.context.drafts import Configs, drafted
@@ -28,7 +29,6 @@ from registry.model.records.measures import UNSOURCED
 from registry.model.records.provenance import CopiedRows, Origin
 from registry.model.records.url_names import is_url
 from registry.model.release.content import left_unsaid
-from registry.model.splits import is_held_out
 from registry.model.subject import Subject
 from registry.rows.consumer import Consumer
 from registry.rows.content import TextPrints
@@ -135,8 +135,7 @@ class CopySearch:
         files = self._budget.rows_of(other, TextPrints(other.layout))
         theirs = result(files, TextPrints(other.layout))
         held = is_among(theirs, self._prints)
-        trained_on = files.for_each_row([not is_held_out(file.split, other.layout) for file in files.files])
-        needed = (theirs != 0) & (trained_on if trained_on.any() else True)
+        needed = (theirs != 0) & training_rows(files)
         whole = bool(released) and bool(held.any() and held[needed].all())
         # A row that a parent has came from there, unless the parent had it from the other version.
         if held.any() and unrelated and other.name not in self._inherited:

@@ -140,6 +140,13 @@ class Memory:
             return []
         start = self.graph.of(ref)
         names = [name for one in start.held_for_training for name in one.released_as]
+        if start.stamps and not start.files and start.stamps[0].manifest.size.bytes:  # Too small to tell a lineage.
+            twins = (
+                stamp
+                for name in self.graph.index.mentioning(start.sha256 or "")
+                for stamp in self.graph.index.stamps_of(name)
+            )
+            names += [one.ref for one in twins if one.release and one.manifest.sha256 == start.sha256]
         names += [Ref("corpus", one.corpus) for one in start.copies if one.withdrawn and ref.kind == "corpus"]
         return [
             RememberedWithdrawal(name, digest(plain(one)), one.reason, ledger.status(name) == "withdrawn")
@@ -165,8 +172,8 @@ class Memory:
         return None
 
     def _keeps_every_row(self, child: Subject, parent: Subject) -> bool:
-        """In any order, format or form of chat, beside other columns, or as tokens."""
-        from registry.analysis.same_text import found_by_text
+        """Every training row: in any order, format or form of chat, beside other columns, or as tokens."""
+        from registry.analysis.same_text import found_by_text, training_rows
 
         if child.build:
             kept = sum(sum(one.kept.values()) for one in child.build.parents if one.name == parent.name)
@@ -177,8 +184,10 @@ class Memory:
         else:
             return any(claim.tokenized_from == parent.name for claim in child.corpus.claims)
         with suppress(Unavailable):
-            rows = self.context.files.rows_as_stamped
-            return unchanged or bool(found_by_text(rows(parent), rows(child)).all())
+            if unchanged or set() < self.graph.of(parent.ref).training_files <= self.graph.of(child.ref).files:
+                return True
+            theirs, ours = map(self.context.files.rows_as_stamped, (parent, child))
+            return bool(found_by_text(theirs, ours)[training_rows(theirs)].all())
         return False
 
 

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Iterator
+from glob import iglob
 from hashlib import sha256
 from pathlib import Path
 
@@ -21,9 +22,18 @@ _LFS_POINTER = re.compile(rb"version https://git-lfs\S*\s+oid sha256:([0-9a-f]{6
 
 def listed_among(context: Context, benchmark: Entity[Benchmark], paths: Iterable[str]) -> set[str]:
     """Those of some paths in the workspace that its `files` reach, whether or not they exist."""
-    pins = (pin for listed in benchmark.config.files.values() for pin in listed if not is_url(pin.path))
-    entries = [os.path.normpath(context.data_root / pin.path) for pin in pins]
-    return {path for path in paths if any(reaches(entry, os.path.normpath(context.root / path)) for entry in entries)}
+    pins = (pin for listed in benchmark.config.files.values() for pin in listed)
+    return reached_by(context, [pin.path for pin in pins], paths)
+
+
+def reached_by(context: Context, entries: Iterable[str], paths: Iterable[str]) -> set[str]:
+    """Those of the paths that some entries under the data root name or take in, also through a link."""
+    if not (places := {os.path.normpath(context.root / path): path for path in paths}):
+        return set()
+    named = [os.path.normpath(context.data_root / entry) for entry in entries if not is_url(entry)]
+    inside = (file for one in named for pattern in (one, f"{one}/**") for file in iglob(pattern, recursive=True))
+    named += [*map(os.path.realpath, named), *map(os.path.realpath, filter(os.path.islink, inside))]
+    return {path for place, path in places.items() if any(reaches(entry, place) for entry in dict.fromkeys(named))}
 
 
 def _workspace_paths(context: Context, benchmark: Entity[Benchmark]) -> list[str]:

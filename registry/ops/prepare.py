@@ -61,7 +61,7 @@ def prepare(context: Context, text: str, replace: bool) -> Prepared:
         stamped = stamp(context, str(ref), replace)
     view = partial(_view, context, _just_hashed(_view(context, {}), ref, stamped))
     scanned, profiled = _scan(view(), ref), _profile(view(), ref)
-    attested = [attest(view(), str(ref), name) for name in _due_attestations(view(), ref)]
+    attested = [attest(view(), str(one), name) for one, name in _due_attestations(view(), ref)]
     carded = card(view(), str(ref)) if subject.releasable.publish.documents else None
     # A validator may read the card. Its record serves those who check without the data.
     validated = {name: attest(view(), str(ref), name) for name in _validators(view(), ref)}
@@ -129,9 +129,21 @@ def _profile(view: Context, ref: Ref) -> Profiled | None:
     return None
 
 
-def _due_attestations(view: Context, ref: Ref) -> list[str]:
+def _due_attestations(view: Context, ref: Ref) -> Iterator[tuple[Ref, str]]:
+    """A command that binds a run's corpora is for their rows, unless someone has run it on the weights."""
+
+    def due(evidence: Gathered) -> set[str]:
+        return {one.id for one in attestations.check(evidence.subject(evidence.ref), evidence) if one.blocks}
+
     evidence = Gathered(view, ref)
-    return list(dict.fromkeys(one.id for one in attestations.check(evidence.subject(ref), evidence) if one.blocks))
+    subject = evidence.subject(ref)
+    for name in sorted(due(evidence)):
+        corpora = (
+            [] if evidence.attestations.latest(subject, name) else [Gathered(view, one) for one in subject.corpora]
+        )
+        bound = [one for one in corpora if name in one.rules.attestations]
+        is_for_rows = bound and (len(bound) == len(corpora) or f"attestations:{name}" in evidence.rules.scopes)
+        yield from [(one.ref, name) for one in bound if name in due(one)] if is_for_rows else [(ref, name)]
 
 
 def _validators(view: Context, ref: Ref) -> Iterator[str]:

@@ -1,6 +1,5 @@
 """What a pull request changes: each changed version's diff, and the findings that need a person."""
 
-import os
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from itertools import chain
@@ -10,7 +9,7 @@ from attrs import evolve
 from registry.context.as_released import Unchanged, from_records
 from registry.context.candidate import Candidate
 from registry.context.command import RELEASABLE, Context
-from registry.context.tracked_benchmarks import listed_among
+from registry.context.tracked_benchmarks import listed_among, reached_by
 from registry.ledger import takedowns
 from registry.ledger.store import EVENTS
 from registry.model.canonical import digest, plain
@@ -18,10 +17,8 @@ from registry.model.entity import Ref
 from registry.model.errors import RegistryError, Unavailable
 from registry.model.findings import CouldNotLook, Finding
 from registry.model.lineage.differences import Diff
-from registry.model.records.file_lists import reaches
 from registry.model.records.manifest import Manifest
 from registry.model.records.scans import Scan
-from registry.model.records.url_names import is_url
 from registry.model.release.gate import SIGNATURES
 from registry.model.review import Review, ReviewedSubject
 from registry.model.rows import DiffDetail
@@ -47,10 +44,11 @@ def review(context: Context, base: str, records_only: bool) -> Review:
     tip = context.git.snapshot(base)
     past = context.over(context.git.snapshot(_fork_point(context, base, tip)))
     trust = tip.revision if tip.read(MARKER) is not None else None
+    trusted = context.over(tip) if trust else context
     before = past.catalog.refs(*RELEASABLE) if past.snapshot.read(MARKER) is not None else []
     now = context.catalog.refs(*RELEASABLE)
     edited = context.git.changed_since(past.snapshot.revision or "")
-    benchmarks = _edited_benchmarks(context, edited)
+    benchmarks = _edited_benchmarks(context, trusted, edited)
     changed = [
         ref
         for ref in now
@@ -59,7 +57,7 @@ def review(context: Context, base: str, records_only: bool) -> Review:
         or _has_file(context, ref, set() if records_only else edited)
         or _awaits_release_on(context, ref, benchmarks)
     ]
-    examples = None if records_only else _examples(context, context.over(tip)) if trust else EXAMPLES
+    examples = None if records_only else _examples(context, trusted) if trust else EXAMPLES
     subjects = [_reviewed(context, past if ref in before else None, ref, examples, trust, edited) for ref in changed]
     subjects += [ReviewedSubject(str(ref), "removed", None, _status(past, ref)) for ref in before if ref not in now]
     findings = [finding for one in subjects for finding in one.findings]
@@ -119,25 +117,22 @@ def _inputs(subject: Subject) -> list[Ref]:
 
 def _has_file(context: Context, ref: Ref, paths: set[str]) -> bool:
     """Whether the subject's checks read one of these paths in the workspace, or would take it among its files."""
-    places = {str(context.root / path) for path in paths}
     with suppress(RegistryError):
         subject = context.resolver.bare(ref)
         config, tokenizer = subject.releasable, subject.layout.tokenizer
         pins = [*chain(*config.files.values()), *config.artifacts.values(), *filter(None, [tokenizer])]
         entries = [*(pin.path for pin in pins), *(one.name for one in _inputs(subject) if one.kind == "file")]
-        entries = [os.path.normpath(context.data_root / one) for one in entries if not is_url(one)]
-        recorded = (context.data_root / one.path for one in context.ledger.recorded_files(ref))
-        reached = any(reaches(entry, place) for entry in entries for place in places)
-        return reached or (bool(places) and not places.isdisjoint(map(os.path.realpath, recorded)))
+        return bool(reached_by(context, entries, paths))
     return False
 
 
-def _edited_benchmarks(context: Context, edited: set[str]) -> dict[str, set[str]]:
-    """Each benchmark that has some of these paths among its files, with those paths."""
+def _edited_benchmarks(context: Context, trusted: Context, edited: set[str]) -> dict[str, set[str]]:
+    """Each benchmark that has some of these paths among its files, as the checks will read it, with those paths."""
     found = {}
-    for ref in context.catalog.refs("benchmark") if edited else ():
-        with suppress(RegistryError):
-            found[ref.name] = listed_among(context, context.catalog.entity(ref), edited)
+    for view in (context, trusted) if edited else ():
+        for ref in view.catalog.refs("benchmark"):
+            with suppress(RegistryError):
+                found[ref.name] = listed_among(context, view.catalog.entity(ref), edited)
     return {name: paths for name, paths in found.items() if paths}
 
 

@@ -1,8 +1,9 @@
 """What git knows of a workspace. Every way in which git can be absent is one `Unavailable`, with git's reason."""
 
 import os
+import posixpath
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from hashlib import sha256
 from pathlib import Path, PurePosixPath
@@ -25,7 +26,7 @@ _HOOK_VARIABLES = (
     "GIT_QUARANTINE_PATH",
 )
 HISTORY_SEARCHED = 200
-_NAMES = ("-z", "--name-only", "--relative")
+_NAMES = ("-z", "--name-only", "--no-renames")
 
 
 def checkout_hashes(content: bytes) -> set[str]:
@@ -167,11 +168,11 @@ class Git:
     def tracked(self, paths: Iterable[str]) -> set[str]:
         """The files at or under these paths that HEAD holds. A path outside the repository holds none."""
         inside = [path for path in paths if not os.path.normpath(f"{self.prefix}{path}").startswith("..")]
-        return self._paths("ls-tree", "-rz", "--name-only", self.head, "--", *inside) if inside else set()
+        return set(self._listed("ls-tree", "-rz", "--name-only", self.head, "--", *inside)) if inside else set()
 
     def changed_since(self, commit: str) -> set[str]:
-        """Tracked files below the workspace that later commits changed, or that differ from HEAD."""
-        return {*self._changed(commit, self.head), *self.modified()}
+        """The tracked files, anywhere in the repository, that later commits changed or that differ from HEAD."""
+        return {*self._changed(commit, self.head), *self.modified(under=())}
 
     def changed_only_in(self, commit: str) -> set[str]:
         """The files that it changed after HEAD's history left it, and that HEAD does not have alike."""
@@ -179,21 +180,28 @@ class Git:
 
     def deleted_since(self, time: str) -> set[str]:
         """The files that a commit from then on removed or renamed, or that only the work tree lacks."""
-        paths = self._paths("log", f"--since={time}", "--diff-filter=D", "--no-renames", "--format=", *_NAMES)
-        return {path for path in paths.union(self.modified()) if not os.path.lexists(self.root / path)}
+        listed = self._listed("log", f"--since={time}", "--diff-filter=D", "--format=", "--no-relative", *_NAMES)
+        paths = {*map(self._from_workspace, listed), *self.modified(under=())}
+        return {path for path in paths if not os.path.lexists(self.root / path)}
+
+    def modified(self, under: Sequence[str] = (".",)) -> list[str]:
+        """Tracked files that differ from HEAD. `git diff` would lock and rewrite the index."""
+        entries = self._listed("status", "--porcelain", "-z", "--untracked-files=no", "--no-renames", "--", *under)
+        return [self._from_workspace(one[3:]) for one in entries]
 
     def _changed(self, old: str, new: str) -> set[str]:
-        return self._paths("diff-tree", "-r", *_NAMES, old, new)
+        return set(map(self._from_workspace, self._listed("diff-tree", "-r", *_NAMES, old, new)))
 
-    def _paths(self, *arguments: str) -> set[str]:
-        return set(filter(None, self.run(*arguments).decode(errors="surrogateescape").split("\0")))
+    def _listed(self, *arguments: str) -> list[str]:
+        return list(filter(None, self.run(*arguments).decode(errors="surrogateescape").split("\0")))
 
-    def modified(self) -> list[str]:
-        """Tracked files below the workspace that differ from HEAD. `git diff` would lock and rewrite the index."""
-        entries = self.run("status", "--porcelain", "-z", "--untracked-files=no", "--no-renames", "--", ".")
-        return [
-            one[3:].removeprefix(self.prefix) for one in entries.decode(errors="surrogateescape").split("\0") if one
-        ]
+    def _from_workspace(self, path: str) -> str:
+        """For a path from the top of the repository."""
+        return (
+            path.removeprefix(self.prefix)
+            if path.startswith(self.prefix)
+            else posixpath.relpath(f"/{path}", f"/{self.prefix}")
+        )
 
     def _tree(self, commit: str) -> tuple[dict[str, str], set[str]]:
         """Each entry's id, and which of the entries are links or submodules."""

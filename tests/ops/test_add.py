@@ -33,6 +33,7 @@ def splits(stamp):
         {"train.jsonl": "train", "dev.jsonl": "validation", "my_eval2.jsonl": "test"},
         {"training/part-test.jsonl": "train", "x-val/a.jsonl": "validation", "testing/b/c.jsonl": "test"},
         {"training_data/train.jsonl": "train", "training_data/test.jsonl": "test"},
+        {"sftTrain.jsonl": "train", "sftTest.jsonl": "test"},
         {"en/train.jsonl": "train", "de/train.jsonl": "train", "en/test.jsonl": "test"},
         {"data/train_sft-00000-of-00001.jsonl": "train_sft", "data/held-00000-of-00001-ab.jsonl": "held"},
         {"data/part-00000-of-00002.jsonl": "", "data/part-00001-of-00002.jsonl": ""},

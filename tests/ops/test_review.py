@@ -307,3 +307,22 @@ def test_a_benchmark_that_the_branch_configures_otherwise_is_to_be_merged_first(
     ws.api.scan("v2")
     ws.ready("v2")
     assert "The trusted revision has another quiz" in ws.cli("review", "--base", "main").out
+
+
+@pytest.mark.parametrize("way", ["renamed", "linked", "beside"])
+def test_a_benchmarks_new_items_are_noticed_however_its_file_is_reached(tmp_path, way):
+    ws = Builder(tmp_path / "repository/ws", git=False)
+    ws.git("init", "-q", "-b", "main", "..")
+    path = "../evals/quiz.jsonl" if way == "beside" else "evals/quiz.jsonl"
+    ws.jsonl(path, [{"q": QUESTION}])
+    (ws.root / "link.jsonl").symlink_to(path)
+    ws.config("benchmark", "quiz", files=path if way == "renamed" else "link.jsonl")
+    ws.corpus("v1", rows(range(3)))
+    ws.api.scan("v1")
+    ws.ready("v1")
+    ws.git("switch", "-qc", "change")
+    ws.jsonl(path, [{"q": QUESTION}, {"q": QUESTION[::-1]}])
+    if way == "renamed":
+        ws.git("mv", "conf/benchmark/quiz.yaml", "conf/benchmark/exam.yaml")
+    ws.commit()
+    assert "contamination:quiz:record" in findings(ws, records_only=True)["corpus=v1"]

@@ -82,15 +82,16 @@ class RowPieces:
         views = zip(everything, prompt_values(batch, self.layout), training_values(batch, self.layout), strict=True)
         for values, asked, training in views:
             pieces = set(map(_folded, values))
-            if prompt := b"".join(map(_folded, asked or _rendered_prompt(training))):
-                pieces |= {prompt, _AS_PROMPT + prompt}
+            for said in filter(None, [asked, _rendered_prompt(asked or training)]):
+                if prompt := b"".join(map(_folded, said)):
+                    pieces |= {prompt, _AS_PROMPT + prompt}
             if labels := [value for value in training if not _is_telling(value)]:
                 pieces.add(_in_order(labels))
             yield pieces
 
     def marks(self, row: Any) -> Marks:
         training = self._training(row)
-        asked = self._prompt(row) or _rendered_prompt(training)
+        asked = _rendered_prompt((written := self._prompt(row)) or training) or written
         prompt, others = b"".join(map(_folded, asked)), [value for value in training if value not in asked]
         as_prompt = {prompt if any(map(_is_telling, asked)) else _AS_PROMPT + prompt} if prompt else set()
         # `convert` joins the fields of a prompt into one turn.

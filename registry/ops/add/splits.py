@@ -131,7 +131,8 @@ def _mentions(name: str, word: str, whole: bool = False) -> bool:
     pattern = (
         rf"{re.escape(word)}(?:{_BREAK}|-of-)*(\.[\w.]+)?" if whole else rf"(.*{_BREAK})?{re.escape(word)}({_BREAK}.*)?"
     )
-    return re.fullmatch(pattern, name, re.IGNORECASE) is not None
+    spellings = {name, re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name)}
+    return any(re.fullmatch(pattern, one, re.IGNORECASE) for one in spellings)
 
 
 def _steps(path: str) -> list[str]:
