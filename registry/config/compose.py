@@ -8,7 +8,7 @@ import re
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, NamedTuple, cast
+from typing import Any, cast
 
 from hydra import version
 from hydra._internal.config_repository import ConfigRepository
@@ -20,6 +20,7 @@ from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from registry.config import references, yaml_text
+from registry.config.single_file import Composed
 from registry.config.yaml_text import Keys, Parsed, WrittenAt
 from registry.model import limits
 from registry.model.configs import KINDS
@@ -29,14 +30,6 @@ from registry.system.snapshot import Snapshot
 # The entity is composed under this name, at the root, so its own name never meets Hydra's grammar.
 ENTITY = "_entity_"
 OVERRIDE = "the command line"
-
-
-class Composed(NamedTuple):
-    """A config's values, and where each was typed. `inputs` are all the files that were looked for, found or not."""
-
-    values: dict[str, Any]
-    origins: dict[Keys, WrittenAt]
-    inputs: list[str]
 
 
 class _SnapshotSource(ConfigSource):

@@ -9,10 +9,10 @@ from cattrs import Converter
 from cattrs.gen import make_dict_structure_fn, override
 from jsonschema import Draft7Validator, ValidationError
 
-from registry.config.compose import compose
 from registry.config.references import leaves, locate, set_leaf
 from registry.config.schema import strict_schema
 from registry.config.shapes import Expansion, fields, in_place_of_list
+from registry.config.single_file import as_written
 from registry.config.yaml_text import Keys
 from registry.model.configs import COMMIT, SHA256, Corpus, Described, Policy, Releasable, Selector, Step
 from registry.model.entity import Entity, Ref, address
@@ -55,7 +55,10 @@ _WANTED: dict[str, Callable[[Any], str]] = {
 
 def build(snapshot: Snapshot, ref: Ref, file: str, cls: type, overrides: Sequence[str] = ()) -> Entity[Any]:
     """Composes and checks one config. The entity's `inputs` have no hashes yet: the catalog adds them."""
-    composed = compose(snapshot, file, overrides)
+    if overrides or (composed := as_written(snapshot, file)) is None:
+        from registry.config.compose import compose
+
+        composed = compose(snapshot, file, overrides)
     expansion = Expansion(composed.origins)
     values = expansion.expand(composed.values, cls)
     problems = [_explain(error) for error in _validator(cls).iter_errors(values)]

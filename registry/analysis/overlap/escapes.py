@@ -6,6 +6,7 @@ itself holds `\\n` comes out the same as its escaped copy does.
 
 import html
 import re
+from functools import lru_cache
 from html.entities import html5
 
 from registry.analysis.overlap.folding import INVISIBLE
@@ -25,7 +26,8 @@ _CODES = re.compile(
 _ENCODINGS = {"u": "utf-16-be", "x": "utf-8", "U": "utf-32-be"}
 _BACKSLASHES = re.compile(r"\\\\*([nrtf]?)")
 _WHITE_SPACE = {"n": "\n", "r": "\r", "t": "\t", "f": "\f", "": ""}
-_INVISIBLE = re.compile(f"[{INVISIBLE}]")
+# The first class is the quicker to search for.
+_INVISIBLE = re.compile(rf"[^\0-\xac](?<=[{INVISIBLE}])")
 
 
 def unescaped(text: str) -> str:
@@ -36,7 +38,7 @@ def unescaped(text: str) -> str:
         if "&" in text:
             text = _ENTITY.sub(_entity, text)
         if "\\" in text:
-            text = _CODES.sub(_characters, text)
+            text = _CODES.sub(lambda found: _characters(found[0]), text)
         if text == before:
             break
     if "\\" in text:
@@ -52,9 +54,10 @@ def _entity(found: re.Match[str]) -> str:
     return html.unescape(entity) if found[1][0] == "#" else html5.get(found[1], entity)
 
 
-def _characters(codes: re.Match[str]) -> str:
+@lru_cache(maxsize=4096)
+def _characters(codes: str) -> str:
     """A run of `\\x` escapes is UTF-8 if it can be, as in the repr of bytes. Otherwise each is one character."""
-    letters = codes[0].replace("\\", "")
+    letters = codes.replace("\\", "")
     units = bytes.fromhex(letters.replace(letters[0], ""))
     try:
         return units.decode(_ENCODINGS[letters[0]], "surrogatepass")

@@ -47,8 +47,10 @@ _CELLS = np.zeros(0x110000, np.uint32)
 def fold(text: str) -> tuple[Array, Array]:
     """The folded text's code points, and the kind of each. Those of ASCII are one byte wide."""
     if text.isascii():
-        letters, kinds_of_letters = map(bytearray(text, "ascii").translate, _ascii_tables())
-        return np.frombuffer(letters, np.uint8), np.frombuffer(kinds_of_letters, np.uint8)
+        written = bytearray(text, "ascii")
+        kinds, codes = np.frombuffer(written.translate(_ascii_kinds()), np.uint8), np.frombuffer(written, np.uint8)
+        codes |= (codes - ord("A") < 26).view(np.uint8) * np.uint8(ord("a") - ord("A"))
+        return codes, kinds
     codes = to_codes(text)
     cells = _cells_of(codes)
     kinds = cells.astype(np.uint8)
@@ -60,10 +62,9 @@ def fold(text: str) -> tuple[Array, Array]:
 
 
 @cache
-def _ascii_tables() -> tuple[bytes, bytes]:
-    """For `translate`, which is quickest on a bytearray: the folded character, and its kind."""
-    cells = _cells_of(np.arange(256) % 128)
-    return (cells >> _KIND_BITS).astype(np.uint8).tobytes(), cells.astype(np.uint8).tobytes()
+def _ascii_kinds() -> bytes:
+    """For `translate`, which is quickest on a bytearray."""
+    return _cells_of(np.arange(256) % 128).astype(np.uint8).tobytes()
 
 
 def one_kind_of_quote(symbols: Array) -> Array:

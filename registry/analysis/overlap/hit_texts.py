@@ -18,9 +18,7 @@ def hit_texts(items: Items, overlap: Overlap) -> HitTexts | None:
     hit = {at for grade in ("exact", "near", "near-duplicate") for at in overlap.found.get(grade, ())}
     if not 0 < len(hit) <= MOST_PRINTS or overlap.own_files or overlap.found.get("id"):
         return None
-    met = {at for numbers in overlap.found.values() for at in numbers}
-    unmet = (key for at, key in enumerate(_private_keys(items)) if met.isdisjoint([at, at + 1]))
-    key = max(unmet, key=len, default=None) if items.config.private else ""
+    key = _unmet_key(items, overlap) if items.config.private else ""
     if key is None:
         return None
     return HitTexts(tuple(sorted({_print(key, items.texts[at].text) for at in hit})), key and _print(key, ""))
@@ -35,6 +33,12 @@ def still_sought(items: Items, earlier: Iterable[HitTexts]) -> tuple[str, ...]:
         return {_print(key, one.text) for one in items.texts}
 
     return tuple(sorted({digest(plain(one)) for one in earlier if prints_under(one.key).issuperset(one.prints)}))
+
+
+def _unmet_key(items: Items, overlap: Overlap) -> str | None:
+    met = {at for numbers in overlap.found.values() for at in numbers}
+    unmet = (key for at, key in enumerate(_private_keys(items)) if met.isdisjoint([at, at + 1]))
+    return max(unmet, key=len, default=None)
 
 
 def _private_keys(items: Items) -> list[str]:

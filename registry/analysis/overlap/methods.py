@@ -37,7 +37,7 @@ class BenchmarkTexts:
     def split(self, rows: Array, texts: Array, scores: Array, crossed: bool) -> Iterator[tuple[int, ScoredPairs]]:
         """Each benchmark's pairs, with its own numbers for texts. A pair that is given twice keeps its best score."""
         if crossed:
-            rows, order = np.unique(rows), np.lexsort((-scores, texts))
+            rows, order = np.flatnonzero(np.bincount(rows)), np.lexsort((-scores, texts))
             order = order[firsts(texts[order])]
         else:
             order = np.lexsort((-scores, rows, texts))

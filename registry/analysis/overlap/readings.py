@@ -5,6 +5,7 @@ readings can only add to what the written forms share. Reading `kind` of text `n
 """
 
 from collections.abc import Iterator, Sequence
+from itertools import compress
 
 import numpy as np
 
@@ -21,21 +22,23 @@ KINDS = 4
 def spellings(texts: Sequence[str], overlap: int | None) -> Iterator[TokenChunk[WrittenTokens]]:
     """The texts as written, and then unescaped where that changes them. The owners are the numbers of readings."""
     suspects: set[int] = set()
-    for chunk in _chunks_of(dict(enumerate(texts)), overlap):
+    for chunk in _chunks_of(texts, range(len(texts)), overlap):
         suspects.update(chunk.owners[chunk.tokens.may_hide].tolist())
         yield chunk._replace(owners=chunk.owners * KINDS)
     plain = {number: text for number in sorted(suspects) if (text := unescaped(texts[number])) != texts[number]}
-    for chunk in _chunks_of(plain, overlap):
+    for chunk in _chunks_of(list(plain.values()), list(plain), overlap):
         yield chunk._replace(owners=chunk.owners * KINDS + UNESCAPED)
 
 
-def _chunks_of(texts: dict[int, str], overlap: int | None) -> Iterator[TokenChunk[WrittenTokens]]:
+def _chunks_of(
+    texts: Sequence[str], numbers: Sequence[int], overlap: int | None
+) -> Iterator[TokenChunk[WrittenTokens]]:
     """Of numbered texts. Those in ASCII come apart from the others, which makes them much quicker to fold."""
-    for in_ascii in (True, False):
-        alike = {number: text for number, text in texts.items() if text.isascii() == in_ascii}
-        numbers = np.array(list(alike), int)
-        for chunk in chunks(list(alike.values()), overlap):
-            yield chunk._replace(owners=numbers[chunk.owners])
+    in_ascii = np.fromiter(map(str.isascii, texts), bool, len(texts))
+    for alike in (in_ascii, ~in_ascii):
+        owners = np.array(numbers, int)[alike]
+        for chunk in chunks(list(compress(texts, alike.tolist())), overlap):
+            yield chunk._replace(owners=owners[chunk.owners])
 
 
 def readings(texts: Sequence[str], overlap: int | None) -> Iterator[TokenChunk[TokenStream]]:

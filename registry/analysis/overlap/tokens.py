@@ -7,7 +7,7 @@ spaces, each character is a token.
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import chain, islice
 from typing import Generic, NamedTuple, Protocol, TypeVar
 
 import numpy as np
@@ -127,10 +127,11 @@ def tokenize(texts: Sequence[str]) -> WrittenTokens:
     line_ends, line_bounds = look_up(found, breaks), breaks - np.arange(len(breaks))
     between = np.flatnonzero(look_up(codes, line_ends) == ord(BETWEEN_TEXTS))
     may_hide = np.flatnonzero(np.bitwise_or.reduceat(kinds, line_ends[between[:-1]]) & MAY_HIDE)
-    first, last = (look_up(codes, at).astype(np.uint32, copy=False) for at in (starts, lasts))
+    opening = look_up(codes, starts)
+    first, last = (one.astype(np.uint32, copy=False) for one in (opening, look_up(codes, lasts)))
     # A print is of a token's length and its two ends. All quotes have the same one.
     prints = (lasts - starts).astype(np.uint32) * 0xC2B2AE3D
-    prints += one_kind_of_quote(first) * 0x9E3779B1
+    prints += one_kind_of_quote(opening) * np.uint32(0x9E3779B1)
     prints += (last - first) * 0x85EBCA77
     prints ^= prints >> 15
     return WrittenTokens(codes, starts, lasts, prints, line_bounds[between], first, last, line_bounds, may_hide)
@@ -166,20 +167,17 @@ def chunks(texts: Sequence[str], overlap: int | None) -> Iterator[TokenChunk[Wri
 
     A long text comes in parts, unless `overlap` is None. Every run of that many tokens lies whole in one of them.
     """
-    parts: list[str] = []
-    owners: list[int] = []
-    size = 0
-    cut = np.array([overlap is not None and len(text) > CHUNK_CHARS for text in texts], bool)
-    for number, (text, long) in enumerate(zip(texts, cut.tolist(), strict=True)):
-        for part in _parts(text, overlap or 0) if long else (text,):
-            parts.append(part)
-            owners.append(number)
-            size += len(part)
-            if size >= CHUNK_CHARS:
-                yield TokenChunk(tokenize(parts), np.array(owners), cut[owners])
-                parts, owners, size = [], [], 0
-    if parts:
-        yield TokenChunk(tokenize(parts), np.array(owners), cut[owners])
+    sizes, owners = np.fromiter(map(len, texts), int, len(texts)), np.arange(len(texts))
+    cut = (sizes > CHUNK_CHARS) & (overlap is not None)
+    if cut.any():
+        parts = [list(_parts(text, overlap or 0)) if long else [text] for text, long in zip(texts, cut, strict=True)]
+        texts, owners = list(chain.from_iterable(parts)), owners.repeat(list(map(len, parts)))
+        sizes = np.fromiter(map(len, texts), int, len(texts))
+    start, ends = 0, sizes.cumsum()
+    while start < len(texts):
+        end = int(ends.searchsorted(ends[start] - sizes[start] + CHUNK_CHARS)) + 1
+        yield TokenChunk(tokenize(texts[start:end]), owners[start:end], cut[owners[start:end]])
+        start = end
 
 
 def _parts(text: str, overlap: int) -> Iterator[str]:
