@@ -995,3 +995,41 @@ def test_prepare_runs_a_command_for_rows_on_a_runs_corpora(ws):
     ws.write("weights.bin", "w")
     ws.config("run", "r", corpus="v1", files="weights.bin")
     assert [(one.subject, one.ok) for one in ws.api.prepare("r").attested] == [("corpus=v1", False)]
+
+
+@pytest.mark.parametrize("step", [{"dedupe": "text"}, {"keep": {"split": "train"}}])
+def test_a_conversion_that_drops_no_training_text_holds_what_was_withdrawn(ws, step):
+    values = [{"instruction": sentence(n), "input": "Be brief.", "output": sentence(-n)} for n in (1, 2, 2, 3)]
+    ws.jsonl("data/test.jsonl", values[3:])
+    ws.corpus("v1", values[:3], rows={}, files={"train": "data/v1.jsonl", "test": "data/test.jsonl"})
+    ws.ready("v1")
+    ws.api.signoff("v1")
+    ws.api.release("v1")
+    files = {"train": "data/v2.jsonl"} | ({} if "keep" in step else {"test": "data/v2-test.jsonl"})
+    ws.config("corpus", "v2", parent="v1", files=files, build=[{"convert": "messages"}, step])
+    ws.api.build("v2")
+    ws.api.withdraw("v1", "It is wrong.")
+    with pytest.raises(Refused, match="v1, whose data it holds, was withdrawn"):
+        ws.api.load("v2")
+
+
+@pytest.mark.parametrize(
+    ("dropped", "left"), [({"from": "written"}, {}), ({"ids": "r8"}, {"licenses:generator:gpt": "fail"})]
+)
+def test_a_generator_goes_with_the_last_of_its_rows(ws, dropped, left):
+    ws.source("gpt", "openai", type="model")
+    ws.corpus("v1", rows(range(3)))
+    ws.corpus("written", rows([8, 9]), generated_by="gpt")
+    ws.config("corpus", "v2", parent=["v1", "written"], files="data/v2.jsonl", build=[{"drop": dropped}])
+    ws.config("corpus", "v2", publish={"license": "CC-BY-4.0"})
+    ws.api.build("v2")
+    assert ws.blocking("v2", only=["licenses", "provenance"]) == left
+
+
+def test_a_script_that_only_the_command_names_is_attested_too(ws):
+    ws.write("test.sh", "true")
+    ws.config("policy", "default", attestations={"clean": {"command": ["sh", "./test.sh"]}})
+    ws.corpus("v1", rows(range(3)))
+    assert ws.api.attest("v1", "clean").ok and not found(ws, "v1", "attestations")
+    ws.write("test.sh", "false")
+    assert found(ws, "v1", "attestations") == {"attestations:clean": "fail"}

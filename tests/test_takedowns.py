@@ -449,3 +449,24 @@ def test_a_short_prompt_is_found_in_a_template_of_its_own(ws, banned):
     ws.corpus("templated", [{"id": "templated", "prompt": rendered, "completion": ANSWER}], rows={"id": "id"})
     ban(ws, row=banned)
     assert blocking(ws, "plain") == blocking(ws, "templated") == {"takedowns:rows": "fail"}
+
+
+@pytest.mark.parametrize(
+    ("value", "sought"),
+    [(WORDS.replace("Mara Quill", "**Mara Quill**"), {}), ("https://bees.example/a", {"domain": "www.bees.example"})],
+)
+def test_neither_emphasis_nor_www_hides_a_banned_row(ws, value, sought):
+    ws.corpus("v1", [*rows([1]), BANNED | {"text": value}])
+    ban(ws, **sought)
+    assert blocking(ws) == {"takedowns:rows": "fail"}
+
+
+def test_a_withdrawn_file_that_comes_back_beside_the_next_version_fails(held, tmp_path):
+    held.corpus("v2", rows(range(3)))
+    for name in ("v1", "v2"):
+        release(held, name)
+        held.api.publish(name, to=str(tmp_path / "public"))
+    held.api.withdraw("v1", "Request 41")
+    assert held.api.verify(published=True).ok
+    shutil.copy(held.root / "data/v1.jsonl", tmp_path / "public/data")
+    assert "still holds the withdrawn revision 1" in held.cli("verify", "--published").out

@@ -452,3 +452,18 @@ def test_shards_take_over_the_acceptance_of_their_text(ws):
     ws.api.scan("text", accept="It is a textbook question.")
     write(ws, stream(texts), claims=[{"tokenized_from": "text"}])
     assert ws.api.scan("tok", accept_from="text").ok
+
+
+@pytest.mark.parametrize("keys", [{}, {"parent": "text"}])
+def test_shards_with_no_claim_keep_what_was_recorded_of_their_text(ws, keys):
+    ws.source("poems", "CC-BY-NC-4.0")
+    values = [{"text": one, "source": "poems"} for one in prose(30)]
+    publish = {"license": "CC-BY-NC-4.0", "documents": "text.md"}
+    ws.corpus("text", values, rows={"source": "source"}, sources=["poems"], publish=publish)
+    ws.ready("text")
+    ws.api.release("text")
+    write(ws, stream(prose(30)), **keys)
+    assert keys or ws.blocking("tok", only="provenance") == {"provenance:poems": "review"}
+    ws.api.withdraw("text", "It is wrong.")
+    with pytest.raises(RegistryError, match="text, whose data it holds, was withdrawn"):
+        ws.api.load("tok")

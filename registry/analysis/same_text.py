@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from registry.analysis.pairing import UNPAIRED, first_among
 from registry.model.configs import Layout
 from registry.model.splits import is_held_out
-from registry.rows.content import InputPrints, TextKeys, as_keys, has_content, values_in
+from registry.rows.content import InputPrints, JoinedPrints, TextKeys, as_keys, has_content, values_in
 from registry.rows.file_set import FileSet
 from registry.rows.index import Keys
 from registry.rows.stream import first_rows
@@ -56,6 +56,11 @@ def training_rows(files: FileSet) -> NDArray[np.bool_]:
     """A mask of the rows whose files are trained on, or of all if none is."""
     trained_on = files.for_each_row([not is_held_out(file.split, files.layout) for file in files.files])
     return trained_on if trained_on.any() else ~trained_on
+
+
+def found_as_one_text(ours: FileSet, theirs: FileSet) -> NDArray[np.bool_]:
+    """In any case or spacing, and however the text is divided among fields or turns."""
+    return found_in(*(as_keys(result(side, JoinedPrints(side.layout))) for side in (ours, theirs)))
 
 
 def found_by_prompt(ours: FileSet, theirs: FileSet) -> NDArray[np.bool_]:

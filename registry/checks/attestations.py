@@ -24,14 +24,16 @@ def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
 
 
 def _attested(subject: Subject, name: str, procedure: Procedure, evidence: Evidence) -> Finding:
-    latest, code = evidence.attestations.latest(subject, name), evidence.attestations.code_hashes(procedure.code)
+    latest, code = evidence.attestations.latest(subject, name), evidence.attestations.code_hashes(procedure)
     if latest is None:
         wrong = "has not been run"
     elif latest.bytes != bytes_id(subject):
         wrong = "was run on other bytes"
     elif latest.procedure != evidence.attestations.as_recorded(procedure):
         wrong = "was run with another command or other tool versions"
-    elif changed := [path for path in procedure.code if path not in code or latest.code.get(path) != code[path]]:
+    elif changed := [
+        path for path in sorted({*procedure.code, *latest.code}) if latest.code.get(path, "") != code.get(path)
+    ]:
         wrong = f"was run before a change to {some(changed)}"
     elif latest.exit_code:
         wrong = f"failed with exit code {latest.exit_code}"

@@ -26,6 +26,14 @@ def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
         elif unknown := [name for name, one in group.items() if one.epochs is None]:
             message = f"how often it goes over {unknown[0]} is not known"
             found.append(Finding("unknown", message, first, mend=_what_would_tell(subject, unknown[0], seen)))
+    run = subject.run
+    if (
+        not any(one.status == "fail" for one in found)
+        and (run.epochs or 0) > limit
+        and not any(one.unit for one in seen.values())
+    ):
+        message = f"it goes over its mix {run.epochs:g} times, and the policy allows {limit:g} for any corpus"
+        found = [Finding("fail", message, "mix", mend="Train for less, or raise `max_epochs` in the policy.")]
     message = f"it goes over no corpus more than {most:.3g} times, and the policy allows {limit:g}"
     examined = f"the declared schedule, and {count(len(seen), 'corpus', 'corpora')}"
     yield from (one.at(subject.entity.at("corpus")) for one in found or [Finding("pass", message, "", examined)])

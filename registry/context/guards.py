@@ -1,12 +1,15 @@
 """What keeps a version from being trained on, loaded or published: other bytes, a withdrawal or a takedown."""
 
+from contextlib import suppress
+
 from registry.checks import runner
+from registry.context.byte_graph import telling_files
 from registry.context.command import Context
 from registry.context.evidence.gathered import Gathered
 from registry.context.memory import memory_of
 from registry.ledger import takedowns
 from registry.model.entity import Place, Ref
-from registry.model.errors import Refused
+from registry.model.errors import Refused, Unavailable
 from registry.model.subject import Subject
 from registry.model.words import some
 
@@ -42,6 +45,21 @@ def guard_inputs(context: Context, run: Subject, launching: bool) -> None:
     for base in (context.resolver.bare(ref) for ref in run.links if ref.kind == "run"):
         if launching or not _has_trained(context, run, base.ref):
             refuse_taken_down(context, base, f"{run.name} cannot be stamped on {base.name}")
+        # A trainer may itself write over its base, so only the first launch can tell.
+        if launching and run.manifest is None:
+            _refuse_overwritten(context, run, base)
+
+
+def _refuse_overwritten(context: Context, run: Subject, base: Subject) -> None:
+    """Its weights need not be here, and other files may have come to lie beside them."""
+    stamped = {file.path: file.sha256 for file in context.files.stamped(base)}
+    weights = telling_files("run", context.files.stamped(base))
+    with suppress(Unavailable):
+        for file in context.files.hashed(base) if weights and context.files.listing(base).files else ():
+            if stamped.get(file.path) in weights - {file.sha256}:
+                hint = "Restore the file, or describe the new weights as a run of their own."
+                message = f"{run.name} cannot be stamped on {base.name}: {file.path} is not the stamped file"
+                raise Refused(message, *run.entity.at("base"), hint)
 
 
 def refuse_taken_down(context: Context, subject: Subject, refusal: str, in_doubt: bool = False) -> None:

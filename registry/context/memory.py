@@ -173,7 +173,7 @@ class Memory:
 
     def _keeps_every_row(self, child: Subject, parent: Subject) -> bool:
         """Every training row: in any order, format or form of chat, beside other columns, or as tokens."""
-        from registry.analysis.same_text import found_by_text, training_rows
+        from registry.analysis.same_text import found_as_one_text, found_by_text, training_rows
 
         if child.build:
             kept = sum(sum(one.kept.values()) for one in child.build.parents if one.name == parent.name)
@@ -182,12 +182,13 @@ class Memory:
         elif change := recorded_change(child.manifest, parent):
             unchanged = not (change.removed or change.edited)
         else:
-            return any(claim.tokenized_from == parent.name for claim in child.corpus.claims)
+            unchanged = any(claim.tokenized_from == parent.name for claim in child.corpus.claims)
         with suppress(Unavailable):
             if unchanged or set() < self.graph.of(parent.ref).training_files <= self.graph.of(child.ref).files:
                 return True
             theirs, ours = map(self.context.files.rows_as_stamped, (parent, child))
-            return bool(found_by_text(theirs, ours)[training_rows(theirs)].all())
+            found = found_by_text(theirs, ours) | found_as_one_text(theirs, ours)
+            return bool(len(found) and found[training_rows(theirs)].all())
         return False
 
 

@@ -33,7 +33,7 @@ def provenance_for(context: Context, ref: Ref, manifest: Manifest) -> Provenance
     # Only the first stamp of some bytes can tell which other stamps came before them.
     if same_bytes:
         return amended(found, known=before.known, copies=before.copies)
-    copies = _copies(context, resolver, subject) if manifest.census else ()
+    copies = _copies(context, resolver, subject) if manifest.profile and manifest.profile.rows else ()
     return amended(found, known=memory_of(context).graph.known_ranges(manifest.files, found), copies=copies)
 
 

@@ -1,11 +1,11 @@
 """What the trusted revision knows against a subject, and a branch that lies behind it does not."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 
 from registry.context.command import Context
 from registry.context.memory import memory_of
 from registry.context.tracked_benchmarks import listed_among
+from registry.ledger.store import manifest_path
 from registry.model.entity import Ref
 from registry.model.errors import Unavailable
 from registry.model.records.events import Attestation, Withdrawal
@@ -17,9 +17,19 @@ def unmerged(context: Context, authority: Context, ref: Ref, rules: Rules) -> li
     """The paths of those records, and of benchmarks' files. The checks read both from the branch."""
     if authority is context:
         return []
-    names = dict.fromkeys(name for one in memory_of(context).graph.of(ref).upstream() for name in one.names)
-    records = [path for name in names for path in _bad_news(authority, name) if context.snapshot.read(path) is None]
-    return [*records, *_newer_items(context, authority, rules)]
+    try:
+        newer = context.git.changed_only_in(authority.snapshot.revision or "")
+    except Unavailable:  # The `git` check reports a history that is not here.
+        newer = set()
+    theirs = authority.snapshot
+    lacking = {path: theirs.read(path) for path in theirs.under("manifests") if context.snapshot.read(path) is None}
+    # The same bytes may have other names there, so the lineage is read from both sides' records.
+    merged = context.over(context.snapshot.adding(lacking)) if lacking else context
+    names = dict.fromkeys(name for one in memory_of(merged).graph.of(ref).upstream() for name in one.names)
+    records = [path for name in names for path in _bad_news(authority, name) if path in lacking]
+    stamps = [path for path in map(manifest_path, names) if path in lacking and path in newer]
+    items = {path for one in rules.benchmarks.values() for path in listed_among(context, one, newer)}
+    return [*records, *stamps, *sorted(items)]
 
 
 def _bad_news(authority: Context, ref: Ref) -> Iterator[str]:
@@ -29,10 +39,3 @@ def _bad_news(authority: Context, ref: Ref) -> Iterator[str]:
     yield from (path for path, one in scans if one.has_hits)
     attestations = zip(ledger.paths(ref, Attestation), ledger.events(ref, Attestation), strict=True)
     yield from (path for path, one in attestations if one.exit_code)
-
-
-def _newer_items(context: Context, authority: Context, rules: Rules) -> list[str]:
-    with suppress(Unavailable):  # The `git` check reports a history that is not here.
-        changed = context.git.changed_only_in(authority.snapshot.revision or "") if rules.benchmarks else set()
-        return sorted({path for one in rules.benchmarks.values() for path in listed_among(context, one, changed)})
-    return []

@@ -107,9 +107,9 @@ def _tools(procedure: Procedure, root: Path, place: Place) -> None:
 
 
 def _inputs(evidence: Gathered, procedure: Procedure, place: Place) -> tuple[tuple[DataFile, ...], dict[str, str]]:
-    subject, code = evidence.subject(evidence.ref), evidence.attestations.code_hashes(procedure.code)
+    subject, code = evidence.subject(evidence.ref), evidence.attestations.code_hashes(procedure)
     if absent := [path for path in procedure.code if path not in code]:
-        raise RegistryError(f"{some(absent)} is missing", *place)
+        raise RegistryError(f"{some(absent)} is missing, or is no file", *place)
     return _verified(evidence.context, subject), code
 
 

@@ -20,6 +20,7 @@ from registry.model.lineage.differences import Diff
 from registry.model.records.manifest import Manifest
 from registry.model.records.scans import Scan
 from registry.model.release.gate import SIGNATURES
+from registry.model.release.policy import code_of
 from registry.model.review import Review, ReviewedSubject
 from registry.model.rows import DiffDetail
 from registry.model.subject import Subject
@@ -156,7 +157,7 @@ def _gate_files(view: Context) -> Iterator[str]:
         with suppress(RegistryError):
             entity = view.catalog.entity(ref)
             yield from entity.inputs
-            yield from (path for one in getattr(entity.config, "attestations", {}).values() for path in one.code)
+            yield from (path for one in getattr(entity.config, "attestations", {}).values() for path in code_of(one))
 
 
 def _status(view: Context, ref: Ref) -> str | None:

@@ -142,7 +142,11 @@ def _ends(sentence: Sentence, found: re.Match[str]) -> bool:
 def _is_unattributed(sentence: Sentence, topic: Topic) -> bool:
     """Whether nothing around the sentence names another thing that a licence could be of."""
     beside = (*sentence.place.cells, *sentence.place.header)
-    about_it = sentence.offset == 0 or topic.follows_itself(sentence)
+    about_it = (
+        sentence.offset == 0
+        or bool(re.search(rf"(?im)^{_LICENSE_LABEL}:", sentence.text))
+        or topic.follows_itself(sentence)
+    )
     return topic.is_of_the_whole(sentence) and about_it and all(map(is_general, beside))
 
 

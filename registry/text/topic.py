@@ -18,7 +18,8 @@ _GENERAL = re.compile(
     r"|additional|data|data ?set|corpus|model|card|release|version|summary|description|overview|introduction|about"
     r"|abstract|tl;dr|details?|information|facts|figures|numbers|glance|stat(?:istic)?s|sizes?|counts?|structure"
     r"|composition|contents?|splits?|instances|files|format|follows|following|total|licen[cs](?:es?|ing)|terms|use"
-    r"|usage|legal|copyright|citation|attribution|property|value|field|metadata|what|s|inside|included|highlights|features|scale|volume)\b)*+",
+    r"|usage|legal|copyright|citation|attribution|property|value|field|metadata|what|s|inside|included"
+    r"|highlights|features|scale|volume|notes?)\b)*+",
     re.IGNORECASE,
 )
 _OF_OTHERS = re.compile(

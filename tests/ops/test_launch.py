@@ -323,3 +323,24 @@ def test_a_false_claim_of_its_corpus_stops_a_run(ws):
     assert ws.blocking("run=a", only="lineage") == {"lineage:claim:v2": "fail"}
     ws.config("corpus", "v2", claims=None)
     assert not ws.blocking("run=a", only="lineage")
+
+
+def test_a_base_whose_weights_were_overwritten_starts_no_run(ws):
+    ws.write("base/model.bin", "w" * 2000)
+    ws.config("run", "base", corpus="v1", files="base")
+    ws.api.stamp("run=base")
+    for name in ("a", "b"):
+        ws.config("run", name, corpus="v1", base="base")
+    ws.write("base/results.txt", "Scores.")
+    assert ws.api.launch("a", {}).written
+    ws.write("base/model.bin", "x" * 2000)
+    with pytest.raises(Refused, match=r"model\.bin is not the stamped file"):
+        ws.api.launch("b", {})
+
+
+def test_a_weighted_mix_is_not_launched_for_more_epochs_than_the_policy_allows(ws):
+    ws.corpus("v2", rows([5]))
+    ws.config("policy", "default", max_epochs=4)
+    ws.config("run", "a", corpus={"v1": 0.5, "v2": 0.5}, epochs=10)
+    with pytest.raises(Refused, match="over its mix 10 times"):
+        ws.api.launch("a", {})

@@ -326,3 +326,11 @@ def test_a_benchmarks_new_items_are_noticed_however_its_file_is_reached(tmp_path
         ws.git("mv", "conf/benchmark/quiz.yaml", "conf/benchmark/exam.yaml")
     ws.commit()
     assert "contamination:quiz:record" in findings(ws, records_only=True)["corpus=v1"]
+
+
+def test_what_main_recorded_of_the_same_bytes_under_another_name_is_merged_first(ws):
+    ws.corpus("mine", rows([30, 31]))
+    ws.ready("mine")
+    assert findings(ws) == {"corpus=mine": []}
+    on_main(ws, lambda: ws.corpus("theirs", rows([30, 31])))
+    assert findings(ws) == {"corpus=mine": ["policies:unmerged"]}

@@ -165,3 +165,9 @@ def test_a_real_card_draws_no_doubt(shared, name, title, rows, license):
     document = parse((shared / f"data/cards/{name}.md").read_text("utf-8"), "card.md")
     subject = Figures(name, (NEW,), rows, rows * 500, None, title=title, license=license)
     assert doubts(document, subject, [V1]) == []
+
+
+@pytest.mark.parametrize("prose", ["## Notes\n\nTotal rows: 2000", "Some poems about rivers.\nLicense: Apache-2.0"])
+def test_a_labelled_fact_is_judged_under_notes_and_after_a_sentence(prose):
+    subject = Figures("v2", ("",), 1001, 100_000, None, license="CC-BY-4.0")
+    assert len(doubts(parse(f"# Poems\n\n{prose}\n", "README.md"), subject, [])) == 1

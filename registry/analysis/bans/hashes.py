@@ -165,8 +165,9 @@ def banned_words(salt: str, text: str) -> BannedWords:
 
 
 def domains_above(value: str) -> Iterator[bytes]:
-    """If the value is a URL: its host, and each domain that the host lies under."""
+    """If the value is a URL: its host with and without `www.`, and each domain that the host lies under."""
     host = host_of(value) if _URL.fullmatch(value) else ""
+    yield from [f"www.{host}".encode("utf-8", "surrogatepass")] if host else ()
     while host:
         yield host.encode("utf-8", "surrogatepass")
         host = host.partition(".")[2]

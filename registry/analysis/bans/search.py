@@ -1,5 +1,6 @@
 """Finds the rows that bans ban."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -25,6 +26,7 @@ from registry.rows.row_strings import strings_by_row
 MATCH = np.dtype([("row", "<i8"), ("ban", "<i4"), ("mark", "<i4")])
 Matches = NDArray[Any]
 Match = tuple[int, int, int]
+_EMPHASIS = re.compile(r"[*`]+|</?(?:b|i|u|em|strong|mark|code)>")
 
 
 class Sieving(NamedTuple):
@@ -118,9 +120,11 @@ class BannedRows(ArrayConsumer):
             return found
         texts = list(map("\n".join, strings))
         undone = {number: text for number, written in enumerate(texts) if (text := unescaped(written)) != written}
-        row_of = [*range(len(texts)), *undone]
+        marked = enumerate(texts) if any(ban.words for ban in self.bans) else ()
+        bare = {number: text for number, written in marked if (text := _EMPHASIS.sub("", written)) != written}
+        row_of = [*range(len(texts)), *undone, *bare]
         longest = max(max(lengths) for sought in self._sieves.values() for lengths in sought.values())
-        for tokens, owners, _ in chunks(parted([*texts, *undone.values()]), longest):
+        for tokens, owners, _ in chunks(parted([*texts, *undone.values(), *bare.values()]), longest):
             for way, sought in self._sieves.items():
                 for number, run in way.runs(tokens, sought):
                     found[row_of[owners[number]]].add(words_hash(way.salt, tokens.words(run)))

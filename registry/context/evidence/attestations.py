@@ -1,6 +1,5 @@
 """The recorded runs of the policy's commands."""
 
-from collections.abc import Iterable
 from hashlib import sha256
 from typing import TYPE_CHECKING
 
@@ -10,6 +9,7 @@ from registry.context.memory import memory_of
 from registry.model.configs import Procedure
 from registry.model.entity import Ref
 from registry.model.records.events import Attestation
+from registry.model.release.policy import code_of
 from registry.model.subject import Subject, bytes_id
 
 if TYPE_CHECKING:
@@ -38,9 +38,9 @@ class GatheredAttestations:
 
         return evolve(procedure, command=tuple(recordable(list(procedure.command))))
 
-    def code_hashes(self, paths: Iterable[str]) -> dict[str, str]:
+    def code_hashes(self, procedure: Procedure) -> dict[str, str]:
         """The sha256 of each file that exists, whatever their line ends in this checkout."""
-        contents = {path: self.evidence.authority.snapshot.read(path) for path in paths}
+        contents = {path: self.evidence.authority.snapshot.read(path) for path in code_of(procedure)}
         return {
             path: sha256(one.replace(b"\r\n", b"\n")).hexdigest() for path, one in contents.items() if one is not None
         }
@@ -53,6 +53,6 @@ class GatheredAttestations:
         if self.evidence.authority is context:
             return False
         edited = any(
-            context.snapshot.text(path) != self.evidence.authority.snapshot.text(path) for path in trusted.code
+            context.snapshot.text(path) != self.evidence.authority.snapshot.text(path) for path in code_of(trusted)
         )
         return edited or policy_rules(context, context, self.evidence.ref).attestations.get(name) != trusted

@@ -37,5 +37,6 @@ class GatheredTakedowns:
             if recorded and (not lacking or recorded.in_words(self.standing)):
                 return Seen(recorded, now=False)
             message = f"the rows of {corpus.name} were not read, and no record holds them to takedown {some(lacking)}"
-            raise Unavailable(message, hint=f"Where its files are: registry stamp {corpus.ref}") from error
+            merge = "" if takedowns.standing(self.ledger).keys() >= {*lacking} else "Merge the trusted revision. "
+            raise Unavailable(message, hint=f"{merge}Where its files are: registry stamp {corpus.ref}") from error
         return Seen(now.joined(recorded) if recorded else now, now=True)

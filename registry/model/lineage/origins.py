@@ -49,6 +49,7 @@ def provenance_of(resolver: Resolver, subject: Subject, licenses: CustomLicenses
     origins = declared_origins(resolver, subject, licenses)
     kept = [one for one in origins if (one.name if one.role == "source" else one.through) not in left_out]
     inherited = {name for link in subject.links for name in resolver.bare(link).sources}
+    inherited |= {name for link in subject.links for name in resolver.generators(link)} - subject.generators.keys()
     return Provenance(tuple(map(placed, kept)), tuple(sorted(inherited - subject.sources.keys())))
 
 

@@ -104,8 +104,10 @@ class Resolver:
         else:
             sources, traced, built = merged(link.sources for link in links), None, None
             layout, corpora = Layout(format="bytes"), [one for link in links for one in link.corpora]
-        flow = self._flows[ref] = self._flow(entity)
-        writers = [*self.graph.above(ref, "generated_by"), *(one for link in links for one in link.writers)]
+        emptied = {one.name for one in built.parents if not any(one.kept.values())} if built else set()
+        used = [link for link in links if link.name not in emptied]
+        flow = self._flows[ref] = self._flow(entity, [link.ref for link in used])
+        writers = [*self.graph.above(ref, "generated_by"), *(one for link in used for one in link.writers)]
         pairs = links and not (built and converts(built.steps))
         sha256, size = self.figures(ref)
         census = census_by_source(manifest, traced) if manifest and (manifest.layout.source or traced) else None
@@ -144,7 +146,8 @@ class Resolver:
         model = self._bare[ref]
         return {ref.name: model.source} if ref.kind == "source" else model.bases
 
-    def _flow(self, entity: Entity[Any]) -> Flow:
+    def _flow(self, entity: Entity[Any], used: Sequence[Ref]) -> Flow:
+        """`used` are its links, less the parents of which a build kept no row."""
         config, graph = entity.config, self.graph
         above = [self._flows[one] for one in graph.above(entity.ref, *DESCENT, "generated_by")]
         inherited = _added_up([flow.disclosures for flow in above])
@@ -152,7 +155,7 @@ class Resolver:
             if inherited.pop(id, None) is None:
                 hint = did_you_mean(id, inherited) or "A source's duties end only when its rows are gone."
                 raise entity.error(f"no disclosure or limitation {id} is inherited", "dropped", id, hint=hint)
-        generators = [self._flows[one].generators for one in graph.above(entity.ref, *DESCENT)]
+        generators = [self._flows[one].generators for one in used]
         generators += [self._models(one) for one in graph.above(entity.ref, "generated_by")]
         wordings = {id: one.accept for id, one in config.disclosures.items() if not one.state and not one.never}
         accepted = _union([*(flow.accepted for flow in above), wordings])

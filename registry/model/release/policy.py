@@ -1,5 +1,7 @@
 """All the policies that bind a release, added up."""
 
+import posixpath
+import re
 from collections.abc import Iterator, Mapping, Sequence
 
 import msgspec
@@ -11,6 +13,8 @@ from registry.model.entity import Entity, Place, Ref
 from registry.model.lineage.graph import Entities, refer
 from registry.model.records.events import Release
 from registry.model.records.overlap import looks_as_hard
+
+_SCRIPT = re.compile(r"[\w.][\w./-]*\.(py|sh|bash|js|rb|pl|R|jl)")
 
 
 @frozen
@@ -57,6 +61,12 @@ class LapsedRules:
     misplaced: dict[str, str]
     # The records and benchmark files that bear on the subject, and that only the trusted revision has.
     unmerged: list[str]
+
+
+def code_of(procedure: Procedure) -> list[str]:
+    """The paths under `code`, and any script in the workspace that the command seems to name."""
+    named = (posixpath.normpath(word) for word in procedure.command if _SCRIPT.fullmatch(word))
+    return list(dict.fromkeys([*procedure.code, *(path for path in named if not path.startswith(".."))]))
 
 
 def combine(policies: Sequence[Entity[Policy]], catalog: Entities) -> Rules:

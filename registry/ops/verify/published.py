@@ -33,7 +33,13 @@ def verify_published(context: Context, subject: str | None) -> Report:
         message = f"no published copy is on record{f' that was not replaced ({some(replaced)})' if replaced else ''}"
         raise RegistryError(message, hint=f"registry publish {refs[0] if refs else 'SUBJECT'} --to DEST")
     findings: list[Finding] = []
-    for ref, copy in copies:
+    withdrawn = [
+        (ref, copy)
+        for ref in refs
+        for copy in ledger.copies(ref)
+        if not copy.remains and ledger.status(ref) == "withdrawn"
+    ]
+    for ref, copy in [*copies, *withdrawn]:
         try:
             found = list(_copy(context, ref, copy))
         except RegistryError as error:
@@ -54,7 +60,7 @@ def _copy(context: Context, ref: Ref, copy: PublishedCopy) -> Iterator[Finding]:
     target = destination(copy.destination, context.root, context.root, context.workers)
     corrected = copy.followed_by and ledger.release(ref)
     if not corrected and any(copy.digest in one.digests for one in ledger.events(ref, Withdrawal)):
-        yield _withdrawn(target, copy, bundle)
+        yield _withdrawn(target, copy, bundle, set() if copy.remains else _published_now(context, copy.destination))
         return
     if held := takedowns.recorded_in_words(ledger, ref) or _withdrawn_elsewhere(context, ref):
         mend = f"registry withdraw {ref} --reason REASON, and remove the copies that it lists."
@@ -101,8 +107,21 @@ def _compared(target: Destination, where: str, bundle: Bundle, mend: str, files_
     return Finding("pass", f"{where} holds {revision}", examined=examined)
 
 
-def _withdrawn(target: Destination, copy: PublishedCopy, bundle: Bundle) -> Finding:
-    """The right state of a withdrawn copy is to be gone."""
+def _published_now(context: Context, place: str) -> set[str]:
+    """The hashes of the files of the releases that remain there."""
+    ledger = context.ledger
+    remaining = (
+        (ref, one.digest)
+        for ref in ledger.event_paths
+        for one in ledger.copies(ref)
+        if one.remains and one.destination == place
+    )
+    releases = ((ref, one) for ref, digest in remaining for one in ledger.events(ref, Release) if one.digest == digest)
+    return {sha256 for ref, one in releases for sha256 in Bundle(one, ledger.release_text(ref, one)).hashes.values()}
+
+
+def _withdrawn(target: Destination, copy: PublishedCopy, bundle: Bundle, reused: set[str]) -> Finding:
+    """The right state of a withdrawn copy is to be gone, apart from the files that a later release `reused`."""
     what = f"the withdrawn revision {copy.revision}"
     there: Destination | None = target
     if isinstance(target, HubRepository):
@@ -114,7 +133,7 @@ def _withdrawn(target: Destination, copy: PublishedCopy, bundle: Bundle) -> Find
             return Finding("pass", f"the Hub shows this login no {copy.destination}, which held {what}")
     wanted = {file.path: file.sha256 for file in bundle.files} or bundle.hashes
     found = there.hashes(sorted(there.listing().intersection(wanted))) if there else {}
-    if remaining := [place for place, sha256 in found.items() if wanted[place] == sha256]:
+    if remaining := [place for place, sha256 in found.items() if wanted[place] == sha256 and sha256 not in reused]:
         removal = "Delete the tag and the files, and squash the history" if copy.commit else "Delete those files"
         mend = f"{removal}; or release it again, and publish that there."
         return Finding("fail", f"{copy.destination} still holds {what}: {some(remaining, 3)}", mend=mend)
