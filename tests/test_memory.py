@@ -1024,6 +1024,14 @@ def test_a_generator_goes_with_the_last_of_its_rows(ws, dropped, left):
     ws.config("corpus", "v2", publish={"license": "CC-BY-4.0"})
     ws.api.build("v2")
     assert ws.blocking("v2", only=["licenses", "provenance"]) == left
+    ws.source("made")
+    ws.corpus("more", rows([6, 7], "made"), sources=["made"], generated_by="gpt")
+    ws.config(
+        "corpus", "mix", parent=["v2", "more"], files="data/mix.jsonl", build=[], publish={"license": "CC-BY-4.0"}
+    )
+    ws.api.build("mix")
+    assert ws.api.build("v3", parent="mix", drop="source=made") and ws.blocking("mix", only="licenses")
+    assert ws.blocking("v3", only=["licenses", "provenance"]) == left
 
 
 def test_a_script_that_only_the_command_names_is_attested_too(ws):

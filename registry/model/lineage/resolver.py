@@ -31,11 +31,15 @@ class Records(Protocol):
 
 
 class Flow(NamedTuple):
-    """What a subject hands down: its disclosures apart from its sources' duties, and generators likewise."""
+    """What a subject hands down: its disclosures apart from its sources' duties, and generators likewise.
+
+    `written` has, for each generator, the sources whose rows it may have written.
+    """
 
     disclosures: Obligations
     generators: dict[str, Source]
     accepted: dict[str, tuple[str, ...]]
+    written: dict[str, set[str]]
 
 
 class Resolver:
@@ -106,8 +110,9 @@ class Resolver:
             layout, corpora = Layout(format="bytes"), [one for link in links for one in link.corpora]
         emptied = {one.name for one in built.parents if not any(one.kept.values())} if built else set()
         used = [link for link in links if link.name not in emptied]
-        flow = self._flows[ref] = self._flow(entity, [link.ref for link in used])
-        writers = [*self.graph.above(ref, "generated_by"), *(one for link in used for one in link.writers)]
+        flow = self._flows[ref] = self._flow(entity, [link.ref for link in used], set(sources), built is not None)
+        inherited = (one for link in used for one in link.writers if one.kind == "run" or one.name in flow.generators)
+        writers = [*self.graph.above(ref, "generated_by"), *inherited]
         pairs = links and not (built and converts(built.steps))
         sha256, size = self.figures(ref)
         census = census_by_source(manifest, traced) if manifest and (manifest.layout.source or traced) else None
@@ -146,7 +151,7 @@ class Resolver:
         model = self._bare[ref]
         return {ref.name: model.source} if ref.kind == "source" else model.bases
 
-    def _flow(self, entity: Entity[Any], used: Sequence[Ref]) -> Flow:
+    def _flow(self, entity: Entity[Any], used: Sequence[Ref], sources: set[str], built: bool) -> Flow:
         """`used` are its links, less the parents of which a build kept no row."""
         config, graph = entity.config, self.graph
         above = [self._flows[one] for one in graph.above(entity.ref, *DESCENT, "generated_by")]
@@ -155,11 +160,18 @@ class Resolver:
             if inherited.pop(id, None) is None:
                 hint = did_you_mean(id, inherited) or "A source's duties end only when its rows are gone."
                 raise entity.error(f"no disclosure or limitation {id} is inherited", "dropped", id, hint=hint)
-        generators = [self._flows[one].generators for one in used]
-        generators += [self._models(one) for one in graph.above(entity.ref, "generated_by")]
+        own = _union(self._models(one) for one in graph.above(entity.ref, "generated_by"))
+        generators = _union([*(self._flows[one].generators for one in used), own])
+        written = dict.fromkeys(generators, sources)
+        # Only a build knows that it took none of the rows that a model wrote.
+        for name in generators.keys() - own.keys() if built else ():
+            before = [self._flows[one].written[name] for one in used if name in self._flows[one].written]
+            written[name] = set().union(*before) & sources if all(before) else sources
+            if all(before) and not written[name]:
+                del generators[name], written[name]
         wordings = {id: one.accept for id, one in config.disclosures.items() if not one.state and not one.never}
         accepted = _union([*(flow.accepted for flow in above), wordings])
-        return Flow(_added_up([inherited, *_declared(entity)]), _union(generators), accepted)
+        return Flow(_added_up([inherited, *_declared(entity)]), generators, accepted, written)
 
 
 def _inherited_layout(config: Corpus, parents: Sequence[Subject]) -> Layout:
