@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+import sys
 from contextlib import nullcontext
 from hashlib import sha256
 from pathlib import Path
@@ -1011,6 +1012,11 @@ def test_a_conversion_that_drops_no_training_text_holds_what_was_withdrawn(ws, s
     ws.api.withdraw("v1", "It is wrong.")
     with pytest.raises(Refused, match="v1, whose data it holds, was withdrawn"):
         ws.api.load("v2")
+    ws.config("corpus", "final", files=files, sources=["books"])
+    ws.api.stamp("final")
+    assert found(ws, "final", "takedowns") == {"takedowns:withdrawn:v1": "review"}
+    with pytest.raises(Refused, match="v1, whose data it holds, was withdrawn"):
+        ws.api.load("final")
 
 
 @pytest.mark.parametrize(
@@ -1034,10 +1040,11 @@ def test_a_generator_goes_with_the_last_of_its_rows(ws, dropped, left):
     assert ws.blocking("v3", only=["licenses", "provenance"]) == left
 
 
-def test_a_script_that_only_the_command_names_is_attested_too(ws):
-    ws.write("test.sh", "true")
-    ws.config("policy", "default", attestations={"clean": {"command": ["sh", "./test.sh"]}})
+@pytest.mark.parametrize("words", [["./tools/test.py"], ["-m", "tools.test"]])
+def test_a_script_that_only_the_command_names_is_attested_too(ws, words):
+    ws.write("tools/test.py", "pass")
+    ws.config("policy", "default", attestations={"clean": {"command": [sys.executable, *words]}})
     ws.corpus("v1", rows(range(3)))
     assert ws.api.attest("v1", "clean").ok and not found(ws, "v1", "attestations")
-    ws.write("test.sh", "false")
+    ws.write("tools/test.py", "raise SystemExit(1)")
     assert found(ws, "v1", "attestations") == {"attestations:clean": "fail"}

@@ -411,3 +411,28 @@ def test_ids_that_a_table_turned_into_text_are_not_passed_as_disjoint(ws):
     values = [{"id": n, "text": one} for n, one in enumerate(TEXTS[:3])]
     ws.corpus("v1", values, rows={}, claims=[{"disjoint_from": "evals", "fields": ["id"]}])
     assert ws.blocking("v1", only="lineage") == {"lineage:claim:1": "review"}
+
+
+def test_no_derivatives_also_reach_rows_with_no_ids_and_weights(ws):
+    ws.source("books", "CC-BY-ND-4.0")
+    publish = PUBLISH | {"license": "CC-BY-ND-4.0"}
+    ws.corpus("v1", [{"text": TEXTS[0]}], rows={}, publish=publish)
+    ws.corpus("v2", [{"text": TEXTS[1]}], parent="v1", publish=publish)
+    ws.config("run", "r", corpus="v1", publish=publish)
+    assert ws.blocking("v2", only="licenses") == {"licenses:edited:books": "unknown"}
+    assert ws.blocking("r", only="licenses") == {"licenses:weights:books": "review"}
+
+
+@pytest.mark.parametrize(("joined", "found"), [("OR", {"licenses:books": "unknown"}), ("AND", {})])
+def test_a_ban_on_commerce_in_plain_words_holds_under_either_of_two_licences(ws, joined, found):
+    ws.source("books", "MIT", terms=["Not for commercial use."])
+    ws.corpus("v1", [{"text": TEXTS[0]}], rows={}, publish=PUBLISH | {"license": f"MIT {joined} CC-BY-NC-4.0"})
+    assert ws.blocking("v1", only="licenses") == found
+
+
+@pytest.mark.parametrize(("license", "found"), [("CC-BY-NC-4.0", {"sources:matched:web-nc": "review"}), ("MIT", {})])
+def test_a_glob_does_not_take_in_a_source_on_other_terms(ws, license, found):
+    ws.source("web", "MIT", match=["web-*"])
+    ws.source("web-nc", license)
+    ws.corpus("v1", [{"id": 1, "text": TEXTS[0], "source": "web-nc"}], sources=["web"])
+    assert ws.blocking("v1", only="sources") == found

@@ -470,3 +470,11 @@ def test_a_withdrawn_file_that_comes_back_beside_the_next_version_fails(held, tm
     assert held.api.verify(published=True).ok
     shutil.copy(held.root / "data/v1.jsonl", tmp_path / "public/data")
     assert "still holds the withdrawn revision 1" in held.cli("verify", "--published").out
+
+
+def test_a_card_that_quotes_banned_words_needs_a_reader(ws):
+    ws.corpus("v1", rows(range(3)))
+    ws.write("cards/v1.md", f"# Books\n\nOne row says that {WORDS}.\n")
+    ban(ws)
+    assert blocking(ws) == {"takedowns:document:cards/v1.md": "review"}
+    assert "Quill" not in ws.cli("check", "v1", "--only", "takedowns").out

@@ -1,4 +1,7 @@
-"""Each `code` file is in git's history with its stamped hash. The configs and documents are committed."""
+"""Each `code` file is in git's history with its stamped hash. The configs and documents are committed.
+
+Under `--trust`, the branch also has what the trusted revision knows against the subject.
+"""
 
 import shlex
 from collections.abc import Iterator
@@ -25,6 +28,10 @@ def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
         message, mend = f"{path} was stamped, and `code` no longer lists it", f"registry stamp {subject.ref} --replace"
         yield Finding("fail", message, f"code:{path}", mend=mend).at(subject.entity.at("code"))
     yield from attempt(partial(_committed, subject, evidence), "committed")
+    if lacking := evidence.workspace.unmerged():
+        message = f"the trusted revision has what bears on it, and this branch lacks: {some(lacking, 3)}"
+        mend = "Merge that revision, and keep its records."
+        yield Finding("unknown", message, "unmerged", mend=mend, coverable=False)
 
 
 def awaits_commit(finding: Finding) -> bool:

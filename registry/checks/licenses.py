@@ -12,6 +12,7 @@ from registry.model.configs import Permission, Source
 from registry.model.findings import Finding, FindingStatus
 from registry.model.licenses.duties import ingredients, judge_generator, judge_use, vendors_terms
 from registry.model.licenses.judge import CustomLicenses, Judgement, all_of, canonical, judge
+from registry.model.records.builds import converts
 from registry.model.records.upstream import contradictions, label_agrees
 from registry.model.release.commands import without_source
 from registry.model.subject import Holding, Subject, recorded_change
@@ -60,6 +61,9 @@ def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
             yield Finding("unknown", message, f"edited:{use.name}", "the stamps", "Leave its rows as they were.").at(
                 place(use.name)
             )
+        if unchanged_only and subject.kind == "run" and not use.generator:
+            message = f"{use.name} allows no derivatives, and the weights may be one"
+            yield Finding("review", message, f"weights:{use.name}", "its declared licence").at(place(use.name))
         needs_credit = not use.generator and any(terms.credit for _, terms in judged.chosen)
         if needs_credit and not (source.own or source.creator or source.url or source.notice):
             message = f"{use.name} must be credited, and its config names neither a creator nor a URL"
@@ -74,7 +78,12 @@ def _edited_by(subject: Subject, source: str, evidence: Evidence) -> str | None:
     names = [subject, *evidence.history.held_whole(subject)] if subject.kind == "corpus" else []
     for child in (one for name in names for one in (name, *evidence.workspace.ancestors(name))):
         parents = [one for one in map(evidence.subject, child.links) if source in one.sources]
-        if any((change := recorded_change(child.manifest, one)) and change.edited for one in parents):
+        changes = filter(None, (recorded_change(child.manifest, one) for one in parents))
+        # With no ids, an edited row is one that was removed and one that was added. A build edits only by converting.
+        if any(
+            one.edited or (one.removed and one.added and (not child.build or converts(child.build.steps)))
+            for one in changes
+        ):
             return child.name
     return None
 

@@ -17,11 +17,6 @@ def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
 
 def _lapsed(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
     lapsed = evidence.history.lapsed_rules()
-    if lapsed.unmerged:
-        message = f"the trusted revision has what bears on it, and this branch lacks: {some(lapsed.unmerged, 3)}"
-        yield Finding(
-            "unknown", message, "unmerged", mend="Merge that revision, and keep its records.", coverable=False
-        )
     for name, path in lapsed.unused.items():
         mend = f"{_applying(subject, name)}\nor move its rules to conf/policy/default.yaml, or delete it"
         message = f"nothing uses the policy {name}, so its rules bind no release"

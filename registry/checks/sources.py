@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
+from operator import attrgetter
 
 from attrs import evolve
 
@@ -21,6 +22,8 @@ from registry.model.release.commands import stamp_command, without_source
 from registry.model.sensitive.detector import without_sensitive
 from registry.model.subject import Subject
 from registry.model.words import count, some
+
+_terms = attrgetter("license", "terms", "own")
 
 
 def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
@@ -206,6 +209,12 @@ def _values(corpus: Subject, census: Census, evidence: Evidence) -> Iterator[Fin
             yield Finding("unknown", message, "unsourced", mend=mend, coverable=not forbidden)
         elif len(named) > 1:
             ambiguous.setdefault(some(named), without_sensitive(value))
+        elif named and value not in corpus.sources and (other := evidence.workspace.source(value)):
+            if _terms(other) != _terms(corpus.sources[named[0]].source):
+                message = f"{count(number, 'row')} that name {value} count as {named[0]}, whose terms are not its own"
+                yield Finding(
+                    "review", message, f"matched:{value}", mend=f"Add {value} to `sources`, and narrow that `match`."
+                )
         elif not named and not barred.meant_by(value):
             strays[value] = number
     for names, value in ambiguous.items():

@@ -10,7 +10,7 @@ from registry.checks.profiled import on_profile
 from registry.model.findings import Finding
 from registry.model.release.commands import without_taken_down
 from registry.model.subject import Subject
-from registry.model.words import count
+from registry.model.words import count, some
 
 
 def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
@@ -23,6 +23,15 @@ def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
     yield from map(lost_record, sorted({id for holder in holders for id in evidence.takedowns.lost(holder)}))
     if evidence.takedowns.standing:
         yield from _of_corpus(subject, evidence) if subject.kind == "corpus" else _of_run(subject, evidence)
+        yield from _quoted_in_documents(subject, evidence)
+
+
+def _quoted_in_documents(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
+    """A card may have reason to name what no row may, so a person decides."""
+    for path in subject.releasable.publish.documents:
+        if ids := evidence.takedowns.quoted_in(evidence.documents.text(path) or ""):
+            message = f"{path} holds the text that takedown {some(ids)} bans"
+            yield Finding("review", message, f"document:{path}", mend="Take those words out.").at((path, 1))
 
 
 def lost_record(id: str) -> Finding:
@@ -32,6 +41,10 @@ def lost_record(id: str) -> Finding:
 
 def _withdrawn_elsewhere(holder: Subject, subject: Subject, evidence: Evidence) -> Iterator[Finding]:
     standing = [one for one in evidence.history.withdrawals(holder) if one.stands and one.subject != holder.ref]
+    # `lineage` reports a withdrawn ancestor that the configs lead to.
+    known = {holder.ref, *(one.ref for one in evidence.workspace.ancestors(holder)), *(one.subject for one in standing)}
+    if evidence.history.held_whole(holder) and (above := evidence.history.unsettled_withdrawal(holder)):
+        standing += [above] if above.subject not in known else []
     for other in dict.fromkeys(one.subject for one in standing):
         reasons = tuple(sorted(one.reason for one in standing if one.subject == other))
         id = f"withdrawn:{other.name}" if holder.ref == subject.ref else f"withdrawn:{other.name}:{holder.name}"

@@ -73,7 +73,7 @@ class Bytes:
         return frozenset().union(*map(self.graph.files_of, self.stamps))
 
     @cached_property
-    def _subjects(self) -> list[Subject]:
+    def described(self) -> list[Subject]:
         """The configs that describe these bytes now."""
         found = []
         for ref in self.names:
@@ -108,7 +108,7 @@ class Bytes:
     def _provenances(self) -> list[tuple[Ref, Provenance]]:
         context = self.graph.context
         found = [(one.ref, self._recorded(one)) for one in self.stamps]
-        return found + [(one.ref, provenance_of(context.resolver, one, context.licenses)) for one in self._subjects]
+        return found + [(one.ref, provenance_of(context.resolver, one, context.licenses)) for one in self.described]
 
     def _recorded(self, stamp: StoredStamp) -> Provenance:
         """A stamp with no provenance still holds the values by which its rows name their sources."""
@@ -117,7 +117,7 @@ class Bytes:
             return released_provenance(stamp.release.content, manifest)
         if manifest.provenance or not manifest.census or not manifest.layout.source:
             return manifest.provenance or Provenance()
-        if any(one.ref == stamp.ref and one.manifest == manifest for one in self._subjects if one.sources):
+        if any(one.ref == stamp.ref and one.manifest == manifest for one in self.described if one.sources):
             return Provenance()
         origins = [
             amended(Origin.of(name, "source", source, context.licenses), named_in=manifest.layout.source)
@@ -132,7 +132,7 @@ class Bytes:
         bare = self.graph.context.resolver.bare
         links = [(Ref.parse(name), link.sha256) for one in self.stamps for name, link in one.manifest.links.items()]
         links = [link for link in links if link[1]]
-        links += [(ref, bare(ref).sha256) for one in self._subjects for ref in one.links]
+        links += [(ref, bare(ref).sha256) for one in self.described for ref in one.links]
         return list(dict.fromkeys(self.graph.at(ref, sha256) for ref, sha256 in links if ref.kind != "source"))
 
     @cached_property

@@ -9,7 +9,6 @@ from registry.context.command import RELEASABLE, Context
 from registry.context.memory import memory_of
 from registry.context.policies import known_benchmarks
 from registry.context.recorded_scans import standings
-from registry.context.unmerged import unmerged
 from registry.ledger.scans import acceptance_of
 from registry.model.configs import Policy
 from registry.model.entity import Ref
@@ -33,7 +32,6 @@ def lapsed_rules(context: Context, authority: Context, ref: Ref, rules: Rules) -
         _lost_rules(context, authority, ref, rules, releases),
         _abandoned_benchmarks(context, authority, ref, rules, releases),
         _misplaced(context),
-        unmerged(context, authority, ref, rules),
     )
 
 

@@ -154,8 +154,11 @@ class Memory:
             for one in ledger.events(name, Withdrawal)
         ]
 
-    def unsettled_withdrawal(self, ref: Ref) -> RememberedWithdrawal | None:
-        """A withdrawal of these bytes, or of an ancestor whose every row they keep, with no release of them since."""
+    def unsettled_withdrawal(self, ref: Ref, below: tuple[Ref, ...] = ()) -> RememberedWithdrawal | None:
+        """A withdrawal of these bytes, or of an ancestor whose every row they keep, with no release of them since.
+
+        Their ancestors under any name count. `below` are the versions from which the search came.
+        """
         ledger, bare = self.context.ledger, self.context.resolver.bare
         if not any(ledger.paths(one, Withdrawal) for one in ledger.event_paths):
             return None
@@ -165,10 +168,15 @@ class Memory:
         for one in self.withdrawals(ref):
             if one.stands and (one.subject == ref or one.id not in settled):
                 return one
-        for parent in bare(ref).links:
-            above = self.unsettled_withdrawal(parent) if ref.kind == "corpus" else None
-            if above and read.isdisjoint(_ids_of_findings(above)) and self._keeps_every_row(bare(ref), bare(parent)):
-                return above
+        for child in (
+            {one.ref: one for one in (bare(ref), *self.graph.of(ref).described)}.values()
+            if ref.kind == "corpus"
+            else ()
+        ):
+            for parent in (one for one in child.links if one not in below and one != ref):
+                above = self.unsettled_withdrawal(parent, (*below, ref))
+                if above and read.isdisjoint(_ids_of_findings(above)) and self._keeps_every_row(child, bare(parent)):
+                    return above
         return None
 
     def _keeps_every_row(self, child: Subject, parent: Subject) -> bool:

@@ -23,6 +23,8 @@ _PER_RANK = re.compile(
       | (?:^|(?:^|\.)(?:dist\w*|ddp|fsdp|env|runtime|trainer)\.)rank$""",
     re.VERBOSE | re.IGNORECASE,
 )
+# Beside `lora_alpha`, so is one at the top, unless one of these shows it to be the process's.
+_RANK_OF_A_PROCESS = frozenset({"lora_r", "lora_rank", "lora_dim", "r", "world_size"})
 _PLACE = re.compile(
     r"""(?<![\w+.-])(?P<url>[A-Za-z][\w+.-]*://(?!/)[^\s"']+)
       | (?:(?<=://)|(?<![^\s=,:;'"(\[@]))(?P<path>(?:/+|[A-Za-z]:[\\/])[^\s,:;'"()\[\]{}$/][^\s,:;'"()\[\]{}$]*)""",
@@ -68,9 +70,11 @@ class _Redactor:
         self.roots, self.secrets = roots, secrets
         # The keys that a removed credential referred to, which therefore hold it.
         self.hidden: set[tuple[str, ...]] = set()
+        self.rank_is_adapters = False
 
     def settled(self, values: dict[str, Any]) -> dict[str, Any]:
         """One pass may find that a key which it has already passed holds a credential."""
+        self.rank_is_adapters = "lora_alpha" in values and _RANK_OF_A_PROCESS.isdisjoint(values)
         while True:
             known = len(self.hidden)
             result: dict[str, Any] = self.value(values, (), "")
@@ -81,7 +85,7 @@ class _Redactor:
         path = tuple(map(str, keys))
         if value == IGNORED:
             return value
-        if _PER_RANK.search(".".join(path)):
+        if _PER_RANK.search(".".join(path)) and not (path == ("rank",) and self.rank_is_adapters):
             return PER_RANK
         if path in self.hidden or is_secret(name, value):
             self.hidden.update(target for inner, one in leaves(value, keys) for target in _targets(one, inner))

@@ -1,20 +1,22 @@
 """What the trusted revision knows against a subject, and a branch that lies behind it does not."""
 
 from collections.abc import Iterator
+from contextlib import suppress
+from operator import attrgetter
 
 from registry.context.command import Context
 from registry.context.memory import memory_of
 from registry.context.tracked_benchmarks import listed_among
 from registry.ledger.store import manifest_path
 from registry.model.entity import Ref
-from registry.model.errors import Unavailable
+from registry.model.errors import RegistryError, Unavailable
 from registry.model.records.events import Attestation, Withdrawal
 from registry.model.records.scans import Scan
 from registry.model.release.policy import Rules
 
 
 def unmerged(context: Context, authority: Context, ref: Ref, rules: Rules) -> list[str]:
-    """The paths of those records, and of benchmarks' files. The checks read both from the branch."""
+    """The paths of those records, benchmark files and source configs. The checks read them from the branch."""
     if authority is context:
         return []
     try:
@@ -29,7 +31,15 @@ def unmerged(context: Context, authority: Context, ref: Ref, rules: Rules) -> li
     records = [path for name in names for path in _bad_news(authority, name) if path in lacking]
     stamps = [path for path in map(manifest_path, names) if path in lacking and path in newer]
     items = {path for one in rules.benchmarks.values() for path in listed_among(context, one, newer)}
-    return [*records, *stamps, *sorted(items)]
+    return [*records, *stamps, *sorted(items), *sorted(newer.intersection(_other_terms(context, authority, ref)))]
+
+
+def _other_terms(context: Context, authority: Context, ref: Ref) -> Iterator[str]:
+    subject, terms = context.resolver.bare(ref), attrgetter("license", "terms", "own", "generated_by")
+    for name in {*subject.sources, *subject.bases, *subject.generators}.intersection(authority.catalog.names("source")):
+        with suppress(RegistryError):  # It may be the broken config that this branch mends.
+            ours, theirs = (view.catalog.entity(Ref("source", name)) for view in (context, authority))
+            yield from theirs.inputs if terms(ours.config) != terms(theirs.config) else ()
 
 
 def _bad_news(authority: Context, ref: Ref) -> Iterator[str]:

@@ -148,7 +148,10 @@ def verified_files(context: Context, ref: Ref, weight: float | None = None) -> V
     if [file.path for file in found] != [file.path for file in subject_files.stamped(corpus)]:
         raise Refused(f"the files of {ref.name} changed while they were being verified")
     files: dict[str, list[str]] = {}
-    for file in found:
+    # A README beside rows is no data, but the index beside a token shard is needed to read it.
+    has_rows = corpus.manifest and corpus.manifest.census
+    sidecars = {file.path for file in subject_files.stamped(corpus) if file.sidecar and has_rows}
+    for file in (file for file in found if file.path not in sidecars):
         files.setdefault(file.split or "train", []).append(file.location)
     return Verified({split: tuple(paths) for split, paths in files.items()}, corpus.sha256, weight)
 

@@ -344,3 +344,15 @@ def test_a_weighted_mix_is_not_launched_for_more_epochs_than_the_policy_allows(w
     ws.config("run", "a", corpus={"v1": 0.5, "v2": 0.5}, epochs=10)
     with pytest.raises(Refused, match="over its mix 10 times"):
         ws.api.launch("a", {})
+
+
+def test_a_trainer_is_not_handed_a_readme(ws):
+    ws.jsonl("folder/train.jsonl", rows([5]))
+    ws.write("folder/README.md", "# Some rows\n")
+    ws.corpus("v2", [], files="folder")
+    assert ws.api.launch("a", {}, corpus="v2").data_files == {"train": [str(ws.root / "folder/train.jsonl")]}
+
+
+@pytest.mark.parametrize(("more", "rank"), [({}, 8), ({"lora_r": 4}, "<per rank>")])
+def test_an_adapters_rank_is_a_variable(ws, more, rank):
+    assert recorded(ws, {"rank": 8, "lora_alpha": 16} | more)["rank"] == rank

@@ -296,9 +296,9 @@ def test_a_branch_is_not_passed_without_what_main_has_since_learnt(ws, news):
         on_main(ws, lambda: ws.api.withdraw("v1", "It is wrong."))
     else:
         on_main(ws, lambda: ws.jsonl("quiz/c.jsonl", [{"q": "Name the largest moon of Saturn."}]))
-    assert findings(ws) == findings(ws, records_only=True) == {"corpus=v3": ["policies:unmerged"]}
+    assert findings(ws) == findings(ws, records_only=True) == {"corpus=v3": ["git:unmerged"]}
     ws.git("merge", "-q", "--no-edit", "main")
-    assert "policies:unmerged" not in findings(ws)["corpus=v3"]
+    assert "git:unmerged" not in findings(ws)["corpus=v3"]
 
 
 def test_a_benchmark_that_the_branch_configures_otherwise_is_to_be_merged_first(ws):
@@ -333,4 +333,20 @@ def test_what_main_recorded_of_the_same_bytes_under_another_name_is_merged_first
     ws.ready("mine")
     assert findings(ws) == {"corpus=mine": []}
     on_main(ws, lambda: ws.corpus("theirs", rows([30, 31])))
-    assert findings(ws) == {"corpus=mine": ["policies:unmerged"]}
+    assert findings(ws) == {"corpus=mine": ["git:unmerged"]}
+
+
+def test_a_branch_cannot_revert_a_withdrawal(ws):
+    on_main(ws, lambda: ws.api.withdraw("v1", "It is wrong."))
+    assert ws.blocking("v1", trust="main", records_only=True) == {"git:unmerged": "unknown"}
+    ws.git("merge", "-q", "--no-edit", "main")
+    ws.git("revert", "--no-edit", "main")
+    assert findings(ws, records_only=True) == {"corpus=v1": ["git:unmerged"]}
+
+
+def test_a_source_that_main_has_since_restricted_is_merged_first(ws):
+    propose(ws, rows(range(5)))
+    on_main(ws, lambda: ws.config("source", "books", description="Some books."))
+    assert findings(ws) == {"corpus=v2": []}
+    on_main(ws, lambda: ws.source("books", "CC-BY-NC-4.0"))
+    assert findings(ws) == {"corpus=v2": ["git:unmerged"]}

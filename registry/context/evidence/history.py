@@ -41,6 +41,9 @@ class GatheredHistory:
     def withdrawals(self, subject: Subject) -> list[RememberedWithdrawal]:
         return self.memory.withdrawals(subject.ref)
 
+    def unsettled_withdrawal(self, subject: Subject) -> RememberedWithdrawal | None:
+        return self.memory.unsettled_withdrawal(subject.ref)
+
     def nearest_releases(self, subject: Subject) -> list[Release]:
         return self.memory.nearest_releases(subject.ref)
 

@@ -4,8 +4,9 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from registry.checks.evidence import Seen
-from registry.context.screening import screen
+from registry.context.screening import screen, search_for
 from registry.ledger import takedowns
+from registry.model.configs import Layout
 from registry.model.errors import Unavailable
 from registry.model.records.takedowns import Screening, Takedowns
 from registry.model.subject import Subject
@@ -26,6 +27,11 @@ class GatheredTakedowns:
 
     def lost(self, subject: Subject) -> list[str]:
         return takedowns.lost(self.ledger, subject.ref)
+
+    def quoted_in(self, text: str) -> list[str]:
+        """The ids of the takedowns that would ban a row with this text."""
+        matches = search_for(self.standing, Layout()).among([{"text": text}])
+        return [id for number, id in enumerate(self.standing) if number in matches["ban"]]
 
     def screening(self, corpus: Subject) -> Seen[Screening]:
         """Rows that were once found in these bytes still count, however `rows` has them read today."""

@@ -2,6 +2,8 @@
 
 from typing import TYPE_CHECKING
 
+from registry.context.unmerged import unmerged
+from registry.model.configs import Source
 from registry.model.entity import Place, Ref
 from registry.model.records.upstream import Upstream
 from registry.model.subject import Subject
@@ -23,11 +25,18 @@ class GatheredWorkspace:
     def ancestors(self, subject: Subject) -> list[Subject]:
         return [self.evidence.subject(ref) for ref in self.context.graph.ancestors(subject.ref)]
 
+    def source(self, name: str) -> Source | None:
+        catalog = self.context.catalog
+        return catalog.entity(Ref("source", name)).config if name in catalog.names("source") else None
+
     def source_place(self, name: str, *keys: str) -> Place:
         return self.context.catalog.entity(Ref("source", name)).at(*keys)
 
     def upstream(self, name: str) -> Upstream | None:
         return self.context.ledger.upstream(Ref("source", name))
+
+    def unmerged(self) -> list[str]:
+        return unmerged(self.context, self.evidence.authority, self.evidence.ref, self.evidence.rules)
 
     def gate_files(self) -> set[str]:
         """The work tree's files that say what a release must meet, there or not. A trusted revision has its own."""

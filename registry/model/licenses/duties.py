@@ -60,9 +60,8 @@ def _judge_terms(
 ) -> Iterator[Judgement]:
     """A sentence may as well deny that a licence binds, so one that mentions a conflicting licence is only a doubt."""
     yield from map(allows, named_terms(source, licenses))
-    offered = lookup(release, licenses) if release else None
     for _, text in _term_sentences(source, licenses):
-        if forbids_commercial_use(text) and offered and not offered[1].non_commercial:
+        if forbids_commercial_use(text) and _allows_commercial_use(release, licenses):
             doubt = f"a sentence in its `terms` seems to forbid commercial use, which {release} allows"
             yield Judgement("unknown", doubt)
         if forbids_training_or_sharing(text):
@@ -70,6 +69,12 @@ def _judge_terms(
         for id in dict.fromkeys(known[0] for name in possible_names(text) if (known := lookup(name, licenses))):
             if (found := allows(id)).status != "pass":
                 yield Judgement("unknown", f"a sentence in its `terms` mentions {id}, and {found.reason}")
+
+
+def _allows_commercial_use(release: str | None, licenses: CustomLicenses) -> bool:
+    """Under `A OR B`, either may."""
+    only_that = {**licenses, "non-commercial-terms": License(non_commercial=True)}
+    return judge("non-commercial-terms", release, only_that, changed=False).status == "fail"
 
 
 def duties(subject: Subject, catalog: Entities, licenses: CustomLicenses) -> dict[str, Obligation]:

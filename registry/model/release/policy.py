@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise
 
 import msgspec
 from attrs import Factory, frozen
@@ -59,13 +60,12 @@ class LapsedRules:
     abandoned: dict[str, list[str]]
     # Each file that looks like a policy or a benchmark and lies where none is read, with the kind that it looks like.
     misplaced: dict[str, str]
-    # The records and benchmark files that bear on the subject, and that only the trusted revision has.
-    unmerged: list[str]
 
 
 def code_of(procedure: Procedure) -> list[str]:
     """The paths under `code`, and any script in the workspace that the command seems to name."""
-    named = (posixpath.normpath(word) for word in procedure.command if _SCRIPT.fullmatch(word))
+    modules = [f"{word.replace('.', '/')}.py" for flag, word in pairwise(procedure.command) if flag == "-m"]
+    named = (posixpath.normpath(word) for word in (*procedure.command, *modules) if _SCRIPT.fullmatch(word))
     return list(dict.fromkeys([*procedure.code, *(path for path in named if not path.startswith(".."))]))
 
 
