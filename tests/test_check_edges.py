@@ -377,9 +377,13 @@ def test_a_source_column_that_the_layout_leaves_out_is_not_covered(ws, text, fou
     assert ws.blocking("v1", only="sources") == found
 
 
-def test_a_forbidden_source_under_another_name_needs_a_reader(ws):
+@pytest.mark.parametrize(
+    "address",
+    [{"hub": "lab/chats"}, {"hub": "Lab/Chats:en"}, {"url": "https://huggingface.co/datasets/lab/chats/tree/main"}],
+)
+def test_a_forbidden_source_under_another_name_needs_a_reader(ws, address):
     ws.source("bad", url="https://huggingface.co/datasets/lab/chats")
-    ws.source("books", hub="lab/chats")
+    ws.source("books", **address)
     ws.config("policy", "default", forbid_sources=["bad"])
     ws.corpus("v1", rows(range(3)))
     assert ws.blocking("v1", only="sources") == {"sources:address:books": "review"}
@@ -394,3 +398,28 @@ def test_a_run_is_not_told_to_stamp_a_released_corpus_anew(ws):
     ws.config("run", "r", corpus="v1")
     (found,) = ws.api.check("r", only="sources").findings
     assert "a new version of v1" in found.mend and "--replace" not in found.mend
+
+
+def test_rows_that_name_a_forbidden_source_by_its_address_fail_until_they_are_dropped(ws):
+    ws.source("bad", hub="lab/Chats")
+    ws.source("books", match=["lab/*"])
+    ws.config("policy", "default", forbid_sources=["bad"])
+    ws.corpus("v1", rows([1], "lab/chats") + rows([2], "lab/poems"))
+    (found,) = ws.api.check("v1", only="sources").findings
+    assert found.status == "fail" and "--drop source=lab/chats" in found.mend
+    assert ws.api.build("v2", parent="v1", drop="source=lab/chats").rows == 1 and not ws.blocking("v2", only="sources")
+
+
+def test_a_name_in_a_config_may_have_its_kind(ws):
+    ws.corpus("evals", rows([9]))
+    ws.corpus("v1", rows([1]), sources=["source=books"], claims=[{"disjoint_from": "corpus=evals"}])
+    ws.config("policy", "default", max_epochs=4)
+    ws.config("run", "r", corpus="corpus=v1", epochs=1)
+    assert ws.api.launch("r", {}).written
+    assert not ws.blocking("v1", only=["lineage", "sources"]) | ws.blocking("r", only=["lineage", "epochs"])
+
+
+def test_a_notice_that_forbids_commerce_is_a_doubt(ws):
+    ws.source("books", notice="For non-commercial use only.")
+    ws.corpus("v1", rows([1]))
+    assert ws.blocking("v1", only="licenses") == {"licenses:books": "unknown"}

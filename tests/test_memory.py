@@ -4,6 +4,7 @@ import json
 import re
 import shutil
 import sys
+import time
 from contextlib import nullcontext
 from hashlib import sha256
 from pathlib import Path
@@ -852,6 +853,9 @@ def test_a_failed_attestation_counts_under_every_name_of_the_bytes(ws):
     remove(ws, "ok")
     ws.cli("attest", "twin", "builds")
     assert found(ws, "v1", "attestations") == {"attestations:builds": "fail"}
+    ws.write("ok", "")
+    time.sleep(1)  # Records hold whole seconds, and in a tie the failure counts.
+    assert ws.api.attest("v1", "builds").ok and found(ws, "v1", "attestations") == {}
 
 
 @pytest.mark.parametrize(("how", "refused"), [("converted", True), ("another column", True), ("redacted", False)])
@@ -1040,7 +1044,9 @@ def test_a_generator_goes_with_the_last_of_its_rows(ws, dropped, left):
     assert ws.blocking("v3", only=["licenses", "provenance"]) == left
 
 
-@pytest.mark.parametrize("words", [["./tools/test.py"], ["-m", "tools.test"]])
+@pytest.mark.parametrize(
+    "words", [["./tools/test.py"], ["-m", "tools.test"], ["-c", "pass", "--at=tools/test.py::rows"]]
+)
 def test_a_script_that_only_the_command_names_is_attested_too(ws, words):
     ws.write("tools/test.py", "pass")
     ws.config("policy", "default", attestations={"clean": {"command": [sys.executable, *words]}})

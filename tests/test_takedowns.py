@@ -478,3 +478,28 @@ def test_a_card_that_quotes_banned_words_needs_a_reader(ws):
     ban(ws)
     assert blocking(ws) == {"takedowns:document:cards/v1.md": "review"}
     assert "Quill" not in ws.cli("check", "v1", "--only", "takedowns").out
+
+
+def test_a_row_with_a_stock_prompt_is_found_in_a_template_by_its_answer(ws):
+    ws.corpus("v1", [chat(f"c{n}", "Tell me a story.", sentence(n)) for n in range(30)], rows={"id": "id"})
+    ban(ws, row="c5")
+    template = "<|im_start|>user\nTell me a story.<|im_end|>\n<|im_start|>assistant\n{}<|im_end|>\n"
+    ws.corpus("v2", [{"text": template.format(sentence(n))} for n in range(30)], rows={})
+    assert ws.api.build("v3", parent="v2", drop="flagged=taken_down").rows == 29
+
+
+def test_a_chats_greeting_bans_no_other_chat(ws):
+    greeting = chat("", "Hi", "Hello!")["messages"]
+    talks = [{"id": f"c{n}", "messages": greeting + chat("", sentence(n), "Yes.")["messages"]} for n in range(4)]
+    ws.corpus("v1", talks[:1], rows={"id": "id"})
+    ban(ws, row="c0")
+    ws.corpus("later", talks[1:], rows={"id": "id"})
+    assert (blocking(ws), blocking(ws, "later")) == ({"takedowns:rows": "fail"}, {})
+
+
+def test_a_readme_beside_the_rows_is_held_to_the_bans(ws):
+    ws.jsonl("folder/train.jsonl", rows([5]))
+    ws.write("folder/README.md", f"# Some rows\n\nAn example: {WORDS}.\n")
+    ws.corpus("v1", [], files="folder")
+    ban(ws)
+    assert blocking(ws) == {"takedowns:document:folder/README.md": "review"}

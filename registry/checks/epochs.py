@@ -1,12 +1,16 @@
 """A run goes over no corpus more often than the policy's `max_epochs`."""
 
+import re
 from collections.abc import Iterator
 
 from registry.checks.evidence import Evidence
+from registry.model.canonical import flat
 from registry.model.findings import Finding
 from registry.model.lineage.exposure import Exposure, training
 from registry.model.subject import Subject
 from registry.model.words import count
+
+_EPOCHS_KEY = re.compile(r"(^|\.)((num_train|num|max|n)_)?epochs$")
 
 
 def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
@@ -26,17 +30,33 @@ def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
         elif unknown := [name for name, one in group.items() if one.epochs is None]:
             message = f"how often it goes over {unknown[0]} is not known"
             found.append(Finding("unknown", message, first, mend=_what_would_tell(subject, unknown[0], seen)))
-    run = subject.run
-    if (
-        not any(one.status == "fail" for one in found)
-        and (run.epochs or 0) > limit
-        and not any(one.unit for one in seen.values())
-    ):
-        message = f"it goes over its mix {run.epochs:g} times, and the policy allows {limit:g} for any corpus"
-        found = [Finding("fail", message, "mix", mend="Train for less, or raise `max_epochs` in the policy.")]
+    if not any(one.status == "fail" for one in found):
+        found = list(_plainly_too_often(subject, seen, limit)) or found
+    found += _launched_for_more(subject, limit)
     message = f"it goes over no corpus more than {most:.3g} times, and the policy allows {limit:g}"
     examined = f"the declared schedule, and {count(len(seen), 'corpus', 'corpora')}"
     yield from (one.at(subject.entity.at("corpus")) for one in found or [Finding("pass", message, "", examined)])
+
+
+def _plainly_too_often(subject: Subject, seen: dict[str, Exposure], limit: float) -> Iterator[Finding]:
+    """Where the exact figure is not known, the mix or its `epochs` alone may pass the limit."""
+    run, allowed = subject.run, f"and the policy allows {limit:g}"
+    if (run.epochs or 0) > limit and not any(one.unit for one in seen.values()):
+        mend = "Train for less, or raise `max_epochs` in the policy."
+        yield Finding("fail", f"it goes over its mix {run.epochs:g} times, {allowed}", "mix", mend=mend)
+    for name, one in seen.items():
+        whole = {"fraction": 1, "rows": one.rows}.get(one.unit or "")
+        if whole and one.epochs is None and not run.tokens and (times := (one.weight or 0) / whole) > limit:
+            mend = f"Lower the weight of {name}, or if the run stops within one pass, say where: `epochs: NUMBER`"
+            yield Finding("fail", f"one pass over its mix takes {name} {times:.6g} times, {allowed}", name, mend=mend)
+
+
+def _launched_for_more(run: Subject, limit: float) -> Iterator[Finding]:
+    """A trainer may have stopped early, so a person decides."""
+    for key, value in flat(run.manifest.trainer) if run.manifest and run.manifest.trainer else ():
+        if _EPOCHS_KEY.search(key) and type(value) in (int, float) and value > max(limit, run.run.epochs or 0):
+            message = f"it was launched with {key}: {value}, and the policy allows {limit:g} epochs"
+            yield Finding("review", message, "launch", "its launch", "Give the true `epochs` in its config.")
 
 
 def _what_would_tell(subject: Subject, name: str, seen: dict[str, Exposure]) -> str:

@@ -25,7 +25,7 @@ def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
 
 def _among_weights(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
     """A trainer saves its arguments beside the weights, and they are published together."""
-    texts = evidence.files.texts_among_weights(subject)
+    texts = evidence.files.texts_beside_data(subject)
     paths = list(texts)
     for at, kinds in kinds_in(list(texts.values())).items():
         if found := [kind for kind in SECRET_KINDS if kind in kinds]:

@@ -18,6 +18,7 @@ from registry.model.lineage.graph import reachable
 from registry.model.lineage.source_values import SourceValues, can_tell, rows_from, spellings_of
 from registry.model.lineage.traced_sources import parents_by_source, with_trace
 from registry.model.records.measures import UNSOURCED, Census
+from registry.model.records.upstream import is_at_address_of
 from registry.model.release.commands import stamp_command, without_source
 from registry.model.sensitive.detector import without_sensitive
 from registry.model.subject import Subject
@@ -47,8 +48,7 @@ def _under_other_names(forbidden: str, subject: Subject, evidence: Evidence) -> 
     barred = evidence.rules.forbidden[forbidden]
     used = {name: one.source for name, one in subject.sources.items()} | subject.bases | subject.generators
     for name, source in used.items():
-        same = source.hub_id == barred.hub_id if barred.hub_id else barred.url and source.url == barred.url
-        if same and name not in evidence.rules.forbidden:
+        if is_at_address_of(barred, source.hub_id or source.url) and name not in evidence.rules.forbidden:
             message = f"{name} has the address of {forbidden}, which the policy forbids"
             found = Finding(
                 "review", message, f"address:{name}", "their configs", "Leave it out, or correct its address."
@@ -195,6 +195,11 @@ def _values(corpus: Subject, census: Census, evidence: Evidence) -> Iterator[Fin
         if number := rows_from(name, source, census.sources):
             message = f"{name}, which the policy forbids, supplies {count(number, 'row')}"
             yield Finding("fail", message, f"forbidden-rows:{name}", mend=without_source(corpus, name))
+        for value in (
+            one for one in census.sources if is_at_address_of(source, one) and not rows_from(name, source, {one: 1})
+        ):
+            message = f"{name}, which the policy forbids, supplies {count(census.sources[value], 'row')} as {value}"
+            yield Finding("fail", message, f"forbidden-rows:{name}", mend=without_source(corpus, value))
     if unseen := [name for name, source in forbidden.items() if not can_tell(census, name, source)]:
         message = f"the stamp grouped its rows by source before the policy forbade {some(unseen)} as it does now"
         yield Finding("unknown", message, "grouped", mend=f"registry stamp {corpus.ref}", coverable=False)

@@ -1,12 +1,14 @@
 """No row was taken down, and nothing that was withdrawn comes back unnoticed. A finding never has a row's place."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 
 from attrs import evolve
 
 from registry.checks.evidence import Evidence, attempt
 from registry.checks.profiled import on_profile
+from registry.model.errors import Unavailable
 from registry.model.findings import Finding
 from registry.model.release.commands import without_taken_down
 from registry.model.subject import Subject
@@ -28,8 +30,11 @@ def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
 
 def _quoted_in_documents(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
     """A card may have reason to name what no row may, so a person decides."""
-    for path in subject.releasable.publish.documents:
-        if ids := evidence.takedowns.quoted_in(evidence.documents.text(path) or ""):
+    texts = {path: evidence.documents.text(path) or "" for path in subject.releasable.publish.documents}
+    with suppress(Unavailable):  # A release has the files, or its `bytes` check fails.
+        texts |= evidence.files.texts_beside_data(subject)
+    for path, text in texts.items():
+        if ids := evidence.takedowns.quoted_in(text):
             message = f"{path} holds the text that takedown {some(ids)} bans"
             yield Finding("review", message, f"document:{path}", mend="Take those words out.").at((path, 1))
 

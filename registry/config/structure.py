@@ -14,7 +14,7 @@ from registry.config.schema import strict_schema
 from registry.config.shapes import Expansion, fields, in_place_of_list
 from registry.config.single_file import as_written
 from registry.config.yaml_text import Keys
-from registry.model.configs import COMMIT, SHA256, Corpus, Described, Policy, Releasable, Selector, Step
+from registry.model.configs import COMMIT, SHA256, Claim, Corpus, Described, Policy, Releasable, Selector, Step
 from registry.model.entity import Entity, Ref, address
 from registry.model.errors import RegistryError, did_you_mean
 from registry.model.lineage.differences import with_secrets_hidden
@@ -63,7 +63,7 @@ def build(snapshot: Snapshot, ref: Ref, file: str, cls: type, overrides: Sequenc
     values = expansion.expand(composed.values, cls)
     problems = [_explain(error) for error in _validator(cls).iter_errors(values)]
     problems = problems or list(_leaking_urls(values)) or list(_credentials(values))
-    config = None if problems else _CONVERTER.structure(values, cls)
+    config = None if problems else _CONVERTER.structure(_with_bare_names(values), cls)
     located = [
         (locate(expansion.places, keys), message, hint) for keys, message, hint in problems or _broken_rules(config)
     ]
@@ -74,6 +74,20 @@ def build(snapshot: Snapshot, ref: Ref, file: str, cls: type, overrides: Sequenc
         set_leaf(composed.values, keys, text)
     places = {address(*keys): (origin.file, origin.line) for keys, origin in expansion.places.items()}
     return Entity(ref, config, with_secrets_hidden(composed.values), places, dict.fromkeys(composed.inputs, ""))
+
+
+def _with_bare_names(values: dict[str, Any]) -> dict[str, Any]:
+    """Where only one kind can be meant, `corpus=v1` is `v1`, as on the command line."""
+    bare = dict(values)
+    for key, prefix in (("corpus", "corpus="), ("sources", "source=")):
+        if values.get(key):
+            bare[key] = {name.removeprefix(prefix): one for name, one in values[key].items()}
+    if values.get("claims"):
+        bare["claims"] = [
+            one | {key: one[key].removeprefix("corpus=") for key in Claim.RELATIONS if one.get(key)}
+            for one in values["claims"]
+        ]
+    return bare
 
 
 @cache

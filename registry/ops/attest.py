@@ -69,11 +69,10 @@ def attest(context: Context, subject: str, name: str) -> Attested:
     identity = bytes_id(evidence.subject(ref))
     if _inputs(after, procedure, place) != before or bytes_id(after.subject(ref)) != identity:
         raise Refused(f"the data or the code changed while {name} ran, so nothing was recorded")
-    record = _record(
-        context,
-        ref,
-        Attestation(name, 0, now(), identity, evidence.attestations.as_recorded(procedure), code, exit_code),
-    )
+    made = Attestation(name, 0, now(), identity, evidence.attestations.as_recorded(procedure), code, exit_code)
+    # The result that counts may be a later one, under another name of these bytes.
+    standing = evidence.attestations.latest(evidence.subject(ref), name)
+    record = _record(context, ref, made, anew=standing is not None and standing.exit_code != exit_code)
     return Attested(str(ref), name, exit_code == 0, exit_code, record)
 
 
@@ -122,11 +121,11 @@ def _verified(context: Context, subject: Subject) -> tuple[DataFile, ...]:
         raise Refused(f"{error.message}, so nothing was recorded", hint=error.hint) from error
 
 
-def _record(context: Context, ref: Ref, made: Made) -> str:
+def _record(context: Context, ref: Ref, made: Made, anew: bool = False) -> str:
     with writing(context.root) as writer:
         runs = [one for one in writer.events(ref, type(made)) if one.name == made.name]
         sequence = max((one.sequence for one in runs), default=0)
         latest = [one for one in runs if one.sequence == sequence]
-        if len(latest) == 1 and amended(latest[0], sequence=0, time=made.time) == made:
+        if not anew and len(latest) == 1 and amended(latest[0], sequence=0, time=made.time) == made:
             return event_path(ref, latest[0])
         return writer.add(ref, amended(made, sequence=sequence + 1))

@@ -356,3 +356,13 @@ def test_a_trainer_is_not_handed_a_readme(ws):
 @pytest.mark.parametrize(("more", "rank"), [({}, 8), ({"lora_r": 4}, "<per rank>")])
 def test_an_adapters_rank_is_a_variable(ws, more, rank):
     assert recorded(ws, {"rank": 8, "lora_alpha": 16} | more)["rank"] == rank
+
+
+def test_the_epochs_of_one_pass_and_of_the_trainers_config_are_held_to_the_policy(ws):
+    ws.config("policy", "default", max_epochs=4)
+    ws.config("run", "a", corpus={"v1": {"weight": 5, "unit": "fraction"}})
+    with pytest.raises(Refused, match="one pass over its mix takes v1 5 times"):
+        ws.api.launch("a", {})
+    ws.config("run", "a", epochs=0.5)
+    ws.api.launch("a", {"args": {"num_train_epochs": 10}})
+    assert ws.blocking("a", only="epochs") == {"epochs:launch": "review"}

@@ -18,7 +18,7 @@ from registry.analysis.overlap.phrases import rolling
 from registry.analysis.overlap.tokens import TokenStream, tokenize
 from registry.analysis.row_tests import host_of
 from registry.model.configs import Layout
-from registry.model.records.overlap import GRAM_TOKENS
+from registry.model.records.overlap import GRAM_TOKENS, SHORT_BYTES
 from registry.model.records.takedowns import BannedWords
 from registry.rows.batch import Batch
 from registry.rows.chat import content_of, prompt_of, role_of, turns_of
@@ -61,13 +61,14 @@ class Marks(NamedTuple):
     `whole` has those for all of its training text. `prompt` is its prompt alone. `bulk` is its longest value, with its
     prompt if it has one: what is left of it once its smaller columns are dropped. For a row of single
     words it is all of them, in any order and beside any others. `passages` are its long values, which a template
-    may have set in a longer text.
+    may have set in a longer text. Unless they are its `own`, they are only an answer, which may be a stock one.
     """
 
     whole: list[set[bytes]]
     prompt: set[bytes]
     bulk: set[bytes]
     passages: list[str]
+    own: bool
 
 
 class RowPieces:
@@ -104,11 +105,17 @@ class RowPieces:
         bulk = as_prompt | {_folded(longest)} if longest and (prompt or _is_telling(longest)) else set()
         if not (bulk or prompt) and any(_WORD.match(piece) and piece != b"false" for piece in map(_folded, training)):
             bulk = set(map(_folded, training))
+        turns = turns_of(row, self.layout) or []
+        said = {
+            role: values_in([content_of(one) for one in turns if role_of(one) == role], [])
+            for role in ("system", "user")
+        }
         passages = [value for value in training if type(value) is str and len(tokens_of(value)) >= GRAM_TOKENS]
-        # A long answer or system turn beside a short prompt may be a stock one.
-        later = values_in([content_of(one) for one in turns_of(row, self.layout) or () if role_of(one) == "user"], [])
-        is_own = not asked or any(one in passages for one in (*asked, *later)) or bool(_rendered_prompt(training))
-        return Marks(whole, as_prompt, bulk, passages if is_own else [])
+        own = not asked or not {*asked, *said["user"]}.isdisjoint(passages) or bool(_rendered_prompt(training))
+        # A greeting is not what the chat is about, and later rows may well open with it.
+        is_greeting = len(said["user"]) > len(asked) and len(prompt) < SHORT_BYTES
+        telling = passages if {*passages} - {*said["system"]} else []
+        return Marks(whole, set() if is_greeting else as_prompt, bulk, telling, own or is_greeting)
 
     def _training(self, row: Any) -> list[str | bytes]:
         return values_in(self.text.training_part(row), [])

@@ -64,10 +64,11 @@ class GatheredFiles:
         here = self.data().listing(subject).files
         return any(only_line_endings_differ(one, file.sha256) for one in here if one.path == file.path)
 
-    def texts_among_weights(self, run: Subject) -> dict[str, str]:
-        small = (one.path for one in self.stamped(run) if (one.bytes or 0) <= MOST_TEXT_BYTES)
+    def texts_beside_data(self, subject: Subject) -> dict[str, str]:
+        beside = (one for one in self.stamped(subject) if one.sidecar or subject.kind == "run")
+        small = (one.path for one in beside if (one.bytes or 0) <= MOST_TEXT_BYTES)
         wanted = {path for path in small if path.lower().endswith(TEXT_SUFFIXES)}
-        files = self.data().present(run) if wanted else ()
+        files = self.data().present(subject) if wanted else ()
         return {file.path: retried(_text_of, file) for file in files if file.path in wanted}
 
     def artifact(self, path: str) -> FileMeasure | None:

@@ -60,10 +60,11 @@ def _judge_terms(
 ) -> Iterator[Judgement]:
     """A sentence may as well deny that a licence binds, so one that mentions a conflicting licence is only a doubt."""
     yield from map(allows, named_terms(source, licenses))
-    for _, text in _term_sentences(source, licenses):
+    for key, text in [*_term_sentences(source, licenses), ("notice", source.notice or "")]:
         if forbids_commercial_use(text) and _allows_commercial_use(release, licenses):
-            doubt = f"a sentence in its `terms` seems to forbid commercial use, which {release} allows"
+            doubt = f"a sentence in its `{key}` seems to forbid commercial use, which {release} allows"
             yield Judgement("unknown", doubt)
+    for _, text in _term_sentences(source, licenses):
         if forbids_training_or_sharing(text):
             yield Judgement("unknown", "a sentence in its `terms` seems to forbid training models, or passing it on")
         for id in dict.fromkeys(known[0] for name in possible_names(text) if (known := lookup(name, licenses))):

@@ -105,6 +105,22 @@ def address(source: Source) -> Address | None:
     return Address(repo, source.type if source.hub else by_url, subset or None)
 
 
+def is_at_address_of(source: Source, place: str | None) -> bool:
+    """Whether a URL or a Hub id means the source's address, however it is spelt. Two subsets are two addresses."""
+
+    def spelt(text: str) -> tuple[str, str]:
+        hub_id = Source(url=re.sub("/(tree|blob|viewer)/.*", "", text)).hub_id if "://" in text else text
+        repo, _, subset = (
+            hub_id.partition(":") if hub_id else (re.sub(r"^\w+://(www\.)?|(\.git)?/*$", "", text), "", "")
+        )
+        return repo.casefold(), subset
+
+    if not place or not (own := source.hub_id or source.url):
+        return False
+    (repo, subset), (other, other_subset) = spelt(own), spelt(place)
+    return repo == other and (subset == other_subset or "" in (subset, other_subset))
+
+
 def fields_sha256(fields: Iterable[str]) -> str:
     return digest(sorted(fields))
 

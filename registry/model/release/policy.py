@@ -3,7 +3,6 @@
 import posixpath
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import pairwise
 
 import msgspec
 from attrs import Factory, frozen
@@ -15,7 +14,8 @@ from registry.model.lineage.graph import Entities, refer
 from registry.model.records.events import Release
 from registry.model.records.overlap import looks_as_hard
 
-_SCRIPT = re.compile(r"[\w.][\w./-]*\.(py|sh|bash|js|rb|pl|R|jl)")
+_SCRIPT = re.compile(r"(?<![\w./:-])[\w.][\w./-]*\.(?:py|sh|bash|js|rb|pl|R|jl)\b")
+_MODULE = re.compile(r"(?<!\S)-m +([\w.]+)")
 
 
 @frozen
@@ -64,8 +64,10 @@ class LapsedRules:
 
 def code_of(procedure: Procedure) -> list[str]:
     """The paths under `code`, and any script in the workspace that the command seems to name."""
-    modules = [f"{word.replace('.', '/')}.py" for flag, word in pairwise(procedure.command) if flag == "-m"]
-    named = (posixpath.normpath(word) for word in (*procedure.command, *modules) if _SCRIPT.fullmatch(word))
+    line = " ".join(procedure.command)
+    named = map(
+        posixpath.normpath, [*_SCRIPT.findall(line), *(f"{one.replace('.', '/')}.py" for one in _MODULE.findall(line))]
+    )
     return list(dict.fromkeys([*procedure.code, *(path for path in named if not path.startswith(".."))]))
 
 
