@@ -118,3 +118,16 @@ def test_rows_in_other_bytes_keep_the_terms_of_a_source_that_was_described_anew(
     ws.source("books", license)
     ws.corpus("copy", texts(range(40), "books"), publish=MIT | {"license": license})
     assert objections(ws) == found
+
+
+def test_a_withdrawn_version_does_not_come_back_by_its_recipe(ws):
+    for name, path in (("first", "first.jsonl"), ("again", "again.jsonl.gz")):
+        publish = {"license": "CC-BY-NC-4.0", "documents": f"{name}.md"}
+        ws.config("corpus", name, parent="v1", files=path, build=[{"sample": 30}], publish=publish)
+    ws.api.build("first")
+    ws.ready("first")
+    ws.api.release("first")
+    ws.api.withdraw("first", "It is wrong.")
+    ws.api.build("again")
+    assert ws.blocking("again", only="takedowns") == {"takedowns:withdrawn:first": "review"}
+    assert ws.api.build("other", parent="v1", sample=20) and not ws.blocking("other", only="takedowns")

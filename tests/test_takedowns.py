@@ -503,3 +503,9 @@ def test_a_readme_beside_the_rows_is_held_to_the_bans(ws):
     ws.corpus("v1", [], files="folder")
     ban(ws)
     assert blocking(ws) == {"takedowns:document:folder/README.md": "review"}
+
+
+def test_a_banned_number_is_found_as_an_integer(ws):
+    ws.corpus("v1", rows([1], phone=4155550107) + rows([2], phone=4155550108))
+    ban(ws, text="4155550107")
+    assert ws.api.build("v2", parent="v1", drop="flagged=taken_down").rows == 1

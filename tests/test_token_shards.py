@@ -467,3 +467,21 @@ def test_shards_with_no_claim_keep_what_was_recorded_of_their_text(ws, keys):
     ws.api.withdraw("text", "It is wrong.")
     with pytest.raises(RegistryError, match="text, whose data it holds, was withdrawn"):
         ws.api.load("tok")
+
+
+@pytest.mark.parametrize(("documents", "found"), [(30, {"splits:trained-on:text": "review"}), (25, {})])
+def test_shards_that_hold_a_parents_test_split_train_on_it(ws, documents, found):
+    values = [{"id": n, "text": one * 3, "source": "books"} for n, one in enumerate(prose(30))]
+    ws.jsonl("data/test.jsonl", values[25:])
+    ws.corpus("text", values[:25], files={"train": "data/text.jsonl", "test": "data/test.jsonl"})
+    write(ws, stream(one["text"] for one in values[:documents]), parent="text")
+    assert ws.blocking("tok", only="splits") == found
+    ws.config("run", "model", corpus="tok")
+    assert ws.blocking("model", only="corpora") == {f"corpora:tok:{id}": status for id, status in found.items()}
+
+
+def test_the_text_of_earlier_shards_keeps_their_source(ws):
+    ws.source("poems", "CC-BY-NC-4.0")
+    write(ws, stream(prose(30)), sources=["poems"])
+    ws.corpus("text", [{"text": one} for one in prose(30)], rows={})
+    assert ws.blocking("text", only="provenance") == {"provenance:poems": "review"}

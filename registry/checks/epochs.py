@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 
 from registry.checks.evidence import Evidence
 from registry.model.canonical import flat
@@ -10,7 +11,7 @@ from registry.model.lineage.exposure import Exposure, training
 from registry.model.subject import Subject
 from registry.model.words import count
 
-_EPOCHS_KEY = re.compile(r"(^|\.)((num_train|num|max|n)_)?epochs$")
+_EPOCHS_KEY = re.compile(r"(^|\.)((num_train|num|max|n|total|train|training)_)?epochs$")
 
 
 def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
@@ -32,7 +33,7 @@ def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
             found.append(Finding("unknown", message, first, mend=_what_would_tell(subject, unknown[0], seen)))
     if not any(one.status == "fail" for one in found):
         found = list(_plainly_too_often(subject, seen, limit)) or found
-    found += _launched_for_more(subject, limit)
+    found += _launched_for_more(subject, most, limit)
     message = f"it goes over no corpus more than {most:.3g} times, and the policy allows {limit:g}"
     examined = f"the declared schedule, and {count(len(seen), 'corpus', 'corpora')}"
     yield from (one.at(subject.entity.at("corpus")) for one in found or [Finding("pass", message, "", examined)])
@@ -51,12 +52,17 @@ def _plainly_too_often(subject: Subject, seen: dict[str, Exposure], limit: float
             yield Finding("fail", f"one pass over its mix takes {name} {times:.6g} times, {allowed}", name, mend=mend)
 
 
-def _launched_for_more(run: Subject, limit: float) -> Iterator[Finding]:
-    """A trainer may have stopped early, so a person decides."""
-    for key, value in flat(run.manifest.trainer) if run.manifest and run.manifest.trainer else ():
-        if _EPOCHS_KEY.search(key) and type(value) in (int, float) and value > max(limit, run.run.epochs or 0):
-            message = f"it was launched with {key}: {value}, and the policy allows {limit:g} epochs"
-            yield Finding("review", message, "launch", "its launch", "Give the true `epochs` in its config.")
+def _launched_for_more(run: Subject, most: float, limit: float) -> Iterator[Finding]:
+    """`most` is what the config's own `epochs` come to. A trainer may have stopped early, so a person decides."""
+    values = dict(flat({"params": run.run.params} | ((run.manifest and run.manifest.trainer) or {})))
+    per_epoch = most / run.run.epochs if most and run.run.epochs else 1
+    for key in (key for key in values if _EPOCHS_KEY.search(key)):
+        written = str(values[key])
+        with suppress(ValueError):
+            epochs = float(str(values.get(written.strip("${}"), written)))
+            if epochs > (run.run.epochs or 0) and epochs * per_epoch > limit:
+                message = f"its trainer has {key}: {epochs:g}, which is more than the policy's {limit:g} epochs allow"
+                yield Finding("review", message, "launch", "its launch", "Give the true `epochs` in its config.")
 
 
 def _what_would_tell(subject: Subject, name: str, seen: dict[str, Exposure]) -> str:

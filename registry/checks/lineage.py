@@ -158,6 +158,8 @@ def _claim(subject: Subject, claim: Claim, id: str, evidence: Evidence) -> Itera
         yield Finding("review", message, id, examined, mend)
     else:
         mend = "Mend the rows, or correct the claim."
+        if claim.tokenized_from and not claim.there and evidence.subject(Ref("corpus", claim.other)).splits:
+            mend += " For shards of one split, add `there: {split: NAME}` to it."
         yield Finding("pass" if seen.fact.holds else "fail", message, id, examined, mend)
 
 

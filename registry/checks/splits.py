@@ -25,7 +25,7 @@ REVIEWED_SHARE = 0.01
 def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
     layout, at = subject.layout, subject.entity.at
     names = _split_names(subject)
-    yield from _no_longer_held_out(subject, evidence)
+    yield from no_longer_held_out(subject, evidence)
     if not held_out_splits(names, layout):
         if (seen := evidence.profiles.seen(subject)) and seen.fact.held_out:  # A `split` column holds rows out.
             yield from on_profile(partial(of_profile, subject), subject, evidence)
@@ -40,7 +40,7 @@ def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
         yield from on_profile(partial(of_profile, subject), subject, evidence)
 
 
-def _no_longer_held_out(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
+def no_longer_held_out(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
     """Looks at each step of the lineage since a release. A corpus whose files it all has counts as a parent."""
 
     def unreleased_parents(ref: Ref) -> list[Ref]:

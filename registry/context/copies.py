@@ -117,7 +117,7 @@ class CopySearch:
             if ref != self._corpus.ref and (ref not in known or ref.name in self._inherited):
                 with suppress(RegistryError):
                     other = self._context.resolver.bare(self._context.catalog.find(str(ref), ("corpus",)))
-                    found += [other] if other.manifest and other.manifest.census else []
+                    found += [other] if other.manifest and other.manifest.has_rows else []
         return sorted(found, key=lambda one: abs((one.size.rows or 0) - self._files.row_count))
 
     def _copied_from(self, other: Subject) -> CopiedRows | None:
@@ -136,12 +136,15 @@ class CopySearch:
         theirs = result(files, TextPrints(other.layout))
         held = is_among(theirs, self._prints)
         needed = (theirs != 0) & training_rows(files)
-        whole = bool(released) and bool(held.any() and held[needed].all())
+        whole = bool(released and held.any() and held[needed].all()) and self._is_no_chance(theirs, held)
+        rebuilt = (
+            CopiedRows(other.name, int(np.count_nonzero(is_among(self._prints, theirs))), (), True) if whole else None
+        )
         # A row that a parent has came from there, unless the parent had it from the other version.
         if held.any() and unrelated and other.name not in self._inherited:
             held &= ~is_among(theirs, self._parents_prints)
         if not self._is_no_chance(theirs, held):
-            return None
+            return rebuilt
         sources = self._sources(other, files)
         # A text that they also have from a source that is declared here is accounted for.
         missing = {one.carrier for one in left_out}

@@ -27,13 +27,13 @@ def provenance_for(context: Context, ref: Ref, manifest: Manifest) -> Provenance
         # Until there are weights, only another launch takes back what one recorded.
         launched = old and old.trainer is not None and manifest.trainer is None and not manifest.sha256
         return amended(found, origins=tuple(dict.fromkeys([*before.origins, *found.origins]))) if launched else found
-    if manifest.census:
+    if manifest.has_rows:
         recorded = before.trained_on if same_bytes else {}
         found = amended(found, trained_on=held_out.trained_on(context, context.resolver.bare(ref), recorded))
     # Only the first stamp of some bytes can tell which other stamps came before them.
     if same_bytes:
         return amended(found, known=before.known, copies=before.copies)
-    copies = _copies(context, resolver, subject) if manifest.profile and manifest.profile.rows else ()
+    copies = _copies(context, resolver, subject) if manifest.has_rows else ()
     return amended(found, known=memory_of(context).graph.known_ranges(manifest.files, found), copies=copies)
 
 

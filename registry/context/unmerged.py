@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from operator import attrgetter
 
 from registry.context.command import Context
 from registry.context.memory import memory_of
@@ -14,9 +13,11 @@ from registry.model.records.events import Attestation, Withdrawal
 from registry.model.records.scans import Scan
 from registry.model.release.policy import Rules
 
+_HANDED_DOWN = ("license", "terms", "own", "notice", "generated_by", "disclosures", "limitations")
+
 
 def unmerged(context: Context, authority: Context, ref: Ref, rules: Rules) -> list[str]:
-    """The paths of those records, benchmark files and source configs. The checks read them from the branch."""
+    """The paths of those records, benchmark files and configs. The checks read them from the branch."""
     if authority is context:
         return []
     try:
@@ -35,11 +36,16 @@ def unmerged(context: Context, authority: Context, ref: Ref, rules: Rules) -> li
 
 
 def _other_terms(context: Context, authority: Context, ref: Ref) -> Iterator[str]:
-    subject, terms = context.resolver.bare(ref), attrgetter("license", "terms", "own", "generated_by")
-    for name in {*subject.sources, *subject.bases, *subject.generators}.intersection(authority.catalog.names("source")):
+    """The configs of its sources and ancestors that hand down something else there."""
+    subject = context.resolver.bare(ref)
+    sources = [Ref("source", name) for name in (*subject.sources, *subject.bases, *subject.generators)]
+    for one in (
+        one for one in {*sources, *context.graph.ancestors(ref)} if one.name in authority.catalog.names(one.kind)
+    ):
         with suppress(RegistryError):  # It may be the broken config that this branch mends.
-            ours, theirs = (view.catalog.entity(Ref("source", name)) for view in (context, authority))
-            yield from theirs.inputs if terms(ours.config) != terms(theirs.config) else ()
+            ours, theirs = (view.catalog.entity(one) for view in (context, authority))
+            if any(getattr(ours.config, key, None) != getattr(theirs.config, key, None) for key in _HANDED_DOWN):
+                yield from theirs.inputs
 
 
 def _bad_news(authority: Context, ref: Ref) -> Iterator[str]:

@@ -364,5 +364,5 @@ def test_the_epochs_of_one_pass_and_of_the_trainers_config_are_held_to_the_polic
     with pytest.raises(Refused, match="one pass over its mix takes v1 5 times"):
         ws.api.launch("a", {})
     ws.config("run", "a", epochs=0.5)
-    ws.api.launch("a", {"args": {"num_train_epochs": 10}})
+    ws.api.launch("a", {"n": "2", "args": {"num_train_epochs": "${n}"}})
     assert ws.blocking("a", only="epochs") == {"epochs:launch": "review"}

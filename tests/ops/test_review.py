@@ -348,5 +348,8 @@ def test_a_source_that_main_has_since_restricted_is_merged_first(ws):
     propose(ws, rows(range(5)))
     on_main(ws, lambda: ws.config("source", "books", description="Some books."))
     assert findings(ws) == {"corpus=v2": []}
+    on_main(ws, lambda: ws.config("corpus", "v1", disclosures={"old": "The books are old."}))
+    assert findings(ws) == {"corpus=v2": ["git:unmerged"]}
+    on_main(ws, lambda: ws.config("corpus", "v1", disclosures=None))
     on_main(ws, lambda: ws.source("books", "CC-BY-NC-4.0"))
     assert findings(ws) == {"corpus=v2": ["git:unmerged"]}

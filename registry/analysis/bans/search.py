@@ -21,11 +21,13 @@ from registry.model.records.takedowns import Ban
 from registry.rows.batch import Batch
 from registry.rows.consumer import VERSION, ArrayConsumer
 from registry.rows.row_strings import strings_by_row
+from registry.rows.row_values import RowValues
 
 # A row's position, the number of the ban, and which of that ban's `rows` it has.
 MATCH = np.dtype([("row", "<i8"), ("ban", "<i4"), ("mark", "<i4")])
 Matches = NDArray[Any]
 Match = tuple[int, int, int]
+_LONG_NUMBER = re.compile("[0-9]{7,}")
 _EMPHASIS = re.compile(r"[*`]+|</?(?:b|i|u|em|strong|mark|code)>")
 
 
@@ -71,6 +73,10 @@ class BannedRows(ArrayConsumer):
     def visit(self, batch: Batch) -> Matches:
         in_text = any(ban.words or ban.domain or ban.passages for ban in self.bans)
         strings = [training + others for training, others in strings_by_row(batch, self.layout)] if in_text else []
+        if any(ban.words and ban.words.tokens == 1 for ban in self.bans):
+            # A table's reader turns a phone or an account number into an integer.
+            for own, values in zip(strings, RowValues.of(batch.values).by_item(len(batch)), strict=True):
+                own += [one for one in values if type(one) is str and _LONG_NUMBER.fullmatch(one)]
         words = self._words_in(strings)
         found = {*self._by_content(batch, words), *self._by_domain(strings)}
         banned = [(number, ban.words.hash) for number, ban in enumerate(self.bans) if ban.words]

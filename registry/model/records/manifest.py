@@ -99,6 +99,11 @@ class Manifest(Struct, frozen=True):
     provenance: Provenance | None = None
     mix: dict[str, Share] = {}
 
+    @property
+    def has_rows(self) -> bool:
+        """Rows with fields, or the decoded documents of token shards."""
+        return bool(self.census or (self.profile and self.profile.rows))
+
 
 def superseded(old: Manifest, new: Manifest) -> Manifest | None:
     """What must outlive a stamp that is replaced: its files and their origins, unless the new one says all that.

@@ -65,9 +65,12 @@ class LapsedRules:
 def code_of(procedure: Procedure) -> list[str]:
     """The paths under `code`, and any script in the workspace that the command seems to name."""
     line = " ".join(procedure.command)
-    named = map(
-        posixpath.normpath, [*_SCRIPT.findall(line), *(f"{one.replace('.', '/')}.py" for one in _MODULE.findall(line))]
-    )
+    scripts = [
+        *_SCRIPT.findall(line),
+        *(word for word in procedure.command if _SCRIPT.fullmatch(word.replace(" ", "_"))),
+    ]
+    modules = [f"{one.replace('.', '/')}{end}" for one in _MODULE.findall(line) for end in (".py", "/__main__.py")]
+    named = map(posixpath.normpath, [*scripts, *modules])
     return list(dict.fromkeys([*procedure.code, *(path for path in named if not path.startswith(".."))]))
 
 
