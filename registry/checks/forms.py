@@ -37,10 +37,8 @@ def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
 def _denied_personal_data(data: Training, evidence: Evidence) -> Iterator[Finding]:
     """An address in a row need be nobody's, so a person decides."""
     for corpus in data.corpora:
-        sources, profile = (
-            [data.resolve(Ref("source", name)) for name in corpus.sources],
-            evidence.profiles.recorded(corpus),
-        )
+        sources = [data.resolve(Ref("source", name)) for name in corpus.sources]
+        profile = evidence.profiles.recorded(corpus)
         rows = profile.flagged.get("personal") if profile else None
         if rows and {answer_of(one, "personal_information") for one in sources} == {"no"}:
             message = (

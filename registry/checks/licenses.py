@@ -74,7 +74,7 @@ def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
 
 
 def _edited_by(subject: Subject, source: str, evidence: Evidence) -> str | None:
-    """The nearest version of a corpus under any name, whose stamp shows edits to a parent that has the source."""
+    """The nearest version of a corpus, under any name, whose stamp shows edits to a parent that has the source."""
     names = [subject, *evidence.history.held_whole(subject)] if subject.kind == "corpus" else []
     for child in (one for name in names for one in (name, *evidence.workspace.ancestors(name))):
         parents = [one for one in map(evidence.subject, child.links) if source in one.sources]

@@ -140,19 +140,21 @@ class Memory:
             return []
         start = self.graph.of(ref)
         names = [name for one in start.held_for_training for name in one.released_as]
-        if start.stamps and not start.files and start.stamps[0].manifest.size.bytes:  # Too small to tell a lineage.
-            twins = (
-                stamp
-                for name in self.graph.index.mentioning(start.sha256 or "")
-                for stamp in self.graph.index.stamps_of(name)
-            )
-            names += [one.ref for one in twins if one.release and one.manifest.sha256 == start.sha256]
+        names += self._released_twins(start)
         names += [Ref("corpus", one.corpus) for one in start.copies if one.withdrawn and ref.kind == "corpus"]
         return [
             RememberedWithdrawal(name, digest(plain(one)), one.reason, ledger.status(name) == "withdrawn")
             for name in dict.fromkeys(names)
             for one in ledger.events(name, Withdrawal)
         ]
+
+    def _released_twins(self, start: Bytes) -> list[Ref]:
+        """Weights that are too small to tell a lineage go by their name, but a withdrawal is of their bytes."""
+        if start.files or not (start.sha256 and any(one.manifest.size.bytes for one in start.stamps)):
+            return []
+        index = self.graph.index
+        stamps = (stamp for name in index.mentioning(start.sha256) for stamp in index.stamps_of(name))
+        return [one.ref for one in stamps if one.release and one.manifest.sha256 == start.sha256]
 
     def unsettled_withdrawal(self, ref: Ref, below: tuple[Ref, ...] = ()) -> RememberedWithdrawal | None:
         """A withdrawal of these bytes, or of an ancestor whose every row they keep, with no release of them since.
@@ -168,11 +170,8 @@ class Memory:
         for one in self.withdrawals(ref):
             if one.stands and (one.subject == ref or one.id not in settled):
                 return one
-        for child in (
-            {one.ref: one for one in (bare(ref), *self.graph.of(ref).described)}.values()
-            if ref.kind == "corpus"
-            else ()
-        ):
+        names = {one.ref: one for one in (bare(ref), *self.graph.of(ref).described) if ref.kind == "corpus"}
+        for child in names.values():
             for parent in (one for one in child.links if one not in below and one != ref):
                 above = self.unsettled_withdrawal(parent, (*below, ref))
                 if above and read.isdisjoint(_ids_of_findings(above)) and self._keeps_every_row(child, bare(parent)):

@@ -1,4 +1,4 @@
-"""Whether a benchmark's files have changed since a scan, as far as git holds them."""
+"""Which of the paths that git lists are data, and whether a benchmark's have changed since a scan."""
 
 import os
 import re
