@@ -423,3 +423,10 @@ def test_a_notice_that_forbids_commerce_is_a_doubt(ws):
     ws.source("books", notice="For non-commercial use only.")
     ws.corpus("v1", rows([1]))
     assert ws.blocking("v1", only="licenses") == {"licenses:books": "unknown"}
+
+
+@pytest.mark.parametrize(("value", "found"), [("poems", {"sources:unread": "review"}), ("a web page", {})])
+def test_a_forgotten_source_column_that_names_a_source_on_other_terms_needs_a_reader(ws, value, found):
+    ws.source("poems", "CC-BY-NC-4.0")
+    ws.corpus("v1", rows([1]) + rows([2], value), rows={"text": "text"})
+    assert ws.blocking("v1", only="sources") == found

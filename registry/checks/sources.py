@@ -136,8 +136,14 @@ def _unnamed(corpus: Subject, evidence: Evidence) -> Iterator[Finding]:
     if not others and holding.supply.rows not in (None, rows) and rows is not None:
         message = f"{name} is its only source, and is declared with {holding.supply.rows:,} of {rows:,} rows"
         yield Finding("fail", message, f"count:{name}", mend=f"sources: {{{json.dumps(name)}: {{rows: {rows}}}}}")
+    census = corpus.manifest.census if corpus.manifest else None
+    unread = [
+        one for one in (census.fields if census else ()) if one.lower() == "source" and one not in corpus.layout.text
+    ]
+    with suppress(Unavailable):
+        yield from _named_in_unread_field(corpus, unread[0], evidence) if unread else ()
     if not others and not forbidden:
-        yield Finding("pass", f"all of it is declared to come from {name}", "rows", "its config; rows name no source")
+        yield Finding("pass", f"all of it is declared to come from {name}", "rows", "its config; no `rows.source`")
         return
     # A mix whose rows could name their sources, and do not, leaves real doubt about a forbidden one.
     shards = corpus.layout.tokens is not None and corpus.layout.tokens.dtype is not None
@@ -148,9 +154,18 @@ def _unnamed(corpus: Subject, evidence: Evidence) -> Iterator[Finding]:
     mend = mend and mend + _by_tracing(corpus, evidence)
     if not fields and corpus.layout.tokens:
         mend = f"Where their text is kept, write `claims: [{{tokenized_from: CORPUS}}]`, then: {_restamp(corpus)}"
-    census = corpus.manifest.census if corpus.manifest else None
-    unread = census and "source" in map(str.lower, set(census.fields) - set(corpus.layout.text))
     yield Finding("unknown", message, "rows", mend=mend, coverable=not (forbidden and fields and (others or unread)))
+
+
+def _named_in_unread_field(corpus: Subject, field: str, evidence: Evidence) -> Iterator[Finding]:
+    """The field may mean something else, so only the name of a source on other terms counts, and a person decides."""
+    declared = {_terms(one.source) for one in corpus.sources.values()}
+    others = {name: one for name, one in evidence.workspace.sources().items() if _terms(one) not in declared}
+    names = {spelling for name, one in others.items() for spelling in (name, *one.match)}
+    if rows := names and evidence.files.rows_naming(corpus, field, names):
+        message = f"in {count(rows, 'row')}, the field `{field}` names a source that it does not declare"
+        mend = f"Write `rows: {{source: {field}}}`, and list its sources, then: {_restamp(corpus)}"
+        yield Finding("review", message, "unread", "its rows, read now", mend)
 
 
 def _by_tracing(corpus: Subject, evidence: Evidence) -> str:
@@ -214,7 +229,7 @@ def _values(corpus: Subject, census: Census, evidence: Evidence) -> Iterator[Fin
             yield Finding("unknown", message, "unsourced", mend=mend, coverable=not forbidden)
         elif len(named) > 1:
             ambiguous.setdefault(some(named), without_sensitive(value))
-        elif named and value not in corpus.sources and (other := evidence.workspace.source(value)):
+        elif named and value not in corpus.sources and (other := evidence.workspace.sources().get(value)):
             if _terms(other) != _terms(corpus.sources[named[0]].source):
                 message = f"{count(number, 'row')} that name {value} count as {named[0]}, whose terms are not its own"
                 yield Finding(

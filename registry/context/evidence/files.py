@@ -1,5 +1,6 @@
 """A subject's files, as recorded and as they are now."""
 
+from collections.abc import Collection
 from typing import TYPE_CHECKING
 
 from registry.checks.evidence import Reading
@@ -70,6 +71,12 @@ class GatheredFiles:
         wanted = {path for path in small if path.lower().endswith(TEXT_SUFFIXES)}
         files = self.data().present(subject) if wanted else ()
         return {file.path: retried(_text_of, file) for file in files if file.path in wanted}
+
+    def rows_naming(self, corpus: Subject, field: str, names: Collection[str]) -> int:
+        from registry.analysis.row_tests import HasId
+        from registry.rows.sweep import result
+
+        return int(result(self.data().rows(corpus), HasId(field, frozenset(names))).sum())
 
     def artifact(self, path: str) -> FileMeasure | None:
         return self.data().hashed_file(path)

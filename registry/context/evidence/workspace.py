@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from registry.context.memory import memory_of
 from registry.context.unmerged import unmerged
 from registry.model.configs import Source
 from registry.model.entity import Place, Ref
@@ -25,9 +26,9 @@ class GatheredWorkspace:
     def ancestors(self, subject: Subject) -> list[Subject]:
         return [self.evidence.subject(ref) for ref in self.context.graph.ancestors(subject.ref)]
 
-    def source(self, name: str) -> Source | None:
-        catalog = self.context.catalog
-        return catalog.entity(Ref("source", name)).config if name in catalog.names("source") else None
+    def sources(self) -> dict[str, Source]:
+        """All that the workspace describes."""
+        return memory_of(self.context).graph.sources
 
     def source_place(self, name: str, *keys: str) -> Place:
         return self.context.catalog.entity(Ref("source", name)).at(*keys)
