@@ -402,3 +402,10 @@ def test_what_a_table_holds_beside_its_rows_is_searched(ws, name, unused, note, 
     (parquet.write_table if name == "a.parquet" else feather.write_feather)(table, ws.root / name)
     ws.corpus("v1", [], files=name, rows={})
     assert objections(ws) == found
+
+
+def test_a_mix_is_held_to_the_rows_that_a_split_column_holds_out(ws):
+    ws.corpus("v1", texts(range(5), split="train") + texts([8], split="test"))
+    ws.corpus("more", texts([8, 9], "m"))
+    ws.config("run", "model", corpus=["v1", "more"])
+    assert ws.blocking("model", only="corpora") == {"corpora:v1:held-out": "review"}

@@ -622,6 +622,9 @@ def test_the_mend_for_relabelled_rows_starts_from_the_version_that_names_them(ws
     ws.corpus("v1", [*rows([1]), *rows([2], "pirate")], sources=["books", "pirate"])
     ws.corpus("v2", rows([1, 2]), parent="v1", sources=["books"])
     assert "--parent v1 --drop source=pirate" in ws.cli("check", "v2", "--only", "sources").out
+    ws.config("policy", "default", forbid_sources=["pirate"])
+    ws.config("corpus", "v2", sources=["books", "pirate"])
+    assert "--parent v2" not in (out := ws.cli("check", "v2", "--only", "sources").out) and "take it out of" in out
 
 
 def test_a_run_keeps_the_corpora_that_it_was_launched_on(restricted):

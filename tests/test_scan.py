@@ -358,6 +358,10 @@ def test_a_hit_that_was_found_after_the_release_keeps_it_from_loading_as_release
     ws.jsonl("data/quiz.jsonl", [{"q": ITEM}])
     ws.config("benchmark", "quiz", files="data/quiz.jsonl")
     loaded = ws.api.load("v1", released=True)
+    ws.api.build("v2", parent="v1", shuffle=1)
+    ws.api.scan("v2")
+    with pytest.raises(Refused, match="v2 has hits against quiz"):
+        ws.api.load("v1", released=True)
     ws.api.scan("v1")
     with pytest.raises(Refused, match="against quiz: 1 exact"):
         ws.api.load("v1", released=True)

@@ -318,8 +318,9 @@ def leaked_in_mix(mix: Sequence[FileSet]) -> list[int]:
     """For each of some corpora, how many of its held-out rows have leaked into the training rows of any of them."""
 
     def held_out(files: FileSet) -> Mask:
-        names = held_out_splits([file.split for file in files.files], files.layout)
-        return files.for_each_row([file.split in names for file in files.files])
+        mask = np.zeros(files.row_count, bool)
+        mask[SplitOverlap(files).rows] = True
+        return mask
 
     held = np.concatenate(list(map(held_out, mix)))
     overlap = SplitOverlap(*mix, splits={TRAIN: ~held, "other": held}, layout=Layout())

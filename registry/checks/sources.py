@@ -15,6 +15,7 @@ from registry.model.entity import Ref
 from registry.model.errors import Unavailable
 from registry.model.findings import Finding
 from registry.model.lineage.graph import reachable
+from registry.model.lineage.origins import rules_out
 from registry.model.lineage.source_values import SourceValues, can_tell, rows_from, spellings_of
 from registry.model.lineage.traced_sources import parents_by_source, with_trace
 from registry.model.records.measures import UNSOURCED, Census
@@ -87,6 +88,8 @@ def _corpus(corpus: Subject, evidence: Evidence) -> Iterator[Finding]:
             yield Finding("fail", message, id, mend=mend)
         elif name in forbidden:
             mend = without_source(corpus, name)
+            if rules_out(corpus.source_census, name, holding.source):
+                mend = f"No row names it, so take it out of `sources`, then: {_restamp(corpus)}"
             yield Finding("fail", f"it lists {name}, which the policy forbids", id, mend=mend).at(
                 corpus.entity.at("sources", name)
             )

@@ -1,4 +1,4 @@
-"""What keeps a version from being trained on, loaded or published: other bytes, a withdrawal or a takedown."""
+"""What keeps a version from being trained on, loaded or published: other bytes, a withdrawal, a takedown or a hit."""
 
 from contextlib import suppress
 
@@ -8,6 +8,7 @@ from registry.context.command import Context
 from registry.context.evidence.gathered import Gathered
 from registry.context.memory import memory_of
 from registry.ledger import takedowns
+from registry.ledger.scans import acceptance_of
 from registry.model.entity import Place, Ref
 from registry.model.errors import Refused, Unavailable
 from registry.model.subject import Subject
@@ -90,3 +91,18 @@ def refuse_other_bytes(context: Context, subject: Subject, refusal: str) -> None
     if wrong := [one for one in findings if one.blocks and not one.id.startswith("bytes:artifact:")]:
         message = f"{refusal}: {some((one.message for one in wrong), 3)}"
         raise Refused(message, wrong[0].file, wrong[0].line, wrong[0].mend)
+
+
+def refuse_hits_further_down(context: Context, corpus: Ref, refusal: str) -> None:
+    """A hit in a version that holds this corpus's rows may be in one of them, unless a scan has shown otherwise."""
+    memory, own = memory_of(context), memory_of(context).graph.of(corpus)
+    scans = [scan for _, scan in memory.graph.index.scans_on(own.sha256)]
+    scanned = {name for scan in scans for name in (scan.benchmark, scan.basis.benchmark_sha256)}
+    benchmarks = context.catalog.names("benchmark")
+    for version, hit in memory.standing_hits():
+        unsought = hit.benchmark in benchmarks and scanned.isdisjoint([hit.benchmark, hit.basis.benchmark_sha256])
+        stands = hit.counts.blocking and not acceptance_of(context.ledger, version, hit)
+        if unsought and stands and own in memory.graph.at(version, hit.basis.corpus_sha256).upstream():
+            news = f"{version.name} has hits against {hit.benchmark}, and may have those rows from {corpus.name}"
+            hint = f"Show that it does not: registry scan {corpus} benchmark={hit.benchmark}"
+            raise Refused(f"{refusal}: {news}", hint=hint)

@@ -19,9 +19,9 @@ Counts = dict[str, int | None]
 def nearest_holding_out(context: Context, corpus: Subject) -> list[Subject]:
     """On each way up its lineage, the first version that holds rows out, and any whose rows that one trained on."""
     bare = context.resolver.bare
-    ways = reachable(corpus.links, lambda ref: () if _holds_out(bare(ref)) else bare(ref).links)
+    ways = reachable(corpus.links, lambda ref: () if holds_out(bare(ref)) else bare(ref).links)
     mixed_up = [Ref("corpus", name) for name in _of_parents(context, corpus) if name in context.catalog.names("corpus")]
-    return [one for one in map(bare, dict.fromkeys([*ways, *mixed_up])) if _holds_out(one)]
+    return [one for one in map(bare, dict.fromkeys([*ways, *mixed_up])) if holds_out(one)]
 
 
 def _of_parents(context: Context, corpus: Subject) -> Counts:
@@ -29,7 +29,7 @@ def _of_parents(context: Context, corpus: Subject) -> Counts:
     return {name: rows for parent in parents for name, rows in parent.trained_on.items() if rows}
 
 
-def _holds_out(corpus: Subject) -> bool:
+def holds_out(corpus: Subject) -> bool:
     return bool(held_out_splits(corpus.splits, corpus.layout) or held_out_by_column(corpus))
 
 

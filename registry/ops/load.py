@@ -32,3 +32,5 @@ def _refuse_later_failures(context: Context, ref: Ref) -> None:
     for one in (one for one in candidate.report(findings, signatures=False).findings if one.status == "fail"):
         hint = f"`registry check {ref}` shows the mends. Without released=True, it loads."
         raise Refused(f"{ref.name} is not loaded: {one.message}", one.file, one.line, hint)
+    for corpus in candidate.subject.corpora:
+        guards.refuse_hits_further_down(context, corpus, f"{ref.name} is not loaded")

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from registry.checks.evidence import Seen
 from registry.context.claims import ClaimProver, standing_proof
+from registry.context.held_out import holds_out
 from registry.context.privacy import SPARE_EXAMPLES, Privacy
 from registry.context.selector_inputs import changed_inputs
 from registry.context.subject_files import OtherBytes
@@ -16,7 +17,6 @@ from registry.model.errors import Unavailable
 from registry.model.lineage.source_values import grouped_change
 from registry.model.records.manifest import ClaimProof
 from registry.model.records.measures import ClaimResult, RowCounts, TracedSources
-from registry.model.splits import held_out_splits
 from registry.model.subject import Subject, recorded_change
 
 if TYPE_CHECKING:
@@ -78,7 +78,7 @@ class GatheredRelations:
         """The corpora of rows that a run names, if there are several and some of them hold rows out."""
         corpora = [self.evidence.subject(ref) for ref in run.links if run.kind == "run" and ref.kind == "corpus"]
         mix = [one for one in corpora if one.manifest and one.manifest.census]
-        return mix if len(mix) > 1 and any(held_out_splits(one.splits, one.layout) for one in mix) else []
+        return mix if len(mix) > 1 and any(map(holds_out, mix)) else []
 
     def leaked_in_mix(self, run: Subject) -> dict[Ref, int]:
         from registry.analysis.split_overlap import leaked_in_mix, overlap_consumers

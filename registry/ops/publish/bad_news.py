@@ -4,8 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from registry.context.candidate import Candidate
 from registry.context.command import Context
-from registry.context.memory import memory_of
-from registry.ledger.scans import acceptance_of
+from registry.context.guards import refuse_hits_further_down
 from registry.model.canonical import plain
 from registry.model.entity import Ref
 from registry.model.errors import Refused
@@ -43,7 +42,7 @@ def refuse_bad_news(today: Candidate, release: Release) -> None:
         message = f"{ref.name} is not published, since its released card does not answer for this: {lack}"
         raise Refused(message, hint=f"registry prepare {ref}, commit, and release it again.")
     for corpus in today.subject.corpora:
-        _refuse_hits_further_down(context, ref, corpus)
+        refuse_hits_further_down(context, corpus, f"{ref.name} is not published")
 
 
 def _is_news(finding: Finding, release: Release) -> bool:
@@ -77,18 +76,3 @@ def _left_out_of_card(subject: Subject, release: Release) -> Iterator[str]:
         for key in ("license", "terms", "notice", "permission", "creator"):
             if plain(now[name]).get(key) != then[name].get(key):
                 yield f"{name} now has another `{key}`"
-
-
-def _refuse_hits_further_down(context: Context, ref: Ref, corpus: Ref) -> None:
-    """A hit in a version that holds this corpus's rows may be in one of them, unless a scan has shown otherwise."""
-    memory, own = memory_of(context), memory_of(context).graph.of(corpus)
-    scans = [scan for _, scan in memory.graph.index.scans_on(own.sha256)]
-    scanned = {name for scan in scans for name in (scan.benchmark, scan.basis.benchmark_sha256)}
-    benchmarks = context.catalog.names("benchmark")
-    for version, hit in memory.standing_hits():
-        unsought = hit.benchmark in benchmarks and scanned.isdisjoint([hit.benchmark, hit.basis.benchmark_sha256])
-        stands = hit.counts.blocking and not acceptance_of(context.ledger, version, hit)
-        if unsought and stands and own in memory.graph.at(version, hit.basis.corpus_sha256).upstream():
-            news = f"{version.name} has hits against {hit.benchmark}, and may have those rows from {corpus.name}"
-            hint = f"Show that it does not: registry scan {corpus} benchmark={hit.benchmark}"
-            raise Refused(f"{ref.name} is not published: {news}", hint=hint)
