@@ -409,3 +409,6 @@ def test_a_mix_is_held_to_the_rows_that_a_split_column_holds_out(ws):
     ws.corpus("more", texts([8, 9], "m"))
     ws.config("run", "model", corpus=["v1", "more"])
     assert ws.blocking("model", only="corpora") == {"corpora:v1:held-out": "review"}
+    ws.config("run", "model", corpus="v1")
+    ws.config("run", "later", corpus="more", base="model")
+    assert ws.blocking("later", only="corpora") == {"corpora:v1:held-out": "review"}

@@ -75,8 +75,8 @@ class GatheredRelations:
             raise
 
     def mix_to_compare(self, run: Subject) -> list[Subject]:
-        """The corpora of rows that a run names, if there are several and some of them hold rows out."""
-        corpora = [self.evidence.subject(ref) for ref in run.links if run.kind == "run" and ref.kind == "corpus"]
+        """The corpora of rows of a run and its base runs, if there are several and some of them hold rows out."""
+        corpora = [self.evidence.subject(ref) for ref in run.corpora if run.kind == "run"]
         mix = [one for one in corpora if one.manifest and one.manifest.census]
         return mix if len(mix) > 1 and any(map(holds_out, mix)) else []
 
