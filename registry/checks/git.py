@@ -10,6 +10,7 @@ from functools import partial
 from registry.checks.evidence import Evidence, attempt
 from registry.model.configs import Pin
 from registry.model.entity import Ref
+from registry.model.errors import Unavailable
 from registry.model.findings import Finding
 from registry.model.lineage.graph import reachable
 from registry.model.records.manifest import Pinned
@@ -28,7 +29,16 @@ def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
         message, mend = f"{path} was stamped, and `code` no longer lists it", f"registry stamp {subject.ref} --replace"
         yield Finding("fail", message, f"code:{path}", mend=mend).at(subject.entity.at("code"))
     yield from attempt(partial(_committed, subject, evidence), "committed")
-    if lacking := evidence.workspace.unmerged():
+    yield from attempt(partial(_unmerged, evidence), "unmerged", coverable=False)
+
+
+def _unmerged(evidence: Evidence) -> Iterator[Finding]:
+    try:
+        lacking = evidence.workspace.unmerged()
+    except Unavailable as error:
+        message = "git finds no commit that this branch and the trusted revision share"
+        raise Unavailable(message, hint="Fetch the whole history: `git fetch --unshallow`.") from error
+    if lacking:
         message = f"the trusted revision has what bears on it, and this branch lacks: {some(lacking, 3)}"
         mend = "Merge that revision, and keep its records."
         yield Finding("unknown", message, "unmerged", mend=mend, coverable=False)

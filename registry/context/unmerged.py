@@ -8,7 +8,7 @@ from registry.context.memory import memory_of
 from registry.context.tracked_benchmarks import listed_among
 from registry.ledger.store import manifest_path
 from registry.model.entity import Ref
-from registry.model.errors import RegistryError, Unavailable
+from registry.model.errors import RegistryError
 from registry.model.records.events import Attestation, Withdrawal
 from registry.model.records.scans import Scan
 from registry.model.release.policy import Rules
@@ -20,10 +20,7 @@ def unmerged(context: Context, authority: Context, ref: Ref, rules: Rules) -> li
     """The paths of those records, benchmark files and configs. The checks read them from the branch."""
     if authority is context:
         return []
-    try:
-        newer = context.git.changed_only_in(authority.snapshot.revision or "")
-    except Unavailable:  # The `git` check reports a history that is not here.
-        newer = set()
+    newer = context.git.changed_only_in(authority.snapshot.revision or "")
     theirs = authority.snapshot
     lacking = {path: theirs.read(path) for path in theirs.under("manifests") if context.snapshot.read(path) is None}
     # The same bytes may have other names there, so the lineage is read from both sides' records.

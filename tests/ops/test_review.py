@@ -353,3 +353,9 @@ def test_a_source_that_main_has_since_restricted_is_merged_first(ws):
     on_main(ws, lambda: ws.config("corpus", "v1", disclosures=None))
     on_main(ws, lambda: ws.source("books", "CC-BY-NC-4.0"))
     assert findings(ws) == {"corpus=v2": ["git:unmerged"]}
+
+
+def test_a_branch_that_shares_no_history_with_the_trusted_revision_is_not_passed(ws):
+    ws.git("checkout", "-q", "--orphan", "alone")
+    ws.commit()
+    assert ws.blocking("v1", trust="main", only="git") == {"git:unmerged": "unknown"}
