@@ -154,3 +154,15 @@ def test_a_signed_doubt_is_not_asked_again_and_a_reworded_claim_is(ws):
     ws.config("corpus", "v1", disclosures={"hand": {"never": "An expert read each row."}})
     found = ws.api.check("v1", only="disclosures", records_only=True).findings
     assert ["An expert" in one.message for one in found if one.blocks] == [True]
+
+
+def test_a_shared_card_takes_in_another_size_and_no_other_licence(ws):
+    ws.corpus("red", rows(range(3)), publish=SHARED)
+    ws.corpus("blue", rows(range(10, 1500)), publish=SHARED)
+    ws.ready("red")
+    ws.ready("blue")
+    assert ws.blocking("red") | ws.blocking("blue") == {}
+    ws.config("corpus", "blue", publish=SHARED | {"license": "CC-BY-SA-4.0"})
+    ws.ready("blue")
+    [finding] = [one for one in ws.api.check("blue").findings if one.blocks]
+    assert "documents: [cards/blue.md]" in finding.mend

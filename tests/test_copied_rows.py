@@ -38,9 +38,11 @@ def test_rows_under_other_ids_and_another_source_are_noticed_until_they_are_drop
     as_own_work(ws, texts([*range(10), *range(100, 200)]), **keys)
     assert objections(ws) == DOUBT
     (finding,) = ws.api.check("copy", only=["provenance"]).findings
-    assert "holds 10 rows with its text" in finding.message and "--parent copy --drop overlaps=v1" in finding.mend
+    assert "holds 10 rows with its text" in finding.message and "--parent v1 --keep source=books" in finding.mend
+    assert "--parent copy --drop overlaps=PART" in finding.mend
+    assert ws.cli("build", "part", "--parent", "v1", "--keep", "source=books").code == 0
     assert ws.cli("build", "shuffled", "--parent", "copy", "--shuffle").code == 0
-    assert ws.cli("build", "clean", "--parent", "copy", "--drop", "overlaps=v1").code == 0
+    assert ws.cli("build", "clean", "--parent", "copy", "--drop", "overlaps=part").code == 0
     assert objections(ws, "shuffled") == DOUBT and objections(ws, "clean") == {}
 
 

@@ -412,3 +412,32 @@ def test_a_mix_is_held_to_the_rows_that_a_split_column_holds_out(ws):
     ws.config("run", "model", corpus="v1")
     ws.config("run", "later", corpus="more", base="model")
     assert ws.blocking("later", only="corpora") == {"corpora:v1:held-out": "review"}
+
+
+@pytest.mark.parametrize(
+    ("layout", "marked", "found"),
+    [
+        ({}, "test", {"splits:marked:test": "review"}),
+        ({}, "train", {}),
+        ({"train": ["train", "dev"]}, "validation", {}),
+    ],
+)
+def test_rows_that_a_column_holds_out_are_noticed_in_a_training_file(ws, layout, marked, found):
+    train = texts(range(5), split="train") + texts([8], split=marked)
+    split_corpus(ws, layout, train=train, dev=texts([20]), test=texts([21], split="test"))
+    assert objections(ws) == found
+    ws.config("run", "model", corpus="v1")
+    assert ws.blocking("model", only="corpora") == {f"corpora:v1:{id}": status for id, status in found.items()}
+    ws.api.build("v2", parent="v1", drop=f"{{split: train, where: {{split: {marked}}}}}")
+    assert ws.blocking("v2", only="splits") == {}
+
+
+@pytest.mark.parametrize(("seed", "leaks"), [(8, True), (9, False)])
+def test_a_mix_is_held_to_a_lone_test_split_and_to_the_one_that_its_corpus_left_behind(ws, seed, leaks):
+    split_corpus(ws, train=texts(range(5)), test=texts([8]))
+    ws.api.build("trained", parent="v1", keep="split=train")
+    ws.corpus("exam", texts([8, 30]), files={"test": "data/exam.jsonl"})
+    ws.corpus("more", texts([seed, 10], "m"))
+    for name, holder in {"trained": "v1", "exam": "exam"}.items():
+        ws.config("run", "model", corpus=[name, "more"])
+        assert ws.blocking("model", only="corpora") == ({f"corpora:{holder}:held-out": "review"} if leaks else {})

@@ -1,5 +1,6 @@
 import json
 import stat
+from contextlib import nullcontext
 from hashlib import sha256
 
 import pytest
@@ -415,3 +416,19 @@ def test_the_benchmarks_own_file_may_have_fields_that_the_others_lack(space):
     files = {"train": "data/v1.jsonl", "test": "data/quiz.jsonl"}
     space.corpus("v1", holding(), files=files, rows={"text": ["text", "q"]})
     assert space.api.scan("v1").benchmarks["quiz"].own_files == ("data/quiz.jsonl",)
+
+
+@pytest.mark.parametrize(("made", "loads"), [({"shuffle": 1}, False), ({"drop": {"contains": ITEM}}, True)])
+def test_a_hit_in_its_parent_keeps_a_release_from_loading_until_a_scan_clears_it(ws, made, loads):
+    ws.corpus("v1", holding(ITEM))
+    ws.api.build("v2", parent="v1", **made)
+    ws.ready("v2")
+    ws.api.release("v2")
+    ws.jsonl("data/quiz.jsonl", [{"q": ITEM}])
+    ws.config("benchmark", "quiz", files="data/quiz.jsonl")
+    ws.api.scan("v1")
+    with pytest.raises(Refused, match=r"v2 is not loaded: .*v1"):
+        ws.api.load("v2", released=True)
+    ws.api.scan("v2")
+    with nullcontext() if loads else pytest.raises(Refused, match="1 exact"):
+        ws.api.load("v2", released=True)

@@ -254,3 +254,27 @@ def test_nothing_passes_without_its_parameters_or_its_data(ws, name, params, bui
     assert statuses(ws, name, params, records_only=True) == {"": "unknown"}
     ws.config("corpus", "v1", files="absent")
     assert statuses(ws, name, params) == {"": "unknown"}
+
+
+CAREFUL = """
+from registry import Finding
+
+def check(subject, evidence):
+    try:
+        long = [row for row in evidence.rows(subject) if "text" in row and len(row["text"]) > 12]
+    except Exception as error:
+        long = []
+        {caught}
+    yield Finding("fail" if long else "pass", "looked")
+"""
+
+
+@pytest.mark.parametrize("caught", ["pass", "yield Finding('fail', str(error))"])
+@pytest.mark.parametrize(("text", "found"), [("short", {}), ("far too long a text", {"careful": "fail"})])
+def test_a_validator_that_catches_every_error_judges_no_rows_that_it_was_not_given(ws, caught, text, found):
+    ws.corpus("v1", [{"id": 1, "source": "books", "text": text}, {"id": 2, "source": "books"}])
+    ws.write("validators/careful.py", CAREFUL.format(caught=caught))
+    ws.config("policy", "default", validators=["careful"])
+    assert ws.blocking("v1", only="careful", records_only=True) == {"careful": "unknown"}
+    ws.api.attest("v1", "careful")
+    assert ws.blocking("v1", only="careful", records_only=True) == found

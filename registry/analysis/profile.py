@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from registry.analysis.chat_problems import ChatMarks, chat_count, invalid_rows
 from registry.analysis.sensitive_rows import SensitiveRows, holding
-from registry.analysis.split_overlap import SplitOverlap, overlap_consumers
+from registry.analysis.split_overlap import SplitOverlap, marked_for_evaluation, overlap_consumers
 from registry.analysis.text_fields import InOtherFields
 from registry.model.records.profiles import Duplicates, RowProfile
 from registry.model.sensitive.detector import PERSONAL_KINDS, SECRET_KINDS
@@ -81,4 +81,5 @@ class MarkedRows:
             secrets_outside=dict(Counter(kind for one in outside for kind in sorted(one.secrets))),
             text_outside=sum(one.has_text for one in outside),
             text_elsewhere=self._text_elsewhere(),
+            marked_in_training=marked_for_evaluation(files),
         )

@@ -22,6 +22,7 @@ from registry.model.splits import (
     STANDING_SHARE,
     TRAIN,
     held_out_splits,
+    is_for_evaluation,
     is_held_out,
     splits_named_in,
     training_splits,
@@ -75,7 +76,7 @@ def overlap_consumers(files: FileSet, always: bool = False) -> list[Consumer[Any
         return [SplitColumn()]
     ids = [IdKeys(files.layout.id)] if files.layout.id else []
     texts = [_text_prints(files.layout, way) for way in _ways_of(files)]
-    return [*texts, InputPrints(files.layout), *ids, *([SplitColumn()] if always else [])]
+    return [*texts, InputPrints(files.layout), *ids, SplitColumn()]
 
 
 @frozen
@@ -102,6 +103,17 @@ def splits_by_column(numbers: NDArray[np.uint8]) -> dict[str, Mask]:
     found = {name: numbers == number for number, name in enumerate(SPLIT_WORDS, 1)} if numbers.any() else {}
     found |= {TRAIN: found[TRAIN] | (numbers == 0)} if found else {}
     return {name: rows for name, rows in found.items() if rows.any()}
+
+
+def marked_for_evaluation(files: FileSet) -> dict[str, int]:
+    """Where the files hold some rows out, the training rows whose field `split` names another split, by that one."""
+    names = [file.split for file in files.files]
+    if not held_out_splits(names, files.layout):
+        return {}
+    training = training_splits(names, files.layout)
+    numbers = result(files, SplitColumn())[files.for_each_row([name in training for name in names])]
+    meant = {TRAIN, *(word for name in training for word in splits_named_in(name))}
+    return {name: int(rows.sum()) for name, rows in splits_by_column(numbers).items() if name not in meant}
 
 
 @lru_cache(maxsize=256)
@@ -314,16 +326,21 @@ def same_texts_trained_on(child: FileSet, earlier: FileSet) -> int:
     return 0 if moved >= child.row_count else int(moved)
 
 
-def leaked_in_mix(mix: Sequence[FileSet]) -> list[int]:
-    """For each of some corpora, how many of its held-out rows have leaked into the training rows of any of them."""
+def leaked_in_mix(mix: Sequence[FileSet], earlier: Sequence[FileSet]) -> list[int]:
+    """For each corpus of a mix, and then each `earlier` one, its held-out rows that the mix trains on.
+
+    Beside other corpora, even a lone split such as `test` is held out.
+    """
 
     def held_out(files: FileSet) -> Mask:
-        mask = np.zeros(files.row_count, bool)
+        mask = files.for_each_row([is_for_evaluation(file.split, files.layout) for file in files.files]).copy()
         mask[SplitOverlap(files).rows] = True
         return mask
 
-    held = np.concatenate(list(map(held_out, mix)))
-    overlap = SplitOverlap(*mix, splits={TRAIN: ~held, "other": held}, layout=Layout())
-    ends = np.cumsum([files.row_count for files in mix])
-    counts: list[int] = np.bincount(ends.searchsorted(overlap.rows[overlap.leaked], "right"), None, len(mix)).tolist()
-    return counts
+    parts = [*mix, *earlier]
+    held, ends = np.concatenate(list(map(held_out, parts))), np.cumsum([files.row_count for files in parts])
+    training = ~held
+    training[ends[len(mix) - 1] :] = False
+    overlap = SplitOverlap(*parts, splits={TRAIN: training, "other": held}, layout=Layout())
+    owners = ends.searchsorted(overlap.rows[overlap.leaked], "right")
+    return [int(rows) for rows in np.bincount(owners, None, len(parts))]

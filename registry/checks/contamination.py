@@ -159,6 +159,7 @@ def _judge(
         hits = [hit for hit in worst if hit.grade not in ("partial", "short")][:SHOWN]
         details = tuple(f"{hit.grade} {hit.score:.2f}: {hit.item} in {hit.row}" for hit in hits)
         drop = drop_command(corpus, "hits", name)
+        drop += f", then: registry withdraw {corpus.ref} --reason REASON" if corpus.status == "released" else ""
         mend = f"drop the rows: {drop}\nor accept them: {command} --accept REASON"
         yield Finding("fail", measured, mend=mend, details=details)
     elif counts.too_short == counts.texts:

@@ -11,6 +11,7 @@ from registry.checks import content, secrets, splits
 from registry.checks.evidence import Evidence
 from registry.model.decoding import HOW_TO_DECODE
 from registry.model.findings import Finding
+from registry.model.release.commands import without_part_of
 from registry.model.subject import Subject
 from registry.model.words import count, some
 
@@ -48,9 +49,13 @@ def _across_corpora(run: Subject, evidence: Evidence) -> Iterator[Finding]:
         yield Finding("unknown", message, "held-out", mend="Put the files of its corpora under the data root.")
     for ref, leaked in compared.items():
         profile = evidence.profiles.recorded(evidence.subject(ref))
-        if (rows := leaked - sum(one.leaked for one in (profile.held_out.values() if profile else ()))) > 0:
+        # What a corpus itself trains on, of its own held-out rows or of its parent's, has its own finding.
+        own = [sum(one.leaked for one in profile.held_out.values())] if profile and ref in run.corpora else []
+        inherited = [evidence.subject(one).trained_on.get(ref.name) or 0 for one in run.corpora]
+        if (rows := leaked - max(own or inherited)) > 0:
             message = f"its other corpora train on {count(rows, 'row')} that {ref.name} holds out"
-            mend = f"Train on versions without them: registry build NEW --parent OTHER --drop overlaps={ref.name}"
+            splits = [*(profile.held_out if profile else ()), *evidence.subject(ref).splits]
+            mend = f"Train on versions without them: {without_part_of(None, ref.name, f'split={splits[0]}')}"
             yield Finding("review", message, f"{ref.name}:held-out", "their rows, read now", mend)
 
 
@@ -74,7 +79,7 @@ def _objections(corpus: Subject, evidence: Evidence) -> Iterator[Finding]:
     }
     for name, findings in judged.items():
         for one in (evolve(one, id=f"{name}:{one.id}") for one in findings):
-            if one.status == "unknown" and one.id not in released:
+            if (one.status == "unknown" or one.id.startswith("splits:marked:")) and one.id not in released:
                 yield one
             elif one.status == "fail" and not (one.id in released and released[one.id].excused_by):
                 yield evolve(one, mend=f"Train on a version without those rows: {one.mend}")

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from registry.checks.evidence import Evidence
-from registry.model.canonical import flat
+from registry.checks.trainer_keys import trainer_values
 from registry.model.findings import Finding
 from registry.model.lineage.exposure import Exposure, training
 from registry.model.subject import Subject
@@ -34,6 +34,7 @@ def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
     if not any(one.status == "fail" for one in found):
         found = list(_plainly_too_often(subject, seen, limit)) or found
     found += _launched_for_more(subject, most, limit)
+    found += _lowered(subject, seen, limit)
     message = f"it goes over no corpus more than {most:.3g} times, and the policy allows {limit:g}"
     examined = f"the declared schedule, and {count(len(seen), 'corpus', 'corpora')}"
     yield from (one.at(subject.entity.at("corpus")) for one in found or [Finding("pass", message, "", examined)])
@@ -54,15 +55,23 @@ def _plainly_too_often(subject: Subject, seen: dict[str, Exposure], limit: float
 
 def _launched_for_more(run: Subject, most: float, limit: float) -> Iterator[Finding]:
     """`most` is what the config's own `epochs` come to. A trainer may have stopped early, so a person decides."""
-    values = dict(flat({"params": run.run.params} | ((run.manifest and run.manifest.trainer) or {})))
     per_epoch = most / run.run.epochs if most and run.run.epochs else 1
-    for key in (key for key in values if _EPOCHS_KEY.search(key)):
-        written = str(values[key])
+    for key, written in trainer_values(run, _EPOCHS_KEY).items():
         with suppress(ValueError):
-            epochs = float(str(values.get(written.strip("${}"), written)))
+            epochs = float(written)
             if epochs > (run.run.epochs or 0) and epochs * per_epoch > limit:
                 message = f"its trainer has {key}: {epochs:g}, which is more than the policy's {limit:g} epochs allow"
                 yield Finding("review", message, "launch", "its launch", "Give the true `epochs` in its config.")
+
+
+def _lowered(run: Subject, seen: dict[str, Exposure], limit: float) -> Iterator[Finding]:
+    """Since the launch, or since these weights were stamped. The earlier figure may have been a slip."""
+    manifest = run.manifest
+    began = manifest and (manifest.sha256 or manifest.trainer is not None)
+    for name, then in manifest.provenance.epochs.items() if began and manifest and manifest.provenance else ():
+        if name in seen and round(seen[name].epochs or 0, 9) <= limit < round(then, 9):
+            message = f"it was stamped as going over {name} {then:.6g} times, and the policy allows {limit:g}"
+            yield Finding("review", message, f"lowered:{name}", "its stamp", "Put back the schedule that it ran.")
 
 
 def _what_would_tell(subject: Subject, name: str, seen: dict[str, Exposure]) -> str:

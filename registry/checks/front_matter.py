@@ -25,7 +25,10 @@ def license_and_size(
         spelt = [canonical(glue.join(stated("license")), evidence.licenses) for glue in (" AND ", " OR ")]
         if [one.lower() for one in stated("license")] != [label] and canonical(release, evidence.licenses) not in spelt:
             message = f"the front matter says {some(stated('license'))}, and the release is under {release}"
-            yield Finding("fail", message, "license", mend=f"license: {label}", line=front.lines["license"])
+            mend = f"license: {label}"
+            if any(one.releasable.publish.license != release for one in described.sharing):
+                mend = f"Give it a card of its own, as in `publish: {{documents: [cards/{subject.name}.md]}}`."
+            yield Finding("fail", message, "license", mend=mend, line=front.lines["license"])
     bands = [band for band in stated("size_categories") if band not in ("unknown", "other")]
     if rows is not None and bands and size_category(rows) not in bands:
         message = f"the front matter says {some(bands)}, and it holds {count(rows, 'row')}"

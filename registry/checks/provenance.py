@@ -5,16 +5,19 @@ They also keep the disclosures that those bytes were released with.
 
 import json
 from collections.abc import Iterator
+from contextlib import suppress
 
 from attrs import evolve
 
 from registry.checks.evidence import Evidence
 from registry.model.entity import Ref
+from registry.model.errors import RegistryError
 from registry.model.findings import Finding
+from registry.model.lineage.built import can_be_dropped
 from registry.model.lineage.origins import asks_more, is_free_to_leave_out, successor
 from registry.model.records.provenance import Origin
 from registry.model.records.remembered import RememberedOrigin, whereabouts
-from registry.model.release.commands import drop_command, without_source
+from registry.model.release.commands import drop_command, without_part_of, without_source
 from registry.model.release.content import left_unsaid
 from registry.model.subject import Subject
 from registry.model.words import count
@@ -47,7 +50,7 @@ def _forgotten(fact: RememberedOrigin, declared: list[Origin], subject: Subject,
         if fact.copied and fact.subject in subject.links and len(evidence.subject(fact.subject).sources) > 1:
             mends.append(without_source(evidence.subject(fact.subject), origin.name))
         if fact.copied and subject.kind == "corpus" and evidence.history.is_described(fact.subject):
-            mends.append(f"drop those rows: {drop_command(subject, 'overlaps', fact.subject.name)}")
+            mends.append(f"drop those rows: {_without_copies(subject, fact, evidence)}")
         message, mend = f"{said}, but its config does not say so", "\nor ".join([*mends, retract])
         return Finding("review" if doubtful else "fail", message, origin.name, mend=mend).at(
             subject.entity.at("sources")
@@ -60,6 +63,15 @@ def _forgotten(fact: RememberedOrigin, declared: list[Origin], subject: Subject,
         restore = "restore the duties of its licence in conf/registry.yaml"
     message = f"{said}, but its terms now ask less"
     return Finding("fail", message, origin.name, mend=f"{restore}\nor {retract}").at(place)
+
+
+def _without_copies(corpus: Subject, fact: RememberedOrigin, evidence: Evidence) -> str:
+    """Rows that the other corpus had from its further sources may stay."""
+    with suppress(RegistryError):  # Its config may be broken by now.
+        other, source = evidence.subject(fact.subject), fact.origin.carrier
+        if len(other.sources) > 1 and source in other.sources and can_be_dropped(other, source):
+            return without_part_of(corpus, other.name, f"source={source}")
+    return drop_command(corpus, "overlaps", fact.subject.name)
 
 
 def _bases_of_writers(subject: Subject, evidence: Evidence) -> Iterator[Finding]:

@@ -52,6 +52,8 @@ CHECKS = {
     "forms": BuiltIn(asked_by="forms"),
     "epochs": BuiltIn(kinds=("run",), asked_by="max_epochs"),
 }
+# These judge the work tree, from which nothing but the verified files is published or loaded.
+OF_THE_WORK_TREE = ("bytes", "git", "disclosures", "figures", "forms")
 
 
 def built_in(name: str) -> Check:

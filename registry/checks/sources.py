@@ -143,10 +143,13 @@ def _unnamed(corpus: Subject, evidence: Evidence) -> Iterator[Finding]:
     unread = [
         one for one in (census.fields if census else ()) if one.lower() == "source" and one not in corpus.layout.text
     ]
-    with suppress(Unavailable):
+    examined = "its config; no `rows.source`"
+    try:
         yield from _named_in_unread_field(corpus, unread[0], evidence) if unread else ()
+    except Unavailable:
+        examined += f", and its field `{unread[0]}` was not read"
     if not others and not forbidden:
-        yield Finding("pass", f"all of it is declared to come from {name}", "rows", "its config; no `rows.source`")
+        yield Finding("pass", f"all of it is declared to come from {name}", "rows", examined)
         return
     # A mix whose rows could name their sources, and do not, leaves real doubt about a forbidden one.
     shards = corpus.layout.tokens is not None and corpus.layout.tokens.dtype is not None

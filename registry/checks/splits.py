@@ -1,19 +1,18 @@
 """No held-out row's training text or prompt is in a training split."""
 
 import json
-import shlex
 from collections.abc import Iterator
 from functools import partial
 
 from attrs import evolve
 
 from registry.checks.evidence import Evidence
-from registry.checks.profiled import dropping, on_profile
+from registry.checks.profiled import dropping, on_profile, rebuilt
 from registry.model.entity import Ref
 from registry.model.findings import Finding
 from registry.model.lineage.graph import reachable
 from registry.model.records.profiles import HeldOut, RowProfile
-from registry.model.release.commands import build_command
+from registry.model.release.commands import build_command, without_part_of
 from registry.model.splits import TRAIN, held_out_splits, is_named_for_evaluation, training_splits
 from registry.model.subject import Subject, recorded_change
 from registry.model.words import compared_fields, count, some
@@ -64,10 +63,9 @@ def _by_rows(child: Subject, signed_off: dict[str, int]) -> Iterator[tuple[str, 
             yield name, Finding("unknown", message, mend=f"Where the files of both are: registry stamp {child.ref}")
         elif rows and rows > signed_off.get(name, 0):
             message = f"{rows:,} of the rows that {name} holds out are training data in {child.name}"
-            held = shlex.join(["registry", "build", "HELD", "--parent", name, "--keep", "split=SPLIT"])
             training = [*training_splits(child.splits, child.layout), TRAIN][0]
-            drop = build_command(child, "--drop", f"{{overlaps: HELD, split: {training}}}")
-            mend = f"Give them a split of their own\nor take them out: {held}, then: {drop}"
+            drop = without_part_of(child, name, "split=SPLIT", training)
+            mend = f"Give them a split of their own\nor take them out: {drop}"
             yield name, Finding("review", message, mend=mend)
 
 
@@ -104,6 +102,11 @@ def _split_names(corpus: Subject) -> list[str]:
 def of_profile(subject: Subject, profile: RowProfile) -> Iterator[Finding]:
     names = _split_names(subject)
     training = training_splits(names, subject.layout) if held_out_splits(names, subject.layout) else [TRAIN]
+    for name, rows in sorted(profile.marked_in_training.items()):
+        message = f"the field `split` puts {count(rows, 'row')} of {some(training)} in {name}, and the files decide"
+        drop = build_command(subject, "--drop", f"{{split: {training[0]}, where: {{split: VALUE}}}}")
+        mend = f"If they are not meant for training, move them to that split's file, or: {rebuilt(subject, drop)}"
+        yield Finding("review", message, f"marked:{name}", mend=mend)
     for name, split in sorted(profile.held_out.items()):
         compared = f"by prompt, or by {compared_fields(subject.layout.text)}"
         if split.leaked:

@@ -4,6 +4,7 @@ from registry.context import held_out
 from registry.context.command import Context
 from registry.context.memory import memory_of
 from registry.model.entity import Ref
+from registry.model.lineage.exposure import training
 from registry.model.lineage.origins import declared_origins, provenance_of, rules_out
 from registry.model.lineage.resolver import Resolver
 from registry.model.records.events import Release
@@ -24,9 +25,12 @@ def provenance_for(context: Context, ref: Ref, manifest: Manifest) -> Provenance
     named = (name.removeprefix("policy=") for name in subject.releasable.publish.policy)
     found = amended(found, policies=tuple(sorted({*before.policies, *named})))
     if ref.kind == "run":
-        # Until there are weights, only another launch takes back what one recorded.
-        launched = old and old.trainer is not None and manifest.trainer is None and not manifest.sha256
-        return amended(found, origins=tuple(dict.fromkeys([*before.origins, *found.origins]))) if launched else found
+        # Only another launch takes back what one recorded. Once there are weights, they carry its origins.
+        launched = bool(old and old.trainer is not None and manifest.trainer is None)
+        if launched and not manifest.sha256:
+            found = amended(found, origins=tuple(dict.fromkeys([*before.origins, *found.origins])))
+        trained = launched or (same_bytes and bool(manifest.sha256))
+        return amended(found, epochs=_epochs(resolver, subject, before.epochs if trained else {}))
     if manifest.has_rows:
         recorded = before.trained_on if same_bytes else {}
         found = amended(found, trained_on=held_out.trained_on(context, context.resolver.bare(ref), recorded))
@@ -35,6 +39,12 @@ def provenance_for(context: Context, ref: Ref, manifest: Manifest) -> Provenance
         return amended(found, known=before.known, copies=before.copies)
     copies = _copies(context, resolver, subject) if manifest.has_rows else ()
     return amended(found, known=memory_of(context).graph.known_ranges(manifest.files, found), copies=copies)
+
+
+def _epochs(resolver: Resolver, run: Subject, recorded: dict[str, float]) -> dict[str, float]:
+    seen = training(run, map(resolver.bare, run.links))
+    most = {name: max(one.epochs or 0.0, recorded.get(name, 0.0)) for name, one in seen.items()}
+    return {name: float(epochs) for name, epochs in most.items() if epochs}
 
 
 def _copies(context: Context, resolver: Resolver, corpus: Subject) -> tuple[CopiedRows, ...]:

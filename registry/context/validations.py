@@ -41,7 +41,13 @@ def or_as_recorded(candidate: "Candidate", name: str, check: Check) -> Check:
     """Where only records are read, the validator's recorded findings stand in for what it cannot look at."""
 
     def recorded_check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
+        candidate.evidence.asked_for_rows = False
         found = list(attempt(lambda: check(subject, evidence)))
+        asked, candidate.evidence.asked_for_rows = candidate.evidence.asked_for_rows, False
+        # It may have caught the refusal, and judged rows that it never saw.
+        if asked and not any(map(_lacked_data, found)):
+            kept = [one for one in found if one.status == "fail" and ONLY_RECORDS not in one.message]
+            found = kept or [Finding("unknown", f"could not look: {ONLY_RECORDS}")]
         if any(one.status == "fail" for one in found):
             yield from found
             return

@@ -47,6 +47,14 @@ class Row:
     def get(self, name: str, default: Any = None) -> Any:
         return reach(self.value, name, default)
 
+    def __contains__(self, name: str) -> bool:
+        return self.get(name, ...) is not ...
+
+    def __getitem__(self, name: str) -> Any:
+        if name not in self:
+            raise KeyError(name)
+        return self.get(name)
+
 
 @frozen
 class RemovingStep:

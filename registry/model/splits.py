@@ -33,6 +33,10 @@ def is_named_for_evaluation(split: str) -> bool:
     return any(name != TRAIN for name in splits_named_in(split))
 
 
+def is_for_evaluation(split: str, layout: Layout) -> bool:
+    return is_held_out(split, layout) and is_named_for_evaluation(split)
+
+
 def splits_named_in(text: str) -> list[str]:
     """Those of `SPLIT_WORDS` that a name such as `test_sft` mentions."""
     return [name for name, pattern in _SPLIT_PATTERNS.items() if pattern.search(text.lower())]

@@ -88,6 +88,8 @@ def _revise(
         text = _taken_over(text, path, former, subject, bodies, evidence)
     if front_matter := front_matter or old is None:
         text = add_front_matter(text, hub_values.values(subject, evidence.licenses), path)
+    if described.sharing and (front := read_front_matter(text, path)):
+        text = change_front_matter(text, hub_values.with_own_size(front.values, described.sharing, subject), path)
     is_released = text == old and evidence.documents.released_findings("figures") is not None
     if is_released and not front_matter:
         bodies = {id: body for id, body in bodies.items() if id in own or not id.startswith(cards.PROVENANCE)}

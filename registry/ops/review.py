@@ -9,6 +9,7 @@ from attrs import evolve
 from registry.context.as_released import Unchanged, from_records
 from registry.context.candidate import Candidate
 from registry.context.command import RELEASABLE, Context
+from registry.context.evidence.gathered import Gathered
 from registry.context.tracked_benchmarks import listed_among, reached_by
 from registry.ledger import takedowns
 from registry.ledger.store import EVENTS
@@ -17,6 +18,7 @@ from registry.model.entity import Ref
 from registry.model.errors import RegistryError, Unavailable
 from registry.model.findings import CouldNotLook, Finding
 from registry.model.lineage.differences import Diff
+from registry.model.records.events import Release
 from registry.model.records.manifest import Manifest
 from registry.model.records.scans import Scan
 from registry.model.release.gate import SIGNATURES
@@ -34,7 +36,7 @@ GATE_FOLDERS = ("conf/policy", "conf/benchmark", "validators", takedowns.TAKEDOW
 # What these find in a version that names no card is only that it has none.
 DOCUMENT_CHECKS = ("disclosures", "figures", "forms", SIGNATURES)
 # To withdraw or retire a version is the mend of these.
-ENDED_FOR = ("takedowns:rows", "bytes:retired")
+ENDED_FOR = ("takedowns:rows", "bytes:retired", "contamination:")
 EXAMPLES = 2
 
 
@@ -61,6 +63,7 @@ def review(context: Context, base: str, records_only: bool) -> Review:
     examples = None if records_only else _examples(context, trusted) if trust else EXAMPLES
     subjects = [_reviewed(context, past if ref in before else None, ref, examples, trust, edited) for ref in changed]
     subjects += [ReviewedSubject(str(ref), "removed", None, _status(past, ref)) for ref in before if ref not in now]
+    subjects = [evolve(one, findings=(*_erased(context, past, one), *one.findings)) for one in subjects]
     findings = [finding for one in subjects for finding in one.findings]
     lost = [path for path in past.snapshot.under(EVENTS) if context.snapshot.read(path) is None]
     notes = [] if trust else [f"{base} has no workspace, so this branch's own policy applies. No validator was run."]
@@ -79,6 +82,14 @@ def review(context: Context, base: str, records_only: bool) -> Review:
         complete=not any(isinstance(one, CouldNotLook) for one in findings),
     )
     return evolve(found, markdown=as_markdown(found))
+
+
+def _erased(context: Context, past: Context, subject: ReviewedSubject) -> Iterator[Finding]:
+    """Without its release's record, a name could be stamped anew on other bytes."""
+    ref = Ref.parse(subject.subject)
+    for path in (one for one in past.ledger.paths(ref, Release) if context.snapshot.read(one) is None):
+        mend = f"Restore it from git's history. To end a release: registry withdraw {ref} --reason REASON"
+        yield Finding("fail", "a record of its release was removed", "git:erased", mend=mend, check="git", file=path)
 
 
 def _fork_point(context: Context, base: str, tip: Snapshot) -> str:
@@ -101,7 +112,8 @@ def _fingerprint(view: Context, ref: Ref) -> str:
             [(id, one.state, one.never, one.accept) for id, one in subject.disclosures.items()],
             [(one.name, one.sha256, one.size, one.status == "withdrawn") for one in above],
             [(one.config, view.ledger.manifest(one.ref)) for one in map(view.catalog.entity, held_against)],
-            [view.snapshot.text(path) for path in subject.releasable.publish.documents],
+            # A release whose card goes on to the next version is not changed by that.
+            list(map(Gathered(view, ref, records_only=True).documents.text, subject.releasable.publish.documents)),
         ]
     except RegistryError as error:
         return f"{error.file} {error.message}"

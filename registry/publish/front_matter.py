@@ -61,6 +61,16 @@ def handed_over(
     return changes | {key: new[key] for key in new if key not in old and key not in written and _follows(key, changes)}
 
 
+def with_own_size(written: Mapping[str, Any], others: Sequence[Subject], subject: Subject) -> dict[str, Any]:
+    """The change to a card that also describes `others`, unless its author has written other sizes than theirs."""
+    present = listed(written.get("size_categories"))
+    theirs = [size_category(one.size.rows) for one in others if one.size.rows is not None]
+    if subject.size.rows is None or not present or any(one not in theirs for one in present):
+        return {}
+    own = size_category(subject.size.rows)
+    return {} if own in present else {"size_categories": [*present, own]}
+
+
 def _follows(key: str, changes: Mapping[str, Any]) -> bool:
     return "license" in changes if key.startswith("license_") else key in _REPOSITORIES
 

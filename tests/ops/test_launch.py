@@ -366,3 +366,54 @@ def test_the_epochs_of_one_pass_and_of_the_trainers_config_are_held_to_the_polic
     ws.config("run", "a", epochs=0.5)
     ws.api.launch("a", {"n": "2", "args": {"num_train_epochs": "${n}"}})
     assert ws.blocking("a", only="epochs") == {"epochs:launch": "review"}
+
+
+@pytest.mark.parametrize(("weights", "found"), [(True, {"epochs:lowered:v1": "review"}), (False, {})])
+def test_epochs_that_were_stamped_with_the_weights_are_not_lowered_unnoticed(ws, weights, found):
+    ws.write("model.bin", "x" * 2000)
+    ws.config("run", "a", corpus="v1", epochs=10, files="model.bin" if weights else None)
+    ws.api.stamp("run=a")
+    ws.config("policy", "default", max_epochs=4)
+    ws.config("run", "a", epochs=3, files="model.bin")
+    ws.api.stamp("run=a", replace=True)
+    assert ws.blocking("a", only="epochs") == found
+
+
+def test_only_another_launch_takes_back_the_epochs_of_one(ws):
+    ws.config("run", "a", corpus="v1", epochs=10)
+    ws.api.launch("a", {})
+    ws.config("policy", "default", max_epochs=4)
+    ws.config("run", "a", epochs=3)
+    ws.api.stamp("run=a")
+    assert ws.blocking("a", only="epochs") == {"epochs:lowered:v1": "review"}
+    ws.api.launch("a", {}, replace=True)
+    assert ws.blocking("a", only="epochs") == {}
+
+
+@pytest.mark.parametrize(
+    ("config", "base", "doubted"),
+    [
+        ({"model": {"model_name_or_path": "gpt2"}}, None, True),
+        ({"base_model": "${name}", "name": "lab/large"}, None, True),
+        ({"model_name_or_path": "lab/large"}, "small", True),
+        ({"model_name_or_path": "mirror/Small"}, "small", False),
+        ({"model_name_or_path": "lab/small", "judge": {"model_name": "lab/large"}}, "small", False),
+        ({"model_name_or_path": "/models/current"}, "small", False),
+        ({"model_name": "my-experiment", "model_name_or_path": None}, None, False),
+    ],
+)
+def test_the_model_that_a_trainer_starts_from_is_held_to_the_base(ws, config, base, doubted):
+    ws.source("small", type="model", hub="lab/small")
+    ws.config("run", "a", corpus="v1", base=base)
+    ws.api.launch("a", config)
+    assert ws.blocking("a", only="lineage") == ({"lineage:base": "review"} if doubted else {})
+
+
+def test_a_release_whose_source_has_since_been_restricted_is_not_loaded_as_released(ws):
+    ws.ready("v1")
+    ws.api.release("v1")
+    ws.write("cards/v1.md", "Being rewritten.\n")
+    assert ws.api.load("v1", released=True) == ws.api.load("v1")
+    ws.source("books", "CC-BY-NC-4.0")
+    with pytest.raises(Refused, match="CC-BY-NC"):
+        ws.api.load("v1", released=True)

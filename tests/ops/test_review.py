@@ -199,7 +199,7 @@ def test_an_edited_benchmark_is_named_and_ends_the_scans_of_what_awaits_release(
 
 def test_a_release_whose_card_goes_on_to_its_child_needs_nobody(ws):
     propose(ws, rows(range(5)), publish={"license": "CC-BY-4.0", "documents": ["cards/v1.md"]})
-    assert findings(ws) == {"corpus=v1": [], "corpus=v2": []}
+    assert findings(ws) == {"corpus=v2": []}
 
 
 @pytest.mark.parametrize("path", ["data/v2/b.jsonl", "log.txt", "ids.txt"])
@@ -359,3 +359,30 @@ def test_a_branch_that_shares_no_history_with_the_trusted_revision_is_not_passed
     ws.git("checkout", "-q", "--orphan", "alone")
     ws.commit()
     assert ws.blocking("v1", trust="main", only="git") == {"git:unmerged": "unknown"}
+
+
+def test_a_branch_cannot_erase_a_release(ws):
+    ws.git("rm", "-rq", "manifests/events/corpus/v1")
+    ws.commit()
+    assert "git:erased" in findings(ws, records_only=True)["corpus=v1"]
+    ws.git("rm", "-q", "conf/corpus/v1.yaml", "manifests/corpus/v1.json")
+    ws.commit()
+    done = ws.cli("review", "--base", "main", "--exit-code")
+    assert (done.code, "a record of its release was removed" in done.out) == (1, True)
+
+
+def test_the_branch_that_mends_a_releases_hit_is_not_stopped_by_it(ws):
+    shared = {"license": "CC-BY-4.0", "documents": ["README.md"]}
+    ws.corpus("v5", [*rows([7], text=QUESTION), *rows([8])], publish=shared)
+    ws.ready("v5")
+    ws.api.release("v5")
+    ws.jsonl("data/quiz.jsonl", [{"q": QUESTION}])
+    ws.config("benchmark", "quiz", files="data/quiz.jsonl")
+    ws.api.scan("v5")
+    on_main(ws, lambda: ws.git("merge", "-q", "change"))
+    ws.api.build("v6", parent="v5", drop="hits=quiz")
+    ws.api.prepare("v6")
+    ws.commit()
+    assert findings(ws, records_only=True) == {"corpus=v6": []}
+    ws.api.withdraw("v5", "It holds a question of the quiz.")
+    assert findings(ws, records_only=True)["corpus=v5"] == []

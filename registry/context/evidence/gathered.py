@@ -35,7 +35,8 @@ if TYPE_CHECKING:
 class Gathered:
     """Implements `checks.evidence.Evidence` for the release of `ref`. `authority` is where the policy comes from.
 
-    Given a `release`, it is held to the rules of that one: see `rules_for`.
+    Given a `release`, it is held to the rules of that one: see `rules_for`. `rows`, `tokens` and `lengths` set
+    `asked_for_rows`, by which a validator that caught their refusal is known.
     """
 
     def __init__(
@@ -49,6 +50,7 @@ class Gathered:
     ) -> None:
         self.context, self.ref, self.records_only = context, ref, records_only
         self.authority, self.release = authority or context, release
+        self.asked_for_rows = False
         self._subject = cache(self._resolve)
         self.files = GatheredFiles(self, count)
         self.relations = GatheredRelations(self)
@@ -96,6 +98,7 @@ class Gathered:
         return Seen(census, now)
 
     def _verified(self, subject: Subject) -> Iterator[tuple[DataFile, FileMeasure]]:
+        self.asked_for_rows = True
         return zip(self.files.data().rows(subject).files, self.files.now(subject).files, strict=True)
 
     def rows(self, subject: Subject) -> Iterator["Row"]:
@@ -113,6 +116,7 @@ class Gathered:
         from registry.analysis.token_counts import UNCOUNTED, TokensByTokenizer
         from registry.rows.sweep import result
 
+        self.asked_for_rows = True
         files = self.files.data().rows(subject)
         if (counter := self.files.data().token_counter(subject)) is None:
             hint = "Name a column, or a tokenizer that is here, under `rows.tokens`."

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from registry.checks.evidence import Seen
 from registry.context.claims import ClaimProver, standing_proof
-from registry.context.held_out import holds_out
+from registry.context.held_out import holds_out, nearest_holding_out
 from registry.context.privacy import SPARE_EXAMPLES, Privacy
 from registry.context.selector_inputs import changed_inputs
 from registry.context.subject_files import OtherBytes
@@ -17,6 +17,7 @@ from registry.model.errors import Unavailable
 from registry.model.lineage.source_values import grouped_change
 from registry.model.records.manifest import ClaimProof
 from registry.model.records.measures import ClaimResult, RowCounts, TracedSources
+from registry.model.splits import is_for_evaluation
 from registry.model.subject import Subject, recorded_change
 
 if TYPE_CHECKING:
@@ -75,23 +76,35 @@ class GatheredRelations:
             raise
 
     def mix_to_compare(self, run: Subject) -> list[Subject]:
-        """The corpora of rows of a run and its base runs, if there are several and some of them hold rows out."""
+        """The corpora of rows of a run and its base runs, if there are several and some rows are held out."""
         corpora = [self.evidence.subject(ref) for ref in run.corpora if run.kind == "run"]
         mix = [one for one in corpora if one.manifest and one.manifest.census]
-        return mix if len(mix) > 1 and any(map(holds_out, mix)) else []
+        evaluates = any(is_for_evaluation(split, one.layout) for one in mix for split in one.splits)
+        return mix if len(mix) > 1 and (evaluates or any(map(holds_out, mix)) or self._left_behind(mix)) else []
+
+    def _left_behind(self, mix: Sequence[Subject]) -> list[Subject]:
+        """The earlier versions whose held-out rows a corpus of the mix was made without."""
+        found = {one.ref: one for own in mix if not holds_out(own) for one in nearest_holding_out(self.context, own)}
+        return [one for ref, one in found.items() if ref not in {own.ref for own in mix}]
 
     def leaked_in_mix(self, run: Subject) -> dict[Ref, int]:
         from registry.analysis.split_overlap import leaked_in_mix, overlap_consumers
         from registry.rows.sweep import Request, sweep
 
-        here = {}
-        for corpus in self.mix_to_compare(run):
-            with suppress(Unavailable):  # A run outlives its corpora's files.
-                here[corpus.ref] = self._rows(corpus.ref)
-        if len(here) < 2:
+        corpora = self.mix_to_compare(run)
+        mix, earlier = self._rows_here(corpora), self._rows_here(self._left_behind(corpora))
+        if len(mix) < 2:
             return {}
-        sweep(*(Request(files, overlap_consumers(files, always=True)) for files in here.values()))
-        return dict(zip(here, leaked_in_mix(list(here.values())), strict=True))
+        sweep(*(Request(files, overlap_consumers(files, always=True)) for files in (mix | earlier).values()))
+        return dict(zip(mix | earlier, leaked_in_mix([*mix.values()], [*earlier.values()]), strict=True))
+
+    def _rows_here(self, corpora: Sequence[Subject]) -> dict[Ref, "FileSet"]:
+        """A run outlives its corpora's files."""
+        here = {}
+        for corpus in corpora:
+            with suppress(Unavailable):
+                here[corpus.ref] = self._rows(corpus.ref)
+        return here
 
     def changed_inputs(self, pins: Mapping[str, str]) -> Iterable[str]:
         return changed_inputs(self.context, pins, read_data=not self.evidence.records_only)

@@ -79,6 +79,7 @@ class RowProfile(Struct, frozen=True):
 
     `secrets_outside` counts by kind the files with a credential that is in no row, and `text_outside` those with text.
     `text_elsewhere` counts the rows that lack the fields of `rows.text`, and have prose in others.
+    `marked_in_training` counts the rows of training files whose field `split` names another split, by that one.
     """
 
     rows: int = 0
@@ -97,6 +98,7 @@ class RowProfile(Struct, frozen=True):
     secrets_outside: dict[str, int] = {}
     text_outside: int = 0
     text_elsewhere: int = 0
+    marked_in_training: dict[str, int] = {}
 
     def as_stamped(self) -> "RowProfile":
         """The part that a stamp measures."""

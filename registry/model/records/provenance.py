@@ -66,7 +66,8 @@ class Provenance(Struct, frozen=True):
     `known` are ranges of positions among the files, each from its start to before its end. Other stamps had already
     recorded those files, so what this one adds is taken to be about the rest. `policies` are all that the subject has
     named at any of its stamps. `trained_on` counts each ancestor's held-out rows that are training data here.
-    It has None for one whose rows could not be had.
+    It has None for one whose rows could not be had. `epochs` has, for each corpus of a run, the most that its launch
+    or a stamp of its weights declared.
     """
 
     origins: tuple[Origin, ...] = ()
@@ -75,3 +76,4 @@ class Provenance(Struct, frozen=True):
     copies: tuple[CopiedRows, ...] = ()
     policies: tuple[str, ...] = ()
     trained_on: dict[str, int | None] = {}
+    epochs: dict[str, float] = {}

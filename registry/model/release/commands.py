@@ -28,6 +28,14 @@ def drop_command(corpus: Subject, key: str, *values: str) -> str:
     return build_command(corpus, *(word for value in values for word in ("--drop", f"{key}={value}")))
 
 
+def without_part_of(corpus: Subject | None, other: str, part: str, within: str = "") -> str:
+    """Without the rows that a selector picks in another corpus. `within` limits that to one split."""
+    picked = shlex.join(["registry", "build", "PART", "--parent", other, "--keep", part])
+    drop = f"{{overlaps: PART, split: {within}}}" if within else "overlaps=PART"
+    dropped = build_command(corpus, "--drop", drop) if corpus else f"registry build NEW --parent OTHER --drop {drop}"
+    return f"{picked}, then: {dropped}"
+
+
 def without_source(corpus: Subject, name: str) -> str:
     """The mend that makes a version without a source's rows. It has a command only where those rows are known."""
     if name not in corpus.sources or (len(corpus.sources) > 1 and can_be_dropped(corpus, name)):

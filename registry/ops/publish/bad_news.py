@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from registry.checks.runner import OF_THE_WORK_TREE
 from registry.context.candidate import Candidate
 from registry.context.command import Context
 from registry.context.guards import refuse_hits_further_down
@@ -14,8 +15,6 @@ from registry.model.release.content import DERIVED_SECTIONS
 from registry.model.subject import Subject
 from registry.model.words import count
 
-# These judge the work tree, from which nothing but the verified files is published.
-OF_THE_WORK_TREE = ("bytes", "git", "disclosures", "figures", "forms")
 # These may be `unknown` only because other versions' files are elsewhere.
 OF_OTHER_FILES = ("lineage", "corpora", "contamination", "takedowns")
 
