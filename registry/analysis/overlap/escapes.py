@@ -37,7 +37,7 @@ def unescaped(text: str) -> str:
             text = _INVISIBLE.sub("", text)
         if "&" in text:
             text = _ENTITY.sub(_entity, text)
-        if "\\" in text:
+        if "\\x" in text or "\\u" in text or "\\U" in text:
             text = _CODES.sub(lambda found: _characters(found[0]), text)
         if text == before:
             break

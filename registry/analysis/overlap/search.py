@@ -79,7 +79,7 @@ class SearchRows(Consumer[Searched]):
     layout: Layout
     cost = 10
     # A batch takes hundreds of calls into numpy, whatever its size.
-    batch_bytes = 5 * BATCH_BYTES
+    batch_bytes = 10 * BATCH_BYTES
 
     @cached_property
     def _secret(self) -> bytes:
