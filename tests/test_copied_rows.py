@@ -133,3 +133,21 @@ def test_a_withdrawn_version_does_not_come_back_by_its_recipe(ws):
     ws.api.build("again")
     assert ws.blocking("again", only="takedowns") == {"takedowns:withdrawn:first": "review"}
     assert ws.api.build("other", parent="v1", sample=20) and not ws.blocking("other", only="takedowns")
+
+
+def test_a_withdrawal_follows_the_training_rows_that_a_split_column_leaves(ws):
+    values = [
+        row | {"source": "tales", "split": "test" if at < 3 else "train"}
+        for at, row in enumerate(texts(range(300, 330)))
+    ]
+    keys = {"sources": ["tales"], "rows": {"id": "id", "text": "text"}}
+    ws.source("tales")
+    ws.corpus("mixed", values, **keys)
+    ws.ready("mixed")
+    ws.api.release("mixed")
+    ws.api.withdraw("mixed", "The terms changed.")
+    ws.api.build("child", parent="mixed", keep="where.split=train")
+    ws.corpus("apart", values[3:], **keys)
+    for name in ("child", "apart"):
+        with pytest.raises(Refused, match="was withdrawn"):
+            ws.api.load(name)

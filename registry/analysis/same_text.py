@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 
 from registry.analysis.pairing import UNPAIRED, first_among
 from registry.model.configs import Layout
-from registry.model.splits import is_held_out
 from registry.rows.content import InputPrints, JoinedPrints, TextKeys, as_keys, has_content, values_in
 from registry.rows.file_set import FileSet
 from registry.rows.index import Keys
@@ -50,12 +49,6 @@ def found_by_text(ours: FileSet, theirs: FileSet, among: NDArray[np.bool_] | Non
     picked = slice(None) if among is None else among
     found = [found_in(result(ours, one), result(theirs, other)[picked]) for one, other in ways]
     return np.asarray(np.any(found, axis=0))
-
-
-def training_rows(files: FileSet) -> NDArray[np.bool_]:
-    """A mask of the rows whose files are trained on, or of all if none is."""
-    trained_on = files.for_each_row([not is_held_out(file.split, files.layout) for file in files.files])
-    return trained_on if trained_on.any() else ~trained_on
 
 
 def found_as_one_text(ours: FileSet, theirs: FileSet) -> NDArray[np.bool_]:

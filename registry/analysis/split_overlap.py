@@ -301,6 +301,13 @@ class SplitOverlap:
         return found
 
 
+def training_rows(files: FileSet) -> Mask:
+    """Those that neither their file nor a `split` column holds out, or all if that leaves none."""
+    trained_on = np.ones(files.row_count, bool)
+    trained_on[SplitOverlap(files).rows] = False
+    return trained_on if trained_on.any() else ~trained_on
+
+
 def leaked_into(ours: FileSet, here: Mask, theirs: FileSet, there: Mask) -> int:
     """How many of the rows picked `there` would have leaked, if they were held out and those `here` were trained on."""
     splits = {TRAIN: np.append(here, np.zeros_like(there)), "other": np.append(np.zeros_like(here), there)}

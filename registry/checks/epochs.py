@@ -33,8 +33,8 @@ def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
             found.append(Finding("unknown", message, first, mend=_what_would_tell(subject, unknown[0], seen)))
     if not any(one.status == "fail" for one in found):
         found = list(_plainly_too_often(subject, seen, limit)) or found
-    found += _launched_for_more(subject, most, limit)
-    found += _lowered(subject, seen, limit)
+    found += _launched_for_more(subject, evidence, most, limit)
+    found += _lowered(subject, evidence, seen, limit)
     message = f"it goes over no corpus more than {most:.3g} times, and the policy allows {limit:g}"
     examined = f"the declared schedule, and {count(len(seen), 'corpus', 'corpora')}"
     yield from (one.at(subject.entity.at("corpus")) for one in found or [Finding("pass", message, "", examined)])
@@ -53,25 +53,30 @@ def _plainly_too_often(subject: Subject, seen: dict[str, Exposure], limit: float
             yield Finding("fail", f"one pass over its mix takes {name} {times:.6g} times, {allowed}", name, mend=mend)
 
 
-def _launched_for_more(run: Subject, most: float, limit: float) -> Iterator[Finding]:
+def _launched_for_more(run: Subject, evidence: Evidence, most: float, limit: float) -> Iterator[Finding]:
     """`most` is what the config's own `epochs` come to. A trainer may have stopped early, so a person decides."""
     per_epoch = most / run.run.epochs if most and run.run.epochs else 1
-    for key, written in trainer_values(run, _EPOCHS_KEY).items():
+    for key, written in trainer_values(run, evidence, _EPOCHS_KEY).items():
         with suppress(ValueError):
             epochs = float(written)
             if epochs > (run.run.epochs or 0) and epochs * per_epoch > limit:
-                message = f"its trainer has {key}: {epochs:g}, which is more than the policy's {limit:g} epochs allow"
+                times = f"{epochs * per_epoch:.6g} times over a corpus"
+                message = f"its trainer has {key}: {epochs:g}, which goes {times}, and the policy allows {limit:g}"
                 yield Finding("review", message, "launch", "its launch", "Give the true `epochs` in its config.")
 
 
-def _lowered(run: Subject, seen: dict[str, Exposure], limit: float) -> Iterator[Finding]:
-    """Since the launch, or since these weights were stamped. The earlier figure may have been a slip."""
-    manifest = run.manifest
-    began = manifest and (manifest.sha256 or manifest.trainer is not None)
-    for name, then in manifest.provenance.epochs.items() if began and manifest and manifest.provenance else ():
-        if name in seen and round(seen[name].epochs or 0, 9) <= limit < round(then, 9):
+def _lowered(run: Subject, evidence: Evidence, seen: dict[str, Exposure], limit: float) -> Iterator[Finding]:
+    """The earlier figure may have been a slip, or the run may have stopped early, so a person decides."""
+    recorded = [one.provenance.epochs for one in evidence.history.stamps_of_weights(run) if one.provenance]
+    for name, now in seen.items():
+        then = max((one.get(name, 0) for one in recorded), default=0)
+        if round(now.epochs or 0, 9) <= limit < round(then, 9):
             message = f"it was stamped as going over {name} {then:.6g} times, and the policy allows {limit:g}"
-            yield Finding("review", message, f"lowered:{name}", "its stamp", "Put back the schedule that it ran.")
+            mend = "Put back the schedule that it ran."
+            if run.manifest and not run.manifest.sha256:
+                again = "launch it again" if run.manifest.trainer is not None else f"registry stamp {run.ref}"
+                mend += f" If it has not run yet: {again}"
+            yield Finding("review", message, f"lowered:{name}", "its stamps", mend)
 
 
 def _what_would_tell(subject: Subject, name: str, seen: dict[str, Exposure]) -> str:

@@ -11,6 +11,7 @@ from registry.model.entity import Place, Ref
 from registry.model.errors import Unavailable
 from registry.model.findings import Finding
 from registry.model.records.events import Attestation, Release
+from registry.model.records.manifest import Manifest
 from registry.model.records.measures import Census, ClaimResult, FileMeasure, RowCounts, TracedSources
 from registry.model.records.overlap import Overlap
 from registry.model.records.paraphrases import Paraphrases
@@ -186,6 +187,9 @@ class HistoryEvidence(Protocol):
     def withdrawals(self, subject: Subject) -> list[RememberedWithdrawal]: ...
     def unsettled_withdrawal(self, subject: Subject) -> RememberedWithdrawal | None: ...
     def nearest_releases(self, subject: Subject) -> list[Release]: ...
+    def stamps_of_weights(self, run: Subject) -> list[Manifest]:
+        """The run's own, and those of its weights under other names."""
+
     def held_whole(self, subject: Subject) -> list[Subject]:
         """The other corpora all of whose files it has."""
 

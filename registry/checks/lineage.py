@@ -40,7 +40,7 @@ def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
     else:
         yield from _tokenizers(subject, evidence)
         yield from _false_claims(subject, evidence)
-        yield from _reweighted(subject)
+        yield from _reweighted(subject, evidence)
         yield from _other_base(subject, evidence)
     yield from _parents(subject, parents)
     for ancestor in evidence.workspace.ancestors(subject):
@@ -82,9 +82,9 @@ def _false_claims(run: Subject, evidence: Evidence) -> Iterator[Finding]:
                 yield Finding("fail", message, f"claim:{corpus.name}", mend=mend).at(corpus.entity.at("claims"))
 
 
-def _reweighted(run: Subject) -> Iterator[Finding]:
+def _reweighted(run: Subject, evidence: Evidence) -> Iterator[Finding]:
     """A trainer may have changed the weights on its way, so a person decides."""
-    launched = run.manifest.mix if run.manifest else {}
+    launched = next((one.mix for one in evidence.history.stamps_of_weights(run) if one.mix), {})
     if changed := [name for name, share in launched.items() if run.run.corpus.get(name, share) != share]:
         then = some(f"{name} × {launched[name].weight:g}" for name in changed)
         message = f"it was launched on {then}, and its config now gives other weights"
@@ -95,7 +95,7 @@ def _reweighted(run: Subject) -> Iterator[Finding]:
 def _other_base(run: Subject, evidence: Evidence) -> Iterator[Finding]:
     """A trainer may take only a model's architecture, so a person decides. A mirror is known by the model's name."""
     base = next((one for one in map(evidence.subject, run.links) if one.kind != "corpus"), None)
-    models = {key: one for key, one in trainer_values(run, _MODEL_KEY).items() if "/" in one or "path" in key}
+    models = {key: one for key, one in trainer_values(run, evidence, _MODEL_KEY).items() if "/" in one or "path" in key}
     names = {PurePosixPath(one).name.casefold() for one in models.values() if _HUB_MODEL.fullmatch(one)}
     declared = base.source.hub_id if base and base.kind == "source" else None
     differs = declared and names and PurePosixPath(declared).name.casefold() not in names

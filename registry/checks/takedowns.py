@@ -36,7 +36,8 @@ def _quoted_in_documents(subject: Subject, evidence: Evidence) -> Iterator[Findi
     for path, text in texts.items():
         if ids := evidence.takedowns.quoted_in(text):
             message = f"{path} holds the text that takedown {some(ids)} bans"
-            yield Finding("review", message, f"document:{path}", mend="Take those words out.").at((path, 1))
+            mend = "Take those words out. If a recipe's step brings them in, use `drop: {flagged: taken_down}` instead."
+            yield Finding("review", message, f"document:{path}", mend=mend).at((path, 1))
 
 
 def lost_record(id: str) -> Finding:

@@ -12,19 +12,15 @@ import numpy as np
 
 from registry.analysis.row_sources import RowSources
 from registry.analysis.row_tests import Mask
-from registry.analysis.same_text import training_rows
-from registry.analysis.split_overlap import LongEnough, Prints, is_among
+from registry.analysis.split_overlap import LongEnough, Prints, is_among, training_rows
 from registry.context.command import Context
-from registry.context.drafts import Configs, drafted
+from registry.context.drafts import with_lost_configs
 from registry.context.memory import memory_of
 from registry.context.source_tracer import SourceTracer, by_name
-from registry.model.canonical import plain
-from registry.model.entity import Ref
 from registry.model.errors import RegistryError, Unavailable
 from registry.model.limits import MIB
 from registry.model.lineage.origins import is_free_to_leave_out, successor
 from registry.model.records.events import Release, Withdrawal
-from registry.model.records.manifest import Manifest
 from registry.model.records.measures import UNSOURCED
 from registry.model.records.provenance import CopiedRows, Origin
 from registry.model.records.url_names import is_url
@@ -64,28 +60,13 @@ class SearchBudget:
         return files
 
 
-def _with_lost_configs(context: Context, own: Ref) -> Context:
-    """A stamp stands in for its config where that was deleted, or is broken, since its records hold all the same."""
-
-    def is_described(ref: Ref) -> bool:
-        with suppress(RegistryError):
-            return bool(context.resolver.bare(context.catalog.find(str(ref), ("corpus",))))
-        return False
-
-    stand_ins: Configs = {}
-    for ref in (ref for ref in context.ledger.stamped("corpus") if ref != own and not is_described(ref)):
-        with suppress(RegistryError):
-            stand_ins[ref] = {"rows": plain((context.ledger.manifest(ref) or Manifest()).layout)}
-    return drafted(context, stand_ins) if stand_ins else context
-
-
 _terms_of = attrgetter("license", "terms", "own", "defined")
 
 
 class CopySearch:
     def __init__(self, context: Context, corpus: Subject, declared: Sequence[Origin]) -> None:
         self._files = context.files.rows_now(corpus)
-        context = _with_lost_configs(context, corpus.ref)
+        context = with_lost_configs(context, (ref for ref in context.ledger.stamped("corpus") if ref != corpus.ref))
         self._context, self._corpus, self._declared = context, corpus, declared
         self._budget = SearchBudget(context, self._files.row_count)
         self._parents = list(map(context.resolver.bare, corpus.links))
@@ -135,8 +116,8 @@ class CopySearch:
         files = self._budget.rows_of(other, TextPrints(other.layout))
         theirs = result(files, TextPrints(other.layout))
         held = is_among(theirs, self._prints)
-        needed = (theirs != 0) & training_rows(files)
-        whole = bool(released and held.any() and held[needed].all()) and self._is_no_chance(theirs, held)
+        whole = bool(released and held.any() and held[(theirs != 0) & training_rows(files)].all())
+        whole = whole and self._is_no_chance(theirs, held)
         rebuilt = (
             CopiedRows(other.name, int(np.count_nonzero(is_among(self._prints, theirs))), (), True) if whole else None
         )

@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ from registry.config.yaml_text import dump
 from registry.context.command import Context
 from registry.ledger import restamp
 from registry.ledger.store import hash_list_path, manifest_path, writing
+from registry.model.canonical import plain
 from registry.model.entity import Ref
 from registry.model.errors import Refused, RegistryError
 from registry.model.records.manifest import Manifest
@@ -106,3 +108,19 @@ def inherited_publish(parents: Sequence[Subject]) -> dict[str, Any]:
     policies = list(dict.fromkeys(name for one in offers for name in one.policy))
     agreed = {key: values.pop() for key, values in stated.items() if len(values) == 1}
     return agreed | ({"policy": policies} if policies else {})
+
+
+def with_lost_configs(context: Context, refs: Iterable[Ref]) -> Context:
+    """A stamp stands in for its config where that was deleted, or is broken, since its records hold all the same."""
+
+    def is_described(ref: Ref) -> bool:
+        with suppress(RegistryError):
+            return bool(context.resolver.bare(context.catalog.find(str(ref), (ref.kind,))))
+        return False
+
+    stand_ins: Configs = {}
+    for ref in (ref for ref in refs if not is_described(ref)):
+        with suppress(RegistryError):
+            layout = (context.ledger.manifest(ref) or Manifest()).layout
+            stand_ins[ref] = {"rows": plain(layout)} if ref.kind == "corpus" else {}
+    return drafted(context, stand_ins) if stand_ins else context

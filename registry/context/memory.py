@@ -180,7 +180,8 @@ class Memory:
 
     def _keeps_every_row(self, child: Subject, parent: Subject) -> bool:
         """Every training row: in any order, format or form of chat, beside other columns, or as tokens."""
-        from registry.analysis.same_text import found_as_one_text, found_by_text, training_rows
+        from registry.analysis.same_text import found_as_one_text, found_by_text
+        from registry.analysis.split_overlap import training_rows
 
         if child.build:
             kept = sum(sum(one.kept.values()) for one in child.build.parents if one.name == parent.name)

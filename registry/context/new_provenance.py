@@ -29,7 +29,8 @@ def provenance_for(context: Context, ref: Ref, manifest: Manifest) -> Provenance
         launched = bool(old and old.trainer is not None and manifest.trainer is None)
         if launched and not manifest.sha256:
             found = amended(found, origins=tuple(dict.fromkeys([*before.origins, *found.origins])))
-        trained = launched or (same_bytes and bool(manifest.sha256))
+        # A run's last stamp before it had weights says how they were trained.
+        trained = launched or bool(manifest.sha256 and old and old.sha256 in (None, manifest.sha256))
         return amended(found, epochs=_epochs(resolver, subject, before.epochs if trained else {}))
     if manifest.has_rows:
         recorded = before.trained_on if same_bytes else {}

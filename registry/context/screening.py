@@ -1,22 +1,25 @@
 """Holds a corpus's rows to the takedowns, and records what that showed for those who have only the records."""
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from registry.context.command import Context
 from registry.ledger import takedowns
 from registry.ledger.store import writing
+from registry.model.configs import Layout
+from registry.model.records.events import Release
 from registry.model.records.measures import identity
 from registry.model.records.takedowns import Screening, Takedowns
 from registry.model.subject import Subject
+from registry.model.words import some
 
 if TYPE_CHECKING:
     from registry.analysis.bans.search import BannedRows
-    from registry.model.configs import Layout
     from registry.rows.consumer import Consumer
     from registry.rows.file_set import FileSet
 
 
-def search_for(standing: Takedowns, layout: "Layout") -> "BannedRows":
+def search_for(standing: Takedowns, layout: Layout) -> "BannedRows":
     from registry.analysis.bans.search import BannedRows
 
     return BannedRows(tuple(one.ban for one in standing.values()), layout)
@@ -34,6 +37,20 @@ def screen(standing: Takedowns, corpus: Subject, files: "FileSet") -> Screening:
     matches = result(files, search_for(standing, corpus.layout))
     banned = dict(zip(standing, rows_by_ban(matches, len(standing)), strict=True))
     return Screening(identity(sha256 for sha256, _ in files.hashes), files.row_count, banned, len(files.rowless()))
+
+
+def quoted_in(standing: Takedowns, text: str) -> list[str]:
+    """The ids of the takedowns that would ban a row with this text."""
+    matches = search_for(standing, Layout()).among([{"text": text}])
+    return [id for number, id in enumerate(standing) if number in matches["ban"]]
+
+
+def quoted_unread(standing: Takedowns, release: Release) -> Iterator[str]:
+    """In words, the bans that a release's own documents quote, and that nobody signed off there."""
+    read = {one.id: one.message for one in release.findings}
+    for path, text in release.content.get("documents", {}).items() if standing else ():
+        if ids := [id for id in quoted_in(standing, text) if id not in read.get(f"takedowns:document:{path}", "")]:
+            yield f"the released {path} holds the text that takedown {some(ids)} bans"
 
 
 def record(context: Context, corpus: Subject, found: Screening) -> None:

@@ -77,7 +77,9 @@ def _with_old_proofs(old: Manifest, new: Manifest, released: bool) -> Manifest:
     # A link that was stored without its splits stays as it is, so that a second stamp changes no digest.
     splitless = {name for name, one in old.links.items() if one == Link(one.sha256) and one.sha256}
     links = {name: amended(one, splits={}) if name in splitless else one for name, one in new.links.items()}
-    as_launched = new.trainer is None and links == old.links
+    # A base that was forgotten at the launch may be named afterwards.
+    added = [name for name in links.keys() - old.links.keys() if not name.startswith("corpus=")]
+    as_launched = new.trainer is None and links == old.links | {name: links[name] for name in added}
     new = amended(
         new,
         links=links,

@@ -89,7 +89,7 @@ def _erased(context: Context, past: Context, subject: ReviewedSubject) -> Iterat
     ref = Ref.parse(subject.subject)
     for path in (one for one in past.ledger.paths(ref, Release) if context.snapshot.read(one) is None):
         mend = f"Restore it from git's history. To end a release: registry withdraw {ref} --reason REASON"
-        yield Finding("fail", "a record of its release was removed", "git:erased", mend=mend, check="git", file=path)
+        yield Finding("fail", "a record of its release was removed", "git:erased", mend=mend, check="git").at((path, 1))
 
 
 def _fork_point(context: Context, base: str, tip: Snapshot) -> str:

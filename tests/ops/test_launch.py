@@ -17,6 +17,7 @@ import registry
 from registry import Refused, RegistryError
 
 EXAMPLE = Path(__file__).parents[2] / "examples/trainer"
+LOWERED = {"epochs:lowered:v1": "review"}
 HYDRA_MAIN = pytest.mark.skipif(sys.version_info >= (3, 14), reason="@hydra.main of Hydra 1.3 crashes on Python 3.14")
 
 
@@ -368,13 +369,16 @@ def test_the_epochs_of_one_pass_and_of_the_trainers_config_are_held_to_the_polic
     assert ws.blocking("a", only="epochs") == {"epochs:launch": "review"}
 
 
-@pytest.mark.parametrize(("weights", "found"), [(True, {"epochs:lowered:v1": "review"}), (False, {})])
-def test_epochs_that_were_stamped_with_the_weights_are_not_lowered_unnoticed(ws, weights, found):
+@pytest.mark.parametrize(
+    ("first", "then", "found"),
+    [("model.bin", "model.bin", LOWERED), (None, "model.bin", LOWERED), (None, None, {})],
+)
+def test_epochs_are_lowered_unnoticed_only_before_there_are_weights(ws, first, then, found):
     ws.write("model.bin", "x" * 2000)
-    ws.config("run", "a", corpus="v1", epochs=10, files="model.bin" if weights else None)
+    ws.config("run", "a", corpus="v1", epochs=10, files=first)
     ws.api.stamp("run=a")
     ws.config("policy", "default", max_epochs=4)
-    ws.config("run", "a", epochs=3, files="model.bin")
+    ws.config("run", "a", epochs=3, files=then)
     ws.api.stamp("run=a", replace=True)
     assert ws.blocking("a", only="epochs") == found
 
@@ -385,7 +389,7 @@ def test_only_another_launch_takes_back_the_epochs_of_one(ws):
     ws.config("policy", "default", max_epochs=4)
     ws.config("run", "a", epochs=3)
     ws.api.stamp("run=a")
-    assert ws.blocking("a", only="epochs") == {"epochs:lowered:v1": "review"}
+    assert ws.blocking("a", only="epochs") == LOWERED
     ws.api.launch("a", {}, replace=True)
     assert ws.blocking("a", only="epochs") == {}
 
@@ -417,3 +421,19 @@ def test_a_release_whose_source_has_since_been_restricted_is_not_loaded_as_relea
     ws.source("books", "CC-BY-NC-4.0")
     with pytest.raises(Refused, match="CC-BY-NC"):
         ws.api.load("v1", released=True)
+
+
+def test_a_launch_holds_for_its_weights_under_another_name_and_once_its_base_is_named(ws):
+    ws.config("run", "a", corpus={"v1": 1}, epochs=9)
+    ws.api.launch("a", {"num_train_epochs": 9, "model_name_or_path": "lab/large"})
+    ws.config("policy", "default", max_epochs=4)
+    ws.write("model.bin", "x" * 2000)
+    found = LOWERED | {"epochs:launch": "review", "lineage:base": "review", "lineage:mix": "review"}
+    for name in ("a", "final"):
+        ws.config("run", name, corpus={"v1": 2}, epochs=1, files="model.bin")
+        ws.api.stamp(f"run={name}")
+        assert ws.blocking(name, only=["epochs", "lineage"]) == found
+    ws.source("large", type="model", hub="lab/large")
+    ws.config("run", "a", base="large")
+    ws.api.stamp("run=a", replace=True)
+    assert found.keys() - ws.blocking("a", only=["epochs", "lineage"]).keys() == {"lineage:base"}

@@ -535,3 +535,61 @@ def test_a_corpus_that_left_a_shared_card_does_not_delete_the_other_unasked(ws):
     release(ws, "verse")
     with pytest.raises(Refused, match="holds corpus=prose"):
         ws.api.publish("verse", to="out")
+
+
+def released_alone(ws, name, values, card=""):
+    ws.corpus(name, values)
+    ws.api.card(name)
+    ws.write(f"cards/{name}.md", ws.read(f"cards/{name}.md") + card)
+    ws.commit()
+    ws.api.release(name)
+
+
+def of_copies(ws):
+    return [(one.status, one.message) for one in ws.api.verify(published=True).findings if one.blocks]
+
+
+def test_a_released_card_that_quotes_a_later_ban_is_not_published_until_it_is_released_without(ws, tmp_path):
+    example = "\nOne row says that a purple heron sells lanterns.\n"
+    released_alone(ws, "solo", rows([70]), example)
+    ws.api.publish("solo", to=str(tmp_path / "out"))
+    ws.api.takedown(text="purple heron sells lanterns", reason="Asked.")
+    ws.replace("cards/solo.md", example, "")
+    ws.commit()
+    [(status, message)] = of_copies(ws)
+    assert status == "fail" and "the released cards/solo.md holds the text" in message
+    with pytest.raises(Refused, match="the released cards/solo"):
+        ws.api.publish("solo", to=str(tmp_path / "again"))
+    ws.api.release("solo")
+    ws.api.publish("solo", to=str(tmp_path / "out"))
+    assert of_copies(ws) == []
+
+
+def test_a_copy_whose_rows_were_never_held_to_a_ban_is_not_passed(ws, tmp_path):
+    released_alone(ws, "solo", rows([70], text="A purple heron sells lanterns."))
+    ws.api.publish("solo", to=str(tmp_path / "out"))
+    (ws.root / "data/solo.jsonl").rename(tmp_path / "away")
+    ws.api.takedown(text="purple heron sells lanterns", reason="Asked.")
+    assert [status for status, _ in of_copies(ws)] == ["unknown"]
+    (tmp_path / "away").rename(ws.root / "data/solo.jsonl")
+    assert [status for status, _ in of_copies(ws)] == ["fail"]
+
+
+def test_a_copy_is_withdrawn_with_its_bytes_though_their_config_was_renamed(ws, tmp_path):
+    released_alone(ws, "solo", rows([70]))
+    ws.api.publish("solo", to=str(tmp_path / "out"))
+    (ws.root / "conf/corpus/solo.yaml").unlink()
+    released_alone(ws, "renamed", rows([70]))
+    assert [one.destination for one in ws.api.withdraw("renamed", "It is wrong.").copies] == ["../out"]
+    [(status, message)] = of_copies(ws)
+    assert status == "fail" and "renamed, which was withdrawn" in message
+    ws.api.withdraw("solo", "It is wrong.")
+    shutil.rmtree(tmp_path / "out")
+    assert of_copies(ws) == []
+
+
+def test_a_release_that_turns_out_to_be_a_benchmark_is_not_published_without_saying_so(ws, tmp_path):
+    released_alone(ws, "solo", rows([70], text="A purple heron sells lanterns at the gate, and each costs two coins."))
+    ws.config("benchmark", "quiz", files="data/solo.jsonl", rows={"text": "text"})
+    with pytest.raises(Refused, match="holds the benchmark quiz itself"):
+        ws.api.publish("solo", to=str(tmp_path / "out"))

@@ -10,6 +10,7 @@ from registry.model.entity import Ref
 from registry.model.errors import RegistryError
 from registry.model.lineage.origins import declared_origins
 from registry.model.records.events import Release
+from registry.model.records.manifest import Manifest
 from registry.model.records.provenance import Origin
 from registry.model.records.remembered import (
     RememberedOrigin,
@@ -46,6 +47,11 @@ class GatheredHistory:
 
     def nearest_releases(self, subject: Subject) -> list[Release]:
         return self.memory.nearest_releases(subject.ref)
+
+    def stamps_of_weights(self, run: Subject) -> list[Manifest]:
+        own = self.memory.graph.of(run.ref)
+        stamps = (stamp for one in own.held if one.holds(own) for stamp in one.stamps)
+        return [*filter(None, [run.manifest]), *(one.manifest for one in stamps if one.ref != run.ref)]
 
     def held_whole(self, subject: Subject) -> list[Subject]:
         names = (ref for one in self.memory.graph.of(subject.ref).held for ref in one.names)

@@ -4,9 +4,8 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from registry.checks.evidence import Seen
-from registry.context.screening import screen, search_for
+from registry.context.screening import quoted_in, screen
 from registry.ledger import takedowns
-from registry.model.configs import Layout
 from registry.model.errors import Unavailable
 from registry.model.records.takedowns import Screening, Takedowns
 from registry.model.subject import Subject
@@ -29,9 +28,7 @@ class GatheredTakedowns:
         return takedowns.lost(self.ledger, subject.ref)
 
     def quoted_in(self, text: str) -> list[str]:
-        """The ids of the takedowns that would ban a row with this text."""
-        matches = search_for(self.standing, Layout()).among([{"text": text}])
-        return [id for number, id in enumerate(self.standing) if number in matches["ban"]]
+        return quoted_in(self.standing, text)
 
     def screening(self, corpus: Subject) -> Seen[Screening]:
         """Rows that were once found in these bytes still count, however `rows` has them read today."""

@@ -67,7 +67,7 @@ class Provenance(Struct, frozen=True):
     recorded those files, so what this one adds is taken to be about the rest. `policies` are all that the subject has
     named at any of its stamps. `trained_on` counts each ancestor's held-out rows that are training data here.
     It has None for one whose rows could not be had. `epochs` has, for each corpus of a run, the most that its launch
-    or a stamp of its weights declared.
+    or its stamps declared, from the last one before it had weights.
     """
 
     origins: tuple[Origin, ...] = ()

@@ -6,6 +6,7 @@ from registry.checks.runner import OF_THE_WORK_TREE
 from registry.context.candidate import Candidate
 from registry.context.command import Context
 from registry.context.guards import refuse_hits_further_down
+from registry.context.screening import quoted_unread
 from registry.model.canonical import plain
 from registry.model.entity import Ref
 from registry.model.errors import Refused
@@ -40,13 +41,21 @@ def refuse_bad_news(today: Candidate, release: Release) -> None:
     for lack in [*_left_out_of_card(today.subject, release), *edited]:
         message = f"{ref.name} is not published, since its released card does not answer for this: {lack}"
         raise Refused(message, hint=f"registry prepare {ref}, commit, and release it again.")
+    for quote in quoted_unread(today.evidence.takedowns.standing, release):
+        hint = "Commit it without those words, and release it again."
+        raise Refused(f"{ref.name} is not published: {quote}", hint=hint)
     for corpus in today.subject.corpora:
         refuse_hits_further_down(context, corpus, f"{ref.name} is not published")
 
 
 def _is_news(finding: Finding, release: Release) -> bool:
     """An excuse or a sign-off that came after the release settles nothing, since the released card lacks it."""
-    if finding.status == "review" or (finding.status == "unknown" and finding.check not in OF_OTHER_FILES):
+    is_benchmark = finding.check == "contamination" and finding.id.endswith(":own-file")
+    if (
+        finding.status == "review"
+        or is_benchmark
+        or (finding.status == "unknown" and finding.check not in OF_OTHER_FILES)
+    ):
         return not any(one.status == finding.status and one.id == finding.id for one in release.findings)
     # The rows were just read, so a record of them that is out of date says nothing more.
     return finding.status == "fail" and not finding.id.endswith(":record")

@@ -2,11 +2,16 @@
 
 import shlex
 from collections.abc import Iterator
+from functools import partial
 
 from attrs import evolve
 
+from registry.checks.evidence import attempt
 from registry.context.command import Context
+from registry.context.drafts import with_lost_configs
+from registry.context.evidence.gathered import Gathered
 from registry.context.memory import memory_of
+from registry.context.screening import quoted_unread
 from registry.ledger import takedowns
 from registry.model.entity import Ref
 from registry.model.errors import RegistryError
@@ -39,9 +44,10 @@ def verify_published(context: Context, subject: str | None) -> Report:
         for copy in ledger.copies(ref)
         if not copy.remains and ledger.status(ref) == "withdrawn"
     ]
+    view = with_lost_configs(context, refs)
     for ref, copy in [*copies, *withdrawn]:
         try:
-            found = list(_copy(context, ref, copy))
+            found = list(_copy(view, ref, copy, described=ref.name in context.catalog.names(ref.kind)))
         except RegistryError as error:
             found = [CouldNotLook.because(error, "published", f"{error.file or copy.destination}: ")]
         named = [evolve(one, message=f"{ref.name}: {one.message}", check="published") for one in found]
@@ -50,7 +56,7 @@ def verify_published(context: Context, subject: str | None) -> Report:
     return Report(str(refs[0]) if subject else None, passes(findings), tuple(findings))
 
 
-def _copy(context: Context, ref: Ref, copy: PublishedCopy) -> Iterator[Finding]:
+def _copy(context: Context, ref: Ref, copy: PublishedCopy, described: bool) -> Iterator[Finding]:
     ledger = context.ledger
     release = next((one for one in ledger.events(ref, Release) if one.digest == copy.digest), None)
     if release is None:
@@ -62,9 +68,7 @@ def _copy(context: Context, ref: Ref, copy: PublishedCopy) -> Iterator[Finding]:
     if not corrected and any(copy.digest in one.digests for one in ledger.events(ref, Withdrawal)):
         yield _withdrawn(target, copy, bundle, set() if copy.remains else _published_now(context, copy.destination))
         return
-    if held := takedowns.recorded_in_words(ledger, ref) or _withdrawn_elsewhere(context, ref):
-        mend = f"registry withdraw {ref} --reason REASON, and remove the copies that it lists."
-        yield Finding("fail", f"it was published to {copy.destination}, and holds {held}", mend=mend)
+    yield from attempt(partial(_unwanted, context, ref, copy, release))
     top: Destination | None = target
     if isinstance(target, HubRepository):
         yield _tagged(target, copy, bundle)
@@ -72,13 +76,26 @@ def _copy(context: Context, ref: Ref, copy: PublishedCopy) -> Iterator[Finding]:
     if top and (copy.followed_by is None or copy.kept):
         options = ["--to", target.location("").rstrip("/"), *(["--tag", copy.tag] if copy.tag else []), "--replace"]
         mend = one_line(shlex.join(["registry", "publish", str(ref), *options]))
+        mend = mend if described else f"Its config is gone. To give it up: registry withdraw {ref} --reason REASON"
         yield _compared(top, copy.destination, bundle, mend, files_only=copy.kept)
 
 
-def _withdrawn_elsewhere(context: Context, ref: Ref) -> str:
-    """In words, what it holds that was withdrawn under another name. It is empty if there is nothing."""
-    found = memory_of(context).unsettled_withdrawal(ref) if ref.name in context.catalog.names(ref.kind) else None
-    return f"the data of {found.subject.name}, which was withdrawn" if found and found.subject != ref else ""
+def _unwanted(context: Context, ref: Ref, copy: PublishedCopy, release: Release) -> Iterator[Finding]:
+    """What the copy holds that was withdrawn under another name, or taken down."""
+
+    def failure(held: str) -> Finding:
+        mend = f"registry withdraw {ref} --reason REASON, and remove the copies that it lists."
+        return Finding("fail", f"it was published to {copy.destination}, and holds {held}", mend=mend)
+
+    if (found := memory_of(context).unsettled_withdrawal(ref)) and found.subject != ref:
+        yield failure(f"the data of {found.subject.name}, which was withdrawn")
+    standing = takedowns.standing(context.ledger)
+    for quote in quoted_unread(standing, release) if copy.followed_by is None or copy.commit else ():
+        mend = "Release it without those words, and publish that."
+        yield Finding("fail", f"at {copy.destination}, {quote}", mend=mend)
+    if standing and ref.kind == "corpus":
+        screened = Gathered(context, ref).takedowns.screening(context.resolver.bare(ref))
+        yield from [failure(held)] if (held := screened.fact.in_words(standing)) else ()
 
 
 def _tagged(hub: HubRepository, copy: PublishedCopy, bundle: Bundle) -> Finding:
