@@ -136,10 +136,8 @@ def test_a_withdrawn_version_does_not_come_back_by_its_recipe(ws):
 
 
 def test_a_withdrawal_follows_the_training_rows_that_a_split_column_leaves(ws):
-    values = [
-        row | {"source": "tales", "split": "test" if at < 3 else "train"}
-        for at, row in enumerate(texts(range(300, 330)))
-    ]
+    own = enumerate(texts(range(300, 330)))
+    values = [row | {"source": "tales", "split": "test" if at < 3 else "train"} for at, row in own]
     keys = {"sources": ["tales"], "rows": {"id": "id", "text": "text"}}
     ws.source("tales")
     ws.corpus("mixed", values, **keys)
