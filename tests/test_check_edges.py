@@ -430,3 +430,10 @@ def test_a_forgotten_source_column_that_names_a_source_on_other_terms_needs_a_re
     ws.source("poems", "CC-BY-NC-4.0")
     ws.corpus("v1", rows([1]) + rows([2], value), rows={"text": "text"})
     assert ws.blocking("v1", only="sources") == found
+
+
+@pytest.mark.parametrize("named", [{"source": "Poems"}, {"source": ["books", "poems"]}, {"meta": {"source": "poems"}}])
+def test_a_forgotten_source_column_is_read_as_a_declared_one_would_be(ws, named):
+    ws.source("poems", "CC-BY-NC-4.0")
+    ws.corpus("v1", [{"id": 1, "text": "A line.", **named}], rows={"id": "id", "text": "text"})
+    assert ws.blocking("v1", only="sources") == {"sources:unread": "review"}

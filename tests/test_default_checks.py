@@ -377,6 +377,9 @@ def test_a_card_that_denies_what_the_profile_found_is_read(ws, text, status):
         "<|user|>\n{}</s>\n<|assistant|>\nSo.",
         "A chat between a user and an assistant. USER: {} ASSISTANT: So.",
         "Question: {}\nAnswer: So.",
+        "You are brief. USER: {} ASSISTANT: So.</s>",
+        "You are brief.\n\nHuman: {}\n\nAssistant: So.",
+        "SYSTEM: Be brief.\nUSER: {}\nASSISTANT: So.",
     ],
 )
 def test_a_rendered_training_split_is_compared_with_chats_that_are_not(ws, template):

@@ -258,3 +258,19 @@ def test_an_edit_further_up_sheds_nothing_that_was_stamped(ws, kind, name, edit)
     assert ws.blocking("second", only="lineage") == {}
     ws.config(kind, name, **edit)
     assert ws.blocking("second", only="lineage") == {f"lineage:ancestor:{name}": "fail"}
+
+
+@pytest.mark.parametrize("edit", ["rows", "recipe"])
+def test_what_was_made_from_a_version_that_no_longer_follows_its_own_lineage_fails(ws, edit):
+    ws.corpus("v1", rows(range(6)))
+    ws.api.build("v2", parent="v1", shuffle=1)
+    ws.api.build("v3", parent="v2", shuffle=2)
+    if edit == "rows":
+        ws.jsonl("data/v1.jsonl", rows(range(3)))
+        ws.api.stamp("v1", replace=True)
+    else:
+        ws.config("corpus", "v2", build=[{"drop": {"ids": ["r1"]}}])
+    assert ws.blocking("v3", only="lineage") == {"lineage:ancestor:v2": "fail"}
+    for name in ("v2", "v3"):
+        ws.api.build(name, replace=True)
+    assert ws.blocking("v3", only="lineage") == {}

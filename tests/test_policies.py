@@ -157,3 +157,25 @@ def test_epochs_count_the_scheduled_tokens_and_only_the_training_rows(ws, share,
     ws.corpus("v1", values, rows={"tokens": {"column": "n"}})
     ws.config("run", "r", corpus={"v1": share}, epochs=1, **keys)
     assert ws.blocking("r", only="epochs") == {"epochs:v1": "fail"}
+
+
+@pytest.mark.parametrize("code", [0, 1])
+def test_a_failure_outlives_the_policy_that_asked_for_it(ws, code):
+    ws.corpus("v1", rows(range(3)))
+    ws.write("validators/few.py", VALIDATOR if code else VALIDATOR.replace("fail", "pass"))
+    command = {"command": [sys.executable, "-c", f"raise SystemExit({code})"]}
+    ws.config("policy", "default", attestations={"runs": command}, validators=["few"])
+    for name in ("runs", "few"):
+        ws.api.attest("v1", name)
+    (ws.root / "conf/policy/default.yaml").unlink()
+    ws.corpus("twin", rows(range(3)))
+    ws.config("run", "model", corpus="twin")
+    for name in ("v1", "twin", "model"):
+        assert set(policies(ws, name)) == ({"policies:failed:runs", "policies:failed:few"} if code else set())
+
+
+def test_verify_reads_the_names_in_a_policy(ws):
+    ws.source("books")
+    ws.config("policy", "default", forbid_sources=["boks"])
+    done = ws.cli("verify", "--records-only")
+    assert (done.code, "Did you mean books?" in done.out) == (2, True)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from registry.model.canonical import digest
 from registry.model.configs import Bounds
+from registry.model.lineage.source_values import SourceValues
 from registry.model.rows import strings
 from registry.rows.batch import Batch
 from registry.rows.consumer import VERSION, ArrayConsumer
@@ -84,6 +85,17 @@ class HasId(FieldTest):
 
     def passes(self, value: Any) -> bool:
         return id_label(value) in self.ids
+
+
+@frozen
+class NamesSource(FieldTest):
+    """Whether the field, or an item of its list, means one of the sources. Each comes with its `match`."""
+
+    spellings: tuple[tuple[str, tuple[str, ...]], ...]
+
+    def visit(self, batch: Batch) -> Mask:
+        meant_by = cache(SourceValues(dict(self.spellings)).meant_by)
+        return np.fromiter((any(map(meant_by, strings(one))) for one in batch.column(self.field)), bool, len(batch))
 
 
 @frozen

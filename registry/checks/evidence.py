@@ -1,6 +1,6 @@
 """What a check may ask for. Everything is fetched lazily, and what is not here raises `Unavailable`."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, Protocol, TypeVar
 
@@ -10,6 +10,7 @@ from registry.model.configs import Claim, License, Procedure, Source
 from registry.model.entity import Place, Ref
 from registry.model.errors import Unavailable
 from registry.model.findings import Finding
+from registry.model.lineage.source_values import Spellings
 from registry.model.records.events import Attestation, Release
 from registry.model.records.manifest import Manifest
 from registry.model.records.measures import Census, ClaimResult, FileMeasure, RowCounts, TracedSources
@@ -82,8 +83,8 @@ class FileEvidence(Protocol):
     def texts_beside_data(self, subject: Subject) -> dict[str, str]:
         """By path, a corpus's sidecars, or the settings, scripts and logs under a run's `files`."""
 
-    def rows_naming(self, corpus: Subject, field: str, names: Collection[str]) -> int:
-        """How many rows have one of the names in that field."""
+    def rows_naming(self, corpus: Subject, field: str, sources: Spellings) -> int:
+        """How many rows name one of the sources in that field."""
 
     def artifact(self, path: str) -> FileMeasure | None: ...
     def retirement(self, subject: Subject) -> Retirement | None: ...

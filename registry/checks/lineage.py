@@ -44,7 +44,7 @@ def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
         yield from _other_base(subject, evidence)
     yield from _parents(subject, parents)
     for ancestor in evidence.workspace.ancestors(subject):
-        yield from _as_stamped(ancestor, trained_on=ancestor.ref in subject.corpora)
+        yield from _as_stamped(ancestor, evidence, trained_on=ancestor.ref in subject.corpora)
         if ancestor.status == "withdrawn":
             yield Finding("review", f"its ancestor {ancestor.name} was withdrawn", f"withdrawn:{ancestor.name}")
     for writer in (ref for ref in subject.writers if ref.kind == "run" and evidence.subject(ref).status == "withdrawn"):
@@ -105,11 +105,11 @@ def _other_base(run: Subject, evidence: Evidence) -> Iterator[Finding]:
         yield Finding("review", message, "base", "its trainer's config", mend).at(run.entity.at("base"))
 
 
-def _as_stamped(ancestor: Subject, trained_on: bool) -> Iterator[Finding]:
+def _as_stamped(ancestor: Subject, evidence: Evidence, trained_on: bool) -> Iterator[Finding]:
     """What flows down is read from the configs, so an edit further up must not shed what the records show."""
     if (manifest := ancestor.manifest) is None:
         return
-    id, mend = f"ancestor:{ancestor.name}", f"Restore its config, or: registry stamp {ancestor.ref} --replace"
+    id, mend = f"ancestor:{ancestor.name}", f"Restore its config, or: {stamp_command(ancestor)} --replace"
     if ancestor.status != "stamped":
         mend = "Restore its config, and those that it named. Its stamp is final, since it was released."
     if shed := sorted(manifest.links.keys() - set(map(str, ancestor.links))):
@@ -118,6 +118,18 @@ def _as_stamped(ancestor: Subject, trained_on: bool) -> Iterator[Finding]:
     elif trained_on and manifest.layout.source != ancestor.layout.source:
         message = f"`rows.source` of {ancestor.name} is not what it was at the stamp"
         yield Finding("fail", message, id, mend=mend).at(ancestor.entity.at("rows"))
+    elif restamped := [ref.name for ref in ancestor.links if _was_restamped(ref, ancestor, evidence)]:
+        message = f"{ancestor.name} was made from {some(restamped)}, which has other bytes now"
+        mend = f"Restore {some(restamped)}, or: {stamp_command(ancestor)} --replace, and likewise for what follows it"
+        yield Finding("fail", message, id, mend=mend).at(ancestor.entity.at())
+    elif manifest.build and (steps := ancestor.corpus.build) and not manifest.build.follows(ancestor.links, steps):
+        message = f"the recipe of {ancestor.name} is not what its files were built by"
+        yield Finding("fail", message, id, mend=mend).at(ancestor.entity.at("build"))
+
+
+def _was_restamped(parent: Ref, child: Subject, evidence: Evidence) -> bool:
+    link = child.manifest.links.get(str(parent)) if child.manifest else None
+    return link is not None and parent.kind != "source" and link.sha256 not in (None, evidence.subject(parent).sha256)
 
 
 def _parents(subject: Subject, parents: list[Subject]) -> Iterator[Finding]:

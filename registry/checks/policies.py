@@ -40,6 +40,10 @@ def _lapsed(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
         if not evidence.history.is_described(Ref("benchmark", name)):
             mend = f"restore conf/benchmark/{name}.yaml, then: {mend}"
         yield Finding("review", message, f"abandoned:{name}", "the recorded scans", mend, tuple(versions))
+    for name, version in lapsed.failed.items():
+        message = f"{name} failed on {version}, and no policy asks for it any more"
+        mend = f"Restore it in the policy, then: registry attest {subject.ref} {name}"
+        yield Finding("review", message, f"failed:{name}", "the recorded results", mend)
 
 
 def _applying(subject: Subject, policy: str) -> str:

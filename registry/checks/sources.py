@@ -140,14 +140,14 @@ def _unnamed(corpus: Subject, evidence: Evidence) -> Iterator[Finding]:
         message = f"{name} is its only source, and is declared with {holding.supply.rows:,} of {rows:,} rows"
         yield Finding("fail", message, f"count:{name}", mend=f"sources: {{{json.dumps(name)}: {{rows: {rows}}}}}")
     census = corpus.manifest.census if corpus.manifest else None
-    unread = [
-        one for one in (census.fields if census else ()) if one.lower() == "source" and one not in corpus.layout.text
-    ]
+    free = [one for one in (census.fields if census else ()) if one not in corpus.layout.text]
+    unread = [one for one in free if one.lower() == "source"]
     examined = "its config; no `rows.source`"
-    try:
-        yield from _named_in_unread_field(corpus, unread[0], evidence) if unread else ()
-    except Unavailable:
-        examined += f", and its field `{unread[0]}` was not read"
+    for field in unread or [f"{one}.source" for one in free if one in ("meta", "metadata")]:
+        try:
+            yield from _named_in_unread_field(corpus, field, evidence)
+        except Unavailable:
+            examined += f", and `{field}` was not read"
     if not others and not forbidden:
         yield Finding("pass", f"all of it is declared to come from {name}", "rows", examined)
         return
@@ -164,11 +164,11 @@ def _unnamed(corpus: Subject, evidence: Evidence) -> Iterator[Finding]:
 
 
 def _named_in_unread_field(corpus: Subject, field: str, evidence: Evidence) -> Iterator[Finding]:
-    """The field may mean something else, so only the name of a source on other terms counts, and a person decides."""
+    """The field may mean something else, so only a forbidden source or one on other terms counts. A person decides."""
     declared = {_terms(one.source) for one in corpus.sources.values()}
     others = {name: one for name, one in evidence.workspace.sources().items() if _terms(one) not in declared}
-    names = {spelling for name, one in others.items() for spelling in (name, *one.match)}
-    if rows := names and evidence.files.rows_naming(corpus, field, names):
+    others |= {name: one for name, one in evidence.rules.forbidden.items() if name not in corpus.sources}
+    if rows := others and evidence.files.rows_naming(corpus, field, spellings_of(others)):
         message = f"in {count(rows, 'row')}, the field `{field}` names a source that it does not declare"
         mend = f"Write `rows: {{source: {field}}}`, and list its sources, then: {_restamp(corpus)}"
         yield Finding("review", message, "unread", "its rows, read now", mend)

@@ -13,9 +13,11 @@ from registry.ledger.scans import acceptance_of
 from registry.model.configs import Policy
 from registry.model.entity import Ref
 from registry.model.errors import RegistryError
-from registry.model.records.events import Release
+from registry.model.records.events import Attestation, Release
 from registry.model.records.scans import answers
+from registry.model.records.validations import Validation
 from registry.model.release.policy import LapsedRules, Rules, combine, loosened
+from registry.model.subject import bytes_id
 
 _NEAR_MISS = re.compile(
     r"conf/(?:(?P<policy>polic(?:y|ies))|(?P<benchmark>benchmarks?|evals?))(?:(?:/.*)?\.(?:ya?ml.*|json)|/[^.]*)", re.I
@@ -32,7 +34,23 @@ def lapsed_rules(context: Context, authority: Context, ref: Ref, rules: Rules) -
         _lost_rules(context, authority, ref, rules, releases),
         _abandoned_benchmarks(context, authority, ref, rules, releases),
         _misplaced(context),
+        _abandoned_failures(context, ref, rules),
     )
+
+
+def _abandoned_failures(context: Context, ref: Ref, rules: Rules) -> dict[str, str]:
+    """Of the bytes of the subject and of its corpora, under any of their names."""
+    graph, asked = memory_of(context).graph, {*rules.attestations, *rules.validators}
+    found: dict[str, str] = {}
+    for subject in map(context.resolver.bare, dict.fromkeys([ref, *context.resolver.bare(ref).corpora])):
+        for name in graph.of(subject.ref).names:
+            attested = [one for one in context.ledger.events(name, Attestation) if one.bytes == bytes_id(subject)]
+            runs = [(one.sequence, one.exit_code != 0, one.name) for one in attested]
+            for one in context.ledger.events(name, Validation):
+                runs.append((one.sequence, any(finding.status == "fail" for finding in one.findings), one.name))
+            latest = {rule: failed for _, failed, rule in sorted(runs)}
+            found |= {rule: name.name for rule, failed in latest.items() if failed and rule not in asked}
+    return found
 
 
 def _misplaced(context: Context) -> dict[str, str]:

@@ -262,7 +262,7 @@ def _prose(batch: Batch, layout: Layout, names: list[str]) -> list[Any]:
 
 def _given_in(values: Sequence[Any]) -> Sequence[Any]:
     prose = list(filter(is_prose, values)) if len(values) > 1 else values
-    return (prompt_in_transcript(prose[0]) or prose) if prose else values
+    return next(filter(None, map(prompt_in_transcript, prose)), prose or values)
 
 
 def _evenly_spaced(rows: list[Any], lower: bool = False) -> list[bytes]:

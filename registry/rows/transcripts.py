@@ -17,12 +17,20 @@ _ASKING = re.compile(
     r"|<\|im_start\|>user|<\|start_header_id\|>user<\|end_header_id\|>|<start_of_turn>user",
     re.MULTILINE | re.DOTALL,
 )
+_OPENS_A_LINE = re.compile(r"\n(Human|User):")
 _END_OF_TURN = re.compile(r"<\|(?:im_end|eot_id|end|endoftext)\|>|<end_of_turn>|</s>")
+
+
+def _follows_any_preamble(text: str) -> bool:
+    """Vicuna's and Anthropic's forms put the system's words first, with no mark."""
+    if "USER:" in text:
+        return "ASSISTANT:" in text.partition("USER:")[2]
+    return "\nAssistant:" in text and bool(_OPENS_A_LINE.search(text.partition("\nAssistant:")[0]))
 
 
 def prompt_in_transcript(text: Any) -> list[str]:
     """What the user says before the first answer, without the template's words. Nothing for any other text."""
-    if type(text) is not str or not _OPENING.match(text):
+    if type(text) is not str or not (_OPENING.match(text) or _follows_any_preamble(text)):
         return []
     if not (answer := _ANSWER.search(text)) and not _END_OF_TURN.search(text):
         return []

@@ -1,6 +1,5 @@
 """A subject's files, as recorded and as they are now."""
 
-from collections.abc import Collection
 from typing import TYPE_CHECKING
 
 from registry.checks.evidence import Reading
@@ -8,6 +7,7 @@ from registry.context.subject_files import SubjectFiles
 from registry.ledger import takedowns
 from registry.model.errors import Unavailable
 from registry.model.limits import MIB
+from registry.model.lineage.source_values import Spellings
 from registry.model.records.file_lists import same_bytes
 from registry.model.records.measures import FileMeasure
 from registry.model.records.takedowns import Retirement
@@ -72,11 +72,11 @@ class GatheredFiles:
         files = self.data().present(subject) if wanted else ()
         return {file.path: retried(_text_of, file) for file in files if file.path in wanted}
 
-    def rows_naming(self, corpus: Subject, field: str, names: Collection[str]) -> int:
-        from registry.analysis.row_tests import HasId
+    def rows_naming(self, corpus: Subject, field: str, sources: Spellings) -> int:
+        from registry.analysis.row_tests import NamesSource
         from registry.rows.sweep import result
 
-        return int(result(self.data().rows(corpus), HasId(field, frozenset(names))).sum())
+        return int(result(self.data().rows(corpus), NamesSource(field, tuple(sorted(sources.items())))).sum())
 
     def artifact(self, path: str) -> FileMeasure | None:
         return self.data().hashed_file(path)

@@ -60,6 +60,8 @@ class LapsedRules:
     abandoned: dict[str, list[str]]
     # Each file that looks like a policy or a benchmark and lies where none is read, with the kind that it looks like.
     misplaced: dict[str, str]
+    # Each attestation or validator that no policy asks for any more, with the version on which it last failed.
+    failed: dict[str, str]
 
 
 def code_of(procedure: Procedure) -> list[str]:

@@ -19,6 +19,7 @@ from registry.model.findings import CouldNotLook, Finding, Report
 from registry.model.records.events import Release, Withdrawal
 from registry.model.records.stamp_conflicts import departures
 from registry.model.release.gate import passes
+from registry.model.release.policy import combine
 from registry.model.release.status import withdrawal_ids
 from registry.model.words import count, some
 from registry.ops.verify.release import against_itself, signers_text
@@ -63,6 +64,8 @@ def _workspace(context: Context, records_only: bool, signers: Path | None) -> It
                 yield Finding("fail", message, mend="Restore the config.", check="records").at((manifest_path(ref), 1))
             elif ref.kind == "source" and ref in recorded:
                 yield from against_config(context, ref)
+            elif ref.kind == "policy":
+                combine([catalog.entity(ref)], catalog)
             elif ref.kind not in RELEASABLE:
                 catalog.entity(ref)
             elif ref in recorded:
