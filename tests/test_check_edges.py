@@ -437,3 +437,12 @@ def test_a_forgotten_source_column_is_read_as_a_declared_one_would_be(ws, named)
     ws.source("poems", "CC-BY-NC-4.0")
     ws.corpus("v1", [{"id": 1, "text": "A line.", **named}], rows={"id": "id", "text": "text"})
     assert ws.blocking("v1", only="sources") == {"sources:unread": "review"}
+
+
+@pytest.mark.parametrize(("named", "found"), [("bad", {"sources:rows": "unknown"}), ("a web page", {})])
+def test_a_forbidden_source_that_rows_name_under_meta_is_not_covered(ws, named, found):
+    ws.source("bad")
+    ws.config("policy", "default", forbid_sources=["bad"])
+    values = [{"text": "A line.", "meta": {"source": named}}]
+    ws.corpus("v1", values, rows={"text": "text"}, limitations=covering("sources"))
+    assert ws.blocking("v1", only="sources") == found

@@ -444,3 +444,15 @@ def test_a_mix_is_held_to_a_lone_test_split_and_to_the_one_that_its_corpus_left_
     for name, holder in {"trained": "v1", "exam": "exam"}.items():
         ws.config("run", "model", corpus=[name, "more"])
         assert ws.blocking("model", only="corpora") == ({f"corpora:{holder}:held-out": "review"} if leaks else {})
+
+
+@pytest.mark.parametrize("listed", [list, lambda options: {"text": options, "label": list("ABC")}])
+@pytest.mark.parametrize(("line", "first", "found"), [("{}. {}", 1, True), ("({}) {}", 1, True), ("{}. {}", 4, False)])
+def test_a_question_with_its_choices_has_leaked_into_a_chat_that_letters_them(ws, listed, line, first, found):
+    lines = [line.format(letter, f"option {first + at}") for at, letter in enumerate("ABC")]
+    asked = {"question": sentence(0), "choices": listed([f"option {n}" for n in (1, 2, 3)]), "answer": 1}
+    train = [chat("\n".join([sentence(0), *lines, "Answer:"])), chat(sentence(1))]
+    split_corpus(ws, train=numbered(train), test=numbered([asked], "v"))
+    assert objections(ws) == ({"splits:test": "fail"} if found else {})
+    ws.api.build("v2", parent="v1", drop="flagged=split_overlap")
+    assert ws.blocking("v2", only="splits") == {}

@@ -29,7 +29,15 @@ from registry.model.splits import (
 )
 from registry.rows.batch import Batch
 from registry.rows.consumer import ArrayConsumer, Consumer
-from registry.rows.content import InputPrints, JoinedPrints, TextPrints, input_values, keys_of, training_values
+from registry.rows.content import (
+    ChoicePrints,
+    InputPrints,
+    JoinedPrints,
+    TextPrints,
+    input_values,
+    keys_of,
+    training_values,
+)
 from registry.rows.file_set import FileSet
 from registry.rows.index import IdKeys, has_id
 from registry.rows.selection import Selection, no_longer_there, sweep_selected
@@ -45,6 +53,8 @@ _SPLIT_FIELDS = ("split", "Split", "SPLIT")
 Way = tuple[str, ...]
 # Not by field: as one text, for splits that divide it differently.
 JOINED: Way = ("",)
+# As a multiple-choice question, for such splits too.
+CHOICES: Way = ("", "")
 _known_ways: WeakKeyDictionary[FileSet, list[Way]] = WeakKeyDictionary()
 
 
@@ -57,7 +67,7 @@ def _ways(parts: Sequence[FileSet]) -> list[Way]:
             starts[is_held_out(split, files.layout)].append(FileSet([file], files.layout, files.workers, hashed=False))
     pairs = list(product(starts[False], starts[True]))
     shared = sorted({layout.text for pair in pairs for layout, _ in comparable_layouts(*pair)[1:]})
-    return [(), *shared, *([JOINED] if any(have_other_fields(*pair) for pair in pairs) else [])]
+    return [(), *shared, *([JOINED, CHOICES] if any(have_other_fields(*pair) for pair in pairs) else [])]
 
 
 def _ways_of(files: FileSet) -> list[Way]:
@@ -67,7 +77,9 @@ def _ways_of(files: FileSet) -> list[Way]:
 
 
 def _text_prints(layout: Layout, way: Way = ()) -> TextPrints:
-    return JoinedPrints(layout) if way == JOINED else TextPrints(evolve(layout, text=way or layout.text))
+    if whole_row := {JOINED: JoinedPrints, CHOICES: ChoicePrints}.get(way):
+        return whole_row(layout)
+    return TextPrints(evolve(layout, text=way or layout.text))
 
 
 def overlap_consumers(files: FileSet, always: bool = False) -> list[Consumer[Any]]:

@@ -146,6 +146,8 @@ def _unnamed(corpus: Subject, evidence: Evidence) -> Iterator[Finding]:
     for field in unread or [f"{one}.source" for one in free if one in ("meta", "metadata")]:
         try:
             yield from _named_in_unread_field(corpus, field, evidence)
+            if not unread and forbidden and evidence.files.rows_naming(corpus, field, spellings_of(forbidden)):
+                unread = [field]
         except Unavailable:
             examined += f", and `{field}` was not read"
     if not others and not forbidden:
@@ -156,7 +158,7 @@ def _unnamed(corpus: Subject, evidence: Evidence) -> Iterator[Finding]:
     fields = corpus.manifest.census is not None if corpus.manifest else not shards
     doubt = f", so nothing rules out {some(forbidden)}" if forbidden else ""
     message = f"its rows name no source{doubt}; {some(corpus.sources)} {'are' if others else 'is'} only declared"
-    mend = f"Write `rows: {{source: FIELD}}`, then: {_restamp(corpus)}" if fields else None
+    mend = f"Write `rows: {{source: {[*unread, 'FIELD'][0]}}}`, then: {_restamp(corpus)}" if fields else None
     mend = mend and mend + _by_tracing(corpus, evidence)
     if not fields and corpus.layout.tokens:
         mend = f"Where their text is kept, write `claims: [{{tokenized_from: CORPUS}}]`, then: {_restamp(corpus)}"
@@ -164,10 +166,9 @@ def _unnamed(corpus: Subject, evidence: Evidence) -> Iterator[Finding]:
 
 
 def _named_in_unread_field(corpus: Subject, field: str, evidence: Evidence) -> Iterator[Finding]:
-    """The field may mean something else, so only a forbidden source or one on other terms counts. A person decides."""
+    """The field may mean something else, so only the name of a source on other terms counts, and a person decides."""
     declared = {_terms(one.source) for one in corpus.sources.values()}
     others = {name: one for name, one in evidence.workspace.sources().items() if _terms(one) not in declared}
-    others |= {name: one for name, one in evidence.rules.forbidden.items() if name not in corpus.sources}
     if rows := others and evidence.files.rows_naming(corpus, field, spellings_of(others)):
         message = f"in {count(rows, 'row')}, the field `{field}` names a source that it does not declare"
         mend = f"Write `rows: {{source: {field}}}`, and list its sources, then: {_restamp(corpus)}"

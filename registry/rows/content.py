@@ -41,6 +41,9 @@ _BODY_FIELDS = ("text", "content", "body", "article", "document")
 # Beside one of these, the body is only a part of what a model is given.
 _SECOND_TEXT = re.compile(r"text_?(pair|b|2)|hypothesis|claim|aspect|input|user|human", re.I)
 _MEDIA_NAME = re.compile(r"(image|img|audio|video)s?(_?(path|url|file|id|name|bytes)s?)?|jpe?g|png|wav|mp[34]", re.I)
+_OPTION_FIELDS = ("choices", "options")
+_LETTER, _LETTERED = re.compile("[A-J]"), re.compile(r"\n\(?[A-Ja-j][.):] ")
+_ASKS_FOR_ANSWER = re.compile(r"\nAnswer:\s*$")
 _WIDE_SPACES = [space.encode() for space in map(chr, range(0x80, 0x3001)) if space.isspace()]
 # No UTF-8 holds this byte.
 _BETWEEN_TEXTS = b"\xff"
@@ -136,6 +139,26 @@ class JoinedPrints(TextPrints):
 
     def visit(self, batch: Batch) -> Keys:
         return _prints_of(training_values(batch, self.layout))
+
+
+@frozen
+class ChoicePrints(TextPrints):
+    """Each multiple-choice question with its options, whether those are a list or lettered lines of one text."""
+
+    def visit(self, batch: Batch) -> Keys:
+        rows, listed = input_values(batch, self.layout), [()] * len(batch)
+        if names := tuple(name for name in _OPTION_FIELDS if name in batch.keys):
+            listed = training_values(batch, Layout(text=names))
+        return _prints_of(list(map(_with_bare_options, rows, listed)))
+
+
+def _with_bare_options(given: Sequence[Any], options: Sequence[Any]) -> list[str]:
+    """Nothing for a row that has no options. Some forms list the letters beside them."""
+    text = "\n".join(str(one) for one in given if one not in options)
+    if options:
+        return [text, *(str(one) for one in options if not _LETTER.fullmatch(str(one)))]
+    parts = _LETTERED.split(_ASKS_FOR_ANSWER.sub("", text))
+    return parts if len(parts) > 2 else []
 
 
 def _prints_of(rows: list[Any]) -> NDArray[np.uint64]:
