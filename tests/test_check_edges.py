@@ -446,3 +446,18 @@ def test_a_forbidden_source_that_rows_name_under_meta_is_not_covered(ws, named, 
     values = [{"text": "A line.", "meta": {"source": named}}]
     ws.corpus("v1", values, rows={"text": "text"}, limitations=covering("sources"))
     assert ws.blocking("v1", only="sources") == found
+
+
+@pytest.mark.parametrize(
+    ("license", "found"), [("CC-BY-NC-4.0", {"sources:relabelled:poems": "review"}), ("CC-BY-4.0", {})]
+)
+def test_rows_that_were_given_to_a_source_on_other_terms_are_noticed_further_down(ws, license, found):
+    ws.source("poems", license)
+    ws.corpus("v1", rows(range(4)) + rows([4, 5], "poems"), sources=["books", "poems"])
+    cleaned = [row | {"text": row["text"] + "."} for row in rows(range(6))]
+    ws.corpus("v2", cleaned, parent="v1")
+    ws.corpus("v3", cleaned[1:], parent="v2", sources=["books"])
+    ws.api.build("v4", parent="v2", drop="source=poems")
+    assert [ws.blocking(name, only="sources") for name in ("v2", "v3", "v4")] == [found] * 3
+    ws.api.build("v5", parent="v1", drop="source=poems")
+    assert ws.blocking("v5", only="sources") == {}

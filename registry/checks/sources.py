@@ -4,17 +4,16 @@ import json
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
-from operator import attrgetter
 
 from attrs import evolve
 
 from registry.checks.evidence import Evidence, attempt, on_corpora
+from registry.checks.relabelling import once_forbidden, relabelled, terms_of
 from registry.checks.rows import opaque
 from registry.model.configs import Size
 from registry.model.entity import Ref
 from registry.model.errors import Unavailable
 from registry.model.findings import Finding
-from registry.model.lineage.graph import reachable
 from registry.model.lineage.origins import rules_out
 from registry.model.lineage.source_values import SourceValues, can_tell, rows_from, spellings_of
 from registry.model.lineage.traced_sources import parents_by_source, with_trace
@@ -24,8 +23,6 @@ from registry.model.release.commands import stamp_command, without_source
 from registry.model.sensitive.detector import without_sensitive
 from registry.model.subject import Subject
 from registry.model.words import count, some
-
-_terms = attrgetter("license", "terms", "own")
 
 
 def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
@@ -78,6 +75,7 @@ def _corpus(corpus: Subject, evidence: Evidence) -> Iterator[Finding]:
             mend = f"Give the rows a source field (`rows.source`), and stamp {holding.via} and what follows it."
             if name in forbidden:
                 message += ", and the policy forbids it"
+                mend = next((one.mend for one in once_forbidden(corpus, name, evidence)), None) or mend
             yield Finding("unknown", message, id, mend=mend, coverable=name not in forbidden)
         elif holding.state == "carried":
             mend = "" if name in forbidden else f"add {name} to `sources`\nor "
@@ -94,7 +92,8 @@ def _corpus(corpus: Subject, evidence: Evidence) -> Iterator[Finding]:
                 corpus.entity.at("sources", name)
             )
     for name in sorted(forbidden.keys() - corpus.sources.keys()):
-        yield from _relabelled(corpus, name, evidence)
+        yield from once_forbidden(corpus, name, evidence)
+    yield from relabelled(corpus, evidence)
     if corpus.layout.source or corpus.traced:
         yield from attempt(partial(_rows, corpus, evidence), "rows", coverable=not forbidden)
     elif corpus.sources:
@@ -104,31 +103,8 @@ def _corpus(corpus: Subject, evidence: Evidence) -> Iterator[Finding]:
 def _last_to_name(corpus: Subject, name: str, evidence: Evidence) -> Subject:
     """The version from which a carried source can be dropped. Rows that were relabelled no longer name it."""
     holding, census = corpus.sources[name], corpus.source_census
-    relabelled = census and UNSOURCED not in census.sources and not rows_from(name, holding.source, census.sources)
-    return evidence.subject(Ref("corpus", holding.via)) if relabelled and holding.via else corpus
-
-
-def _relabelled(corpus: Subject, name: str, evidence: Evidence) -> Iterator[Finding]:
-    """Rows that once named a forbidden source are still from it, whatever the configs in between list."""
-    source, id = evidence.rules.forbidden[name], f"forbidden:{name}"
-
-    def paired(one: Ref) -> dict[Ref, dict[str, int]]:
-        child = evidence.subject(one)
-        if child.build:  # It relabels no row, and knows which parents still have a part in it.
-            return {
-                ref: {} for ref, used in zip(child.links, child.build.parents, strict=True) if any(used.kept.values())
-            }
-        changes = {parent: link.change for parent in child.links if (link := child.link(parent))}
-        return {parent: change.carried for parent, change in changes.items() if change and any(change.carried.values())}
-
-    for one in map(evidence.subject, reachable([corpus.ref], paired)):
-        named = rows_from(name, source, one.manifest.census.sources) if one.manifest and one.manifest.census else 0
-        for parent, carried in paired(one.ref).items():
-            if (lost := rows_from(name, source, carried) - named) > 0:
-                message = f"{count(lost, 'row')} of {one.name} named {name} in {parent.name}, and the policy forbids it"
-                mend = without_source(evidence.subject(parent), name)
-                yield Finding("fail" if one.ref == corpus.ref else "unknown", message, id, mend=mend, coverable=False)
-                return
+    renamed = census and UNSOURCED not in census.sources and not rows_from(name, holding.source, census.sources)
+    return evidence.subject(Ref("corpus", holding.via)) if renamed and holding.via else corpus
 
 
 def _unnamed(corpus: Subject, evidence: Evidence) -> Iterator[Finding]:
@@ -167,8 +143,8 @@ def _unnamed(corpus: Subject, evidence: Evidence) -> Iterator[Finding]:
 
 def _named_in_unread_field(corpus: Subject, field: str, evidence: Evidence) -> Iterator[Finding]:
     """The field may mean something else, so only the name of a source on other terms counts, and a person decides."""
-    declared = {_terms(one.source) for one in corpus.sources.values()}
-    others = {name: one for name, one in evidence.workspace.sources().items() if _terms(one) not in declared}
+    declared = {terms_of(one.source) for one in corpus.sources.values()}
+    others = {name: one for name, one in evidence.workspace.sources().items() if terms_of(one) not in declared}
     if rows := others and evidence.files.rows_naming(corpus, field, spellings_of(others)):
         message = f"in {count(rows, 'row')}, the field `{field}` names a source that it does not declare"
         mend = f"Write `rows: {{source: {field}}}`, and list its sources, then: {_restamp(corpus)}"
@@ -237,7 +213,7 @@ def _values(corpus: Subject, census: Census, evidence: Evidence) -> Iterator[Fin
         elif len(named) > 1:
             ambiguous.setdefault(some(named), without_sensitive(value))
         elif named and value not in corpus.sources and (other := evidence.workspace.sources().get(value)):
-            if _terms(other) != _terms(corpus.sources[named[0]].source):
+            if terms_of(other) != terms_of(corpus.sources[named[0]].source):
                 message = f"{count(number, 'row')} that name {value} count as {named[0]}, whose terms are not its own"
                 yield Finding(
                     "review", message, f"matched:{value}", mend=f"Add {value} to `sources`, and narrow that `match`."

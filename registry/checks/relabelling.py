@@ -1,0 +1,72 @@
+"""The part of the `sources` check that notices rows whose source changed on the way from a parent."""
+
+from collections.abc import Iterator, Mapping
+from operator import attrgetter
+from typing import NamedTuple
+
+from registry.checks.evidence import Evidence
+from registry.model.configs import Source
+from registry.model.entity import Ref
+from registry.model.findings import Finding, FindingStatus
+from registry.model.lineage.graph import reachable
+from registry.model.lineage.source_values import rows_from
+from registry.model.release.commands import without_source
+from registry.model.subject import Subject
+from registry.model.words import count
+
+terms_of = attrgetter("license", "terms", "own")
+
+
+class Pairing(NamedTuple):
+    """`carried` counts the rows that a version has from a parent, by the source that they named there."""
+
+    child: Subject
+    parent: Subject
+    carried: Mapping[str, int]
+
+    def relabelled(self, name: str, source: Source) -> int:
+        census = self.child.manifest.census if self.child.manifest else None
+        return max(rows_from(name, source, self.carried) - rows_from(name, source, census.sources if census else {}), 0)
+
+    def in_words(self, name: str, source: Source) -> str:
+        return f"{count(self.relabelled(name, source), 'row')} of {self.child.name} named {name} in {self.parent.name}"
+
+
+def _pairings(corpus: Subject, evidence: Evidence, past_releases: bool) -> Iterator[Pairing]:
+    """At each step of the lineage by which rows came to the corpus."""
+
+    def paired(one: Ref) -> dict[Ref, dict[str, int]]:
+        child = evidence.subject(one)
+        if one != corpus.ref and child.status == "released" and not past_releases:
+            return {}
+        if child.build:  # It relabels no row, and knows which parents still have a part in it.
+            return {
+                ref: {} for ref, used in zip(child.links, child.build.parents, strict=True) if any(used.kept.values())
+            }
+        changes = {parent: link.change for parent in child.links if (link := child.link(parent))}
+        return {parent: change.carried for parent, change in changes.items() if change and any(change.carried.values())}
+
+    for one in reachable([corpus.ref], paired):
+        yield from (Pairing(evidence.subject(one), evidence.subject(ref), rows) for ref, rows in paired(one).items())
+
+
+def once_forbidden(corpus: Subject, name: str, evidence: Evidence) -> Iterator[Finding]:
+    """Rows that once named a forbidden source are still from it, whatever the configs in between list."""
+    source = evidence.rules.forbidden[name]
+    if step := next((one for one in _pairings(corpus, evidence, True) if one.relabelled(name, source)), None):
+        message, mend = f"{step.in_words(name, source)}, and the policy forbids it", without_source(step.parent, name)
+        status: FindingStatus = "fail" if step.child.ref == corpus.ref else "unknown"
+        yield Finding(status, message, f"forbidden:{name}", mend=mend, coverable=False)
+
+
+def relabelled(corpus: Subject, evidence: Evidence) -> Iterator[Finding]:
+    """A version that lists a source and gives its rows to another would let the next one shed it unnoticed."""
+    found = {}
+    for step in _pairings(corpus, evidence, past_releases=False):
+        listed = {name: one.source for name, one in step.child.sources.items() if one.state == "listed"}
+        differ = step.child.layout.source and len(set(map(terms_of, listed.values()))) > 1
+        for name in (name for name in listed if differ and step.relabelled(name, listed[name])):
+            message = f"{step.in_words(name, listed[name])}, and no longer do"
+            mend = f"Give them their source back\nor {without_source(step.parent, name)}"
+            found[name] = Finding("review", message, f"relabelled:{name}", "the stamps", mend)
+    return iter(found.values())
