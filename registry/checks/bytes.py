@@ -12,9 +12,10 @@ from registry.model.records.file_lists import contradictions, differences, split
 from registry.model.records.manifest import Manifest, Pinned, size_of, splits_of
 from registry.model.records.measures import Census, FileMeasure, identity
 from registry.model.records.structs import amended
+from registry.model.records.weights import gaps_in_weights
 from registry.model.release.commands import stamp_command
 from registry.model.subject import Subject
-from registry.model.words import count, short
+from registry.model.words import count, short, some
 
 MOST_NAMED = 20
 RETIRED = "retired"
@@ -60,6 +61,7 @@ def _against_config(subject: Subject, manifest: Manifest, evidence: Evidence) ->
 
 def _files(subject: Subject, manifest: Manifest, evidence: Evidence) -> Iterator[Finding]:
     stamped, place = evidence.files.stamped(subject), subject.entity.at("files")
+    weights = [name for name in manifest.artifacts if _WEIGHTS.search(name)]
     if not stamped:
         if subject.releasable.files:
             message = "its files were not there at the stamp"
@@ -67,7 +69,7 @@ def _files(subject: Subject, manifest: Manifest, evidence: Evidence) -> Iterator
         elif subject.releasable.expect != Expect():
             message, mend = "`expect` describes files, and it lists none", "List them under `files`, and stamp again."
             yield Finding("unknown", message, "expect", mend=mend).at(subject.entity.at("expect"))
-        elif weights := [name for name in manifest.artifacts if _WEIGHTS.search(name)]:
+        elif weights:
             yield Finding("pass", f"it lists its weights as the artifact {weights[0]}", "files", "its config")
         else:
             message = "it lists no weights, so nothing ties this record to a model"
@@ -75,6 +77,11 @@ def _files(subject: Subject, manifest: Manifest, evidence: Evidence) -> Iterator
             yield Finding("unknown", message, "weights", "0 files", mend).at(place)
         return
     examined = f"{count(len(stamped), 'file')}, {count(manifest.size.bytes or 0, 'byte')}"
+    if subject.kind == "run" and not weights and (gaps := list(gaps_in_weights(stamped))):
+        mend = f"Put all its weights under `files`, then: registry stamp {subject.ref} --replace"
+        yield Finding("unknown", f"its weights seem to be missing: {some(gaps, 3)}", "weights", examined, mend).at(
+            place
+        )
     if evidence.records_only:
         message = f"the manifest says sha256 {short(manifest.sha256)}; no byte was read"
         yield Finding("pass", message, "files", f"the record of {examined}").at(place)
@@ -162,9 +169,10 @@ def _artifact(subject: Subject, name: str, pin: Pinned, evidence: Evidence) -> I
 def _corpus(manifest: Manifest, corpus: Subject, evidence: Evidence) -> Iterator[Finding]:
     """A run outlives its corpus's files. While they are here, they must be the stamped ones."""
     link, id = manifest.links.get(str(corpus.ref)), f"corpus:{corpus.name}"
-    if link is None or corpus.manifest is None or link.sha256 != corpus.sha256:
-        was = short(link.sha256 if link else None)
-        message = f"it was stamped on {corpus.name} at {was}, which is now {short(corpus.sha256)}"
+    if link is None:  # `_against_config` reports that.
+        return
+    if corpus.manifest is None or link.sha256 != corpus.sha256:
+        message = f"it was stamped on {corpus.name} at {short(link.sha256)}, which is now {short(corpus.sha256)}"
         yield Finding("fail", message, id, mend=f"Restore the manifest of {corpus.name} from git's history.")
         return
     if link.splits and link.splits != split_hashes(evidence.files.stamped(corpus)):

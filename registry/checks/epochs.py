@@ -4,18 +4,23 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 
+from registry.checks.as_trained import trainer_values
 from registry.checks.evidence import Evidence
-from registry.checks.trainer_keys import trainer_values
 from registry.model.findings import Finding
 from registry.model.lineage.exposure import Exposure, training
 from registry.model.subject import Subject
 from registry.model.words import count
 
+OF_THE_TRAINER = "launch"
 _EPOCHS_KEY = re.compile(r"(^|\.)((num_train|num|max|n|total|train|training)_)?epochs$")
 
 
 def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
-    limit, seen = evidence.rules.max_epochs or 0, training(subject, map(evidence.subject, subject.links))
+    return held_to(evidence.rules.max_epochs or 0, subject, evidence)
+
+
+def held_to(limit: float, subject: Subject, evidence: Evidence) -> Iterator[Finding]:
+    seen = training(subject, map(evidence.subject, subject.links))
     same_bytes: dict[str, dict[str, Exposure]] = {}
     for name, one in seen.items():
         same_bytes.setdefault(one.sha256 or name, {})[name] = one
@@ -57,12 +62,13 @@ def _launched_for_more(run: Subject, evidence: Evidence, most: float, limit: flo
     """`most` is what the config's own `epochs` come to. A trainer may have stopped early, so a person decides."""
     per_epoch = most / run.run.epochs if most and run.run.epochs else 1
     for key, written in trainer_values(run, evidence, _EPOCHS_KEY).items():
-        with suppress(ValueError):
+        with suppress(ValueError, TypeError):
             epochs = float(written)
             if epochs > (run.run.epochs or 0) and epochs * per_epoch > limit:
                 times = f"{epochs * per_epoch:.6g} times over a corpus"
                 message = f"its trainer has {key}: {epochs:g}, which goes {times}, and the policy allows {limit:g}"
-                yield Finding("review", message, "launch", "its launch", "Give the true `epochs` in its config.")
+                mend = f"Train for less, or if it stops earlier, give the true `epochs` in {run.entity.at()[0]}."
+                yield Finding("review", message, OF_THE_TRAINER, "its launch", mend)
 
 
 def _lowered(run: Subject, evidence: Evidence, seen: dict[str, Exposure], limit: float) -> Iterator[Finding]:

@@ -191,6 +191,9 @@ class HistoryEvidence(Protocol):
     def stamps_of_weights(self, run: Subject) -> list[Manifest]:
         """The run's own, and those of its weights under other names."""
 
+    def outside_lineage(self, run: Subject, paths: Iterable[str]) -> dict[str, Ref]:
+        """Of these files and folders, those with the stamped rows or weights of a subject that the run is not from."""
+
     def held_whole(self, subject: Subject) -> list[Subject]:
         """The other corpora all of whose files it has."""
 

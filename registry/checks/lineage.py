@@ -1,13 +1,10 @@
 """`change`, `claims` and `build` are true of the rows, and the parents are unchanged since the stamp."""
 
-import re
 from collections.abc import Iterator
 from functools import partial
-from pathlib import PurePosixPath
 
-from registry.checks import recipe
+from registry.checks import as_trained, recipe
 from registry.checks.evidence import Evidence, attempt
-from registry.checks.trainer_keys import trainer_values
 from registry.model.canonical import plain
 from registry.model.configs import Claim
 from registry.model.entity import Ref
@@ -18,10 +15,6 @@ from registry.model.release.commands import drop_command, stamp_command
 from registry.model.selector_words import claim_in_words
 from registry.model.subject import Subject, recorded_change, recorded_proof
 from registry.model.words import change_in_words, count, figure, short, some
-
-# Where Transformers, TRL, Axolotl, LLaMA-Factory and Unsloth name the model that training starts from.
-_MODEL_KEY = re.compile(r"(^|\.)((pretrained_)?model_name_or_path|base_model(_name_or_path)?|model_name|model_id)$")
-_HUB_MODEL = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 
 
 def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
@@ -40,8 +33,7 @@ def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
     else:
         yield from _tokenizers(subject, evidence)
         yield from _false_claims(subject, evidence)
-        yield from _reweighted(subject, evidence)
-        yield from _other_base(subject, evidence)
+        yield from as_trained.findings(subject, evidence)
     yield from _parents(subject, parents)
     for ancestor in evidence.workspace.ancestors(subject):
         yield from _as_stamped(ancestor, evidence, trained_on=ancestor.ref in subject.corpora)
@@ -80,29 +72,6 @@ def _false_claims(run: Subject, evidence: Evidence) -> Iterator[Finding]:
                 if claim.tokenized_from:
                     mend = f"Correct the claim or the tokenizer, then: registry stamp {corpus.ref} --replace"
                 yield Finding("fail", message, f"claim:{corpus.name}", mend=mend).at(corpus.entity.at("claims"))
-
-
-def _reweighted(run: Subject, evidence: Evidence) -> Iterator[Finding]:
-    """A trainer may have changed the weights on its way, so a person decides."""
-    launched = next((one.mix for one in evidence.history.stamps_of_weights(run) if one.mix), {})
-    if changed := [name for name, share in launched.items() if run.run.corpus.get(name, share) != share]:
-        then = some(f"{name} × {launched[name].weight:g}" for name in changed)
-        message = f"it was launched on {then}, and its config now gives other weights"
-        finding = Finding("review", message, "mix", "its launch", "Put back the weights that it was trained with.")
-        yield finding.at(run.entity.at("corpus"))
-
-
-def _other_base(run: Subject, evidence: Evidence) -> Iterator[Finding]:
-    """A trainer may take only a model's architecture, so a person decides. A mirror is known by the model's name."""
-    base = next((one for one in map(evidence.subject, run.links) if one.kind != "corpus"), None)
-    models = {key: one for key, one in trainer_values(run, evidence, _MODEL_KEY).items() if "/" in one or "path" in key}
-    names = {PurePosixPath(one).name.casefold() for one in models.values() if _HUB_MODEL.fullmatch(one)}
-    declared = base.source.hub_id if base and base.kind == "source" else None
-    differs = declared and names and PurePosixPath(declared).name.casefold() not in names
-    for key, model in list(models.items())[:1] if differs or not base else ():
-        message = f"its trainer has {key}: {model}, and its `base` is {base.name if base else 'not given'}"
-        mend = f"Name that source or run as its `base`, then: registry stamp {run.ref} --replace"
-        yield Finding("review", message, "base", "its trainer's config", mend).at(run.entity.at("base"))
 
 
 def _as_stamped(ancestor: Subject, evidence: Evidence, trained_on: bool) -> Iterator[Finding]:

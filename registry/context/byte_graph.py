@@ -1,7 +1,5 @@
 """The lineage as the records give it: between bytes, whatever their names are and whatever the configs now say."""
 
-import posixpath
-import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache, cached_property
@@ -17,39 +15,16 @@ from registry.model.lineage.source_values import rows_from
 from registry.model.records.measures import FileMeasure
 from registry.model.records.provenance import CopiedRows, Origin, Provenance
 from registry.model.records.structs import amended
+from registry.model.records.weights import telling_weights
 from registry.model.splits import is_held_out
 from registry.model.subject import Subject
-
-# A smaller file is a placeholder or a setting, which unrelated runs share.
-LEAST_WEIGHT_BYTES = 1024
-_WEIGHT_ENDINGS = (".bin", ".pt", ".pth", ".ckpt", ".gguf", ".h5", ".msgpack", ".npz", ".onnx", ".distcp")
-# What a trainer saves beside the weights. Copies leave it out, and unrelated runs share some of it.
-_NO_WEIGHTS = re.compile(
-    r".*(optim|scheduler|rng_state|training_args|tokenizer|vocab|merges|spiece).*|.*\.(json|txt|md|log)", re.I
-)
 
 
 def telling_files(kind: str, files: Sequence[FileMeasure]) -> frozenset[str]:
     """The hashes that no two subjects share by chance: of files that are not empty, or of a run's weights."""
     return frozenset(
-        one.sha256 for one in (_weights(files) if kind == "run" else files) if one.bytes != 0 and one.rows != 0
+        one.sha256 for one in (telling_weights(files) if kind == "run" else files) if one.bytes != 0 and one.rows != 0
     )
-
-
-def _weights(files: Sequence[FileMeasure]) -> list[FileMeasure]:
-    """Of one format in one folder: safetensors, or else another of weights; the topmost; the largest."""
-    groups: dict[tuple[str, str], list[FileMeasure]] = {}
-    for file in files:
-        folder, name = posixpath.split(file.path)
-        if (file.bytes or 0) >= LEAST_WEIGHT_BYTES and not _NO_WEIGHTS.fullmatch(name):
-            groups.setdefault((folder, posixpath.splitext(name)[1]), []).append(file)
-
-    def rank(key: tuple[str, str]) -> tuple[bool, bool, int, int]:
-        folder, ending = key
-        depth = folder.count("/") + bool(folder)
-        return ending == ".safetensors", ending in _WEIGHT_ENDINGS, -depth, sum(one.bytes or 0 for one in groups[key])
-
-    return groups[max(groups, key=rank)] if groups else []
 
 
 class Bytes:

@@ -30,7 +30,7 @@ def lapsed_rules(context: Context, authority: Context, ref: Ref, rules: Rules) -
     unused = _unused_policies(context, authority, rules)
     return LapsedRules(
         unused,
-        {name: by for name, by in _left_out_policies(context, authority, ref, rules).items() if name not in unused},
+        {name: by for name, by in left_out_policies(context, authority, ref, rules).items() if name not in unused},
         _lost_rules(context, authority, ref, rules, releases),
         _abandoned_benchmarks(context, authority, ref, rules, releases),
         _misplaced(context),
@@ -73,7 +73,7 @@ def _unused_policies(context: Context, authority: Context, rules: Rules) -> dict
     return unused
 
 
-def _left_out_policies(context: Context, authority: Context, ref: Ref, rules: Rules) -> dict[str, str]:
+def left_out_policies(context: Context, authority: Context, ref: Ref, rules: Rules) -> dict[str, str]:
     """Those that the subject's stamps or its ancestors named. A release ends the search, with its own policies."""
     found, queue = dict[str, str](), [ref]
     for one in queue:

@@ -1,8 +1,12 @@
 """What a new stamp records of where its bytes came from, and what it keeps of the stamp before it."""
 
+from typing import Any
+
 from registry.context import held_out
 from registry.context.command import Context
 from registry.context.memory import memory_of
+from registry.context.redact import public_params
+from registry.model.canonical import flat, plain
 from registry.model.entity import Ref
 from registry.model.lineage.exposure import training
 from registry.model.lineage.origins import declared_origins, provenance_of, rules_out
@@ -31,7 +35,8 @@ def provenance_for(context: Context, ref: Ref, manifest: Manifest) -> Provenance
             found = amended(found, origins=tuple(dict.fromkeys([*before.origins, *found.origins])))
         # A run's last stamp before it had weights says how they were trained.
         trained = launched or bool(manifest.sha256 and old and old.sha256 in (None, manifest.sha256))
-        return amended(found, epochs=_epochs(resolver, subject, before.epochs if trained else {}))
+        kept = before if trained else Provenance()
+        return amended(found, epochs=_epochs(resolver, subject, kept.epochs), params=_params(subject) | kept.params)
     if manifest.has_rows:
         recorded = before.trained_on if same_bytes else {}
         found = amended(found, trained_on=held_out.trained_on(context, context.resolver.bare(ref), recorded))
@@ -46,6 +51,13 @@ def _epochs(resolver: Resolver, run: Subject, recorded: dict[str, float]) -> dic
     seen = training(run, map(resolver.bare, run.links))
     most = {name: max(one.epochs or 0.0, recorded.get(name, 0.0)) for name, one in seen.items()}
     return {name: float(epochs) for name, epochs in most.items() if epochs}
+
+
+def _params(run: Subject) -> dict[str, Any]:
+    """Without those that hold a credential or a local path."""
+    written = dict(flat(plain(run.run.params), "params"))
+    shown = flat(public_params(run), "params") if run.run.params else ()
+    return {key: one for key, one in shown if key in written and written[key] == one}
 
 
 def _copies(context: Context, resolver: Resolver, corpus: Subject) -> tuple[CopiedRows, ...]:

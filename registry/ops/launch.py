@@ -1,17 +1,18 @@
 """The trainer's one call: verify the corpora, stamp the run, and say where the files are."""
 
 import glob
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
-from attrs import field, frozen
+from attrs import evolve, field, frozen
 
-from registry.checks import runner
+from registry.checks import epochs
 from registry.config.host import unresolved
 from registry.context import drafts, stamping
 from registry.context.command import Context
 from registry.context.evidence.gathered import Gathered
+from registry.context.lapsed_rules import left_out_policies
 from registry.context.redact import redacted
 from registry.ledger import restamp
 from registry.ledger.store import manifest_path, writing
@@ -70,7 +71,7 @@ def launch(
     trainer = redacted(unresolved(config, ignore), {"workspace": context.root, "data": context.data_root})
     view, ref = _described(context, run.removeprefix("run="), _weights(context, corpus))
     shares = view.catalog.entity(ref).config.corpus
-    _refuse_repeats(view, ref)
+    _refuse_repeats(view, ref, trainer)
     mix = {name: share for name, share in shares.items() if share.weight is not None}
     manifest = amended(stamping.measure(view, ref, trainer), mix=mix)
     corpora = {name: verified_files(view, Ref("corpus", name), share.weight) for name, share in shares.items()}
@@ -80,23 +81,27 @@ def launch(
     return Launch(files, ref.name, corpora, manifest.trainer or {}, manifest_path(ref), written)
 
 
-def _refuse_repeats(context: Context, run: Ref) -> None:
+def _refuse_repeats(context: Context, ref: Ref, trainer: dict[str, Any]) -> None:
     """Only here can `max_epochs` save the training. A launch does not otherwise depend on the policies."""
-    policies = context.catalog.refs("policy")
-    if any(context.catalog.entity(one).config.max_epochs for one in policies if _is_readable(context, one)):
-        evidence = Gathered(context, run, records_only=True)
-        checks = {"epochs": runner.built_in("epochs")} if evidence.rules.max_epochs else {}
-        for finding in runner.run(checks, evidence.subject(run), evidence):
-            if finding.status == "fail":
-                raise Refused(
-                    f"{run.name} is not launched: {finding.message}", finding.file, finding.line, finding.mend
-                )
+    if not (limits := dict(_limits_on_epochs(context))):
+        return
+    evidence = Gathered(context, ref, records_only=True)
+    binding = [*evidence.rules.names, *left_out_policies(context, context, ref, evidence.rules)]
+    if limit := min((limits[name] for name in binding if name in limits), default=None):
+        run = evidence.subject(ref)
+        run = evolve(run, manifest=amended(run.manifest or Manifest(), trainer=trainer))
+        # A schedule in the run's config may well say that the trainer is to stop early.
+        unscheduled = not (run.run.epochs or run.run.tokens)
+        for one in epochs.held_to(limit, run, evidence):
+            if one.status == "fail" or (one.id == epochs.OF_THE_TRAINER and unscheduled):
+                raise Refused(f"{ref.name} is not launched: {one.message}", one.file, one.line, one.mend)
 
 
-def _is_readable(context: Context, ref: Ref) -> bool:
-    with suppress(RegistryError):
-        return bool(context.catalog.entity(ref))
-    return False
+def _limits_on_epochs(context: Context) -> Iterator[tuple[str, float]]:
+    for ref in context.catalog.refs("policy"):
+        with suppress(RegistryError):
+            if limit := context.catalog.entity(ref).config.max_epochs:
+                yield ref.name, limit
 
 
 def _as_before(ref: Ref, old: dict[str, Any], new: dict[str, Any], ignore: Sequence[str]) -> dict[str, Any]:

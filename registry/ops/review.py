@@ -12,7 +12,7 @@ from registry.context.command import RELEASABLE, Context
 from registry.context.evidence.gathered import Gathered
 from registry.context.tracked_benchmarks import listed_among, reached_by
 from registry.ledger import takedowns
-from registry.ledger.store import EVENTS
+from registry.ledger.store import EVENTS, manifest_path
 from registry.model.canonical import digest, plain
 from registry.model.entity import Ref
 from registry.model.errors import RegistryError, Unavailable
@@ -87,9 +87,15 @@ def review(context: Context, base: str, records_only: bool) -> Review:
 def _erased(context: Context, past: Context, subject: ReviewedSubject) -> Iterator[Finding]:
     """Without its release's record, a name could be stamped anew on other bytes."""
     ref = Ref.parse(subject.subject)
-    for path in (one for one in past.ledger.paths(ref, Release) if context.snapshot.read(one) is None):
-        mend = f"Restore it from git's history. To end a release: registry withdraw {ref} --reason REASON"
-        yield Finding("fail", "a record of its release was removed", "git:erased", mend=mend, check="git").at((path, 1))
+    releases = past.ledger.paths(ref, Release)
+    needed = dict.fromkeys(releases, "a record of its release")
+    needed |= {manifest_path(ref): "the stamp of its release"} if releases else {}
+    if subject.state == "removed" and subject.status == "released":
+        needed[past.catalog.names(ref.kind)[ref.name][0]] = "the config of its release"
+    mend = f"Restore it from git's history. To end a release: registry withdraw {ref} --reason REASON"
+    for path, what in needed.items():
+        if context.snapshot.read(path) is None and past.snapshot.read(path) is not None:
+            yield Finding("fail", f"{what} was removed", "git:erased", mend=mend, check="git").at((path, 1))
 
 
 def _fork_point(context: Context, base: str, tip: Snapshot) -> str:
@@ -212,6 +218,8 @@ def _reviewed(
 def _matters_now(finding: Finding, subject: Subject) -> bool:
     """In a version that is on no way to a release, something is wrong, and not merely yet to be done or proven."""
     unstamped = finding.check in ("bytes", "git") and subject.manifest is None
+    if finding.check == "contamination" and finding.id.endswith(":record"):
+        return subject.manifest is not None  # With the rows, a hit would show here. Without them, only a scan shows it.
     unlicensed = finding.id == "licenses:release" and subject.releasable.publish.license is None
     return not (finding.status == "unknown" or finding.check in DOCUMENT_CHECKS or unstamped or unlicensed)
 

@@ -1,6 +1,9 @@
 """What earlier stamps, scans, releases and withdrawals hold against the subject of a release."""
 
+import posixpath
+from collections.abc import Iterable
 from contextlib import suppress
+from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
 from registry.checks.evidence import Correction
@@ -19,6 +22,7 @@ from registry.model.records.remembered import (
     Retractable,
     names_fact,
 )
+from registry.model.records.weights import may_be_weights
 from registry.model.release.policy import LapsedRules
 from registry.model.subject import Subject
 
@@ -52,6 +56,23 @@ class GatheredHistory:
         own = self.memory.graph.of(run.ref)
         stamps = (stamp for one in own.held if one.holds(own) for stamp in one.stamps)
         return [*filter(None, [run.manifest]), *(one.manifest for one in stamps if one.ref != run.ref)]
+
+    def outside_lineage(self, run: Subject, paths: Iterable[str]) -> dict[str, Ref]:
+        ledger, found = self.context.ledger, dict[str, Ref]()
+        lineage = [one for one in (run, *self.evidence.workspace.ancestors(run)) if one.kind == "run"]
+        lineage += map(self.evidence.subject, run.corpora)
+        own = [file for one in lineage if one.manifest for file in ledger.files(one.manifest)]
+        own_paths = [*(one.path for one in own), *(pin.path for pins in run.run.files.values() for pin in pins)]
+        wanted = set(paths).difference(
+            str(above) for one in map(PurePosixPath, own_paths) for above in (one, *one.parents)
+        )
+        hashes = {file.sha256 for file in own}
+        for ref in (*ledger.stamped("run"), *ledger.stamped("corpus")) if wanted else ():
+            with suppress(RegistryError):  # `verify` reports another subject's damaged record.
+                for file in ledger.files(ledger.manifest(ref) or Manifest()):
+                    if file.sha256 not in hashes and (may_be_weights(file) if ref.kind == "run" else not file.sidecar):
+                        found = dict.fromkeys(wanted & {file.path, posixpath.dirname(file.path)}, ref) | found
+        return found
 
     def held_whole(self, subject: Subject) -> list[Subject]:
         names = (ref for one in self.memory.graph.of(subject.ref).held for ref in one.names)

@@ -11,6 +11,7 @@ from registry.model.configs import Change
 from registry.model.limits import FACET_VALUES
 from registry.model.lineage.composition import composition
 from registry.model.records.builds import StepCount
+from registry.model.records.manifest import Manifest
 from registry.model.records.measures import COUNTS, Census, RowCounts
 from registry.model.rows import ChangedRow, FieldEdits
 from registry.model.sensitive.detector import without_credentials
@@ -125,7 +126,15 @@ def settings(subject: Subject) -> dict[str, Any]:
         config["generated_by"] = sorted(one.name for one in subject.writers) or None
     config["trainer"] = subject.manifest and subject.manifest.trainer
     # A URL's query or user may be a credential, and the files' names are compared apart.
-    return dict(flat({key: value for key, value in config.items() if value not in (None, {}) and key != "files"}))
+    found = dict(flat({key: value for key, value in config.items() if value not in (None, {}) and key != "files"}))
+    return found | (edited_params(subject, subject.manifest) if subject.manifest else {})
+
+
+def edited_params(run: Subject, stamp: Manifest) -> dict[str, Any]:
+    """By dotted key, the `params` of the stamp that the config no longer has, as when runs share a trainer's file."""
+    recorded = stamp.provenance.params if stamp.provenance else {}
+    now = dict(flat(plain(run.config.params), "params")) if recorded else {}
+    return {key: one for key, one in recorded.items() if key not in now or now[key] != one}
 
 
 def code_of(subject: Subject) -> dict[str, str]:

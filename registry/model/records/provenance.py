@@ -1,7 +1,7 @@
 """What a stamp records of where its bytes came from."""
 
 from collections.abc import Mapping
-from typing import Literal
+from typing import Any, Literal
 
 from msgspec import Struct
 
@@ -67,7 +67,8 @@ class Provenance(Struct, frozen=True):
     recorded those files, so what this one adds is taken to be about the rest. `policies` are all that the subject has
     named at any of its stamps. `trained_on` counts each ancestor's held-out rows that are training data here.
     It has None for one whose rows could not be had. `epochs` has, for each corpus of a run, the most that its launch
-    or its stamps declared, from the last one before it had weights.
+    or its stamps declared, from the last one before it had weights. `params` has, by dotted key, the first value
+    of each that a run had from then on, unless that may not be shown.
     """
 
     origins: tuple[Origin, ...] = ()
@@ -77,3 +78,4 @@ class Provenance(Struct, frozen=True):
     policies: tuple[str, ...] = ()
     trained_on: dict[str, int | None] = {}
     epochs: dict[str, float] = {}
+    params: dict[str, Any] = {}

@@ -1,0 +1,56 @@
+"""Which of a run's files are its weights, going by their names and sizes."""
+
+import posixpath
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from registry.model.records.measures import FileMeasure
+from registry.model.words import some
+
+# A smaller file may be a placeholder, which unrelated runs share.
+LEAST_TELLING_BYTES = 1024
+_WEIGHT_ENDINGS = (".bin", ".pt", ".pth", ".ckpt", ".gguf", ".h5", ".msgpack", ".npz", ".onnx", ".distcp")
+# What a trainer saves beside the weights. Copies leave it out, and unrelated runs share some of it.
+_BESIDE_WEIGHTS = re.compile(
+    r".*(optim|scheduler|rng_state|training_args|tokenizer|vocab|merges|spiece|tfevents).*"
+    r"|.*\.(jsonl?|txt|md|log|ya?ml|toml|csv|py|sh|jinja)",
+    re.IGNORECASE,
+)
+# Small models, such as XGBoost's, are saved as text.
+_WEIGHTS_AS_TEXT = re.compile(r"[^.]*(model|weights)\.(json|txt)", re.IGNORECASE)
+_SHARD_NUMBER = re.compile(r"\d+(?=-of-(\d+))")
+
+
+def may_be_weights(file: FileMeasure) -> bool:
+    name = posixpath.basename(file.path)
+    return file.bytes != 0 and bool(_WEIGHTS_AS_TEXT.fullmatch(name) or not _BESIDE_WEIGHTS.fullmatch(name))
+
+
+def telling_weights(files: Sequence[FileMeasure]) -> list[FileMeasure]:
+    """Of one format in one folder: safetensors, or else another of weights; the topmost; the largest."""
+    groups: dict[tuple[str, str], list[FileMeasure]] = {}
+    for file in files:
+        folder, name = posixpath.split(file.path)
+        if (file.bytes or 0) >= LEAST_TELLING_BYTES and may_be_weights(file):
+            groups.setdefault((folder, posixpath.splitext(name)[1]), []).append(file)
+
+    def rank(key: tuple[str, str]) -> tuple[bool, bool, int, int]:
+        folder, ending = key
+        depth = folder.count("/") + bool(folder)
+        return ending == ".safetensors", ending in _WEIGHT_ENDINGS, -depth, sum(one.bytes or 0 for one in groups[key])
+
+    return groups[max(groups, key=rank)] if groups else []
+
+
+def gaps_in_weights(files: Sequence[FileMeasure]) -> Iterator[str]:
+    """In words, the signs that a job died before it had saved its model, or that a copy was cut short."""
+    weights = [file.path for file in files if may_be_weights(file)]
+    if empty := [one.path for one in files if one.bytes == 0 and one.path.endswith((".safetensors", *_WEIGHT_ENDINGS))]:
+        yield f"nothing is in {some(empty, 3)}"
+    elif not weights:
+        yield f"there are none among {some((file.path for file in files), 3)}"
+    shards = filter(None, map(_SHARD_NUMBER.search, weights))
+    for (name, total), found in Counter((_SHARD_NUMBER.sub("*", one.string), int(one[1])) for one in shards).items():
+        if found < total:
+            yield f"it has {found} of the {total} shards of {name}"
