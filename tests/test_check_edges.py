@@ -101,7 +101,7 @@ def test_a_run_is_bound_to_the_corpora_that_it_was_stamped_on(ws):
     ws.config("run", "r", corpus="a", files=ws.write("weights", "1").name)
     ws.api.stamp("r")
     ws.config("run", "r", corpus=["a", "b"])
-    moved = {"bytes:corpus": "fail", "bytes:corpus:b": "fail", "lineage:parents": "fail"}
+    moved = {"bytes:corpus": "fail", "lineage:parents": "fail"}
     assert ws.blocking("r", only=["bytes", "lineage"]) == moved
     ws.config("run", "r", corpus="a")
     for other in (LOW, HIGH):

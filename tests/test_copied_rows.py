@@ -1,6 +1,9 @@
 """Rows keep what was recorded of them in another file, with no `parent` or under other ids."""
 
 import gzip
+import json
+import os
+import shutil
 
 import pytest
 from samples import sentence
@@ -149,3 +152,100 @@ def test_a_withdrawal_follows_the_training_rows_that_a_split_column_leaves(ws):
     for name in ("child", "apart"):
         with pytest.raises(Refused, match="was withdrawn"):
             ws.api.load(name)
+
+
+def withdrawn(ws, name):
+    ws.ready(name)
+    ws.api.release(name)
+    ws.api.withdraw(name, "The answers are wrong.")
+
+
+def out_of_reach(ws, name):
+    """As for a colleague, who has neither its file nor the cache."""
+    (ws.root / f"data/{name}.jsonl").unlink()
+    shutil.rmtree(os.environ["REGISTRY_CACHE_DIR"])
+
+
+@pytest.mark.parametrize("ended", ["copy", "twin"])
+def test_a_withdrawal_holds_for_a_twin_whichever_was_stamped_first(ws, ended):
+    as_own_work(ws, texts(range(100, 150)))
+    ws.corpus("twin", texts(range(100, 150), prefix="t")[::-1], sources=["mine"])
+    ws.corpus("part", texts(range(100, 149), prefix="p"), sources=["mine"])
+    withdrawn(ws, ended)
+    (other,) = {"copy", "twin"} - {ended}
+    assert ws.blocking(other, only="takedowns", records_only=True) == {f"takedowns:withdrawn:{ended}": "review"}
+    with pytest.raises(Refused, match="was withdrawn"):
+        ws.api.load(other)
+    assert ws.api.load("part")
+
+
+def test_a_withdrawal_of_what_replaced_the_copied_rows_does_not_reach_the_copy(ws):
+    as_own_work(ws, texts(range(100, 150)))
+    ws.corpus("twin", texts(range(100, 150), prefix="t"), sources=["mine"])
+    ws.jsonl("data/copy.jsonl", texts(range(200, 250)))
+    ws.api.stamp("copy", replace=True)
+    withdrawn(ws, "copy")
+    assert ws.api.load("twin")
+
+
+def test_a_source_that_is_recorded_later_reaches_an_earlier_twin_and_what_is_made_of_it(ws):
+    as_own_work(ws, texts(range(100, 120)))
+    ws.config("run", "model", corpus="copy")
+    ws.api.stamp("run=model")
+    ws.corpus("original", texts(range(100, 120), "books"))
+    ws.api.build("child", parent="copy", sample=15)
+    assert objections(ws) == objections(ws, "run=model") == objections(ws, "child") == DOUBT
+    ws.config("corpus", "original", corrected={"source=books": "They are our own."})
+    assert objections(ws) == {}
+
+
+@pytest.mark.parametrize("ours", [{}, {"text": ["text", "note"]}])
+@pytest.mark.parametrize("reachable", [True, False])
+def test_a_further_column_in_the_training_text_hides_no_copy(ws, ours, reachable):
+    ws.corpus("tales", texts(range(100, 200), "books"), rows={"id": "id", "text": "text"})
+    if not reachable:
+        out_of_reach(ws, "tales")
+    as_own_work(ws, [row | {"note": "Exported by hand"} for row in texts(range(100, 200))], rows={"id": "id"} | ours)
+    assert objections(ws) == DOUBT
+
+
+def test_a_corrected_layout_is_searched_again(ws):
+    renamed = [{"id": row["id"], "body": row["text"], "note": "Exported by hand"} for row in texts(range(10))]
+    as_own_work(ws, renamed, rows={"id": "id"})
+    ws.config("corpus", "copy", rows={"id": "id", "text": "body"})
+    ws.api.stamp("copy", replace=True)
+    assert objections(ws) == DOUBT
+
+
+@pytest.mark.parametrize(
+    ("seeds", "found"),
+    [(range(63), DOUBT), (range(0, 40, 2), {}), (range(40), DOUBT), ([*range(40, 60), *range(100, 200)], {})],
+    ids=["appended", "too few to tell", "one source", "its own rows"],
+)
+def test_rows_are_known_by_a_sample_where_their_files_are_out_of_reach(ws, seeds, found):
+    out_of_reach(ws, "v1")
+    as_own_work(ws, texts(seeds))
+    assert objections(ws) == found
+
+
+@pytest.mark.parametrize(
+    ("seeds", "refused"), [(range(100, 400), True), (range(100, 410), True), (range(101, 401), False)]
+)
+def test_a_withdrawal_is_known_by_a_sample_unless_a_row_was_changed(ws, seeds, refused):
+    as_own_work(ws, texts(range(100, 400)))
+    withdrawn(ws, "copy")
+    out_of_reach(ws, "copy")
+    ws.corpus("again", texts(seeds, prefix="a"), sources=["mine"])
+    assert bool(ws.blocking("again", only="takedowns")) == refused
+
+
+def test_no_row_with_a_personal_value_is_sampled(ws):
+    letters = [{"id": at, "source": "mine", "text": f"Write to sam{at}@posteo.de"} for at in range(40)]
+    as_own_work(ws, [*letters, *texts(range(100, 103))])
+    assert len(json.loads(ws.read("manifests/corpus/copy.json"))["provenance"]["sample"]["prints"]) == 3 * 16
+
+
+def test_the_source_of_a_corpus_that_is_only_declared_holds_for_its_bytes(ws):
+    as_own_work(ws, texts(range(100, 103)))
+    ws.config("corpus", "listed", sources=["books"], expect={"sha256": ws.api.resolve("copy").sha256})
+    assert objections(ws) == {"provenance:books": "fail"}

@@ -202,7 +202,10 @@ def test_bans_that_are_on_record_still_find_their_rows(put, workers):
     files = FileSet([put("a.jsonl", [BANNED])], Layout(), workers)
     passage = BannedWords(17, 2953264109, "1c61e0069ea65de01c29e98ec7ae141a")
     whole = Ban("salt", rows=((passage.hash,), *stored[1].rows), passages=(passage,))
-    assert ban_on_rows("salt", [(files, [BANNED])]).ban == whole
+    assert BannedRows((whole,), Layout()).among([{"a": f"Note: {ANSWER} The end."}]).tolist() == [(0, 0, 0)]
+    passage = BannedWords(16, 1073023763, "3f8b289c910ae6b85ee994469da1abc3")
+    without_last_mark = Ban("salt", rows=((passage.hash,), *stored[1].rows), passages=(passage,))
+    assert ban_on_rows("salt", [(files, [BANNED])]).ban == without_last_mark
 
 
 def test_nothing_excuses_it_and_a_reversal_ends_it(held):
@@ -509,3 +512,9 @@ def test_a_banned_number_is_found_as_an_integer(ws):
     ws.corpus("v1", rows([1], phone=4155550107) + rows([2], phone=4155550108))
     ban(ws, text="4155550107")
     assert ws.api.build("v2", parent="v1", drop="flagged=taken_down").rows == 1
+
+
+def test_a_banned_row_is_found_without_its_last_mark(held):
+    ban(held, row="gone")
+    held.corpus("v2", [*rows([1]), BANNED | {"text": ANSWER.rstrip(".")}])
+    assert blocking(held, "v2") == {"takedowns:rows": "fail"}

@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 def stamp(session: Session, subject: str, replace: bool) -> None:
     """Measure a corpus or a run, and write its manifest.
 
-    Stamping a run first verifies every byte of its corpora, so it guards a launch.
+    Stamping a run first verifies every byte of its corpora, so no training starts on changed data.
     Stamping a source records its Hugging Face repository as it stands.
     """
     session.answer(session.workspace.stamp(subject, replace=replace), render)

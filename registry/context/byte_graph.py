@@ -27,6 +27,10 @@ def telling_files(kind: str, files: Sequence[FileMeasure]) -> frozenset[str]:
     )
 
 
+def _copies(stamp: StoredStamp) -> tuple[CopiedRows, ...]:
+    return stamp.manifest.provenance.copies if stamp.manifest.provenance else ()
+
+
 class Bytes:
     """One identity, with every stamp of it. `ref` is one of its names."""
 
@@ -51,7 +55,7 @@ class Bytes:
     def described(self) -> list[Subject]:
         """The configs that describe these bytes now."""
         found = []
-        for ref in self.names:
+        for ref in dict.fromkeys([*self.names, *self.graph.declared.get(self.sha256, ())]):
             with suppress(RegistryError):
                 if ref.name in self.graph.context.catalog.names(ref.kind):
                     found.append(self.graph.context.resolver.bare(ref))
@@ -66,14 +70,29 @@ class Bytes:
         return found
 
     @cached_property
-    def copies(self) -> list[CopiedRows]:
-        """Each stamp of rows looks for itself. Weights and token shards answer for what they were made from."""
+    def _with_its_rows(self) -> list["Bytes"]:
+        """Each stamp of rows looks for copies itself. Weights and token shards answer for what they were made from."""
         queue: list[Bytes] = [self]
         for here in queue:
             if not any(stamp.manifest.census for stamp in here.stamps):
                 queue += [parent for parent in here.parents if parent not in queue]
-        recorded = (stamp.manifest.provenance for here in queue for stamp in here.stamps)
-        return list(dict.fromkeys(one for provenance in recorded if provenance for one in provenance.copies))
+        return queue
+
+    @cached_property
+    def copies(self) -> list[CopiedRows]:
+        return list(
+            dict.fromkeys(one for here in self._with_its_rows for stamp in here.stamps for one in _copies(stamp))
+        )
+
+    @cached_property
+    def twins(self) -> list["Bytes"]:
+        """Other bytes with the very same texts. Whichever of the two was stamped later has that on record."""
+        found = [self.graph.at(Ref("corpus", one.corpus), one.whole_sha256) for one in self.copies if one.twin]
+        for sha256 in filter(None, (here.sha256 for here in self._with_its_rows)):
+            for stamp in self.graph.mentioning(sha256):
+                if any(one.twin and one.whole_sha256 == sha256 for one in _copies(stamp)):
+                    found.append(self.graph.at(stamp.ref, stamp.manifest.sha256))
+        return [one for one in dict.fromkeys(found) if one not in self._with_its_rows]
 
     @cached_property
     def ended(self) -> frozenset[str]:
@@ -127,8 +146,11 @@ class Bytes:
 
     @cached_property
     def copied(self) -> list["Bytes"]:
-        """Versions with a hit or a disclosure on record, of whose rows a stamp found some here."""
-        return [self.graph.at(Ref("corpus", one.corpus), one.sha256) for one in self.copies if one.sha256]
+        """Its twins, and versions with a hit or a disclosure on record, of whose rows a stamp found some here."""
+        return [
+            *self.twins,
+            *(self.graph.at(Ref("corpus", one.corpus), one.sha256) for one in self.copies if one.sha256),
+        ]
 
     @cached_property
     def _own_files(self) -> frozenset[str]:
@@ -241,14 +263,14 @@ class ByteGraph:
         if sha256 is None or not all(map(self.files_of, stamps)):
             return self._found.setdefault((ref, sha256), Bytes(self, ref, sha256, stamps))
         if (None, sha256) not in self._found:
-            stamps = [one for one in self._mentioning(sha256) if one.manifest.sha256 == sha256 and self.files_of(one)]
+            stamps = [one for one in self.mentioning(sha256) if one.manifest.sha256 == sha256 and self.files_of(one)]
             self._found[None, sha256] = Bytes(self, ref, sha256, stamps)
         found = self._found[None, sha256]
         if ref not in found.names:  # It is only declared to be these bytes.
             found.names.append(ref)
         return found
 
-    def _mentioning(self, sha256: str) -> Iterator[StoredStamp]:
+    def mentioning(self, sha256: str) -> Iterator[StoredStamp]:
         return (stamp for ref in self.index.mentioning(sha256) for stamp in self.index.stamps_of(ref))
 
     def files_of(self, stamp: StoredStamp) -> frozenset[str]:
@@ -258,12 +280,23 @@ class ByteGraph:
 
     def _speaking_for(self, file: str) -> list[Bytes]:
         """The identities with which this file was new, and those that have it and no new file at all."""
-        stamps = (one for one in self._mentioning(file) if file in self.files_of(one))
+        stamps = (one for one in self.mentioning(file) if file in self.files_of(one))
         holders = dict.fromkeys(self.at(one.ref, one.manifest.sha256) for one in stamps)
         found = [one for one in holders if file in one.new_files or not one.new_files]
         # A scan outlives a stamp that was replaced without a trace.
         scanned = self.index.scans_on(file) if file in self.index.with_hits else []
         return [*found, *(self.at(ref, file) for ref, _ in scanned[:1])]
+
+    @cached_property
+    def declared(self) -> dict[str | None, list[Ref]]:
+        """By the sha256 that their config or their list of files gives, the corpora that have no stamp."""
+        found: dict[str | None, list[Ref]] = {}
+        stamped = set(self.context.ledger.stamped("corpus"))
+        for ref in (one for one in self.context.catalog.refs("corpus") if one not in stamped):
+            with suppress(RegistryError):
+                if sha256 := self.context.resolver.bare(ref).sha256:
+                    found.setdefault(sha256, []).append(ref)
+        return found
 
     @cached_property
     def sources(self) -> dict[str, Source]:

@@ -10,79 +10,52 @@ from operator import attrgetter
 
 import numpy as np
 
-from registry.analysis.row_sources import RowSources
 from registry.analysis.row_tests import Mask
-from registry.analysis.split_overlap import LongEnough, Prints, is_among, training_rows
+from registry.analysis.split_overlap import Prints, is_among
 from registry.context.command import Context
 from registry.context.drafts import with_lost_configs
 from registry.context.memory import memory_of
+from registry.context.shared_texts import Comparison, SharedTexts
 from registry.context.source_tracer import SourceTracer, by_name
 from registry.model.errors import RegistryError, Unavailable
-from registry.model.limits import MIB
+from registry.model.lineage.composition import composition
 from registry.model.lineage.origins import is_free_to_leave_out, successor
 from registry.model.records.events import Release, Withdrawal
-from registry.model.records.measures import UNSOURCED
+from registry.model.records.measures import UNSOURCED, identity
 from registry.model.records.provenance import CopiedRows, Origin
-from registry.model.records.url_names import is_url
+from registry.model.records.structs import amended
 from registry.model.release.content import left_unsaid
 from registry.model.subject import Subject
-from registry.rows.consumer import Consumer
 from registry.rows.content import TextPrints
-from registry.rows.file_set import FileSet
-from registry.rows.selection import sweep_selected
-from registry.rows.sweep import is_cached, result
+from registry.rows.sweep import result
 
-# A search among other versions stops at these, so that it stays quick in a large workspace.
-MOST_COMPARED_ROWS = 10_000_000
-MOST_READ_BYTES = 64 * MIB
-# Texts recur by chance. These many long ones do not. Where they are half of a corpus, nor do these many short ones, or
-# a single long one.
-LEAST_LONG_TEXTS, LEAST_SHORT_TEXTS = 5, 20
-MEASURED_TEXTS = 200
-
-
-class SearchBudget:
-    """How much of other versions a search among them has compared and read."""
-
-    def __init__(self, context: Context, own_rows: int) -> None:
-        self._context, self._own_rows, self._rows, self._bytes = context, own_rows, 0, 0
-
-    def rows_of(self, other: Subject, consumer: Consumer[Prints]) -> FileSet:
-        """Its rows as they were stamped. They are `Unavailable` if the consumer's result costs more than is left."""
-        # Only to list remote files would ask their server.
-        if self._rows >= MOST_COMPARED_ROWS or any(is_url(one.path) for one in self._context.files.stamped(other)):
-            raise Unavailable(f"the rows of {other.name} are not compared")
-        files = self._context.files.rows_as_stamped(other)
-        unread = 0 if is_cached(files, consumer) else other.size.bytes or 0
-        if self._bytes + unread > MOST_READ_BYTES:
-            raise Unavailable(f"the files of {other.name} are too large to compare")
-        self._rows, self._bytes = self._rows + self._own_rows + (other.size.rows or 0), self._bytes + unread
-        return files
-
-
+# With only a sample, a source's rows are taken to be here if this much more of it is than other sources could supply.
+UNEXPLAINED_SHARE = 0.25
 _terms_of = attrgetter("license", "terms", "own", "defined")
 
 
 class CopySearch:
-    def __init__(self, context: Context, corpus: Subject, declared: Sequence[Origin]) -> None:
+    def __init__(self, context: Context, corpus: Subject, fields: tuple[str, ...], declared: Sequence[Origin]) -> None:
         self._files = context.files.rows_now(corpus)
         context = with_lost_configs(context, (ref for ref in context.ledger.stamped("corpus") if ref != corpus.ref))
         self._context, self._corpus, self._declared = context, corpus, declared
-        self._budget = SearchBudget(context, self._files.row_count)
+        self._texts = SharedTexts(context, self._files, fields)
         self._parents = list(map(context.resolver.bare, corpus.links))
         self._ancestors = context.graph.ancestors(corpus.ref)
         self._memory = memory_of(context)
-        self._inherited = {one.corpus: one for ref in corpus.links for one in self._memory.graph.of(ref).copies}
+        parents = list(map(self._memory.graph.of, corpus.links))
+        self._inherited = {one.corpus: one for parent in parents for one in parent.copies}
+        self._copied_by_parents = {*self._inherited, *(twin.ref.name for one in parents for twin in one.twins)}
 
     def found(self) -> Iterator[CopiedRows]:
         """What a parent had copied stays in force where the rows cannot be compared again."""
         uncompared = dict(self._inherited)
         for other in self._others():
-            with suppress(RegistryError):  # Another version's absent files do not stop this stamp.
+            with suppress(RegistryError):  # Another version's broken records do not stop this stamp.
                 copied = self._copied_from(other)
                 uncompared.pop(other.name, None)
                 yield from filter(None, [copied])
-        yield from uncompared.values()
+        yield from (amended(one, twin=False) for one in uncompared.values())
 
     def _others(self) -> list[Subject]:
         """The nearest in size first.
@@ -111,38 +84,61 @@ class CopySearch:
         hit = unrelated and any(one.acceptance is None for one in self._memory.hits(other.ref))
         releases = self._memory.nearest_releases(other.ref) if unrelated else ()
         unsaid = any(any(left_unsaid(release, self._with_duties)) for release in releases)
-        if not (left_out or released or hit or unsaid):
+        sampled = self._texts.by_sample(other) if unrelated else None
+        if not (left_out or released or hit or unsaid or (sampled and sampled.whole)):
             return None
-        files = self._budget.rows_of(other, TextPrints(other.layout))
-        theirs = result(files, TextPrints(other.layout))
-        held = is_among(theirs, self._prints)
-        whole = bool(released and held.any() and held[(theirs != 0) & training_rows(files)].all())
-        whole = whole and self._is_no_chance(theirs, held)
-        rebuilt = (
-            CopiedRows(other.name, int(np.count_nonzero(is_among(self._prints, theirs))), (), True) if whole else None
-        )
+        # A sample cannot show that what a parent had copied is gone.
+        compared = self._texts.by_rows(other) or (None if other.name in self._inherited else sampled)
+        if compared is None:
+            raise Unavailable(f"the rows of {other.name} are not compared")
+        theirs, held = compared.theirs, compared.held
+        found = CopiedRows(other.name, self._rows_with(compared, held, other))
+        if unrelated and compared.whole and self._texts.is_no_chance(compared, held):
+            twin = compared.same and other.sha256 != identity(sha256 for sha256, _ in self._files.hashes)
+            found = amended(found, withdrawn=True, whole_sha256=other.sha256, twin=twin)
         # A row that a parent has came from there, unless the parent had it from the other version.
-        if held.any() and unrelated and other.name not in self._inherited:
-            held &= ~is_among(theirs, self._parents_prints)
-        if not self._is_no_chance(theirs, held):
-            return rebuilt
-        sources = self._sources(other, files)
-        # A text that they also have from a source that is declared here is accounted for.
-        missing = {one.carrier for one in left_out}
+        if held.any() and unrelated and other.name not in self._copied_by_parents:
+            held = held & ~is_among(theirs, self._parents_prints(compared))
+            held &= compared.files is not None or {*self._ancestors}.isdisjoint(
+                self._context.graph.ancestors(other.ref)
+            )
+        if self._texts.is_no_chance(compared, held):
+            retracted = self._memory.retracted_origins(other.ref)
+            supplied = self._supplied(other, compared._replace(held=held), left_out)
+            supplied = {one: rows for one, rows in supplied.items() if one not in retracted}
+            origins = tuple(one for one, rows in supplied.items() if self._texts.is_no_chance(compared, rows))
+            counted = np.any([supplied[one] for one in origins], axis=0) if origins else held
+            sha256 = other.sha256 if hit or (unsaid and 2 * np.count_nonzero(held) >= len(held)) else None
+            found = amended(found, rows=self._rows_with(compared, counted, other), origins=origins, sha256=sha256)
+        return found if found.origins or found.withdrawn or found.sha256 else None
+
+    def _supplied(self, other: Subject, compared: Comparison, left_out: list[Origin]) -> dict[Origin, Mask]:
+        """For each origin, the held texts that may be its. One that a declared source also supplies is accounted for.
+
+        What is no source is a model, which may have written any row.
+        """
+        theirs, held, missing = compared.theirs, compared.held, {one.carrier for one in left_out}
+        if compared.files is None:
+            parts = [one for one in composition(other) if one.name not in missing]
+            explained = sum((other.size.rows or 0) if one.rows is None else one.rows for one in parts)
+            shown = compared.same or held.mean() - explained / (other.size.rows or 1) >= UNEXPLAINED_SHARE
+            return dict.fromkeys(left_out if shown else (), held)
+        tracer = SourceTracer(self._context, self._context.files.rows_as_stamped)
+        sources = by_name(tracer.of_each_row(other, compared.files), other)
         declared = sources.having([UNSOURCED not in names and missing.isdisjoint(names) for names in sources.names])
         unexplained = held & ~is_among(theirs, theirs[declared])
+        return {
+            one: unexplained & sources.having([bool({one.carrier, UNSOURCED} & {*names}) for names in sources.names])
+            if one.carrier in other.sources
+            else held
+            for one in left_out
+        }
 
-        def supplied(origin: Origin) -> Mask:
-            possible = sources.having([bool({origin.carrier, UNSOURCED} & {*names}) for names in sources.names])
-            # What is no source is a model, which may have written any row.
-            return np.asarray(unexplained & possible if origin.carrier in other.sources else held)
-
-        retracted = self._retracted(other)
-        origins = tuple(one for one in left_out if one not in retracted and self._is_no_chance(theirs, supplied(one)))
-        sha256 = other.sha256 if hit or (unsaid and 2 * np.count_nonzero(held) >= len(held)) else None
-        counted = np.any([supplied(one) for one in origins], axis=0) if origins else held
-        rows = int(np.count_nonzero(is_among(self._prints, theirs[counted])))
-        return CopiedRows(other.name, rows, origins, whole, sha256) if origins or whole or sha256 else None
+    def _rows_with(self, compared: Comparison, picked: Mask, other: Subject) -> int:
+        """How many rows here have the texts that are picked. From a sample, it is an estimate."""
+        if compared.files is None:
+            return min(round(float(picked.mean()) * (other.size.rows or 0)), len(compared.ours))
+        return int(np.count_nonzero(is_among(compared.ours, compared.theirs[picked]))) if picked.any() else 0
 
     def _is_declared(self, recorded: Origin) -> bool:
         """On other terms it is not, since those may ask less."""
@@ -153,32 +149,11 @@ class CopySearch:
     def _with_duties(self) -> Subject:
         return self._context.resolver.subject(self._corpus.ref, self._context.licenses)
 
-    @cached_property
-    def _prints(self) -> Prints:
-        return result(self._files, TextPrints(self._files.layout))
-
-    @cached_property
-    def _parents_prints(self) -> Prints:
+    def _parents_prints(self, compared: Comparison) -> Prints:
+        """Under the fields that were compared, where those are not this corpus's own."""
         found = [np.empty(0, np.uint64)]
         for parent in self._parents:
+            layout = parent.layout if compared.layout == self._files.layout else compared.layout
             with suppress(RegistryError):
-                found.append(result(self._context.files.rows_as_stamped(parent), TextPrints(parent.layout)))
+                found.append(result(self._context.files.rows_as_stamped(parent), TextPrints(layout)))
         return np.concatenate(found)
-
-    def _retracted(self, other: Subject) -> set[Origin]:
-        return {one.origin for one in {*self._memory.all_origins(other.ref)} - {*self._memory.origins(other.ref)}}
-
-    def _sources(self, other: Subject, files: FileSet) -> RowSources:
-        tracer = SourceTracer(self._context, self._context.files.rows_as_stamped)
-        return by_name(tracer.of_each_row(other, files), other)
-
-    def _is_no_chance(self, theirs: Prints, shared: Mask) -> bool:
-        texts = np.unique(theirs[shared], return_counts=True)[0]  # With counts it sorts, which is the quicker way.
-        half = 2 * len(texts) >= min(len(self._prints), len(theirs))
-        least_long = 1 if half else LEAST_LONG_TEXTS
-        if len(texts) < least_long or (half and len(texts) >= LEAST_SHORT_TEXTS):
-            return len(texts) >= least_long
-        rows = np.flatnonzero(is_among(self._prints, texts[:MEASURED_TEXTS]))
-        firsts = np.sort(rows[np.unique(self._prints[rows], return_index=True)[1]])
-        (long,) = sweep_selected(self._files, firsts, [LongEnough(self._files.layout)])
-        return int(np.count_nonzero(long[:, 0])) >= least_long

@@ -16,6 +16,7 @@ from registry.model.canonical import digest, plain
 from registry.model.entity import Ref
 from registry.model.errors import Unavailable
 from registry.model.records.events import Release, Withdrawal
+from registry.model.records.provenance import Origin
 from registry.model.records.remembered import (
     RememberedHit,
     RememberedOrigin,
@@ -37,6 +38,9 @@ class Memory:
 
     def origins(self, ref: Ref) -> list[RememberedOrigin]:
         return self._unretracted(ref, self.all_origins)
+
+    def retracted_origins(self, ref: Ref) -> set[Origin]:
+        return {one.origin for one in {*self.all_origins(ref)} - {*self.origins(ref)}}
 
     def hits(self, ref: Ref) -> list[RememberedHit]:
         return self._unretracted(ref, self.all_hits)
@@ -86,6 +90,13 @@ class Memory:
             for origin in copy.origins:
                 if origin not in found or found[origin].replaced:
                     found[origin] = RememberedOrigin(origin, Ref("corpus", copy.corpus), False, copy.rows)
+        # The lineage itself tells what relatives have from where.
+        for twin in (one for one in start.twins if {*start.upstream()}.isdisjoint(one.upstream())):
+            rows = max((one.manifest.size.rows or 0 for one in twin.stamps), default=0)
+            corrected = [key for one in twin.described for _, key in self.corrections(one.ref)]
+            for fact in (RememberedOrigin(one, name, False, rows or 1) for one, name in twin.origins.items()):
+                if fact.origin not in found and not any(names_fact(key, fact) for key in corrected):
+                    found[fact.origin] = fact
         return list(found.values())
 
     def _hits(self, ref: Ref) -> list[RememberedHit]:
@@ -140,15 +151,19 @@ class Memory:
             return []
         start = self.graph.of(ref)
         names = [name for one in start.held_for_training for name in one.released_as]
-        names += self._released_twins(start)
-        names += [Ref("corpus", one.corpus) for one in start.copies if one.withdrawn and ref.kind == "corpus"]
+        names += self._released_small_weights(start)
+        if ref.kind == "corpus":
+            names += [name for twin in start.twins for name in twin.released_as]
+            for copy in (one for one in start.copies if one.withdrawn):
+                name = Ref("corpus", copy.corpus)
+                names += self.graph.at(name, copy.whole_sha256).released_as if copy.whole_sha256 else [name]
         return [
             RememberedWithdrawal(name, digest(plain(one)), one.reason, ledger.status(name) == "withdrawn")
             for name in dict.fromkeys(names)
             for one in ledger.events(name, Withdrawal)
         ]
 
-    def _released_twins(self, start: Bytes) -> list[Ref]:
+    def _released_small_weights(self, start: Bytes) -> list[Ref]:
         """Weights that are too small to tell a lineage go by their name, but a withdrawal is of their bytes."""
         if start.files or not (start.sha256 and any(one.manifest.size.bytes for one in start.stamps)):
             return []

@@ -1,5 +1,6 @@
 """What a new stamp records of where its bytes came from, and what it keeps of the stamp before it."""
 
+from contextlib import suppress
 from typing import Any
 
 from registry.context import held_out
@@ -8,6 +9,7 @@ from registry.context.memory import memory_of
 from registry.context.redact import public_params
 from registry.model.canonical import flat, plain
 from registry.model.entity import Ref
+from registry.model.errors import RegistryError
 from registry.model.lineage.exposure import training
 from registry.model.lineage.origins import declared_origins, provenance_of, rules_out
 from registry.model.lineage.resolver import Resolver
@@ -38,13 +40,26 @@ def provenance_for(context: Context, ref: Ref, manifest: Manifest) -> Provenance
         kept = before if trained else Provenance()
         return amended(found, epochs=_epochs(resolver, subject, kept.epochs), params=_params(subject) | kept.params)
     if manifest.has_rows:
-        recorded = before.trained_on if same_bytes else {}
-        found = amended(found, trained_on=held_out.trained_on(context, context.resolver.bare(ref), recorded))
+        from registry.analysis.text_sample import sample_of
+
+        corpus, recorded = context.resolver.bare(ref), before.trained_on if same_bytes else {}
+        sample = sample_of(context.files.rows_now(corpus))
+        found = amended(found, trained_on=held_out.trained_on(context, corpus, recorded), sample=sample)
     # Only the first stamp of some bytes can tell which other stamps came before them.
-    if same_bytes:
-        return amended(found, known=before.known, copies=before.copies)
-    copies = _copies(context, resolver, subject) if manifest.has_rows else ()
-    return amended(found, known=memory_of(context).graph.known_ranges(manifest.files, found), copies=copies)
+    if old and same_bytes:
+        copies = {one.corpus: one for one in before.copies}
+        if manifest.has_rows and old.layout.text != manifest.layout.text:
+            anew = _copies(context, resolver, subject)
+            copies = {one.corpus: one for one in anew if not _descends(context, one.corpus, ref)} | copies
+        return amended(found, known=before.known, copies=tuple(copies.values()))
+    known = memory_of(context).graph.known_ranges(manifest.files, found)
+    return amended(found, known=known, copies=_copies(context, resolver, subject) if manifest.has_rows else ())
+
+
+def _descends(context: Context, corpus: str, ancestor: Ref) -> bool:
+    with suppress(RegistryError):
+        return ancestor in context.graph.ancestors(Ref("corpus", corpus))
+    return False
 
 
 def _epochs(resolver: Resolver, run: Subject, recorded: dict[str, float]) -> dict[str, float]:
@@ -69,4 +84,6 @@ def _copies(context: Context, resolver: Resolver, corpus: Subject) -> tuple[Copi
         name for name, one in corpus.sources.items() if one.state == "listed" and rules_out(census, name, one.source)
     }
     declared = [one for one in declared_origins(resolver, corpus, context.licenses) if one.carrier not in idle]
-    return tuple(CopySearch(context, context.resolver.bare(corpus.ref), declared).found())
+    return tuple(
+        CopySearch(context, context.resolver.bare(corpus.ref), census.fields if census else (), declared).found()
+    )

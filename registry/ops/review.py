@@ -90,7 +90,7 @@ def _erased(context: Context, past: Context, subject: ReviewedSubject) -> Iterat
     releases = past.ledger.paths(ref, Release)
     needed = dict.fromkeys(releases, "a record of its release")
     needed |= {manifest_path(ref): "the stamp of its release"} if releases else {}
-    if subject.state == "removed" and subject.status == "released":
+    if subject.state == "removed" and subject.former_status == "released":
         needed[past.catalog.names(ref.kind)[ref.name][0]] = "the config of its release"
     mend = f"Restore it from git's history. To end a release: registry withdraw {ref} --reason REASON"
     for path, what in needed.items():

@@ -437,3 +437,81 @@ def test_a_launch_holds_for_its_weights_under_another_name_and_once_its_base_is_
     ws.config("run", "a", base="large")
     ws.api.stamp("run=a", replace=True)
     assert found.keys() - ws.blocking("a", only=["epochs", "lineage"]).keys() == {"lineage:base"}
+
+
+def trained(ws, name, **keys):
+    ws.write(f"ckpt/{name}/model.safetensors", name * 2000)
+    ws.config("run", name, **{"corpus": "v1", "files": f"ckpt/{name}"} | keys)
+    ws.api.stamp(f"run={name}")
+
+
+@pytest.mark.parametrize(
+    ("config", "found"),
+    [
+        ({"resume_from_checkpoint": "./ckpt/p/"}, "base"),
+        ({"checkpointer": {"files": ["ckpt/p/model.safetensors"]}}, "base"),
+        ({"model": {"name": "lab/large"}}, "base"),
+        ({"train_file": "data/v2.jsonl"}, "corpus"),
+        ({"train_file": "data/v1.jsonl", "data_dir": "data", "eval_file": "data/v2.jsonl"}, None),
+        ({"reward_model": "ckpt/p", "output_dir": "ckpt/p", "model": "configs/small.yaml"}, None),
+    ],
+)
+def test_a_trainer_that_names_the_files_of_another_version_is_doubted(ws, config, found):
+    ws.corpus("v2", rows([7]))
+    trained(ws, "p")
+    ws.api.launch("a", config, corpus="v1")
+    assert ws.blocking("a", only="lineage") == ({f"lineage:{found}": "review"} if found else {})
+
+
+def test_the_base_that_an_adapter_names_is_held_to_the_run(ws):
+    trained(ws, "p")
+    ws.write("ckpt/a/adapter_config.json", json.dumps({"base_model_name_or_path": "ckpt/p"}))
+    trained(ws, "a")
+    assert ws.blocking("a", only="lineage") == {"lineage:base": "review"}
+    ws.config("run", "a", base="p")
+    ws.api.stamp("run=a", replace=True)
+    assert ws.blocking("a", only="lineage") == {}
+
+
+def test_params_hold_once_there_are_weights_and_may_only_be_added_to(ws):
+    ws.config("run", "a", corpus="v1", params={"lr": 9})
+    ws.api.stamp("run=a")
+    ws.config("run", "a", params={"lr": 1, "api_key": "not to be recorded"})
+    ws.api.stamp("run=a")
+    trained(ws, "a", params={"lr": 1, "api_key": "another one", "loss": 0.5})
+    assert ws.blocking("a", only="lineage") == {} and "another one" not in ws.read("manifests/run/a.json")
+    ws.config("run", "a", params={"lr": 2, "loss": 0.5})
+    ws.api.stamp("run=a", replace=True)
+    trained(ws, "b", params={"lr": 2, "loss": 0.5})
+    assert ws.blocking("a", only="lineage") == {"lineage:params": "review"}
+    assert list(ws.api.diff("run=a", "run=b").variables) == ["params.lr"]
+
+
+@pytest.mark.parametrize(
+    ("files", "whole"),
+    [
+        ({"config.json": "{}", "train.log": "Killed"}, False),
+        ({"model.safetensors": "", "optimizer.pt": "x"}, False),
+        ({"model-00001-of-00002.safetensors": "x", "model.safetensors.index.json": "{}"}, False),
+        ({"model-00001-of-00002.safetensors": "x", "model-00002-of-00002.safetensors": "y"}, True),
+        ({"xgb_model.json": "{}"}, True),
+    ],
+)
+def test_what_a_crashed_job_left_is_not_taken_for_weights(ws, files, whole):
+    for name, content in files.items():
+        ws.write(f"out/{name}", content)
+    ws.config("run", "a", corpus="v1", files="out")
+    ws.api.stamp("run=a")
+    assert ws.blocking("a", only="bytes") == ({} if whole else {"bytes:weights": "unknown"})
+
+
+def test_a_launch_is_held_to_its_trainers_epochs_and_to_a_policy_that_a_copy_leaves_out(ws):
+    ws.config("policy", "few", max_epochs=2)
+    ws.config("corpus", "v1", publish={"policy": ["few"]})
+    ws.api.stamp("v1")
+    ws.corpus("copy", rows(range(3)))
+    for corpus in ("v1", "copy"):
+        with pytest.raises(Refused, match="num_train_epochs: 10"):
+            ws.api.launch("a", {"num_train_epochs": 10}, corpus=corpus)
+    ws.config("run", "a", corpus="v1", epochs=1)
+    assert ws.api.launch("a", {"num_train_epochs": 10, "max_steps": 3}).written

@@ -386,3 +386,21 @@ def test_the_branch_that_mends_a_releases_hit_is_not_stopped_by_it(ws):
     assert findings(ws, records_only=True) == {"corpus=v6": []}
     ws.api.withdraw("v5", "It holds a question of the quiz.")
     assert findings(ws, records_only=True)["corpus=v5"] == []
+
+
+def test_a_version_with_no_card_needs_its_scan_all_the_same(ws):
+    ws.jsonl("evals/tea.jsonl", [{"question": QUESTION}])
+    ws.config("benchmark", "tea", files="evals/tea.jsonl")
+    ws.corpus("v2", rows([9]), publish=None)
+    ws.commit()
+    assert findings(ws, records_only=True)["corpus=v2"] == ["contamination:tea:record"]
+    ws.api.scan("v2")
+    ws.commit()
+    assert findings(ws, records_only=True)["corpus=v2"] == []
+
+
+@pytest.mark.parametrize("path", ["conf/corpus/v1.yaml", "manifests/corpus/v1.json"])
+def test_a_release_may_lose_neither_its_config_nor_its_stamp(ws, path):
+    (ws.root / path).unlink()
+    ws.commit()
+    assert "git:erased" in findings(ws, records_only=True)["corpus=v1"]

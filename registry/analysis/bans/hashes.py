@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from registry.analysis.overlap.arrays import Array
-from registry.analysis.overlap.methods import parted
+from registry.analysis.overlap.methods import LAST_MARKS, parted
 from registry.analysis.overlap.phrases import rolling
 from registry.analysis.overlap.tokens import TokenStream, tokenize
 from registry.analysis.row_tests import host_of
@@ -159,7 +159,9 @@ def middle_of(tokens: int) -> int:
 
 
 def banned_passage(salt: str, text: str) -> BannedWords:
-    tokens = tokenize(parted([text]))
+    """Without its last mark, which a copy often lacks, if it is then still long enough."""
+    bare = text.rstrip().rstrip(LAST_MARKS)
+    tokens = tokenize(parted([bare if len(tokens_of(bare)) >= GRAM_TOKENS else text]))
     words = tokens.words()
     sieve = int(wide_sieves(salt, tokens, GRAM_TOKENS)[middle_of(len(words))])
     return BannedWords(len(words), sieve, words_hash(salt, words))

@@ -24,7 +24,7 @@ from registry.model.records.overlap import (
     Method,
 )
 
-_LAST_MARKS = ".?!:。"
+LAST_MARKS = ".?!:。"
 
 
 class BenchmarkTexts:
@@ -64,7 +64,7 @@ class Containment:
         sought, long, whole = _readings_by_length(texts)
         self.grams = PhraseCounter(sought, GRAM_TOKENS, PARTIAL)
         # A question is often copied without its last mark, which would hide a text of one 13-gram too.
-        marked = sought.ending_in(_LAST_MARKS) & (sought.lengths > SHORT_TOKENS + 1)
+        marked = sought.ending_in(LAST_MARKS) & (sought.lengths > SHORT_TOKENS + 1)
         one_gram = marked & (sought.lengths == GRAM_TOKENS)
         self.wholes = WholeTextSearch(sought.only(whole | one_gram, without_last=marked))
         has_long, has_whole = (

@@ -48,8 +48,9 @@ class CopiedRows(Struct, frozen=True):
     """How many rows have a training text that `corpus` had before, and the origins there that are not declared here.
     Where there are such origins, only their rows count.
 
-    With `withdrawn`, a withdrawal of that corpus holds here too: it had been released, and all its training texts are
-    here. `sha256` is given if that corpus had a hit on record, or if half its texts are here and it was released with
+    With `withdrawn`, a withdrawal of that corpus holds here too, since all the training texts that it had as
+    `whole_sha256` are here. A `twin` has the same texts and no others, so whatever is learnt of either holds for both.
+    `sha256` is given if that corpus had a hit on record, or if half its texts are here and it was released with
     a disclosure that is not.
     """
 
@@ -58,6 +59,20 @@ class CopiedRows(Struct, frozen=True):
     origins: tuple[Origin, ...] = ()
     withdrawn: bool = False
     sha256: str | None = None
+    whole_sha256: str | None = None
+    twin: bool = False
+
+
+class TextSample(Struct, frozen=True):
+    """`prints` are the 64-bit hashes of a few texts of the training rows, in hex.
+
+    `texts` and `checksum` are of the distinct texts of all the rows, and `training_checksum` leaves out the held-out.
+    """
+
+    prints: str
+    texts: int
+    checksum: str
+    training_checksum: str
 
 
 class Provenance(Struct, frozen=True):
@@ -79,3 +94,4 @@ class Provenance(Struct, frozen=True):
     trained_on: dict[str, int | None] = {}
     epochs: dict[str, float] = {}
     params: dict[str, Any] = {}
+    sample: TextSample | None = None

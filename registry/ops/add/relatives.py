@@ -9,7 +9,7 @@ import numpy as np
 from registry.analysis.diff import by_one_id
 from registry.analysis.pairing import UNPAIRED, first_among, partners
 from registry.context.command import Context
-from registry.context.copies import SearchBudget
+from registry.context.shared_texts import SearchBudget
 from registry.model.errors import RegistryError, Unavailable
 from registry.model.records.manifest import Manifest
 from registry.model.records.measures import Census
