@@ -23,9 +23,9 @@ _CODES = re.compile(
       | U00(?:0[0-9a-fA-F]|10)[0-9a-fA-F]{4} )""",
     re.VERBOSE,
 )
+_MAY_BE_CODE = re.compile(r"\\[xuU]")
 _ENCODINGS = {"u": "utf-16-be", "x": "utf-8", "U": "utf-32-be"}
-_BACKSLASHES = re.compile(r"\\\\*([nrtf]?)")
-_WHITE_SPACE = {"n": "\n", "r": "\r", "t": "\t", "f": "\f", "": ""}
+_WHITE_SPACE = {"n": "\n", "r": "\r", "t": "\t", "f": "\f"}
 # The first class is the quicker to search for.
 _INVISIBLE = re.compile(rf"[^\0-\xac](?<=[{INVISIBLE}])")
 
@@ -37,15 +37,12 @@ def unescaped(text: str) -> str:
             text = _INVISIBLE.sub("", text)
         if "&" in text:
             text = _ENTITY.sub(_entity, text)
-        if "\\x" in text or "\\u" in text or "\\U" in text:
+        if "\\" in text and _MAY_BE_CODE.search(text):
             text = _CODES.sub(lambda found: _characters(found[0]), text)
         if text == before:
             break
-    if "\\" in text:
-        pieces = _BACKSLASHES.split(text)
-        pieces[1::2] = map(_WHITE_SPACE.__getitem__, pieces[1::2])
-        text = "".join(pieces)
-    return text
+    first, *escaped = text.split("\\")
+    return first + "".join([_WHITE_SPACE[one[0]] + one[1:] if one[0] in "nrtf" else one for one in escaped if one])
 
 
 def _entity(found: re.Match[str]) -> str:

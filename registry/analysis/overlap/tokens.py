@@ -26,7 +26,7 @@ from registry.analysis.overlap.folding import (
 )
 
 # Large enough for the calls into numpy to cost little beside their work.
-CHUNK_CHARS = 1 << 19
+CHUNK_CHARS = 1 << 20
 # The parts of a long text share this much, so that each sees the lines around a place where they meet.
 SHARED_CHARS = 1 << 12
 # Places where a token begins, and where nothing before can change how the rest is folded.
