@@ -135,6 +135,7 @@ def test_a_short_question_is_found_without_its_last_mark(ws, words):
         ("Commercial use requires a separate licence.", "CC-BY-4.0", True),
         ("It may not be used to train other language models.", "CC-BY-4.0", True),
         ("No AI training.", "CC-BY-4.0", True),
+        ("All rights reserved.", "CC-BY-4.0", True),
         ("AI training is prohibited.", "CC-BY-4.0", True),
         ("There are no restrictions on training.", "CC-BY-4.0", False),
         ("Do not redistribute.", "CC-BY-4.0", True),
@@ -436,3 +437,68 @@ def test_a_glob_does_not_take_in_a_source_on_other_terms(ws, license, found):
     ws.source("web-nc", license)
     ws.corpus("v1", [{"id": 1, "text": TEXTS[0], "source": "web-nc"}], sources=["web"])
     assert ws.blocking("v1", only="sources") == found
+
+
+@pytest.mark.parametrize("names", [("premise", "hypothesis"), ("q", "a")])
+def test_columns_whose_new_names_sort_otherwise_hide_no_row(ws, names):
+    pairs = [(sentence(at), sentence(100 + at)) for at in range(10)]
+    ws.jsonl("train.jsonl", [dict(zip(("sentence1", "sentence2"), pair, strict=True)) for pair in pairs])
+    ws.jsonl("test.jsonl", renamed := [dict(zip(names, pair, strict=True)) for pair in pairs[:6]])
+    ws.source("books", "CC-BY-NC-4.0")
+    ws.source("mine", "MIT", own=True)
+    ws.corpus("train", [], files="train.jsonl", rows={})
+    ws.corpus("copy", renamed[::-1], rows={}, sources=["mine"], claims=[{"disjoint_from": "train"}])
+    assert ws.blocking("copy", only=["lineage", "provenance"]) == {
+        "lineage:claim:1": "fail",
+        "provenance:books": "review",
+    }
+    ws.corpus("both", [], files={"train": "train.jsonl", "test": "test.jsonl"}, rows={})
+    assert ws.blocking("both", only="splits") == {"splits:test": "fail"}
+
+
+@pytest.mark.parametrize(
+    ("item", "text", "found"),
+    [
+        (lambda texts: {"qas": [{"question": one, "answer": "Yes."} for one in texts]}, [], True),
+        (lambda texts: {"qas": [{"question": one, "answer": "Yes."} for one in texts]}, ["qas.question"], True),
+        (lambda texts: {"solutions": texts}, [], True),
+        (lambda texts: {"translation": dict(zip("abcdefgh", texts, strict=True))}, [], True),
+        (lambda texts: {"choices": texts}, [], False),
+    ],
+)
+def test_an_entry_that_stands_alone_in_an_item_is_looked_for(ws, item, text, found):
+    ws.jsonl("quiz.jsonl", [item(TEXTS[:8])])
+    ws.config("benchmark", "quiz", files="quiz.jsonl", rows={"text": text})
+    ws.corpus("v1", [{"text": TEXTS[3]}], rows={})
+    assert ws.api.scan("v1").ok != found
+
+
+def test_the_only_question_of_a_chat_is_looked_for_though_it_is_short(ws):
+    ws.jsonl("quiz.jsonl", [{"messages": talk("Name the largest moon of Saturn.", TEXTS[0])}])
+    ws.config("benchmark", "quiz", files="quiz.jsonl")
+    ws.corpus("v1", [{"text": "Name the largest moon of Saturn. It is Titan."}], rows={})
+    ws.api.scan("v1")
+    assert ws.blocking("v1", only="contamination") == {"contamination:quiz:short": "review"}
+
+
+def test_a_question_has_leaked_into_lines_of_q_and_a(ws):
+    ws.jsonl("train.jsonl", [{"text": f"Q: {one}\nA: Nobody knows."} for one in TEXTS])
+    ws.jsonl("test.jsonl", [{"question": TEXTS[0], "answer": "Yes."}])
+    ws.corpus("v1", [], files={"train": "train.jsonl", "test": "test.jsonl"}, rows={})
+    assert ws.blocking("v1", only="splits") == {"splits:test": "fail"}
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "doubted"),
+    [
+        ("LICENSE", "MIT License\n\nPermission is granted.\n", True),
+        ("SHEET.md", "---\nlicense: apache-2.0\n---\n# Sheet\n", True),
+        ("LICENSE.txt", "Creative Commons Attribution 4.0 International\n", False),
+        ("LICENSE-books", "MIT License\n", False),
+    ],
+)
+def test_a_further_document_that_gives_another_licence_is_read(ws, path, text, doubted):
+    ws.write(path, text)
+    ws.corpus("v1", [{"text": TEXTS[0]}], rows={}, publish={"license": "CC-BY-4.0", "documents": ["README.md", path]})
+    ws.api.card("v1")
+    assert ws.blocking("v1", only="figures") == ({f"figures:license:{path}": "review"} if doubted else {})

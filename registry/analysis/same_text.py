@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from registry.analysis.pairing import UNPAIRED, first_among
 from registry.model.configs import Layout
-from registry.rows.content import InputPrints, JoinedPrints, TextKeys, as_keys, has_content, values_in
+from registry.rows.content import InputPrints, JoinedPrints, TextKeys, UnorderedKeys, as_keys, has_content, values_in
 from registry.rows.file_set import FileSet
 from registry.rows.index import Keys
 from registry.rows.stream import first_rows
@@ -37,6 +37,19 @@ def have_other_fields(ours: FileSet, theirs: FileSet) -> bool:
     return _text_sizes(ours).keys() != _text_sizes(theirs).keys()
 
 
+def have_renamed_fields(ours: FileSet, theirs: FileSet) -> bool:
+    """Whether each has training text in a field that the other lacks."""
+    one, other = _text_sizes(ours).keys(), _text_sizes(theirs).keys()
+    return bool(one - other and other - one)
+
+
+def _text_keys(ours: FileSet, theirs: FileSet) -> list[tuple[TextKeys, TextKeys]]:
+    ways = [(TextKeys(one), TextKeys(other)) for one, other in comparable_layouts(ours, theirs)]
+    if have_renamed_fields(ours, theirs):
+        ways.append((UnorderedKeys(ours.layout), UnorderedKeys(theirs.layout)))
+    return ways
+
+
 def text_fields(files: FileSet, layout: Layout) -> list[str]:
     """The fields that hold the training text under this layout, as far as the first rows show."""
     return sorted(layout.text or _text_sizes(files))
@@ -44,7 +57,7 @@ def text_fields(files: FileSet, layout: Layout) -> list[str]:
 
 def found_by_text(ours: FileSet, theirs: FileSet, among: NDArray[np.bool_] | None = None) -> NDArray[np.bool_]:
     """For each of our rows, whether one of theirs, or one that `among` picks, has its training text."""
-    ways = [(TextKeys(one), TextKeys(other)) for one, other in comparable_layouts(ours, theirs)]
+    ways = _text_keys(ours, theirs)
     sweep(Request(ours, [one for one, _ in ways]), Request(theirs, [other for _, other in ways]))
     picked = slice(None) if among is None else among
     found = [found_in(result(ours, one), result(theirs, other)[picked]) for one, other in ways]
@@ -63,7 +76,7 @@ def found_by_prompt(ours: FileSet, theirs: FileSet) -> NDArray[np.bool_]:
 
 def text_consumers(ours: FileSet, theirs: FileSet) -> list[TextKeys]:
     """What `found_by_text` needs of our side, whichever side is asked about."""
-    return [TextKeys(layout) for layout, _ in comparable_layouts(ours, theirs)]
+    return [one for one, _ in _text_keys(ours, theirs)]
 
 
 def _text_sizes(files: FileSet) -> Counter[str]:

@@ -12,7 +12,7 @@ from attrs import evolve, frozen
 from numpy.typing import NDArray
 
 from registry.analysis.overlap.tokens import tokenize
-from registry.analysis.same_text import comparable_layouts, have_other_fields
+from registry.analysis.same_text import comparable_layouts, have_other_fields, have_renamed_fields
 from registry.model.configs import Layout
 from registry.model.records.overlap import GRAM_TOKENS
 from registry.model.records.profiles import HeldOut
@@ -34,6 +34,7 @@ from registry.rows.content import (
     InputPrints,
     JoinedPrints,
     TextPrints,
+    UnorderedPrints,
     input_values,
     keys_of,
     training_values,
@@ -55,6 +56,8 @@ Way = tuple[str, ...]
 JOINED: Way = ("",)
 # As a multiple-choice question, for such splits too.
 CHOICES: Way = ("", "")
+# In any order of the values, for splits that have other names for their fields.
+UNORDERED: Way = ("", "", "")
 _known_ways: WeakKeyDictionary[FileSet, list[Way]] = WeakKeyDictionary()
 
 
@@ -67,7 +70,9 @@ def _ways(parts: Sequence[FileSet]) -> list[Way]:
             starts[is_held_out(split, files.layout)].append(FileSet([file], files.layout, files.workers, hashed=False))
     pairs = list(product(starts[False], starts[True]))
     shared = sorted({layout.text for pair in pairs for layout, _ in comparable_layouts(*pair)[1:]})
-    return [(), *shared, *([JOINED, CHOICES] if any(have_other_fields(*pair) for pair in pairs) else [])]
+    divided = [JOINED, CHOICES] if any(have_other_fields(*pair) for pair in pairs) else []
+    renamed = [UNORDERED] if divided and any(have_renamed_fields(*pair) for pair in pairs) else []
+    return [(), *shared, *divided, *renamed]
 
 
 def _ways_of(files: FileSet) -> list[Way]:
@@ -77,7 +82,7 @@ def _ways_of(files: FileSet) -> list[Way]:
 
 
 def _text_prints(layout: Layout, way: Way = ()) -> TextPrints:
-    if whole_row := {JOINED: JoinedPrints, CHOICES: ChoicePrints}.get(way):
+    if whole_row := {JOINED: JoinedPrints, CHOICES: ChoicePrints, UNORDERED: UnorderedPrints}.get(way):
         return whole_row(layout)
     return TextPrints(evolve(layout, text=way or layout.text))
 

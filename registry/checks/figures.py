@@ -1,17 +1,24 @@
 """Marked blocks and front matter agree with the record. In prose, a figure that seems false is `review`."""
 
+import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 
 from attrs import evolve
 
 from registry.checks import front_matter
 from registry.checks.evidence import CardSubjects, Evidence
+from registry.model.errors import RegistryError
 from registry.model.findings import Finding
 from registry.model.subject import Subject
 from registry.model.words import count, some
 from registry.text.blocks import read_blocks
 from registry.text.figures import doubts, examined
 from registry.text.front_matter import read_front_matter
+from registry.text.license_claims import licenses_named
+
+_LICENSE_FILE = re.compile(r"(.*/)?(licen[cs]e|copying)(\.(md|txt))?", re.IGNORECASE)
+TITLE_WORDS = 20
 
 
 def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
@@ -32,6 +39,8 @@ def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
             judged += front_matter.files_and_splits(subject, front, described, evidence)
         if path == paths[0]:
             judged += _owners(subject, path, text, described)
+        else:
+            judged += _other_license(subject, path, text)
         found = [evolve(one, file=path) for one in (*found, *_as_released(judged, evidence))]
         figures = examined(evidence.documents.parsed(path))
         looked = f"{count(len(read_blocks(text, path)), 'block')}, {count(figures, 'figure')} in prose"
@@ -58,6 +67,19 @@ def _owners(subject: Subject, path: str, text: str, described: CardSubjects) -> 
     elif described.outdated:
         message = f"the card still describes {some(one.name for one in described.outdated)} beside {subject.name}"
         yield Finding("fail", message, "blocks", mend=mend, line=1)
+
+
+def _other_license(subject: Subject, path: str, text: str) -> Iterator[Finding]:
+    """In the title of a licence's own file, or in the front matter of a further document. It may be a source's."""
+    stated = " ".join(text.split()[:TITLE_WORDS]) if _LICENSE_FILE.fullmatch(path) else ""
+    with suppress(RegistryError):  # Only the card's front matter must be YAML.
+        front = read_front_matter(text, path)
+        stated += f" {front.values.get('license', '')}" if front else ""
+    named, release = licenses_named(stated), subject.releasable.publish.license
+    if release and named and not any(one.may_be(offered) for one in named for offered in licenses_named(release)):
+        message = f"{path} gives another licence, and {subject.name} is under {release}"
+        mend = "Correct it, or take it out of `publish.documents`."
+        yield Finding("review", message, f"license:{path}", mend=mend, line=1)
 
 
 def _blocks(subject: Subject, path: str, text: str, evidence: Evidence) -> Iterator[Finding]:

@@ -150,10 +150,10 @@ class CopySearch:
         return self._context.resolver.subject(self._corpus.ref, self._context.licenses)
 
     def _parents_prints(self, compared: Comparison) -> Prints:
-        """Under the fields that were compared, where those are not this corpus's own."""
+        """In the way of the comparison, where that is not simply by this corpus's own layout."""
         found = [np.empty(0, np.uint64)]
         for parent in self._parents:
-            layout = parent.layout if compared.layout == self._files.layout else compared.layout
+            way = TextPrints(parent.layout) if compared.way == TextPrints(self._files.layout) else compared.way
             with suppress(RegistryError):
-                found.append(result(self._context.files.rows_as_stamped(parent), TextPrints(layout)))
+                found.append(result(self._context.files.rows_as_stamped(parent), way))
         return np.concatenate(found)

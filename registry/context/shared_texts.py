@@ -9,7 +9,7 @@ import numpy as np
 from attrs import evolve
 
 from registry.analysis.row_tests import Mask
-from registry.analysis.same_text import comparable_layouts
+from registry.analysis.same_text import comparable_layouts, have_renamed_fields
 from registry.analysis.split_overlap import LongEnough, Prints, training_rows
 from registry.analysis.text_sample import checksum, distinct, prints_in
 from registry.context.command import Context
@@ -20,7 +20,7 @@ from registry.model.records.provenance import TextSample
 from registry.model.records.url_names import is_url
 from registry.model.subject import Subject
 from registry.rows.consumer import Consumer
-from registry.rows.content import TextPrints
+from registry.rows.content import TextPrints, UnorderedPrints
 from registry.rows.file_set import FileSet
 from registry.rows.selection import sweep_selected
 from registry.rows.sweep import is_cached, result
@@ -58,13 +58,13 @@ class SearchBudget:
 
 
 class Comparison(NamedTuple):
-    """`ours` has a print for each row here, taken under `layout`. `held` says which of `theirs` are among those.
+    """`ours` has a print for each row here, taken in this `way`. `held` says which of `theirs` are among those.
 
     `theirs` has one for each row of `files`. With no files, it is only the sample that their stamp recorded.
     With `whole`, all their training texts seem to be here. With `same`, the two have the same texts and no others.
     """
 
-    layout: Layout
+    way: TextPrints
     ours: Prints
     theirs: Prints
     held: Mask
@@ -74,7 +74,7 @@ class Comparison(NamedTuple):
 
 
 class SharedTexts:
-    """A column that only one side counts as text must not make a row new, so the fields in common are tried too."""
+    """Neither a column that only one side counts as text nor a column's name makes a row new."""
 
     def __init__(self, context: Context, files: FileSet, fields: tuple[str, ...]) -> None:
         self._files, self._fields = files, fields
@@ -99,7 +99,7 @@ class SharedTexts:
                 # With no more texts than they have, only a checksum shows that none was dropped or edited.
                 all_training = sample.training_checksum in (checksum(texts), checksum(theirs))
                 whole = bool(held.all()) and (same or all_training or len(texts) > sample.texts)
-                yield Comparison(layout, ours, theirs, held, whole, same)
+                yield Comparison(TextPrints(layout), ours, theirs, held, whole, same)
 
     def by_rows(self, other: Subject) -> Comparison | None:
         """None if its rows cannot be had, or cost too much."""
@@ -108,17 +108,21 @@ class SharedTexts:
     def _with_rows(self, other: Subject) -> Iterator[Comparison]:
         with suppress(RegistryError):  # Another version's absent files do not stop this stamp.
             files = self._budget.rows_of(other, TextPrints(other.layout))
-            yield self._compared(self._files.layout, files, other.layout)
-            if not (other.layout.text and other.layout.text == self._files.layout.text):
-                for ours, theirs in comparable_layouts(self._files, files)[1:]:
-                    self._budget.pay_for(files, TextPrints(theirs))
-                    yield self._compared(ours, files, theirs)
+            yield self._compared(TextPrints(self._files.layout), files, TextPrints(other.layout))
+            if other.layout.text and other.layout.text == self._files.layout.text:
+                return
+            ways = [(TextPrints(ours), TextPrints(theirs)) for ours, theirs in comparable_layouts(self._files, files)]
+            if have_renamed_fields(self._files, files):
+                ways.append((UnorderedPrints(self._files.layout), UnorderedPrints(other.layout)))
+            for ours, theirs in ways[1:]:
+                self._budget.pay_for(files, theirs)
+                yield self._compared(ours, files, theirs)
 
-    def _compared(self, layout: Layout, files: FileSet, their_layout: Layout) -> Comparison:
-        (ours, texts), theirs = self._ours(TextPrints(layout)), result(files, TextPrints(their_layout))
+    def _compared(self, way: TextPrints, files: FileSet, their_way: TextPrints) -> Comparison:
+        (ours, texts), theirs = self._ours(way), result(files, their_way)
         held = _among(theirs, texts)
         whole = bool(held.any() and held[(theirs != 0) & training_rows(files)].all())
-        return Comparison(layout, ours, theirs, held, whole, whole and np.array_equal(distinct(theirs), texts), files)
+        return Comparison(way, ours, theirs, held, whole, whole and np.array_equal(distinct(theirs), texts), files)
 
     def _our_prints(self, consumer: TextPrints) -> tuple[Prints, Prints]:
         """Of each row, and the distinct ones."""
@@ -136,7 +140,7 @@ class SharedTexts:
             return len(texts) >= least_long
         rows = np.flatnonzero(_among(ours, texts[:MEASURED_TEXTS]))
         firsts = np.sort(rows[np.unique(ours[rows], return_index=True)[1]])
-        (long,) = sweep_selected(self._files, firsts, [LongEnough(compared.layout)])
+        (long,) = sweep_selected(self._files, firsts, [LongEnough(compared.way.layout)])
         return int(np.count_nonzero(long[:, 0])) >= least_long
 
 

@@ -98,6 +98,14 @@ class TextKeys(ArrayConsumer):
         return keys_of(training_values(batch, self.layout))
 
 
+@frozen
+class UnorderedKeys(TextKeys):
+    """As `TextKeys`, whichever field holds which value. Fields are read in an order that their names decide."""
+
+    def visit(self, batch: Batch) -> Keys:
+        return keys_of([sorted(values, key=str) for values in training_values(batch, self.layout)])
+
+
 def chat_layout(layout: Layout) -> Layout:
     return Layout(chat=layout.chat, prompt=layout.prompt)
 
@@ -121,6 +129,11 @@ class TextPrints(TextKeys):
 
     def visit(self, batch: Batch) -> Keys:
         return super().visit(batch)[:, 0].copy()
+
+
+@frozen
+class UnorderedPrints(TextPrints, UnorderedKeys):
+    pass
 
 
 @frozen

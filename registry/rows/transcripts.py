@@ -4,16 +4,17 @@ import re
 from typing import Any
 
 _OPENING = re.compile(
-    r"\s*(<s>|<bos>|<\|begin_of_text\|>)?\s*((### ?)?(Human|User|USER|System|Instruction|Question):"
+    r"\s*(<s>|<bos>|<\|begin_of_text\|>)?\s*((### ?)?(Human|User|USER|System|Instruction|Question|Q):"
     r"|Below is an instruction|A chat between a|\[INST\]|<\|(im_start|system|user|start_header_id)\|>"
     r"|<start_of_turn>)"
 )
 _ANSWER = re.compile(
-    r"(\n|### ?)(Assistant|Response|Answer|Output):|ASSISTANT:|\[/INST\]|<\|assistant\|>"
+    r"(\n|### ?)(Assistant|Response|Answer|Output):|\nA:|ASSISTANT:|\[/INST\]|<\|assistant\|>"
     r"|<\|(im_start|start_header_id)\|>assistant|<start_of_turn>model"
 )
 _ASKING = re.compile(
-    r"(?:^|### ?)(?:Human|User|Instruction|Question|Input|Context):|USER:|\[INST\](?:\s*<<SYS>>.*?<</SYS>>)?|<\|user\|>"
+    r"(?:^|### ?)(?:Human|User|Instruction|Question|Input|Context):|^Q:|USER:"
+    r"|\[INST\](?:\s*<<SYS>>.*?<</SYS>>)?|<\|user\|>"
     r"|<\|im_start\|>user|<\|start_header_id\|>user<\|end_header_id\|>|<start_of_turn>user",
     re.MULTILINE | re.DOTALL,
 )

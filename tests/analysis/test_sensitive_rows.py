@@ -105,7 +105,8 @@ def test_a_long_row_of_near_misses_takes_linear_time(piece):
         return time.process_time() - began
 
     seconds(1)
-    assert seconds(40_000) < 20 * seconds(5_000) + 0.05
+    # One run may include a pause of the collector.
+    assert min(seconds(40_000) for _ in range(3)) < 20 * seconds(5_000) + 0.05
 
 
 def test_the_public_files_hold_no_secret(shared, workers):

@@ -32,7 +32,10 @@ from registry.rows.values import ABSENT, id_label
 from registry.storage.files import DataFile
 from registry.storage.workers import Workers
 
-_TURNS_NAME = re.compile(r"(.*[_.])?(turns|messages|conversations?|dialog(ue)?|questions|prompts)", re.IGNORECASE)
+# Lists and objects whose entries stand alone. Those of others, such as options or tests, make sense only together.
+_SEPARATE_ENTRIES = re.compile(
+    r"(.*[_.])?(turns|messages|conversations?|dialog(ue)?|(question|prompt|solution|translation|reference)s?)", re.I
+)
 
 
 class Text(NamedTuple):
@@ -81,7 +84,7 @@ def read_items(listed: Sequence[DataFile], config: Benchmark, workers: Workers) 
     rows = _rows(files, config)
     _require_fields(rows, config, path)
     ids = [id_label(row.get(layout.id)) if layout.id else None for row in rows]
-    texts, written, turns = [], [], list[Text]()
+    texts, written, parts = [], [], list[Text]()
     for row, id in zip(rows, ids, strict=True):
         for name, value in _fields(row.value, layout):
             if text := "\n".join(strings_in(value, [])):
@@ -89,7 +92,7 @@ def read_items(listed: Sequence[DataFile], config: Benchmark, workers: Workers) 
                 written.append(text)
                 # A name such as `messages.content` has left the roles behind.
                 chat = as_turns(reach(row.value, name.rpartition(".")[0])) if "." in name else None
-                turns += [texts[-1]._replace(text=one) for one in _questions(name, chat or value) if one != text]
+                parts += [texts[-1]._replace(text=one) for one in _parts(name, chat or value) if one != text]
     for cell in () if layout.text or layout.columns else _header_texts(files, rows):
         texts.append(cell)
         written.append(cell.text)
@@ -101,7 +104,7 @@ def read_items(listed: Sequence[DataFile], config: Benchmark, workers: Workers) 
     if config.search_ids and not sought:
         raise RegistryError("`search_ids` is set, and no item has an id", path, hint="Set `rows.id`.")
     secret = hashlib.sha256(b"items\0" + json.dumps([written, sought, config.near_duplicates]).encode()).digest()
-    return Items(config, files.measures(), (*texts, *_telling(turns, len(rows))), sought, secret)
+    return Items(config, files.measures(), (*texts, *_telling(parts, len(rows))), sought, secret)
 
 
 def _rows(files: FileSet, config: Benchmark) -> list[Row]:
@@ -158,27 +161,41 @@ def _refuse_other_name(rows: Sequence[Row], name: str, config: Benchmark) -> Non
                 raise RegistryError(message, row.path, row.line, "Add that field to `rows.text`.")
 
 
-def _questions(name: str, value: Any) -> list[str]:
-    """Each turn of the user's in a conversation, or an object's question. A row may hold one without the rest."""
+def _parts(name: str, value: Any) -> list[str]:
+    """What a row may hold without the rest of the field: a user's turn, a question at any depth, or one solution."""
     if type(value) is str and (rendered := prompt_in_transcript(value)):
         return rendered
     value = embedded_json(value) if type(value) is str else value
-    if type(value) is dict:
-        return strings_in([value.get(key) for key in ("stem", *QUESTION_FIELDS)], [])
     if type(value) is list and len(value) == 1 and type(value[0]) is list:
         value = value[0]
-    if turns := as_turns(value):
+    if (turns := as_turns(value)) and any(map(role_of, turns)):
         return ["\n".join(strings_in(content_of(turn), [])) for turn in turns if role_of(turn) == "user"]
-    return strings_in(value, []) if type(value) is list and _TURNS_NAME.fullmatch(name) else []
+    entries = list(value.values()) if type(value) is dict else value if type(value) is list else []
+    if _SEPARATE_ENTRIES.fullmatch(name) and all(type(one) is str for one in entries):
+        return strings_in(entries, [])
+    return list(_questions_in(value))
 
 
-def _telling(turns: Sequence[Text], items: int) -> list[Text]:
-    """Each once, the turns that name an item: not short, and in too few items to be a template."""
-    holders = Counter(text for text, _ in {(one.text, one.item) for one in turns})
+def _questions_in(value: Any) -> Iterator[str]:
+    for key, item in value.items() if type(value) is dict else enumerate(value) if type(value) is list else ():
+        yield from [item] if type(item) is str and key in ("stem", *QUESTION_FIELDS) else _questions_in(item)
+
+
+def _telling(parts: Sequence[Text], items: int) -> list[Text]:
+    """Each once, the parts that name an item: in too few items to be a template, and long or its only one."""
+    holders = Counter(text for text, _ in {(one.text, one.item) for one in parts})
     most = max(1, min(STANDING_ROWS, STANDING_SHARE * items))
-    firsts = {one.text: one for one in reversed(turns)}
-    own = [firsts[text] for text in dict.fromkeys(one.text for one in turns) if holders[text] <= most]
-    return list(compress(own, np.diff(tokenize([one.text for one in own]).bounds) >= GRAM_TOKENS)) if own else []
+    firsts = {one.text: one for one in reversed(parts)}
+    own = [firsts[text] for text in dict.fromkeys(one.text for one in parts) if holders[text] <= most]
+    if not own:
+        return []
+    in_field, long = (
+        Counter(one[:2] for one in parts),
+        np.diff(tokenize([one.text for one in own]).bounds) >= GRAM_TOKENS,
+    )
+    lone = [one.text for one in compress(own, ~long) if in_field[one[:2]] == 1]
+    short = set(long_enough_to_seek(lone) if lone else ())
+    return [one for one, is_long in zip(own, long, strict=True) if is_long or one.text in short]
 
 
 def _sought_text(value: Any, written: str) -> str:

@@ -43,7 +43,7 @@ _BANNED_USE = (
 _NO_TRAINING_OR_SHARING = re.compile(
     rf"(\b(no|not|never|cannot|prohibit\w*|forbid\w*)(?! (restrict|limit))|n['’]t)( [\w/-]+){{0,7}} {_BANNED_USE}\b"
     rf"|\b{_BANNED_USE}( [\w-]+){{0,6}} (prohibited|forbidden|not (allowed|permitted))"
-    r"|\b(evaluation|testing)( [\w-]+){0,2} only\b",
+    r"|\b(evaluation|testing)( [\w-]+){0,2} only\b|\ball rights reserved\b",
     re.IGNORECASE,
 )
 _LONGEST_NAME = 10  # In words.
