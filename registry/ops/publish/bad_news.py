@@ -51,11 +51,8 @@ def refuse_bad_news(today: Candidate, release: Release) -> None:
 def _is_news(finding: Finding, release: Release) -> bool:
     """An excuse or a sign-off that came after the release settles nothing, since the released card lacks it."""
     is_benchmark = finding.check == "contamination" and finding.id.endswith(":own-file")
-    if (
-        finding.status == "review"
-        or is_benchmark
-        or (finding.status == "unknown" and finding.check not in OF_OTHER_FILES)
-    ):
+    is_doubt = finding.status == "review" or (finding.status == "unknown" and finding.check not in OF_OTHER_FILES)
+    if is_doubt or is_benchmark:
         return not any(one.status == finding.status and one.id == finding.id for one in release.findings)
     # The rows were just read, so a record of them that is out of date says nothing more.
     return finding.status == "fail" and not finding.id.endswith(":record")
