@@ -8,13 +8,16 @@ import posixpath
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from pathlib import PurePosixPath
 from typing import Any
 
 from registry.checks.evidence import Evidence
 from registry.model.canonical import flat
+from registry.model.entity import Ref
 from registry.model.errors import Unavailable
 from registry.model.findings import Finding
 from registry.model.lineage.differences import edited_params
+from registry.model.records.manifest import Manifest
 from registry.model.subject import Subject
 from registry.model.words import some
 
@@ -27,6 +30,10 @@ _NO_INPUT_KEY = re.compile(
     r"(^|[._-])(out(put)?|save|export|log(s|ging)?|cache|eval\w*|val(id(ation)?)?|dev|test|exclude|decontam\w*"
     r"|tokenizer|reward|teacher|judge|ref(erence)?|critic|draft)([._-]|$)"
 )
+_OUTPUT_KEY = re.compile(r"(^|\.)(out(put)?|save)([._-]|$)")
+_REFERENCE = re.compile(r"\$\{([\w.-]+)\}")
+# These bound the work on values that refer to each other.
+MOST_REFERENCES, LONGEST_PATH = 4, 1000
 _ANY_KEY = re.compile("")
 _HUB_MODEL = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 _SETTINGS_FILE = re.compile(r".*\.(ya?ml|json|toml|py)")
@@ -36,21 +43,49 @@ _ROOT_FOLDER = re.compile(r"^<(workspace|data)>/")
 def findings(run: Subject, evidence: Evidence) -> Iterator[Finding]:
     yield from _reweighted(run, evidence)
     yield from _edited_params(run, evidence)
-    inputs = {key: one for key, one in trainer_values(run, evidence).items() if not _NO_INPUT_KEY.search(key)}
-    inputs |= _bases_of_adapters(run, evidence)
-    unnamed = {one.id: one for one in (*_other_base(run, inputs, evidence), *_other_files(run, inputs, evidence))}
-    yield from unnamed.values()
+    unnamed = (*_other_base(run, evidence), *_other_files(run, evidence), *_made_by_another_launch(run, evidence))
+    yield from {one.id: one for one in unnamed}.values()
 
 
 def trainer_values(run: Subject, evidence: Evidence, keys: re.Pattern[str] = _ANY_KEY) -> dict[str, Any]:
-    """Under the dotted keys that match, in its `params` or the launch that made its weights, under any name.
+    """Under the dotted keys that match, in its `params` or the launch that made its weights, under any name."""
+    launch = next((one for one in evidence.history.stamps_of_weights(run) if one.trainer), Manifest())
+    values = dict(flat({"params": run.run.params})) | _told_at(launch)
+    return {key: _looked_up(one, values) for key, one in values.items() if one and keys.search(key)}
 
-    A value such as `${other.key}` is looked up.
-    """
-    launch = next((one.trainer for one in evidence.history.stamps_of_weights(run) if one.trainer), {})
-    values = dict(flat({"params": run.run.params} | launch))
-    found = {key: values.get(str(one).strip("${}"), one) for key, one in values.items() if keys.search(key)}
-    return {key: one for key, one in found.items() if one}
+
+def _told_at(launch: Manifest) -> dict[str, Any]:
+    return dict(flat(launch.trainer or {})) | (launch.provenance.ignored if launch.provenance else {})
+
+
+def _looked_up(value: Any, values: dict[str, Any]) -> Any:
+    """With what each `${other.key}` stands for."""
+    if isinstance(value, list):
+        return [_looked_up(one, values) for one in value]
+    for _ in range(MOST_REFERENCES if isinstance(value, str) and "${" in value else 0):
+        value = _REFERENCE.sub(lambda found: str(values.get(found[1], found[0])), value[:LONGEST_PATH])
+    return value
+
+
+def _inputs(run: Subject, evidence: Evidence) -> dict[str, Any]:
+    found = {key: one for key, one in trainer_values(run, evidence).items() if not _NO_INPUT_KEY.search(key)}
+    return found | _bases_of_adapters(run, evidence)
+
+
+def _paths_in(values: dict[str, Any]) -> dict[str, str]:
+    """Each with its key. One value may list several, and a mix has them as keys."""
+    found: dict[str, str] = {}
+    for key, value in values.items():
+        written = [one for one in (value if isinstance(value, list) else [value]) if isinstance(one, str)]
+        written += [part for one in written for part in re.split(r"[,;\s]+", one)]
+        written += [key[dot.end() :] for dot in re.finditer(r"\.", key)] if "/" in key else []
+        found |= {posixpath.normpath(_ROOT_FOLDER.sub("", one)): key for one in written if re.search(r"/|\.[a-z]", one)}
+    return found
+
+
+def keys_naming_other_files(run: Subject, evidence: Evidence) -> list[str]:
+    keys = _paths_in(_inputs(run, evidence))
+    return [keys[path] for path in evidence.history.outside_lineage(run, keys)]
 
 
 def _reweighted(run: Subject, evidence: Evidence) -> Iterator[Finding]:
@@ -85,10 +120,12 @@ def _bases_of_adapters(run: Subject, evidence: Evidence) -> dict[str, Any]:
     return found
 
 
-def _other_base(run: Subject, inputs: dict[str, Any], evidence: Evidence) -> Iterator[Finding]:
+def _other_base(run: Subject, evidence: Evidence) -> Iterator[Finding]:
     """A mirror is known by the model's name."""
     base = next((one for one in map(evidence.subject, run.links) if one.kind != "corpus"), None)
-    named = ((key, one) for key, one in inputs.items() if _BASE_KEY.search(key) and isinstance(one, str))
+    named = (
+        (key, one) for key, one in _inputs(run, evidence).items() if _BASE_KEY.search(key) and isinstance(one, str)
+    )
     models = {key: one for key, one in named if ("/" in one or "path" in key) and not _SETTINGS_FILE.fullmatch(one)}
     names = {posixpath.basename(one).casefold() for one in models.values() if _HUB_MODEL.fullmatch(one)}
     declared = base.source.hub_id if base and base.kind == "source" else None
@@ -99,17 +136,27 @@ def _other_base(run: Subject, inputs: dict[str, Any], evidence: Evidence) -> Ite
         yield Finding("review", message, "base", "its trainer's config", mend).at(run.entity.at("base"))
 
 
-def _other_files(run: Subject, inputs: dict[str, Any], evidence: Evidence) -> Iterator[Finding]:
+def _other_files(run: Subject, evidence: Evidence) -> Iterator[Finding]:
     """Whatever the key is called, a value may be the path of another run's weights, or of another corpus's rows."""
-    keys = {
-        posixpath.normpath(_ROOT_FOLDER.sub("", one)): key
-        for key, value in inputs.items()
-        for one in (value if isinstance(value, list) else [value])
-        if isinstance(one, str) and re.search(r"/|\.[a-z]", one)
-    }
+    keys = _paths_in(_inputs(run, evidence))
     for path, other in evidence.history.outside_lineage(run, keys).items():
         what, key = ("weights", "base") if other.kind == "run" else ("rows", "corpus")
-        message = f"its trainer has {keys[path]}: {path}, which holds the {what} of {other.name}"
+        message = f"its trainer has {path} under {keys[path]}, which holds the {what} of {other.name}"
         mend = f"If it was trained from them, name {other.name} under `{key}`, then: registry stamp {run.ref} --replace"
         found = Finding("review", f"{message}, and its `{key}` does not say so", key, "its trainer's config", mend)
         yield found.at(run.entity.at(key))
+
+
+def _made_by_another_launch(run: Subject, evidence: Evidence) -> Iterator[Finding]:
+    """A run may have got its name only after the training."""
+    if run.manifest is None or run.manifest.trainer is not None:
+        return
+    places = {str(one) for file in evidence.files.stamped(run) for one in PurePosixPath(file.path).parents[:2]}
+    for name, launch in evidence.history.launches_without_weights().items():
+        told = _told_at(launch)
+        outputs = _paths_in({key: _looked_up(one, told) for key, one in told.items() if _OUTPUT_KEY.search(key)})
+        lost = sorted(Ref.parse(one).name for one in launch.links.keys() - run.manifest.links.keys())
+        for path in sorted(places & outputs.keys())[:1] if lost else ():
+            message = f"{name} was launched on {some(lost)} and wrote to {path}, where these weights are"
+            mend = f"If {name} made them, list them under its `files`, or name all that it was trained on here."
+            yield Finding("review", message, f"launch:{name}", "that launch", mend).at(run.entity.at("files"))

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 
+from attrs import evolve
+
 from registry.checks.as_trained import trainer_values
 from registry.checks.evidence import Evidence
 from registry.model.findings import Finding
@@ -12,7 +14,7 @@ from registry.model.subject import Subject
 from registry.model.words import count
 
 OF_THE_TRAINER = "launch"
-_EPOCHS_KEY = re.compile(r"(^|\.)((num_train|num|max|n|total|train|training)_)?epochs$")
+KEY = re.compile(r"(^|\.)((num_train|num|max|n|nb|total|train|training)_)?epochs$|(^|\.)(max|num)_epoch$")
 
 
 def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
@@ -21,11 +23,8 @@ def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
 
 def held_to(limit: float, subject: Subject, evidence: Evidence) -> Iterator[Finding]:
     seen = training(subject, map(evidence.subject, subject.links))
-    same_bytes: dict[str, dict[str, Exposure]] = {}
-    for name, one in seen.items():
-        same_bytes.setdefault(one.sha256 or name, {})[name] = one
     most, found = 0.0, []
-    for group in same_bytes.values():
+    for group in _by_bytes(seen):
         names, first = " and ".join(group), next(iter(group))
         epochs = sum(one.epochs or 0 for one in group.values())
         most = max(most, epochs)
@@ -38,11 +37,19 @@ def held_to(limit: float, subject: Subject, evidence: Evidence) -> Iterator[Find
             found.append(Finding("unknown", message, first, mend=_what_would_tell(subject, unknown[0], seen)))
     if not any(one.status == "fail" for one in found):
         found = list(_plainly_too_often(subject, seen, limit)) or found
-    found += _launched_for_more(subject, evidence, most, limit)
+    found += _launched_for_more(subject, evidence, limit)
     found += _lowered(subject, evidence, seen, limit)
     message = f"it goes over no corpus more than {most:.3g} times, and the policy allows {limit:g}"
     examined = f"the declared schedule, and {count(len(seen), 'corpus', 'corpora')}"
     yield from (one.at(subject.entity.at("corpus")) for one in found or [Finding("pass", message, "", examined)])
+
+
+def _by_bytes(seen: dict[str, Exposure]) -> list[dict[str, Exposure]]:
+    """Two names for the same bytes are one corpus."""
+    groups: dict[str, dict[str, Exposure]] = {}
+    for name, one in seen.items():
+        groups.setdefault(one.sha256 or name, {})[name] = one
+    return list(groups.values())
 
 
 def _plainly_too_often(subject: Subject, seen: dict[str, Exposure], limit: float) -> Iterator[Finding]:
@@ -58,16 +65,19 @@ def _plainly_too_often(subject: Subject, seen: dict[str, Exposure], limit: float
             yield Finding("fail", f"one pass over its mix takes {name} {times:.6g} times, {allowed}", name, mend=mend)
 
 
-def _launched_for_more(run: Subject, evidence: Evidence, most: float, limit: float) -> Iterator[Finding]:
-    """`most` is what the config's own `epochs` come to. A trainer may have stopped early, so a person decides."""
-    per_epoch = most / run.run.epochs if most and run.run.epochs else 1
-    for key, written in trainer_values(run, evidence, _EPOCHS_KEY).items():
+def _launched_for_more(run: Subject, evidence: Evidence, limit: float) -> Iterator[Finding]:
+    """A trainer may have stopped early, so a person decides."""
+    once = evolve(run, entity=evolve(run.entity, config=evolve(run.run, epochs=1, tokens=None)))
+    groups = _by_bytes(training(once, map(evidence.subject, run.links)))
+    per_epoch = max((sum(one.epochs or 0 for one in group.values()) for group in groups), default=0) or 1
+    for key, written in trainer_values(run, evidence, KEY).items():
         with suppress(ValueError, TypeError):
             epochs = float(written)
-            if epochs > (run.run.epochs or 0) and epochs * per_epoch > limit:
+            if epochs > (run.run.epochs or 0) and round(epochs * per_epoch, 9) > limit:
                 times = f"{epochs * per_epoch:.6g} times over a corpus"
                 message = f"its trainer has {key}: {epochs:g}, which goes {times}, and the policy allows {limit:g}"
                 mend = f"Train for less, or if it stops earlier, give the true `epochs` in {run.entity.at()[0]}."
+                mend = "Train for less, unless it did stop early." if run.run.epochs else mend
                 yield Finding("review", message, OF_THE_TRAINER, "its launch", mend)
 
 

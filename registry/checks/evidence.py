@@ -192,7 +192,9 @@ class HistoryEvidence(Protocol):
         """The run's own, and those of its weights under other names."""
 
     def outside_lineage(self, run: Subject, paths: Iterable[str]) -> dict[str, Ref]:
-        """Of these files and folders, those with the stamped rows or weights of a subject that the run is not from."""
+        """Of these files, folders and globs, those with the stamped data of a subject that the run is not from."""
+
+    def launches_without_weights(self) -> dict[str, Manifest]: ...
 
     def held_whole(self, subject: Subject) -> list[Subject]:
         """The other corpora all of whose files it has."""

@@ -4,6 +4,7 @@ import math
 import os
 from argparse import Namespace
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import fields, is_dataclass
 from enum import Enum
 from fnmatch import fnmatchcase
@@ -17,6 +18,7 @@ from omegaconf import DictConfig, ListConfig, OmegaConf
 
 from registry.config.references import REFERENCE, leaves
 from registry.model import limits
+from registry.model.canonical import flat
 from registry.model.errors import RegistryError
 from registry.model.lineage.differences import IGNORED
 
@@ -27,12 +29,18 @@ def launched_from() -> Path:
     return Path(HydraConfig.get().runtime.cwd) if running else Path.cwd()
 
 
-def unresolved(config: Any, ignore: Sequence[str]) -> dict[str, Any]:
-    """JSON values, with each `${...}` as it was written. `ignore` holds patterns for dotted keys."""
+def unresolved(config: Any, ignore: Sequence[str], ignored: dict[str, Any] | None = None) -> dict[str, Any]:
+    """JSON values, with each `${...}` as it was written.
+
+    `ignore` holds patterns for dotted keys. What they leave out is put in `ignored`, where JSON can hold it.
+    """
 
     def plain(value: Any, keys: tuple[str, ...]) -> Any:
         name = ".".join(keys)
         if keys and any(fnmatchcase(name, pattern) for pattern in ignore):
+            if ignored is not None:
+                with suppress(RegistryError):
+                    ignored.update(flat(unresolved({name: value}, ())))
             return IGNORED
         if len(keys) > limits.CONFIG_DEPTH:
             raise RegistryError(f"the trainer's config is nested deeper than the limit, {limits.CONFIG_DEPTH} levels")

@@ -38,7 +38,8 @@ def provenance_for(context: Context, ref: Ref, manifest: Manifest) -> Provenance
         # A run's last stamp before it had weights says how they were trained.
         trained = launched or bool(manifest.sha256 and old and old.sha256 in (None, manifest.sha256))
         kept = before if trained else Provenance()
-        return amended(found, epochs=_epochs(resolver, subject, kept.epochs), params=_params(subject) | kept.params)
+        epochs, params = _epochs(resolver, subject, kept.epochs), _params(subject) | kept.params
+        return amended(found, epochs=epochs, params=params, ignored=kept.ignored)
     if manifest.has_rows:
         from registry.analysis.text_sample import sample_of
 

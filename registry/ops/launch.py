@@ -1,13 +1,14 @@
 """The trainer's one call: verify the corpora, stamp the run, and say where the files are."""
 
 import glob
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
 from attrs import evolve, field, frozen
 
 from registry.checks import epochs
+from registry.checks.as_trained import keys_naming_other_files, trainer_values
 from registry.config.host import unresolved
 from registry.context import drafts, stamping
 from registry.context.command import Context
@@ -22,7 +23,9 @@ from registry.model.errors import Refused, RegistryError
 from registry.model.lineage.differences import IGNORED, shifts
 from registry.model.records.events import Release
 from registry.model.records.manifest import Manifest
+from registry.model.records.provenance import Provenance
 from registry.model.records.structs import amended
+from registry.model.subject import Subject
 from registry.model.words import some
 from registry.storage.remote import is_url
 from registry.system.atomic import write_atomic
@@ -68,12 +71,18 @@ class Launch(Files):
 def launch(
     context: Context, run: str, config: Any, corpus: Corpora | None, ignore: Sequence[str], replace: bool
 ) -> Launch:
-    trainer = redacted(unresolved(config, ignore), {"workspace": context.root, "data": context.data_root})
+    roots, ignored = {"workspace": context.root, "data": context.data_root}, dict[str, Any]()
+    trainer = redacted(unresolved(config, ignore, ignored), roots)
     view, ref = _described(context, run.removeprefix("run="), _weights(context, corpus))
-    shares = view.catalog.entity(ref).config.corpus
-    _refuse_repeats(view, ref, trainer)
+    shares, evidence = view.catalog.entity(ref).config.corpus, Gathered(view, ref, records_only=True)
+    told = Manifest(trainer=trainer, provenance=Provenance(ignored=redacted(ignored, roots)))
+    launching = evolve(evidence.subject(ref), manifest=told)
+    _refuse_repeats(launching, evidence)
     mix = {name: share for name, share in shares.items() if share.weight is not None}
     manifest = amended(stamping.measure(view, ref, trainer), mix=mix)
+    if ignored and told.provenance:
+        judged = {*trainer_values(launching, evidence, epochs.KEY), *keys_naming_other_files(launching, evidence)}
+        manifest = _with_ignored(manifest, {key: one for key, one in told.provenance.ignored.items() if key in judged})
     corpora = {name: verified_files(view, Ref("corpus", name), share.weight) for name, share in shares.items()}
     manifest, written = _record(view, ref, manifest, ignore, replace)
     splits = dict.fromkeys(split for one in corpora.values() for split in one.files)
@@ -81,27 +90,32 @@ def launch(
     return Launch(files, ref.name, corpora, manifest.trainer or {}, manifest_path(ref), written)
 
 
-def _refuse_repeats(context: Context, ref: Ref, trainer: dict[str, Any]) -> None:
+def _refuse_repeats(run: Subject, evidence: Gathered) -> None:
     """Only here can `max_epochs` save the training. A launch does not otherwise depend on the policies."""
-    if not (limits := dict(_limits_on_epochs(context))):
+    context = evidence.context
+    if not any(_may_limit_epochs(context, one) for one in context.catalog.refs("policy")):
         return
-    evidence = Gathered(context, ref, records_only=True)
-    binding = [*evidence.rules.names, *left_out_policies(context, context, ref, evidence.rules)]
-    if limit := min((limits[name] for name in binding if name in limits), default=None):
-        run = evidence.subject(ref)
-        run = evolve(run, manifest=amended(run.manifest or Manifest(), trainer=trainer))
+    binding = {*evidence.rules.names, *left_out_policies(context, context, run.ref, evidence.rules)}
+    policies = (context.catalog.entity(one).config for one in context.catalog.refs("policy") if one.name in binding)
+    if limit := min(filter(None, (one.max_epochs for one in policies)), default=None):
         # A schedule in the run's config may well say that the trainer is to stop early.
         unscheduled = not (run.run.epochs or run.run.tokens)
         for one in epochs.held_to(limit, run, evidence):
             if one.status == "fail" or (one.id == epochs.OF_THE_TRAINER and unscheduled):
-                raise Refused(f"{ref.name} is not launched: {one.message}", one.file, one.line, one.mend)
+                raise Refused(f"{run.name} is not launched: {one.message}", one.file, one.line, one.mend)
 
 
-def _limits_on_epochs(context: Context) -> Iterator[tuple[str, float]]:
-    for ref in context.catalog.refs("policy"):
-        with suppress(RegistryError):
-            if limit := context.catalog.entity(ref).config.max_epochs:
-                yield ref.name, limit
+def _may_limit_epochs(context: Context, policy: Ref) -> bool:
+    with suppress(RegistryError):
+        return bool(context.catalog.entity(policy).config.max_epochs)
+    return True
+
+
+def _with_ignored(manifest: Manifest, ignored: dict[str, Any]) -> Manifest:
+    provenance = manifest.provenance or Provenance()
+    return (
+        amended(manifest, provenance=amended(provenance, ignored=provenance.ignored | ignored)) if ignored else manifest
+    )
 
 
 def _as_before(ref: Ref, old: dict[str, Any], new: dict[str, Any], ignore: Sequence[str]) -> dict[str, Any]:
@@ -175,6 +189,9 @@ def _record(view: Context, ref: Ref, manifest: Manifest, ignore: Sequence[str], 
             raise Refused(message, path, 1, "Give this run a name of its own.")
         if old and old.trainer is not None and not writer.paths(ref, Release):
             manifest = amended(manifest, trainer=_as_before(ref, old.trainer, manifest.trainer or {}, ignore))
+            # A job that resumes from its own checkpoint still began where its first launch said.
+            earlier = old.provenance.ignored if old.provenance else {}
+            manifest = _with_ignored(manifest, {key: one for key, one in earlier.items() if not epochs.KEY.search(key)})
         manifest, changed = restamp.settle(writer, ref, manifest, replace)
         if present is None:
             write_atomic(inside(view.root, path), config)

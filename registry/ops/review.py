@@ -6,6 +6,7 @@ from itertools import chain
 
 from attrs import evolve
 
+from registry.checks.takedowns import lost_record
 from registry.context.as_released import Unchanged, from_records
 from registry.context.candidate import Candidate
 from registry.context.command import RELEASABLE, Context
@@ -64,8 +65,10 @@ def review(context: Context, base: str, records_only: bool) -> Review:
     subjects = [_reviewed(context, past if ref in before else None, ref, examples, trust, edited) for ref in changed]
     subjects += [ReviewedSubject(str(ref), "removed", None, _status(past, ref)) for ref in before if ref not in now]
     subjects = [evolve(one, findings=(*_erased(context, past, one), *one.findings)) for one in subjects]
+    subjects += _damaged_gate(past, context)
     findings = [finding for one in subjects for finding in one.findings]
-    lost = [path for path in past.snapshot.under(EVENTS) if context.snapshot.read(path) is None]
+    records = (path for folder in (EVENTS, takedowns.TAKEDOWNS) for path in past.snapshot.under(folder))
+    lost = [path for path in records if context.snapshot.read(path) is None]
     notes = [] if trust else [f"{base} has no workspace, so this branch's own policy applies. No validator was run."]
     if benchmarks and trust:
         files = some(sorted(set().union(*benchmarks.values())), 20)
@@ -96,6 +99,18 @@ def _erased(context: Context, past: Context, subject: ReviewedSubject) -> Iterat
     for path, what in needed.items():
         if context.snapshot.read(path) is None and past.snapshot.read(path) is not None:
             yield Finding("fail", f"{what} was removed", "git:erased", mend=mend, check="git").at((path, 1))
+
+
+def _damaged_gate(past: Context, context: Context) -> Iterator[ReviewedSubject]:
+    """The versions are held to the base's gate, which shows nothing of what this branch would leave of it."""
+    for ref in context.catalog.refs("policy", "benchmark"):
+        try:
+            context.catalog.entity(ref)
+        except RegistryError as error:
+            if error.file and past.snapshot.read(error.file) != context.snapshot.read(error.file):
+                yield ReviewedSubject(str(ref), "changed", findings=(CouldNotLook.because(error, "registry"),))
+    for id in sorted(takedowns.standing(past.ledger).keys() - takedowns.ever_made(context.ledger).keys()):
+        yield ReviewedSubject(f"takedown={id}", "removed", findings=(evolve(lost_record(id), check="takedowns"),))
 
 
 def _fork_point(context: Context, base: str, tip: Snapshot) -> str:

@@ -452,6 +452,11 @@ def trained(ws, name, **keys):
         ({"checkpointer": {"files": ["ckpt/p/model.safetensors"]}}, "base"),
         ({"model": {"name": "lab/large"}}, "base"),
         ({"train_file": "data/v2.jsonl"}, "corpus"),
+        ({"root": "data", "train_file": "${root}/v2.jsonl"}, "corpus"),
+        ({"dataset_mixer": {"data/v2.jsonl": 1.0}}, "corpus"),
+        ({"data_files": "data/*.jsonl"}, "corpus"),
+        ({"train_files": "data/v1.jsonl,data/v2.jsonl"}, "corpus"),
+        ({"data_files": "*.jsonl", "a": "${b}${b}", "b": "${a}${a}"}, None),
         ({"train_file": "data/v1.jsonl", "data_dir": "data", "eval_file": "data/v2.jsonl"}, None),
         ({"reward_model": "ckpt/p", "output_dir": "ckpt/p", "model": "configs/small.yaml"}, None),
     ],
@@ -515,3 +520,39 @@ def test_a_launch_is_held_to_its_trainers_epochs_and_to_a_policy_that_a_copy_lea
             ws.api.launch("a", {"num_train_epochs": 10}, corpus=corpus)
     ws.config("run", "a", corpus="v1", epochs=1)
     assert ws.api.launch("a", {"num_train_epochs": 10, "max_steps": 3}).written
+
+
+def test_a_launch_does_not_go_past_a_policy_that_binds_it_and_cannot_be_read(ws):
+    ws.write("conf/policy/other.yaml", "max_epoch: 4")
+    assert ws.api.launch("a", {}, corpus="v1").written
+    ws.write("conf/policy/default.yaml", "max_epoch: 4")
+    with pytest.raises(RegistryError, match="max_epoch"):
+        ws.api.launch("b", {}, corpus="v1")
+
+
+def test_a_trainers_epochs_count_as_often_as_the_mix_takes_a_corpus(ws):
+    ws.config("policy", "default", max_epochs=4)
+    ws.config("run", "a", corpus={"v1": {"weight": 3, "unit": "fraction"}})
+    with pytest.raises(Refused, match="9 times"):
+        ws.api.launch("a", {"num_train_epochs": 3})
+
+
+def test_ignored_values_that_bear_on_a_check_are_judged_and_no_others_are_recorded(ws):
+    ws.config("policy", "default", max_epochs=4)
+    trained(ws, "p")
+    ws.config("run", "a", corpus="v1", epochs=2)
+    ignore = ["epochs", "*.resume_from", "note"]
+    for epochs, start in ((2, ws.root / "ckpt/p"), (10, "ckpt/a")):
+        ws.api.launch("a", {"epochs": epochs, "train": {"resume_from": start}, "note": "hush/hush"}, ignore=ignore)
+    trained(ws, "a")
+    assert ws.blocking("a", only=["lineage", "epochs"]) == {"lineage:base": "review", "epochs:launch": "review"}
+    assert "hush" not in ws.read("manifests/run/a.json") and str(ws.root) not in ws.read("manifests/run/a.json")
+
+
+def test_weights_are_held_to_the_launch_that_wrote_to_their_folder(ws):
+    ws.corpus("v2", rows([7]))
+    ws.api.launch("first", {"output_dir": "ckpt/final"}, corpus=["v1", "v2"])
+    trained(ws, "final")
+    trained(ws, "apart")
+    assert ws.blocking("final", only="lineage") == {"lineage:launch:first": "review"}
+    assert ws.blocking("apart", only="lineage") == {}

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -404,3 +405,15 @@ def test_a_release_may_lose_neither_its_config_nor_its_stamp(ws, path):
     (ws.root / path).unlink()
     ws.commit()
     assert "git:erased" in findings(ws, records_only=True)["corpus=v1"]
+
+
+def test_a_branch_may_neither_break_a_policy_nor_lose_a_takedown(ws):
+    made = []
+    on_main(ws, lambda: made.append(ws.api.takedown(text="words that no row has", reason="Request 41")))
+    ws.git("merge", "-q", "main")
+    shutil.rmtree(ws.root / "manifests/takedowns")
+    ws.write("conf/policy/default.yaml", "max_epoch: 4")
+    ws.commit()
+    found = ws.api.review("main", records_only=True)
+    assert {one.subject for one in found.subjects if one.findings} >= {"policy=default", f"takedown={made[0].id}"}
+    assert not found.complete and "manifests/takedowns" in found.lost[0]

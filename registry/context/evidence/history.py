@@ -3,6 +3,7 @@
 import posixpath
 from collections.abc import Iterable
 from contextlib import suppress
+from fnmatch import fnmatchcase
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
@@ -66,12 +67,21 @@ class GatheredHistory:
         wanted = set(paths).difference(
             str(above) for one in map(PurePosixPath, own_paths) for above in (one, *one.parents)
         )
-        hashes = {file.sha256 for file in own}
+        hashes, globs = {file.sha256 for file in own}, [one for one in wanted if "*" in one]
         for ref in (*ledger.stamped("run"), *ledger.stamped("corpus")) if wanted else ():
             with suppress(RegistryError):  # `verify` reports another subject's damaged record.
                 for file in ledger.files(ledger.manifest(ref) or Manifest()):
                     if file.sha256 not in hashes and (may_be_weights(file) if ref.kind == "run" else not file.sidecar):
-                        found = dict.fromkeys(wanted & {file.path, posixpath.dirname(file.path)}, ref) | found
+                        matched = (one for one in globs if _matches(one, file.path))
+                        found = dict.fromkeys(wanted & {file.path, posixpath.dirname(file.path), *matched}, ref) | found
+        return found
+
+    def launches_without_weights(self) -> dict[str, Manifest]:
+        found = {}
+        for ref in self.context.ledger.stamped("run"):
+            with suppress(RegistryError):
+                if (manifest := self.context.ledger.manifest(ref)) and manifest.trainer and not manifest.sha256:
+                    found[ref.name] = manifest
         return found
 
     def held_whole(self, subject: Subject) -> list[Subject]:
@@ -100,3 +110,7 @@ class GatheredHistory:
 
     def lapsed_rules(self) -> LapsedRules:
         return lapsed_rules(self.context, self.evidence.authority, self.evidence.ref, self.evidence.rules)
+
+
+def _matches(glob: str, path: str) -> bool:
+    return fnmatchcase(path, glob.replace("**/", "*")) and ("**" in glob or glob.count("/") == path.count("/"))

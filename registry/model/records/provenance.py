@@ -83,7 +83,8 @@ class Provenance(Struct, frozen=True):
     named at any of its stamps. `trained_on` counts each ancestor's held-out rows that are training data here.
     It has None for one whose rows could not be had. `epochs` has, for each corpus of a run, the most that its launch
     or its stamps declared, from the last one before it had weights. `params` has, by dotted key, the first value
-    of each that a run had from then on, unless that may not be shown.
+    of each that a run had from then on, unless that may not be shown. `ignored` has the values that a launch left out
+    of the trainer's config and that bear on a check: epochs, and the paths of other versions.
     """
 
     origins: tuple[Origin, ...] = ()
@@ -94,4 +95,5 @@ class Provenance(Struct, frozen=True):
     trained_on: dict[str, int | None] = {}
     epochs: dict[str, float] = {}
     params: dict[str, Any] = {}
+    ignored: dict[str, Any] = {}
     sample: TextSample | None = None
