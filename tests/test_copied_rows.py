@@ -4,6 +4,7 @@ import gzip
 import json
 import os
 import shutil
+import sys
 
 import pytest
 from samples import sentence
@@ -249,3 +250,49 @@ def test_the_source_of_a_corpus_that_is_only_declared_holds_for_its_bytes(ws):
     as_own_work(ws, texts(range(100, 103)))
     ws.config("corpus", "listed", sources=["books"], expect={"sha256": ws.api.resolve("copy").sha256})
     assert objections(ws) == {"provenance:books": "fail"}
+
+
+def test_a_twin_answers_for_the_policy_that_it_leaves_out_and_for_what_failed(ws):
+    ws.config("policy", "strict", attestations={"t": {"command": [sys.executable, "-c", "raise SystemExit(1)"]}})
+    as_own_work(ws, texts(range(100, 120)))
+    ws.config("corpus", "copy", publish=MIT | {"policy": ["strict"]})
+    ws.api.stamp("copy")
+    assert not ws.api.attest("copy", "t").ok
+    ws.corpus("twin", texts(range(100, 120), prefix="t"), sources=["mine"])
+    assert ws.blocking("twin", only="policies") == {"policies:left-out:strict": "review", "policies:failed:t": "review"}
+
+
+def test_a_system_turn_hides_no_copy(ws):
+    chats = [
+        [{"role": "user", "content": sentence(n)}, {"role": "assistant", "content": "Yes."}] for n in range(100, 110)
+    ]
+    ws.corpus("chats", [{"messages": turns} for turns in chats], rows={"text": "messages"})
+    system = {"role": "system", "content": "You are helpful."}
+    as_own_work(ws, [{"messages": [system, *turns]} for turns in chats], rows={"text": "messages"})
+    assert objections(ws) == DOUBT
+
+
+def test_one_file_of_a_withdrawn_version_is_read_under_another_name(ws):
+    ws.jsonl("more.jsonl", texts(range(200, 203)))
+    as_own_work(ws, texts(range(100, 120)), files=["data/copy.jsonl", "more.jsonl"])
+    withdrawn(ws, "copy")
+    ws.corpus("part", [], files="data/copy.jsonl", sources=["mine"])
+    assert ws.blocking("part", only="takedowns") == {"takedowns:withdrawn:copy": "review"}
+    ws.ready("part")
+    ws.api.signoff("part")
+    ws.api.release("part")
+    ws.commit()
+    assert ws.blocking("part", records_only=True) == {} and ws.api.load("part", released=True)
+
+
+def test_a_build_may_drop_the_last_row_that_has_a_field(ws):
+    values = [*texts(range(100, 110)), *(row | {"title": "A thread"} for row in texts(range(110, 115), "books"))]
+    ws.corpus(
+        "mixed", values, sources=["mine", "books"], rows={"id": "id", "source": "source", "text": ["text", "title"]}
+    )
+    ws.jsonl("quiz.jsonl", [{"q": sentence(999)}])
+    ws.config("benchmark", "quiz", files="quiz.jsonl")
+    assert ws.api.build("clean", parent="mixed", drop="source=books").rows == 10
+    assert ws.api.prepare("clean").ok and ws.api.diff("mixed", "clean").rows["removed"] == 5
+    assert ws.api.build("less", parent="clean", sample=5).rows == 5
+    assert ws.cli("add", "next", ws.jsonl("next.jsonl", texts(range(100, 111))), "--parent", "clean").code == 0

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from registry.analysis.pairing import UNPAIRED, first_among
 from registry.model.configs import Layout
+from registry.rows.chat import content_of, role_of, turns_of
 from registry.rows.content import InputPrints, JoinedPrints, TextKeys, UnorderedKeys, as_keys, has_content, values_in
 from registry.rows.file_set import FileSet
 from registry.rows.index import Keys
@@ -41,6 +42,17 @@ def have_renamed_fields(ours: FileSet, theirs: FileSet) -> bool:
     """Whether each has training text in a field that the other lacks."""
     one, other = _text_sizes(ours).keys(), _text_sizes(theirs).keys()
     return bool(one - other and other - one)
+
+
+def have_other_system_turns(ours: FileSet, theirs: FileSet) -> bool:
+    """Whether both begin with chats, and those of one have a system turn that the other's lack."""
+
+    def system_turns(files: FileSet) -> set[str] | None:
+        chats = list(filter(None, (turns_of(row.value, files.layout) for row in first_rows(files, SAMPLED_ROWS))))
+        return {str(content_of(one)) for turns in chats for one in turns if role_of(one) == "system"} if chats else None
+
+    one, other = system_turns(ours), system_turns(theirs)
+    return None not in (one, other) and one != other
 
 
 def _text_keys(ours: FileSet, theirs: FileSet) -> list[tuple[TextKeys, TextKeys]]:

@@ -31,8 +31,13 @@ def require_fields(files: FileSet, counts: FieldCounts, layout: Layout) -> None:
     if files.row_count:
         sources = () if counts.seen.intersection(layout.source) else layout.source
         column = layout.tokens.column if layout.tokens else None
-        named = [layout.id, *sources, *layout.text, *layout.prompt, *layout.facets, column]
+        optional = () if files.picked else (*layout.prompt, *layout.facets)
+        named = [layout.id, *sources, *required_text(files, counts, layout), *optional, column]
         counts.require(named, files.locate(0)[0].path)
+
+
+def required_text(files: FileSet, counts: FieldCounts, layout: Layout) -> tuple[str, ...]:
+    return () if files.picked and counts.seen.intersection(layout.text) else layout.text
 
 
 def _commonest(counts: dict[str, int]) -> dict[str, int]:

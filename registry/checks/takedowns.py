@@ -51,10 +51,14 @@ def _withdrawn_elsewhere(holder: Subject, subject: Subject, evidence: Evidence) 
     known = {holder.ref, *(one.ref for one in evidence.workspace.ancestors(holder)), *(one.subject for one in standing)}
     if evidence.history.held_whole(holder) and (above := evidence.history.unsettled_withdrawal(holder)):
         standing += [above] if above.subject not in known else []
+    whole = {one.subject for one in standing}
+    standing += [one for one in evidence.history.withdrawn_in_part(holder) if one.subject not in known | whole]
     for other in dict.fromkeys(one.subject for one in standing):
         reasons = tuple(sorted(one.reason for one in standing if one.subject == other))
         id = f"withdrawn:{other.name}" if holder.ref == subject.ref else f"withdrawn:{other.name}:{holder.name}"
-        message = f"{holder.name} holds the data of {other.name}, which was withdrawn"
+        message = (
+            f"{holder.name} holds {'the data' if other in whole else 'a file'} of {other.name}, which was withdrawn"
+        )
         yield Finding("review", message, id, details=reasons)
 
 

@@ -39,12 +39,14 @@ def lapsed_rules(context: Context, authority: Context, ref: Ref, rules: Rules) -
 
 
 def _abandoned_failures(context: Context, ref: Ref, rules: Rules) -> dict[str, str]:
-    """Of the bytes of the subject and of its corpora, under any of their names."""
+    """Of the bytes of the subject and of its corpora, under any of their names, and of their twins."""
     graph, asked = memory_of(context).graph, {*rules.attestations, *rules.validators}
     found: dict[str, str] = {}
     for subject in map(context.resolver.bare, dict.fromkeys([ref, *context.resolver.bare(ref).corpora])):
-        for name in graph.of(subject.ref).names:
-            attested = [one for one in context.ledger.events(name, Attestation) if one.bytes == bytes_id(subject)]
+        own = graph.of(subject.ref)
+        same_rows = dict.fromkeys(own.names, subject) | {one.ref: one for twin in own.twins for one in twin.described}
+        for name, same in same_rows.items():
+            attested = [one for one in context.ledger.events(name, Attestation) if one.bytes == bytes_id(same)]
             runs = [(one.sequence, one.exit_code != 0, one.name) for one in attested]
             for one in context.ledger.events(name, Validation):
                 runs.append((one.sequence, any(finding.status == "fail" for finding in one.findings), one.name))
@@ -91,8 +93,9 @@ def left_out_policies(context: Context, authority: Context, ref: Ref, rules: Rul
 
 
 def _policies_of_other_names(context: Context, ref: Ref) -> dict[str, str]:
-    """Those that were named at a stamp of any bytes that the subject holds in full."""
-    stamps = (stamp for held in memory_of(context).graph.of(ref).held for stamp in held.stamps if stamp.ref != ref)
+    """Those that were named at a stamp of any bytes that the subject holds in full, or that have the same texts."""
+    own = memory_of(context).graph.of(ref)
+    stamps = (stamp for held in (*own.held, *own.twins) for stamp in held.stamps if stamp.ref != ref)
     return {
         name: one.ref.name for one in stamps if one.manifest.provenance for name in one.manifest.provenance.policies
     }

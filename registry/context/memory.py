@@ -157,10 +157,20 @@ class Memory:
             for copy in (one for one in start.copies if one.withdrawn):
                 name = Ref("corpus", copy.corpus)
                 names += self.graph.at(name, copy.whole_sha256).released_as if copy.whole_sha256 else [name]
+        return self._withdrawals_of(names)
+
+    def withdrawn_in_part(self, ref: Ref) -> list[RememberedWithdrawal]:
+        own, release = self.graph.of(ref), self.context.ledger.release(ref)
+        names = [name for one in own.overlapping if one.new_files & own.files for name in one.released_as]
+        return [one for one in self._withdrawals_of(names, release.time if release else "") if one.stands]
+
+    def _withdrawals_of(self, names: list[Ref], after: str = "") -> list[RememberedWithdrawal]:
+        ledger = self.context.ledger
         return [
             RememberedWithdrawal(name, digest(plain(one)), one.reason, ledger.status(name) == "withdrawn")
             for name in dict.fromkeys(names)
             for one in ledger.events(name, Withdrawal)
+            if one.time >= after
         ]
 
     def _released_small_weights(self, start: Bytes) -> list[Ref]:

@@ -9,7 +9,7 @@ import numpy as np
 from attrs import evolve
 
 from registry.analysis.row_tests import Mask
-from registry.analysis.same_text import comparable_layouts, have_renamed_fields
+from registry.analysis.same_text import comparable_layouts, have_other_system_turns, have_renamed_fields
 from registry.analysis.split_overlap import LongEnough, Prints, training_rows
 from registry.analysis.text_sample import checksum, distinct, prints_in
 from registry.context.command import Context
@@ -20,7 +20,7 @@ from registry.model.records.provenance import TextSample
 from registry.model.records.url_names import is_url
 from registry.model.subject import Subject
 from registry.rows.consumer import Consumer
-from registry.rows.content import TextPrints, UnorderedPrints
+from registry.rows.content import DialoguePrints, TextPrints, UnorderedPrints
 from registry.rows.file_set import FileSet
 from registry.rows.selection import sweep_selected
 from registry.rows.sweep import is_cached, result
@@ -74,7 +74,7 @@ class Comparison(NamedTuple):
 
 
 class SharedTexts:
-    """Neither a column that only one side counts as text nor a column's name makes a row new."""
+    """A row is not new for a column that only one side counts as text, for a column's name or for a system turn."""
 
     def __init__(self, context: Context, files: FileSet, fields: tuple[str, ...]) -> None:
         self._files, self._fields = files, fields
@@ -109,14 +109,21 @@ class SharedTexts:
         with suppress(RegistryError):  # Another version's absent files do not stop this stamp.
             files = self._budget.rows_of(other, TextPrints(other.layout))
             yield self._compared(TextPrints(self._files.layout), files, TextPrints(other.layout))
-            if other.layout.text and other.layout.text == self._files.layout.text:
-                return
-            ways = [(TextPrints(ours), TextPrints(theirs)) for ours, theirs in comparable_layouts(self._files, files)]
-            if have_renamed_fields(self._files, files):
-                ways.append((UnorderedPrints(self._files.layout), UnorderedPrints(other.layout)))
-            for ours, theirs in ways[1:]:
+            for ours, theirs in self._further_ways(other, files):
                 self._budget.pay_for(files, theirs)
                 yield self._compared(ours, files, theirs)
+
+    def _further_ways(self, other: Subject, files: FileSet) -> Iterator[tuple[TextPrints, TextPrints]]:
+        """They read the first rows of both, so each is looked into only where it may apply."""
+        layouts = self._files.layout, other.layout
+        if not other.layout.text or other.layout.text != self._files.layout.text:
+            for ours, theirs in comparable_layouts(self._files, files)[1:]:
+                yield TextPrints(ours), TextPrints(theirs)
+            if have_renamed_fields(self._files, files):
+                yield UnorderedPrints(layouts[0]), UnorderedPrints(layouts[1])
+        profile = other.manifest.profile if other.manifest else None
+        if profile and profile.chats and have_other_system_turns(self._files, files):
+            yield DialoguePrints(layouts[0]), DialoguePrints(layouts[1])
 
     def _compared(self, way: TextPrints, files: FileSet, their_way: TextPrints) -> Comparison:
         (ours, texts), theirs = self._ours(way), result(files, their_way)

@@ -110,7 +110,14 @@ class SubjectFiles:
 
         if subject.ref not in self.file_sets:
             files, workers = self.readable(subject, self.listing(subject).files), self.context.workers
-            self.file_sets[subject.ref] = FileSet(files, subject.layout, workers, known, read_before=_was_read(subject))
+            self.file_sets[subject.ref] = FileSet(
+                files,
+                subject.layout,
+                workers,
+                known,
+                read_before=_was_read(subject),
+                picked=subject.builds_with_inherited_layout,
+            )
         return self.file_sets[subject.ref]
 
     def rows_as_stamped(
@@ -132,7 +139,15 @@ class SubjectFiles:
         files = list(map(located, stamped))
         files = [relocate(file) or file for file in files] if relocate else files
         files, workers = list(self.readable(subject, files)), self.context.workers
-        rows = FileSet(files, subject.layout, workers, stamped, stamped=True, read_before=_was_read(subject))
+        rows = FileSet(
+            files,
+            subject.layout,
+            workers,
+            stamped,
+            stamped=True,
+            read_before=_was_read(subject),
+            picked=subject.builds_with_inherited_layout,
+        )
         return rows if relocate else self._as_stamped.setdefault(subject.ref, rows)
 
     def readable(self, subject: Subject, files: Sequence[DataFile]) -> Sequence[DataFile]:

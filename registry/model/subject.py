@@ -97,6 +97,10 @@ class Subject:
         return self.config
 
     @property
+    def builds_with_inherited_layout(self) -> bool:
+        return self.kind == "corpus" and self.corpus.build is not None and not self.corpus.rows
+
+    @property
     def corpus(self) -> Corpus:
         """The config, for code that is only ever given a corpus."""
         assert isinstance(self.config, Corpus), self.ref

@@ -23,6 +23,8 @@ from registry.rows.chat import (
     is_filled,
     prompt_of,
     renders,
+    role_of,
+    turns_of,
 )
 from registry.rows.consumer import ArrayConsumer
 from registry.rows.index import KEY, Keys, value_keys
@@ -134,6 +136,16 @@ class TextPrints(TextKeys):
 @frozen
 class UnorderedPrints(TextPrints, UnorderedKeys):
     pass
+
+
+@frozen
+class DialoguePrints(TextPrints):
+    """Each chat without its system turns. Other rows have no print."""
+
+    def visit(self, batch: Batch) -> Keys:
+        chats = (turns_of(row, self.layout) or [] for row in batch.values)
+        said = [values_in([turn for turn in turns if role_of(turn) != "system"], []) for turns in chats]
+        return keys_of(said)[:, 0].copy()
 
 
 @frozen

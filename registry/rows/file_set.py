@@ -69,6 +69,7 @@ class FileSet:
     - Files that are not `hashed` have no identity, so nothing about them is cached.
 
     If a stamp has `read_before` with this layout, a bad row makes the rows unavailable, and stops no other work.
+    With `picked`, a build took the rows from parents that have this layout, and may have dropped a field's last row.
     """
 
     def __init__(
@@ -81,10 +82,11 @@ class FileSet:
         hashed: bool = True,
         stamped: bool = False,
         read_before: bool = False,
+        picked: bool = False,
     ) -> None:
         files = with_surroundings(files, layout)
         self.files, self.layout, self.workers, self.hashed, self._stamped = files, layout, workers, hashed, stamped
-        self.bad_row = NoLongerRead if read_before else BadRow
+        self.bad_row, self.picked = NoLongerRead if read_before else BadRow, picked
         self.results: dict[str, Any] = {}
         sizes = [one.bytes or 0 for one in known] if known else list(map(size_of, files))
         self.units = [Unit(files[run], sizes[run]) for run in groups(files, sizes)]

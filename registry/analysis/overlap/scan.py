@@ -10,6 +10,7 @@ from registry.analysis.overlap.hits import BenchmarkHits, RowName
 from registry.analysis.overlap.items import Items, Text
 from registry.analysis.overlap.passages import passage
 from registry.analysis.overlap.search import SearchRows, index_of, short_hash
+from registry.analysis.totals import required_text
 from registry.model.configs import Layout
 from registry.model.records.measures import Fault, identity
 from registry.model.records.overlap import (
@@ -51,7 +52,8 @@ def scan(files: FileSet, benchmarks: Sequence[Items], whole: bool = True) -> lis
     sweep(Request(files, scan_consumers(layout, benchmarks)))
     index_of.cache_clear()
     if whole and files.row_count:
-        result(files, CountFields.of(layout)).require(layout.text, files.files[0].path)
+        counts = result(files, CountFields.of(layout))
+        counts.require(required_text(files, counts, layout), files.files[0].path)
     found, sha256 = result(files, _search(layout, benchmarks)), identity(sha256 for sha256, _ in files.hashes)
     rowless = [file.path for file, _ in files.rowless()]
     coverage = Coverage(

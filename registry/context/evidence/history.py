@@ -47,6 +47,9 @@ class GatheredHistory:
     def withdrawals(self, subject: Subject) -> list[RememberedWithdrawal]:
         return self.memory.withdrawals(subject.ref)
 
+    def withdrawn_in_part(self, subject: Subject) -> list[RememberedWithdrawal]:
+        return self.memory.withdrawn_in_part(subject.ref)
+
     def unsettled_withdrawal(self, subject: Subject) -> RememberedWithdrawal | None:
         return self.memory.unsettled_withdrawal(subject.ref)
 

@@ -41,5 +41,7 @@ class GatheredTakedowns:
                 return Seen(recorded, now=False)
             message = f"the rows of {corpus.name} were not read, and no record holds them to takedown {some(lacking)}"
             merge = "" if takedowns.standing(self.ledger).keys() >= {*lacking} else "Merge the trusted revision. "
-            raise Unavailable(message, hint=f"{merge}Where its files are: registry stamp {corpus.ref}") from error
+            raise Unavailable(
+                message, hint=f"{merge}Where its files are, or with --data-root at a copy: registry stamp {corpus.ref}"
+            ) from error
         return Seen(now.joined(recorded) if recorded else now, now=True)

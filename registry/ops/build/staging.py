@@ -61,7 +61,13 @@ def staged(view: Context, assembly: Assembly, targets: Sequence[Target]) -> File
         (evolve(file, location=str(assembly.scratch / f"output-{at}")), rows) for at, (file, rows) in enumerate(targets)
     ]
     written = [one for _, alike in groupby(targets, _kind) for one in _write(assembly, list(alike))]
-    files = FileSet([file for file, _ in targets], subject.layout, view.workers, [one.file for one in written])
+    files = FileSet(
+        [file for file, _ in targets],
+        subject.layout,
+        view.workers,
+        [one.file for one in written],
+        picked=subject.builds_with_inherited_layout,
+    )
     view.files.stand_in(subject, files)
     originals, rows = [pool.files for pool in assembly.pools], np.concatenate([rows for _, rows in targets])
     carry_over(originals, rows, [one.record_sizes for one in written], stamp_request(view, subject))
