@@ -296,3 +296,11 @@ def test_a_build_may_drop_the_last_row_that_has_a_field(ws):
     assert ws.api.prepare("clean").ok and ws.api.diff("mixed", "clean").rows["removed"] == 5
     assert ws.api.build("less", parent="clean", sample=5).rows == 5
     assert ws.cli("add", "next", ws.jsonl("next.jsonl", texts(range(100, 111))), "--parent", "clean").code == 0
+
+
+def test_prompts_do_not_answer_for_a_later_version_that_adds_a_models_answers_to_them(ws):
+    ws.source("writer", "CC-BY-NC-4.0", type="model")
+    as_own_work(ws, prompts := texts(range(100, 140)), rows={"id": "id", "text": "text"})
+    answered, layout = [row | {"reply": "It is so."} for row in prompts], {"id": "id", "text": ["text", "reply"]}
+    ws.corpus("answered", answered, sources=["mine"], generated_by="writer", rows=layout)
+    assert objections(ws) == {}

@@ -91,17 +91,11 @@ class CopySearch:
         compared = self._texts.by_rows(other) or (None if other.name in self._inherited else sampled)
         if compared is None:
             raise Unavailable(f"the rows of {other.name} are not compared")
-        theirs, held = compared.theirs, compared.held
-        found = CopiedRows(other.name, self._rows_with(compared, held, other))
-        if unrelated and compared.whole and self._texts.is_no_chance(compared, held):
+        found = CopiedRows(other.name, self._rows_with(compared, compared.held, other))
+        if unrelated and compared.whole and self._texts.is_no_chance(compared, compared.held):
             twin = compared.same and other.sha256 != identity(sha256 for sha256, _ in self._files.hashes)
             found = amended(found, withdrawn=True, whole_sha256=other.sha256, twin=twin)
-        # A row that a parent has came from there, unless the parent had it from the other version.
-        if held.any() and unrelated and other.name not in self._copied_by_parents:
-            held = held & ~is_among(theirs, self._parents_prints(compared))
-            held &= compared.files is not None or {*self._ancestors}.isdisjoint(
-                self._context.graph.ancestors(other.ref)
-            )
+        held = self._not_from_parents(other, compared) if unrelated else compared.held
         if self._texts.is_no_chance(compared, held):
             retracted = self._memory.retracted_origins(other.ref)
             supplied = self._supplied(other, compared._replace(held=held), left_out)
@@ -111,6 +105,14 @@ class CopySearch:
             sha256 = other.sha256 if hit or (unsaid and 2 * np.count_nonzero(held) >= len(held)) else None
             found = amended(found, rows=self._rows_with(compared, counted, other), origins=origins, sha256=sha256)
         return found if found.origins or found.withdrawn or found.sha256 else None
+
+    def _not_from_parents(self, other: Subject, compared: Comparison) -> Mask:
+        """A row that a parent has came from there, unless the parent had it from the other version."""
+        if not compared.held.any() or other.name in self._copied_by_parents:
+            return compared.held
+        if compared.files is None and not {*self._ancestors}.isdisjoint(self._context.graph.ancestors(other.ref)):
+            return np.zeros_like(compared.held)  # Their common ancestor's rows may be out of reach too.
+        return compared.held & ~is_among(compared.theirs, self._parents_prints(compared))
 
     def _supplied(self, other: Subject, compared: Comparison, left_out: list[Origin]) -> dict[Origin, Mask]:
         """For each origin, the held texts that may be its. One that a declared source also supplies is accounted for.

@@ -99,7 +99,7 @@ class SharedTexts:
                 # With no more texts than they have, only a checksum shows that none was dropped or edited.
                 all_training = sample.training_checksum in (checksum(texts), checksum(theirs))
                 whole = bool(held.all()) and (same or all_training or len(texts) > sample.texts)
-                yield Comparison(TextPrints(layout), ours, theirs, held, whole, same)
+                yield Comparison(TextPrints(layout), ours, theirs, held, whole, same and layout == self._files.layout)
 
     def by_rows(self, other: Subject) -> Comparison | None:
         """None if its rows cannot be had, or cost too much."""
@@ -111,7 +111,9 @@ class SharedTexts:
             yield self._compared(TextPrints(self._files.layout), files, TextPrints(other.layout))
             for ours, theirs in self._further_ways(other, files):
                 self._budget.pay_for(files, theirs)
-                yield self._compared(ours, files, theirs)
+                found = self._compared(ours, files, theirs)
+                # The other ways leave out some text, which may be all that one version adds to the other.
+                yield found if isinstance(ours, UnorderedPrints) else found._replace(same=False)
 
     def _further_ways(self, other: Subject, files: FileSet) -> Iterator[tuple[TextPrints, TextPrints]]:
         """They read the first rows of both, so each is looked into only where it may apply."""
