@@ -456,3 +456,67 @@ def test_a_question_with_its_choices_has_leaked_into_a_chat_that_letters_them(ws
     assert objections(ws) == ({"splits:test": "fail"} if found else {})
     ws.api.build("v2", parent="v1", drop="flagged=split_overlap")
     assert ws.blocking("v2", only="splits") == {}
+
+
+@pytest.mark.parametrize(
+    ("paths", "files", "doubted"),
+    [
+        (["d/train.jsonl", "d/test.jsonl"], "d", True),
+        (["d/train/0.jsonl", "d/val/0.jsonl"], "d", True),
+        (["test/0.jsonl", "test/1.jsonl"], "test", False),
+        (["d/chats.jsonl", "d/test_generation.jsonl"], "d", False),
+        (["d/train.jsonl", "d/test.jsonl"], {"train": "d"}, False),
+        (["a.jsonl", "b.jsonl"], {"train": "a.jsonl", "train_holdout": "b.jsonl"}, True),
+    ],
+)
+def test_what_is_named_for_evaluation_is_not_trained_on_by_default(ws, paths, files, doubted):
+    for at, path in enumerate(paths):
+        ws.jsonl(path, rows([at]))
+    ws.corpus("v1", [], files=files)
+    assert ws.blocking("v1", only="splits") == ({"splits:named": "review"} if doubted else {})
+    ws.config("run", "model", corpus="v1")
+    assert ws.blocking("model", only="corpora") == ({"corpora:v1:splits:named": "review"} if doubted else {})
+
+
+def test_overlap_with_a_split_that_has_train_later_in_its_name_is_no_pass(ws):
+    for name, seed in (("train", 1), ("sft_train", 2), ("test", 2)):
+        ws.jsonl(f"{name}.jsonl", rows([name], text=sentence(seed)))
+    ws.corpus("v1", [], files={name: f"{name}.jsonl" for name in ("train", "sft_train", "test")})
+    assert ws.blocking("v1", only="splits") == {"splits:test": "review"}
+
+
+def test_rows_that_were_joined_into_one_text_are_not_passed_as_disjoint(ws):
+    pairs = [(sentence(at), sentence(100 + at)) for at in range(5)]
+    ws.corpus("evals", [{"question": asked, "answer": answer} for asked, answer in pairs], rows={})
+    ws.corpus("v1", [{"text": "\n".join(pair)} for pair in pairs], rows={}, claims=[{"disjoint_from": "evals"}])
+    assert ws.blocking("v1", only="lineage") == {"lineage:claim:1": "review"}
+
+
+@pytest.mark.parametrize(
+    ("license", "found"), [("cc-by-nc-4.0", {"figures:license:d/README.md": "review"}), ("mit", {})]
+)
+def test_a_readme_among_the_data_is_held_to_the_licence_and_to_what_may_not_be_claimed(ws, license, found):
+    ws.source("books", "MIT")
+    ws.jsonl("d/rows.jsonl", rows(range(3)))
+    ws.write("d/README.md", f"---\nlicense: {license}\n---\nExperts checked every row.\n")
+    ws.corpus("v1", [], files="d", disclosures={"experts": {"never": "Experts checked every row."}})
+    ws.api.card("v1")
+    claimed = {"disclosures:experts": "review", "disclosures:experts:d/README.md": "fail"}
+    assert ws.blocking("v1", only=["figures", "disclosures"]) == found | claimed
+
+
+def test_items_that_no_benchmark_lists_are_noticed(ws):
+    ws.corpus("v1", rows(range(3)))
+    ws.jsonl("conf/benchmark/quiz.jsonl", [{"q": sentence(1)}])
+    assert ws.blocking("v1", only="policies") == {"policies:misplaced:conf/benchmark/quiz.jsonl": "review"}
+    ws.config("benchmark", "quiz", files="conf/benchmark/quiz.jsonl")
+    assert ws.blocking("v1", only="policies") == {}
+
+
+@pytest.mark.parametrize(("creator", "found"), [("This Lab", {"licenses:own:own-work": "review"}), ("That Lab", {})])
+def test_rows_that_passed_for_own_work_are_not_relicensed_by_another_creator(ws, creator, found):
+    path = ws.jsonl("books.jsonl", [{"text": sentence(at)} for at in range(3)])
+    assert "your own work" in ws.cli("add", "v1", path, "--license", "CC-BY-NC-4.0", "--creator", "That Lab").err
+    ws.api.build("v2", parent="v1", shuffle=True)
+    ws.config("corpus", "v2", publish={"license": "MIT", "creator": creator})
+    assert ws.blocking("v2", only="licenses") == found

@@ -518,3 +518,30 @@ def test_a_banned_row_is_found_without_its_last_mark(held):
     ban(held, row="gone")
     held.corpus("v2", [*rows([1]), BANNED | {"text": ANSWER.rstrip(".")}])
     assert blocking(held, "v2") == {"takedowns:rows": "fail"}
+
+
+@pytest.mark.parametrize("fate", ["overwritten", "gone"])
+def test_a_version_that_cannot_be_read_is_named_and_stops_no_takedown(held, fate):
+    held.corpus("v2", [*rows(range(4)), BANNED], parent="v1")
+    held.jsonl("data/v1.jsonl", [*rows(range(3)), BANNED, *rows([7])])
+    if fate == "gone":
+        (held.root / "data/v1.jsonl").unlink()
+    done = held.api.takedown(reason="Request 41", row="gone")
+    assert "The rows of v1 could not be read" in done.notes[0] and blocking(held, "v2") == {"takedowns:rows": "fail"}
+
+
+def test_banned_words_in_a_config_or_a_plain_text_file_are_read(ws):
+    ws.write("notes.txt", ANSWER)
+    ws.corpus("v1", rows(range(3)), files=["data/v1.jsonl", "notes.txt"], params={"blocklist": [WORDS]})
+    ban(ws)
+    assert {"takedowns:document:conf/corpus/v1.yaml", "takedowns:document:notes.txt"} <= blocking(ws).keys()
+
+
+def test_an_edited_file_in_the_place_of_a_withdrawn_one_is_no_pass(held, tmp_path):
+    release(held, "v1")
+    held.api.publish("v1", to=str(tmp_path / "public"))
+    held.api.withdraw("v1", "Request 41")
+    with pytest.raises(Refused, match="Request 41"):
+        held.api.publish("v1", to=str(tmp_path / "public"))
+    (tmp_path / "public/data/v1.jsonl").write_text(json.dumps(BANNED))
+    assert [one.status for one in held.api.verify(published=True).findings] == ["unknown"]

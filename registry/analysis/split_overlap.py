@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property, lru_cache, reduce
-from itertools import accumulate, pairwise, product
+from itertools import accumulate, combinations, pairwise
 from operator import or_
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -63,12 +63,13 @@ _known_ways: WeakKeyDictionary[FileSet, list[Way]] = WeakKeyDictionary()
 
 def _ways(parts: Sequence[FileSet]) -> list[Way]:
     """How training and held-out texts are compared. A column that only some splits have must not hide a copy."""
-    starts: dict[bool, list[FileSet]] = {False: [], True: []}
-    for files in parts:
-        firsts = {file.split: file for file in reversed(files.files) if not is_sidecar_name(file.path)}
-        for split, file in firsts.items():
-            starts[is_held_out(split, files.layout)].append(FileSet([file], files.layout, files.workers, hashed=False))
-    pairs = list(product(starts[False], starts[True]))
+    starts = []
+    for part, files in enumerate(parts):
+        for split, file in {one.split: one for one in reversed(files.files) if not is_sidecar_name(one.path)}.items():
+            side = part, is_held_out(split, files.layout)
+            starts.append((side, FileSet([file], files.layout, files.workers, hashed=False)))
+    # Either of two corpora may stand as the held-out one, as in a claim.
+    pairs = [(one, other) for (side, one), (other_side, other) in combinations(starts, 2) if side != other_side]
     shared = sorted({layout.text for pair in pairs for layout, _ in comparable_layouts(*pair)[1:]})
     divided = [JOINED, CHOICES] if any(have_other_fields(*pair) for pair in pairs) else []
     renamed = [UNORDERED] if divided and any(have_renamed_fields(*pair) for pair in pairs) else []

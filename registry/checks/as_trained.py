@@ -16,7 +16,7 @@ from registry.model.canonical import flat
 from registry.model.entity import Ref
 from registry.model.errors import Unavailable
 from registry.model.findings import Finding
-from registry.model.lineage.differences import edited_params
+from registry.model.lineage.differences import edited_params, shifts
 from registry.model.records.manifest import Manifest
 from registry.model.subject import Subject
 from registry.model.words import some
@@ -43,6 +43,7 @@ _ROOT_FOLDER = re.compile(r"^<(workspace|data)>/")
 def findings(run: Subject, evidence: Evidence) -> Iterator[Finding]:
     yield from _reweighted(run, evidence)
     yield from _edited_params(run, evidence)
+    yield from _two_launches(run, evidence)
     unnamed = (*_other_base(run, evidence), *_other_files(run, evidence), *_made_by_another_launch(run, evidence))
     yield from {one.id: one for one in unnamed}.values()
 
@@ -55,7 +56,7 @@ def trainer_values(run: Subject, evidence: Evidence, keys: re.Pattern[str] = _AN
 
 
 def _told_at(launch: Manifest) -> dict[str, Any]:
-    return dict(flat(launch.trainer or {})) | (launch.provenance.ignored if launch.provenance else {})
+    return dict(flat(launch.trainer or {})) | (launch.provenance.resolved if launch.provenance else {})
 
 
 def _looked_up(value: Any, values: dict[str, Any]) -> Any:
@@ -95,6 +96,14 @@ def _reweighted(run: Subject, evidence: Evidence) -> Iterator[Finding]:
         message = f"it was launched on {then}, and its config now gives other weights"
         finding = Finding("review", message, "mix", "its launch", "Put back the weights that it was trained with.")
         yield finding.at(run.entity.at("corpus"))
+
+
+def _two_launches(run: Subject, evidence: Evidence) -> Iterator[Finding]:
+    launches = [dict(flat(one.trainer)) for one in evidence.history.stamps_of_weights(run) if one.trainer]
+    if keys := sorted({key for other in launches[1:] for key in shifts(launches[0], other)}):
+        message = f"these weights were stamped for two launches, which differ in {some(keys)}"
+        mend = f"List the weights that its own launch made under `files`, then: registry stamp {run.ref} --replace"
+        yield Finding("review", message, "launches", "their stamps", mend).at(run.entity.at("files"))
 
 
 def _edited_params(run: Subject, evidence: Evidence) -> Iterator[Finding]:

@@ -41,5 +41,6 @@ def _attested(subject: Subject, name: str, procedure: Procedure, evidence: Evide
         return Finding("pass", f"{name} passed on {subject.name}", name, f"its record of {latest.time[:10]}")
     mend = f"registry attest {subject.ref} {name}"
     if evidence.attestations.is_untrusted(name):
-        mend = f"This branch changes the command or its code, so merge that first, on its own. Then: {mend}"
+        merge = "Merge the trusted revision, or if this branch changes the command or its code, merge that first"
+        mend = f"{merge}, on its own. Then: {mend}"
     return Finding("fail", f"{name} {wrong} for {subject.name}", name, mend=mend)

@@ -8,7 +8,7 @@ from registry.model.findings import Finding
 from registry.model.subject import Subject
 from registry.model.words import count
 from registry.text.matching import Match, never, states
-from registry.text.sentences import Document
+from registry.text.sentences import Document, parse
 
 
 def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
@@ -29,6 +29,17 @@ def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
         released = {one.id: one for one in evidence.documents.released_findings("disclosures") or ()}
         for found in _disclosed(subject, [evidence.documents.parsed(path) for path in paths if path not in absent]):
             yield _as_released(found, released.get(found.id), evidence.records_only)
+    yield from _claimed_in_sidecars(subject, evidence)
+
+
+def _claimed_in_sidecars(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
+    """A README among the data is published with it."""
+    forbidden = {id: one.never for id, one in subject.disclosures.items() if one.never}
+    for path, text in evidence.files.texts_of_sidecars(subject).items() if forbidden else ():
+        mend = f"Remove the sentence, or leave {path} out of `files`. Then: registry stamp {subject.ref} --replace"
+        for id, sentence in forbidden.items():
+            if (match := never([parse(text, path)], sentence)).status == "fail":
+                yield _finding(match, f"must not claim “{sentence}”", f"{id}:{path}", path, mend, path)
 
 
 def _as_released(found: Finding, recorded: Finding | None, records_only: bool) -> Finding:

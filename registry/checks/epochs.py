@@ -14,7 +14,7 @@ from registry.model.subject import Subject
 from registry.model.words import count
 
 OF_THE_TRAINER = "launch"
-KEY = re.compile(r"(^|\.)((num_train|num|max|n|nb|total|train|training)_)?epochs$|(^|\.)(max|num)_epoch$")
+KEY = re.compile(r"(^|\.)((num[_-]train|num|max|n|nb|total|train|training)[_-])?epochs$|(^|\.)(max|num)_epoch$")
 
 
 def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:

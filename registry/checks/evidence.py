@@ -81,7 +81,10 @@ class FileEvidence(Protocol):
     def now(self, subject: Subject) -> Reading: ...
     def only_line_endings_differ(self, subject: Subject, file: FileMeasure) -> bool: ...
     def texts_beside_data(self, subject: Subject) -> dict[str, str]:
-        """By path, a corpus's sidecars, or the settings, scripts and logs under a run's `files`."""
+        """By path, a corpus's sidecars and text files, or the settings, scripts and logs under a run's `files`."""
+
+    def texts_of_sidecars(self, subject: Subject) -> dict[str, str]:
+        """By path, the prose that is published among a corpus's files. Nothing where those are not read."""
 
     def rows_naming(self, corpus: Subject, field: str, sources: Spellings) -> int:
         """How many rows name one of the sources in that field."""
@@ -192,7 +195,7 @@ class HistoryEvidence(Protocol):
     def unsettled_withdrawal(self, subject: Subject) -> RememberedWithdrawal | None: ...
     def nearest_releases(self, subject: Subject) -> list[Release]: ...
     def stamps_of_weights(self, run: Subject) -> list[Manifest]:
-        """The run's own, and those of its weights under other names."""
+        """The run's own first, then those of its weights under other names or under an earlier launch."""
 
     def outside_lineage(self, run: Subject, paths: Iterable[str]) -> dict[str, Ref]:
         """Of these files, folders and globs, those with the stamped data of a subject that the run is not from."""

@@ -40,11 +40,14 @@ def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
         if path == paths[0]:
             judged += _owners(subject, path, text, described)
         else:
-            judged += _other_license(subject, path, text)
+            judged += _other_license(subject, path, text, [])
         found = [evolve(one, file=path) for one in (*found, *_as_released(judged, evidence))]
         figures = examined(evidence.documents.parsed(path))
         looked = f"{count(len(read_blocks(text, path)), 'block')}, {count(figures, 'figure')} in prose"
         yield from found or [Finding("pass", f"{path} agrees with the record", path, looked).at((path, 1))]
+    upstream = [one.source.license or "" for one in subject.sources.values()]
+    beside = evidence.files.texts_of_sidecars(subject).items()
+    yield from _as_released([one for pair in beside for one in _other_license(subject, *pair, upstream)], evidence)
 
 
 def _as_released(findings: Iterable[Finding], evidence: Evidence) -> Iterable[Finding]:
@@ -69,17 +72,18 @@ def _owners(subject: Subject, path: str, text: str, described: CardSubjects) -> 
         yield Finding("fail", message, "blocks", mend=mend, line=1)
 
 
-def _other_license(subject: Subject, path: str, text: str) -> Iterator[Finding]:
-    """In the title of a licence's own file, or in the front matter of a further document. It may be a source's."""
+def _other_license(subject: Subject, path: str, text: str, allowed: list[str]) -> Iterator[Finding]:
+    """In the title of a licence's own file, or in front matter. Beside the release's, some may be `allowed`."""
     stated = " ".join(text.split()[:TITLE_WORDS]) if _LICENSE_FILE.fullmatch(path) else ""
     with suppress(RegistryError):  # Only the card's front matter must be YAML.
         front = read_front_matter(text, path)
         stated += f" {front.values.get('license', '')}" if front else ""
     named, release = licenses_named(stated), subject.releasable.publish.license
-    if release and named and not any(one.may_be(offered) for one in named for offered in licenses_named(release)):
+    offered = licenses_named(" ".join([release or "", *allowed]))
+    if release and named and not any(one.may_be(other) for one in named for other in offered):
         message = f"{path} gives another licence, and {subject.name} is under {release}"
-        mend = "Correct it, or take it out of `publish.documents`."
-        yield Finding("review", message, f"license:{path}", mend=mend, line=1)
+        mend = "Correct it, or leave it out of the release."
+        yield Finding("review", message, f"license:{path}", mend=mend).at((path, 1))
 
 
 def _blocks(subject: Subject, path: str, text: str, evidence: Evidence) -> Iterator[Finding]:

@@ -55,6 +55,7 @@ def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
         judged, source, place = use.judge(release, licenses), use.holding.source, evidence.workspace.source_place
         mends = _mends(use, release, subject, evidence, suits_every_source) if judged.status != "pass" else ()
         yield _finding(subject, use, judged, "\nor ".join(mends) or None).at(place(use.name, "license"))
+        yield from _of_another_creator(use, release, subject, evidence)
         unchanged_only = any(terms.no_derivatives for _, terms in judged.chosen) and judged.status == "pass"
         if unchanged_only and not use.generator and (editor := _edited_by(subject, use.name, evidence)):
             message = f"{use.name} allows no derivatives, and {editor} edited rows that may be from it"
@@ -71,6 +72,20 @@ def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
     yield from _terms_of_runs(subject, [use.holding.source for use in uses], evidence)
     for name, source in {use.name: use.holding.source for use in uses}.items():
         yield from _against_hub(name, source, evidence)
+
+
+def _of_another_creator(use: Use, release: str, subject: Subject, evidence: Evidence) -> Iterator[Finding]:
+    """Only its owner may offer a work on easier terms, and `add` takes rows with no source for the user's own."""
+    source, creator = use.holding.source, subject.releasable.publish.creator
+    if not source.own or use.generator:
+        return
+    if use.with_source(evolve(source, own=False)).judge(release, evidence.licenses).status == "fail":
+        holders = (one for one in evidence.workspace.ancestors(subject) if use.name in one.sources)
+        for other in sorted({one.releasable.publish.creator or "" for one in holders} - {creator, ""})[:1]:
+            message = f"{use.name} is declared as own work under {source.license}, in a version that credits {other}"
+            place = evidence.workspace.source_place(use.name, "own")
+            mend = f"If it is theirs, take `own: true` out of {place[0]}. If not, give both the same `publish.creator`."
+            yield Finding("review", message, f"own:{use.name}", "the configs", mend).at(place)
 
 
 def _edited_by(subject: Subject, source: str, evidence: Evidence) -> str | None:

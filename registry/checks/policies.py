@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from registry.checks.evidence import Evidence
 from registry.model.entity import Ref
 from registry.model.findings import Finding
+from registry.model.release.policy import ITEMS
 from registry.model.subject import Subject
 from registry.model.words import count, some
 
@@ -24,6 +25,8 @@ def _lapsed(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
     for path, kind in lapsed.misplaced.items():
         mend = f"move it to conf/{kind}/{'default' if kind == 'policy' else 'NAME'}.yaml"
         message = f"{path} looks like a {kind}, and is not read where it lies"
+        if kind == ITEMS:
+            message, mend = f"no benchmark lists {path}", "list it under `files` in conf/benchmark/NAME.yaml"
         yield Finding("review", message, f"misplaced:{path}", mend=mend).at((path, 1))
     for name, version in lapsed.left_out.items():
         earlier = "it was stamped" if version == subject.name else f"{version} is"

@@ -8,12 +8,20 @@ from attrs import evolve
 
 from registry.checks.evidence import Evidence
 from registry.checks.profiled import dropping, on_profile, rebuilt
+from registry.model.configs import NO_SPLIT
 from registry.model.entity import Ref
 from registry.model.findings import Finding
 from registry.model.lineage.graph import reachable
 from registry.model.records.profiles import HeldOut, RowProfile
 from registry.model.release.commands import build_command, without_part_of
-from registry.model.splits import TRAIN, held_out_splits, is_named_for_evaluation, training_splits
+from registry.model.splits import (
+    TRAIN,
+    held_out_by_name,
+    held_out_splits,
+    is_named_for_evaluation,
+    splits_named_in,
+    training_splits,
+)
 from registry.model.subject import Subject, recorded_change
 from registry.model.words import compared_fields, count, some
 
@@ -24,7 +32,7 @@ REVIEWED_SHARE = 0.01
 def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
     layout, at = subject.layout, subject.entity.at
     names = _split_names(subject)
-    yield from no_longer_held_out(subject, evidence)
+    yield from meant_to_be_held_out(subject, evidence)
     if not held_out_splits(names, layout):
         if (seen := evidence.profiles.seen(subject)) and seen.fact.held_out:  # A `split` column holds rows out.
             yield from on_profile(partial(of_profile, subject), subject, evidence)
@@ -39,7 +47,32 @@ def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
         yield from on_profile(partial(of_profile, subject), subject, evidence)
 
 
-def no_longer_held_out(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
+def meant_to_be_held_out(subject: Subject, evidence: Evidence) -> list[Finding]:
+    """Training data that an earlier version held out or, failing that, whose name says that it should be."""
+    return list(_no_longer_held_out(subject, evidence)) or list(_named_for_evaluation(subject, evidence))
+
+
+def _named_for_evaluation(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
+    """Files or splits that are trained on only by default, though their names say otherwise."""
+    files = evidence.files.stamped(subject)
+    profile = subject.manifest.profile if subject.manifest else None
+    if all(file.split == NO_SPLIT for file in files) and not (profile and profile.held_out):
+        found = held_out_by_name([file.path for file in files if not file.sidecar])
+        mend = (
+            f"Name the splits, as in `files: {{train: PATH, test: PATH}}`, then: registry stamp {subject.ref} --replace"
+        )
+    else:
+        training = [] if subject.layout.train else training_splits(_split_names(subject), subject.layout)
+        found = [name for name in training if len(training) > 1 and is_named_for_evaluation(name)]
+        mend = (
+            f"To say which are trained on, {_naming_training(subject, [one for one in training if one not in found])}"
+        )
+    if found:
+        message = f"it has {some(found, 3)} as training data, going against the name"
+        yield Finding("review", message, "named", "its files' names", mend).at(subject.entity.at("files"))
+
+
+def _no_longer_held_out(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
     """Looks at each step of the lineage since a release. A corpus whose files it all has counts as a parent."""
 
     def unreleased_parents(ref: Ref) -> list[Ref]:
@@ -107,6 +140,9 @@ def of_profile(subject: Subject, profile: RowProfile) -> Iterator[Finding]:
         drop = build_command(subject, "--drop", f"{{split: {training[0]}, where: {{split: VALUE}}}}")
         mend = f"If they are not meant for training, move them to that split's file, or: {rebuilt(subject, drop)}"
         yield Finding("review", message, f"marked:{name}", mend=mend)
+    unclear = [one for one in sorted(profile.held_out) if not is_named_for_evaluation(one)]
+    if training:
+        unclear = [one for one in unclear if TRAIN in splits_named_in(one) and not subject.layout.train]
     for name, split in sorted(profile.held_out.items()):
         compared = f"by prompt, or by {compared_fields(subject.layout.text)}"
         if split.leaked:
@@ -118,19 +154,17 @@ def of_profile(subject: Subject, profile: RowProfile) -> Iterator[Finding]:
             yield Finding("fail" if fails else "review", message + _remarks(split), name, mend=mend, excusable=fails)
         elif profile.unread:
             continue  # What was not read may hold either side.
+        elif split.in_held_out and name not in unclear and any(profile.held_out[one].in_held_out for one in unclear):
+            # If one of those is trained on after all, these rows have leaked.
+            message = f"{name} shares rows with splits that are held out only as they are not called train*"
+            mend = f"If {some(unclear)} is trained on, {_naming_training(subject, [*training, *unclear])}"
+            yield Finding("review", message + _remarks(split), name, mend=mend)
         elif training:
-            yield Finding(
-                "pass", f"no row of {name} has leaked into {some(training)}, {compared}{_remarks(split)}", name
-            )
+            message = f"no row of {name} has leaked into {some(training)}, {compared}"
+            yield Finding("pass", message + _remarks(split), name)
         else:
             message = f"{name} has no training split beside it: none is called train*, or named under `rows.train`"
-            unclear = [one for one in sorted(profile.held_out) if not is_named_for_evaluation(one)]
-            # If one of those is trained on after all, these rows have leaked.
-            if split.in_held_out and name not in unclear and any(profile.held_out[one].in_held_out for one in unclear):
-                mend = f"If {some(unclear)} is trained on, {_naming_training(subject, unclear)}"
-                yield Finding("review", message + _remarks(split), name, mend=mend)
-            else:
-                yield Finding("pass", message + _remarks(split), name)
+            yield Finding("pass", message + _remarks(split), name)
 
 
 def _naming_training(subject: Subject, names: list[str]) -> str:

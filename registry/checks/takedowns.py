@@ -8,6 +8,7 @@ from attrs import evolve
 
 from registry.checks.evidence import Evidence, attempt
 from registry.checks.profiled import on_profile
+from registry.model.canonical import flat, plain
 from registry.model.errors import Unavailable
 from registry.model.findings import Finding
 from registry.model.release.commands import without_taken_down
@@ -31,6 +32,8 @@ def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
 def _quoted_in_documents(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
     """A card may have reason to name what no row may, so a person decides."""
     texts = {path: evidence.documents.text(path) or "" for path in subject.releasable.publish.documents}
+    # The record of a release is published with it.
+    texts[subject.entity.at()[0]] = "\n".join(str(one) for _, one in flat(plain(evolve(subject.releasable, files={}))))
     with suppress(Unavailable):  # A release has the files, or its `bytes` check fails.
         texts |= evidence.files.texts_beside_data(subject)
     for path, text in texts.items():

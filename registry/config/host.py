@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 from argparse import Namespace
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -21,6 +22,8 @@ from registry.model import limits
 from registry.model.canonical import flat
 from registry.model.errors import RegistryError
 from registry.model.lineage.differences import IGNORED
+
+_VARIABLE = re.compile(r"\$\{oc\.env:\s*(\w+)\s*(?:,\s*([^{}]*))?\}")
 
 
 def launched_from() -> Path:
@@ -56,6 +59,19 @@ def unresolved(config: Any, ignore: Sequence[str], ignored: dict[str, Any] | Non
         raise RegistryError(f"the trainer's config is a {type(config).__name__}", hint="Pass Hydra's config or a dict.")
     values: dict[str, Any] = plain(config, ())
     return values
+
+
+def as_seen_from_here(values: dict[str, Any], root: Path) -> dict[str, Any]:
+    """Of values by dotted key, those that mean more in this process, with variables and folders filled in."""
+    start = launched_from()
+
+    def seen(value: Any) -> Any:
+        if not isinstance(value, str):
+            return list(map(seen, value)) if isinstance(value, list) else value
+        value = _VARIABLE.sub(lambda found: os.environ.get(found[1], found[2] or found[0]), value)
+        return os.path.normpath(start / value) if start != root and value and os.path.exists(start / value) else value
+
+    return {key: now for key, value in values.items() if (now := seen(value)) != value}
 
 
 def _as_container(value: Any) -> Any:

@@ -4,12 +4,14 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache, cached_property
 from itertools import groupby
+from operator import attrgetter
 
 from registry.context.command import Context
 from registry.ledger.hash_index import HashIndex, StoredStamp
 from registry.model.configs import Source
 from registry.model.entity import Ref
 from registry.model.errors import RegistryError
+from registry.model.lineage.graph import reachable
 from registry.model.lineage.origins import as_source, provenance_of, released_provenance, rules_out
 from registry.model.lineage.source_values import rows_from
 from registry.model.records.measures import FileMeasure
@@ -180,7 +182,19 @@ class Bytes:
                 in_part = other.ref.kind != "run" and file in self._own_files and other.new_files
                 if other not in found and (in_part or self.holds(other)):
                     found[other] = None
-        return [other for other in found if other is not self]
+        return [other for other in found | dict.fromkeys(self._runs_that_saved_it) if other is not self]
+
+    @cached_property
+    def _runs_that_saved_it(self) -> list["Bytes"]:
+        """Those with these weights among their files, as one checkpoint of several, unless they start from it."""
+        found = []
+        for stamp in self.graph.mentioning(min(self.files)) if self.ref.kind == "run" and self.files else ():
+            if stamp.ref.kind == "run" and self.files <= {
+                one.sha256 for one in self.graph.context.ledger.files(stamp.manifest)
+            }:
+                other = self.graph.at(stamp.ref, stamp.manifest.sha256)
+                found += [] if self in reachable([other], attrgetter("parents")) else [other]
+        return found
 
     @property
     def held(self) -> list["Bytes"]:
@@ -205,7 +219,7 @@ class Bytes:
         )
 
     def holds(self, other: "Bytes") -> bool:
-        return other is self or (bool(other.files) and other.files <= self.files)
+        return other is self or (bool(other.files) and other.files <= self.files) or other in self._runs_that_saved_it
 
     def lacks(self, other: "Bytes", source: str) -> bool:
         """Whether the rows show that a source of `other` is in none of the files that the two share."""

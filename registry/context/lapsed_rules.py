@@ -9,6 +9,7 @@ from registry.context.command import RELEASABLE, Context
 from registry.context.memory import memory_of
 from registry.context.policies import known_benchmarks
 from registry.context.recorded_scans import standings
+from registry.context.tracked_benchmarks import listed_among
 from registry.ledger.scans import acceptance_of
 from registry.model.configs import Policy
 from registry.model.entity import Ref
@@ -16,12 +17,13 @@ from registry.model.errors import RegistryError
 from registry.model.records.events import Attestation, Release
 from registry.model.records.scans import answers
 from registry.model.records.validations import Validation
-from registry.model.release.policy import LapsedRules, Rules, combine, loosened
+from registry.model.release.policy import ITEMS, LapsedRules, Rules, combine, loosened
 from registry.model.subject import bytes_id
 
 _NEAR_MISS = re.compile(
     r"conf/(?:(?P<policy>polic(?:y|ies))|(?P<benchmark>benchmarks?|evals?))(?:(?:/.*)?\.(?:ya?ml.*|json)|/[^.]*)", re.I
 )
+_ROWS_FILE = re.compile(r".*\.(jsonl|[ct]sv|parquet|arrow)(\.\w+)?", re.I)
 _TELLING_KEYS = {"policy": set(fields_dict(Policy)), "benchmark": {"files"}}
 
 
@@ -63,7 +65,11 @@ def _misplaced(context: Context) -> dict[str, str]:
         if (named := _NEAR_MISS.fullmatch(path)) and (kind := named.lastgroup):
             keys = re.findall(rb"(?m)^\W*(\w+)['\"]?\s*:", context.snapshot.read(path) or b"")
             found |= {path: kind} if _TELLING_KEYS[kind].intersection(map(bytes.decode, keys)) else {}
-    return found
+    items = {path for path in context.snapshot.under("conf/benchmark") if _ROWS_FILE.fullmatch(path)}
+    for ref in context.catalog.refs("benchmark") if items else ():
+        with suppress(RegistryError):
+            items -= listed_among(context, context.catalog.entity(ref), items)
+    return found | dict.fromkeys(sorted(items), ITEMS)
 
 
 def _unused_policies(context: Context, authority: Context, rules: Rules) -> dict[str, str]:

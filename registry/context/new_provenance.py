@@ -39,7 +39,7 @@ def provenance_for(context: Context, ref: Ref, manifest: Manifest) -> Provenance
         trained = launched or bool(manifest.sha256 and old and old.sha256 in (None, manifest.sha256))
         kept = before if trained else Provenance()
         epochs, params = _epochs(resolver, subject, kept.epochs), _params(subject) | kept.params
-        return amended(found, epochs=epochs, params=params, ignored=kept.ignored)
+        return amended(found, epochs=epochs, params=params, resolved=kept.resolved)
     if manifest.has_rows:
         from registry.analysis.text_sample import sample_of
 

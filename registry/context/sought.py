@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable
-from contextlib import suppress
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -16,9 +16,12 @@ from registry.analysis.row_tests import domain_of
 from registry.context.command import Context
 from registry.context.row_pool import rows_of
 from registry.context.selector_inputs import ids_in
+from registry.context.subject_files import not_as_stamped
+from registry.ledger import takedowns
 from registry.model.entity import Ref
 from registry.model.errors import RegistryError, Unavailable
 from registry.model.records.takedowns import Ban
+from registry.model.rows import reach
 from registry.model.subject import Subject
 from registry.model.wanted import SoughtRows
 from registry.model.words import count, some
@@ -28,6 +31,8 @@ from registry.rows.index import fetch
 from registry.rows.text import RowText
 from registry.rows.values import id_label
 from registry.system.snapshot import decode
+
+_bytes_at = attrgetter("path", "sha256")
 
 
 @frozen
@@ -75,16 +80,24 @@ def _listed(path: str) -> set[str]:
 
 def _rows(context: Context, query: str, ids: set[str], corpora: list[Subject], salt: str) -> Sought:
     holders: list[Ref] = []
-    named: list[tuple[FileSet, list[Any]]] = []
-    seen: set[str | None] = set()
+    found: dict[Ref, tuple[FileSet, list[Any]]] = {}
+    unread = []
     for corpus in (one for one in corpora if one.layout.id):
-        with suppress(Unavailable):
+        try:
             files = rows_of(context, corpus)
             if len(positions := np.flatnonzero(rows_with_ids(files, ids))):
                 holders.append(corpus.ref)
-                rows = list(fetch(files, positions))
-                named.append((files, [row.value for row in rows]))
-                seen |= {id_label(row.get(corpus.layout.id or "")) for row in rows}
+                # The cache may know its ids when its files are gone or overwritten, and a ban takes all their rows.
+                if corpus.manifest and not {*map(_bytes_at, context.files.stamped(corpus))} <= {
+                    *map(_bytes_at, context.files.hashed(corpus))
+                }:
+                    raise not_as_stamped(corpus)
+                found[corpus.ref] = files, [row.value for row in fetch(files, positions)]
+        except Unavailable:
+            retired = takedowns.retirement(context.ledger, corpus.ref, corpus.sha256)
+            unread += [corpus.name] if corpus.manifest and not retired else []
+    named = list(found.values())
+    seen = {id_label(reach(row, files.layout.id or "")) for files, rows in named for row in rows}
     ban, skipped, empty = ban_on_rows(salt, named)
     texts = [
         tuple(map(str, values_in(RowText(files.layout).training_part(row), [])))
@@ -92,8 +105,11 @@ def _rows(context: Context, query: str, ids: set[str], corpora: list[Subject], s
         for row in rows
     ]
     notes = []
+    if unread and named:
+        again = "so a row with that id and other text is not found: repeat this where those files are"
+        notes.append(f"The rows of {some(unread)} could not be read, {again}.")
     if len(set(texts)) > len(seen):
-        where = some([ref.name for ref in holders])
+        where = some([ref.name for ref in found])
         notes.append(f"The ids name {len(set(texts)):,} different rows, in {where}. --corpus NAME takes only one's.")
     if skipped:
         notes.append(f"Skipped {count(skipped, 'prompt')} that over {MOST_SHARING} distinct rows share.")

@@ -1,10 +1,11 @@
 """Which splits are trained on, and which are held out."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
 
 from registry.model.configs import NO_SPLIT, Layout
+from registry.model.words import shared_length
 
 TRAIN = "train"
 DEFAULT_TRAINING = ("train*",)
@@ -19,6 +20,8 @@ SPLIT_WORDS = {
     "heldout": ("heldout", "held-out", "held_out"),
 }
 _SPLIT_PATTERNS = {name: re.compile(rf"(?<![a-z])({'|'.join(words)})(?![a-z])") for name, words in SPLIT_WORDS.items()}
+_HELD_OUT_WORDS = "|".join(word for name, words in SPLIT_WORDS.items() if name != TRAIN for word in words)
+_FOR_EVALUATION = re.compile(rf"(split=)?({_HELD_OUT_WORDS})([-_]?\d.*|\..*)?")
 
 
 def is_training(split: str, layout: Layout) -> bool:
@@ -40,6 +43,14 @@ def is_for_evaluation(split: str, layout: Layout) -> bool:
 def splits_named_in(text: str) -> list[str]:
     """Those of `SPLIT_WORDS` that a name such as `test_sft` mentions."""
     return [name for name, pattern in _SPLIT_PATTERNS.items() if pattern.search(text.lower())]
+
+
+def held_out_by_name(paths: Sequence[str]) -> list[str]:
+    """Those of some files that are called like `test.jsonl`, `val-00001.parquet` or `test/0.jsonl`, unless all are."""
+    steps = [path.lower().split("/") for path in paths]
+    shared = shared_length([one[:-1] for one in steps])
+    named = [path for path, one in zip(paths, steps, strict=True) if any(map(_FOR_EVALUATION.fullmatch, one[shared:]))]
+    return named if len(named) < len(paths) else []
 
 
 def spelt_among(split: str, names: Iterable[str]) -> str:

@@ -9,7 +9,7 @@ from attrs import evolve, field, frozen
 
 from registry.checks import epochs
 from registry.checks.as_trained import keys_naming_other_files, trainer_values
-from registry.config.host import unresolved
+from registry.config.host import as_seen_from_here, unresolved
 from registry.context import drafts, stamping
 from registry.context.command import Context
 from registry.context.evidence.gathered import Gathered
@@ -72,17 +72,18 @@ def launch(
     context: Context, run: str, config: Any, corpus: Corpora | None, ignore: Sequence[str], replace: bool
 ) -> Launch:
     roots, ignored = {"workspace": context.root, "data": context.data_root}, dict[str, Any]()
-    trainer = redacted(unresolved(config, ignore, ignored), roots)
+    trainer = redacted(as_written := unresolved(config, ignore, ignored), roots)
     view, ref = _described(context, run.removeprefix("run="), _weights(context, corpus))
     shares, evidence = view.catalog.entity(ref).config.corpus, Gathered(view, ref, records_only=True)
-    told = Manifest(trainer=trainer, provenance=Provenance(ignored=redacted(ignored, roots)))
+    resolved = redacted(ignored | as_seen_from_here(dict(flat(as_written)) | ignored, context.root), roots)
+    told = Manifest(trainer=trainer, provenance=Provenance(resolved=resolved))
     launching = evolve(evidence.subject(ref), manifest=told)
     _refuse_repeats(launching, evidence)
     mix = {name: share for name, share in shares.items() if share.weight is not None}
     manifest = amended(stamping.measure(view, ref, trainer), mix=mix)
-    if ignored and told.provenance:
+    if resolved:
         judged = {*trainer_values(launching, evidence, epochs.KEY), *keys_naming_other_files(launching, evidence)}
-        manifest = _with_ignored(manifest, {key: one for key, one in told.provenance.ignored.items() if key in judged})
+        manifest = _with_resolved(manifest, {key: one for key, one in resolved.items() if key in judged})
     corpora = {name: verified_files(view, Ref("corpus", name), share.weight) for name, share in shares.items()}
     manifest, written = _record(view, ref, manifest, ignore, replace)
     splits = dict.fromkeys(split for one in corpora.values() for split in one.files)
@@ -111,11 +112,10 @@ def _may_limit_epochs(context: Context, policy: Ref) -> bool:
     return True
 
 
-def _with_ignored(manifest: Manifest, ignored: dict[str, Any]) -> Manifest:
+def _with_resolved(manifest: Manifest, values: dict[str, Any]) -> Manifest:
     provenance = manifest.provenance or Provenance()
-    return (
-        amended(manifest, provenance=amended(provenance, ignored=provenance.ignored | ignored)) if ignored else manifest
-    )
+    more = amended(provenance, resolved=provenance.resolved | values)
+    return amended(manifest, provenance=more) if values else manifest
 
 
 def _as_before(ref: Ref, old: dict[str, Any], new: dict[str, Any], ignore: Sequence[str]) -> dict[str, Any]:
@@ -190,8 +190,10 @@ def _record(view: Context, ref: Ref, manifest: Manifest, ignore: Sequence[str], 
         if old and old.trainer is not None and not writer.paths(ref, Release):
             manifest = amended(manifest, trainer=_as_before(ref, old.trainer, manifest.trainer or {}, ignore))
             # A job that resumes from its own checkpoint still began where its first launch said.
-            earlier = old.provenance.ignored if old.provenance else {}
-            manifest = _with_ignored(manifest, {key: one for key, one in earlier.items() if not epochs.KEY.search(key)})
+            earlier = old.provenance.resolved if old.provenance else {}
+            manifest = _with_resolved(
+                manifest, {key: one for key, one in earlier.items() if not epochs.KEY.search(key)}
+            )
         manifest, changed = restamp.settle(writer, ref, manifest, replace)
         if present is None:
             write_atomic(inside(view.root, path), config)

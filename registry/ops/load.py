@@ -42,7 +42,11 @@ def _refuse_later_failures(context: Context, ref: Ref) -> None:
 def _refuse_hits_further_up(candidate: Candidate) -> None:
     """The checks say only `unknown` of a hit under another name, while a scan of this one may still clear it."""
     ref, evidence = candidate.ref, candidate.evidence
-    waiting = {one.benchmark: one.corpus for one in evidence.benchmarks.recorded() if one.scan is None}
+    waiting = {
+        one.benchmark: one.corpus
+        for one in evidence.benchmarks.recorded()
+        if one.scan is None or evidence.benchmarks.changed_in_git(one.scan)
+    }
     for hit in memory_of(candidate.context).hits(ref):
         scan = hit.scan
         unaccepted = (scan.counts.blocking and not hit.acceptance) or (scan.own_files and ref.kind == "run")

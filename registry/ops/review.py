@@ -110,7 +110,8 @@ def _damaged_gate(past: Context, context: Context) -> Iterator[ReviewedSubject]:
             if error.file and past.snapshot.read(error.file) != context.snapshot.read(error.file):
                 yield ReviewedSubject(str(ref), "changed", findings=(CouldNotLook.because(error, "registry"),))
     for id in sorted(takedowns.standing(past.ledger).keys() - takedowns.ever_made(context.ledger).keys()):
-        yield ReviewedSubject(f"takedown={id}", "removed", findings=(evolve(lost_record(id), check="takedowns"),))
+        lost = evolve(lost_record(id), check="takedowns").at((takedowns.TAKEDOWNS, 1))
+        yield ReviewedSubject(f"takedown={id}", "removed", findings=(lost,))
 
 
 def _fork_point(context: Context, base: str, tip: Snapshot) -> str:

@@ -12,6 +12,7 @@ import pytest
 import yaml
 from builder import Builder, rows
 from omegaconf import OmegaConf
+from samples import sentence
 
 import registry
 from registry import Refused, RegistryError
@@ -556,3 +557,62 @@ def test_weights_are_held_to_the_launch_that_wrote_to_their_folder(ws):
     trained(ws, "apart")
     assert ws.blocking("final", only="lineage") == {"lineage:launch:first": "review"}
     assert ws.blocking("apart", only="lineage") == {}
+
+
+@pytest.mark.parametrize("name", ["a", "final"])
+def test_one_checkpoint_of_several_keeps_what_its_run_was_trained_on(ws, name):
+    ws.corpus("v2", rows([7]))
+    ws.write("out/checkpoint-500/model.safetensors", "x" * 3000)
+    ws.write("out/final/model.safetensors", "y" * 2000)
+    ws.config("run", "a", corpus=["v1", "v2"], files="out")
+    ws.api.stamp("run=a")
+    ws.config("run", name, corpus="v1", files="out/final")
+    ws.api.stamp(f"run={name}", replace=True)
+    assert ws.blocking(name, only="provenance") == {"provenance:corpus=v2": "fail"}
+
+
+def test_a_base_does_not_answer_for_a_later_run_that_keeps_a_copy_of_it(ws):
+    ws.corpus("v2", rows([7]))
+    trained(ws, "p")
+    ws.write("ckpt/a/start/model.safetensors", "p" * 2000)
+    trained(ws, "a", corpus="v2", base="p")
+    assert ws.blocking("p", only="provenance") == {}
+
+
+@pytest.mark.parametrize("name", ["a", "copy"])
+def test_weights_that_two_launches_claim_are_doubted_until_there_are_new_ones(ws, name):
+    ws.api.launch("a", {"lr": 1}, corpus="v1")
+    trained(ws, "a")
+    ws.config("run", name, corpus="v1", files="ckpt/a")
+    ws.api.launch(name, {"lr": 2}, replace=True)
+    ws.api.stamp(f"run={name}")
+    assert ws.blocking(name, only="lineage") == {"lineage:launches": "review"}
+    ws.write("ckpt/a/model.safetensors", "new" * 2000)
+    ws.api.stamp(f"run={name}", replace=True)
+    assert ws.blocking(name, only="lineage") == {}
+
+
+def test_variables_and_the_trainers_own_folder_hide_neither_epochs_nor_paths(ws, monkeypatch):
+    ws.corpus("v2", rows([7]))
+    ws.config("policy", "default", max_epochs=2)
+    monkeypatch.chdir(ws.root / "data")
+    monkeypatch.setenv("ROUNDS", "5")
+    for epochs in ("${oc.env:ROUNDS}", "${oc.env:NOT_SET,5}"):
+        with pytest.raises(Refused, match="5 times"):
+            ws.api.launch("a", {"num-train-epochs": epochs}, corpus="v1")
+    ws.api.launch("a", {"train_file": "v2.jsonl", "note": "${oc.env:ROUNDS}x"}, corpus="v1")
+    assert ws.blocking("a", only="lineage") == {"lineage:corpus": "review"}
+    assert "5x" not in ws.read("manifests/run/a.json")
+
+
+def test_a_hit_stops_a_load_though_the_benchmark_has_grown_since(ws):
+    ws.corpus("v2", rows([7], text=sentence(1)))
+    ws.ready("v2")
+    ws.api.release("v2")
+    ws.jsonl("quiz.jsonl", [{"q": sentence(1)}])
+    ws.config("benchmark", "quiz", files="quiz.jsonl")
+    ws.api.scan("v2")
+    ws.jsonl("quiz.jsonl", [{"q": sentence(1)}, {"q": sentence(2)}])
+    ws.commit()
+    with pytest.raises(Refused, match="quiz"):
+        ws.api.load("v2", released=True)

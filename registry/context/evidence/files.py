@@ -1,5 +1,7 @@
 """A subject's files, as recorded and as they are now."""
 
+import re
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from registry.checks.evidence import Reading
@@ -22,6 +24,7 @@ if TYPE_CHECKING:
 
 ONLY_RECORDS = "only records were read, and they do not show this"
 TEXT_SUFFIXES = (".json", ".jsonl", ".yaml", ".yml", ".toml", ".cfg", ".ini", ".md", ".txt", ".log", ".py", ".sh")
+_PROSE_FILE = re.compile(r"(.*/)?(readme|licen[cs]e|copying)(\.(md|txt))?", re.IGNORECASE)
 MOST_TEXT_BYTES = 64 * MIB
 
 
@@ -66,11 +69,17 @@ class GatheredFiles:
         return any(only_line_endings_differ(one, file.sha256) for one in here if one.path == file.path)
 
     def texts_beside_data(self, subject: Subject) -> dict[str, str]:
-        beside = (one for one in self.stamped(subject) if one.sidecar or subject.kind == "run")
+        beside = (one for one in self.stamped(subject) if one.sidecar or one.is_opaque)
         small = (one.path for one in beside if (one.bytes or 0) <= MOST_TEXT_BYTES)
-        wanted = {path for path in small if path.lower().endswith(TEXT_SUFFIXES)}
+        wanted = {path for path in small if path.lower().endswith(TEXT_SUFFIXES) or _PROSE_FILE.fullmatch(path)}
         files = self.data().present(subject) if wanted else ()
         return {file.path: retried(_text_of, file) for file in files if file.path in wanted}
+
+    def texts_of_sidecars(self, subject: Subject) -> dict[str, str]:
+        with suppress(Unavailable):  # A release has the files, or its `bytes` check fails.
+            texts = self.texts_beside_data(subject) if subject.kind == "corpus" else {}
+            return {path: text for path, text in texts.items() if _PROSE_FILE.fullmatch(path)}
+        return {}
 
     def rows_naming(self, corpus: Subject, field: str, sources: Spellings) -> int:
         from registry.analysis.row_tests import NamesSource

@@ -59,7 +59,10 @@ class GatheredHistory:
     def stamps_of_weights(self, run: Subject) -> list[Manifest]:
         own = self.memory.graph.of(run.ref)
         stamps = (stamp for one in own.held if one.holds(own) for stamp in one.stamps)
-        return [*filter(None, [run.manifest]), *(one.manifest for one in stamps if one.ref != run.ref)]
+        return [
+            *filter(None, [run.manifest]),
+            *(one.manifest for one in stamps if one.ref != run.ref or (one.manifest.trainer and not one.release)),
+        ]
 
     def outside_lineage(self, run: Subject, paths: Iterable[str]) -> dict[str, Ref]:
         ledger, found = self.context.ledger, dict[str, Ref]()

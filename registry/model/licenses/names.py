@@ -33,7 +33,8 @@ _NON_COMMERCIAL = re.compile(
     r"|\b(no|not|never)\b( [\w-]+){0,5} commercial"
     r"|\bcommercial( [\w-]+){0,4} (prohibited|forbidden|not|requires|needs)\b"
     r"|\b(no|not|never)\b( [\w-]+){0,5} (resale|for-profit|(re)?sold|(re)?sell)"
-    r"|\b(research|academic)( [\w-]+){0,3}[- ]only\b|\b(only|solely)( [\w-]+){0,3} (research|academic)\b",
+    r"|\b(research|academic|personal|educational)( [\w-]+){0,3}[- ]only\b"
+    r"|\b(only|solely)( [\w-]+){0,3} (research|academic)\b",
     re.IGNORECASE,
 )
 _BANNED_USE = (

@@ -1,11 +1,13 @@
 """The graph of corpora, runs and sources."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 from registry.model.configs import Corpus, Run
 from registry.model.entity import Entity, Ref
 from registry.model.errors import did_you_mean
+
+Node = TypeVar("Node")
 
 
 class Entities(Protocol):
@@ -80,7 +82,7 @@ class Graph:
         return list(finished)
 
 
-def reachable(start: Iterable[Ref], step: Callable[[Ref], Iterable[Ref]]) -> list[Ref]:
+def reachable(start: Iterable[Node], step: Callable[[Node], Iterable[Node]]) -> list[Node]:
     """Breadth first, each once."""
     queue = list(dict.fromkeys(start))
     seen = set(queue)

@@ -108,7 +108,8 @@ class Manifest(Struct, frozen=True):
 def superseded(old: Manifest, new: Manifest) -> Manifest | None:
     """What must outlive a stamp that is replaced: its files and their origins, unless the new one says all that.
 
-    A run's last stamp before it had weights says what those weights were trained on.
+    A run's last stamp before it had weights says what those weights were trained on, and a later launch does not
+    change which one made them.
     """
     if old.sha256 is None:
         old = amended(old, sha256=new.sha256, files=new.files)
@@ -117,10 +118,13 @@ def superseded(old: Manifest, new: Manifest) -> Manifest | None:
     # A stamp with no provenance has only the values by which its rows name their sources.
     census = None if old.provenance or not old.census or not old.layout.source else Census(sources=old.census.sources)
     same = old.sha256 == new.sha256 and origins[0] <= origins[1] and links[0].items() <= links[1].items()
+    launched_anew = old.trainer is not None and new.trainer is not None and old.trainer != new.trainer
+    same &= not launched_anew
     if old.sha256 is None or (same and (census is None or old.layout.source == new.layout.source)):
         return None
     kept = Manifest(old.sha256, files=old.files, file_list=old.file_list, links=links[0], provenance=old.provenance)
-    return amended(kept, census=census, layout=Layout(source=old.layout.source))
+    trainer = old.trainer if launched_anew else None
+    return amended(kept, census=census, layout=Layout(source=old.layout.source), trainer=trainer)
 
 
 def size_of(files: Sequence[FileMeasure]) -> Size:

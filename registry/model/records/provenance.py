@@ -81,10 +81,12 @@ class Provenance(Struct, frozen=True):
     `known` are ranges of positions among the files, each from its start to before its end. Other stamps had already
     recorded those files, so what this one adds is taken to be about the rest. `policies` are all that the subject has
     named at any of its stamps. `trained_on` counts each ancestor's held-out rows that are training data here.
-    It has None for one whose rows could not be had. `epochs` has, for each corpus of a run, the most that its launch
-    or its stamps declared, from the last one before it had weights. `params` has, by dotted key, the first value
-    of each that a run had from then on, unless that may not be shown. `ignored` has the values that a launch left out
-    of the trainer's config and that bear on a check: epochs, and the paths of other versions.
+    It has None for one whose rows could not be had.
+
+    The next three are of a run, from its last stamp before it had weights. `epochs` has, for each corpus, the most that
+    was declared. `params` has the first value of each dotted key, unless that may not be shown. `resolved` has the
+    epochs, and the paths of other versions, that only the launch could see: they were ignored, in the environment or
+    relative to another folder.
     """
 
     origins: tuple[Origin, ...] = ()
@@ -95,5 +97,5 @@ class Provenance(Struct, frozen=True):
     trained_on: dict[str, int | None] = {}
     epochs: dict[str, float] = {}
     params: dict[str, Any] = {}
-    ignored: dict[str, Any] = {}
+    resolved: dict[str, Any] = {}
     sample: TextSample | None = None

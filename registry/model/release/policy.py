@@ -46,6 +46,9 @@ class Rules:
         return tuple(name for name in self.unnamed if self.benchmarks[name].config.default)
 
 
+ITEMS = "items"
+
+
 @frozen
 class LapsedRules:
     """Rules that do not bind a release, though a person may think that they do."""
@@ -59,6 +62,7 @@ class LapsedRules:
     # Each benchmark that applies to nothing any more, with the versions in which it has hits.
     abandoned: dict[str, list[str]]
     # Each file that looks like a policy or a benchmark and lies where none is read, with the kind that it looks like.
+    # Rows beside the benchmarks' configs that none of them lists have the kind `ITEMS`.
     misplaced: dict[str, str]
     # Each attestation or validator that no policy asks for any more, with the version on which it last failed.
     failed: dict[str, str]

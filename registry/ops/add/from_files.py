@@ -69,6 +69,8 @@ def _add(context: Context, name: str, files: Sequence[str], given: Given) -> sta
     manifest = stamping.measure(view, ref)
     configs, on_empty = sources.without_empty_sources(view, configs, corpus, manifest)
     notes += [*on_named, *on_empty, *_on_inherited_sources(parents, given, manifest)]
+    if not (given.sources or given.source_field or listed_by(parents)) and given.license:
+        notes.append("with no --source, the rows are declared as your own work, which you may offer under any licence")
     notes += [] if parents else relatives.parent_notes(draft, rows.with_layout(layout), ref.name, manifest)
     configs = with_layout(configs, subject, layout)
     if parents and (counts := manifest.links[str(parents[0].ref)].change):

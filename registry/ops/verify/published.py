@@ -154,4 +154,7 @@ def _withdrawn(target: Destination, copy: PublishedCopy, bundle: Bundle, reused:
         removal = "Delete the tag and the files, and squash the history" if copy.commit else "Delete those files"
         mend = f"{removal}; or release it again, and publish that there."
         return Finding("fail", f"{copy.destination} still holds {what}: {some(remaining, 3)}", mend=mend)
+    if changed := [place for place, sha256 in found.items() if sha256 not in reused]:
+        message = f"{copy.destination} has other bytes where {what} lay, which may still hold it: {some(changed, 3)}"
+        return Finding("unknown", message, mend="Delete those files, or publish a release over them.")
     return Finding("pass", f"{copy.destination} no longer holds {what}", examined=count(len(wanted), "place"))

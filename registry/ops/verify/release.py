@@ -12,7 +12,7 @@ from registry.model.configs import Limitation
 from registry.model.entity import Ref
 from registry.model.errors import Refused, RegistryError
 from registry.model.findings import Finding
-from registry.model.records.events import Release
+from registry.model.records.events import Release, Withdrawal
 from registry.model.release.gate import SIGNATURES, count_signatures, passes, settle
 from registry.model.words import count, short, some
 from registry.system.snapshot import work_tree
@@ -55,7 +55,10 @@ def standing_release(context: Context, ref: Ref) -> Release:
     """For a verb that takes only what is released. The record must be whole, and must have passed its gate."""
     context.ledger.audit(ref)
     if (release := context.ledger.release(ref)) is None:
-        raise Refused(f"{ref.name} is {context.ledger.status(ref)}, and not released", hint=f"registry release {ref}")
+        reasons = [one.reason for one in context.ledger.events(ref, Withdrawal)]
+        why = f"It was withdrawn: {some(reasons)}\nUse another version, or if that no longer holds: " if reasons else ""
+        message = f"{ref.name} is {context.ledger.status(ref)}, and not released"
+        raise Refused(message, hint=f"{why}registry release {ref}")
     if failed := [one.message for one in against_itself(release, None) if one.blocks]:
         raise Refused(f"the release of {ref.name} does not verify: {failed[0]}", hint=f"registry verify {ref}")
     return release
