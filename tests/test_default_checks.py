@@ -520,3 +520,11 @@ def test_rows_that_passed_for_own_work_are_not_relicensed_by_another_creator(ws,
     ws.api.build("v2", parent="v1", shuffle=True)
     ws.config("corpus", "v2", publish={"license": "MIT", "creator": creator})
     assert ws.blocking("v2", only="licenses") == found
+
+
+def test_rows_that_name_a_stricter_licence_are_read_until_they_are_dropped(ws):
+    values = [*rows(range(3), license="cc0-1.0"), *rows([7, 8], license="cc-by-nc-4.0"), *rows([9], license="See Sam")]
+    ws.corpus("v1", values)
+    assert ws.blocking("v1", only="licenses") == {"licenses:column:CC-BY-NC-4.0": "review"}
+    ws.api.build("v2", parent="v1", drop="where.license=cc-by-nc-4.0")
+    assert ws.blocking("v2", only="licenses") == {}

@@ -545,3 +545,26 @@ def test_an_edited_file_in_the_place_of_a_withdrawn_one_is_no_pass(held, tmp_pat
         held.api.publish("v1", to=str(tmp_path / "public"))
     (tmp_path / "public/data/v1.jsonl").write_text(json.dumps(BANNED))
     assert [one.status for one in held.api.verify(published=True).findings] == ["unknown"]
+
+
+@pytest.mark.parametrize("records_only", [False, True])
+def test_rows_of_a_banned_domain_are_read_in_a_child_that_left_their_address_out(ws, records_only):
+    pages = [
+        row | {"url": f"https://{'bees' if at < 2 else 'ants'}.example/{at}"} for at, row in enumerate(rows(range(6)))
+    ]
+    ws.corpus("v1", pages, rows={"id": "id", "source": "source", "text": "text"})
+    ws.corpus("bare", rows(range(6)), parent="v1")
+    ws.corpus("clean", rows(range(2, 6)), parent="v1")
+    ban(ws, domain="bees.example")
+    assert blocking(ws, "bare", records_only=records_only) == {"takedowns:address:bare": "review"}
+    assert blocking(ws, "clean", records_only=records_only) == {}
+
+
+def test_a_withdrawn_file_that_was_only_renamed_is_still_published(held, tmp_path):
+    release(held, "v1")
+    held.api.publish("v1", to=str(tmp_path / "public"))
+    held.api.withdraw("v1", "Request 41")
+    renamed = (tmp_path / "public/data/v1.jsonl").rename(tmp_path / "public/train.jsonl")
+    assert [one.status for one in held.api.verify(published=True).findings] == ["fail"]
+    renamed.write_text("{}")
+    assert held.api.verify(published=True).ok

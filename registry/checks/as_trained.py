@@ -80,8 +80,12 @@ def _paths_in(values: dict[str, Any]) -> dict[str, str]:
         written = [one for one in (value if isinstance(value, list) else [value]) if isinstance(one, str)]
         written += [part for one in written for part in re.split(r"[,;\s]+", one)]
         written += [key[dot.end() :] for dot in re.finditer(r"\.", key)] if "/" in key else []
-        found |= {posixpath.normpath(_ROOT_FOLDER.sub("", one)): key for one in written if re.search(r"/|\.[a-z]", one)}
+        found |= {_plain_path(one): key for one in written if re.search(r"/|\.[a-z]", one)}
     return found
+
+
+def _plain_path(recorded: str) -> str:
+    return posixpath.normpath(_ROOT_FOLDER.sub("", recorded))
 
 
 def keys_naming_other_files(run: Subject, evidence: Evidence) -> list[str]:
@@ -130,12 +134,14 @@ def _bases_of_adapters(run: Subject, evidence: Evidence) -> dict[str, Any]:
 
 
 def _other_base(run: Subject, evidence: Evidence) -> Iterator[Finding]:
-    """A mirror is known by the model's name."""
+    """A mirror is known by the model's name. A key such as `model_path` may say where the run saves its own."""
     base = next((one for one in map(evidence.subject, run.links) if one.kind != "corpus"), None)
     named = (
         (key, one) for key, one in _inputs(run, evidence).items() if _BASE_KEY.search(key) and isinstance(one, str)
     )
     models = {key: one for key, one in named if ("/" in one or "path" in key) and not _SETTINGS_FILE.fullmatch(one)}
+    own = {path for file in evidence.files.stamped(run) for path in (file.path, posixpath.dirname(file.path))}
+    models = {key: one for key, one in models.items() if _plain_path(one) not in own or "name" in key}
     names = {posixpath.basename(one).casefold() for one in models.values() if _HUB_MODEL.fullmatch(one)}
     declared = base.source.hub_id if base and base.kind == "source" else None
     differs = declared and names and posixpath.basename(declared).casefold() not in names
@@ -165,7 +171,7 @@ def _made_by_another_launch(run: Subject, evidence: Evidence) -> Iterator[Findin
         told = _told_at(launch)
         outputs = _paths_in({key: _looked_up(one, told) for key, one in told.items() if _OUTPUT_KEY.search(key)})
         lost = sorted(Ref.parse(one).name for one in launch.links.keys() - run.manifest.links.keys())
-        for path in sorted(places & outputs.keys())[:1] if lost else ():
+        for path in sorted(places & outputs.keys())[:1] if lost and Ref("run", name) not in run.links else ():
             message = f"{name} was launched on {some(lost)} and wrote to {path}, where these weights are"
             mend = f"If {name} made them, list them under its `files`, or name all that it was trained on here."
             yield Finding("review", message, f"launch:{name}", "that launch", mend).at(run.entity.at("files"))

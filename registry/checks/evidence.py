@@ -86,6 +86,9 @@ class FileEvidence(Protocol):
     def texts_of_sidecars(self, subject: Subject) -> dict[str, str]:
         """By path, the prose that is published among a corpus's files. Nothing where those are not read."""
 
+    def values_of(self, corpus: Subject, field: str) -> dict[str, int]:
+        """How many rows have each value in that field."""
+
     def rows_naming(self, corpus: Subject, field: str, sources: Spellings) -> int:
         """How many rows name one of the sources in that field."""
 
@@ -156,6 +159,9 @@ class TakedownEvidence(Protocol):
     @property
     def standing(self) -> Takedowns: ...
     def screening(self, corpus: Subject) -> Seen[Screening]: ...
+    def without_address(self, corpus: Subject) -> dict[Ref, int]:
+        """By ancestor, the rows here that are from a banned domain there, and have since lost a field."""
+
     def quoted_in(self, text: str) -> list[str]: ...
     def lost(self, subject: Subject) -> list[str]: ...
 

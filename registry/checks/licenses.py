@@ -1,7 +1,10 @@
 """No source's licence, and no generating model's terms, conflict with the release's licence."""
 
 import json
+import re
+from collections import Counter
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import cache, partial
 from typing import NamedTuple
 
@@ -9,15 +12,18 @@ from attrs import evolve
 
 from registry.checks.evidence import Evidence
 from registry.model.configs import Permission, Source
+from registry.model.errors import Unavailable
 from registry.model.findings import Finding, FindingStatus
 from registry.model.licenses.duties import ingredients, judge_generator, judge_use, vendors_terms
-from registry.model.licenses.judge import CustomLicenses, Judgement, all_of, canonical, judge
+from registry.model.licenses.judge import CustomLicenses, Judgement, all_of, canonical, judge, lookup
 from registry.model.records.builds import converts
 from registry.model.records.upstream import contradictions, label_agrees
-from registry.model.release.commands import without_source
+from registry.model.release.commands import build_command, without_source
 from registry.model.subject import Holding, Subject, recorded_change
+from registry.model.words import count
 from registry.system.snapshot import MARKER
 
+_LICENSE_FIELD = re.compile(r"licen[cs]es?", re.IGNORECASE)
 _quoted = partial(json.dumps, ensure_ascii=False)
 
 
@@ -69,9 +75,29 @@ def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
         if needs_credit and not (source.own or source.creator or source.url or source.notice):
             message = f"{use.name} must be credited, and its config names neither a creator nor a URL"
             yield Finding("unknown", message, f"credit:{use.name}", mend="creator: NAME").at(place(use.name))
+    yield from _named_by_rows(subject, release, evidence)
     yield from _terms_of_runs(subject, [use.holding.source for use in uses], evidence)
     for name, source in {use.name: use.holding.source for use in uses}.items():
         yield from _against_hub(name, source, evidence)
+
+
+def _named_by_rows(subject: Subject, release: str, evidence: Evidence) -> Iterator[Finding]:
+    """A column may give the licence of something that a row only describes, so a person decides."""
+    licenses, census = evidence.licenses, subject.manifest.census if subject.manifest else None
+    judged = {canonical(one.source.license, licenses) for one in subject.sources.values() if one.source.license}
+    for field in (one for one in (census.fields if census else ()) if _LICENSE_FIELD.fullmatch(one)):
+        with suppress(Unavailable):  # A release has the files, or its `bytes` check fails.
+            rows = Counter[str]()
+            for value, holding in evidence.files.values_of(subject, field).items():
+                rows[canonical(value, licenses) if lookup(value, licenses) else ""] += holding
+            for id in sorted(rows.keys() - judged - {""}):
+                if judge(id, release, licenses, changed=False).status == "fail":
+                    message = f"`{field}` says {id} in {count(rows[id], 'row')}, which does not allow {release}"
+                    drop = build_command(subject, "--drop", f"where.{field}=VALUE")
+                    mend = f"Declare their source, or drop them: {drop}"
+                    yield Finding("review", message, f"column:{id}", "its rows, read now", mend).at(
+                        subject.entity.at("files")
+                    )
 
 
 def _of_another_creator(use: Use, release: str, subject: Subject, evidence: Evidence) -> Iterator[Finding]:

@@ -27,6 +27,16 @@ def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
     if evidence.takedowns.standing:
         yield from _of_corpus(subject, evidence) if subject.kind == "corpus" else _of_run(subject, evidence)
         yield from _quoted_in_documents(subject, evidence)
+        for corpus in map(evidence.subject, subject.corpora):
+            yield from _without_address(corpus, evidence)
+
+
+def _without_address(corpus: Subject, evidence: Evidence) -> Iterator[Finding]:
+    """A ban on a domain finds a row by its URL, which an export may have left out."""
+    for earlier, rows in list(evidence.takedowns.without_address(corpus).items())[:1]:
+        message = f"{corpus.name} has {count(rows, 'row')} whose address in {earlier.name} is on a banned domain"
+        mend = f"{without_taken_down(evidence.subject(earlier))}, and make {corpus.name}'s files anew from that"
+        yield Finding("review", message, f"address:{corpus.name}", mend=mend).at(corpus.entity.at("files"))
 
 
 def _quoted_in_documents(subject: Subject, evidence: Evidence) -> Iterator[Finding]:

@@ -175,7 +175,7 @@ def _holds_content(context: Context, wanted: SoughtRows, sought: "Sought", corpu
         files = rows_of(context, corpus)
         rows = sorted(set(result(files, BannedRows((sought.ban,), corpus.layout))["row"].tolist()))
         if rows and wanted.row:
-            return Verdict("affected", f"it holds the row, {_renamed_to(files, rows[0])}")
+            return Verdict("affected", f"it holds the row, {_renamed_to(files, rows[0], wanted.row)}")
         if rows:
             return Verdict("affected", f"it holds {count(len(rows), 'such row')}, the first at {files.place(rows[0])}")
         files.require_rows()
@@ -202,7 +202,7 @@ def _as_screened(context: Context, sought: "Sought", corpus: Subject) -> Verdict
     return None
 
 
-def _renamed_to(files: "FileSet", position: int) -> str:
+def _renamed_to(files: "FileSet", position: int, asked: object) -> str:
     """An id that is prose may be the very text."""
     import numpy as np
 
@@ -211,6 +211,6 @@ def _renamed_to(files: "FileSet", position: int) -> str:
 
     with suppress(Unavailable):
         id = next(fetch(files, np.array([position]))).get(files.layout.id) if files.layout.id else None
-        if id is not None and not is_prose(id):
+        if id is not None and str(id) != str(asked) and not is_prose(id):
             return f"renamed to {id}"
     return f"at {files.place(position)}"

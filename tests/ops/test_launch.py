@@ -616,3 +616,9 @@ def test_a_hit_stops_a_load_though_the_benchmark_has_grown_since(ws):
     ws.commit()
     with pytest.raises(Refused, match="quiz"):
         ws.api.load("v2", released=True)
+
+
+def test_the_path_that_a_run_saves_its_model_to_is_no_base(ws):
+    ws.api.launch("a", {"model_path": ws.root / "ckpt/a"}, corpus="v1")
+    trained(ws, "a")
+    assert ws.blocking("a", only="lineage") == {}

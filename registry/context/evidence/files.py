@@ -81,6 +81,12 @@ class GatheredFiles:
             return {path: text for path, text in texts.items() if _PROSE_FILE.fullmatch(path)}
         return {}
 
+    def values_of(self, corpus: Subject, field: str) -> dict[str, int]:
+        from registry.analysis.field_counts import CountFields
+        from registry.rows.sweep import result
+
+        return result(self.data().rows(corpus), CountFields((field,), facets=(field,))).facets.get(field, {})
+
     def rows_naming(self, corpus: Subject, field: str, sources: Spellings) -> int:
         from registry.analysis.row_tests import NamesSource
         from registry.rows.sweep import result

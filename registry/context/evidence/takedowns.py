@@ -4,11 +4,12 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from registry.checks.evidence import Seen
-from registry.context.screening import quoted_in, screen
+from registry.context.screening import quoted_in, screen, search_for
 from registry.ledger import takedowns
+from registry.model.entity import Ref
 from registry.model.errors import Unavailable
 from registry.model.records.takedowns import Screening, Takedowns
-from registry.model.subject import Subject
+from registry.model.subject import Subject, recorded_change
 from registry.model.words import some
 
 if TYPE_CHECKING:
@@ -30,6 +31,32 @@ class GatheredTakedowns:
     def quoted_in(self, text: str) -> list[str]:
         return quoted_in(self.standing, text)
 
+    def without_address(self, corpus: Subject) -> dict[Ref, int]:
+        domains = {id: one for id, one in self.standing.items() if one.ban.domain}
+        found = {}
+        for earlier in self.evidence.workspace.ancestors(corpus) if domains and _fields(corpus) else ():
+            recorded = takedowns.recorded_screening(self.ledger, earlier.ref, earlier.sha256)
+            banned = sum(recorded.banned.get(id, 0) for id in domains) if recorded else 0
+            if banned and _fields(earlier) - _fields(corpus):
+                try:
+                    found[earlier.ref] = self._with_text_of_banned(corpus, earlier, domains)
+                except Unavailable:
+                    change = recorded_change(corpus.manifest, earlier)
+                    found[earlier.ref] = banned - change.removed if change else 0
+        return {ref: rows for ref, rows in found.items() if rows > 0}
+
+    def _with_text_of_banned(self, corpus: Subject, earlier: Subject, bans: Takedowns) -> int:
+        """A text that it also has from another address does not count."""
+        import numpy as np
+
+        from registry.analysis.same_text import found_by_text
+        from registry.rows.sweep import result
+
+        ours, theirs = self.evidence.files.data().rows(corpus), self.evidence.files.data().rows_as_stamped(earlier)
+        rows = result(theirs, search_for(bans, earlier.layout))["row"]
+        banned = np.isin(np.arange(theirs.row_count), rows)
+        return int(np.count_nonzero(found_by_text(ours, theirs, banned) & ~found_by_text(ours, theirs, ~banned)))
+
     def screening(self, corpus: Subject) -> Seen[Screening]:
         """Rows that were once found in these bytes still count, however `rows` has them read today."""
         recorded = takedowns.recorded_screening(self.ledger, corpus.ref, corpus.sha256)
@@ -45,3 +72,7 @@ class GatheredTakedowns:
                 message, hint=f"{merge}Where its files are, or with --data-root at a copy: registry stamp {corpus.ref}"
             ) from error
         return Seen(now.joined(recorded) if recorded else now, now=True)
+
+
+def _fields(corpus: Subject) -> set[str]:
+    return set(corpus.manifest.census.fields if corpus.manifest and corpus.manifest.census else ())

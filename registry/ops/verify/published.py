@@ -3,6 +3,7 @@
 import shlex
 from collections.abc import Iterator
 from functools import partial
+from pathlib import PurePosixPath
 
 from attrs import evolve
 
@@ -66,7 +67,7 @@ def _copy(context: Context, ref: Ref, copy: PublishedCopy, described: bool) -> I
     target = destination(copy.destination, context.root, context.root, context.workers)
     corrected = copy.followed_by and ledger.release(ref)
     if not corrected and any(copy.digest in one.digests for one in ledger.events(ref, Withdrawal)):
-        yield _withdrawn(target, copy, bundle, set() if copy.remains else _published_now(context, copy.destination))
+        yield _withdrawn(target, copy, bundle, {} if copy.remains else _published_now(context, copy.destination))
         return
     yield from attempt(partial(_unwanted, context, ref, copy, release))
     top: Destination | None = target
@@ -124,8 +125,8 @@ def _compared(target: Destination, where: str, bundle: Bundle, mend: str, files_
     return Finding("pass", f"{where} holds {revision}", examined=examined)
 
 
-def _published_now(context: Context, place: str) -> set[str]:
-    """The hashes of the files of the releases that remain there."""
+def _published_now(context: Context, place: str) -> dict[str, str]:
+    """By their places, the hashes of the files of the releases that remain there."""
     ledger = context.ledger
     remaining = (
         (ref, one.digest)
@@ -134,11 +135,11 @@ def _published_now(context: Context, place: str) -> set[str]:
         if one.remains and one.destination == place
     )
     releases = ((ref, one) for ref, digest in remaining for one in ledger.events(ref, Release) if one.digest == digest)
-    return {sha256 for ref, one in releases for sha256 in Bundle(one, ledger.release_text(ref, one)).hashes.values()}
+    return dict(file for ref, one in releases for file in Bundle(one, ledger.release_text(ref, one)).hashes.items())
 
 
-def _withdrawn(target: Destination, copy: PublishedCopy, bundle: Bundle, reused: set[str]) -> Finding:
-    """The right state of a withdrawn copy is to be gone, apart from the files that a later release `reused`."""
+def _withdrawn(target: Destination, copy: PublishedCopy, bundle: Bundle, later: dict[str, str]) -> Finding:
+    """The right state of a withdrawn copy is to be gone, apart from the files that a `later` release has too."""
     what = f"the withdrawn revision {copy.revision}"
     there: Destination | None = target
     if isinstance(target, HubRepository):
@@ -149,12 +150,16 @@ def _withdrawn(target: Destination, copy: PublishedCopy, bundle: Bundle, reused:
                 raise
             return Finding("pass", f"the Hub shows this login no {copy.destination}, which held {what}")
     wanted = {file.path: file.sha256 for file in bundle.files} or bundle.hashes
-    found = there.hashes(sorted(there.listing().intersection(wanted))) if there else {}
-    if remaining := [place for place, sha256 in found.items() if wanted[place] == sha256 and sha256 not in reused]:
+    present, reused, hashes = there.listing() if there else set(), set(later.values()), set(wanted.values())
+    # A file that is not in its place may only have been renamed.
+    endings = {PurePosixPath(place).suffix for place in wanted.keys() - present}
+    strays = {place for place in present - later.keys() if PurePosixPath(place).suffix in endings}
+    found = there.hashes(sorted(present.intersection(wanted) | strays)) if there else {}
+    if remaining := [place for place, sha256 in found.items() if sha256 in hashes and sha256 not in reused]:
         removal = "Delete the tag and the files, and squash the history" if copy.commit else "Delete those files"
         mend = f"{removal}; or release it again, and publish that there."
         return Finding("fail", f"{copy.destination} still holds {what}: {some(remaining, 3)}", mend=mend)
-    if changed := [place for place, sha256 in found.items() if sha256 not in reused]:
+    if changed := [place for place, sha256 in found.items() if place in wanted and sha256 not in reused]:
         message = f"{copy.destination} has other bytes where {what} lay, which may still hold it: {some(changed, 3)}"
-        return Finding("unknown", message, mend="Delete those files, or publish a release over them.")
+        return Finding("unknown", message, mend="Delete those files.")
     return Finding("pass", f"{copy.destination} no longer holds {what}", examined=count(len(wanted), "place"))
