@@ -528,3 +528,45 @@ def test_rows_that_name_a_stricter_licence_are_read_until_they_are_dropped(ws):
     assert ws.blocking("v1", only="licenses") == {"licenses:column:CC-BY-NC-4.0": "review"}
     ws.api.build("v2", parent="v1", drop="where.license=cc-by-nc-4.0")
     assert ws.blocking("v2", only="licenses") == {}
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("LICENSE", "Attribution-NonCommercial 4.0 International\n\n=====\n"),
+        ("dataset_info.json", '{"description": "", "license": "cc-by-nc-4.0", "features": {}}'),
+        ("README.md", "# Books\n\nThis dataset is licensed under CC BY-NC 4.0.\n"),
+    ],
+)
+def test_a_sidecar_gives_its_licence_in_any_usual_way(ws, name, text):
+    ws.jsonl("d/rows.jsonl", rows(range(3)))
+    ws.write(f"d/{name}", text)
+    ws.corpus("v1", [], files="d")
+    ws.api.card("v1")
+    assert ws.blocking("v1", only="figures") == {f"figures:license:d/{name}": "review"}
+
+
+def test_a_size_in_a_disclosure_is_doubted_once_it_is_no_longer_true(ws):
+    ws.corpus("v1", rows(range(120)), disclosures={"size": {"state": "This dataset has 120 rows."}})
+    ws.corpus("v2", rows(range(90)), parent="v1")
+    ws.corpus("v3", rows(range(91)), parent="v1", dropped={"size": "It has fewer now."})
+    for name, found in (("v1", {}), ("v2", {"figures:disclosure:size": "review"}), ("v3", {})):
+        ws.api.card(name)
+        assert ws.blocking(name, only="figures") == found
+
+
+def test_a_split_whose_text_is_in_other_fields_is_not_passed(ws):
+    ws.jsonl("test.jsonl", [{"q": sentence(1)}])
+    files = {"train": "data/v1.jsonl", "test": "test.jsonl"}
+    ws.corpus("v1", [{"text": sentence(2)}], files=files, rows={"text": "text"})
+    assert ws.blocking("v1", only="splits") == {"splits:test:text": "unknown"}
+
+
+def test_dropping_hits_keeps_a_test_split_that_is_the_benchmark(ws):
+    ws.jsonl("test.jsonl", [row | {"text": sentence(at)} for at, row in enumerate(rows(range(10, 15)))])
+    ws.config("benchmark", "quiz", files="test.jsonl", rows={"text": "text"})
+    ws.corpus(
+        "v1", [*rows(range(3)), *rows([7], text=sentence(1))], files={"train": "data/v1.jsonl", "test": "test.jsonl"}
+    )
+    built = ws.api.build("v2", parent="v1", drop="hits=quiz")
+    assert {one.split: one.rows for one in built.files} == {"train": 3, "test": 5} and ws.api.scan("v2").ok

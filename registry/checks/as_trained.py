@@ -25,10 +25,14 @@ from registry.model.words import some
 _BASE_KEY = re.compile(
     r"(^|\.)((pretrained_)?model_name_or_path|base_model(_name_or_path)?|model([._](name|id|path))?|init_from)$"
 )
-# What a trainer writes, evaluates on or only consults.
+# What a trainer writes, evaluates on or only consults. `train_val_file` and `unit_test_gen` are inputs.
+_NO_INPUT = (
+    r"out(put)?|save|export|log(s|ging)?|cache|eval\w*|val(id(ation)?)?|dev|test|held_?out|benchmarks?|exclude"
+    r"|decontam\w*|tokenizer|reward|teacher|judge|ref(erence)?|critic|draft"
+)
+_PLACE = r"dirs?|paths?|files?|folder|model\w*|data\w*|set"
 _NO_INPUT_KEY = re.compile(
-    r"(^|[._-])(out(put)?|save|export|log(s|ging)?|cache|eval\w*|val(id(ation)?)?|dev|test|exclude|decontam\w*"
-    r"|tokenizer|reward|teacher|judge|ref(erence)?|critic|draft)([._-]|$)"
+    rf"(^|\.)({_NO_INPUT})([._-]|$)|(^|\.)(?!train_val|actor)[\w-]*[_-]({_NO_INPUT})([_-]({_PLACE}))*(\.|$)"
 )
 _OUTPUT_KEY = re.compile(r"(^|\.)(out(put)?|save)([._-]|$)")
 _REFERENCE = re.compile(r"\$\{([\w.-]+)\}")
@@ -142,13 +146,25 @@ def _other_base(run: Subject, evidence: Evidence) -> Iterator[Finding]:
     models = {key: one for key, one in named if ("/" in one or "path" in key) and not _SETTINGS_FILE.fullmatch(one)}
     own = {path for file in evidence.files.stamped(run) for path in (file.path, posixpath.dirname(file.path))}
     models = {key: one for key, one in models.items() if _plain_path(one) not in own or "name" in key}
-    names = {posixpath.basename(one).casefold() for one in models.values() if _HUB_MODEL.fullmatch(one)}
+    names = {_last_name(one) for one in models.values() if _HUB_MODEL.fullmatch(one)}
     declared = base.source.hub_id if base and base.kind == "source" else None
-    differs = declared and names and posixpath.basename(declared).casefold() not in names
-    for key, model in list(models.items())[:1] if differs or not base else ():
+    differs = declared and names and _last_name(declared) not in names
+    known = (
+        [one.hub_id for one in evidence.workspace.sources().values() if one.hub_id and one.type == "model"]
+        if models
+        else []
+    )
+    others = {_last_name(id) for id in known} - {_last_name(one.hub_id or "") for one in run.bases.values()}
+    # A local copy, or one in the Hub's cache, has the model's name in its path.
+    of_others = {key: one for key, one in models.items() if others.intersection(re.split(r"/|--", one.casefold()))}
+    for key, model in list((models if differs or not base else of_others).items())[:1]:
         message = f"its trainer has {key}: {model}, and its `base` is {base.name if base else 'not given'}"
         mend = f"Name that source or run as its `base`, then: registry stamp {run.ref} --replace"
         yield Finding("review", message, "base", "its trainer's config", mend).at(run.entity.at("base"))
+
+
+def _last_name(path: str) -> str:
+    return posixpath.basename(path).casefold()
 
 
 def _other_files(run: Subject, evidence: Evidence) -> Iterator[Finding]:

@@ -84,7 +84,7 @@ class FileEvidence(Protocol):
         """By path, a corpus's sidecars and text files, or the settings, scripts and logs under a run's `files`."""
 
     def texts_of_sidecars(self, subject: Subject) -> dict[str, str]:
-        """By path, the prose that is published among a corpus's files. Nothing where those are not read."""
+        """By path, the descriptions that are published among a corpus's files. Nothing where those are not read."""
 
     def values_of(self, corpus: Subject, field: str) -> dict[str, int]:
         """How many rows have each value in that field."""

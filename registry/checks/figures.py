@@ -1,5 +1,6 @@
 """Marked blocks and front matter agree with the record. In prose, a figure that seems false is `review`."""
 
+import json
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -8,16 +9,19 @@ from attrs import evolve
 
 from registry.checks import front_matter
 from registry.checks.evidence import CardSubjects, Evidence
+from registry.model.entity import Ref
 from registry.model.errors import RegistryError
 from registry.model.findings import Finding
 from registry.model.subject import Subject
 from registry.model.words import count, some
 from registry.text.blocks import read_blocks
-from registry.text.figures import doubts, examined
+from registry.text.figures import doubts, examined, licenses_claimed
 from registry.text.front_matter import read_front_matter
-from registry.text.license_claims import licenses_named
+from registry.text.license_claims import NamedLicense, licenses_named
+from registry.text.sentences import parse
 
 _LICENSE_FILE = re.compile(r"(.*/)?(licen[cs]e|copying)(\.(md|txt))?", re.IGNORECASE)
+_LICENSE_IN_JSON = re.compile(r'"license"\s*:\s*"([^"]{1,200})"')
 TITLE_WORDS = 20
 
 
@@ -40,14 +44,36 @@ def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
         if path == paths[0]:
             judged += _owners(subject, path, text, described)
         else:
-            judged += _other_license(subject, path, text, [])
+            judged += _other_license(subject, path, _licenses_given_by(path, text), [])
         found = [evolve(one, file=path) for one in (*found, *_as_released(judged, evidence))]
         figures = examined(evidence.documents.parsed(path))
         looked = f"{count(len(read_blocks(text, path)), 'block')}, {count(figures, 'figure')} in prose"
         yield from found or [Finding("pass", f"{path} agrees with the record", path, looked).at((path, 1))]
+    yield from _as_released([*_in_sidecars(subject, evidence), *_in_disclosures(subject, evidence)], evidence)
+
+
+def _in_sidecars(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
+    """Such a file often came with a source's data, and gives that source's licence."""
     upstream = [one.source.license or "" for one in subject.sources.values()]
-    beside = evidence.files.texts_of_sidecars(subject).items()
-    yield from _as_released([one for pair in beside for one in _other_license(subject, *pair, upstream)], evidence)
+    for path, text in evidence.files.texts_of_sidecars(subject).items():
+        named = _licenses_given_by(path, text)
+        if path.lower().endswith(".json"):
+            named += [one for value in _LICENSE_IN_JSON.findall(text) for one in licenses_named(value)]
+        elif not _LICENSE_FILE.fullmatch(path):
+            named += licenses_claimed(parse(text, path), evidence.documents.figures()[str(subject.ref)])
+        yield from _other_license(subject, path, named, upstream)
+
+
+def _in_disclosures(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
+    """The card's block for them is not read as prose, and what was true of a parent may be false of its child."""
+    written = {id: one for id, one in subject.disclosures.items() if one.section in ("statements", "limitations")}
+    for id, one in written.items() if subject.kind == "corpus" else ():
+        if one.state and Ref.parse(one.origin).kind == "corpus":
+            others = dict(evidence.documents.figures())
+            for doubt in doubts(parse(one.state, id), others.pop(str(subject.ref)), list(others.values()))[:1]:
+                mend = f"Correct it, or if it is inherited, end it: `dropped: {{{json.dumps(id)}: REASON}}`"
+                message = f"in the disclosure {id}, {doubt.message}"
+                yield Finding("review", message, f"disclosure:{id}", mend=mend).at(one.place)
 
 
 def _as_released(findings: Iterable[Finding], evidence: Evidence) -> Iterable[Finding]:
@@ -72,13 +98,20 @@ def _owners(subject: Subject, path: str, text: str, described: CardSubjects) -> 
         yield Finding("fail", message, "blocks", mend=mend, line=1)
 
 
-def _other_license(subject: Subject, path: str, text: str, allowed: list[str]) -> Iterator[Finding]:
-    """In the title of a licence's own file, or in front matter. Beside the release's, some may be `allowed`."""
+def _licenses_given_by(path: str, text: str) -> list[NamedLicense]:
+    """In the title of a licence's own file, or in front matter."""
     stated = " ".join(text.split()[:TITLE_WORDS]) if _LICENSE_FILE.fullmatch(path) else ""
+    # The legal code of a Creative Commons licence opens with its conditions alone.
+    stated = re.sub(r"^\W*Attribution", "CC Attribution", stated)
     with suppress(RegistryError):  # Only the card's front matter must be YAML.
         front = read_front_matter(text, path)
         stated += f" {front.values.get('license', '')}" if front else ""
-    named, release = licenses_named(stated), subject.releasable.publish.license
+    return licenses_named(stated)
+
+
+def _other_license(subject: Subject, path: str, named: list[NamedLicense], allowed: list[str]) -> Iterator[Finding]:
+    """Beside the release's own licence, some may be `allowed`."""
+    release = subject.releasable.publish.license
     offered = licenses_named(" ".join([release or "", *allowed]))
     if release and named and not any(one.may_be(other) for one in named for other in offered):
         message = f"{path} gives another licence, and {subject.name} is under {release}"
@@ -129,3 +162,5 @@ def _found_in_rows(subject: Subject, evidence: Evidence) -> Iterator[tuple[str, 
     for one in evidence.benchmarks.recorded():
         if one.scan and (rows := one.scan.counts.hit_rows):
             yield "hits", f"{one.corpus.name} has {count(rows, 'row')} with hits on {one.benchmark}"
+        elif one.scan and one.scan.own_files:
+            yield "hits", f"{one.corpus.name} holds a file of {one.benchmark} itself"

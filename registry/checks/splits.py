@@ -154,6 +154,9 @@ def of_profile(subject: Subject, profile: RowProfile) -> Iterator[Finding]:
             yield Finding("fail" if fails else "review", message + _remarks(split), name, mend=mend, excusable=fails)
         elif profile.unread:
             continue  # What was not read may hold either side.
+        elif profile.text_elsewhere:
+            message = f"{name} could not be compared in full, as some rows have no text in {some(subject.layout.text)}"
+            yield Finding("unknown", message, f"{name}:text", mend="Name every field that holds text in `rows.text`.")
         elif split.in_held_out and name not in unclear and any(profile.held_out[one].in_held_out for one in unclear):
             # If one of those is trained on after all, these rows have leaked.
             message = f"{name} shares rows with splits that are held out only as they are not called train*"

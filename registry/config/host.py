@@ -61,17 +61,17 @@ def unresolved(config: Any, ignore: Sequence[str], ignored: dict[str, Any] | Non
     return values
 
 
-def as_seen_from_here(values: dict[str, Any], root: Path) -> dict[str, Any]:
-    """Of values by dotted key, those that mean more in this process, with variables and folders filled in."""
+def as_seen_from_here(values: dict[str, Any]) -> dict[str, Any]:
+    """Values by dotted key, with their variables filled in, and the paths that exist made absolute."""
     start = launched_from()
 
     def seen(value: Any) -> Any:
         if not isinstance(value, str):
             return list(map(seen, value)) if isinstance(value, list) else value
         value = _VARIABLE.sub(lambda found: os.environ.get(found[1], found[2] or found[0]), value)
-        return os.path.normpath(start / value) if start != root and value and os.path.exists(start / value) else value
+        return os.path.normpath(start / value) if value and os.path.exists(start / value) else value
 
-    return {key: now for key, value in values.items() if (now := seen(value)) != value}
+    return {key: seen(value) for key, value in values.items()}
 
 
 def _as_container(value: Any) -> Any:

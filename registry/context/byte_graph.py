@@ -17,7 +17,7 @@ from registry.model.lineage.source_values import rows_from
 from registry.model.records.measures import FileMeasure
 from registry.model.records.provenance import CopiedRows, Origin, Provenance
 from registry.model.records.structs import amended
-from registry.model.records.weights import telling_weights
+from registry.model.records.weights import may_be_weights, telling_weights
 from registry.model.splits import is_held_out
 from registry.model.subject import Subject
 
@@ -182,19 +182,29 @@ class Bytes:
                 in_part = other.ref.kind != "run" and file in self._own_files and other.new_files
                 if other not in found and (in_part or self.holds(other)):
                     found[other] = None
-        return [other for other in found | dict.fromkeys(self._runs_that_saved_it) if other is not self]
+        return [other for other in found | dict.fromkeys(self._sharing_a_checkpoint) if other is not self]
 
     @cached_property
-    def _runs_that_saved_it(self) -> list["Bytes"]:
-        """Those with these weights among their files, as one checkpoint of several, unless they start from it."""
-        found = []
-        for stamp in self.graph.mentioning(min(self.files)) if self.ref.kind == "run" and self.files else ():
-            if stamp.ref.kind == "run" and self.files <= {
-                one.sha256 for one in self.graph.context.ledger.files(stamp.manifest)
-            }:
-                other = self.graph.at(stamp.ref, stamp.manifest.sha256)
-                found += [] if self in reachable([other], attrgetter("parents")) else [other]
-        return found
+    def _sharing_a_checkpoint(self) -> list["Bytes"]:
+        """The runs whose weights are among its files, and those that have its weights, unless they start from it."""
+        if self.ref.kind != "run" or not self.files:
+            return []
+        stamps = (
+            one for file in sorted(self._all_files) for one in self.graph.mentioning(file) if one.ref.kind == "run"
+        )
+        others = dict.fromkeys(self.graph.at(one.ref, one.manifest.sha256) for one in stamps)
+        return [
+            other
+            for other in others
+            if frozenset() < other.files <= self._all_files
+            or (self.files <= other._all_files and self not in reachable([other], attrgetter("parents")))
+        ]
+
+    @cached_property
+    def _all_files(self) -> frozenset[str]:
+        """A run's `files` are only its topmost weights. These are those of every checkpoint."""
+        files = (file for one in self.stamps for file in self.graph.context.ledger.files(one.manifest))
+        return frozenset(file.sha256 for file in files if may_be_weights(file))
 
     @property
     def held(self) -> list["Bytes"]:
@@ -219,7 +229,7 @@ class Bytes:
         )
 
     def holds(self, other: "Bytes") -> bool:
-        return other is self or (bool(other.files) and other.files <= self.files) or other in self._runs_that_saved_it
+        return other is self or (bool(other.files) and other.files <= self.files) or other in self._sharing_a_checkpoint
 
     def lacks(self, other: "Bytes", source: str) -> bool:
         """Whether the rows show that a source of `other` is in none of the files that the two share."""

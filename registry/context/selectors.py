@@ -25,6 +25,7 @@ from registry.model.errors import RegistryError, Unavailable, did_you_mean
 from registry.model.lineage.source_values import SourceValues
 from registry.model.records.measures import UNSOURCED
 from registry.model.sensitive.detector import without_sensitive
+from registry.model.splits import is_held_out
 from registry.model.words import some
 from registry.rows.consumer import ArrayConsumer, Consumer
 from registry.rows.content import InputPrints
@@ -217,9 +218,23 @@ def domain_tests(domains: dict[str, tuple[str, ...]]) -> list[OnDomain]:
 
 
 def _hits(marker: type[BlockingRows], picker: Picker, pool: RowPool, names: tuple[str, ...] | bool) -> Condition:
-    if not (benchmarks := picker.inputs.benchmarks(names)):
-        return Condition(partial(_nothing, pool))
-    return _marked_by(pool, marker(SearchRows(tuple(items.packed for items in benchmarks.values()), pool.files.layout)))
+    """A held-out split that is a benchmark's own file has no hits against that benchmark, as in a scan."""
+    layout, stamped = pool.corpus.layout, picker.context.files.stamped(pool.corpus)
+    held_out = {file.sha256: file.path for file in stamped if is_held_out(file.split, layout)}
+    by_own_files: dict[frozenset[str], list[bytes]] = {}
+    for items in picker.inputs.benchmarks(names).values():
+        own = frozenset(held_out[file.sha256] for file in items.files if file.sha256 in held_out)
+        by_own_files.setdefault(own, []).append(items.packed)
+    searches = {own: marker(SearchRows(tuple(packed), pool.files.layout)) for own, packed in by_own_files.items()}
+
+    def picked() -> Mask:
+        found = _nothing(pool)
+        for own, search in searches.items():
+            scanned = pool.files.for_each_row([file.path not in own for file in pool.files.files])
+            found = found | (result(pool.files, search) & scanned)
+        return found
+
+    return Condition(picked, list(searches.values()))
 
 
 def _paraphrases(picker: Picker, pool: RowPool, names: tuple[str, ...] | bool) -> Condition:

@@ -83,9 +83,8 @@ def measure(
         git=pins.git_state(context.git, subject, code),
     )
     # What a launch finds under `files` are the checkpoints that it resumes from, and not yet the weights.
-    measured = (
-        Measure(()) if trainer is not None and not subject_files.stamped(subject) else _files(subject_files, subject)
-    )
+    resumed = subject_files.stamped(subject) if trainer is not None and subject_files.listing(subject).files else ()
+    measured = _files(subject_files, subject) if trainer is None else Measure(resumed)
     files = measured.files
     standing = subject.build if subject.build and same_bytes(subject_files.stamped(subject), files) else None
     decoded = subject.kind == "corpus" and subject_files.rows_now(subject).decoding is not None

@@ -30,7 +30,9 @@ def settle(ledger: Ledger, ref: Ref, new: Manifest, replace: bool) -> tuple[Mani
     resplit = old is not None and split_hashes(old.files) != split_hashes(new.files)
     if not old or old.sha256 != new.sha256 or resplit:
         _refuse_if_relied_on(ledger, ref, new, released, resplit)
-    if old and old.trainer is not None and new.trainer is None and (shed := sorted(old.links.keys() - new.links)):
+    # A base that is a source stays among the recorded origins, where only `corrected` retracts it.
+    shed = sorted(name for name in old.links.keys() - new.links if not name.startswith("source=")) if old else []
+    if old and old.trainer is not None and new.trainer is None and shed:
         hint = "Put that back in its config. If that launch came to nothing, launch it again, or use another name."
         raise Refused(f"{ref.name} was launched on {some(shed)}, which its config no longer names", hint=hint)
     if conflicts and (released or not replace):
@@ -77,9 +79,10 @@ def _with_old_proofs(old: Manifest, new: Manifest, released: bool) -> Manifest:
     # A link that was stored without its splits stays as it is, so that a second stamp changes no digest.
     splitless = {name for name, one in old.links.items() if one == Link(one.sha256) and one.sha256}
     links = {name: amended(one, splits={}) if name in splitless else one for name, one in new.links.items()}
-    # A base that was forgotten at the launch may be named afterwards.
+    # A base that was forgotten at the launch, or a source that was mistaken for it, may be put right afterwards.
+    kept = {name: one for name, one in old.links.items() if name in links or not name.startswith("source=")}
     added = [name for name in links.keys() - old.links.keys() if not name.startswith("corpus=")]
-    as_launched = new.trainer is None and links == old.links | {name: links[name] for name in added}
+    as_launched = new.trainer is None and links == kept | {name: links[name] for name in added}
     new = amended(
         new,
         links=links,

@@ -75,7 +75,10 @@ def launch(
     trainer = redacted(as_written := unresolved(config, ignore, ignored), roots)
     view, ref = _described(context, run.removeprefix("run="), _weights(context, corpus))
     shares, evidence = view.catalog.entity(ref).config.corpus, Gathered(view, ref, records_only=True)
-    resolved = redacted(ignored | as_seen_from_here(dict(flat(as_written)) | ignored, context.root), roots)
+    # Stamps give their paths from the data root, which may lie inside the workspace.
+    seen = redacted(as_seen_from_here(dict(flat(as_written)) | ignored), {"data": context.data_root})
+    recorded = dict(flat(trainer))
+    resolved = {key: one for key, one in seen.items() if recorded.get(key) != one}
     told = Manifest(trainer=trainer, provenance=Provenance(resolved=resolved))
     launching = evolve(evidence.subject(ref), manifest=told)
     _refuse_repeats(launching, evidence)

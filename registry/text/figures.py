@@ -7,7 +7,7 @@ from attrs import Factory, frozen
 
 from registry.model.words import figure
 from registry.text.absence_claims import absence_claims
-from registry.text.license_claims import license_claims, licenses_named
+from registry.text.license_claims import NamedLicense, license_claims, licenses_named
 from registry.text.mentions import Mention, mentions
 from registry.text.sentences import Document
 from registry.text.size_claims import SizeClaim, SizeClaims
@@ -89,6 +89,11 @@ def doubts(
         for sentence, written, thing in absence_claims(document, topic, list(subject.found))
     )
     return list(dict.fromkeys([*figures, *absent, *_license_doubts(document, topic, [subject, *sharing])]))
+
+
+def licenses_claimed(document: Document, subject: Figures) -> list[NamedLicense]:
+    topic = Topic(document, [subject.name, subject.title or ""], subject.sources, is_run=False)
+    return [claimed for _, _, claimed in license_claims(document, topic)]
 
 
 def _license_doubts(document: Document, topic: Topic, described: Sequence[Figures]) -> Iterator[Doubt]:

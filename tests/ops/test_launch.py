@@ -456,6 +456,9 @@ def trained(ws, name, **keys):
         ({"root": "data", "train_file": "${root}/v2.jsonl"}, "corpus"),
         ({"dataset_mixer": {"data/v2.jsonl": 1.0}}, "corpus"),
         ({"data_files": "data/*.jsonl"}, "corpus"),
+        ({"datasets": {"unit_test_gen": "data/v2.jsonl"}}, "corpus"),
+        ({"train_val_file": "data/v2.jsonl"}, "corpus"),
+        ({"benchmark_path": "data/v2.jsonl", "extra_eval_data_path": "data/v2.jsonl"}, None),
         ({"train_files": "data/v1.jsonl,data/v2.jsonl"}, "corpus"),
         ({"data_files": "*.jsonl", "a": "${b}${b}", "b": "${a}${a}"}, None),
         ({"train_file": "data/v1.jsonl", "data_dir": "data", "eval_file": "data/v2.jsonl"}, None),
@@ -622,3 +625,55 @@ def test_the_path_that_a_run_saves_its_model_to_is_no_base(ws):
     ws.api.launch("a", {"model_path": ws.root / "ckpt/a"}, corpus="v1")
     trained(ws, "a")
     assert ws.blocking("a", only="lineage") == {}
+
+
+def test_an_old_checkpoint_beside_new_weights_keeps_what_it_was_trained_on(ws):
+    ws.corpus("v2", rows([7]))
+    ws.write("out/checkpoint-110/model.safetensors", "x" * 2000)
+    ws.config("run", "a", corpus="v2", files="out")
+    ws.api.stamp("run=a")
+    ws.write("out/model.safetensors", "y" * 2000)
+    ws.config("run", "a", corpus="v1")
+    ws.api.stamp("run=a", replace=True)
+    assert ws.blocking("a", only="provenance") == {"provenance:corpus=v2": "fail"}
+
+
+@pytest.mark.parametrize(
+    ("model", "doubted"),
+    [("lab/Large", True), ("/models/Large", True), ("/hub/models--lab--Large/snapshots/1", True), ("/m/small", False)],
+)
+def test_a_declared_model_outside_the_lineage_is_known_by_its_name_in_a_path(ws, model, doubted):
+    for name in ("small", "large"):
+        ws.source(name, type="model", hub=f"lab/{name}")
+    trained(ws, "p", base="small")
+    ws.config("run", "a", corpus="v1", base="p", params={"actor_rollout_ref": {"model": {"path": model}}})
+    ws.api.stamp("run=a")
+    assert ws.blocking("a", only="lineage") == ({"lineage:base": "review"} if doubted else {})
+
+
+def test_a_wrong_base_can_be_put_right_after_the_launch_but_only_in_the_open(ws):
+    ws.source("small", type="model", hub="lab/small")
+    ws.source("large", "CC-BY-NC-4.0", type="model", hub="lab/large")
+    ws.config("run", "a", corpus="v1", base="large")
+    ws.api.launch("a", {"model_name_or_path": "lab/small"})
+    ws.write("model.bin", "x" * 2000)
+    ws.config("run", "a", base="small", files="model.bin")
+    ws.api.stamp("run=a", replace=True)
+    assert ws.blocking("a", only=["lineage", "provenance"]) == {"provenance:large": "fail"}
+    assert json.loads(ws.read("manifests/run/a.json"))["trainer"] == {"model_name_or_path": "lab/small"}
+
+
+def test_a_job_resumes_after_a_checkpoint_was_stamped(ws):
+    ws.api.launch("a", {"lr": 1}, corpus="v1")
+    trained(ws, "a")
+    ws.write("ckpt/a/checkpoint-2/model.safetensors", "z" * 2000)
+    assert not ws.api.launch("a", {"lr": 1}).written
+
+
+def test_a_path_into_a_data_root_beside_the_workspace_is_known(ws, monkeypatch):
+    ws.corpus("v2", rows([7]))
+    shutil.move(ws.root / "data", ws.root.parent / "store/data")
+    ws.write("conf/registry.yaml", "data_root: ../store")
+    monkeypatch.chdir(ws.root)
+    ws.api.launch("a", {"train_file": "../store/data/v2.jsonl"}, corpus="v1")
+    assert ws.blocking("a", only="lineage") == {"lineage:corpus": "review"}

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 ONLY_RECORDS = "only records were read, and they do not show this"
 TEXT_SUFFIXES = (".json", ".jsonl", ".yaml", ".yml", ".toml", ".cfg", ".ini", ".md", ".txt", ".log", ".py", ".sh")
-_PROSE_FILE = re.compile(r"(.*/)?(readme|licen[cs]e|copying)(\.(md|txt))?", re.IGNORECASE)
+_DESCRIPTION = re.compile(r"(.*/)?(readme|licen[cs]e|copying)(\.(md|txt))?|(.*/)?dataset_infos?\.json", re.IGNORECASE)
 MOST_TEXT_BYTES = 64 * MIB
 
 
@@ -71,14 +71,14 @@ class GatheredFiles:
     def texts_beside_data(self, subject: Subject) -> dict[str, str]:
         beside = (one for one in self.stamped(subject) if one.sidecar or one.is_opaque)
         small = (one.path for one in beside if (one.bytes or 0) <= MOST_TEXT_BYTES)
-        wanted = {path for path in small if path.lower().endswith(TEXT_SUFFIXES) or _PROSE_FILE.fullmatch(path)}
+        wanted = {path for path in small if path.lower().endswith(TEXT_SUFFIXES) or _DESCRIPTION.fullmatch(path)}
         files = self.data().present(subject) if wanted else ()
         return {file.path: retried(_text_of, file) for file in files if file.path in wanted}
 
     def texts_of_sidecars(self, subject: Subject) -> dict[str, str]:
         with suppress(Unavailable):  # A release has the files, or its `bytes` check fails.
             texts = self.texts_beside_data(subject) if subject.kind == "corpus" else {}
-            return {path: text for path, text in texts.items() if _PROSE_FILE.fullmatch(path)}
+            return {path: text for path, text in texts.items() if _DESCRIPTION.fullmatch(path)}
         return {}
 
     def values_of(self, corpus: Subject, field: str) -> dict[str, int]:
