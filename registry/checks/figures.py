@@ -1,28 +1,20 @@
 """Marked blocks and front matter agree with the record. In prose, a figure that seems false is `review`."""
 
 import json
-import re
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 
 from attrs import evolve
 
-from registry.checks import front_matter
+from registry.checks import front_matter, stated_licenses
 from registry.checks.evidence import CardSubjects, Evidence
 from registry.model.entity import Ref
-from registry.model.errors import RegistryError
 from registry.model.findings import Finding
 from registry.model.subject import Subject
 from registry.model.words import count, some
 from registry.text.blocks import read_blocks
-from registry.text.figures import doubts, examined, licenses_claimed
+from registry.text.figures import doubts, examined
 from registry.text.front_matter import read_front_matter
-from registry.text.license_claims import NamedLicense, licenses_named
 from registry.text.sentences import parse
-
-_LICENSE_FILE = re.compile(r"(.*/)?(licen[cs]e|copying)(\.(md|txt))?", re.IGNORECASE)
-_LICENSE_IN_JSON = re.compile(r'"license"\s*:\s*"([^"]{1,200})"')
-TITLE_WORDS = 20
 
 
 def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
@@ -44,24 +36,14 @@ def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
         if path == paths[0]:
             judged += _owners(subject, path, text, described)
         else:
-            judged += _other_license(subject, path, _licenses_given_by(path, text), [])
+            judged += stated_licenses.in_document(subject, path, text)
         found = [evolve(one, file=path) for one in (*found, *_as_released(judged, evidence))]
         figures = examined(evidence.documents.parsed(path))
         looked = f"{count(len(read_blocks(text, path)), 'block')}, {count(figures, 'figure')} in prose"
         yield from found or [Finding("pass", f"{path} agrees with the record", path, looked).at((path, 1))]
-    yield from _as_released([*_in_sidecars(subject, evidence), *_in_disclosures(subject, evidence)], evidence)
-
-
-def _in_sidecars(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
-    """Such a file often came with a source's data, and gives that source's licence."""
-    upstream = [one.source.license or "" for one in subject.sources.values()]
-    for path, text in evidence.files.texts_of_sidecars(subject).items():
-        named = _licenses_given_by(path, text)
-        if path.lower().endswith(".json"):
-            named += [one for value in _LICENSE_IN_JSON.findall(text) for one in licenses_named(value)]
-        elif not _LICENSE_FILE.fullmatch(path):
-            named += licenses_claimed(parse(text, path), evidence.documents.figures()[str(subject.ref)])
-        yield from _other_license(subject, path, named, upstream)
+    yield from _as_released(
+        [*stated_licenses.in_sidecars(subject, evidence), *_in_disclosures(subject, evidence)], evidence
+    )
 
 
 def _in_disclosures(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
@@ -96,27 +78,6 @@ def _owners(subject: Subject, path: str, text: str, described: CardSubjects) -> 
     elif described.outdated:
         message = f"the card still describes {some(one.name for one in described.outdated)} beside {subject.name}"
         yield Finding("fail", message, "blocks", mend=mend, line=1)
-
-
-def _licenses_given_by(path: str, text: str) -> list[NamedLicense]:
-    """In the title of a licence's own file, or in front matter."""
-    stated = " ".join(text.split()[:TITLE_WORDS]) if _LICENSE_FILE.fullmatch(path) else ""
-    # The legal code of a Creative Commons licence opens with its conditions alone.
-    stated = re.sub(r"^\W*Attribution", "CC Attribution", stated)
-    with suppress(RegistryError):  # Only the card's front matter must be YAML.
-        front = read_front_matter(text, path)
-        stated += f" {front.values.get('license', '')}" if front else ""
-    return licenses_named(stated)
-
-
-def _other_license(subject: Subject, path: str, named: list[NamedLicense], allowed: list[str]) -> Iterator[Finding]:
-    """Beside the release's own licence, some may be `allowed`."""
-    release = subject.releasable.publish.license
-    offered = licenses_named(" ".join([release or "", *allowed]))
-    if release and named and not any(one.may_be(other) for one in named for other in offered):
-        message = f"{path} gives another licence, and {subject.name} is under {release}"
-        mend = "Correct it, or leave it out of the release."
-        yield Finding("review", message, f"license:{path}", mend=mend).at((path, 1))
 
 
 def _blocks(subject: Subject, path: str, text: str, evidence: Evidence) -> Iterator[Finding]:
