@@ -304,3 +304,9 @@ def test_prompts_do_not_answer_for_a_later_version_that_adds_a_models_answers_to
     answered, layout = [row | {"reply": "It is so."} for row in prompts], {"id": "id", "text": ["text", "reply"]}
     ws.corpus("answered", answered, sources=["mine"], generated_by="writer", rows=layout)
     assert objections(ws) == {}
+
+
+def test_one_long_text_of_an_ancestors_source_is_no_chance(ws):
+    ws.api.build("clean", parent="v1", drop="source=books")
+    as_own_work(ws, texts([1, *range(40, 60)]), parent="clean")
+    assert objections(ws) == DOUBT

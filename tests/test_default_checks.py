@@ -522,6 +522,15 @@ def test_rows_that_passed_for_own_work_are_not_relicensed_by_another_creator(ws,
     assert ws.blocking("v2", only="licenses") == found
 
 
+@pytest.mark.parametrize(
+    "cell",
+    [{"meta": {"license": "cc-by-nc"}}, {"licenses": ["MIT", "https://creativecommons.org/licenses/by-nc/4.0/"]}],
+)
+def test_a_licence_in_rows_may_be_nested_listed_or_an_address(ws, cell):
+    ws.corpus("v1", rows(range(3), **cell))
+    assert ws.blocking("v1", only="licenses") == {"licenses:column:CC-BY-NC-4.0": "review"}
+
+
 def test_rows_that_name_a_stricter_licence_are_read_until_they_are_dropped(ws):
     values = [*rows(range(3), license="cc0-1.0"), *rows([7, 8], license="cc-by-nc-4.0"), *rows([9], license="See Sam")]
     ws.corpus("v1", values)

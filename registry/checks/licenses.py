@@ -18,12 +18,13 @@ from registry.model.licenses.duties import ingredients, judge_generator, judge_u
 from registry.model.licenses.judge import CustomLicenses, Judgement, all_of, canonical, judge, lookup
 from registry.model.records.builds import converts
 from registry.model.records.upstream import contradictions, label_agrees
-from registry.model.release.commands import build_command, without_source
+from registry.model.release.commands import without_source
 from registry.model.subject import Holding, Subject, recorded_change
 from registry.model.words import count
 from registry.system.snapshot import MARKER
 
 _LICENSE_FIELD = re.compile(r"licen[cs]es?", re.IGNORECASE)
+_CREATIVE_COMMONS = re.compile(r"(?:\bcc-|creativecommons\.org/licenses/)(by(?:-(?:nc|sa|nd))*)(?:[-/](\d\.\d))?", re.I)
 _quoted = partial(json.dumps, ensure_ascii=False)
 
 
@@ -85,19 +86,27 @@ def _named_by_rows(subject: Subject, release: str, evidence: Evidence) -> Iterat
     """A column may give the licence of something that a row only describes, so a person decides."""
     licenses, census = evidence.licenses, subject.manifest.census if subject.manifest else None
     judged = {canonical(one.source.license, licenses) for one in subject.sources.values() if one.source.license}
-    for field in (one for one in (census.fields if census else ()) if _LICENSE_FIELD.fullmatch(one)):
+    fields = census.fields if census else ()
+    nested = [f"{one}.license" for one in fields if one in ("meta", "metadata")]
+    for field in (*filter(_LICENSE_FIELD.fullmatch, fields), *nested):
         with suppress(Unavailable):  # A release has the files, or its `bytes` check fails.
             rows = Counter[str]()
             for value, holding in evidence.files.values_of(subject, field).items():
-                rows[canonical(value, licenses) if lookup(value, licenses) else ""] += holding
+                rows[_license_in_cell(value, licenses)] += holding
             for id in sorted(rows.keys() - judged - {""}):
                 if judge(id, release, licenses, changed=False).status == "fail":
-                    message = f"`{field}` says {id} in {count(rows[id], 'row')}, which does not allow {release}"
-                    drop = build_command(subject, "--drop", f"where.{field}=VALUE")
-                    mend = f"Declare their source, or drop them: {drop}"
-                    yield Finding("review", message, f"column:{id}", "its rows, read now", mend).at(
-                        subject.entity.at("files")
-                    )
+                    message = f"`{field}` seems to say {id} in {count(rows[id], 'row')}, which does not allow {release}"
+                    mend = "Declare their source with that licence, or make a version without them."
+                    found = Finding("review", message, f"column:{id}", "its rows, read now", mend)
+                    yield found.at(subject.entity.at("files"))
+
+
+def _license_in_cell(value: str, licenses: CustomLicenses) -> str:
+    """Its id, or nothing. A Creative Commons licence may be given by its address, and with no version."""
+    if lookup(value, licenses):
+        return canonical(value, licenses)
+    found = _CREATIVE_COMMONS.search(value)
+    return f"CC-{found[1].upper()}-{found[2] or '4.0'}" if found else ""
 
 
 def _of_another_creator(use: Use, release: str, subject: Subject, evidence: Evidence) -> Iterator[Finding]:

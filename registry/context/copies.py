@@ -5,7 +5,7 @@ A file's hash changes with its format, its shards and its ids, so the rows are c
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 from operator import attrgetter
 
 import numpy as np
@@ -96,11 +96,12 @@ class CopySearch:
             twin = compared.same and other.sha256 != identity(sha256 for sha256, _ in self._files.hashes)
             found = amended(found, withdrawn=True, whole_sha256=other.sha256, twin=twin)
         held = self._not_from_parents(other, compared) if unrelated else compared.held
-        if self._texts.is_no_chance(compared, held):
+        is_no_chance = partial(self._texts.is_no_chance, compared, of_ancestor=not unrelated)
+        if is_no_chance(held):
             retracted = self._memory.retracted_origins(other.ref)
             supplied = self._supplied(other, compared._replace(held=held), left_out)
             supplied = {one: rows for one, rows in supplied.items() if one not in retracted}
-            origins = tuple(one for one, rows in supplied.items() if self._texts.is_no_chance(compared, rows))
+            origins = tuple(one for one, rows in supplied.items() if is_no_chance(rows))
             counted = np.any([supplied[one] for one in origins], axis=0) if origins else held
             sha256 = other.sha256 if hit or (unsaid and 2 * np.count_nonzero(held) >= len(held)) else None
             found = amended(found, rows=self._rows_with(compared, counted, other), origins=origins, sha256=sha256)
