@@ -6,7 +6,7 @@ A trainer may have stopped early or taken only a model's architecture, so a pers
 import json
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from pathlib import PurePosixPath
 from typing import Any
@@ -92,9 +92,30 @@ def _plain_path(recorded: str) -> str:
     return posixpath.normpath(_ROOT_FOLDER.sub("", recorded))
 
 
-def keys_naming_other_files(run: Subject, evidence: Evidence) -> list[str]:
-    keys = _paths_in(_inputs(run, evidence))
-    return [keys[path] for path in evidence.history.outside_lineage(run, keys)]
+def keys_of_lineage(run: Subject, evidence: Evidence) -> list[str]:
+    """Those of its trainer's keys that name a base, or the files of a version outside its lineage."""
+    keys = _paths_in(inputs := _inputs(run, evidence))
+    return [*filter(_BASE_KEY.search, inputs), *(keys[path] for path in _outside_lineage(run, keys, evidence))]
+
+
+def _outputs_of(launch: Manifest) -> dict[str, str]:
+    told = _told_at(launch)
+    return _paths_in({key: _looked_up(one, told) for key, one in told.items() if _OUTPUT_KEY.search(key)})
+
+
+def _outside_lineage(run: Subject, paths: Collection[str], evidence: Evidence) -> dict[str, Ref]:
+    """A checkpoint that was never stamped is known by the folder that only another run's launch wrote to."""
+    found = evidence.history.outside_lineage(run, paths)
+    runs = [run, *(one for one in evidence.workspace.ancestors(run) if one.kind == "run")]
+    launches = evidence.history.launches() if paths else {}
+    ours = [one.manifest for one in runs if one.manifest]
+    used = [path for launch in ours for path in _outputs_of(launch)]
+    used += [file.path for one in runs for file in evidence.files.stamped(one)]
+    shared = {place for path in used for place in _places_of(path)}
+    for name, launch in launches.items():
+        theirs = _outputs_of(launch).keys() - shared
+        found = {path: Ref("run", name) for path in paths if theirs.intersection(_places_of(path)[1:2])} | found
+    return found
 
 
 def _reweighted(run: Subject, evidence: Evidence) -> Iterator[Finding]:
@@ -144,23 +165,39 @@ def _other_base(run: Subject, evidence: Evidence) -> Iterator[Finding]:
         (key, one) for key, one in _inputs(run, evidence).items() if _BASE_KEY.search(key) and isinstance(one, str)
     )
     models = {key: one for key, one in named if ("/" in one or "path" in key) and not _SETTINGS_FILE.fullmatch(one)}
-    own = {path for file in evidence.files.stamped(run) for path in (file.path, posixpath.dirname(file.path))}
+    own = {path for file in evidence.files.stamped(run) for path in _places_of(file.path)[:2]}
     models = {key: one for key, one in models.items() if _plain_path(one) not in own or "name" in key}
-    names = {_last_name(one) for one in models.values() if _HUB_MODEL.fullmatch(one)}
-    declared = base.source.hub_id if base and base.kind == "source" else None
-    differs = declared and names and _last_name(declared) not in names
-    known = (
-        [one.hub_id for one in evidence.workspace.sources().values() if one.hub_id and one.type == "model"]
-        if models
-        else []
-    )
+    lineage = [one for one in evidence.workspace.ancestors(run) if one.kind == "run"]
+    theirs = {path for one in lineage for file in evidence.files.stamped(one) for path in _places_of(file.path)}
+    on_hub = [one for one in models.values() if _HUB_MODEL.fullmatch(one) and one not in theirs]
+    differs = on_hub and not any(_is_among_bases(one, run, lineage) for one in on_hub)
+    sources = evidence.workspace.sources().values() if models else ()
+    known = [one.hub_id for one in sources if one.hub_id and one.type == "model"]
     others = {_last_name(id) for id in known} - {_last_name(one.hub_id or "") for one in run.bases.values()}
     # A local copy, or one in the Hub's cache, has the model's name in its path.
     of_others = {key: one for key, one in models.items() if others.intersection(re.split(r"/|--", one.casefold()))}
     for key, model in list((models if differs or not base else of_others).items())[:1]:
         message = f"its trainer has {key}: {model}, and its `base` is {base.name if base else 'not given'}"
         mend = f"Name that source or run as its `base`, then: registry stamp {run.ref} --replace"
+        mend += "\nor if it is the base, give that source its `hub`" if base and base.kind == "source" else ""
         yield Finding("review", message, "base", "its trainer's config", mend).at(run.entity.at("base"))
+
+
+def _is_among_bases(model: str, run: Subject, earlier_runs: list[Subject]) -> bool:
+    """A base with no id on the Hub is known by its own name within the model's."""
+    if any(_last_name(one.hub_id or "") == _last_name(model) for one in run.bases.values()):
+        return True
+    names = [*(name for name, one in run.bases.items() if not one.hub_id), *(one.name for one in earlier_runs)]
+    return any(_words_of(name) in _words_of(model) for name in names)
+
+
+def _words_of(name: str) -> str:
+    return re.sub(r"[\W_]+", " ", f" {_last_name(name)} ")
+
+
+def _places_of(path: str) -> list[str]:
+    """The path, and then the folders above it."""
+    return [path, *map(str, PurePosixPath(path).parents)]
 
 
 def _last_name(path: str) -> str:
@@ -170,10 +207,13 @@ def _last_name(path: str) -> str:
 def _other_files(run: Subject, evidence: Evidence) -> Iterator[Finding]:
     """Whatever the key is called, a value may be the path of another run's weights, or of another corpus's rows."""
     keys = _paths_in(_inputs(run, evidence))
-    for path, other in evidence.history.outside_lineage(run, keys).items():
+    for path, other in _outside_lineage(run, keys, evidence).items():
         what, key = ("weights", "base") if other.kind == "run" else ("rows", "corpus")
         message = f"its trainer has {path} under {keys[path]}, which holds the {what} of {other.name}"
         mend = f"If it was trained from them, name {other.name} under `{key}`, then: registry stamp {run.ref} --replace"
+        if other == run.ref:
+            message, key = f"its trainer resumed from {path}, which was stamped as trained on other data", "corpus"
+            mend = f"Name all that it was trained on under `corpus`, then: registry stamp {run.ref} --replace"
         found = Finding("review", f"{message}, and its `{key}` does not say so", key, "its trainer's config", mend)
         yield found.at(run.entity.at(key))
 
@@ -182,10 +222,9 @@ def _made_by_another_launch(run: Subject, evidence: Evidence) -> Iterator[Findin
     """A run may have got its name only after the training."""
     if run.manifest is None or run.manifest.trainer is not None:
         return
-    places = {str(one) for file in evidence.files.stamped(run) for one in PurePosixPath(file.path).parents[:2]}
-    for name, launch in evidence.history.launches_without_weights().items():
-        told = _told_at(launch)
-        outputs = _paths_in({key: _looked_up(one, told) for key, one in told.items() if _OUTPUT_KEY.search(key)})
+    places = {one for file in evidence.files.stamped(run) for one in _places_of(file.path)[1:3]}
+    for name, launch in evidence.history.launches().items():
+        outputs = {} if launch.sha256 else _outputs_of(launch)
         lost = sorted(Ref.parse(one).name for one in launch.links.keys() - run.manifest.links.keys())
         for path in sorted(places & outputs.keys())[:1] if lost and Ref("run", name) not in run.links else ():
             message = f"{name} was launched on {some(lost)} and wrote to {path}, where these weights are"

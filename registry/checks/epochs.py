@@ -104,7 +104,11 @@ def _what_would_tell(subject: Subject, name: str, seen: dict[str, Exposure]) -> 
         return size if run.epochs else "Say how often the run goes over its mix: `epochs: NUMBER`"
     if not run.tokens:
         tokens = "Say how many tokens the run schedules: `tokens: NUMBER`"
-        return tokens if any(weights) else f"{tokens}\nOr say how often it goes over its corpora: `epochs: NUMBER`"
+        return (
+            tokens
+            if any(weights) and len(weights) > 1
+            else f"{tokens}\nOr say how often it goes over its corpora: `epochs: NUMBER`"
+        )
     uncounted = [other for other, one in seen.items() if one.tokens is None]
     if not uncounted:
         return "Give all the weights the same `unit`."

@@ -206,7 +206,7 @@ class HistoryEvidence(Protocol):
     def outside_lineage(self, run: Subject, paths: Iterable[str]) -> dict[str, Ref]:
         """Of these files, folders and globs, those with the stamped data of a subject that the run is not from."""
 
-    def launches_without_weights(self) -> dict[str, Manifest]: ...
+    def launches(self) -> dict[str, Manifest]: ...
 
     def held_whole(self, subject: Subject) -> list[Subject]:
         """The other corpora all of whose files it has."""

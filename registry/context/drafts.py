@@ -91,7 +91,11 @@ def write(context: Context, configs: Configs, ref: Ref, record: tuple[str, Manif
                 raise _taken(ref, file) if one == ref else meanwhile
         path, manifest = record or (None, Manifest())
         if path == manifest_path(ref):
-            manifest, _ = restamp.settle(writer, ref, manifest, replace=False)
+            try:
+                manifest, _ = restamp.settle(writer, ref, manifest, replace=False)
+            except Refused as error:
+                hint = "Choose another name, or restore its config and edit that."
+                raise Refused(error.message, error.file, error.line, hint) from error
         elif writer.manifest(ref):
             raise Refused(f"{ref.name} was stamped before", manifest_path(ref), hint="Choose another name.")
         for target, content in targets.items():

@@ -46,8 +46,8 @@ def guard_inputs(context: Context, run: Subject, launching: bool) -> None:
     for base in (context.resolver.bare(ref) for ref in run.links if ref.kind == "run"):
         if launching or not _has_trained(context, run, base.ref):
             refuse_taken_down(context, base, f"{run.name} cannot be stamped on {base.name}")
-        # A trainer may itself write over its base, so only the first launch can tell.
-        if launching and run.manifest is None:
+        # A trainer may itself write over its base, so only a first stamp before the training can tell.
+        if run.manifest is None and (launching or not context.files.listing(run).files):
             _refuse_overwritten(context, run, base)
 
 

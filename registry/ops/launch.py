@@ -8,7 +8,7 @@ from typing import Any
 from attrs import evolve, field, frozen
 
 from registry.checks import epochs
-from registry.checks.as_trained import keys_naming_other_files, trainer_values
+from registry.checks.as_trained import keys_of_lineage, trainer_values
 from registry.config.host import as_seen_from_here, unresolved
 from registry.context import drafts, stamping
 from registry.context.command import Context
@@ -85,7 +85,7 @@ def launch(
     mix = {name: share for name, share in shares.items() if share.weight is not None}
     manifest = amended(stamping.measure(view, ref, trainer), mix=mix)
     if resolved:
-        judged = {*trainer_values(launching, evidence, epochs.KEY), *keys_naming_other_files(launching, evidence)}
+        judged = {*trainer_values(launching, evidence, epochs.KEY), *keys_of_lineage(launching, evidence)}
         manifest = _with_resolved(manifest, {key: one for key, one in resolved.items() if key in judged})
     corpora = {name: verified_files(view, Ref("corpus", name), share.weight) for name, share in shares.items()}
     manifest, written = _record(view, ref, manifest, ignore, replace)

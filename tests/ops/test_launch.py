@@ -677,3 +677,53 @@ def test_a_path_into_a_data_root_beside_the_workspace_is_known(ws, monkeypatch):
     monkeypatch.chdir(ws.root)
     ws.api.launch("a", {"train_file": "../store/data/v2.jsonl"}, corpus="v1")
     assert ws.blocking("a", only="lineage") == {"lineage:corpus": "review"}
+
+
+@pytest.mark.parametrize(
+    ("base", "model"), [("p", "lab/Large-plus"), ("phi-3", "lab/Large"), ("phi-3", "lab/Phi_3-mini")]
+)
+def test_another_hub_model_is_doubted_whatever_the_base_is(ws, base, model):
+    ws.source("phi-3", type="model")
+    trained(ws, "p", base="phi-3")
+    ws.config("run", "a", corpus="v1", base=base)
+    ws.api.launch("a", {"model_name_or_path": model})
+    assert ws.blocking("a", only="lineage") == ({"lineage:base": "review"} if "Large" in model else {})
+
+
+def test_a_local_folder_is_not_taken_for_a_model_on_the_hub(ws, monkeypatch):
+    ws.source("small", type="model", hub="lab/small")
+    ws.write("models/base/config.json", "{}")
+    monkeypatch.chdir(ws.root)
+    ws.config("run", "a", corpus="v1", base="small")
+    ws.api.launch("a", {"model_name_or_path": "models/base"})
+    assert ws.blocking("a", only="lineage") == {}
+
+
+def test_a_checkpoint_that_was_never_stamped_is_known_by_its_launch(ws):
+    ws.api.launch("p", {"output_dir": "out/p"}, corpus="v1")
+    for name, start, found in (("a", "p", {"lineage:base": "review"}), ("b", "b", {})):
+        ws.api.launch(name, {"output_dir": f"out/{name}", "resume_from": f"out/{start}/checkpoint-1"}, corpus="v1")
+        assert ws.blocking(name, only="lineage") == found
+
+
+def test_resuming_on_another_corpus_does_not_shed_the_first(ws):
+    ws.corpus("v2", rows([7]))
+    ws.write("out/checkpoint-1/model.safetensors", "x" * 2000)
+    ws.config("run", "a", corpus="v2")
+    ws.api.launch("a", {})
+    ws.config("run", "a", files="out")
+    ws.api.stamp("run=a")
+    ws.config("run", "a", corpus="v1")
+    ws.api.launch("a", {"resume_from": "out/checkpoint-1"}, replace=True)
+    shutil.rmtree(ws.root / "out")
+    ws.write("out/model.safetensors", "y" * 2000)
+    ws.api.stamp("run=a", replace=True)
+    assert ws.blocking("a", only="lineage") == {"lineage:corpus": "review"}
+
+
+def test_a_first_stamp_refuses_a_base_that_was_overwritten(ws):
+    trained(ws, "p")
+    ws.write("ckpt/p/model.safetensors", "z" * 2000)
+    ws.config("run", "a", corpus="v1", base="p")
+    with pytest.raises(Refused, match="is not the stamped file"):
+        ws.api.stamp("run=a")

@@ -76,17 +76,23 @@ class GatheredHistory:
         hashes, globs = {file.sha256 for file in own}, [one for one in wanted if "*" in one]
         for ref in (*ledger.stamped("run"), *ledger.stamped("corpus")) if wanted else ():
             with suppress(RegistryError):  # `verify` reports another subject's damaged record.
-                for file in ledger.files(ledger.manifest(ref) or Manifest()):
+                # Its own checkpoint counts only if that was trained on what the run no longer names.
+                earlier = ledger.events(ref, Manifest) if ref == run.ref else ()
+                stamps = [
+                    ledger.manifest(ref),
+                    *(one for one in earlier if one.links.keys() - set(map(str, run.links))),
+                ]
+                for file in (file for stamp in stamps if stamp for file in ledger.files(stamp)):
                     if file.sha256 not in hashes and (may_be_weights(file) if ref.kind == "run" else not file.sidecar):
                         matched = (one for one in globs if _matches(one, file.path))
                         found = dict.fromkeys(wanted & {file.path, posixpath.dirname(file.path), *matched}, ref) | found
         return found
 
-    def launches_without_weights(self) -> dict[str, Manifest]:
+    def launches(self) -> dict[str, Manifest]:
         found = {}
         for ref in self.context.ledger.stamped("run"):
             with suppress(RegistryError):
-                if (manifest := self.context.ledger.manifest(ref)) and manifest.trainer and not manifest.sha256:
+                if (manifest := self.context.ledger.manifest(ref)) and manifest.trainer:
                     found[ref.name] = manifest
         return found
 
