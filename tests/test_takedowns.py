@@ -568,3 +568,12 @@ def test_a_withdrawn_file_that_was_only_renamed_is_still_published(held, tmp_pat
     assert [one.status for one in held.api.verify(published=True).findings] == ["fail"]
     renamed.write_text("{}")
     assert held.api.verify(published=True).ok
+
+
+def test_a_large_corpus_of_plain_text_is_not_loaded_but_admitted(ws, monkeypatch):
+    for name in "ab":
+        ws.write(f"texts/{name}.txt", f"{name}: {ANSWER}")
+    ws.corpus("v1", [], files="texts", rows={})
+    ban(ws)
+    monkeypatch.setattr("registry.context.evidence.files.MOST_TEXT_BYTES", len(ANSWER) + 10)
+    assert blocking(ws) == {"content:unread": "unknown"}

@@ -69,17 +69,23 @@ class GatheredFiles:
         return any(only_line_endings_differ(one, file.sha256) for one in here if one.path == file.path)
 
     def texts_beside_data(self, subject: Subject) -> dict[str, str]:
-        beside = (one for one in self.stamped(subject) if one.sidecar or one.is_opaque)
-        small = (one.path for one in beside if (one.bytes or 0) <= MOST_TEXT_BYTES)
-        wanted = {path for path in small if path.lower().endswith(TEXT_SUFFIXES) or _DESCRIPTION.fullmatch(path)}
-        files = self.data().present(subject) if wanted else ()
-        return {file.path: retried(_text_of, file) for file in files if file.path in wanted}
+        stamped = self.stamped(subject)
+        texts = [one for one in stamped if one.path.lower().endswith(TEXT_SUFFIXES) or _DESCRIPTION.fullmatch(one.path)]
+        plain = [one for one in texts if one.is_opaque]
+        # A corpus may be nothing but plain text, which must not all be held in memory.
+        too_much = subject.kind == "corpus" and sum(one.bytes or 0 for one in plain) > MOST_TEXT_BYTES
+        return self._texts(subject, [*(one for one in texts if one.sidecar), *([] if too_much else plain)])
 
     def texts_of_sidecars(self, subject: Subject) -> dict[str, str]:
+        files = self.stamped(subject) if subject.kind == "corpus" else ()
         with suppress(Unavailable):  # A release has the files, or its `bytes` check fails.
-            texts = self.texts_beside_data(subject) if subject.kind == "corpus" else {}
-            return {path: text for path, text in texts.items() if _DESCRIPTION.fullmatch(path)}
+            return self._texts(subject, [one for one in files if one.sidecar and _DESCRIPTION.fullmatch(one.path)])
         return {}
+
+    def _texts(self, subject: Subject, stamped: list[FileMeasure]) -> dict[str, str]:
+        wanted = {one.path for one in stamped if (one.bytes or 0) <= MOST_TEXT_BYTES}
+        files = self.data().present(subject) if wanted else ()
+        return {file.path: retried(_text_of, file) for file in files if file.path in wanted}
 
     def values_of(self, corpus: Subject, field: str) -> dict[str, int]:
         from registry.analysis.field_counts import CountFields
