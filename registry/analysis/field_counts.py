@@ -81,6 +81,10 @@ class CountFields(Consumer[FieldCounts]):
         required = dict.fromkeys(filter(None, [layout.id, *layout.required]))
         return cls(tuple(name for name in named if name), tuple(required), tuple(dict.fromkeys(layout.facets)))
 
+    @classmethod
+    def values_of(cls, field: str) -> "CountFields":
+        return cls((field,), facets=(field,))
+
     def visit(self, batch: Batch) -> FieldCounts:
         columns = {name: batch.column(name) for name in {*self.named, *self.required}}
         return FieldCounts(

@@ -82,13 +82,18 @@ def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
         yield from _against_hub(name, source, evidence)
 
 
+def license_fields(corpus: Subject) -> list[str]:
+    """Those in which its rows may give their own licences."""
+    fields = corpus.manifest.census.fields if corpus.manifest and corpus.manifest.census else ()
+    nested = [f"{one}.license" for one in fields if one in ("meta", "metadata")]
+    return [*filter(_LICENSE_FIELD.fullmatch, fields), *nested]
+
+
 def _named_by_rows(subject: Subject, release: str, evidence: Evidence) -> Iterator[Finding]:
     """A column may give the licence of something that a row only describes, so a person decides."""
-    licenses, census = evidence.licenses, subject.manifest.census if subject.manifest else None
+    licenses = evidence.licenses
     judged = {canonical(one.source.license, licenses) for one in subject.sources.values() if one.source.license}
-    fields = census.fields if census else ()
-    nested = [f"{one}.license" for one in fields if one in ("meta", "metadata")]
-    for field in (*filter(_LICENSE_FIELD.fullmatch, fields), *nested):
+    for field in license_fields(subject):
         with suppress(Unavailable):  # A release has the files, or its `bytes` check fails.
             rows = Counter[str]()
             for value, holding in evidence.files.values_of(subject, field).items():

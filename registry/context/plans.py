@@ -5,7 +5,9 @@ from typing import Any
 from attrs import evolve
 
 from registry.analysis.census import census_consumers
+from registry.analysis.field_counts import CountFields
 from registry.analysis.matching import index_consumers
+from registry.checks.licenses import license_fields
 from registry.context.claims import ClaimProver, other_side
 from registry.context.command import Context
 from registry.model.configs import Claim
@@ -17,6 +19,10 @@ from registry.rows.file_set import FileSet
 
 def for_census(context: Context, corpus: Subject) -> list[Consumer[Any]]:
     return census_consumers(corpus.layout, context.files.token_counter(corpus))
+
+
+def for_licenses(corpus: Subject) -> list[Consumer[Any]]:
+    return list(map(CountFields.values_of, license_fields(corpus)))
 
 
 def for_mix(context: Context, corpus: Subject) -> list[Consumer[Any]]:

@@ -91,7 +91,7 @@ class GatheredFiles:
         from registry.analysis.field_counts import CountFields
         from registry.rows.sweep import result
 
-        return result(self.data().rows(corpus), CountFields((field,), facets=(field,))).facets.get(field, {})
+        return result(self.data().rows(corpus), CountFields.values_of(field)).facets.get(field, {})
 
     def rows_naming(self, corpus: Subject, field: str, sources: Spellings) -> int:
         from registry.analysis.row_tests import NamesSource

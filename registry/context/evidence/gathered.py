@@ -144,6 +144,8 @@ class Gathered:
             found += plans.for_mix(self.context, corpus)
         if corpus.ref == self.ref and not {"secrets", "splits", "content"}.isdisjoint(checks):
             found += self.profiles.profiler(corpus).consumers()
+        if corpus.ref == self.ref and "licenses" in checks:
+            found += plans.for_licenses(corpus)
         return found + (plans.for_relations(self.context, subject, corpus) if "lineage" in checks else [])
 
     def change(self, subject: Subject, parent: Subject) -> Seen[RowCounts]:
