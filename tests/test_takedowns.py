@@ -555,7 +555,9 @@ def test_rows_of_a_banned_domain_are_read_in_a_child_that_left_their_address_out
     ws.corpus("v1", pages, rows={"id": "id", "source": "source", "text": "text"})
     ws.corpus("bare", rows(range(6)), parent="v1")
     ws.corpus("clean", rows(range(2, 6)), parent="v1")
+    ws.corpus("later", rows(range(7)), parent="bare")
     ban(ws, domain="bees.example")
+    assert blocking(ws, "later", records_only=records_only) == {"takedowns:address:later": "review"}
     assert blocking(ws, "bare", records_only=records_only) == {"takedowns:address:bare": "review"}
     assert blocking(ws, "clean", records_only=records_only) == {}
 

@@ -3,7 +3,6 @@
 import posixpath
 from collections.abc import Iterable
 from contextlib import suppress
-from fnmatch import fnmatchcase
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
@@ -14,6 +13,7 @@ from registry.model.entity import Ref
 from registry.model.errors import RegistryError
 from registry.model.lineage.origins import declared_origins
 from registry.model.records.events import Release
+from registry.model.records.file_lists import reaches
 from registry.model.records.manifest import Manifest
 from registry.model.records.provenance import Origin
 from registry.model.records.remembered import (
@@ -84,7 +84,7 @@ class GatheredHistory:
                 ]
                 for file in (file for stamp in stamps if stamp for file in ledger.files(stamp)):
                     if file.sha256 not in hashes and (may_be_weights(file) if ref.kind == "run" else not file.sidecar):
-                        matched = (one for one in globs if _matches(one, file.path))
+                        matched = (one for one in globs if reaches(one, file.path))
                         found = dict.fromkeys(wanted & {file.path, posixpath.dirname(file.path), *matched}, ref) | found
         return found
 
@@ -122,7 +122,3 @@ class GatheredHistory:
 
     def lapsed_rules(self) -> LapsedRules:
         return lapsed_rules(self.context, self.evidence.authority, self.evidence.ref, self.evidence.rules)
-
-
-def _matches(glob: str, path: str) -> bool:
-    return fnmatchcase(path, glob.replace("**/", "*")) and ("**" in glob or glob.count("/") == path.count("/"))

@@ -41,9 +41,18 @@ class GatheredTakedowns:
                 try:
                     found[earlier.ref] = self._with_text_of_banned(corpus, earlier, domains)
                 except Unavailable:
-                    change = recorded_change(corpus.manifest, earlier)
-                    found[earlier.ref] = banned - change.removed if change else 0
+                    found[earlier.ref] = self._not_removed(corpus, earlier.ref, banned)
         return {ref: rows for ref, rows in found.items() if rows > 0}
+
+    def _not_removed(self, corpus: Subject, earlier: Ref, rows: int) -> int:
+        """How many of that many rows of an ancestor are left, if each version on the way removed those first."""
+        if corpus.ref == earlier:
+            return rows
+        left = [0]
+        for parent in map(self.evidence.subject, corpus.links):
+            change = recorded_change(corpus.manifest, parent)
+            left.append(self._not_removed(parent, earlier, rows) - (change.removed if change else 0))
+        return max(left)
 
     def _with_text_of_banned(self, corpus: Subject, earlier: Subject, bans: Takedowns) -> int:
         """A text that it also has from another address does not count."""
