@@ -87,7 +87,8 @@ def _corpus(corpus: Subject, evidence: Evidence) -> Iterator[Finding]:
         elif name in forbidden:
             mend = without_source(corpus, name)
             if rules_out(corpus.source_census, name, holding.source):
-                mend = f"No row names it, so take it out of `sources`, then: {_restamp(corpus)}"
+                how = "take it out of `sources`" if corpus.corpus.sources else "list the others under `sources`"
+                mend = f"No row names it, so {how}, then: {_restamp(corpus)}"
             yield Finding("fail", f"it lists {name}, which the policy forbids", id, mend=mend).at(
                 corpus.entity.at("sources", name)
             )

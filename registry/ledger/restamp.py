@@ -121,7 +121,13 @@ def _refuse_if_relied_on(ledger: Ledger, ref: Ref, new: Manifest, released: list
             link = links.get(str(ref), Link())
             rests = f"{'the stamped run' if root.kind == 'run' else 'the release of'} {root.name} rests on {ref.name}"
             if link.sha256 not in (None, new.sha256):
-                raise Refused(f"{rests} as {short(link.sha256)}", hint="Describe the new bytes as a new version.")
+                hint = "Describe the new bytes as a new version."
+                if ref.kind == "run":
+                    hint = (
+                        f"Put its `files` back, and give the later weights a run of their own with `base: {ref.name}`. "
+                        f"If the earlier ones are gone: registry retire {ref} --reason REASON"
+                    )
+                raise Refused(f"{rests} as {short(link.sha256)}", hint=hint)
             if link.sha256 and (link.splits != split_hashes(new.files) if link.splits else resplit):
                 hint = f"Put `files` back, and describe the new splits as a version with `parent: {ref.name}`."
                 raise Refused(f"{rests} with other splits", hint=hint)

@@ -323,3 +323,10 @@ def test_parquet_values_do_not_depend_on_their_writer(put, workers):
     assert diff_rows(old, new, workers).counts.kept == 2
     found = [(row["at"], row["cost"]) for row in values(new.files[0])]
     assert found == [("2020-01-10 00:00:00.5", "100"), ("2020-01-10 00:00:00", "1.5")]
+
+
+@pytest.mark.parametrize(("line", "cause"), [("```json", "code fence"), ("# rows", "comment"), ('{"a": 1},', "comma")])
+def test_a_line_that_is_not_json_is_refused_with_its_likely_cause(ws, line, cause):
+    ws.write("rows.jsonl", f'{{"a": 0}}\n{line}\n')
+    refused = ws.cli("profile", ws.root / "rows.jsonl")
+    assert refused.code == 2 and cause in refused.err

@@ -3,6 +3,7 @@
 import shlex
 
 from registry.model.lineage.built import can_be_dropped
+from registry.model.lineage.origins import rules_out
 from registry.model.subject import Subject
 
 
@@ -38,7 +39,9 @@ def without_part_of(corpus: Subject | None, other: str, part: str, within: str =
 
 def without_source(corpus: Subject, name: str) -> str:
     """The mend that makes a version without a source's rows. It has a command only where those rows are known."""
-    if name not in corpus.sources or (len(corpus.sources) > 1 and can_be_dropped(corpus, name)):
+    holding = corpus.sources.get(name)
+    known = holding and can_be_dropped(corpus, name) and not rules_out(corpus.source_census, name, holding.source)
+    if not holding or (len(corpus.sources) > 1 and known):
         return f"make a version without its rows: {drop_command(corpus, 'source', name)}"
     return f"make a version without its rows, and without {name} in `sources`"
 

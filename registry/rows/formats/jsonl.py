@@ -21,7 +21,13 @@ from registry.storage.reader import BLOCK
 SAMPLE_LINES = 50
 _decode = msgspec.json.Decoder().decode
 _ONE_VALUE = "Each line must hold one whole JSON value. For a file that has no rows, set `rows.format: bytes`."
-_LONE_RETURN = "The line holds a lone CR, which ends no row. Save the file with LF or CRLF line endings."
+# By the shape of a line that is not JSON, its likely cause.
+_HINTS = {
+    rb"\r": "The line holds a lone CR, which ends no row. Save the file with LF or CRLF line endings.",
+    rb"^\s*```": "The line is a Markdown code fence. Take it out.",
+    rb"^\s*(#|//)": "The line is a comment, which JSON Lines does not have. Take it out.",
+    rb"[]}],\s*$": "The line ends in a comma. In JSON Lines nothing stands between the rows.",
+}
 _REFUSALS = (msgspec.DecodeError, ValueError, RecursionError)
 _first = itemgetter(0)
 _NO_ROW_START = b" \t\n\r\v\f" + BOM_UTF8[:1]
@@ -140,7 +146,7 @@ def _parse(number: int, line: bytes) -> Any:
             if isinstance(error, json.JSONDecodeError)
             else "a number is too long"
         )
-        hint = _LONE_RETURN if b"\r" in line else _ONE_VALUE
+        hint = next((hint for shape, hint in _HINTS.items() if re.search(shape, line)), _ONE_VALUE)
         raise bad_row(number, f"the row is cut off or is not JSON ({reason})", hint) from None
 
 
