@@ -232,12 +232,13 @@ def test_rows_are_known_by_a_sample_where_their_files_are_out_of_reach(ws, seeds
 @pytest.mark.parametrize(
     ("seeds", "refused"), [(range(100, 400), True), (range(100, 410), True), (range(101, 401), False)]
 )
-def test_a_withdrawal_is_known_by_a_sample_unless_a_row_was_changed(ws, seeds, refused):
+def test_a_withdrawal_is_known_by_a_sample_and_holds_in_full_unless_a_row_was_changed(ws, seeds, refused):
     as_own_work(ws, texts(range(100, 400)))
     withdrawn(ws, "copy")
     out_of_reach(ws, "copy")
     ws.corpus("again", texts(seeds, prefix="a"), sources=["mine"])
-    assert bool(ws.blocking("again", only="takedowns")) == refused
+    (finding,) = ws.api.check("again", only="takedowns").findings
+    assert finding.status == "review" and f"holds {'the data' if refused else 'part'} of copy" in finding.message
 
 
 def test_no_row_with_a_personal_value_is_sampled(ws):
@@ -310,3 +311,40 @@ def test_one_long_text_of_an_ancestors_source_is_no_chance(ws):
     ws.api.build("clean", parent="v1", drop="source=books")
     as_own_work(ws, texts([1, *range(40, 60)]), parent="clean")
     assert objections(ws) == DOUBT
+
+
+@pytest.mark.parametrize("withdrawn_first", [True, False])
+@pytest.mark.parametrize("seeds", [range(101, 160), [*range(100, 130), *range(300, 400)]], ids=["all but one", "half"])
+def test_part_of_a_withdrawn_version_needs_a_sign_off_without_a_parent_too(ws, seeds, withdrawn_first):
+    ws.corpus("old", texts(range(100, 160)), sources=["mine"])
+    ws.ready("old")
+    ws.api.release("old")
+    steps = [
+        lambda: ws.api.withdraw("old", "The answers are wrong."),
+        lambda: as_own_work(ws, texts(seeds, prefix="x")),
+    ]
+    for step in steps if withdrawn_first else reversed(steps):
+        step()
+    assert ws.blocking("copy", only=["takedowns"]) == {"takedowns:withdrawn:old": "review"}
+    assert ws.cli("build", "clean", "--parent", "copy", "--drop", "overlaps=old").code == (len(seeds) < 100) * 2
+    if len(seeds) > 100:
+        assert ws.blocking("clean", only=["takedowns"]) == {}
+
+
+@pytest.mark.parametrize(("seeds", "doubted"), [(range(100, 170), True), (range(100, 160), False)])
+def test_held_out_rows_do_not_become_training_data_by_leaving_out_the_parent(ws, seeds, doubted):
+    ws.jsonl("data/test.jsonl", texts(range(160, 170)))
+    files = {"train": "data/split.jsonl", "test": "data/test.jsonl"}
+    ws.corpus("split", texts(range(100, 160)), files=files, sources=["mine"])
+    as_own_work(ws, texts(seeds, prefix="x"))
+    assert ws.blocking("copy", only=["splits"]) == ({"splits:trained-on:split": "review"} if doubted else {})
+
+
+@pytest.mark.parametrize(("seeds", "doubted"), [(range(100, 150), True), (range(110, 160), False)])
+def test_a_banned_domain_is_known_in_a_copy_that_has_neither_its_address_nor_a_parent(ws, seeds, doubted):
+    hosts = ["banned.example"] * 10 + ["other.example"] * 50
+    pages = [row | {"url": f"https://{host}/a"} for row, host in zip(texts(range(100, 160)), hosts, strict=True)]
+    ws.corpus("pages", pages, sources=["mine"], rows={"id": "id", "source": "source", "text": "text"})
+    as_own_work(ws, texts(seeds, prefix="x"))
+    assert ws.cli("takedown", "--domain", "banned.example", "--reason", "A request.").code == 0
+    assert ws.blocking("copy", only=["takedowns"]) == ({"takedowns:address:copy": "review"} if doubted else {})

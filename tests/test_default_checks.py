@@ -290,7 +290,7 @@ def test_a_split_column_holds_rows_out_and_the_mend_drops_the_training_copy(ws):
     assert ws.blocking("v2", only="splits") == {}
     ws.corpus("unmarked", texts(range(5)) + test)
     assert ws.blocking("unmarked", only="splits") == {"splits:test": "fail"}
-    ws.corpus("v3", train + texts([4], "t", split="train"))
+    ws.corpus("v3", texts(range(20, 25), split="train") + texts([24], "t", split="train"))
     assert ws.blocking("v3", only="splits") == {}
 
 

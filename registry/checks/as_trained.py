@@ -17,7 +17,9 @@ from registry.model.entity import Ref
 from registry.model.errors import Unavailable
 from registry.model.findings import Finding
 from registry.model.lineage.differences import edited_params, shifts
+from registry.model.records.file_lists import reaches
 from registry.model.records.manifest import Manifest
+from registry.model.splits import is_for_evaluation
 from registry.model.subject import Subject
 from registry.model.words import some
 
@@ -35,6 +37,10 @@ _NO_INPUT_KEY = re.compile(
     rf"(^|\.)({_NO_INPUT})([._-]|$)|(^|\.)(?!train_val|actor)[\w-]*[_-]({_NO_INPUT})([_-]({_PLACE}))*(\.|$)"
 )
 _OUTPUT_KEY = re.compile(r"(^|\.)(out(put)?|save)([._-]|$)")
+_TRAINING_DATA_KEY = re.compile(r"(^|\.)(train\w*|(data(set)?s?[_-])?(files?|paths?)|data(set)?s?)(\.\d+)?$")
+_TRAINING_SPLIT_KEY = re.compile(r"(^|[._-])train(ing)?[._-]split(_name)?$")
+_CORPUS_KEY = re.compile(r"(^|\.)(train(ing)?[_-])?(dataset|corpus)(s|[_-]name)?$")
+_FOLDER_KEY = re.compile(r"(^|\.)data(set)?[._-](dir|root|folder)$")
 _REFERENCE = re.compile(r"\$\{([\w.-]+)\}")
 # These bound the work on values that refer to each other.
 MOST_REFERENCES, LONGEST_PATH = 4, 1000
@@ -48,6 +54,7 @@ def findings(run: Subject, evidence: Evidence) -> Iterator[Finding]:
     yield from _reweighted(run, evidence)
     yield from _edited_params(run, evidence)
     yield from _two_launches(run, evidence)
+    yield from _trained_on_evaluation_data(run, evidence)
     unnamed = (*_other_base(run, evidence), *_other_files(run, evidence), *_made_by_another_launch(run, evidence))
     yield from {one.id: one for one in unnamed}.values()
 
@@ -78,13 +85,19 @@ def _inputs(run: Subject, evidence: Evidence) -> dict[str, Any]:
 
 
 def _paths_in(values: dict[str, Any]) -> dict[str, str]:
-    """Each with its key. One value may list several, and a mix has them as keys."""
+    """Each with its key. One value may list several, a mix has them as keys, and another key may give their folder.
+
+    The name of a corpus counts as its path.
+    """
     found: dict[str, str] = {}
+    folders = [one for key, one in values.items() if _FOLDER_KEY.search(key) and isinstance(one, str)]
     for key, value in values.items():
         written = [one for one in (value if isinstance(value, list) else [value]) if isinstance(one, str)]
         written += [part for one in written for part in re.split(r"[,;\s]+", one)]
         written += [key[dot.end() :] for dot in re.finditer(r"\.", key)] if "/" in key else []
-        found |= {_plain_path(one): key for one in written if re.search(r"/|\.[a-z]", one)}
+        paths = [one for one in written if re.search(r"/|\.[a-z]", one) or _CORPUS_KEY.search(key)]
+        paths += [f"{folder}/{one}" for folder in folders for one in paths if _TRAINING_DATA_KEY.search(key)]
+        found |= {_plain_path(one): key for one in paths}
     return found
 
 
@@ -93,9 +106,37 @@ def _plain_path(recorded: str) -> str:
 
 
 def keys_of_lineage(run: Subject, evidence: Evidence) -> list[str]:
-    """Those of its trainer's keys that name a base, or the files of a version outside its lineage."""
+    """Those of its trainer's keys that name a base, evaluation data, or the files of a version outside its lineage."""
     keys = _paths_in(inputs := _inputs(run, evidence))
-    return [*filter(_BASE_KEY.search, inputs), *(keys[path] for path in _outside_lineage(run, keys, evidence))]
+    outside = (keys[path] for path in _outside_lineage(run, keys, evidence))
+    return [*filter(_BASE_KEY.search, inputs), *outside, *_evaluation_data(run, evidence)]
+
+
+def _evaluation_data(run: Subject, evidence: Evidence) -> dict[str, str]:
+    """By key, in words, the held-out split or the benchmark that its trainer has as training data."""
+    inputs, found = _inputs(run, evidence), dict[str, str]()
+    benchmarks = {name: one.config.files.values() for name, one in evidence.rules.benchmarks.items()} if inputs else {}
+    files = {pin.path: f"the benchmark {name}" for name, lists in benchmarks.items() for pins in lists for pin in pins}
+    for corpus in map(evidence.subject, run.corpora if inputs else ()):
+        for split in (one for one in corpus.splits if is_for_evaluation(one, corpus.layout)):
+            what = f"what {corpus.name} holds out in {split}"
+            files |= {file.path: what for file in evidence.files.stamped(corpus) if file.split == split}
+            named = (key for key, one in inputs.items() if split in re.split(r"[+\[]", str(one)))
+            found |= dict.fromkeys(filter(_TRAINING_SPLIT_KEY.search, named), what)
+    for path, key in _paths_in(inputs).items():
+        if _TRAINING_DATA_KEY.search(key):
+            # A trainer that is given a folder tells the splits in it apart.
+            is_glob = "*" in posixpath.basename(path)
+            for file in (one for one in files if one == path or (is_glob and reaches(path, one))):
+                found[key] = files[file]
+    return found
+
+
+def _trained_on_evaluation_data(run: Subject, evidence: Evidence) -> Iterator[Finding]:
+    for key, what in list(_evaluation_data(run, evidence).items())[:1]:
+        mend = "Train again without it, or sign off if it was only evaluated on."
+        message = f"its trainer's {key} names {what}"
+        yield Finding("review", message, "evaluation", "its trainer's config", mend).at(run.entity.at("corpus"))
 
 
 def _outputs_of(launch: Manifest) -> dict[str, str]:

@@ -14,7 +14,8 @@ from registry.model.subject import Subject
 from registry.model.words import count
 
 OF_THE_TRAINER = "launch"
-KEY = re.compile(r"(^|\.)((num[_-]train|num|max|n|nb|total|train|training)[_-])?epochs$|(^|\.)(max|num)_epoch$")
+_DURATION = "max_duration"  # Composer's, as in `10ep`.
+KEY = re.compile(rf"(^|\.)(((num[_-]train|num|max|n|nb|total|train|training)[_-])?epochs|(max|num)_epoch|{_DURATION})$")
 
 
 def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
@@ -71,8 +72,10 @@ def _launched_for_more(run: Subject, evidence: Evidence, limit: float) -> Iterat
     groups = _by_bytes(training(once, map(evidence.subject, run.links)))
     per_epoch = max((sum(one.epochs or 0 for one in group.values()) for group in groups), default=0) or 1
     for key, written in trainer_values(run, evidence, KEY).items():
-        with suppress(ValueError, TypeError):
-            epochs = float(written)
+        with suppress(ValueError):
+            if key.endswith(_DURATION) and not str(written).endswith("ep"):
+                continue
+            epochs = float(str(written).removesuffix("ep"))
             if epochs > (run.run.epochs or 0) and round(epochs * per_epoch, 9) > limit:
                 times = f"{epochs * per_epoch:.6g} times over a corpus"
                 message = f"its trainer has {key}: {epochs:g}, which goes {times}, and the policy allows {limit:g}"

@@ -69,9 +69,7 @@ def _withdrawn_elsewhere(holder: Subject, subject: Subject, evidence: Evidence) 
     for other in dict.fromkeys(one.subject for one in standing):
         reasons = tuple(sorted(one.reason for one in standing if one.subject == other))
         id = f"withdrawn:{other.name}" if holder.ref == subject.ref else f"withdrawn:{other.name}:{holder.name}"
-        message = (
-            f"{holder.name} holds {'the data' if other in whole else 'a file'} of {other.name}, which was withdrawn"
-        )
+        message = f"{holder.name} holds {'the data' if other in whole else 'part'} of {other.name}, which was withdrawn"
         yield Finding("review", message, id, details=reasons)
 
 

@@ -294,6 +294,10 @@ class ByteGraph:
             found.names.append(ref)
         return found
 
+    def copied_from(self, copies: Iterable[CopiedRows]) -> list[Bytes]:
+        """The bytes that had some of a corpus's rows before it, though they are outside its lineage."""
+        return [self.at(Ref("corpus", one.corpus), one.part_sha256) for one in copies if one.part_sha256]
+
     def mentioning(self, sha256: str) -> Iterator[StoredStamp]:
         return (stamp for ref in self.index.mentioning(sha256) for stamp in self.index.stamps_of(ref))
 

@@ -85,7 +85,8 @@ class CopySearch:
         releases = self._memory.nearest_releases(other.ref) if unrelated else ()
         unsaid = any(any(left_unsaid(release, self._with_duties)) for release in releases)
         sampled = self._texts.by_sample(other) if unrelated else None
-        if not (left_out or released or hit or unsaid or (sampled and sampled.whole)):
+        in_part = sampled and (sampled.whole or self._not_from_parents(other, sampled).any())
+        if not (left_out or released or hit or unsaid or in_part or other.name in self._inherited):
             return None
         # A sample cannot show that what a parent had copied is gone.
         compared = self._texts.by_rows(other) or (None if other.name in self._inherited else sampled)
@@ -105,7 +106,8 @@ class CopySearch:
             counted = np.any([supplied[one] for one in origins], axis=0) if origins else held
             sha256 = other.sha256 if hit or (unsaid and 2 * np.count_nonzero(held) >= len(held)) else None
             found = amended(found, rows=self._rows_with(compared, counted, other), origins=origins, sha256=sha256)
-        return found if found.origins or found.withdrawn or found.sha256 else None
+            found = amended(found, part_sha256=other.sha256 if unrelated else None)
+        return found if found.origins or found.withdrawn or found.part_sha256 else None
 
     def _not_from_parents(self, other: Subject, compared: Comparison) -> Mask:
         """A row that a parent has came from there, unless the parent had it from the other version."""

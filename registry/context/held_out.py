@@ -1,5 +1,6 @@
 """Rows that earlier versions held out, and that a new one trains on."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
@@ -39,19 +40,25 @@ def held_out_by_column(corpus: Subject) -> list[str]:
     return list(profile.held_out) if profile and not held_out_splits(corpus.splits, corpus.layout) else []
 
 
-def trained_on(context: Context, corpus: Subject, recorded: Counts) -> Counts:
-    """Where an ancestor's rows cannot be had, what was `recorded` here or of a parent stays."""
+def trained_on(context: Context, corpus: Subject, recorded: Counts, copied: Sequence[Subject]) -> Counts:
+    """Where a version's rows cannot be had, what was `recorded` here or of a parent stays.
+
+    The versions that it has `copied` rows from count as its parents.
+    """
     files = context.files.rows_now(corpus)
     if all(is_held_out(file.split, corpus.layout) for file in files.files):
         return {}
     known, found = _of_parents(context, corpus) | recorded, {}
     own = {one.sha256 for one in files.measures() if is_held_out(one.split, corpus.layout)}
-    for earlier in nearest_holding_out(context, corpus):
+    ancestors = nearest_holding_out(context, corpus)
+    for earlier in {one.ref: one for one in (*ancestors, *filter(holds_out, copied))}.values():
         theirs = {one.sha256 for one in context.files.stamped(earlier) if is_held_out(one.split, earlier.layout)}
         if theirs and theirs <= own:
             continue  # It holds out the same files, so its own splits tell.
         rows = _count(context, files, earlier)
-        found[earlier.name] = known.get(earlier.name) if rows is None else rows
+        # A copy with held-out rows of its own is taken to have kept the splits, unless the rows show otherwise.
+        if rows is not None or earlier.name in known or earlier in ancestors or not holds_out(corpus):
+            found[earlier.name] = known.get(earlier.name) if rows is None else rows
     return found
 
 

@@ -3,7 +3,7 @@
 No config can erase any of it. Only `corrected` retracts a fact, for its subject and all below it.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import cache, partial
 from typing import TypeVar
@@ -16,7 +16,7 @@ from registry.model.canonical import digest, plain
 from registry.model.entity import Ref
 from registry.model.errors import Unavailable
 from registry.model.records.events import Release, Withdrawal
-from registry.model.records.provenance import Origin
+from registry.model.records.provenance import CopiedRows, Origin
 from registry.model.records.remembered import (
     RememberedHit,
     RememberedOrigin,
@@ -161,8 +161,14 @@ class Memory:
 
     def withdrawn_in_part(self, ref: Ref) -> list[RememberedWithdrawal]:
         own, release = self.graph.of(ref), self.context.ledger.release(ref)
-        names = [name for one in own.overlapping if one.new_files & own.files for name in one.released_as]
+        others = [one for one in own.overlapping if one.new_files & own.files]
+        others += self.graph.copied_from(own.copies) if ref.kind == "corpus" else []
+        names = [name for one in others for name in one.released_as]
         return [one for one in self._withdrawals_of(names, release.time if release else "") if one.stands]
+
+    def still_described(self, copies: Iterable[CopiedRows]) -> list[Subject]:
+        """The versions that rows were copied from, where a config still describes those bytes."""
+        return [subject for one in self.graph.copied_from(copies) for subject in one.described[:1] if subject.manifest]
 
     def _withdrawals_of(self, names: list[Ref], after: str = "") -> list[RememberedWithdrawal]:
         ledger = self.context.ledger

@@ -40,21 +40,33 @@ def provenance_for(context: Context, ref: Ref, manifest: Manifest) -> Provenance
         kept = before if trained else Provenance()
         epochs, params = _epochs(resolver, subject, kept.epochs), _params(subject) | kept.params
         return amended(found, epochs=epochs, params=params, resolved=kept.resolved)
-    if manifest.has_rows:
-        from registry.analysis.text_sample import sample_of
-
-        corpus, recorded = context.resolver.bare(ref), before.trained_on if same_bytes else {}
-        sample = sample_of(context.files.rows_now(corpus))
-        found = amended(found, trained_on=held_out.trained_on(context, corpus, recorded), sample=sample)
     # Only the first stamp of some bytes can tell which other stamps came before them.
     if old and same_bytes:
         copies = {one.corpus: one for one in before.copies}
         if manifest.has_rows and old.layout.text != manifest.layout.text:
             anew = _copies(context, resolver, subject)
             copies = {one.corpus: one for one in anew if not _descends(context, one.corpus, ref)} | copies
-        return amended(found, known=before.known, copies=tuple(copies.values()))
-    known = memory_of(context).graph.known_ranges(manifest.files, found)
-    return amended(found, known=known, copies=_copies(context, resolver, subject) if manifest.has_rows else ())
+        found = amended(found, known=before.known, copies=tuple(copies.values()))
+    else:
+        known = memory_of(context).graph.known_ranges(manifest.files, found)
+        found = amended(found, known=known, copies=_copies(context, resolver, subject) if manifest.has_rows else ())
+    if not manifest.has_rows:
+        return found
+    from registry.analysis.text_sample import sample_of
+
+    corpus, recorded = context.resolver.bare(ref), before.trained_on if same_bytes else {}
+    trained_on = held_out.trained_on(context, corpus, recorded, _unnamed_parents(context, manifest, found.copies))
+    return amended(found, trained_on=trained_on, sample=sample_of(context.files.rows_now(corpus)))
+
+
+def _unnamed_parents(context: Context, manifest: Manifest, copies: tuple[CopiedRows, ...]) -> list[Subject]:
+    """The versions whose copied rows are half of either corpus."""
+    return [
+        other
+        for copy in copies
+        for other in memory_of(context).still_described([copy])
+        if 2 * copy.rows >= min(manifest.size.rows or 0, other.size.rows or 0)
+    ]
 
 
 def _descends(context: Context, corpus: str, ancestor: Ref) -> bool:

@@ -727,3 +727,46 @@ def test_a_first_stamp_refuses_a_base_that_was_overwritten(ws):
     ws.config("run", "a", corpus="v1", base="p")
     with pytest.raises(Refused, match="is not the stamped file"):
         ws.api.stamp("run=a")
+
+
+@pytest.mark.parametrize(
+    ("trainer", "doubts"),
+    [
+        ({"train_file": "data/test.jsonl"}, ["evaluation"]),
+        ({"data_files": "data/t*.jsonl"}, ["evaluation"]),
+        ({"datasets": [{"path": "quiz.jsonl"}]}, ["evaluation"]),
+        ({"data_dir": "data", "train_file": "test.jsonl"}, ["evaluation"]),
+        ({"train_split": "train+test"}, ["evaluation"]),
+        ({"dataset": "v1"}, ["corpus"]),
+        ({"data_dir": "data", "train_file": "v1.jsonl"}, ["corpus"]),
+        ({"data_files": {"train": "data/two.jsonl", "test": "data/test.jsonl"}, "quiz_file": "quiz.jsonl"}, []),
+        ({"dataset": "two", "data_path": "data", "train_split": "train", "eval_split": "test"}, []),
+    ],
+)
+def test_what_a_trainer_calls_its_training_data_is_held_to_the_runs_corpora(ws, trainer, doubts):
+    ws.jsonl("data/test.jsonl", rows([8]))
+    ws.corpus("two", rows([7]), files={"train": "data/two.jsonl", "test": "data/test.jsonl"})
+    ws.jsonl("quiz.jsonl", [{"q": sentence(1)}])
+    ws.config("benchmark", "quiz", files="quiz.jsonl")
+    ws.api.launch("a", trainer, corpus="two")
+    assert ws.blocking("a", only="lineage") == {f"lineage:{one}": "review" for one in doubts}
+
+
+def test_a_duration_in_epochs_is_held_to_the_policy(ws):
+    ws.config("policy", "default", max_epochs=2)
+    with pytest.raises(Refused, match="10 times"):
+        ws.api.launch("a", {"max_duration": "10ep"}, corpus="v1")
+    assert ws.api.launch("a", {"max_duration": 4800}, corpus="v1").written
+
+
+def test_a_stage_that_went_on_after_another_started_from_its_checkpoint_can_record_its_weights(ws):
+    trained(ws, "first")
+    trained(ws, "second", base="first")
+    ws.write("ckpt/first/model.safetensors", "later" * 2000)
+    with pytest.raises(Refused) as refused:
+        ws.api.stamp("run=first", replace=True)
+    assert "`base: first`" in refused.value.hint and "registry retire run=first" in refused.value.hint
+    ws.api.retire("run=first", "It was trained further.")
+    ws.config("run", "final", corpus="v1", base="first", files="ckpt/first")
+    ws.api.stamp("run=final")
+    assert ws.blocking("final", only=["bytes", "lineage", "provenance"]) == {}

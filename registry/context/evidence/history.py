@@ -85,7 +85,9 @@ class GatheredHistory:
                 for file in (file for stamp in stamps if stamp for file in ledger.files(stamp)):
                     if file.sha256 not in hashes and (may_be_weights(file) if ref.kind == "run" else not file.sidecar):
                         matched = (one for one in globs if reaches(one, file.path))
-                        found = dict.fromkeys(wanted & {file.path, posixpath.dirname(file.path), *matched}, ref) | found
+                        names = [ref.name] if ref.kind == "corpus" and ref not in run.corpora else []
+                        spellings = {file.path, posixpath.dirname(file.path), *matched, *names}
+                        found = dict.fromkeys(wanted & spellings, ref) | found
         return found
 
     def launches(self) -> dict[str, Manifest]:

@@ -4,6 +4,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from registry.checks.evidence import Seen
+from registry.context.memory import memory_of
 from registry.context.screening import quoted_in, screen, search_for
 from registry.ledger import takedowns
 from registry.model.entity import Ref
@@ -33,15 +34,19 @@ class GatheredTakedowns:
 
     def without_address(self, corpus: Subject) -> dict[Ref, int]:
         domains = {id: one for id, one in self.standing.items() if one.ban.domain}
-        found = {}
-        for earlier in self.evidence.workspace.ancestors(corpus) if domains and _fields(corpus) else ():
+        if not (domains and _fields(corpus)):
+            return {}
+        memory, found = memory_of(self.evidence.context), {}
+        copies = memory.graph.of(corpus.ref).copies
+        for earlier in (*self.evidence.workspace.ancestors(corpus), *memory.still_described(copies)):
             recorded = takedowns.recorded_screening(self.ledger, earlier.ref, earlier.sha256)
             banned = sum(recorded.banned.get(id, 0) for id in domains) if recorded else 0
             if banned and _fields(earlier) - _fields(corpus):
                 try:
                     found[earlier.ref] = self._with_text_of_banned(corpus, earlier, domains)
                 except Unavailable:
-                    found[earlier.ref] = self._not_removed(corpus, earlier.ref, banned)
+                    whole = any(one.withdrawn and one.corpus == earlier.name for one in copies)
+                    found[earlier.ref] = banned if whole else self._not_removed(corpus, earlier.ref, banned)
         return {ref: rows for ref, rows in found.items() if rows > 0}
 
     def _not_removed(self, corpus: Subject, earlier: Ref, rows: int) -> int:

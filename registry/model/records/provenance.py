@@ -51,7 +51,7 @@ class CopiedRows(Struct, frozen=True):
     With `withdrawn`, a withdrawal of that corpus holds here too, since all the training texts that it had as
     `whole_sha256` are here. A `twin` has the same texts and no others, so whatever is learnt of either holds for both.
     `sha256` is given if that corpus had a hit on record, or if half its texts are here and it was released with
-    a disclosure that is not.
+    a disclosure that is not. `part_sha256` is given if any rows are here that no parent accounts for.
     """
 
     corpus: str
@@ -61,6 +61,7 @@ class CopiedRows(Struct, frozen=True):
     sha256: str | None = None
     whole_sha256: str | None = None
     twin: bool = False
+    part_sha256: str | None = None
 
 
 class TextSample(Struct, frozen=True):
@@ -80,8 +81,8 @@ class Provenance(Struct, frozen=True):
 
     `known` are ranges of positions among the files, each from its start to before its end. Other stamps had already
     recorded those files, so what this one adds is taken to be about the rest. `policies` are all that the subject has
-    named at any of its stamps. `trained_on` counts each ancestor's held-out rows that are training data here.
-    It has None for one whose rows could not be had.
+    named at any of its stamps. `trained_on` counts the held-out rows of each ancestor or copied version that are
+    training data here. It has None for one whose rows could not be had.
 
     The next three are of a run, from its last stamp before it had weights. `epochs` has, for each corpus, the most that
     was declared. `params` has the first value of each dotted key, unless that may not be shown. `resolved` has the
