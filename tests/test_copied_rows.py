@@ -348,3 +348,34 @@ def test_a_banned_domain_is_known_in_a_copy_that_has_neither_its_address_nor_a_p
     as_own_work(ws, texts(seeds, prefix="x"))
     assert ws.cli("takedown", "--domain", "banned.example", "--reason", "A request.").code == 0
     assert ws.blocking("copy", only=["takedowns"]) == ({"takedowns:address:copy": "review"} if doubted else {})
+
+
+def test_a_sign_off_on_copied_rows_does_not_cover_terms_that_their_source_gets_later(ws):
+    as_own_work(ws, texts([*range(10), *range(100, 200)]))
+    ws.ready("copy")
+    ws.api.signoff("copy")
+    ws.api.release("copy")
+    assert ws.blocking("copy") == {}
+    ws.source("books", "CC-BY-NC-ND-4.0")
+    ws.api.stamp("v1", replace=True)
+    ws.commit()
+    assert ws.blocking("copy") == ws.blocking("copy", records_only=True) == DOUBT
+    with pytest.raises(Refused, match="not published"):
+        ws.api.publish("copy", to=ws.root.parent / "out")
+
+
+def test_a_sign_off_on_a_withdrawn_parent_does_not_cover_its_next_withdrawal(ws):
+    ws.corpus("old", texts(range(100, 160)), sources=["mine"])
+    withdrawn(ws, "old")
+    ws.api.build("child", parent="old", sample=30)
+    ws.ready("child")
+    ws.api.signoff("child")
+    ws.api.release("child")
+    assert "It was withdrawn, which a release would undo: The answers are wrong." in ws.cli("prepare", "old").out
+    ws.commit()
+    ws.api.release("old")
+    ws.api.withdraw("old", "It holds private letters.")
+    ws.commit()
+    assert ws.blocking("child", records_only=True) == {"lineage:withdrawn:old": "review"}
+    with pytest.raises(Refused, match="not published"):
+        ws.api.publish("child", to=ws.root.parent / "out")

@@ -524,11 +524,34 @@ def test_rows_that_passed_for_own_work_are_not_relicensed_by_another_creator(ws,
 
 @pytest.mark.parametrize(
     "cell",
-    [{"meta": {"license": "cc-by-nc"}}, {"licenses": ["MIT", "https://creativecommons.org/licenses/by-nc/4.0/"]}],
+    [
+        {"meta": {"license": "cc-by-nc"}},
+        {"meta": '{"license": "cc-by-nc"}'},
+        {"metadata": "{'year': None, 'license': 'cc-by-nc'}"},
+        {"meta.license": "CC BY-NC"},
+        {"license": "CC BY NC 4.0"},
+        {"licenses": ["MIT", "https://creativecommons.org/licenses/by-nc/4.0/"]},
+    ],
 )
 def test_a_licence_in_rows_may_be_nested_listed_or_an_address(ws, cell):
     ws.corpus("v1", rows(range(3), **cell))
     assert ws.blocking("v1", only="licenses") == {"licenses:column:CC-BY-NC-4.0": "review"}
+
+
+@pytest.mark.parametrize("cell", ["gpl", "GPL v2", "GNU AGPL"])
+def test_a_gnu_licence_in_rows_needs_no_version(ws, cell):
+    ws.corpus("v1", rows(range(3), license=cell))
+    assert list(ws.blocking("v1", only="licenses").values()) == ["review"]
+
+
+@pytest.mark.parametrize("keys", [{"parent": "v1"}, {}], ids=["child", "copy"])
+@pytest.mark.parametrize(("kept", "found"), [(range(5, 30), 1), (range(10, 30), 0)])
+def test_a_licence_in_rows_outlives_its_column(ws, keys, kept, found):
+    bare = [{"id": f"r{n}", "source": "books", "text": sentence(n)} for n in range(30)]
+    values = [row | {"license": "cc-by-nc-4.0" if at < 10 else "cc0-1.0"} for at, row in enumerate(bare)]
+    ws.corpus("v1", values, rows={"id": "id", "source": "source", "text": "text"})
+    ws.corpus("v2", [bare[at] for at in kept], **keys)
+    assert ws.blocking("v2", only="licenses") == dict([("licenses:column:CC-BY-NC-4.0", "review")] * found)
 
 
 def test_rows_that_name_a_stricter_licence_are_read_until_they_are_dropped(ws):

@@ -126,7 +126,8 @@ def test_a_stamp_replaced_on_another_branch_is_not_the_released_one(ws, kind, na
     assert merged(ws, lambda: ws.api.release(name), replace) == []
     assert (ws.api.resolve(name).status, ws.api.verify(name).ok) == ("stamped", False)
     ws.api.withdraw(name, "It was stamped again meanwhile.")
-    ws.ready(name)
+    ws.api.card(name, front_matter=True)
+    ws.commit()
     if "corrected" in keys:
         ws.api.signoff(name)
     assert (ws.api.release(name).revision, ws.api.resolve(name).status, ws.api.verify().ok) == (2, "released", True)

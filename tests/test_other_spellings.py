@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from samples import EMAIL, sentence
 
-from registry.rows.text import embedded_json
+from registry.model.embedded import embedded_json
 
 TEXTS = [sentence(seed) for seed in range(30)]
 PUBLISH = {"license": "CC-BY-4.0", "documents": "README.md"}

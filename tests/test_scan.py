@@ -412,6 +412,16 @@ def test_token_ids_beside_an_address_clear_no_hit(space):
     assert contamination(space, "v2") == {"contamination:no-text": "unknown", "contamination:quiz:earlier": "fail"}
 
 
+@pytest.mark.parametrize(
+    ("ids", "found"), [(range(300), {"contamination:no-text": "unknown"}), ([5, 6, *[0] * 300], {})]
+)
+def test_a_title_is_not_the_text_of_many_token_ids(space, ids, found):
+    tokenised = [{"id": f"r{n}", "text": f"The title of page {n}", "input_ids": list(ids)} for n in range(4)]
+    space.corpus("v1", [*tokenised, {"id": "plain", "text": sentence(1)}], rows={"id": "id", "text": "text"})
+    space.api.scan("v1")
+    assert contamination(space) == found
+
+
 def test_the_benchmarks_own_file_may_have_fields_that_the_others_lack(space):
     files = {"train": "data/v1.jsonl", "test": "data/quiz.jsonl"}
     space.corpus("v1", holding(), files=files, rows={"text": ["text", "q"]})

@@ -579,3 +579,11 @@ def test_a_large_corpus_of_plain_text_is_not_loaded_but_admitted(ws, monkeypatch
     ban(ws)
     monkeypatch.setattr("registry.context.evidence.files.MOST_TEXT_BYTES", len(ANSWER) + 10)
     assert blocking(ws) == {"content:unread": "unknown"}
+
+
+def test_a_banned_row_is_known_once_its_short_fields_are_joined(ws):
+    pairs = [(f"Where does heron number {n} sleep?", f"Under the bridge by mill number {n}.") for n in range(4)]
+    ws.corpus("apart", [{"id": f"r{n}", "source": "books", "left": a, "right": b} for n, (a, b) in enumerate(pairs)])
+    ws.corpus("joined", [{"id": f"j{n}", "source": "books", "text": f"{a}\n{b}"} for n, (a, b) in enumerate(pairs)])
+    ws.api.takedown(row="r1", corpus="apart", reason="A request.")
+    assert list(ws.blocking("joined", only="takedowns").values()) == ["fail"]

@@ -13,9 +13,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 from attrs import frozen
 
 from registry.model.configs import Layout
+from registry.model.embedded import embedded_json
 from registry.model.rows import reach
 from registry.rows.chat import content_of, role_of, turns_of
-from registry.rows.text import embedded_json, strings_in
+from registry.rows.text import strings_in
 
 if TYPE_CHECKING:
     from jinja2 import Template

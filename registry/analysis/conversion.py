@@ -8,9 +8,9 @@ import numpy as np
 from attrs import frozen
 
 from registry.model.configs import Layout
+from registry.model.embedded import embedded_json
 from registry.model.rows import is_blank, reach
 from registry.rows import chat
-from registry.rows.text import embedded_json
 from registry.rows.values import id_label, label
 from registry.rows.writing.records import Unwritable, as_line
 

@@ -76,6 +76,11 @@ def found_by_text(ours: FileSet, theirs: FileSet, among: NDArray[np.bool_] | Non
     return np.asarray(np.any(found, axis=0))
 
 
+def found_only_among(ours: FileSet, theirs: FileSet, among: NDArray[np.bool_]) -> int:
+    """How many of our rows have the text of a row that `among` picks, and of no other row of theirs."""
+    return int(np.count_nonzero(found_by_text(ours, theirs, among) & ~found_by_text(ours, theirs, ~among)))
+
+
 def found_as_one_text(ours: FileSet, theirs: FileSet) -> NDArray[np.bool_]:
     """In any case or spacing, and however the text is divided among fields or turns."""
     return found_in(*(as_keys(result(side, JoinedPrints(side.layout))) for side in (ours, theirs)))

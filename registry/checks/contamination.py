@@ -45,10 +45,13 @@ def _earlier(hit: RememberedHit, subject: Subject, evidence: Evidence) -> Findin
     if not unaccepted and (not hit.scan.own_files or (hit.whole and subject.kind == "corpus")):
         accepted = f"; accepted: {hit.acceptance.reason}" if hit.acceptance else ""
         return Finding("pass", message + accepted, id, "the record of that scan")
-    ways = ["Make it from a version without those rows"]
     restore = "" if name in evidence.rules.benchmarks else f"restore conf/benchmark/{name}.yaml, then "
     scans = [one.scan for one in evidence.benchmarks.recorded() if one.scan and one.benchmark == name]
-    if not hit.whole and (changed := [scan for scan in scans if not has_items_of(scan, hit.scan)]):
+    changed = [scan for scan in scans if not has_items_of(scan, hit.scan)]
+    ways = ["Make it from a version without those rows"]
+    if changed:
+        ways[0] += f", and scan that while {name} has the items that hit"
+    if changed and not hit.whole:
         if hit.scan.hit_texts is None and changed[0].counts.texts >= hit.scan.counts.texts:
             ways.append(f"if the changed benchmark still has those items: registry scan {hit.subject} benchmark={name}")
         elif hit.unscanned:

@@ -107,6 +107,9 @@ class RelationEvidence(Protocol):
     def leaked_in_mix(self, run: Subject) -> dict[Ref, int]:
         """For the run's corpora and their parents, where the files are here, the held-out rows that it trains on."""
 
+    def rows_that_had(self, corpus: Subject, earlier: Subject, field: str, values: Sequence[str]) -> int:
+        """How many rows have a text that the earlier version has only beside one of these values."""
+
     def changed_inputs(self, pins: Mapping[str, str]) -> Iterable[str]: ...
 
 
@@ -207,6 +210,9 @@ class HistoryEvidence(Protocol):
         """Of these files, folders, globs and names, those with the data of a subject that the run is not from."""
 
     def launches(self) -> dict[str, Manifest]: ...
+
+    def had_its_rows(self, corpus: Subject) -> list[Subject]:
+        """Its ancestors, and the versions that it copied rows from. None if it is not a stamped corpus of rows."""
 
     def held_whole(self, subject: Subject) -> list[Subject]:
         """The other corpora all of whose files it has."""

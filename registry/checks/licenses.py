@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cache, partial
@@ -19,12 +19,16 @@ from registry.model.licenses.judge import CustomLicenses, Judgement, all_of, can
 from registry.model.records.builds import converts
 from registry.model.records.upstream import contradictions, label_agrees
 from registry.model.release.commands import without_source
+from registry.model.rows import in_metadata
 from registry.model.subject import Holding, Subject, recorded_change
 from registry.model.words import count
 from registry.system.snapshot import MARKER
 
 _LICENSE_FIELD = re.compile(r"licen[cs]es?", re.IGNORECASE)
-_CREATIVE_COMMONS = re.compile(r"(?:\bcc-|creativecommons\.org/licenses/)(by(?:-(?:nc|sa|nd))*)(?:[-/](\d\.\d))?", re.I)
+_CREATIVE_COMMONS = re.compile(
+    r"(?:\bcc-?|creativecommons\.org/licenses/)(by(?:-(?:nc|sa|nd))*)(?:[-/](\d\.\d))?", re.IGNORECASE
+)
+_GNU = re.compile(r"(?:gnu-)?([al]?gpl)(?:-?v?([23]))?", re.IGNORECASE)
 _quoted = partial(json.dumps, ensure_ascii=False)
 
 
@@ -85,31 +89,47 @@ def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
 def license_fields(corpus: Subject) -> list[str]:
     """Those in which its rows may give their own licences."""
     fields = corpus.manifest.census.fields if corpus.manifest and corpus.manifest.census else ()
-    nested = [f"{one}.license" for one in fields if one in ("meta", "metadata")]
-    return [*filter(_LICENSE_FIELD.fullmatch, fields), *nested]
+    return [*filter(_LICENSE_FIELD.fullmatch, fields), *in_metadata("license", fields)]
 
 
 def _named_by_rows(subject: Subject, release: str, evidence: Evidence) -> Iterator[Finding]:
     """A column may give the licence of something that a row only describes, so a person decides."""
-    licenses = evidence.licenses
+    licenses, found = evidence.licenses, dict[str, Finding]()
     judged = {canonical(one.source.license, licenses) for one in subject.sources.values() if one.source.license}
-    for field in license_fields(subject):
+    for holder, field in _license_columns(subject, evidence):
         with suppress(Unavailable):  # A release has the files, or its `bytes` check fails.
-            rows = Counter[str]()
-            for value, holding in evidence.files.values_of(subject, field).items():
-                rows[_license_in_cell(value, licenses)] += holding
-            for id in sorted(rows.keys() - judged - {""}):
-                if judge(id, release, licenses, changed=False).status == "fail":
-                    message = f"`{field}` seems to say {id} in {count(rows[id], 'row')}, which does not allow {release}"
+            cells = defaultdict[str, dict[str, int]](dict)
+            for value, rows in evidence.files.values_of(holder, field).items():
+                cells[_license_in_cell(value, licenses)][value] = rows
+            for id in sorted(cells.keys() - judged - found.keys() - {""}):
+                if judge(id, release, licenses, changed=False).status != "fail":
+                    continue
+                column, rows = f"`{field}`", sum(cells[id].values())
+                if holder is not subject:
+                    column += f" of {holder.name}"
+                    rows = evidence.relations.rows_that_had(subject, holder, field, list(cells[id]))
+                if rows:
+                    message = f"{column} seems to say {id} in {count(rows, 'row')}, which does not allow {release}"
                     mend = "Declare their source with that licence, or make a version without them."
-                    found = Finding("review", message, f"column:{id}", "its rows, read now", mend)
-                    yield found.at(subject.entity.at("files"))
+                    found[id] = Finding("review", message, f"column:{id}", "its rows, read now", mend)
+    return (one.at(subject.entity.at("files")) for one in found.values())
+
+
+def _license_columns(subject: Subject, evidence: Evidence) -> Iterator[tuple[Subject, str]]:
+    """Its own, and those that it lacks of the versions that its rows come from."""
+    own = license_fields(subject)
+    yield from ((subject, field) for field in own)
+    for earlier in evidence.history.had_its_rows(subject):
+        yield from ((earlier, field) for field in license_fields(earlier) if field not in own)
 
 
 def _license_in_cell(value: str, licenses: CustomLicenses) -> str:
-    """Its id, or nothing. A Creative Commons licence may be given by its address, and with no version."""
+    """Its id, or nothing. A Creative Commons or GNU licence needs no version, and the former may be an address."""
     if lookup(value, licenses):
         return canonical(value, licenses)
+    value = "-".join(value.replace("_", " ").split())
+    if found := _GNU.fullmatch(value):
+        return canonical(f"{found[1]}-{found[2] or 3}.0", licenses)
     found = _CREATIVE_COMMONS.search(value)
     return f"CC-{found[1].upper()}-{found[2] or '4.0'}" if found else ""
 

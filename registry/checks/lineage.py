@@ -38,9 +38,16 @@ def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
     for ancestor in evidence.workspace.ancestors(subject):
         yield from _as_stamped(ancestor, evidence, trained_on=ancestor.ref in subject.corpora)
         if ancestor.status == "withdrawn":
-            yield Finding("review", f"its ancestor {ancestor.name} was withdrawn", f"withdrawn:{ancestor.name}")
+            yield _withdrawn(ancestor, f"its ancestor {ancestor.name}", ancestor.name, evidence)
     for writer in (ref for ref in subject.writers if ref.kind == "run" and evidence.subject(ref).status == "withdrawn"):
-        yield Finding("review", f"{writer.name}, which wrote some of its rows, was withdrawn", f"withdrawn:{writer}")
+        who = f"{writer.name}, which wrote some of its rows,"
+        yield _withdrawn(evidence.subject(writer), who, str(writer), evidence)
+
+
+def _withdrawn(other: Subject, who: str, id: str, evidence: Evidence) -> Finding:
+    """Each further withdrawal changes the finding, and so needs a sign-off of its own."""
+    reasons = tuple(sorted(one.reason for one in evidence.history.withdrawals(other) if one.subject == other.ref))
+    return Finding("review", f"{who} was withdrawn", f"withdrawn:{id}", details=reasons if len(reasons) > 1 else ())
 
 
 def _tokenizers(run: Subject, evidence: Evidence) -> Iterator[Finding]:

@@ -4,7 +4,8 @@ They also keep the disclosures that those bytes were released with.
 """
 
 import json
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator
 from contextlib import suppress
 
 from attrs import evolve
@@ -25,16 +26,26 @@ from registry.model.words import count
 
 def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
     declared, recorded = evidence.history.declared_origins(subject), evidence.history.origins(subject)
-    lost: dict[str, Finding] = {}
-    for fact in recorded:
-        if fact.origin.name not in lost and (found := _forgotten(fact, declared, subject, evidence)):
-            lost[fact.origin.name] = found
+    lost = list(_lost(recorded, declared, subject, evidence))
     parts = (_bases_of_writers, _unnamed_training, _corrections, _left_unsaid)
     others = [found for part in parts for found in part(subject, evidence)]
-    yield from (*lost.values(), *others)
+    yield from (*lost, *others)
     if not lost and not others:
         examined = count(len({one.origin.name for one in recorded}), "recorded origin")
         yield Finding("pass", "it declares all that was recorded of its bytes", examined=examined)
+
+
+def _lost(
+    recorded: Iterable[RememberedOrigin], declared: list[Origin], subject: Subject, evidence: Evidence
+) -> Iterator[Finding]:
+    """One finding for each name. It lists any further terms, so that a sign-off does not cover those recorded later."""
+    by_name = defaultdict[str, dict[Hashable, Finding]](dict)
+    for fact in recorded:
+        if fact.said not in by_name[fact.origin.name] and (found := _forgotten(fact, declared, subject, evidence)):
+            by_name[fact.origin.name][fact.said] = found
+    for findings in filter(None, by_name.values()):
+        worst, *others = sorted(findings.values(), key=lambda one: one.status != "fail")
+        yield evolve(worst, details=tuple(one.message for one in others))
 
 
 def _forgotten(fact: RememberedOrigin, declared: list[Origin], subject: Subject, evidence: Evidence) -> Finding | None:

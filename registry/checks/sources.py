@@ -20,6 +20,7 @@ from registry.model.lineage.traced_sources import parents_by_source, with_trace
 from registry.model.records.measures import UNSOURCED, Census
 from registry.model.records.upstream import is_at_address_of
 from registry.model.release.commands import stamp_command, without_source
+from registry.model.rows import in_metadata
 from registry.model.sensitive.detector import without_sensitive
 from registry.model.subject import Subject
 from registry.model.words import count, some
@@ -120,7 +121,7 @@ def _unnamed(corpus: Subject, evidence: Evidence) -> Iterator[Finding]:
     free = [one for one in (census.fields if census else ()) if one not in corpus.layout.text]
     unread = [one for one in free if one.lower() == "source"]
     examined = "its config; no `rows.source`"
-    for field in unread or [f"{one}.source" for one in free if one in ("meta", "metadata")]:
+    for field in unread or in_metadata("source", free):
         try:
             yield from _named_in_unread_field(corpus, field, evidence)
             if not unread and forbidden and evidence.files.rows_naming(corpus, field, spellings_of(forbidden)):

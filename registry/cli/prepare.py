@@ -39,6 +39,8 @@ def render(found: "Prepared") -> None:
     else:
         stamp.render(found.stamp, _facts(found))
     screen.say()
+    for reason in found.withdrawn_for:
+        screen.say(f"It was withdrawn, which a release would undo: {reason}")
     if found.ok:
         screen.say(f"Nothing blocks a release. Commit, then: registry release {found.subject}")
         return

@@ -14,6 +14,7 @@ from registry.model.records.events import Release
 from registry.model.records.file_lists import still_lists
 from registry.model.records.scans import Scan
 from registry.model.release.content import same_inputs
+from registry.model.release.gate import read_at
 
 
 def from_records(context: Context, ref: Ref, trust: str | None = None) -> Candidate:
@@ -73,8 +74,5 @@ class Unchanged(Edited):
         stored = [evolve(one, examined=examined) for one in self.release.findings if one.check == name]
         if not (watched := runner.watched(name)):
             return stored
-        # A sign-off is bound to a finding's wording, which an upgrade may have changed.
-        read = {one.id: one for one in stored if one.status == "review"}
-        fresh = [one for one in super().run(name) if one.id.startswith(watched)]
-        fresh = [read.get(one.id, one) if one.status == "review" else one for one in fresh]
+        fresh = [read_at(self.release, one) or one for one in super().run(name) if one.id.startswith(watched)]
         return [*(one for one in stored if not one.id.startswith(watched)), *fresh]

@@ -15,6 +15,7 @@ from registry.ledger.scans import acceptance_of
 from registry.model.canonical import digest, plain
 from registry.model.entity import Ref
 from registry.model.errors import Unavailable
+from registry.model.findings import Finding
 from registry.model.records.events import Release, Withdrawal
 from registry.model.records.provenance import CopiedRows, Origin
 from registry.model.records.remembered import (
@@ -87,7 +88,9 @@ class Memory:
                     if origin.carrier == carrier and origin not in found:
                         found[origin] = RememberedOrigin(origin, name, start.holds(one), replaced=one not in certain)
         for copy in start.copies:
-            for origin in copy.origins:
+            names = {one.name for one in copy.origins}
+            since = [one for other in self.graph.copied_from([copy]) for one in other.origins if one.name in names]
+            for origin in dict.fromkeys([*copy.origins, *since]):
                 if origin not in found or found[origin].replaced:
                     found[origin] = RememberedOrigin(origin, Ref("corpus", copy.corpus), False, copy.rows)
         # The lineage itself tells what relatives have from where.
@@ -197,7 +200,7 @@ class Memory:
             return None
         releases = list(filter(None, map(ledger.release, self.graph.of(ref).released_as)))
         settled = {id for release in releases for id in release.content.get("withdrawn_elsewhere", ())}
-        read = {one.id for release in releases for one in release.findings if one.status == "review"}
+        read = [one for release in releases for one in release.findings if one.status == "review"]
         for one in self.withdrawals(ref):
             if one.stands and (one.subject == ref or one.id not in settled):
                 return one
@@ -205,9 +208,15 @@ class Memory:
         for child in names.values():
             for parent in (one for one in child.links if one not in below and one != ref):
                 above = self.unsettled_withdrawal(parent, (*below, ref))
-                if above and read.isdisjoint(_ids_of_findings(above)) and self._keeps_every_row(child, bare(parent)):
+                if above and not self._was_read(above, read) and self._keeps_every_row(child, bare(parent)):
                     return above
         return None
+
+    def _was_read(self, withdrawal: RememberedWithdrawal, read: list[Finding]) -> bool:
+        """A finding that is about several withdrawals of a version has a detail for each."""
+        ids = [f"{check}:withdrawn:{withdrawal.subject.name}" for check in ("lineage", "takedowns")]
+        times = len(self.context.ledger.paths(withdrawal.subject, Withdrawal))
+        return any(one.id in ids and max(len(one.details), 1) >= times for one in read)
 
     def _keeps_every_row(self, child: Subject, parent: Subject) -> bool:
         """Every training row: in any order, format or form of chat, beside other columns, or as tokens."""
@@ -229,10 +238,6 @@ class Memory:
             found = found_by_text(theirs, ours) | found_as_one_text(theirs, ours)
             return bool(len(found) and found[training_rows(theirs)].all())
         return False
-
-
-def _ids_of_findings(withdrawal: RememberedWithdrawal) -> list[str]:
-    return [f"{check}:withdrawn:{withdrawal.subject.name}" for check in ("lineage", "takedowns")]
 
 
 def _revision(stamp: StoredStamp) -> int:

@@ -1,26 +1,40 @@
 """Rows, and how a field name reaches into one. These records hold rows' text, so no manifest stores them."""
 
 import re
+from collections.abc import Collection
 from typing import Any
 
 from attrs import Factory, field, frozen
 
+from registry.model.embedded import embedded_json
 from registry.model.records.measures import Census, RowCounts
 
 ID_NAME = re.compile(r"(?i:(.*[_. -])?(id|uid|uuid|guid|idx))|.*[a-z]I[dD]")
 
 
 def reach(value: Any, name: str, default: Any = None) -> Any:
-    """A field's value. A key of that very name comes first; else a dot steps into an object, or each in a list."""
+    """A field's value. A key of that very name comes first; else a dot steps into an object, or each in a list.
+
+    The object may be written in a string, as it is in CSV.
+    """
     if type(value) is dict:
         if name in value:
             return value[name]
         head, dot, rest = name.partition(".")
-        return reach(value[head], rest, default) if dot and head in value else default
+        inner = value.get(head) if dot else None
+        if type(inner) is str and rest.partition(".")[0] in inner:
+            inner = embedded_json(inner)
+        return reach(inner, rest, default)
     if type(value) is list:
         found = [item for item in (reach(item, name, ...) for item in value) if item is not ...]
         return found or default
     return default
+
+
+def in_metadata(name: str, fields: Collection[str]) -> list[str]:
+    """Where rows with these fields may keep a field under `meta` or `metadata`, as an object or flattened."""
+    nested = (f"{holder}.{name}" for holder in ("meta", "metadata"))
+    return [one for one in nested if not {one, one.partition(".")[0]}.isdisjoint(fields)]
 
 
 def is_blank(value: Any) -> bool:

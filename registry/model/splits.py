@@ -40,6 +40,12 @@ def is_for_evaluation(split: str, layout: Layout) -> bool:
     return is_held_out(split, layout) and is_named_for_evaluation(split)
 
 
+def swaps_purpose(split: str, renamed: str) -> bool:
+    """Whether one of two names says training, and the other only evaluation."""
+    said = [splits_named_in(one) for one in (split, renamed)]
+    return all(said) and (TRAIN in said[0]) != (TRAIN in said[1])
+
+
 def splits_named_in(text: str) -> list[str]:
     """Those of `SPLIT_WORDS` that a name such as `test_sft` mentions."""
     return [name for name, pattern in _SPLIT_PATTERNS.items() if pattern.search(text.lower())]

@@ -19,6 +19,7 @@ from registry.context.tokenizers import tokenizer_of
 from registry.model.entity import Ref
 from registry.model.errors import Unavailable
 from registry.model.findings import Finding
+from registry.model.records.events import Withdrawal
 from registry.model.records.scans import Standing
 from registry.model.subject import Subject
 from registry.ops.attest import Attested, attest
@@ -37,7 +38,8 @@ from registry.system.snapshot import work_tree
 class Prepared:
     """What each verb returned, or None where it had nothing to do. `ok` holds when only the commit is left.
 
-    `findings` are those of `check`, without the one that the files are not committed.
+    `findings` are those of `check`, without the one that the files are not committed. `withdrawn_for` has the reasons
+    of the withdrawals that a release would end.
     """
 
     subject: str
@@ -48,6 +50,7 @@ class Prepared:
     attested: tuple[Attested, ...]
     card: Card | None
     findings: tuple[Finding, ...]
+    withdrawn_for: tuple[str, ...] = ()
 
 
 def prepare(context: Context, text: str, replace: bool) -> Prepared:
@@ -67,7 +70,9 @@ def prepare(context: Context, text: str, replace: bool) -> Prepared:
     validated = {name: attest(view(), str(ref), name) for name in _validators(view(), ref)}
     findings = _findings(Candidate(view(), ref), validated)
     ok = not any(one.blocks for one in findings)
-    return Prepared(str(ref), ok, stamped, scanned, profiled, (*attested, *validated.values()), carded, findings)
+    withdrawals = context.ledger.events(ref, Withdrawal) if context.ledger.status(ref) == "withdrawn" else ()
+    steps = stamped, scanned, profiled, (*attested, *validated.values()), carded
+    return Prepared(str(ref), ok, *steps, findings, tuple(one.reason for one in withdrawals))
 
 
 def _consumers(view: Context, corpus: Subject) -> list[Consumer[Any]]:

@@ -1,6 +1,5 @@
 """What every format yields, and the limits on a row that they share."""
 
-import gc
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Any
@@ -8,6 +7,7 @@ from typing import Any
 from attrs import field, frozen
 
 from registry.model import limits
+from registry.model.embedded import is_too_deep
 from registry.model.errors import RegistryError, Unavailable
 from registry.rows.values import column
 
@@ -88,14 +88,6 @@ def too_deep(line: int) -> BadRow:
 
 def not_utf8(line: int | None) -> BadRow:
     return bad_row(line, "the text is not UTF-8", "Save the file in the UTF-8 encoding.")
-
-
-def is_too_deep(values: Sequence[Any]) -> bool:
-    for _ in range(limits.ROW_DEPTH):
-        # The collector lists the items of many lists and dicts at once, far faster than a loop can.
-        if not (values := gc.get_referents(*values)):
-            return False
-    return any(type(value) in (dict, list) for value in values)
 
 
 def within_depth(batch: Batch) -> Batch:

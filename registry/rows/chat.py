@@ -4,8 +4,8 @@ from itertools import dropwhile, takewhile
 from typing import Any
 
 from registry.model.configs import Layout
+from registry.model.embedded import embedded_json
 from registry.model.rows import reach
-from registry.rows.text import embedded_json
 from registry.rows.transcripts import prompt_in_transcript
 
 CHAT_FIELDS = ("messages", "conversations", "conversation")

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from xxhash import xxh3_64_intdigest
 
 from registry.model.configs import Layout
+from registry.model.embedded import embedded_json
 from registry.model.rows import is_blank, reach
 from registry.rows.batch import Batch
 from registry.rows.chat import (
@@ -30,7 +31,7 @@ from registry.rows.consumer import ArrayConsumer
 from registry.rows.index import KEY, Keys, value_keys
 from registry.rows.row_values import RowValues
 from registry.rows.row_values import values_in as values_in
-from registry.rows.text import METADATA_NAME, RowText, columns_of, embedded_json, is_prose, not_plain_text
+from registry.rows.text import METADATA_NAME, RowText, columns_of, is_prose, not_plain_text
 from registry.rows.transcripts import prompt_in_transcript
 from registry.rows.turn_table import chat_column, turn_table
 

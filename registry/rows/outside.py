@@ -8,8 +8,8 @@ from typing import Any
 
 from msgspec import Struct
 
+from registry.model.embedded import is_too_deep
 from registry.model.sensitive.detector import SECRET_KINDS, kinds_in
-from registry.rows.batch import is_too_deep
 from registry.rows.formats.json_shapes import holds_text
 
 

@@ -11,8 +11,9 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
+from registry.model.embedded import embedded_json
 from registry.rows.chat import ANSWER_FIELDS, MATERIAL_FIELDS, QUESTION_FIELDS
-from registry.rows.text import columns_of, embedded_json, not_plain_text, spoken_columns, spoken_items
+from registry.rows.text import columns_of, not_plain_text, spoken_columns, spoken_items
 from registry.rows.turn_table import owners_of
 
 _FIRST = ("system", *QUESTION_FIELDS, *MATERIAL_FIELDS)

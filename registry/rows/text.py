@@ -1,6 +1,5 @@
 """What counts as a row's text. There are two views of it: the training text, and everything."""
 
-import json
 import re
 from collections.abc import Sequence
 from contextlib import suppress
@@ -10,9 +9,8 @@ from operator import itemgetter
 from typing import Any
 
 from registry.model.configs import Layout
+from registry.model.embedded import embedded_json
 from registry.model.rows import ID_NAME, reach
-from registry.rows import python_spelling
-from registry.rows.batch import is_too_deep
 from registry.rows.values import Fields, label, without
 
 # In a chat turn or a part of one, a single word under one of these keys says who speaks or what follows.
@@ -38,7 +36,6 @@ METADATA_NAME = re.compile(
 _PROSE = re.compile(r"[^!-~]")
 _TIME = re.compile(r"[\d\s:./+TZ-]*(UTC|GMT)?")
 _ODD_START = re.compile(r'[ {\["]')
-_JSON_STRING = re.compile(r'\s*(\{\s*"|\[\s*["\[{]|")')
 
 
 def strings_in(value: Any, into: list[str], wrappers: list[str] | None = None, listed: bool = False) -> list[str]:
@@ -123,18 +120,6 @@ def not_plain_text(items: Sequence[Any]) -> list[int]:
         starts = "".join([(item.lstrip()[:1] if type(item) is str else "") or " " for item in items])
     places = (found.start() for found in _ODD_START.finditer(starts))
     return [at for at in places if starts[at] == " " or embedded_json(items[at]) is not None]
-
-
-def embedded_json(text: str) -> Any:
-    """The value that a string holds as JSON, or None if it is not wholly an object, an array or a quoted string.
-
-    Python's spelling of an object, or of a list of objects or strings, counts too.
-    """
-    if text[-1:] in '}]"\n ' and ((in_python := text.startswith(python_spelling.STARTS)) or _JSON_STRING.match(text)):
-        with suppress(ValueError, RecursionError):
-            value = json.loads(python_spelling.as_json(text) if in_python else text, strict=False)
-            return None if is_too_deep([value]) else value
-    return None
 
 
 def is_prose(value: Any) -> bool:

@@ -51,7 +51,8 @@ def column(values: Sequence[Any], name: str) -> list[Any]:
             return found
         if found.count(ABSENT) == len(found):
             head, _, rest = name.partition(".")
-            return column(list(map(dict.get, values, repeat(head))), rest)
+            if str not in set(map(type, inner := list(map(dict.get, values, repeat(head))))):
+                return column(inner, rest)
     except TypeError:
         pass
     return [reach(value, name, ABSENT) for value in values]

@@ -11,6 +11,7 @@ from attrs import frozen
 
 from registry.model.configs import NO_SPLIT
 from registry.model.records.measures import FileMeasure
+from registry.model.splits import swaps_purpose
 
 DEFAULT_CONFIG, DEFAULT_SPLIT = "default", "train"
 Files = Sequence[FileMeasure]
@@ -58,12 +59,15 @@ class HubConfig:
         return {} if any(self.misplaced(files)) else {NO_SPLIT: self.patterns[0][0]} | names
 
     def misplaced(self, files: Files) -> Iterator[tuple[str, FileMeasure]]:
-        """Each of its splits that holds another's file, with that file. A split may be renamed, but not merged."""
+        """Each of its splits that holds another's file, with that file.
+
+        A split may be renamed, but not merged, nor called training data if it is for evaluation, or the reverse.
+        """
         names = split_names(files)
         for split, matched in self.splits(files).items():
             held = {file.split: file for file in matched}
             strangers = [file for own, file in held.items() if own and names[own] != split]
-            if strangers and (len(held) > 1 or split in names.values()):
+            if strangers and (len(held) > 1 or split in names.values() or swaps_purpose(strangers[0].split, split)):
                 yield split, strangers[0]
 
 

@@ -593,3 +593,20 @@ def test_a_release_that_turns_out_to_be_a_benchmark_is_not_published_without_say
     ws.config("benchmark", "quiz", files="data/solo.jsonl", rows={"text": "text"})
     with pytest.raises(Refused, match="holds the benchmark quiz itself"):
         ws.api.publish("solo", to=str(tmp_path / "out"))
+
+
+@pytest.mark.parametrize("kept", [1, 0], ids=["a further text", "another text"])
+def test_a_sign_off_on_short_hits_does_not_cover_those_of_a_later_benchmark(ws, tmp_path, kept):
+    questions = ["Who sells the purple lanterns?", "Where does the old heron sleep?"]
+    ws.jsonl("data/quiz.jsonl", [{"q": questions[0]}])
+    ws.config("benchmark", "quiz", files="data/quiz.jsonl", rows={"text": "q"})
+    ws.corpus("solo", [*rows([1], text=questions[0]), *rows([2], text=questions[1])])
+    ws.api.prepare("solo")
+    ws.commit()
+    ws.api.signoff("solo")
+    ws.api.release("solo")
+    ws.api.publish("solo", to=str(tmp_path / "out"))
+    ws.jsonl("data/quiz.jsonl", [{"q": one} for one in questions[1 - kept :]])
+    ws.commit()
+    with pytest.raises(Refused, match="short text"):
+        ws.api.publish("solo", to=str(tmp_path / "again"))

@@ -89,6 +89,7 @@ def config(train, val="data/c.jsonl", name="val"):
         (config("data/old.jsonl"), "fail"),
         (config("[data/a.jsonl, data/c.jsonl]", "data/b.jsonl"), "fail"),
         ("configs: [{config_name: default, data_files: 'data/*.jsonl'}]", "fail"),
+        (config("[data/a.jsonl, data/b.jsonl]", name="train_extra"), "fail"),
         (config("data/a.jsonl"), "review"),
         (config("'train/*.parquet'"), "review"),
         (config("'**.jsonl'"), "review"),

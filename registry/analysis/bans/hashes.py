@@ -98,7 +98,7 @@ class RowPieces:
         # `convert` joins the fields of a prompt into one turn.
         whole = [as_prompt | set(map(_folded, others))] if len(others) < len(training) else []
         if any(map(_is_telling, training)):
-            whole.append(set(map(_folded, training)))
+            whole += [set(map(_folded, training)), {b"".join(map(_folded, training))}]
         elif training:
             whole.append({_in_order(training)})
         longest = max(others, key=len, default="")

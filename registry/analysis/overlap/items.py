@@ -16,6 +16,7 @@ from registry.analysis.field_counts import no_such_field
 from registry.analysis.overlap.methods import long_enough_to_seek
 from registry.analysis.overlap.tokens import tokenize
 from registry.model.configs import Benchmark, Layout
+from registry.model.embedded import embedded_json
 from registry.model.errors import RegistryError
 from registry.model.records.measures import FileMeasure, identity
 from registry.model.records.overlap import GRAM_TOKENS
@@ -26,7 +27,7 @@ from registry.rows.chat import QUESTION_FIELDS, as_turns, content_of, role_of
 from registry.rows.consumer import Consumer
 from registry.rows.file_set import FileSet
 from registry.rows.sweep import result
-from registry.rows.text import embedded_json, is_sentence, strings_in, without_id
+from registry.rows.text import is_sentence, strings_in, without_id
 from registry.rows.transcripts import prompt_in_transcript
 from registry.rows.values import ABSENT, id_label
 from registry.storage.files import DataFile

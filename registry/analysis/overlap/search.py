@@ -29,6 +29,15 @@ from registry.rows.text import is_prose, keys_and_values, strings_in, without_id
 from registry.rows.values import id_label
 
 _TOKEN_FIELDS = frozenset({"input_ids", "token_ids", "input_tokens", "tokens"})
+# About as many distinct tokens as a chat template adds to a text.
+_TEMPLATE_TOKENS = 40
+
+
+def _too_many(token_ids: Sequence[Any], text: str) -> bool:
+    """Whether the ids say more than the text, which is then only a title or a label. Padding does not count."""
+    most = _TEMPLATE_TOKENS + len(text.encode(errors="replace")) // 2
+    long = (ids for ids in token_ids if type(ids) is list and len(ids) > most)
+    return any(len({one for one in ids if type(one) is int}) > most for ids in long)
 
 
 class BenchmarkIndex:
@@ -101,9 +110,12 @@ class SearchRows(Consumer[Searched]):
             found[number].add(method, size, block)
         name = partial(self._name, batch)
         hits = [found[at].finish(name, texts) if at in found else BenchmarkHits() for at in range(len(self.packed))]
-        # Beside token ids, an address or a label is not the row's text.
-        has_text = bool if _TOKEN_FIELDS.isdisjoint(batch.keys) else is_prose
-        textless = Marked.of([at for at, (training, _) in enumerate(strings) if not has_text(training)])
+        if id_fields := _TOKEN_FIELDS.intersection(batch.keys):
+            rows = zip(strings, texts, *map(batch.column, id_fields), strict=True)
+            lacking = [not is_prose(training) or _too_many(ids, text) for (training, _), text, *ids in rows]
+        else:
+            lacking = [not training for training, _ in strings]
+        textless = Marked.of(np.flatnonzero(lacking))
         return Searched(hits, index.containment.shorts, textless)
 
     def _name(self, batch: Batch, at: int) -> RowName:

@@ -98,6 +98,12 @@ class GatheredHistory:
                     found[ref.name] = manifest
         return found
 
+    def had_its_rows(self, corpus: Subject) -> list[Subject]:
+        if not (corpus.manifest and corpus.manifest.census):
+            return []
+        copied = self.memory.still_described(self.memory.graph.of(corpus.ref).copies)
+        return [*self.evidence.workspace.ancestors(corpus), *copied]
+
     def held_whole(self, subject: Subject) -> list[Subject]:
         names = (ref for one in self.memory.graph.of(subject.ref).held for ref in one.names)
         others = [ref for ref in dict.fromkeys(names) if ref != subject.ref and self.is_described(ref)]

@@ -98,6 +98,14 @@ class GatheredRelations:
         sweep(*(Request(files, overlap_consumers(files, always=True)) for files in (mix | earlier).values()))
         return dict(zip(mix | earlier, leaked_in_mix([*mix.values()], [*earlier.values()]), strict=True))
 
+    def rows_that_had(self, corpus: Subject, earlier: Subject, field: str, values: Sequence[str]) -> int:
+        from registry.analysis.row_tests import NearlyHasValue
+        from registry.analysis.same_text import found_only_among
+        from registry.rows.sweep import result
+
+        ours, theirs = self.evidence.files.data().rows(corpus), self.evidence.files.data().rows_as_stamped(earlier)
+        return found_only_among(ours, theirs, result(theirs, NearlyHasValue(field, tuple(values))))
+
     def _rows_here(self, corpora: Sequence[Subject]) -> dict[Ref, "FileSet"]:
         """A run outlives its corpora's files."""
         here = {}

@@ -34,17 +34,15 @@ class GatheredTakedowns:
 
     def without_address(self, corpus: Subject) -> dict[Ref, int]:
         domains = {id: one for id, one in self.standing.items() if one.ban.domain}
-        if not (domains and _fields(corpus)):
-            return {}
-        memory, found = memory_of(self.evidence.context), {}
-        copies = memory.graph.of(corpus.ref).copies
-        for earlier in (*self.evidence.workspace.ancestors(corpus), *memory.still_described(copies)):
+        found = {}
+        for earlier in self.evidence.history.had_its_rows(corpus) if domains else ():
             recorded = takedowns.recorded_screening(self.ledger, earlier.ref, earlier.sha256)
             banned = sum(recorded.banned.get(id, 0) for id in domains) if recorded else 0
             if banned and _fields(earlier) - _fields(corpus):
                 try:
                     found[earlier.ref] = self._with_text_of_banned(corpus, earlier, domains)
                 except Unavailable:
+                    copies = memory_of(self.evidence.context).graph.of(corpus.ref).copies
                     whole = any(one.withdrawn and one.corpus == earlier.name for one in copies)
                     found[earlier.ref] = banned if whole else self._not_removed(corpus, earlier.ref, banned)
         return {ref: rows for ref, rows in found.items() if rows > 0}
@@ -63,13 +61,12 @@ class GatheredTakedowns:
         """A text that it also has from another address does not count."""
         import numpy as np
 
-        from registry.analysis.same_text import found_by_text
+        from registry.analysis.same_text import found_only_among
         from registry.rows.sweep import result
 
         ours, theirs = self.evidence.files.data().rows(corpus), self.evidence.files.data().rows_as_stamped(earlier)
         rows = result(theirs, search_for(bans, earlier.layout))["row"]
-        banned = np.isin(np.arange(theirs.row_count), rows)
-        return int(np.count_nonzero(found_by_text(ours, theirs, banned) & ~found_by_text(ours, theirs, ~banned)))
+        return found_only_among(ours, theirs, np.isin(np.arange(theirs.row_count), rows))
 
     def screening(self, corpus: Subject) -> Seen[Screening]:
         """Rows that were once found in these bytes still count, however `rows` has them read today."""

@@ -3,6 +3,7 @@
 A limitation can cover an unknown, which then stops blocking, or excuse a failure, which then needs a sign-off.
 """
 
+import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
@@ -12,11 +13,12 @@ from registry.model.canonical import digest
 from registry.model.configs import Limitation
 from registry.model.errors import did_you_mean
 from registry.model.findings import Finding
-from registry.model.records.events import Signoff
+from registry.model.records.events import Release, Signoff
 from registry.model.words import count, some
 
 SIGNATURES = "signatures"
 EXCUSES = "excuses"
+_FIGURE_OR_NAME = re.compile(r"\b[\w-]*[\dA-Z][\w-]*")
 
 
 class Approval(NamedTuple):
@@ -30,6 +32,20 @@ class Approval(NamedTuple):
 def reading_key(finding: Finding) -> str:
     """What a sign-off records of a finding that it settles. A finding that says anything else needs a new one."""
     return digest([finding.id, finding.message, finding.as_recorded().details])
+
+
+def read_at(release: Release, finding: Finding) -> Finding | None:
+    """The `review` of a release that a finding of today repeats.
+
+    An upgrade may word it otherwise, so only its figures, proper names and details count. In a release by version
+    0.1.0, only its id does.
+    """
+
+    def facts(one: Finding) -> tuple[list[str], tuple[str, ...]]:
+        return sorted(_FIGURE_OR_NAME.findall(one.message)), one.as_recorded().details
+
+    read = (one for one in release.findings if one.status == finding.status == "review" and one.id == finding.id)
+    return next((one for one in read if not release.sequence or facts(one) == facts(finding)), None)
 
 
 def settle(

@@ -1,6 +1,7 @@
 """What is published cannot be called back, so what has come to light since a release stops it."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
 from registry.checks.runner import OF_THE_WORK_TREE
 from registry.context.candidate import Candidate
@@ -9,10 +10,11 @@ from registry.context.guards import refuse_hits_further_down
 from registry.context.screening import quoted_unread
 from registry.model.canonical import plain
 from registry.model.entity import Ref
-from registry.model.errors import Refused
+from registry.model.errors import Refused, Unavailable
 from registry.model.findings import Finding
 from registry.model.records.events import Release
 from registry.model.release.content import DERIVED_SECTIONS
+from registry.model.release.gate import read_at
 from registry.model.subject import Subject
 from registry.model.words import count
 
@@ -30,7 +32,11 @@ def candidate_of_today(context: Context, ref: Ref) -> Candidate:
 def refuse_bad_news(today: Candidate, release: Release) -> None:
     context, ref = today.context, today.ref
     findings = today.report(today.findings(skip=OF_THE_WORK_TREE), signatures=False).findings
-    for one in [*(one for one in findings if _is_news(one, release)), *_unscanned(findings)]:
+    for one in [
+        *(one for one in findings if _is_news(one, release)),
+        *_unscanned(findings),
+        *_of_other_items(findings, today, release),
+    ]:
         hint = f"`registry check {ref}` shows the mends. Release it again afterwards."
         raise Refused(f"{ref.name} is not published: {one.message}", one.file, one.line, hint)
     if today.rules.signatures > release.policy.get("signatures", 0):
@@ -51,11 +57,23 @@ def refuse_bad_news(today: Candidate, release: Release) -> None:
 def _is_news(finding: Finding, release: Release) -> bool:
     """An excuse or a sign-off that came after the release settles nothing, since the released card lacks it."""
     is_benchmark = finding.check == "contamination" and finding.id.endswith(":own-file")
-    is_doubt = finding.status == "review" or (finding.status == "unknown" and finding.check not in OF_OTHER_FILES)
-    if is_doubt or is_benchmark:
+    if finding.status == "review":
+        return read_at(release, finding) is None
+    if is_benchmark or (finding.status == "unknown" and finding.check not in OF_OTHER_FILES):
         return not any(one.status == finding.status and one.id == finding.id for one in release.findings)
     # The rows were just read, so a record of them that is out of date says nothing more.
     return finding.status == "fail" and not finding.id.endswith(":record")
+
+
+def _of_other_items(findings: Sequence[Finding], today: Candidate, release: Release) -> Iterator[Finding]:
+    """Doubts about a benchmark that has changed. As many hits as were signed off may be other ones."""
+    scans = (events[0] for events in release.content.get("scans", {}).values())
+    for name, sha256 in {scan["benchmark"]: scan["basis"]["benchmark_sha256"] for scan in scans}.items():
+        doubts = [one for one in findings if one.status == "review" and f":{name}:" in one.id]
+        for one in (one for one in doubts if one.check == "contamination" and name in today.rules.benchmarks):
+            with suppress(Unavailable):  # That is a finding of its own.
+                if today.evidence.benchmarks.sha256(name) != sha256:
+                    yield one
 
 
 def _unscanned(findings: Sequence[Finding]) -> Iterator[Finding]:

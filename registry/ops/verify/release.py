@@ -56,7 +56,7 @@ def standing_release(context: Context, ref: Ref) -> Release:
     context.ledger.audit(ref)
     if (release := context.ledger.release(ref)) is None:
         reasons = [one.reason for one in context.ledger.events(ref, Withdrawal)]
-        why = f"It was withdrawn: {some(reasons)}\nUse another version, or if that no longer holds: " if reasons else ""
+        why = f"Use another version. It was withdrawn: {some(reasons)}\nIf that no longer holds: " if reasons else ""
         message = f"{ref.name} is {context.ledger.status(ref)}, and not released"
         raise Refused(message, hint=f"{why}registry release {ref}")
     if failed := [one.message for one in against_itself(release, None) if one.blocks]:

@@ -10,8 +10,9 @@ import msgspec
 from attrs import evolve
 
 from registry.model.configs import Layout
+from registry.model.embedded import is_too_deep
 from registry.model.words import some
-from registry.rows.batch import BadRow, Batch, bad_row, batched, is_too_deep, within_depth
+from registry.rows.batch import BadRow, Batch, bad_row, batched, within_depth
 from registry.rows.formats import json_shapes
 from registry.rows.formats.base import Format, OpenFile, Wanted
 from registry.rows.formats.json import Item, Window, is_text
