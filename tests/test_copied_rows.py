@@ -136,7 +136,9 @@ def test_a_withdrawn_version_does_not_come_back_by_its_recipe(ws):
     ws.api.withdraw("first", "It is wrong.")
     ws.api.build("again")
     assert ws.blocking("again", only="takedowns") == {"takedowns:withdrawn:first": "review"}
-    assert ws.api.build("other", parent="v1", sample=20) and not ws.blocking("other", only="takedowns")
+    ws.api.build("other", parent="v1", sample=20)
+    (found,) = ws.api.check("other", only="takedowns").findings
+    assert (found.status, found.message) == ("review", "other may share rows with first, which was withdrawn")
 
 
 def test_a_withdrawal_follows_the_training_rows_that_a_split_column_leaves(ws):
@@ -379,3 +381,50 @@ def test_a_sign_off_on_a_withdrawn_parent_does_not_cover_its_next_withdrawal(ws)
     assert ws.blocking("child", records_only=True) == {"lineage:withdrawn:old": "review"}
     with pytest.raises(Refused, match="not published"):
         ws.api.publish("child", to=ws.root.parent / "out")
+
+
+@pytest.mark.parametrize(
+    ("made", "doubted"),
+    [
+        ({"parent": ["public", "v1"], "sample": 80}, True),
+        ({"parent": "v1", "keep": "source=books"}, True),
+        ({"parent": "v1", "keep": "source=mine"}, False),
+        ({"parent": "public", "shuffle": True}, False),
+    ],
+)
+def test_a_withdrawal_reaches_what_is_made_anew_from_its_unreleased_parent(ws, made, doubted):
+    ws.corpus("public", texts(range(100, 160)), sources=["mine"])
+    ws.ready("public")
+    ws.api.release("public")
+    ws.api.build("part", parent="v1", keep="source=books")
+    ws.api.build("old", parent=["public", "part"], license="CC-BY-NC-4.0")
+    withdrawn(ws, "old")
+    ws.api.build("new", **made)
+    doubt = {"takedowns:withdrawn:old": "review"}
+    assert ws.blocking("new", only="takedowns", records_only=True) == (doubt if doubted else {})
+    assert (ws.blocking("v1", only="takedowns"), ws.blocking("public", only="takedowns")) == (doubt, {})
+
+
+def test_training_on_what_a_released_sibling_holds_out_is_doubted_until_the_split_is_back(ws):
+    split = {"split": {"test": 0.2}, "license": "CC-BY-NC-4.0"}
+    ws.api.build("first", parent="v1", **split)
+    ws.ready("first")
+    ws.api.release("first")
+    ws.api.build("whole", parent="v1", dedupe="text")
+    ws.api.build("again", parent="whole", **split)
+    assert ws.blocking("whole", only="splits") == {"splits:trained-on:first": "review"}
+    assert ws.blocking("again", only="splits") == {}
+    ws.api.stamp("v1")
+    assert ws.blocking("v1", only="splits") == {}
+    shutil.rmtree(ws.root / "data/first")
+    shutil.rmtree(os.environ["REGISTRY_CACHE_DIR"])
+    ws.api.build("unseen", parent="v1", sample=50)
+    assert ws.blocking("unseen", only="splits") == {}
+
+
+def test_a_build_does_not_publish_the_address_by_which_it_drops_rows(ws):
+    ws.corpus("mail", [*texts([100]), texts([101])[0] | {"author": "jane.roe@gmail.com"}], sources=["mine"])
+    before = ws.files()
+    refused = ws.cli("build", "v2", "--parent", "mail", "--drop", "where.author=jane.roe@gmail.com")
+    assert refused.code and "jane.roe" not in refused.out + refused.err and ws.files() == before
+    assert ws.api.build("v2", parent="mail", drop="contains=jane.roe@gmail.com").rows == 1

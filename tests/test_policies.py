@@ -139,6 +139,10 @@ def test_a_benchmark_under_a_new_name_is_no_looser_rule(ws, named):
         ("conf/policy.yaml", "limits: {personal: 0}", True),
         ("conf/policy/default.yaml.txt", "signatures: 2", True),
         ("conf/policy.yaml", "clip_range: 0.2", False),
+        ("conf/quiz.yaml", "files: quiz.jsonl\nrows:\n  text: q", True),
+        ("conf/default.yaml", "forbid_sources: [books]", True),
+        ("conf/trainer.yaml", "max_epochs: 3", False),
+        ("conf/trainer.yaml", "files: a.jsonl\nrate: 1", False),
     ],
 )
 def test_rules_that_lie_where_none_are_read_are_pointed_out(ws, path, text, found):
@@ -179,3 +183,10 @@ def test_verify_reads_the_names_in_a_policy(ws):
     ws.config("policy", "default", forbid_sources=["boks"])
     done = ws.cli("verify", "--records-only")
     assert (done.code, "Did you mean books?" in done.out) == (2, True)
+
+
+def test_rules_that_a_policy_takes_in_by_its_defaults_are_in_their_place(ws):
+    ws.write("conf/limits.yaml", "limits: {personal: 0}")
+    ws.write("conf/policy/default.yaml", "defaults: [/limits@_here_, _self_]")
+    ws.corpus("v1", rows(range(3)))
+    assert ws.blocking("v1", only="policies") == {}

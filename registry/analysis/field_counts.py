@@ -115,6 +115,24 @@ class CountFields(Consumer[FieldCounts]):
         )
 
 
+@frozen
+class FilledFields(Consumer[set[str]]):
+    """Those of some fields that are not null or absent in every row."""
+
+    named: tuple[str, ...]
+    part_type = set[str]
+
+    @property
+    def fields(self) -> tuple[str, ...]:
+        return self.named
+
+    def visit(self, batch: Batch) -> set[str]:
+        return {name for name in self.named if any(one is not ABSENT and one is not None for one in batch.column(name))}
+
+    def merge(self, parts: Sequence[tuple[int, set[str]]]) -> set[str]:
+        return {name for _, part in parts for name in part}
+
+
 def _lacking(rows: Sequence[Any], name: str, found: list[Any]) -> list[int]:
     """The rows in which a field is blank. A name that reaches into a list must have a value in each of its items."""
     if "." not in name or list not in set(map(type, found)):

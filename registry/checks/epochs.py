@@ -6,8 +6,8 @@ from contextlib import suppress
 
 from attrs import evolve
 
-from registry.checks.as_trained import trainer_values
 from registry.checks.evidence import Evidence
+from registry.checks.trainer_config import trainer_values
 from registry.model.findings import Finding
 from registry.model.lineage.exposure import Exposure, training
 from registry.model.subject import Subject
@@ -15,7 +15,7 @@ from registry.model.words import count
 
 OF_THE_TRAINER = "launch"
 _DURATION = "max_duration"  # Composer's, as in `10ep`.
-KEY = re.compile(rf"(^|\.)(((num[_-]train|num|max|n|nb|total|train|training)[_-])?epochs|(max|num)_epoch|{_DURATION})$")
+KEY = re.compile(rf"(^|\.)(((num[_-]train|num|max|n|nb|total|train|training)[_-])?epochs?|{_DURATION})$")
 
 
 def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:

@@ -201,6 +201,9 @@ class HistoryEvidence(Protocol):
     def withdrawn_in_part(self, subject: Subject) -> list[RememberedWithdrawal]:
         """Those that stand, of versions that had some of its files or rows first. None from before its release."""
 
+    def withdrawn_relatives(self, subject: Subject) -> list[RememberedWithdrawal]:
+        """Likewise, of versions that have a source from the same unreleased version as it has, which may be itself."""
+
     def unsettled_withdrawal(self, subject: Subject) -> RememberedWithdrawal | None: ...
     def nearest_releases(self, subject: Subject) -> list[Release]: ...
     def stamps_of_weights(self, run: Subject) -> list[Manifest]:

@@ -43,10 +43,11 @@ def files_and_splits(
     own = evidence.documents.files(subject)
     shared = [file for other in described.sharing for file in evidence.documents.files(other)]
     configs = hub_configs.read_configs(front.values) if hub_configs.lie_in_one_folder(own) else []
-    if faults := list(_config_faults(subject, configs, own, shared, described, evidence)) if configs else []:
+    earlier = [*described.outdated, *evidence.workspace.ancestors(subject)]
+    if faults := list(_config_faults(subject, configs, own, shared, earlier, evidence)) if configs else []:
         mend = f"registry card {subject.ref} --front-matter"
-        by_hand = hub_configs.not_serving(configs, shared) and not hub_configs.rewritable(configs, own, shared)
-        if by_hand or not hub_configs.data_files(own):
+        stale = hub_configs.rewritable(configs, own, shared, map(evidence.documents.files, earlier))
+        if (hub_configs.not_serving(configs, shared) and not stale) or not hub_configs.data_files(own):
             mend = "Correct the paths under `configs`."
         status: FindingStatus = "fail" if any(certain for certain, _ in faults) else "review"
         first, *rest = (message for _, message in sorted(faults, key=lambda fault: not fault[0]))
@@ -65,12 +66,11 @@ def _config_faults(
     configs: Sequence[HubConfig],
     own: Files,
     shared: Files,
-    described: CardSubjects,
+    earlier: Sequence[Subject],
     evidence: Evidence,
 ) -> Iterator[tuple[bool, str]]:
     """Each with whether it is certain. A path that no record knows may be a file that is uploaded by hand."""
     is_right = any(one.loads(own) for one in configs)
-    earlier = [*described.outdated, *evidence.workspace.ancestors(subject)]
     for config in configs:
         if strays := [pattern for _, pattern, matched in config.matches([*own, *shared]) if not matched]:
             lost = HubConfig(config.name, tuple(("", pattern) for pattern in strays), {})

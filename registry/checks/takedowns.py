@@ -9,6 +9,7 @@ from attrs import evolve
 from registry.checks.evidence import Evidence, attempt
 from registry.checks.profiled import on_profile
 from registry.model.canonical import flat, plain
+from registry.model.entity import Ref
 from registry.model.errors import Unavailable
 from registry.model.findings import Finding
 from registry.model.release.commands import without_taken_down
@@ -64,13 +65,20 @@ def _withdrawn_elsewhere(holder: Subject, subject: Subject, evidence: Evidence) 
     known = {holder.ref, *(one.ref for one in evidence.workspace.ancestors(holder)), *(one.subject for one in standing)}
     if evidence.history.held_whole(holder) and (above := evidence.history.unsettled_withdrawal(holder)):
         standing += [above] if above.subject not in known else []
-    whole = {one.subject for one in standing}
-    standing += [one for one in evidence.history.withdrawn_in_part(holder) if one.subject not in known | whole]
-    for other in dict.fromkeys(one.subject for one in standing):
-        reasons = tuple(sorted(one.reason for one in standing if one.subject == other))
-        id = f"withdrawn:{other.name}" if holder.ref == subject.ref else f"withdrawn:{other.name}:{holder.name}"
-        message = f"{holder.name} holds {'the data' if other in whole else 'part'} of {other.name}, which was withdrawn"
-        yield Finding("review", message, id, details=reasons)
+    reported = set[Ref]()
+    for holds, withdrawals in (
+        ("holds the data of", standing),
+        ("holds part of", [one for one in evidence.history.withdrawn_in_part(holder) if one.subject not in known]),
+        (
+            "may share rows with",
+            [one for one in evidence.history.withdrawn_relatives(holder) if one.subject not in known],
+        ),
+    ):
+        for other in sorted({one.subject for one in withdrawals} - reported):
+            reported.add(other)
+            reasons = tuple(sorted(one.reason for one in withdrawals if one.subject == other))
+            id = f"withdrawn:{other.name}" if holder.ref == subject.ref else f"withdrawn:{other.name}:{holder.name}"
+            yield Finding("review", f"{holder.name} {holds} {other.name}, which was withdrawn", id, details=reasons)
 
 
 def _of_corpus(corpus: Subject, evidence: Evidence) -> Iterator[Finding]:

@@ -42,7 +42,7 @@ _TRIALS = {
 @click.option("--replace", is_flag=True, help="Overwrite the version's files and its stamp, unless it was released.")
 @click.option("--parent", multiple=True, metavar="P", help="Write the config of a new version, built from P.")
 @click.option("--to", type=click.Path(), metavar="FILE", help="Where it writes. The extension picks the format.")
-@click.option("--license", metavar="L", help="Its licence. The first parent's when left out.")
+@click.option("--license", metavar="L", help="Its licence. When left out, the parents', if they agree.")
 @click.option("--drop", multiple=True, metavar="KEY=VALUE", help="Remove the rows that this selector picks.")
 @click.option("--keep", multiple=True, metavar="KEY=VALUE", help="Remove the rows that this selector does not pick.")
 @click.option("--convert", is_flag=True, help="Turn the rows into `messages`, each with an id and its source.")

@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from operator import itemgetter
 from typing import TYPE_CHECKING
 
 from registry.context.command import Context
 from registry.model.entity import Ref
-from registry.model.errors import Unavailable
+from registry.model.errors import RegistryError, Unavailable
 from registry.model.lineage.graph import reachable
 from registry.model.splits import held_out_splits, is_held_out
 from registry.model.subject import Subject
@@ -43,23 +44,44 @@ def held_out_by_column(corpus: Subject) -> list[str]:
 def trained_on(context: Context, corpus: Subject, recorded: Counts, copied: Sequence[Subject]) -> Counts:
     """Where a version's rows cannot be had, what was `recorded` here or of a parent stays.
 
-    The versions that it has `copied` rows from count as its parents.
+    The versions that it has `copied` rows from count as its parents. So does a released relative, if its rows are here.
     """
     files = context.files.rows_now(corpus)
     if all(is_held_out(file.split, corpus.layout) for file in files.files):
         return {}
-    known, found = _of_parents(context, corpus) | recorded, {}
+    known, found = _of_parents(context, corpus) | recorded, Counts()
     own = {one.sha256 for one in files.measures() if is_held_out(one.split, corpus.layout)}
     ancestors = nearest_holding_out(context, corpus)
-    for earlier in {one.ref: one for one in (*ancestors, *filter(holds_out, copied))}.values():
+    certain = {one.ref: one for one in (*ancestors, *filter(holds_out, copied))}
+    relatives = {one.ref: one for one in _released_relative(context, corpus, recorded)}
+    for earlier in (certain | relatives).values():
         theirs = {one.sha256 for one in context.files.stamped(earlier) if is_held_out(one.split, earlier.layout)}
         if theirs and theirs <= own:
-            continue  # It holds out the same files, so its own splits tell.
+            # It holds out the same files, so its own splits tell, whatever a parent trained on.
+            found |= {earlier.name: 0} if earlier.name in known else {}
+            continue
         rows = _count(context, files, earlier)
+        if earlier.ref not in certain and not rows and (rows == 0 or earlier.name not in known):
+            continue
         # A copy with held-out rows of its own is taken to have kept the splits, unless the rows show otherwise.
         if rows is not None or earlier.name in known or earlier in ancestors or not holds_out(corpus):
             found[earlier.name] = known.get(earlier.name) if rows is None else rows
     return found
+
+
+def _released_relative(context: Context, corpus: Subject, recorded: Counts) -> list[Subject]:
+    """The last one released that holds rows out and has an ancestor in common, without being above or below it.
+
+    One that was `recorded` stays.
+    """
+    ours, found = set(context.graph.ancestors(corpus.ref)), []
+    for ref in (one for one in context.ledger.event_paths if ours and one.kind == "corpus" and one not in ours):
+        with suppress(RegistryError):  # Another version's broken records do not stop this stamp.
+            if ref != corpus.ref and (release := context.ledger.release(ref)):
+                theirs, other = context.graph.ancestors(ref), context.resolver.bare(ref)
+                if holds_out(other) and corpus.ref not in theirs and not ours.isdisjoint(theirs):
+                    found.append(((ref.name in recorded, release.time), other))
+    return [max(found, key=itemgetter(0))[1]] if found else []
 
 
 def _count(context: Context, files: "FileSet", earlier: Subject) -> int | None:

@@ -11,7 +11,7 @@ from registry.context.policies import known_benchmarks
 from registry.context.recorded_scans import standings
 from registry.context.tracked_benchmarks import listed_among
 from registry.ledger.scans import acceptance_of
-from registry.model.configs import Policy
+from registry.model.configs import Benchmark, Policy
 from registry.model.entity import Ref
 from registry.model.errors import RegistryError
 from registry.model.records.events import Attestation, Release
@@ -24,7 +24,9 @@ _NEAR_MISS = re.compile(
     r"conf/(?:(?P<policy>polic(?:y|ies))|(?P<benchmark>benchmarks?|evals?))(?:(?:/.*)?\.(?:ya?ml.*|json)|/[^.]*)", re.I
 )
 _ROWS_FILE = re.compile(r".*\.(jsonl|[ct]sv|parquet|arrow)(\.\w+)?", re.I)
-_TELLING_KEYS = {"policy": set(fields_dict(Policy)), "benchmark": {"files"}}
+_DIRECTLY_IN_CONF = re.compile(r"conf/[^/]+\.ya?ml")
+_KEYS = {"policy": set(fields_dict(Policy)), "benchmark": set(fields_dict(Benchmark))}
+_TELLING_KEYS = {"policy": _KEYS["policy"] - _KEYS["benchmark"], "benchmark": {"files"}}
 
 
 def lapsed_rules(context: Context, authority: Context, ref: Ref, rules: Rules) -> LapsedRules:
@@ -58,18 +60,39 @@ def _abandoned_failures(context: Context, ref: Ref, rules: Rules) -> dict[str, s
 
 
 def _misplaced(context: Context) -> dict[str, str]:
-    """conf/ may also hold a trainer's configs, so a file counts only if it has a key of that kind."""
+    """conf/ may also hold a trainer's configs, so a file counts only if it has a key of that kind.
+
+    One directly in conf/, whose name tells nothing, may have no other keys.
+    """
     read = {path for kind in _TELLING_KEYS for paths in context.catalog.names(kind).values() for path in paths}
     found: dict[str, str] = {}
     for path in (path for path in context.snapshot.under("conf") if path not in read):
         if (named := _NEAR_MISS.fullmatch(path)) and (kind := named.lastgroup):
-            keys = re.findall(rb"(?m)^\W*(\w+)['\"]?\s*:", context.snapshot.read(path) or b"")
-            found |= {path: kind} if _TELLING_KEYS[kind].intersection(map(bytes.decode, keys)) else {}
+            keys = re.findall(r"(?m)^\W*(\w+)['\"]?\s*:", _text(context, path))
+            found |= {path: kind} if _TELLING_KEYS[kind].intersection(keys) else {}
+        elif _DIRECTLY_IN_CONF.fullmatch(path):
+            outer = set(re.findall(r"(?m)^\ufeff?(\w+)\s*:", _text(context, path)))
+            for kind in (one for one, known in _KEYS.items() if outer <= known):
+                if (outer - {"max_epochs"}) & _TELLING_KEYS[kind] and not _is_composed(context, path):
+                    found[path] = kind
     items = {path for path in context.snapshot.under("conf/benchmark") if _ROWS_FILE.fullmatch(path)}
     for ref in context.catalog.refs("benchmark") if items else ():
         with suppress(RegistryError):
             items -= listed_among(context, context.catalog.entity(ref), items)
     return found | dict.fromkeys(sorted(items), ITEMS)
+
+
+def _text(context: Context, path: str) -> str:
+    return (context.snapshot.read(path) or b"").decode(errors="replace")
+
+
+def _is_composed(context: Context, path: str) -> bool:
+    """Into some config, by its `defaults`."""
+    for ref in context.catalog.refs(*RELEASABLE, *_KEYS):
+        with suppress(RegistryError):
+            if path in context.catalog.entity(ref).inputs:
+                return True
+    return False
 
 
 def _unused_policies(context: Context, authority: Context, rules: Rules) -> dict[str, str]:

@@ -163,10 +163,36 @@ class Memory:
         return self._withdrawals_of(names)
 
     def withdrawn_in_part(self, ref: Ref) -> list[RememberedWithdrawal]:
-        own, release = self.graph.of(ref), self.context.ledger.release(ref)
+        own = self.graph.of(ref)
         others = [one for one in own.overlapping if one.new_files & own.files]
-        others += self.graph.copied_from(own.copies) if ref.kind == "corpus" else []
-        names = [name for one in others for name in one.released_as]
+        return self._standing_since_release(
+            ref, others + self.graph.copied_from(own.copies if ref.kind == "corpus" else ())
+        )
+
+    def withdrawn_relatives(self, ref: Ref) -> list[RememberedWithdrawal]:
+        ledger = self.context.ledger
+        refs = (one for one in ledger.event_paths if one.kind == ref.kind == "corpus" and ledger.paths(one, Withdrawal))
+        stamps = (stamp for one in refs for stamp in self.graph.index.stamps_of(one) if stamp.release)
+        withdrawn = dict.fromkeys(self.graph.at(one.ref, one.manifest.sha256) for one in stamps)
+        ours = self._unreleased_supplies(self.graph.of(ref)) if withdrawn else set()
+        return self._standing_since_release(ref, [one for one in withdrawn if ours & self._unreleased_supplies(one)])
+
+    def _unreleased_supplies(self, start: Bytes) -> set[tuple[Bytes, str]]:
+        """Each source with the versions through which it came. The way up ends at a release, which answers for it."""
+
+        def is_released(here: Bytes) -> bool:
+            return here is not start and "released" in map(self.context.ledger.status, here.released_as)
+
+        sources = {origin.carrier for one in start.upstream(stop=is_released) for origin in one.origins}
+        return {
+            (one, source)
+            for source in sources
+            for one in start.upstream(source, is_released)
+            if any(origin.carrier == source for origin in one.origins)
+        }
+
+    def _standing_since_release(self, ref: Ref, others: list[Bytes]) -> list[RememberedWithdrawal]:
+        names, release = [name for one in others for name in one.released_as], self.context.ledger.release(ref)
         return [one for one in self._withdrawals_of(names, release.time if release else "") if one.stands]
 
     def still_described(self, copies: Iterable[CopiedRows]) -> list[Subject]:

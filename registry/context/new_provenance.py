@@ -16,6 +16,7 @@ from registry.model.lineage.resolver import Resolver
 from registry.model.records.events import Release
 from registry.model.records.manifest import Manifest
 from registry.model.records.provenance import CopiedRows, Provenance
+from registry.model.records.stamp_conflicts import same_content
 from registry.model.records.structs import amended
 from registry.model.subject import Subject
 
@@ -39,7 +40,8 @@ def provenance_for(context: Context, ref: Ref, manifest: Manifest) -> Provenance
         trained = launched or bool(manifest.sha256 and old and old.sha256 in (None, manifest.sha256))
         kept = before if trained else Provenance()
         epochs, params = _epochs(resolver, subject, kept.epochs), _params(subject) | kept.params
-        return amended(found, epochs=epochs, params=params, resolved=kept.resolved)
+        code = kept.code or (_unpinned_code(old, manifest) if old and launched else {})
+        return amended(found, epochs=epochs, params=params, resolved=kept.resolved, code=code)
     # Only the first stamp of some bytes can tell which other stamps came before them.
     if old and same_bytes:
         copies = {one.corpus: one for one in before.copies}
@@ -79,6 +81,11 @@ def _epochs(resolver: Resolver, run: Subject, recorded: dict[str, float]) -> dic
     seen = training(run, map(resolver.bare, run.links))
     most = {name: max(one.epochs or 0.0, recorded.get(name, 0.0)) for name, one in seen.items()}
     return {name: float(epochs) for name, epochs in most.items() if epochs}
+
+
+def _unpinned_code(old: Manifest, new: Manifest) -> dict[str, str]:
+    gone = (one for one in old.code if not any(same_content(one, pin) for pin in new.code))
+    return {one.path: one.sha256 for one in gone if one.sha256}
 
 
 def _params(run: Subject) -> dict[str, Any]:

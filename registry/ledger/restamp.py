@@ -1,5 +1,6 @@
 """What a second stamp may change. It may learn more about the same bytes, and never loses a proof of them."""
 
+from collections.abc import Collection
 from typing import Any
 
 import msgspec
@@ -20,8 +21,10 @@ from registry.model.records.structs import amended
 from registry.model.words import short, some
 
 
-def settle(ledger: Ledger, ref: Ref, new: Manifest, replace: bool) -> tuple[Manifest, bool]:
-    """The manifest to keep, and whether it must be written."""
+def settle(
+    ledger: Ledger, ref: Ref, new: Manifest, replace: bool, corrected: Collection[str] = ()
+) -> tuple[Manifest, bool]:
+    """The manifest to keep, and whether it must be written. `corrected` has the keys that its config retracts."""
     old = _stored(ledger, ref, replace)
     released = ledger.events(ref, Release)
     # With no manifest to compare, a release still knows what was stamped.
@@ -30,10 +33,12 @@ def settle(ledger: Ledger, ref: Ref, new: Manifest, replace: bool) -> tuple[Mani
     resplit = old is not None and split_hashes(old.files) != split_hashes(new.files)
     if not old or old.sha256 != new.sha256 or resplit:
         _refuse_if_relied_on(ledger, ref, new, released, resplit)
-    # A base that is a source stays among the recorded origins, where only `corrected` retracts it.
-    shed = sorted(name for name in old.links.keys() - new.links if not name.startswith("source=")) if old else []
+    shed = sorted(name for name in old.links.keys() - new.links if _stands(name, corrected)) if old else []
     if old and old.trainer is not None and new.trainer is None and shed:
-        hint = "Put that back in its config. If that launch came to nothing, launch it again, or use another name."
+        hint = (
+            "Put that back in its config. If that launch came to nothing, launch it again with replace=True. "
+            f'If the trainer never read it, say so: `corrected: {{"{shed[0]}": REASON}}`'
+        )
         raise Refused(f"{ref.name} was launched on {some(shed)}, which its config no longer names", hint=hint)
     if conflicts and (released or not replace):
         way_out = "It was released, so its stamp is final. Describe the change as a new version."
@@ -50,6 +55,12 @@ def settle(ledger: Ledger, ref: Ref, new: Manifest, replace: bool) -> tuple[Mani
     shown = with_publishable_facets(old, old.layout)
     same = not conflicts and amended(new, git=old.git) == shown
     return (shown, shown != old) if same and (not replace or released or new.git == old.git) else (new, True)
+
+
+def _stands(link: str, corrected: Collection[str]) -> bool:
+    """A base that is a source may go, since it stays among the recorded origins until `corrected` retracts it."""
+    ref = Ref.parse(link)
+    return ref.kind != "source" and {link, ref.name}.isdisjoint(corrected)
 
 
 def _stored(ledger: Ledger, ref: Ref, replace: bool) -> Manifest | None:
@@ -80,7 +91,7 @@ def _with_old_proofs(old: Manifest, new: Manifest, released: bool) -> Manifest:
     splitless = {name for name, one in old.links.items() if one == Link(one.sha256) and one.sha256}
     links = {name: amended(one, splits={}) if name in splitless else one for name, one in new.links.items()}
     # A base that was forgotten at the launch, or a source that was mistaken for it, may be put right afterwards.
-    kept = {name: one for name, one in old.links.items() if name in links or not name.startswith("source=")}
+    kept = {name: one for name, one in old.links.items() if name in links}
     added = [name for name in links.keys() - old.links.keys() if not name.startswith("corpus=")]
     as_launched = new.trainer is None and links == kept | {name: links[name] for name in added}
     new = amended(

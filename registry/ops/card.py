@@ -125,13 +125,13 @@ def _with_configs(
     if spare := [one.written for one in hub_configs.not_serving(superseded, shared)[1:]]:
         text = change_front_matter(text, {"configs": [one for one in values["configs"] if one not in spare]}, path)
         return _with_configs(text, path, subject, described, evidence, asked)
+    earlier = [*described.outdated, *evidence.workspace.ancestors(subject)]
     if not hub_configs.not_serving(configs, shared):
         has_splits = [one["split"] for one in wanted] != [hub_configs.DEFAULT_SPLIT]
         if (asked or has_splits or configs) and not any(one.loads(own) for one in configs):
             added = hub_values.with_new_config(values, subject.name, wanted, shared=bool(described.sharing))
             text = change_front_matter(text, {"configs": added}, path)
-    elif (stale := hub_configs.rewritable(configs, own, shared)) and not stale.loads(own):
-        earlier = [*described.outdated, *evidence.workspace.ancestors(subject)]
+    elif (stale := hub_configs.rewritable(configs, own, shared, map(files, earlier))) and not stale.loads(own):
         former = next((one for one in earlier if stale.loads(files(one))), None)
         if asked or former:
             wanted = hub_configs.data_files(own, stale.names_for(files(former) if former else own))

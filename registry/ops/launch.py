@@ -8,7 +8,8 @@ from typing import Any
 from attrs import evolve, field, frozen
 
 from registry.checks import epochs
-from registry.checks.as_trained import keys_of_lineage, trainer_values
+from registry.checks.as_trained import keys_of_lineage
+from registry.checks.trainer_config import trainer_values
 from registry.config.host import as_seen_from_here, unresolved
 from registry.context import drafts, stamping
 from registry.context.command import Context

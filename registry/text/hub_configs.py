@@ -3,7 +3,7 @@
 import glob
 import posixpath
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import takewhile
 from typing import Any
 
@@ -56,7 +56,7 @@ class HubConfig:
     def names_for(self, files: Files) -> dict[str, str]:
         """What it calls each recorded split of these files."""
         names = {file.split: split for split, matched in self.splits(files).items() for file in matched}
-        return {} if any(self.misplaced(files)) else {NO_SPLIT: self.patterns[0][0]} | names
+        return {} if any(self.misplaced(files)) else {NO_SPLIT: self.patterns[0][0] if len(names) < 2 else ""} | names
 
     def misplaced(self, files: Files) -> Iterator[tuple[str, FileMeasure]]:
         """Each of its splits that holds another's file, with that file.
@@ -83,10 +83,12 @@ def not_serving(configs: Sequence[HubConfig], files: Files) -> list[HubConfig]:
     return [one for one in configs if not one.serves_only(files)]
 
 
-def rewritable(configs: Sequence[HubConfig], own: Files, shared: Files) -> HubConfig | None:
-    """The corpus's one config, unless its author divided the files in a way that the records do not know."""
-    left = not_serving(configs, shared)
-    known = len(left) == 1 and (any(file.split for file in own) or len(dict(left[0].patterns)) == 1)
+def rewritable(configs: Sequence[HubConfig], own: Files, shared: Files, earlier: Iterable[Files]) -> HubConfig | None:
+    """The corpus's one config, unless its author divided the files in a way that no version's records know."""
+    if len(left := not_serving(configs, shared)) != 1:
+        return None
+    versions = [own, *filter(left[0].loads, earlier)]
+    known = len(dict(left[0].patterns)) == 1 or any(file.split for files in versions for file in files)
     return left[0] if known else None
 
 

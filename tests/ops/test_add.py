@@ -286,3 +286,12 @@ def test_a_refusal_that_names_a_key_says_where_to_write_it(ws):
     ws.write("a.csv", "1,red\n2,green\n")
     done = ws.cli("add", "v1", "a.csv")
     assert done.code == 2 and "write conf/corpus/v1.yaml with `files` and `rows`, then: registry stamp v1" in done.err
+
+
+def test_a_parents_id_and_source_field_stay_if_only_the_last_rows_have_them(ws):
+    ws.corpus("v1", rows(range(3)))
+    ws.jsonl("data/v2.jsonl", [*({"text": f"new row {n}"} for n in range(5000)), *rows(range(3))])
+    assert ws.cli("add", "v2", "data/v2.jsonl", "--parent", "v1").code == 0
+    assert {"id": "id", "source": ["source"]}.items() <= json.loads(ws.read("manifests/corpus/v2.json"))[
+        "layout"
+    ].items()

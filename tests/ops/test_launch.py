@@ -737,6 +737,15 @@ def test_a_first_stamp_refuses_a_base_that_was_overwritten(ws):
         ({"datasets": [{"path": "quiz.jsonl"}]}, ["evaluation"]),
         ({"data_dir": "data", "train_file": "test.jsonl"}, ["evaluation"]),
         ({"train_split": "train+test"}, ["evaluation"]),
+        ({"datasets": [{"path": "two", "split": "test"}]}, ["evaluation"]),
+        ({"dataset": {"name": "two", "split": "train+test"}}, ["evaluation"]),
+        ({"dataset_split": "all"}, ["evaluation"]),
+        ({"args": ["--lr", "1", "--train_file", "data/test.jsonl"]}, ["evaluation"]),
+        ({"dataset_splits": ["train", "test"], "eval_dataset": {"split": "test"}, "dataset_name": "lab/other"}, []),
+        ({"dataset_mixer": {"two": 1.0, "v1": 1.0}}, ["corpus"]),
+        ({"dataset_mixer_list": ["two", "1.0", "v1", "1.0"]}, ["corpus"]),
+        ({"dataset_name": "lab/chat"}, ["corpus"]),
+        ({"dataset_name": "lab/books"}, []),
         ({"dataset": "v1"}, ["corpus"]),
         ({"data_dir": "data", "train_file": "v1.jsonl"}, ["corpus"]),
         ({"data_files": {"train": "data/two.jsonl", "test": "data/test.jsonl"}, "quiz_file": "quiz.jsonl"}, []),
@@ -744,6 +753,8 @@ def test_a_first_stamp_refuses_a_base_that_was_overwritten(ws):
     ],
 )
 def test_what_a_trainer_calls_its_training_data_is_held_to_the_runs_corpora(ws, trainer, doubts):
+    ws.source("chat", hub="lab/chat")
+    ws.source("books", hub="lab/books")
     ws.jsonl("data/test.jsonl", rows([8]))
     ws.corpus("two", rows([7]), files={"train": "data/two.jsonl", "test": "data/test.jsonl"})
     ws.jsonl("quiz.jsonl", [{"q": sentence(1)}])
@@ -770,3 +781,48 @@ def test_a_stage_that_went_on_after_another_started_from_its_checkpoint_can_reco
     ws.config("run", "final", corpus="v1", base="first", files="ckpt/first")
     ws.api.stamp("run=final")
     assert ws.blocking("final", only=["bytes", "lineage", "provenance"]) == {}
+
+
+@pytest.mark.parametrize("config", [{"epoch": 10}, {"args": ["--num_train_epochs", 10]}, {"line": "a.py --epochs=10"}])
+def test_epochs_are_known_in_the_singular_and_on_a_command_line(ws, config):
+    ws.config("policy", "default", max_epochs=2)
+    with pytest.raises(Refused, match="10 times"):
+        ws.api.launch("a", config, corpus="v1")
+
+
+@pytest.mark.parametrize(("folder", "found"), [("b", {"lineage:launch:b": "review"}), ("a", {})])
+def test_a_launched_run_that_lists_the_folder_of_another_launch_is_doubted(ws, folder, found):
+    for name in ("a", "b"):
+        ws.api.launch(name, {"output_dir": f"ckpt/{name}"}, corpus="v1")
+        ws.write(f"ckpt/{name}/model.safetensors", name * 2000)
+    ws.config("run", "a", files=f"ckpt/{folder}")
+    ws.api.stamp("run=a")
+    assert ws.blocking("a", only="lineage") == found
+
+
+def test_a_script_that_was_edited_after_the_launch_is_doubted_until_it_is_pinned_as_it_ran(ws):
+    ws.write("train.py", "RATE = 1\n")
+    ws.config("run", "a", corpus="v1", code=["train.py"])
+    commit = ws.commit()
+    ws.api.launch("a", {})
+    ws.write("train.py", "RATE = 2\n")
+    ws.config("run", "a", files=ws.write("model.bin", "x" * 2000).name)
+    ws.commit()
+    for _ in range(2):
+        ws.api.stamp("run=a", replace=True)
+        assert ws.blocking("a", only="lineage") == {"lineage:code": "review"}
+    ws.config("run", "a", code=[{"path": "train.py", "commit": commit}])
+    ws.api.stamp("run=a", replace=True)
+    assert ws.blocking("a", only="lineage") == {}
+
+
+def test_a_corpus_that_a_launch_named_by_mistake_is_retracted_in_the_open(ws):
+    ws.corpus("v2", rows([7]))
+    ws.api.launch("a", {"rate": 1}, corpus=["v1", "v2"])
+    ws.config("run", "a", corpus="v1", files=ws.write("model.bin", "x" * 2000).name)
+    with pytest.raises(Refused, match="launched on corpus=v2"):
+        ws.api.stamp("run=a", replace=True)
+    ws.config("run", "a", corrected={"corpus=v2": "It was never read."})
+    ws.api.stamp("run=a", replace=True)
+    assert ws.blocking("a", only=["lineage", "provenance"]) == {"provenance:corrected:corpus=v2": "review"}
+    assert json.loads(ws.read("manifests/run/a.json"))["trainer"] == {"rate": 1}

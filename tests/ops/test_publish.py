@@ -610,3 +610,11 @@ def test_a_sign_off_on_short_hits_does_not_cover_those_of_a_later_benchmark(ws, 
     ws.commit()
     with pytest.raises(Refused, match="short text"):
         ws.api.publish("solo", to=str(tmp_path / "again"))
+
+
+def test_a_copy_that_lost_its_data_does_not_pass_by_the_workspaces_files(ws, tmp_path):
+    released_alone(ws, "solo", rows([70]))
+    ws.api.publish("solo", to=str(tmp_path / "out"))
+    assert ws.cli("verify", "--record", tmp_path / "out/release.json").code == 0
+    (tmp_path / "out/data/solo.jsonl").unlink()
+    assert ws.cli("verify", "--record", tmp_path / "out/release.json").code == 1

@@ -155,3 +155,11 @@ def test_dataset_info_is_held_to_the_files_of_its_config(divided):
     for rows_held_out, blocking in ((2, {}), (3, {"figures:splits": "fail"})):
         infos = json.dumps([info("default", train=4, validation=rows_held_out)])
         assert with_front_matter(divided, f"{configs}\ndataset_info: {infos}") == blocking
+
+
+def test_a_version_without_splits_takes_over_the_configs_of_one_with_them(ws):
+    stamp(ws, "v1", {"test": {"data/b.jsonl": 1}, "train": {"data/a.jsonl": 3}})
+    ws.api.card("v1")
+    ws.corpus("v2", rows(range(4)), parent="v1", publish=PUBLISH)
+    ws.api.card("v2")
+    assert front(ws)["configs"][0]["data_files"] == [{"split": "train", "path": "data/v2.jsonl"}]

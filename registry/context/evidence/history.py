@@ -50,6 +50,9 @@ class GatheredHistory:
     def withdrawn_in_part(self, subject: Subject) -> list[RememberedWithdrawal]:
         return self.memory.withdrawn_in_part(subject.ref)
 
+    def withdrawn_relatives(self, subject: Subject) -> list[RememberedWithdrawal]:
+        return self.memory.withdrawn_relatives(subject.ref)
+
     def unsettled_withdrawal(self, subject: Subject) -> RememberedWithdrawal | None:
         return self.memory.unsettled_withdrawal(subject.ref)
 

@@ -87,7 +87,7 @@ class Provenance(Struct, frozen=True):
     The next three are of a run, from its last stamp before it had weights. `epochs` has, for each corpus, the most that
     was declared. `params` has the first value of each dotted key, unless that may not be shown. `resolved` has the
     epochs, and the paths of other versions, that only the launch could see: they were ignored, in the environment or
-    relative to another folder.
+    relative to another folder. `code` has the sha256 of each script of the launch that a later stamp no longer pinned.
     """
 
     origins: tuple[Origin, ...] = ()
@@ -100,3 +100,4 @@ class Provenance(Struct, frozen=True):
     params: dict[str, Any] = {}
     resolved: dict[str, Any] = {}
     sample: TextSample | None = None
+    code: dict[str, str] = {}

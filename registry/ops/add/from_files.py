@@ -56,8 +56,8 @@ def _add(context: Context, name: str, files: Sequence[str], given: Given) -> sta
     kinds = samples.kinds_of(entries, rows)
     notes = [*placed.notes, *samples.unrelated_notes(entries, kinds, rows)]
     sample = [row for kind in kinds for row in kind.rows]
-    if (fitted := without_absent_fields(rows.layout, sample, [given.id, given.source_field])) != rows.layout:
-        notes.append("`rows` leaves out the fields of its parent that its first rows lack")
+    if (fitted := without_absent_fields(rows, sample, [given.id, given.source_field])) != rows.layout:
+        notes.append("`rows` leaves out the fields of its parent that its rows lack")
         rows = rows.with_layout(fitted)
     guess = LayoutGuess(draft, rows, sample, parents[0] if parents else None)
     stamping.sweep_for_stamp(*view_of(configs, guess.likely), guess.consumers)

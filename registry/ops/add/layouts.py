@@ -6,7 +6,7 @@ from typing import Any
 
 from attrs import evolve
 
-from registry.analysis.field_counts import CountFields
+from registry.analysis.field_counts import CountFields, FilledFields
 from registry.analysis.ids import id_among, id_candidates
 from registry.analysis.text_fields import TextElsewhere, text_fields
 from registry.context.command import Context
@@ -66,11 +66,16 @@ class LayoutGuess:
         return layout, notes
 
 
-def without_absent_fields(layout: Layout, sample: Sequence[Any], named: Sequence[str | None]) -> Layout:
-    """An inherited layout, less the id, source, facets and prompt that no sampled row has, unless they were `named`."""
+def without_absent_fields(files: FileSet, sample: Sequence[Any], named: Sequence[str | None]) -> Layout:
+    """An inherited layout, less the id, source, facets and prompt that no row has, unless they were `named`."""
+    layout = files.layout
+    optional = {*filter(None, [layout.id]), *layout.source, *layout.facets, *layout.prompt}.difference(named)
+    absent = {name for name in optional if sample and all(reach(row, name) is None for row in sample)}
+    if absent:
+        absent -= result(files, FilledFields(tuple(sorted(absent))))
 
     def stays(name: str | None) -> bool:
-        return not sample or name in named or any(reach(row, name or "") is not None for row in sample)
+        return name not in absent
 
     source = layout.source if any(map(stays, layout.source)) else ()
     facets, prompt = (tuple(filter(stays, names)) for names in (layout.facets, layout.prompt))

@@ -26,6 +26,7 @@ from registry.model.records.builds import StepCount
 from registry.model.records.events import Release
 from registry.model.records.manifest import Manifest
 from registry.model.records.structs import amended
+from registry.model.sensitive.detector import kinds_in
 from registry.model.subject import Subject
 from registry.model.words import some
 from registry.ops.build import outputs, staging
@@ -34,6 +35,7 @@ from registry.ops.build.options import RecipeOptions, described, without_empty_s
 from registry.ops.build.placing import REPLACE, Placement, holds_the_same_rows
 from registry.ops.stamp.files import stamp
 from registry.rows.file_set import FileSet
+from registry.rows.values import label
 
 
 @frozen(kw_only=True)
@@ -62,6 +64,8 @@ def build(context: Context, text: str, options: RecipeOptions, replace: bool, dr
             return _result(stamp(view, str(ref)), subject.funnel, "unchanged", list(_newly_applying(view, subject)))
         if not replace:
             _refuse_retired(view, subject, subject.sha256)
+    if subject.manifest is None or replace:
+        _refuse_publishing_what_is_dropped(subject)
     # Unless it is to be replaced, a stamped version is built with the benchmarks and takedowns of its first build.
     earlier = None if replace else subject.build
     output = next(iter(paths.values()))
@@ -104,6 +108,15 @@ def _refuse_other_recipe(context: Context, subject: Subject, replace: bool) -> N
     if recorded and (released or not replace) and not recorded.follows(subject.links, subject.corpus.build or ()):
         hint = "It was released, so its stamp is final. Describe the change as a new version." if released else REPLACE
         raise Refused(f"{subject.name} was built by another recipe", *subject.entity.at("build"), hint)
+
+
+def _refuse_publishing_what_is_dropped(subject: Subject) -> None:
+    """The card and the records give each `where` in full."""
+    for where in (selector.where for step in subject.corpus.build or () for selector in step.drop):
+        for at, kinds in kinds_in([label(value) for value in where.values()]).items():
+            message = f"dropping by `where` would publish the value of `{[*where][at]}`: {some(sorted(kinds))}"
+            hint = "Give it to `contains`, or name the rows by `ids`. Of those, only a digest is published."
+            raise Refused(message, *subject.entity.at("build"), hint)
 
 
 def _refuse_retired(context: Context, subject: Subject, sha256: str | None) -> None:

@@ -52,8 +52,9 @@ def compare_downloads(context: Context, bundle: Bundle, record: Path) -> tuple[l
 def _published_folder(bundle: Bundle, folder: Path, record: Path | None) -> Path | None:
     """The folder that `publish` wrote, or a download of it. The one that holds the record comes first."""
     places = [file.path for file in bundle.files] or [CARD]
-    candidates = [record.parent, folder] if record and record.name == RECORD else [folder]
-    holding = (one for one in candidates if any((one / place).is_file() for place in places))
+    # A copy that has lost its data must not pass by the files of the current folder.
+    candidates = [(record.parent, [*places, CARD])] if record and record.name == RECORD else []
+    holding = (one for one, signs in (*candidates, (folder, places)) if any((one / sign).is_file() for sign in signs))
     return next((one for one in holding if (one / RECORD).is_file()), None)
 
 
