@@ -13,6 +13,8 @@ from registry.model.errors import Unavailable
 LOW, HIGH = "0" * 64, "f" * 64
 CARD = "cards/v1.md"
 
+UNREAD = {"sources:rows": "unknown", "sources:unread": "review"}
+
 
 def covering(*checks):
     return {"all": {"statement": "Who knows.", "covers": list(checks)}}
@@ -186,7 +188,7 @@ def test_rows_that_name_no_source(ws, sources, forbidden, stamp, status, blocks)
 @pytest.mark.parametrize(
     ("keys", "blocking"),
     [
-        ({"sources": {"books": 2}, "rows": {"id": "id"}}, {"sources:count:books": "fail"}),
+        ({"sources": {"books": 2}, "rows": {"id": "id"}}, {"sources:count:books": "fail", "sources:unread": "review"}),
         ({"sources": {"books": 2}}, {"sources:rows:books": "fail"}),
         ({"sources": {"books": {"tokens": 2}}}, {"sources:tokens:books": "unknown"}),
         ({"sources": {"books": {"rows": 3, "split": "train"}}}, {"sources:rows:books": "unknown"}),
@@ -369,7 +371,7 @@ def test_every_config_that_flows_into_a_release_must_be_committed(ws):
         ws.commit()
 
 
-@pytest.mark.parametrize(("text", "found"), [("text", {"sources:rows": "unknown"}), (["source", "text"], {})])
+@pytest.mark.parametrize(("text", "found"), [("text", UNREAD), (["source", "text"], {})])
 def test_a_source_column_that_the_layout_leaves_out_is_not_covered(ws, text, found):
     ws.source("bad")
     ws.config("policy", "default", forbid_sources=["bad"])
@@ -439,7 +441,7 @@ def test_a_forgotten_source_column_is_read_as_a_declared_one_would_be(ws, named)
     assert ws.blocking("v1", only="sources") == {"sources:unread": "review"}
 
 
-@pytest.mark.parametrize(("named", "found"), [("bad", {"sources:rows": "unknown"}), ("a web page", {})])
+@pytest.mark.parametrize(("named", "found"), [("bad", UNREAD), ("a web page", {})])
 def test_a_forbidden_source_that_rows_name_under_meta_is_not_covered(ws, named, found):
     ws.source("bad")
     ws.config("policy", "default", forbid_sources=["bad"])
@@ -461,3 +463,11 @@ def test_rows_that_were_given_to_a_source_on_other_terms_are_noticed_further_dow
     assert [ws.blocking(name, only="sources") for name in ("v2", "v3", "v4")] == [found] * 3
     ws.api.build("v5", parent="v1", drop="source=poems")
     assert ws.blocking("v5", only="sources") == {}
+
+
+@pytest.mark.parametrize("field", ["source", "source_dataset", "origin"])
+@pytest.mark.parametrize(("creator", "found"), [("Others", {"sources:unread": "review"}), ("The books project", {})])
+def test_rows_that_name_a_source_with_the_same_licence_owe_it_credit(ws, field, creator, found):
+    ws.source("wiki", creator=creator)
+    ws.corpus("v1", [{"text": "A line.", field: "wiki"}], rows={"text": "text"})
+    assert ws.blocking("v1", only="sources") == found

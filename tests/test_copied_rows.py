@@ -428,3 +428,56 @@ def test_a_build_does_not_publish_the_address_by_which_it_drops_rows(ws):
     refused = ws.cli("build", "v2", "--parent", "mail", "--drop", "where.author=jane.roe@gmail.com")
     assert refused.code and "jane.roe" not in refused.out + refused.err and ws.files() == before
     assert ws.api.build("v2", parent="mail", drop="contains=jane.roe@gmail.com").rows == 1
+
+
+def released_part(ws, name, **steps):
+    ws.api.build(name, parent="v1", license="CC-BY-NC-4.0", **steps)
+    ws.ready(name)
+    ws.api.release(name)
+
+
+@pytest.mark.parametrize("records_only", [False, True])
+def test_a_sibling_that_was_released_before_a_withdrawal_does_not_settle_it(ws, records_only):
+    ids = [f"r{n}" for n in range(40)]
+    for name, kept in (("old", ids[:20]), ("within", ids[:10]), ("apart", ids[20:])):
+        released_part(ws, name, keep=f"ids=[{', '.join(kept)}]")
+    ws.api.withdraw("old", "There was no consent.")
+    ws.api.build("child", parent="within", shuffle=True)
+    found = [ws.blocking(one, only="takedowns", records_only=records_only) for one in ("within", "child", "apart")]
+    assert found == [{"takedowns:withdrawn:old": "review"}] * 2 + [{}]
+
+
+def test_a_sign_off_on_a_withdrawn_parent_holds_below_until_rows_are_added(ws):
+    ws.corpus("old", texts(range(100, 160)), sources=["mine"])
+    withdrawn(ws, "old")
+    ws.corpus("clean", texts(range(100, 150)), parent="old")
+    ws.api.build("early", parent="clean", shuffle=True)
+    doubt = {"lineage:withdrawn:old": "review"}
+    assert ws.blocking("early", only="lineage") == doubt
+    ws.ready("clean")
+    ws.api.signoff("clean")
+    ws.api.release("clean")
+    ws.config("run", "model", corpus="early")
+    ws.api.stamp("run=model")
+    ws.corpus("more", texts(range(100, 155)), parent="clean")
+    ws.api.build("union", parent=["clean", "old"], dedupe="text")
+    found = [ws.blocking(one, only="lineage") for one in ("early", "model", "more", "union")]
+    assert found == [{}, {}, doubt, doubt]
+
+
+def test_a_later_release_from_the_same_pool_does_not_hide_what_an_earlier_one_holds_out(ws):
+    released_part(ws, "first", keep="source=books", split={"test": 0.3})
+    released_part(ws, "second", keep="source=mine", split={"test": 0.3})
+    ws.api.build("whole", parent="v1", keep="source=books", sample=35)
+    assert ws.blocking("whole", only="splits") == {"splits:trained-on:first": "review"}
+
+
+def test_an_older_sibling_does_not_take_a_newer_ones_place_unasked(ws, tmp_path, monkeypatch):
+    with monkeypatch.context() as earlier:
+        earlier.setattr("registry.ops.release.now", lambda: "2026-01-01T00:00:00Z")
+        released_part(ws, "first", sample=10)
+    released_part(ws, "second", sample=20)
+    ws.api.publish("first", to=tmp_path / "out")
+    ws.api.publish("second", to=tmp_path / "out")
+    with pytest.raises(Refused, match="no later version"):
+        ws.api.publish("first", to=tmp_path / "out")

@@ -602,3 +602,73 @@ def test_dropping_hits_keeps_a_test_split_that_is_the_benchmark(ws):
     )
     built = ws.api.build("v2", parent="v1", drop="hits=quiz")
     assert {one.split: one.rows for one in built.files} == {"train": 3, "test": 5} and ws.api.scan("v2").ok
+
+
+@pytest.mark.parametrize(
+    ("keys", "found"),
+    [
+        ({"build": [{"shuffle": 1, "why": "This dataset has no personal data."}]}, "why:1"),
+        ({"build": [], "sources": {"books": {"changes": "This dataset has 5,000 rows."}}}, "changes:books"),
+        ({"build": [{"shuffle": 1, "why": "The first 50 rows were all short."}]}, None),
+    ],
+)
+def test_an_authors_words_in_the_cards_blocks_are_read_as_prose(ws, keys, found):
+    ws.corpus("v1", [*rows(range(120)), *rows([200], text="Write to jane.roe@gmail.com today.")])
+    ws.config("corpus", "v2", parent="v1", files="data/v2.jsonl", publish={"documents": ["v2.md"]}, **keys)
+    ws.api.build("v2")
+    ws.api.card("v2")
+    assert ws.blocking("v2", only="figures") == ({f"figures:{found}": "review"} if found else {})
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "This dataset has 1,000 rows and is under the MIT license.",
+        "This dataset contains short stories and is licensed under MIT.",
+        "This dataset is free to use under the MIT license.",
+    ],
+)
+def test_a_licence_in_a_second_clause_is_read(ws, sentence):
+    ws.corpus("v1", rows(range(1000)))
+    ws.write("cards/v1.md", f"# Stories\n\n{sentence}\n")
+    assert ws.blocking("v1", only="figures") == {"figures:prose:cards/v1.md:3": "review"}
+
+
+@pytest.mark.parametrize("cell", ["All rights reserved", "Proprietary", "research use only"])
+def test_rows_that_say_in_words_that_they_are_not_open_are_doubted(ws, cell):
+    ws.corpus("v1", rows(range(3), license=cell))
+    assert ws.blocking("v1", only="licenses") == {"licenses:column:restricted": "review"}
+
+
+@pytest.mark.parametrize(
+    ("parts", "found"), [({"books": 1, "forum": 2}, {"tallies:rows by source": "fail"}), ({"books": 3}, {})]
+)
+def test_a_tally_by_source_is_held_to_a_lone_declared_source(ws, parts, found):
+    ws.corpus("v1", rows(range(3)), rows={"id": "id"}, tallies={"rows by source": {"total": 3, "parts": parts}})
+    assert ws.blocking("v1", only="tallies") == found
+
+
+@pytest.mark.parametrize("names", [("question", "answer"), ("prompt", "completion")])
+def test_rows_that_are_disjoint_by_some_fields_are_doubted_if_they_would_have_leaked(ws, names):
+    asked = [(sentence(n), sentence(100 + n)) for n in range(5)]
+    ws.corpus("evals", [{"question": q, "answer": a} for q, a in asked], rows={})
+    copies = [dict(zip(names, (f"{q}\n", a), strict=True)) for q, a in asked]
+    own = [{"question": sentence(50), "answer": sentence(51)}]
+    ws.corpus("v1", own + copies, rows={}, claims=[{"disjoint_from": "evals", "fields": ["question"]}])
+    assert ws.blocking("v1", only="lineage") == {"lineage:claim:1": "review"}
+
+
+@pytest.mark.parametrize(
+    ("text", "found"),
+    [
+        ("jdbc:postgresql://db.acme.io/x?user=app&password=Zk3vQ9wLp2Xa", True),
+        ("jdbc:sqlserver://db.acme.io;user=app;password=Zk3vQ9wLp2Xa;", True),
+        ("jdbc:mysql://localhost/test?user=root&password=root", False),
+        ("https://acme.io/login?password={password}", False),
+        ("'https://acme.io/login?password=' + typed", False),
+        ("connect(password=Zk3vQ9wLp2Xa)", False),
+    ],
+)
+def test_a_password_among_a_urls_parameters_is_a_credential(ws, text, found):
+    ws.corpus("v1", rows([1], text=text))
+    assert ws.blocking("v1", only="secrets") == ({"secrets:rows": "fail"} if found else {})

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import os
 import shlex
 import shutil
 from pathlib import Path
@@ -587,3 +588,51 @@ def test_a_banned_row_is_known_once_its_short_fields_are_joined(ws):
     ws.corpus("joined", [{"id": f"j{n}", "source": "books", "text": f"{a}\n{b}"} for n, (a, b) in enumerate(pairs)])
     ws.api.takedown(row="r1", corpus="apart", reason="A request.")
     assert list(ws.blocking("joined", only="takedowns").values()) == ["fail"]
+
+
+def pages_and_an_export(ws, kept):
+    pages = [row | {"url": f"https://{'bees' if at < 2 else 'ants'}.example/"} for at, row in enumerate(rows(range(9)))]
+    ws.corpus("raw", pages, rows={"id": "id", "source": "source", "text": "text"})
+    ws.corpus("export", rows(kept), parent="raw")
+
+
+def without_files_of(ws, name):
+    (ws.root / f"data/{name}.jsonl").unlink()
+    shutil.rmtree(os.environ["REGISTRY_CACHE_DIR"])
+
+
+@pytest.mark.parametrize(("kept", "found"), [(range(1, 5), {"takedowns:address:export": "review"}), (range(2, 6), {})])
+def test_a_domains_rows_are_known_in_an_export_after_its_parent_is_deleted(ws, tmp_path, kept, found):
+    pages_and_an_export(ws, kept)
+    release(ws, "export")
+    ws.api.publish("export", to=tmp_path / "public")
+    taken = ws.api.takedown(domain="bees.example", reason="A request.")
+    assert taken.releases == ("export",) * len(found)
+    assert any("--parent raw" in one for one in taken.next_commands) == bool(found)
+    without_files_of(ws, "raw")
+    assert blocking(ws, "export") == blocking(ws, "export", records_only=True) == found
+    assert ws.api.impact(domain="bees.example").releases == taken.releases
+    assert ws.api.verify(published=True).ok == (not found)
+
+
+def test_an_export_that_was_never_compared_with_a_domains_rows_is_unknown(ws):
+    pages_and_an_export(ws, range(1, 5))
+    ws.api.takedown(domain="bees.example", reason="A request.")
+    ws.api.build("clean", parent="raw", drop="flagged=taken_down")
+    without_files_of(ws, "raw")
+    ws.corpus("late", rows(range(1, 4)), parent="raw")
+    ws.corpus("of-clean", rows(range(2, 5)), parent="clean")
+    assert (blocking(ws, "late"), blocking(ws, "of-clean")) == ({"takedowns:address:late": "unknown"}, {})
+
+
+@pytest.mark.parametrize(("split", "status"), [("test", "review"), ("train", "fail"), ("extra", "fail")])
+def test_a_run_is_only_doubted_for_a_banned_row_that_its_corpus_holds_out(ws, split, status):
+    files = {name: f"data/{name}.jsonl" for name in ("train", "test", "extra")}
+    for at, (name, path) in enumerate(files.items()):
+        ws.jsonl(path, [*rows([at]), *[BANNED] * (name == split)])
+    ws.corpus("v1", [], files=files)
+    ws.config("run", "model", corpus="v1")
+    ws.api.stamp("run=model")
+    ban(ws)
+    assert blocking(ws, "model") == blocking(ws, "model", records_only=True) == {"takedowns:rows:v1": status}
+    assert blocking(ws) == {"takedowns:rows": "fail"}

@@ -4,18 +4,18 @@ import hashlib
 from typing import Any, NamedTuple
 
 import numpy as np
-from attrs import frozen
+from attrs import evolve, frozen
 
 from registry.analysis.pairing import UNPAIRED, partners
 from registry.analysis.row_tests import HasValue, Mask
 from registry.analysis.same_text import comparable_layouts, found_by_text, found_in, text_consumers, text_fields
-from registry.analysis.split_overlap import leaked_into, overlap_consumers
+from registry.analysis.split_overlap import is_among, leaked_into, overlap_consumers
 from registry.model.configs import Claim
 from registry.model.records.measures import ClaimResult
 from registry.model.words import count, some
 from registry.rows.batch import Batch
 from registry.rows.consumer import ArrayConsumer, Consumer
-from registry.rows.content import FieldKeys, TextKeys, has_content
+from registry.rows.content import FieldKeys, JoinedPrints, TextKeys, has_content
 from registry.rows.file_set import FileSet
 from registry.rows.index import KEY, Keys, value_keys
 from registry.rows.sweep import Request, result, sweep
@@ -57,8 +57,8 @@ def claim_consumers(claim: Claim, side: FileSet, other_side: FileSet) -> list[Co
     where = [HasValue(field, value) for field, value in claim.where.items()]
     if claim.compares_text:
         return [*where, *text_consumers(side, other_side), *overlap_consumers(side, always=True)]
-    untyped = [FieldKeys(claim.fields)] if claim.disjoint_from else []
-    return [*where, *untyped, ComparedKeys(claim.fields), *(ComparedKeys((name,)) for name in claim.fields)]
+    loose = [FieldKeys(claim.fields), _prints_of(claim, side)] if claim.disjoint_from else []
+    return [*where, *loose, ComparedKeys(claim.fields), *(ComparedKeys((name,)) for name in claim.fields)]
 
 
 def prove(
@@ -77,13 +77,32 @@ def prove(
     only_here, only_there = examined - both, int(theirs.picked.sum()) - both_there
     holds = {"same_as": not only_here and not only_there, "subset_of": not only_here, "disjoint_from": not both}
     detail = f"{count(both, 'row')} in both, {only_here:,} only here, {only_there:,} only in {claim.other}"
-    alike = leaked_into(child, ours.picked, other, theirs.picked) if claim.compares_text and not both else 0
+    alike = _alike(claim, ours, theirs) if claim.disjoint_from and not both else 0
     if alike:
         detail += f", of which {count(alike, 'has its', 'have their')} prompt here, or text in another case or spacing"
     elif claim.disjoint_from and claim.fields and not both:
         alike = int(np.count_nonzero(found_in(*(side.keys(FieldKeys(claim.fields)) for side in (theirs, ours)))))
         detail += f", of which {count(alike, 'has its', 'have their')} values here in another type" if alike else ""
     return ClaimResult(holds[claim.relation], examined, detail, _compared(claim, child, other), alike)
+
+
+def _alike(claim: Claim, ours: ComparedRows, theirs: ComparedRows) -> int:
+    """Their rows that are here in another spelling. Where rows lack the claim's fields, their text is compared."""
+    if not claim.fields:
+        return leaked_into(ours.files, ours.picked, theirs.files, theirs.picked)
+    here, there = (side.keys(_prints_of(claim, side.files)) for side in (ours, theirs))
+    found = int(np.count_nonzero(is_among(there, here) & (there != 0)))
+    lack_here, lack_there = (
+        side.picked & (result(side.files, _prints_of(claim, side.files)) == 0) for side in (ours, theirs)
+    )
+    for rows, others in ((lack_here, theirs.picked), (ours.picked, lack_there)):
+        if not found and rows.any() and others.any():
+            found = leaked_into(ours.files, rows, theirs.files, others)
+    return found
+
+
+def _prints_of(claim: Claim, side: FileSet) -> JoinedPrints:
+    return JoinedPrints(evolve(side.layout, text=claim.fields))
 
 
 def _side(claim: Claim, files: FileSet, selected: Mask | None, place: str) -> ComparedRows:

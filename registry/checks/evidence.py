@@ -162,8 +162,11 @@ class TakedownEvidence(Protocol):
     @property
     def standing(self) -> Takedowns: ...
     def screening(self, corpus: Subject) -> Seen[Screening]: ...
-    def without_address(self, corpus: Subject) -> dict[Ref, int]:
-        """By earlier version, the rows here that are from a banned domain there, and have since lost a field."""
+    def without_address(self, corpus: Subject) -> dict[Ref, int | None]:
+        """By earlier version, the rows here that are from a banned domain there, and have since lost a field.
+
+        None stands for rows that could not be compared.
+        """
 
     def quoted_in(self, text: str) -> list[str]: ...
     def lost(self, subject: Subject) -> list[str]: ...
@@ -203,6 +206,9 @@ class HistoryEvidence(Protocol):
 
     def withdrawn_relatives(self, subject: Subject) -> list[RememberedWithdrawal]:
         """Likewise, of versions that have a source from the same unreleased version as it has, which may be itself."""
+
+    def settled_withdrawals(self, subject: Subject) -> set[Ref]:
+        """The withdrawn ancestors that a release between has signed off, if no rows were added since."""
 
     def unsettled_withdrawal(self, subject: Subject) -> RememberedWithdrawal | None: ...
     def nearest_releases(self, subject: Subject) -> list[Release]: ...

@@ -7,12 +7,12 @@ from attrs import evolve
 
 from registry.checks import front_matter, stated_licenses
 from registry.checks.evidence import CardSubjects, Evidence
-from registry.model.entity import Ref
+from registry.model.entity import Place, Ref
 from registry.model.findings import Finding
 from registry.model.subject import Subject
 from registry.model.words import count, some
 from registry.text.blocks import read_blocks
-from registry.text.figures import doubts, examined
+from registry.text.figures import Figures, doubts, examined
 from registry.text.front_matter import read_front_matter
 from registry.text.sentences import parse
 
@@ -41,21 +41,35 @@ def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
         figures = examined(evidence.documents.parsed(path))
         looked = f"{count(len(read_blocks(text, path)), 'block')}, {count(figures, 'figure')} in prose"
         yield from found or [Finding("pass", f"{path} agrees with the record", path, looked).at((path, 1))]
-    yield from _as_released(
-        [*stated_licenses.in_sidecars(subject, evidence), *_in_disclosures(subject, evidence)], evidence
-    )
+    yield from _as_released([*stated_licenses.in_sidecars(subject, evidence), *_in_config(subject, evidence)], evidence)
 
 
-def _in_disclosures(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
-    """The card's block for them is not read as prose, and what was true of a parent may be false of its child."""
-    written = {id: one for id, one in subject.disclosures.items() if one.section in ("statements", "limitations")}
-    for id, one in written.items() if subject.kind == "corpus" else ():
-        if one.state and Ref.parse(one.origin).kind == "corpus":
-            others = dict(evidence.documents.figures())
-            for doubt in doubts(parse(one.state, id), others.pop(str(subject.ref)), list(others.values()))[:1]:
-                mend = f"Correct it, or if it is inherited, end it: `dropped: {{{json.dumps(id)}: REASON}}`"
-                message = f"in the disclosure {id}, {doubt.message}"
-                yield Finding("review", message, f"disclosure:{id}", mend=mend).at(one.place)
+def _in_config(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
+    """Blocks are not read as prose, but some hold the author's words. What was true of a parent may be false here."""
+    for id, where, text, place, mend in _own_words(subject) if subject.kind == "corpus" else ():
+        own, others = _figures(subject, evidence)
+        for doubt in doubts(parse(text, id), own, list(others.values()))[:1]:
+            yield Finding("review", f"in {where}, {doubt.message}", id, mend=mend).at(place)
+
+
+def _own_words(corpus: Subject) -> Iterator[tuple[str, str, str, Place, str]]:
+    """For each passage: its id, where it stands in words, its text, its place in the configs, and the mend."""
+    for id, one in corpus.disclosures.items():
+        if one.section in ("statements", "limitations") and one.state and Ref.parse(one.origin).kind == "corpus":
+            mend = f"Correct it, or if it is inherited, end it: `dropped: {{{json.dumps(id)}: REASON}}`"
+            yield f"disclosure:{id}", f"the disclosure {id}", one.state, one.place, mend
+    for at, step in enumerate(corpus.corpus.build or ()):
+        if step.why:
+            yield f"why:{at + 1}", f"the `why` of step {at + 1}", step.why, corpus.entity.at("build", at), "correct it"
+    for name, holding in corpus.sources.items():
+        if changes := holding.supply.changes:
+            yield f"changes:{name}", f"the `changes` to {name}", changes, corpus.entity.at("sources"), "correct it"
+
+
+def _figures(subject: Subject, evidence: Evidence) -> tuple[Figures, dict[str, Figures]]:
+    """Its own, and those of every other subject."""
+    others = dict(evidence.documents.figures())
+    return evolve(others.pop(str(subject.ref)), found=dict(_found_in_rows(subject, evidence))), others
 
 
 def _as_released(findings: Iterable[Finding], evidence: Evidence) -> Iterable[Finding]:
@@ -97,8 +111,7 @@ def _blocks(subject: Subject, path: str, text: str, evidence: Evidence) -> Itera
 
 
 def _prose(subject: Subject, path: str, described: CardSubjects, evidence: Evidence) -> Iterator[Finding]:
-    others = dict(evidence.documents.figures())
-    own = evolve(others.pop(str(subject.ref)), found=dict(_found_in_rows(subject, evidence)))
+    own, others = _figures(subject, evidence)
     sharing = [others[str(one.ref)] for one in described.sharing]
     for doubt in doubts(evidence.documents.parsed(path), own, list(others.values()), sharing):
         mend = "correct it"

@@ -28,6 +28,8 @@ _LICENSE_FIELD = re.compile(r"licen[cs]es?", re.IGNORECASE)
 _CREATIVE_COMMONS = re.compile(
     r"(?:\bcc-?|creativecommons\.org/licenses/)(by(?:-(?:nc|sa|nd))*)(?:[-/](\d\.\d))?", re.IGNORECASE
 )
+RESERVED = "restricted"
+_RESERVED = re.compile(r"^(all-rights-reserved|proprietary|non-?commercial|research-(use-)?only)\b", re.IGNORECASE)
 _GNU = re.compile(r"(?:gnu-)?([al]?gpl)(?:-?v?([23]))?", re.IGNORECASE)
 _quoted = partial(json.dumps, ensure_ascii=False)
 
@@ -102,7 +104,7 @@ def _named_by_rows(subject: Subject, release: str, evidence: Evidence) -> Iterat
             for value, rows in evidence.files.values_of(holder, field).items():
                 cells[_license_in_cell(value, licenses)][value] = rows
             for id in sorted(cells.keys() - judged - found.keys() - {""}):
-                if judge(id, release, licenses, changed=False).status != "fail":
+                if id != RESERVED and judge(id, release, licenses, changed=False).status != "fail":
                     continue
                 column, rows = f"`{field}`", sum(cells[id].values())
                 if holder is not subject:
@@ -128,6 +130,8 @@ def _license_in_cell(value: str, licenses: CustomLicenses) -> str:
     if lookup(value, licenses):
         return canonical(value, licenses)
     value = "-".join(value.replace("_", " ").split())
+    if _RESERVED.search(value):
+        return RESERVED
     if found := _GNU.fullmatch(value):
         return canonical(f"{found[1]}-{found[2] or 3}.0", licenses)
     found = _CREATIVE_COMMONS.search(value)

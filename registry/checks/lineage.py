@@ -35,9 +35,10 @@ def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
         yield from _false_claims(subject, evidence)
         yield from as_trained.findings(subject, evidence)
     yield from _parents(subject, parents)
+    settled = evidence.history.settled_withdrawals(subject)
     for ancestor in evidence.workspace.ancestors(subject):
         yield from _as_stamped(ancestor, evidence, trained_on=ancestor.ref in subject.corpora)
-        if ancestor.status == "withdrawn":
+        if ancestor.status == "withdrawn" and ancestor.ref not in settled:
             yield _withdrawn(ancestor, f"its ancestor {ancestor.name}", ancestor.name, evidence)
     for writer in (ref for ref in subject.writers if ref.kind == "run" and evidence.subject(ref).status == "withdrawn"):
         who = f"{writer.name}, which wrote some of its rows,"

@@ -1,6 +1,7 @@
 """There is a source; each row's source is declared, in the declared number; and none is forbidden."""
 
 import json
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
@@ -10,7 +11,7 @@ from attrs import evolve
 from registry.checks.evidence import Evidence, attempt, on_corpora
 from registry.checks.relabelling import once_forbidden, relabelled, terms_of
 from registry.checks.rows import opaque
-from registry.model.configs import Size
+from registry.model.configs import Size, Source
 from registry.model.entity import Ref
 from registry.model.errors import Unavailable
 from registry.model.findings import Finding
@@ -24,6 +25,8 @@ from registry.model.rows import in_metadata
 from registry.model.sensitive.detector import without_sensitive
 from registry.model.subject import Subject
 from registry.model.words import count, some
+
+_SOURCE_FIELD = re.compile(r"(data_?)?source(_(name|dataset))?|dataset(_(name|source))?|origin", re.IGNORECASE)
 
 
 def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
@@ -121,7 +124,7 @@ def _unnamed(corpus: Subject, evidence: Evidence) -> Iterator[Finding]:
     free = [one for one in (census.fields if census else ()) if one not in corpus.layout.text]
     unread = [one for one in free if one.lower() == "source"]
     examined = "its config; no `rows.source`"
-    for field in unread or in_metadata("source", free):
+    for field in unread or [*in_metadata("source", free), *filter(_SOURCE_FIELD.fullmatch, free)]:
         try:
             yield from _named_in_unread_field(corpus, field, evidence)
             if not unread and forbidden and evidence.files.rows_naming(corpus, field, spellings_of(forbidden)):
@@ -144,9 +147,13 @@ def _unnamed(corpus: Subject, evidence: Evidence) -> Iterator[Finding]:
 
 
 def _named_in_unread_field(corpus: Subject, field: str, evidence: Evidence) -> Iterator[Finding]:
-    """The field may mean something else, so only the name of a source on other terms counts, and a person decides."""
-    declared = {terms_of(one.source) for one in corpus.sources.values()}
-    others = {name: one for name, one in evidence.workspace.sources().items() if terms_of(one) not in declared}
+    """The field may mean something else, so only a source with other terms or credit counts, and a person decides."""
+
+    def owed(source: Source) -> object:
+        return terms_of(source), source.creator
+
+    declared = {owed(one.source) for one in corpus.sources.values()}
+    others = {name: one for name, one in evidence.workspace.sources().items() if owed(one) not in declared}
     if rows := others and evidence.files.rows_naming(corpus, field, spellings_of(others)):
         message = f"in {count(rows, 'row')}, the field `{field}` names a source that it does not declare"
         mend = f"Write `rows: {{source: {field}}}`, and list its sources, then: {_restamp(corpus)}"

@@ -96,11 +96,14 @@ def _breakdowns(subject: Subject) -> Iterator[Breakdown]:
     if (manifest := subject.manifest) is None:
         return
     parts = [part for part in composition(subject) if part.basis == "measured"]
+    by_source = {unit: {part.name: getattr(part, unit) for part in parts} for unit in UNITS[:2]}
+    if not parts and len(subject.sources) == 1:
+        by_source = {unit: dict.fromkeys(subject.sources, getattr(manifest.size, unit)) for unit in by_source}
     has_column = manifest.census is None or "split" in map(_folded, manifest.census.fields)
     splits = manifest.splits or ({} if has_column else {TRAIN: manifest.size})
     found: list[tuple[str, str, Mapping[str, int | None]]] = [
         *((unit, "split", {name: getattr(one, unit) for name, one in splits.items()}) for unit in UNITS),
-        *((unit, "source", {part.name: getattr(part, unit) for part in parts}) for unit in UNITS[:2]),
+        *((unit, "source", amounts) for unit, amounts in by_source.items()),
         *(("rows", name, counts) for name, counts in (manifest.census.facets if manifest.census else {}).items()),
     ]
     for unit, field, amounts in found:

@@ -29,15 +29,23 @@ def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
         yield from _of_corpus(subject, evidence) if subject.kind == "corpus" else _of_run(subject, evidence)
         yield from _quoted_in_documents(subject, evidence)
         for corpus in map(evidence.subject, subject.corpora):
-            yield from _without_address(corpus, evidence)
+            yield from without_address(corpus, evidence)
 
 
-def _without_address(corpus: Subject, evidence: Evidence) -> Iterator[Finding]:
+def without_address(corpus: Subject, evidence: Evidence) -> Iterator[Finding]:
     """A ban on a domain finds a row by its URL, which an export may have left out."""
-    for earlier, rows in list(evidence.takedowns.without_address(corpus).items())[:1]:
-        message = f"{corpus.name} has {count(rows, 'row')} whose address in {earlier.name} is on a banned domain"
-        mend = f"{without_taken_down(evidence.subject(earlier))}, and make {corpus.name}'s files anew from that"
-        yield Finding("review", message, f"address:{corpus.name}", mend=mend).at(corpus.entity.at("files"))
+    found = sorted(evidence.takedowns.without_address(corpus).items(), key=lambda one: not one[1])
+    for earlier, rows in found[:1]:
+        id, place = f"address:{corpus.name}", corpus.entity.at("files")
+        if rows is None:
+            message = f"{earlier.name} has rows from a banned domain, and was not here to compare with {corpus.name}"
+            yield Finding("unknown", message, id, mend=f"Where the files of both are: registry stamp {corpus.ref}").at(
+                place
+            )
+        else:
+            message = f"{corpus.name} has {count(rows, 'row')} whose address in {earlier.name} is on a banned domain"
+            mend = f"{without_taken_down(evidence.subject(earlier))}, and make {corpus.name}'s files anew from that"
+            yield Finding("review", message, id, mend=mend).at(place)
 
 
 def _quoted_in_documents(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
@@ -97,9 +105,19 @@ def _of_run(run: Subject, evidence: Evidence) -> Iterator[Finding]:
     unnamed = [one for one in evidence.history.unnamed_training(run) if evidence.history.is_described(one.about)]
     earlier = [ref for one in unnamed for ref in evidence.subject(one.about).corpora]
     for corpus in map(evidence.subject, dict.fromkeys([*run.corpora, *earlier])):
-        for one in attempt(partial(_rows, corpus, evidence)):
+        for one in attempt(partial(_rows_of_run, corpus, evidence)):
             mend = f"Train on a version without them: {one.mend}" if one.status == "fail" else one.mend
             yield evolve(one, id=f"rows:{corpus.name}", mend=mend).at(run.entity.at("corpus"))
+
+
+def _rows_of_run(corpus: Subject, evidence: Evidence) -> list[Finding]:
+    """No record shows that a trainer left the held-out splits alone, so a person says so."""
+    (finding,), found = _rows(corpus, evidence), evidence.takedowns.screening(corpus).fact
+    standing = evidence.takedowns.standing
+    if found.in_words(standing) and standing.keys().isdisjoint(found.in_training) and not found.unread:
+        mend = "Sign it off only if the trainer did not train on them."
+        return [evolve(finding, status="review", message=f"{finding.message}, in held-out splits only", mend=mend)]
+    return [finding]
 
 
 def _rows(corpus: Subject, evidence: Evidence) -> list[Finding]:

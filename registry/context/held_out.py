@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from registry.rows.file_set import FileSet
 
 Counts = dict[str, int | None]
+# Each may cost a pass over its rows.
+MOST_RELATIVES = 8
 
 
 def nearest_holding_out(context: Context, corpus: Subject) -> list[Subject]:
@@ -44,7 +46,7 @@ def held_out_by_column(corpus: Subject) -> list[str]:
 def trained_on(context: Context, corpus: Subject, recorded: Counts, copied: Sequence[Subject]) -> Counts:
     """Where a version's rows cannot be had, what was `recorded` here or of a parent stays.
 
-    The versions that it has `copied` rows from count as its parents. So does a released relative, if its rows are here.
+    The versions that it has `copied` rows from count as its parents. So do released relatives whose rows are here.
     """
     files = context.files.rows_now(corpus)
     if all(is_held_out(file.split, corpus.layout) for file in files.files):
@@ -53,7 +55,7 @@ def trained_on(context: Context, corpus: Subject, recorded: Counts, copied: Sequ
     own = {one.sha256 for one in files.measures() if is_held_out(one.split, corpus.layout)}
     ancestors = nearest_holding_out(context, corpus)
     certain = {one.ref: one for one in (*ancestors, *filter(holds_out, copied))}
-    relatives = {one.ref: one for one in _released_relative(context, corpus, recorded)}
+    relatives = {one.ref: one for one in _released_relatives(context, corpus, recorded)}
     for earlier in (certain | relatives).values():
         theirs = {one.sha256 for one in context.files.stamped(earlier) if is_held_out(one.split, earlier.layout)}
         if theirs and theirs <= own:
@@ -69,10 +71,10 @@ def trained_on(context: Context, corpus: Subject, recorded: Counts, copied: Sequ
     return found
 
 
-def _released_relative(context: Context, corpus: Subject, recorded: Counts) -> list[Subject]:
-    """The last one released that holds rows out and has an ancestor in common, without being above or below it.
+def _released_relatives(context: Context, corpus: Subject, recorded: Counts) -> list[Subject]:
+    """The last releases that hold rows out and have an ancestor in common with it, without being above or below it.
 
-    One that was `recorded` stays.
+    Those that were `recorded` stay.
     """
     ours, found = set(context.graph.ancestors(corpus.ref)), []
     for ref in (one for one in context.ledger.event_paths if ours and one.kind == "corpus" and one not in ours):
@@ -81,7 +83,7 @@ def _released_relative(context: Context, corpus: Subject, recorded: Counts) -> l
                 theirs, other = context.graph.ancestors(ref), context.resolver.bare(ref)
                 if holds_out(other) and corpus.ref not in theirs and not ours.isdisjoint(theirs):
                     found.append(((ref.name in recorded, release.time), other))
-    return [max(found, key=itemgetter(0))[1]] if found else []
+    return [one for _, one in sorted(found, key=itemgetter(0))[-MOST_RELATIVES:]]
 
 
 def _count(context: Context, files: "FileSet", earlier: Subject) -> int | None:

@@ -16,6 +16,7 @@ from registry.model.canonical import digest, plain
 from registry.model.entity import Ref
 from registry.model.errors import Unavailable
 from registry.model.findings import Finding
+from registry.model.lineage.descent import adds_no_rows
 from registry.model.records.events import Release, Withdrawal
 from registry.model.records.provenance import CopiedRows, Origin
 from registry.model.records.remembered import (
@@ -174,14 +175,22 @@ class Memory:
         refs = (one for one in ledger.event_paths if one.kind == ref.kind == "corpus" and ledger.paths(one, Withdrawal))
         stamps = (stamp for one in refs for stamp in self.graph.index.stamps_of(one) if stamp.release)
         withdrawn = dict.fromkeys(self.graph.at(one.ref, one.manifest.sha256) for one in stamps)
-        ours = self._unreleased_supplies(self.graph.of(ref)) if withdrawn else set()
-        return self._standing_since_release(ref, [one for one in withdrawn if ours & self._unreleased_supplies(one)])
+        found = []
+        for other in withdrawn:
+            last = max((one.time for name in other.released_as for one in ledger.events(name, Withdrawal)), default="")
+            if self._unreleased_supplies(self.graph.of(ref), since=last) & self._unreleased_supplies(other):
+                found.append(other)
+        return self._standing_since_release(ref, found)
 
-    def _unreleased_supplies(self, start: Bytes) -> set[tuple[Bytes, str]]:
-        """Each source with the versions through which it came. The way up ends at a release, which answers for it."""
+    def _unreleased_supplies(self, start: Bytes, since: str = "") -> set[tuple[Bytes, str]]:
+        """Each source with the versions through which it came.
+
+        The way up ends at a release that stands, which answers for them, if it was made after `since`.
+        """
 
         def is_released(here: Bytes) -> bool:
-            return here is not start and "released" in map(self.context.ledger.status, here.released_as)
+            releases = filter(None, map(self.context.ledger.release, here.released_as))
+            return here is not start and any(one.time > since for one in releases)
 
         sources = {origin.carrier for one in start.upstream(stop=is_released) for origin in one.origins}
         return {
@@ -194,6 +203,12 @@ class Memory:
     def _standing_since_release(self, ref: Ref, others: list[Bytes]) -> list[RememberedWithdrawal]:
         names, release = [name for one in others for name in one.released_as], self.context.ledger.release(ref)
         return [one for one in self._withdrawals_of(names, release.time if release else "") if one.stands]
+
+    def had_its_rows(self, corpus: Subject) -> list[Subject]:
+        if not (corpus.manifest and corpus.manifest.census):
+            return []
+        ancestors = map(self.context.resolver.bare, self.context.graph.ancestors(corpus.ref))
+        return [*ancestors, *self.still_described(self.graph.of(corpus.ref).copies)]
 
     def still_described(self, copies: Iterable[CopiedRows]) -> list[Subject]:
         """The versions that rows were copied from, where a config still describes those bytes."""
@@ -237,6 +252,27 @@ class Memory:
                 if above and not self._was_read(above, read) and self._keeps_every_row(child, bare(parent)):
                     return above
         return None
+
+    def settled_above(self, ref: Ref) -> set[Ref]:
+        """The withdrawn ancestors that a release has signed off, on every way by which their rows could come here."""
+        ledger, bare = self.context.ledger, self.context.resolver.bare
+        withdrawn = [one for one in self.context.graph.ancestors(ref) if ledger.status(one) == "withdrawn"]
+
+        @cache
+        def is_settled(here: Ref, ancestor: Ref) -> bool:
+            if here == ancestor:
+                return False
+            if ancestor not in self.context.graph.ancestors(here):
+                return True
+            release = ledger.release(here) if here != ref else None
+            read = [one for one in release.findings if one.status == "review"] if release else []
+            if self._was_read(self._withdrawals_of([ancestor])[0], read):
+                return True
+            subject = bare(here)
+            taken = adds_no_rows(subject, map(bare, subject.links))
+            return taken and all(is_settled(one, ancestor) for one in subject.links)
+
+        return {one for one in withdrawn if is_settled(ref, one)}
 
     def _was_read(self, withdrawal: RememberedWithdrawal, read: list[Finding]) -> bool:
         """A finding that is about several withdrawals of a version has a detail for each."""

@@ -3,13 +3,16 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
+from registry.context import lost_addresses
 from registry.context.command import Context
 from registry.ledger import takedowns
 from registry.ledger.store import writing
 from registry.model.configs import Layout
 from registry.model.records.events import Release
 from registry.model.records.measures import identity
+from registry.model.records.structs import amended
 from registry.model.records.takedowns import Screening, Takedowns
+from registry.model.splits import is_for_evaluation
 from registry.model.subject import Subject
 from registry.model.words import some
 
@@ -36,7 +39,11 @@ def screen(standing: Takedowns, corpus: Subject, files: "FileSet") -> Screening:
 
     matches = result(files, search_for(standing, corpus.layout))
     banned = dict(zip(standing, rows_by_ban(matches, len(standing)), strict=True))
-    return Screening(identity(sha256 for sha256, _ in files.hashes), files.row_count, banned, len(files.rowless()))
+    trained_on = files.for_each_row([not is_for_evaluation(file.split, corpus.layout) for file in files.files])
+    in_training = dict(zip(standing, rows_by_ban(matches[trained_on[matches["row"]]], len(standing)), strict=True))
+    held_out = tuple(sorted(id for id in standing if banned[id] and not in_training[id]))
+    sha256 = identity(sha256 for sha256, _ in files.hashes)
+    return Screening(sha256, files.row_count, banned, len(files.rowless()), only_held_out=held_out)
 
 
 def quoted_in(standing: Takedowns, text: str) -> list[str]:
@@ -53,8 +60,9 @@ def quoted_unread(standing: Takedowns, release: Release) -> Iterator[str]:
             yield f"the released {path} holds the text that takedown {some(ids)} bans"
 
 
-def record(context: Context, corpus: Subject, found: Screening) -> None:
-    """Writes nothing that is on record already."""
+def record(context: Context, corpus: Subject, found: Screening, standing: Takedowns) -> None:
+    """Adds what only earlier versions' files show. It writes nothing that is on record already."""
+    found = amended(found, from_earlier=lost_addresses.measured(context, corpus, standing))
     known = takedowns.recorded_screening(context.ledger, corpus.ref, found.sha256)
     if known is None or known.joined(found) != known:
         with writing(context.root) as writer:

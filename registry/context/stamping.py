@@ -210,7 +210,8 @@ def screened(context: Context, stamp: Stamp) -> Stamp:
     subject = context.resolver.bare(Ref(stamp.kind, stamp.name))
     if subject.kind != "corpus" or not (standing := takedowns.standing(context.ledger)):
         return stamp
-    screening.record(context, subject, found := screening.screen(standing, subject, context.files.rows_now(subject)))
+    found = screening.screen(standing, subject, context.files.rows_now(subject))
+    screening.record(context, subject, found, standing)
     if held := found.in_words(standing):
         note = f"it holds {held}, so it cannot be released or trained on: {without_taken_down(subject)}"
         return evolve(stamp, notes=(*stamp.notes, note))

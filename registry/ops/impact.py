@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Literal
 
 from attrs import evolve, frozen
 
+from registry.context import lost_addresses
 from registry.context.command import Context
 from registry.context.memory import memory_of
 from registry.context.survey import readable
@@ -186,9 +187,27 @@ def _holds_content(context: Context, wanted: SoughtRows, sought: "Sought", corpu
     for text in map(context.resolver.bare, corpus.links) if files.decoding else ():
         if _holds_content(context, wanted, sought, text).answer == "affected":
             return Verdict("unknown", f"it was made of {text.name}, and tokenising may have cut or changed the row")
+    if sought.ban.domain and (verdict := _by_earlier_address(context, sought, corpus)):
+        return verdict
     if sought.missing:
         return Verdict("unknown", "a row with that id was read nowhere, so its content was not looked for")
     return Verdict("unaffected", f"the content was looked for in {count(files.row_count, 'row')}")
+
+
+def _by_earlier_address(context: Context, sought: "Sought", corpus: Subject) -> Verdict | None:
+    doubt = None
+    for earlier in lost_addresses.with_further_fields(context, corpus):
+        try:
+            rows: int | None = lost_addresses.rows_from(context, earlier, corpus, sought.ban)
+        except Unavailable:
+            same = [id for id, one in takedowns.ever_made(context.ledger).items() if one.ban == sought.ban]
+            found = [id for id in same if lost_addresses.recorded_as_banned(context, earlier, id)]
+            rows = lost_addresses.by_the_records(context, earlier, corpus, found[0]) if found else 0
+        if rows:
+            return Verdict("affected", f"it holds {count(rows, 'row')} whose address in {earlier.name} is on it")
+        if rows is None:
+            doubt = Verdict("unknown", f"{earlier.name} had such rows, and is not here to compare")
+    return doubt
 
 
 def _as_screened(context: Context, sought: "Sought", corpus: Subject) -> Verdict | None:

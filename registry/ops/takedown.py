@@ -3,6 +3,7 @@
 import secrets
 import shlex
 from collections.abc import Iterator
+from contextlib import suppress
 
 from attrs import asdict, frozen
 
@@ -22,6 +23,7 @@ from registry.model.subject import Subject
 from registry.model.wanted import SoughtRows
 from registry.model.words import count, some
 from registry.ops.impact import Impact, impact_of
+from registry.system.snapshot import work_tree
 
 # A row's shorter values, such as a label or "Yes", are words that any reason may use.
 SHORTEST_QUOTED_VALUE = 3
@@ -68,16 +70,18 @@ def takedown(context: Context, wanted: SoughtRows, reason: str) -> TakenDown:
             takedowns.add(writer, made)
     id = takedowns.id_of(made)
     corpora = [one for one in subjects.values() if one.kind == "corpus"]
-    # These may be affected as a model's output, but a build would find nothing to drop in them.
-    clear = set()
+    screened = {}
     for corpus in (one for one in corpora if one.manifest):
-        try:
-            screened = screening.screen({id: made}, corpus, rows_of(context, corpus))
-        except RegistryError:
-            continue  # The impact names it as unknown.
-        screening.record(context, corpus, screened)
-        if not (screened.unread or screened.banned[id]):
-            clear.add(corpus.ref)
+        with suppress(RegistryError):  # The impact names it as unknown.
+            screened[corpus.ref] = screening.screen({id: made}, corpus, rows_of(context, corpus))
+    for ref in (ref for ref, one in screened.items() if one.banned[id]):
+        screening.record(context, subjects[ref], screened[ref], {})
+    # Every corpus is then compared with those that are now on record as holding banned rows.
+    recorded = context.over(work_tree(context.root))
+    for ref, one in screened.items():
+        screening.record(recorded, subjects[ref], one, {id: made})
+    # These may be affected as a model's output or by an earlier address, but a build would find nothing to drop.
+    clear = {ref for ref, one in screened.items() if not (one.unread or one.banned[id])}
     reached = impact_of(context, wanted, found, subjects, problems)
     return TakenDown(
         **asdict(reached, recurse=False),
@@ -93,7 +97,7 @@ def _next_commands(
     context: Context, id: str, reached: Impact, corpora: list[Subject], clear: set[Ref]
 ) -> Iterator[str]:
     """Builds from each affected corpus that has no child, ends the releases, and retires what is not yet retired."""
-    parents = {ref for corpus in corpora for ref in corpus.links}
+    parents = {ref for one in corpora if not (one.ref in clear and one.name in reached.corpora) for ref in one.links}
     affected = [one for one in corpora if one.name in reached.corpora and one.ref not in clear]
     in_use = [one for one in affected if not takedowns.retirement(context.ledger, one.ref, one.sha256)]
     reason = f"--reason 'Takedown {id}'"

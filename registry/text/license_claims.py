@@ -56,7 +56,9 @@ _UNDER = (
 _IS_UNDER = (
     r"(?:,[^,]*,| \([^()]*\)| itself| as a whole| and [\w ]{1,30})? "
     r"(?:(?:is|are|was|has been)(?: (?!previously|formerly|originally|initially)\w+ly)?"
-    rf"(?:(?: [^,;:]{{1,60}} and(?: is)?)? {_UNDER}| under)?|{_UNDER}|(?:comes|falls) under|uses|has|carries|follows)"
+    rf"(?:(?: [^,;:]{{1,60}} and(?: is)?)? {_UNDER}| under)?|{_UNDER}"
+    rf"|(?:[^,;:]|,\d){{1,80}} and (?:is|are) (?:{_UNDER}|under)"
+    r"|(?:is|are) free to use under|(?:comes|falls) under|uses|has|carries|follows)"
 )
 _WE_OFFER = (
     r"\b(?:we (?:are |\w+ly )?(?:releas|licen[cs]|distribut|publish|provid|shar|offer|mak)(?:e|ed|ing)?"

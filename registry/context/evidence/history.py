@@ -11,6 +11,7 @@ from registry.context.lapsed_rules import lapsed_rules
 from registry.context.memory import memory_of
 from registry.model.entity import Ref
 from registry.model.errors import RegistryError
+from registry.model.lineage.descent import keeps_texts
 from registry.model.lineage.origins import declared_origins
 from registry.model.records.events import Release
 from registry.model.records.file_lists import reaches
@@ -51,7 +52,28 @@ class GatheredHistory:
         return self.memory.withdrawn_in_part(subject.ref)
 
     def withdrawn_relatives(self, subject: Subject) -> list[RememberedWithdrawal]:
-        return self.memory.withdrawn_relatives(subject.ref)
+        found = self.memory.withdrawn_relatives(subject.ref)
+        return [one for one in found if not self._shares_no_row(subject, one.subject)]
+
+    def _shares_no_row(self, corpus: Subject, relative: Ref) -> bool:
+        """Their texts tell only if no version above either has rewritten any. Records alone have samples of them."""
+        from registry.analysis.same_text import found_by_text
+        from registry.analysis.text_sample import prints_in
+
+        with suppress(RegistryError):
+            both = [corpus, self.evidence.subject(self.context.find(str(relative)))]
+            lineage = (one for start in both for one in (start, *self.evidence.workspace.ancestors(start)))
+            if not all(keeps_texts(one, map(self.evidence.subject, one.links)) for one in lineage if one.links):
+                return False
+            if not self.evidence.records_only:
+                files = self.context.files
+                return not found_by_text(files.rows_as_stamped(corpus), files.rows_as_stamped(both[1])).any()
+            ours, theirs = (one.manifest and one.manifest.provenance and one.manifest.provenance.sample for one in both)
+            return bool(ours and theirs and {*prints_in(ours)}.isdisjoint(prints_in(theirs)))
+        return False
+
+    def settled_withdrawals(self, subject: Subject) -> set[Ref]:
+        return self.memory.settled_above(subject.ref)
 
     def unsettled_withdrawal(self, subject: Subject) -> RememberedWithdrawal | None:
         return self.memory.unsettled_withdrawal(subject.ref)
@@ -102,10 +124,7 @@ class GatheredHistory:
         return found
 
     def had_its_rows(self, corpus: Subject) -> list[Subject]:
-        if not (corpus.manifest and corpus.manifest.census):
-            return []
-        copied = self.memory.still_described(self.memory.graph.of(corpus.ref).copies)
-        return [*self.evidence.workspace.ancestors(corpus), *copied]
+        return self.memory.had_its_rows(corpus)
 
     def held_whole(self, subject: Subject) -> list[Subject]:
         names = (ref for one in self.memory.graph.of(subject.ref).held for ref in one.names)

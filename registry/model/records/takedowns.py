@@ -51,16 +51,32 @@ class Lift(Struct, frozen=True):
 
 
 class Screening(Struct, frozen=True):
-    """How many rows each takedown bans in the files with that sha256. In `unread` of them, no rows can be read."""
+    """How many rows each takedown bans in the files with that sha256. In `unread` of them, no rows can be read.
+
+    `from_earlier` counts the rows whose URL was on a banned domain before they lost it. Each key is a takedown's id, a
+    space, and the name of the version that had the URL. `only_held_out` are the takedowns whose rows are all in
+    splits that `files` holds out.
+    """
 
     sha256: str
     rows: int
     banned: dict[str, int] = {}
     unread: int = 0
+    from_earlier: dict[str, int] = {}
+    only_held_out: tuple[str, ...] = ()
 
     def joined(self, other: "Screening") -> "Screening":
         """With another of the same files. Where the two disagree, the larger count stands."""
-        return amended(self, banned=dict(sorted([*self.banned.items(), *other.banned.items()])))
+        banned = dict(sorted([*self.banned.items(), *other.banned.items()]))
+        from_earlier = dict(sorted([*self.from_earlier.items(), *other.from_earlier.items()]))
+        trained_on = {*self.in_training, *other.in_training}
+        held_out = tuple(sorted({*self.only_held_out, *other.only_held_out} - trained_on))
+        return amended(self, banned=banned, from_earlier=from_earlier, only_held_out=held_out)
+
+    @property
+    def in_training(self) -> list[str]:
+        """The takedowns that ban a row which may be trained on."""
+        return [id for id, rows in self.banned.items() if rows and id not in self.only_held_out]
 
     def in_words(self, takedowns: Iterable[str]) -> str:
         """The rows that these ban. It is empty if there are none."""

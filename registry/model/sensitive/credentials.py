@@ -82,6 +82,7 @@ CREDENTIALS = (
     _token("discord", rf"{_DISCORD_ID}[\w-]{{6}}\.", r"[\w-]{27,38}", _DISCORD_ID),
     _token("telegram", r"(?:bot)?\d{8,10}:AA", f"{_URL_SAFE}{{32,34}}", r"\d:AA[\w-]{8}"),
     _token("stripe", "[rs]k_live_", f"{_ALNUM}{{20,250}}"),
+    _token("stripe", "whsec_", f"{_ALNUM}{{32,64}}"),
     _token("sendgrid", r"SG\.", r"[\w-]{22}\.[\w-]{43}"),
     # Code that reads keys names the header alone, so some of the key must follow it.
     Shape(
@@ -94,6 +95,12 @@ CREDENTIALS = (
         "url_password",
         r':\\*/\\*/[^\s/:"]*:[^\s/"]+@',
         r"""://(?P<user>[^\s/:"'\\?#]{0,100}):(?P<body>[^\s/"'\\]{1,200})(?=@(?P<host>[\w.-]+))""",
+        _is_password,
+    ),
+    Shape(
+        "url_password",
+        "(?i:passw(?:or)?d|pwd)=",
+        r"""://(?P<host>[\w.-]+)[^\s"']{0,300}?[?&;](?i:passw(?:or)?d|pwd)=(?P<body>[^\s"'\\&;#`)]{1,200})(?P<user>)""",
         _is_password,
     ),
 )

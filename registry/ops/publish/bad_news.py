@@ -59,7 +59,8 @@ def _is_news(finding: Finding, release: Release) -> bool:
     is_benchmark = finding.check == "contamination" and finding.id.endswith(":own-file")
     if finding.status == "review":
         return read_at(release, finding) is None
-    if is_benchmark or (finding.status == "unknown" and finding.check not in OF_OTHER_FILES):
+    is_doubt = finding.check not in OF_OTHER_FILES or finding.id.startswith("takedowns:address:")
+    if is_benchmark or (finding.status == "unknown" and is_doubt):
         return not any(one.status == finding.status and one.id == finding.id for one in release.findings)
     # The rows were just read, so a record of them that is out of date says nothing more.
     return finding.status == "fail" and not finding.id.endswith(":record")

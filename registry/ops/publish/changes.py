@@ -82,7 +82,12 @@ def _refuse_to_displace(bundle: Bundle, earlier: Iterable[Bundle], target: Desti
         other = one.release.subject
         if name in one.release.content.get("lineage", {}):
             raise Refused(f"{target.name} holds {other}, which was made from {name}", hint=hint)
-        if _line_of(one.release).isdisjoint(_line_of(bundle.release)):
+        is_older = (
+            name != other
+            and other not in bundle.release.content.get("lineage", {})
+            and bundle.release.time < one.release.time
+        )
+        if is_older or _line_of(one.release).isdisjoint(_line_of(bundle.release)):
             raise Refused(f"{target.name} holds {other}, of which {name} is no later version", hint=hint)
 
 

@@ -8,6 +8,7 @@ from pathlib import PurePosixPath
 from attrs import evolve
 
 from registry.checks.evidence import attempt
+from registry.checks.takedowns import without_address
 from registry.context.command import Context
 from registry.context.drafts import with_lost_configs
 from registry.context.evidence.gathered import Gathered
@@ -95,7 +96,11 @@ def _unwanted(context: Context, ref: Ref, copy: PublishedCopy, release: Release)
         mend = "Release it without those words, and publish that."
         yield Finding("fail", f"at {copy.destination}, {quote}", mend=mend)
     if standing and ref.kind == "corpus":
-        screened = Gathered(context, ref).takedowns.screening(context.resolver.bare(ref))
+        evidence, corpus = Gathered(context, ref), context.resolver.bare(ref)
+        for one in without_address(corpus, evidence):
+            if not any(old.id == f"takedowns:{one.id}" for old in release.findings):
+                yield failure(f"banned rows: {one.message}") if one.status == "review" else one
+        screened = evidence.takedowns.screening(corpus)
         yield from [failure(held)] if (held := screened.fact.in_words(standing)) else ()
 
 

@@ -1,0 +1,75 @@
+"""A ban on a domain finds a row by its URL. These are the rows that had such a URL in an earlier version."""
+
+from contextlib import suppress
+
+from registry.context.command import Context
+from registry.context.memory import memory_of
+from registry.ledger import takedowns
+from registry.model.errors import Unavailable
+from registry.model.lineage.graph import reachable
+from registry.model.records.takedowns import Ban, Takedowns
+from registry.model.subject import Subject, recorded_change
+
+
+def with_further_fields(context: Context, corpus: Subject) -> list[Subject]:
+    """Those of the versions that had its rows which have a field that it lacks."""
+    return [one for one in memory_of(context).had_its_rows(corpus) if _fields(one) - _fields(corpus)]
+
+
+def recorded_as_banned(context: Context, earlier: Subject, id: str) -> int:
+    recorded = takedowns.recorded_screening(context.ledger, earlier.ref, earlier.sha256)
+    return recorded.banned.get(id, 0) if recorded else 0
+
+
+def rows_from(context: Context, earlier: Subject, corpus: Subject, ban: Ban) -> int:
+    """Both versions' files must be here. A text that it also has from another address does not count."""
+    import numpy as np
+
+    from registry.analysis.bans.search import BannedRows
+    from registry.analysis.same_text import found_only_among
+    from registry.rows.sweep import result
+
+    ours, theirs = context.files.rows(corpus), context.files.rows_as_stamped(earlier)
+    banned = result(theirs, BannedRows((ban,), earlier.layout))["row"]
+    return found_only_among(ours, theirs, np.isin(np.arange(theirs.row_count), banned)) if len(banned) else 0
+
+
+def to_compare(context: Context, corpus: Subject, standing: Takedowns) -> list[tuple[str, Subject]]:
+    """Each ban on a domain, with each such version in which it is known to have found rows."""
+    ids = [id for id, one in standing.items() if one.ban.domain]
+    versions = with_further_fields(context, corpus) if ids else ()
+    return [(id, earlier) for earlier in versions for id in ids if recorded_as_banned(context, earlier, id)]
+
+
+def measured(context: Context, corpus: Subject, standing: Takedowns) -> dict[str, int]:
+    """What `Screening.from_earlier` holds, as far as the files are here."""
+    found = {}
+    for id, earlier in to_compare(context, corpus, standing):
+        with suppress(Unavailable):
+            found[f"{id} {earlier.name}"] = rows_from(context, earlier, corpus, standing[id].ban)
+    return found
+
+
+def by_the_records(context: Context, earlier: Subject, corpus: Subject, id: str) -> int | None:
+    """As `rows_from`, or at least that many. None where the records cannot tell."""
+    recorded = takedowns.recorded_screening(context.ledger, corpus.ref, corpus.sha256)
+    if recorded and (rows := recorded.from_earlier.get(f"{id} {earlier.name}")) is not None:
+        return rows
+    bare, banned = context.resolver.bare, recorded_as_banned(context, earlier, id)
+    if any(one.withdrawn and one.corpus == earlier.name for one in memory_of(context).graph.of(corpus.ref).copies):
+        return banned
+
+    def not_removed(here: Subject) -> int:
+        """How many are left if each version on the way removed those first."""
+        changes = ((one, recorded_change(here.manifest, one)) for one in map(bare, here.links))
+        left = (not_removed(one) - (change.removed if change else banned) for one, change in changes)
+        return banned if here.ref == earlier.ref else max([0, *left])
+
+    # A version on the way that still has the fields answers for itself.
+    way = reachable([corpus.ref], lambda ref: () if _fields(bare(ref)) >= _fields(earlier) else bare(ref).links)
+    copied = earlier.ref not in context.graph.ancestors(corpus.ref)
+    return not_removed(corpus) or (None if copied or earlier.ref in way else 0)
+
+
+def _fields(corpus: Subject) -> set[str]:
+    return set(corpus.manifest.census.fields if corpus.manifest and corpus.manifest.census else ())
