@@ -481,3 +481,33 @@ def test_an_older_sibling_does_not_take_a_newer_ones_place_unasked(ws, tmp_path,
     ws.api.publish("second", to=tmp_path / "out")
     with pytest.raises(Refused, match="no later version"):
         ws.api.publish("first", to=tmp_path / "out")
+
+
+def signed_off_child(ws, values):
+    ws.corpus("old", texts(range(100, 160)), sources=["mine"])
+    withdrawn(ws, "old")
+    ws.corpus("clean", values, parent="old")
+    ws.ready("clean")
+    ws.api.signoff("clean")
+    ws.api.release("clean")
+
+
+@pytest.mark.parametrize("way", ["union", "edit"])
+def test_a_withdrawn_version_that_is_put_together_again_is_doubted_and_not_loaded(ws, way):
+    kept = texts(range(110, 160))
+    signed_off_child(
+        ws, kept + [row | {"text": f"Redacted {row['id']}."} for row in texts(range(100, 110))] * (way == "edit")
+    )
+    if way == "union":
+        ws.corpus("rest", texts(range(100, 110)), sources=["mine"])
+        ws.api.build("again", parent=["clean", "rest"])
+    else:
+        ws.corpus("again", texts(range(159, 99, -1)), parent="clean")
+    assert ws.blocking("again", only="lineage") == {"lineage:withdrawn:old": "review"}
+    with pytest.raises(Refused, match="was withdrawn"):
+        ws.api.load("again")
+    ws.ready("again")
+    ws.api.signoff("again")
+    ws.api.release("again")
+    ws.api.build("shuffled", parent="again", shuffle=True)
+    assert ws.api.load("again").files and ws.api.load("shuffled").files

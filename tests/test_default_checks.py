@@ -672,3 +672,30 @@ def test_rows_that_are_disjoint_by_some_fields_are_doubted_if_they_would_have_le
 def test_a_password_among_a_urls_parameters_is_a_credential(ws, text, found):
     ws.corpus("v1", rows([1], text=text))
     assert ws.blocking("v1", only="secrets") == ({"secrets:rows": "fail"} if found else {})
+
+
+def test_a_licence_in_rows_reaches_a_run_and_files_without_rows(ws):
+    ws.corpus("v1", rows(range(3), license="cc-by-nc-4.0"))
+    publish = {"license": "CC-BY-4.0"}
+    ws.config("corpus", "packed", parent="v1", files=ws.write("packed.bin", b"\0\1" * 90).name, publish=publish)
+    ws.api.stamp("packed")
+    ws.config("run", "model", corpus="packed", publish=publish)
+    for subject in ("packed", "model"):
+        assert ws.blocking(subject, only="licenses") == {"licenses:column:CC-BY-NC-4.0": "review"}
+
+
+def test_a_release_is_not_exported_under_another_licence(ws):
+    ws.corpus("v1", rows(range(3)))
+    ws.ready("v1")
+    ws.api.release("v1")
+    ws.config("corpus", "v1", publish={"license": "MIT"})
+    refused = ws.cli("export", "v1", "--to", "croissant")
+    assert (refused.code, refused.out) == (1, "") and "was released under CC-BY-4.0" in refused.err
+
+
+@pytest.mark.parametrize("dtype", ["uint16", "uint32", "int32"])
+def test_int64_tokens_are_not_read_in_halves(ws, dtype):
+    ws.write("shard.bin", b"".join(n.to_bytes(8, "little") for n in range(100, 400)))
+    ws.config("corpus", "shards", files="shard.bin", rows={"tokens": {"dtype": dtype, "end": 150}})
+    refused = ws.cli("stamp", "shards")
+    assert refused.code and "int64 tokens" in refused.err

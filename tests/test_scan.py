@@ -442,3 +442,21 @@ def test_a_hit_in_its_parent_keeps_a_release_from_loading_until_a_scan_clears_it
     ws.api.scan("v2")
     with nullcontext() if loads else pytest.raises(Refused, match="1 exact"):
         ws.api.load("v2", released=True)
+
+
+@pytest.mark.parametrize(("renamed", "found"), [(False, {"policies:abandoned:quiz": "review"}), (True, {})])
+def test_short_matches_do_not_go_with_their_benchmarks_config(space, renamed, found):
+    scanned(space, SHORT)
+    space.config("policy", "default", benchmarks=None)
+    config = space.root / "conf/benchmark/quiz.yaml"
+    config.rename(config.with_stem("other")) if renamed else config.unlink()
+    space.api.prepare("v1")
+    assert space.blocking("v1", only="policies") == found
+
+
+def test_a_second_config_does_not_show_a_private_benchmarks_items(space):
+    space.config("benchmark", "quiz", private=True)
+    space.config("benchmark", "open", files="data/quiz.jsonl", rows={"text": "q"})
+    space.corpus("v1", holding(ITEM))
+    refused = space.cli("scan", "v1")
+    assert refused.code and "which is private" in refused.err and ITEM[:30] not in refused.out + refused.err

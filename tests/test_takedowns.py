@@ -13,6 +13,7 @@ import pytest
 from builder import rows
 from samples import sentence
 
+from registry import Workspace
 from registry.analysis.bans.hashes import banned_words
 from registry.analysis.bans.of_rows import ban_on_rows
 from registry.analysis.bans.search import BannedRows
@@ -636,3 +637,50 @@ def test_a_run_is_only_doubted_for_a_banned_row_that_its_corpus_holds_out(ws, sp
     ban(ws)
     assert blocking(ws, "model") == blocking(ws, "model", records_only=True) == {"takedowns:rows:v1": status}
     assert blocking(ws) == {"takedowns:rows": "fail"}
+
+
+def test_a_domains_rows_do_not_come_back_beside_rows_that_have_their_address(ws):
+    pages_and_an_export(ws, range(2))
+    ws.api.takedown(domain="bees.example", reason="A request.")
+    ws.api.build("clean", parent="raw", drop="flagged=taken_down")
+    ws.api.build("union", parent=["clean", "export"])
+    assert (blocking(ws, "union"), blocking(ws, "clean")) == ({"takedowns:address:union": "review"}, {})
+    assert set(ws.api.impact(domain="bees.example").corpora) == {"raw", "export", "union"}
+
+
+def released_run(ws):
+    publish = {"license": "CC-BY-4.0", "documents": ["cards/model.md"]}
+    ws.config("run", "model", corpus="v1", files=ws.write("model.bin", "w" * 2000).name, publish=publish)
+    ws.api.stamp("run=model")
+    release(ws, "run=model")
+
+
+def test_a_run_outlives_its_retired_corpus_and_answers_for_a_row_that_it_is_known_to_have_held(held):
+    released_run(held)
+    held.api.build("shuffled", parent="v1", shuffle=True)
+    held.api.retire("v1", reason="It takes room.")
+    (held.root / "data/v1.jsonl").unlink()
+    held.commit()
+    assert held.api.prepare("run=model").ok
+    ban(held, row=BANNED["id"])
+    assert blocking(held, "model") == {"takedowns:rows:v1": "fail"}
+
+
+def test_a_ban_reaches_a_runs_published_weights_and_the_rows_that_it_wrote(held, tmp_path):
+    released_run(held)
+    held.api.publish("run=model", to=tmp_path / "public")
+    held.corpus("written", rows([50]), generated_by="model")
+    assert held.api.verify(published=True).ok
+    ban(held)
+    assert not held.api.verify(published=True).ok
+    assert blocking(held, "written") == {"takedowns:writer:model": "review"}
+
+
+def test_a_withdrawn_copy_is_not_taken_for_gone_by_a_clone_that_lies_elsewhere(held, tmp_path):
+    release(held, "v1")
+    held.api.publish("v1", to=held.root.parent / "public")
+    held.api.withdraw("v1", "It is wrong.")
+    clone = Workspace(shutil.copytree(held.root, tmp_path / "deeper/still/clone"))
+    assert [one.status for one in clone.verify(published=True).findings] == ["unknown"]
+    shutil.rmtree(held.root.parent / "public")
+    assert held.api.verify(published=True).ok

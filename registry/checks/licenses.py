@@ -3,7 +3,7 @@
 import json
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import cache, partial
 from typing import NamedTuple
@@ -12,10 +12,12 @@ from attrs import evolve
 
 from registry.checks.evidence import Evidence
 from registry.model.configs import Permission, Source
+from registry.model.entity import Ref
 from registry.model.errors import Unavailable
 from registry.model.findings import Finding, FindingStatus
 from registry.model.licenses.duties import ingredients, judge_generator, judge_use, vendors_terms
 from registry.model.licenses.judge import CustomLicenses, Judgement, all_of, canonical, judge, lookup
+from registry.model.lineage.graph import reachable
 from registry.model.records.builds import converts
 from registry.model.records.upstream import contradictions, label_agrees
 from registry.model.release.commands import without_source
@@ -98,7 +100,7 @@ def _named_by_rows(subject: Subject, release: str, evidence: Evidence) -> Iterat
     """A column may give the licence of something that a row only describes, so a person decides."""
     licenses, found = evidence.licenses, dict[str, Finding]()
     judged = {canonical(one.source.license, licenses) for one in subject.sources.values() if one.source.license}
-    for holder, field in _license_columns(subject, evidence):
+    for corpus, holder, field in _license_columns(subject, evidence):
         with suppress(Unavailable):  # A release has the files, or its `bytes` check fails.
             cells = defaultdict[str, dict[str, int]](dict)
             for value, rows in evidence.files.values_of(holder, field).items():
@@ -107,9 +109,9 @@ def _named_by_rows(subject: Subject, release: str, evidence: Evidence) -> Iterat
                 if id != RESERVED and judge(id, release, licenses, changed=False).status != "fail":
                     continue
                 column, rows = f"`{field}`", sum(cells[id].values())
-                if holder is not subject:
-                    column += f" of {holder.name}"
-                    rows = evidence.relations.rows_that_had(subject, holder, field, list(cells[id]))
+                column += "" if holder.ref == subject.ref else f" of {holder.name}"
+                if holder is not corpus:
+                    rows = evidence.relations.rows_that_had(corpus, holder, field, list(cells[id]))
                 if rows:
                     message = f"{column} seems to say {id} in {count(rows, 'row')}, which does not allow {release}"
                     mend = "Declare their source with that licence, or make a version without them."
@@ -117,12 +119,21 @@ def _named_by_rows(subject: Subject, release: str, evidence: Evidence) -> Iterat
     return (one.at(subject.entity.at("files")) for one in found.values())
 
 
-def _license_columns(subject: Subject, evidence: Evidence) -> Iterator[tuple[Subject, str]]:
-    """Its own, and those that it lacks of the versions that its rows come from."""
-    own = license_fields(subject)
-    yield from ((subject, field) for field in own)
-    for earlier in evidence.history.had_its_rows(subject):
-        yield from ((earlier, field) for field in license_fields(earlier) if field not in own)
+def _license_columns(subject: Subject, evidence: Evidence) -> Iterator[tuple[Subject, Subject, str]]:
+    """Each with the corpus whose rows it is about, and the version that has it, which may be an earlier one.
+
+    Weights and token shards answer for the rows that they were made from.
+    """
+
+    def made_from(ref: Ref) -> Iterable[Ref]:
+        one = evidence.subject(ref)
+        return () if one.manifest and one.manifest.census else one.links
+
+    for corpus in map(evidence.subject, reachable(subject.corpora, made_from)):
+        own = license_fields(corpus)
+        yield from ((corpus, corpus, field) for field in own)
+        for earlier in evidence.history.had_its_rows(corpus):
+            yield from ((corpus, earlier, field) for field in license_fields(earlier) if field not in own)
 
 
 def _license_in_cell(value: str, licenses: CustomLicenses) -> str:

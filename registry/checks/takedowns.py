@@ -28,6 +28,7 @@ def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
     if evidence.takedowns.standing:
         yield from _of_corpus(subject, evidence) if subject.kind == "corpus" else _of_run(subject, evidence)
         yield from _quoted_in_documents(subject, evidence)
+        yield from _written_by_such_a_run(subject, evidence)
         for corpus in map(evidence.subject, subject.corpora):
             yield from without_address(corpus, evidence)
 
@@ -46,6 +47,14 @@ def without_address(corpus: Subject, evidence: Evidence) -> Iterator[Finding]:
             message = f"{corpus.name} has {count(rows, 'row')} whose address in {earlier.name} is on a banned domain"
             mend = f"{without_taken_down(evidence.subject(earlier))}, and make {corpus.name}'s files anew from that"
             yield Finding("review", message, id, mend=mend).at(place)
+
+
+def _written_by_such_a_run(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
+    """A model may repeat what it was trained on in other words, which no ban finds."""
+    for writer in (evidence.subject(ref) for ref in subject.writers if ref.kind == "run"):
+        for failed in [one for one in _of_run(writer, evidence) if one.status == "fail"][:1]:
+            message = f"{writer.name} wrote some of its rows, and was trained on banned ones: {failed.message}"
+            yield Finding("review", message, f"writer:{writer.name}").at(subject.entity.at("generated_by"))
 
 
 def _quoted_in_documents(subject: Subject, evidence: Evidence) -> Iterator[Finding]:

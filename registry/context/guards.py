@@ -37,10 +37,13 @@ def refuse_withdrawn(context: Context, ref: Ref, refusal: str, place: Place) -> 
 
 
 def guard_inputs(context: Context, run: Subject, launching: bool) -> None:
-    """A run is stamped only on corpora whose every byte has just been verified."""
+    """A run is stamped only on corpora whose every byte has just been verified, or that were retired after it."""
     _refuse_withdrawn_inputs(context, run, launching)
     for corpus in (context.resolver.bare(ref) for ref in run.links if ref.kind == "corpus"):
-        refuse_other_bytes(context, corpus, refusal := f"{run.name} cannot be stamped on {corpus.name}")
+        refusal = f"{run.name} cannot be stamped on {corpus.name}"
+        trained = not launching and (_has_trained(context, run, corpus.ref) or run.status == "released")
+        if not (trained and takedowns.retirement(context.ledger, corpus.ref, corpus.sha256)):
+            refuse_other_bytes(context, corpus, refusal)
         if launching or not _has_trained(context, run, corpus.ref):
             refuse_taken_down(context, corpus, refusal)
     for base in (context.resolver.bare(ref) for ref in run.links if ref.kind == "run"):

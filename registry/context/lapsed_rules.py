@@ -1,6 +1,7 @@
 """Rules that were written or once applied, and do not bind this release."""
 
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 
 from attrs import fields_dict
@@ -15,7 +16,7 @@ from registry.model.configs import Benchmark, Policy
 from registry.model.entity import Ref
 from registry.model.errors import RegistryError
 from registry.model.records.events import Attestation, Release
-from registry.model.records.scans import answers
+from registry.model.records.scans import Scan, answers
 from registry.model.records.validations import Validation
 from registry.model.release.policy import ITEMS, LapsedRules, Rules, combine, loosened
 from registry.model.subject import bytes_id
@@ -138,7 +139,8 @@ def _abandoned_benchmarks(
     Left out is what a release was signed off with, and what the subject was scanned against or is held to anyway.
     """
     memory, ledger = memory_of(context), context.ledger
-    if not memory.graph.index.with_hits:
+    shorts = list(_short_hits(context, ref, rules))
+    if not (memory.graph.index.with_hits or shorts):
         return {}
     settled = {*rules.benchmarks, *(hit.scan.benchmark for hit in memory.all_hits(ref))}
     for policy in authority.catalog.refs("policy"):
@@ -158,7 +160,21 @@ def _abandoned_benchmarks(
             continue
         if not all(any(answers(scan, hit, False) for _, scan in memory.graph.index.scans_on(one)) for one in corpora):
             found[hit.benchmark] = sorted({*found.get(hit.benchmark, ()), version.name})
-    return found
+    return {name: [version] for name, version in shorts if name not in settled and (name, version) not in read} | found
+
+
+def _short_hits(context: Context, ref: Ref, rules: Rules) -> Iterator[tuple[str, str]]:
+    """The benchmarks that no longer apply under any name, and whose short texts the nearest scan found, with where."""
+    graph = memory_of(context).graph
+    for corpus in context.resolver.bare(ref).corpora:
+        nearest: dict[str, tuple[Ref, Scan]] = {}
+        for here in graph.of(corpus).upstream():
+            scans = sorted(graph.index.scans_on(here.sha256), key=lambda one: (one[1].time, one[1].sequence))
+            nearest = {scan.benchmark: (version, scan) for version, scan in scans} | nearest
+        sought = {scan.basis.benchmark_sha256 for name, (_, scan) in nearest.items() if name in rules.benchmarks}
+        for name, (version, scan) in nearest.items():
+            if scan.counts.short_found and scan.basis.benchmark_sha256 not in sought:
+                yield name, version.name
 
 
 def _latest_releases(context: Context) -> list[Release]:

@@ -11,11 +11,6 @@ from registry.model.records.takedowns import Ban, Takedowns
 from registry.model.subject import Subject, recorded_change
 
 
-def with_further_fields(context: Context, corpus: Subject) -> list[Subject]:
-    """Those of the versions that had its rows which have a field that it lacks."""
-    return [one for one in memory_of(context).had_its_rows(corpus) if _fields(one) - _fields(corpus)]
-
-
 def recorded_as_banned(context: Context, earlier: Subject, id: str) -> int:
     recorded = takedowns.recorded_screening(context.ledger, earlier.ref, earlier.sha256)
     return recorded.banned.get(id, 0) if recorded else 0
@@ -35,9 +30,9 @@ def rows_from(context: Context, earlier: Subject, corpus: Subject, ban: Ban) -> 
 
 
 def to_compare(context: Context, corpus: Subject, standing: Takedowns) -> list[tuple[str, Subject]]:
-    """Each ban on a domain, with each such version in which it is known to have found rows."""
-    ids = [id for id, one in standing.items() if one.ban.domain]
-    versions = with_further_fields(context, corpus) if ids else ()
+    """Each ban on a domain that finds no row of the corpus itself, with each earlier version in which it found some."""
+    ids = [id for id, one in standing.items() if one.ban.domain and not recorded_as_banned(context, corpus, id)]
+    versions = memory_of(context).had_its_rows(corpus) if ids else ()
     return [(id, earlier) for earlier in versions for id in ids if recorded_as_banned(context, earlier, id)]
 
 
@@ -56,6 +51,8 @@ def by_the_records(context: Context, earlier: Subject, corpus: Subject, id: str)
     if recorded and (rows := recorded.from_earlier.get(f"{id} {earlier.name}")) is not None:
         return rows
     bare, banned = context.resolver.bare, recorded_as_banned(context, earlier, id)
+    if _fields(corpus) >= _fields(earlier):
+        return 0
     if any(one.withdrawn and one.corpus == earlier.name for one in memory_of(context).graph.of(corpus.ref).copies):
         return banned
 

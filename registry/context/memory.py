@@ -251,26 +251,40 @@ class Memory:
                 above = self.unsettled_withdrawal(parent, (*below, ref))
                 if above and not self._was_read(above, read) and self._keeps_every_row(child, bare(parent)):
                     return above
-        return None
+        return next((one for one in self._put_together_again(ref) if not self._was_read(one, read)), None)
+
+    def _put_together_again(self, ref: Ref) -> Iterator[RememberedWithdrawal]:
+        """Of ancestors all of whose training rows a corpus has, though none of its parents has."""
+        subject = self.context.resolver.bare(ref)
+        parents = list(map(self.context.resolver.bare, subject.links))
+        for above in self.context.graph.ancestors(ref) if ref.kind == "corpus" else ():
+            if above not in subject.links and self.context.ledger.status(above) == "withdrawn":
+                earlier = self.context.resolver.bare(above)
+                if self._has_every_text(subject, earlier) and not any(
+                    self._has_every_text(one, earlier) for one in parents
+                ):
+                    yield from self._withdrawals_of([above])[:1]
 
     def settled_above(self, ref: Ref) -> set[Ref]:
         """The withdrawn ancestors that a release has signed off, on every way by which their rows could come here."""
         ledger, bare = self.context.ledger, self.context.resolver.bare
         withdrawn = [one for one in self.context.graph.ancestors(ref) if ledger.status(one) == "withdrawn"]
 
+        def descends(here: Ref, ancestor: Ref) -> bool:
+            return here == ancestor or ancestor in self.context.graph.ancestors(here)
+
         @cache
         def is_settled(here: Ref, ancestor: Ref) -> bool:
-            if here == ancestor:
+            if here == ancestor or not descends(here, ancestor):
                 return False
-            if ancestor not in self.context.graph.ancestors(here):
-                return True
             release = ledger.release(here) if here != ref else None
             read = [one for one in release.findings if one.status == "review"] if release else []
             if self._was_read(self._withdrawals_of([ancestor])[0], read):
                 return True
             subject = bare(here)
-            taken = adds_no_rows(subject, map(bare, subject.links))
-            return taken and all(is_settled(one, ancestor) for one in subject.links)
+            # A run's other corpora answer for themselves, while a further parent adds rows.
+            links = [one for one in subject.links if here.kind == "corpus" or descends(one, ancestor)]
+            return adds_no_rows(subject, map(bare, subject.links)) and all(is_settled(one, ancestor) for one in links)
 
         return {one for one in withdrawn if is_settled(ref, one)}
 
@@ -282,9 +296,6 @@ class Memory:
 
     def _keeps_every_row(self, child: Subject, parent: Subject) -> bool:
         """Every training row: in any order, format or form of chat, beside other columns, or as tokens."""
-        from registry.analysis.same_text import found_as_one_text, found_by_text
-        from registry.analysis.split_overlap import training_rows
-
         if child.build:
             kept = sum(sum(one.kept.values()) for one in child.build.parents if one.name == parent.name)
             unchanged = all(step.rows_in == step.rows_out for step in child.build.steps)
@@ -293,10 +304,17 @@ class Memory:
             unchanged = not (change.removed or change.edited)
         else:
             unchanged = any(claim.tokenized_from == parent.name for claim in child.corpus.claims)
+        if unchanged or set() < self.graph.of(parent.ref).training_files <= self.graph.of(child.ref).files:
+            return True
+        return self._has_every_text(child, parent)
+
+    def _has_every_text(self, corpus: Subject, earlier: Subject) -> bool:
+        """Of the earlier version's training rows. It is false where the rows are not here."""
+        from registry.analysis.same_text import found_as_one_text, found_by_text
+        from registry.analysis.split_overlap import training_rows
+
         with suppress(Unavailable):
-            if unchanged or set() < self.graph.of(parent.ref).training_files <= self.graph.of(child.ref).files:
-                return True
-            theirs, ours = map(self.context.files.rows_as_stamped, (parent, child))
+            theirs, ours = map(self.context.files.rows_as_stamped, (earlier, corpus))
             found = found_by_text(theirs, ours) | found_as_one_text(theirs, ours)
             return bool(len(found) and found[training_rows(theirs)].all())
         return False

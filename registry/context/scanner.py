@@ -40,6 +40,7 @@ def read_benchmark(context: Context, entity: Entity[Benchmark]) -> Items:
 
 def _items(context: Context, entity: Entity[Benchmark]) -> Items:
     name = entity.ref.name
+    _refuse_showing_private_items(context, entity)
     listing = locate_files(context, entity)
     if listing.missing or not listing.files:
         lack = f"no file is at {some(listing.missing)}" if listing.missing else "it lists no files"
@@ -52,6 +53,21 @@ def _items(context: Context, entity: Entity[Benchmark]) -> Items:
             message = f"the benchmark {name} declares the sha256 {short(pin.sha256)}, and its file has {short(found)}"
             raise Unavailable(message, *entity.at("files"), "Restore the file, or declare its new sha256.")
     return items
+
+
+def _refuse_showing_private_items(context: Context, entity: Entity[Benchmark]) -> None:
+    """A second config for a private benchmark's texts would print them."""
+    config = entity.config
+    paths = {pin.path for pins in config.files.values() for pin in pins}
+    for ref in () if config.private else context.catalog.refs("benchmark"):
+        other = None
+        with suppress(RegistryError):  # A broken config is reported where it applies.
+            other = context.catalog.entity(ref).config
+        if other and other.private and any(pin.path in paths for pins in other.files.values() for pin in pins):
+            ours, theirs = set(config.rows.text), set(other.rows.text)
+            if ours & theirs or not (ours and theirs):
+                message = f"{entity.ref.name} reads the texts of {ref.name}, which is private"
+                raise Unavailable(message, *entity.at("files"), "Write `private: true` here too.")
 
 
 def _without_own_files(overlap: Overlap, files: FileSet, benchmark: Items) -> Overlap:

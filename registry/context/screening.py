@@ -62,7 +62,8 @@ def quoted_unread(standing: Takedowns, release: Release) -> Iterator[str]:
 
 def record(context: Context, corpus: Subject, found: Screening, standing: Takedowns) -> None:
     """Adds what only earlier versions' files show. It writes nothing that is on record already."""
-    found = amended(found, from_earlier=lost_addresses.measured(context, corpus, standing))
+    unfound = {id: one for id, one in standing.items() if not found.banned.get(id)}
+    found = amended(found, from_earlier=lost_addresses.measured(context, corpus, unfound))
     known = takedowns.recorded_screening(context.ledger, corpus.ref, found.sha256)
     if known is None or known.joined(found) != known:
         with writing(context.root) as writer:

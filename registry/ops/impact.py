@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 from typing import TYPE_CHECKING, Literal
 
 from attrs import evolve, frozen
@@ -71,7 +71,7 @@ def impact_of_source(context: Context, target: Ref, subjects: dict[Ref, Subject]
 def impact_of(
     context: Context, wanted: SoughtRows, sought: "Sought", subjects: dict[Ref, Subject], problems: dict[Ref, str]
 ) -> Impact:
-    holds = partial(_holds_content, context, wanted, sought)
+    holds = _holds_content_or_had_address(context, wanted, sought)
     unread = [f"No row was read for {count(len(sought.missing), 'id')}: {some(sought.missing)}."]
     notes = (*sought.notes, *(unread if sought.missing else ()))
     return evolve(_reach(context, sought.query, holds, {}, subjects, problems), notes=notes)
@@ -187,27 +187,38 @@ def _holds_content(context: Context, wanted: SoughtRows, sought: "Sought", corpu
     for text in map(context.resolver.bare, corpus.links) if files.decoding else ():
         if _holds_content(context, wanted, sought, text).answer == "affected":
             return Verdict("unknown", f"it was made of {text.name}, and tokenising may have cut or changed the row")
-    if sought.ban.domain and (verdict := _by_earlier_address(context, sought, corpus)):
-        return verdict
     if sought.missing:
         return Verdict("unknown", "a row with that id was read nowhere, so its content was not looked for")
     return Verdict("unaffected", f"the content was looked for in {count(files.row_count, 'row')}")
 
 
-def _by_earlier_address(context: Context, sought: "Sought", corpus: Subject) -> Verdict | None:
-    doubt = None
-    for earlier in lost_addresses.with_further_fields(context, corpus):
+def _holds_content_or_had_address(
+    context: Context, wanted: SoughtRows, sought: "Sought"
+) -> Callable[[Subject], Verdict]:
+    """A row stays a domain's in a later version that has lost its URL."""
+    same = [id for id, one in takedowns.ever_made(context.ledger).items() if one.ban == sought.ban]
+
+    @cache
+    def by_content(ref: Ref) -> Verdict:
+        return _holds_content(context, wanted, sought, context.resolver.bare(ref))
+
+    def by_address(corpus: Subject, earlier: Subject) -> Verdict:
         try:
             rows: int | None = lost_addresses.rows_from(context, earlier, corpus, sought.ban)
         except Unavailable:
-            same = [id for id, one in takedowns.ever_made(context.ledger).items() if one.ban == sought.ban]
-            found = [id for id in same if lost_addresses.recorded_as_banned(context, earlier, id)]
-            rows = lost_addresses.by_the_records(context, earlier, corpus, found[0]) if found else 0
-        if rows:
-            return Verdict("affected", f"it holds {count(rows, 'row')} whose address in {earlier.name} is on it")
+            rows = lost_addresses.by_the_records(context, earlier, corpus, same[-1] if same else "")
         if rows is None:
-            doubt = Verdict("unknown", f"{earlier.name} had such rows, and is not here to compare")
-    return doubt
+            return Verdict("unknown", f"{earlier.name} had such rows, and is not here to compare")
+        held = Verdict("affected", f"it holds {count(rows, 'row')} whose address in {earlier.name} is on it")
+        return held if rows else by_content(corpus.ref)
+
+    def holds(corpus: Subject) -> Verdict:
+        own = by_content(corpus.ref)
+        versions = memory_of(context).had_its_rows(corpus) if sought.ban.domain and own.answer == "unaffected" else ()
+        found = (by_address(corpus, one) for one in versions if by_content(one.ref).answer == "affected")
+        return min([own, *found], key=lambda one: GRAVITY(one.answer))
+
+    return holds
 
 
 def _as_screened(context: Context, sought: "Sought", corpus: Subject) -> Verdict | None:

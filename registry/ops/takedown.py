@@ -17,7 +17,7 @@ from registry.ledger import takedowns
 from registry.ledger.store import writing
 from registry.model.entity import Ref
 from registry.model.errors import Refused, RegistryError, did_you_mean
-from registry.model.records.takedowns import Lift, Takedown
+from registry.model.records.takedowns import Lift, Screening, Takedown
 from registry.model.release.commands import without_taken_down
 from registry.model.subject import Subject
 from registry.model.wanted import SoughtRows
@@ -70,7 +70,12 @@ def takedown(context: Context, wanted: SoughtRows, reason: str) -> TakenDown:
             takedowns.add(writer, made)
     id = takedowns.id_of(made)
     corpora = [one for one in subjects.values() if one.kind == "corpus"]
-    screened = {}
+    # Where only the cache still knows a corpus's ids, it is known to have held one such row at least.
+    screened = {
+        one.ref: Screening(one.sha256, one.size.rows or 0, {id: 1})
+        for one in corpora
+        if one.ref in found.holders and one.manifest and one.sha256
+    }
     for corpus in (one for one in corpora if one.manifest):
         with suppress(RegistryError):  # The impact names it as unknown.
             screened[corpus.ref] = screening.screen({id: made}, corpus, rows_of(context, corpus))

@@ -113,8 +113,14 @@ def _dtype(stated: Stated | None, rule: Tokens) -> np.dtype[Any]:
 
 
 def _refuse_halved(tokens: NDArray[Any]) -> None:
-    """Read as uint16, every second half of a wider token is zero, or nearly so in a large vocabulary."""
-    if tokens.itemsize == 2 and len(tokens) >= 128 and tokens[1::2].max() < 4 and tokens[::2].max() >= 16:
+    """Read by halves, every second half of a wider token is zero, or nearly so in a large vocabulary."""
+    if len(tokens) < 128:
+        return
+    words = tokens[: len(tokens) // 4 * 4].view("<u4")
+    if not words[1::2].any() and np.count_nonzero(words >= 16) > 1:
+        hint = "Save them as uint32, or in a .npy file. If they are right as they are, set `rows.format: tokens`."
+        raise bad_row(None, "every second 4 bytes are zero, as when int64 tokens are read in halves", hint)
+    if tokens.itemsize == 2 and tokens[1::2].max() < 4 and tokens[::2].max() >= 16:
         hint = "Set `rows.tokens.dtype` to int32 or uint32. If they are uint16, set `rows.format: tokens`."
         raise bad_row(None, "every second uint16 is below 4, as when 4-byte tokens are read in halves", hint)
 

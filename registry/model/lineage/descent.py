@@ -7,11 +7,11 @@ from registry.model.subject import Subject, recorded_change
 
 
 def adds_no_rows(child: Subject, parents: Iterable[Subject]) -> bool:
-    """Whether it holds nothing but what its parents hold, in whatever form."""
+    """Whether it holds nothing but what its parents hold. An edit may bring back what a parent took out."""
     if child.kind == "run" or child.build:
         return True
     return any(
-        ((change := recorded_change(child.manifest, parent)) and not change.added)
+        ((change := recorded_change(child.manifest, parent)) and not (change.added or change.edited))
         or any(claim.tokenized_from == parent.name for claim in child.corpus.claims)
         for parent in parents
     )

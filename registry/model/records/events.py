@@ -91,7 +91,8 @@ class Publication(Struct, frozen=True):
     """A release that was copied to `destination` and compared there. A folder is named from the workspace.
 
     `sequence` orders the publications to one destination, of whatever subject, without trusting a clock. `beside` holds
-    the digests of earlier releases whose files stayed there, because this one's card names them too.
+    the digests of earlier releases whose files stayed there, because this one's card names them too. `whereabouts`
+    tells a folder that is gone from one that a moved workspace no longer leads to.
     """
 
     destination: str
@@ -102,3 +103,4 @@ class Publication(Struct, frozen=True):
     commit: str | None = None
     tag: str | None = None
     beside: tuple[str, ...] = ()
+    whereabouts: str | None = None

@@ -25,6 +25,7 @@ class PublishedCopy:
     tag: str | None
     followed_by: str | None
     kept: bool
+    whereabouts: str | None = None
 
     @property
     def remains(self) -> bool:
@@ -57,6 +58,16 @@ def published_copies(ref: Ref, publications: Sequence[tuple[Ref, Publication]]) 
         follower = f"revision {newest.revision}" if owner == ref else owner.name
         followed_by, kept = None if newest.digest == one.digest else follower, one.digest in newest.beside
         copies.append(
-            PublishedCopy(one.destination, one.revision, one.digest, one.time, one.commit, one.tag, followed_by, kept)
+            PublishedCopy(
+                one.destination,
+                one.revision,
+                one.digest,
+                one.time,
+                one.commit,
+                one.tag,
+                followed_by,
+                kept,
+                one.whereabouts,
+            )
         )
     return tuple(sorted(copies, key=lambda copy: (copy.destination, copy.revision)))

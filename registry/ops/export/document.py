@@ -62,6 +62,7 @@ def export(context: Context, subject: str, to: str) -> Export:
     data = Training(resolved, view.resolver.bare, lambda name: view.ledger.upstream(Ref("source", name)))
     sheet = Sheet(resolved)
     _refuse_broken_links(data)
+    _refuse_unreleased_license(resolved, view)
     entries = cache(lambda ref: _entries(view.resolver.bare(ref), subject_files))
 
     def files(one: Subject) -> list[File]:
@@ -103,6 +104,15 @@ def _refuse_broken_links(data: Training) -> None:
                     f"{one.name} was stamped on {above.name} {short(link.sha256)}, which is now {short(above.sha256)}"
                 )
                 raise Refused(message, *one.entity.at(), f"registry check {one.ref} --only lineage")
+
+
+def _refuse_unreleased_license(subject: Subject, context: Context) -> None:
+    """An export is of today's config, and must not offer a release under another licence than it has."""
+    release = context.ledger.release(subject.ref)
+    released = release.content.get("config", {}).get("publish", {}).get("license") if release else None
+    if released not in (None, subject.releasable.publish.license):
+        message = f"{subject.name} was released under {released}, which its config no longer says"
+        raise Refused(message, *subject.entity.at("publish", "license"), "Put that back, or release it again.")
 
 
 def _entries(subject: Subject, subject_files: SubjectFiles) -> Sequence[File | str]:

@@ -20,6 +20,7 @@ from registry.ops.publish.changes import Changes, needed_changes
 from registry.ops.verify.release import standing_release
 from registry.publish.bundle import Bundle
 from registry.storage.destinations.base import Destination
+from registry.storage.destinations.folder import Folder
 from registry.storage.destinations.hub_repository import HubRepository
 from registry.storage.destinations.outgoing import Outgoing
 from registry.storage.destinations.table import destination
@@ -77,7 +78,8 @@ def publish(context: Context, subject: str, to: str, public: bool, tag: str | No
     if hub and tag and commit is None:
         hub.tag(tag)
         commit = hub.commit
-    made = Publication(target.name, release.digest, release.revision, 0, now(), commit, tag, changes.beside)
+    where = target.whereabouts if isinstance(target, Folder) else None
+    made = Publication(target.name, release.digest, release.revision, 0, now(), commit, tag, changes.beside, where)
     return Published(
         subject=str(ref),
         destination=target.name,
@@ -155,6 +157,6 @@ def _record(context: Context, ref: Ref, made: Publication) -> str:
     """Publishing again what is already there adds no record."""
     with writing(context.root) as writer:
         history = [one for _, one in writer.publications() if one.destination == made.destination]
-        if history and amended(history[-1], sequence=0, time=made.time) == made:
+        if history and amended(history[-1], sequence=0, time=made.time, whereabouts=made.whereabouts) == made:
             return event_path(ref, history[-1])
         return writer.add(ref, amended(made, sequence=history[-1].sequence + 1 if history else 1))

@@ -25,6 +25,7 @@ from registry.model.release.places import LOADER_SETTINGS
 from registry.model.words import count, some
 from registry.publish.bundle import Bundle
 from registry.storage.destinations.base import Destination
+from registry.storage.destinations.folder import Folder
 from registry.storage.destinations.hub_repository import HubRepository
 from registry.storage.destinations.table import destination
 from registry.storage.hub_client import Gone
@@ -95,12 +96,16 @@ def _unwanted(context: Context, ref: Ref, copy: PublishedCopy, release: Release)
     for quote in quoted_unread(standing, release) if copy.followed_by is None or copy.commit else ():
         mend = "Release it without those words, and publish that."
         yield Finding("fail", f"at {copy.destination}, {quote}", mend=mend)
+    for corpus in context.resolver.bare(ref).corpora if standing and ref.kind == "run" else ():
+        recorded = takedowns.recorded_screening(context.ledger, corpus, context.resolver.bare(corpus).sha256)
+        if recorded and (held := recorded.in_words(one for one in recorded.in_training if one in standing)):
+            yield failure(f"weights that were trained on {held}")
     if standing and ref.kind == "corpus":
-        evidence, corpus = Gathered(context, ref), context.resolver.bare(ref)
-        for one in without_address(corpus, evidence):
+        evidence, subject = Gathered(context, ref), context.resolver.bare(ref)
+        for one in without_address(subject, evidence):
             if not any(old.id == f"takedowns:{one.id}" for old in release.findings):
                 yield failure(f"banned rows: {one.message}") if one.status == "review" else one
-        screened = evidence.takedowns.screening(corpus)
+        screened = evidence.takedowns.screening(subject)
         yield from [failure(held)] if (held := screened.fact.in_words(standing)) else ()
 
 
@@ -147,6 +152,10 @@ def _withdrawn(target: Destination, copy: PublishedCopy, bundle: Bundle, later: 
     """The right state of a withdrawn copy is to be gone, apart from the files that a `later` release has too."""
     what = f"the withdrawn revision {copy.revision}"
     there: Destination | None = target
+    if isinstance(target, Folder) and not target.path.exists() and copy.whereabouts not in (None, target.whereabouts):
+        message = f"{copy.destination} held {what}, and is not found from where this workspace now lies"
+        mend = "Verify it from the workspace that published it. If it is gone for good, put an empty folder there."
+        return Finding("unknown", message, mend=mend)
     if isinstance(target, HubRepository):
         try:
             there = target.at(copy.commit or "")

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from registry.model.canonical import digest
 from registry.model.errors import RegistryError
 from registry.storage.destinations.base import Destination
 from registry.storage.destinations.outgoing import Outgoing
@@ -18,6 +19,11 @@ class Folder(Destination):
     def __init__(self, path: Path, workspace: Path, workers: Workers) -> None:
         self.path = path.resolve()
         super().__init__(Path(os.path.relpath(self.path, workspace)).as_posix(), workers)
+
+    @property
+    def whereabouts(self) -> str:
+        """Stands for its absolute path, which no record may hold."""
+        return digest(str(self.path))[:8]
 
     def listing(self) -> set[str]:
         return {place for place in self._walk("") if not UNFINISHED.fullmatch(place.rpartition("/")[2])}
