@@ -511,3 +511,58 @@ def test_a_withdrawn_version_that_is_put_together_again_is_doubted_and_not_loade
     ws.api.release("again")
     ws.api.build("shuffled", parent="again", shuffle=True)
     assert ws.api.load("again").files and ws.api.load("shuffled").files
+
+
+def union_with_unnamed_rows(ws):
+    ws.corpus("own", texts(range(100, 160)), sources=["mine"])
+    bare = [{"id": f"b{seed}", "text": sentence(seed)} for seed in range(200, 220)]
+    ws.corpus("bare", bare, rows={"id": "id"})
+    ws.api.build("union", parent=["own", "bare"])
+    return [{"source": "mine"} | json.loads(line) for line in ws.read("data/union.jsonl").splitlines()]
+
+
+def test_rows_that_named_no_source_are_not_given_to_another_unnoticed(ws):
+    ws.corpus("filled", union_with_unnamed_rows(ws), parent="union")
+    assert ws.blocking("filled", only="sources") == {"sources:relabelled:books": "review"}
+
+
+def test_a_source_does_not_go_unnoticed_when_every_row_is_rewritten(ws):
+    values = [row | {"id": at, "text": row["text"][:-1]} for at, row in enumerate(union_with_unnamed_rows(ws))]
+    ws.corpus("anew", values, parent="union", sources=["mine"])
+    ws.api.build("child", parent="anew", shuffle=True)
+    ws.corpus("swapped", texts([*range(100, 160), *range(300, 320)]), parent="union", sources=["mine"])
+    found = [ws.blocking(one, only="sources") for one in ("anew", "child", "swapped")]
+    assert found == [{"sources:rewritten:books": "review"}] * 2 + [{}]
+
+
+def test_keeping_only_the_training_split_mends_no_leak(ws):
+    ws.jsonl("data/test.jsonl", texts(range(150, 170), prefix="t"))
+    files = {"train": "data/split.jsonl", "test": "data/test.jsonl"}
+    ws.corpus("split", texts(range(100, 160)), files=files, sources=["mine"])
+    ws.api.build("alone", parent="split", keep="split=train")
+    ws.api.build("mended", parent="split", drop="flagged=split_overlap", keep="split=train")
+    found = [ws.blocking(one, only="splits") for one in ("alone", "mended")]
+    assert found == [{"splits:trained-on:split": "review"}, {}]
+
+
+def test_a_domains_page_is_known_as_a_turn_of_a_chat(ws):
+    hosts = ["banned.example"] + ["other.example"] * 9
+    pages = [row | {"url": f"https://{host}/a"} for row, host in zip(texts(range(100, 110)), hosts, strict=True)]
+    layout = {"id": "id", "source": "source"}
+    ws.corpus("pages", pages, sources=["mine"], rows=layout | {"text": "text"})
+    ws.api.takedown(domain="banned.example", reason="A request.")
+    turns = [[{"role": "user", "content": "Go on."}, {"role": "assistant", "content": one["text"]}] for one in pages]
+    chats = [{"id": at, "source": "mine", "messages": one} for at, one in enumerate(turns)]
+    ws.corpus("chat", chats, parent="pages", rows=layout)
+    ws.corpus("rest", chats[1:], parent="pages", rows=layout)
+    found = [ws.blocking(one, only="takedowns") for one in ("chat", "rest")]
+    assert found == [{"takedowns:address:chat": "review"}, {}]
+
+
+def test_a_parents_hash_does_not_pass_for_its_childs(ws):
+    ws.api.build("child", parent="v1", shuffle=True)
+    ws.config("corpus", "child", publish=MIT)
+    parent = ws.api.resolve("v1").sha256
+    for text, doubts in ((f"The sha256 of this dataset is {parent}.", 1), (f"It was made from v1, {parent}.", 0)):
+        ws.write("cards/copy.md", f"# Child\n\n{text}\n")
+        assert len(ws.blocking("child", only="figures")) == doubts

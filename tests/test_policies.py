@@ -190,3 +190,61 @@ def test_rules_that_a_policy_takes_in_by_its_defaults_are_in_their_place(ws):
     ws.write("conf/policy/default.yaml", "defaults: [/limits@_here_, _self_]")
     ws.corpus("v1", rows(range(3)))
     assert ws.blocking("v1", only="policies") == {}
+
+
+def test_verify_finds_a_policy_that_names_no_validator(ws):
+    ws.config("policy", "default", validators=["longst"])
+    assert "validators/longst.py does not exist" in ws.cli("verify", "--records-only").out
+
+
+def test_a_list_beside_a_validator_is_the_trusted_revisions(ws):
+    code = """from registry import Finding
+def check(subject, evidence):
+    yield Finding("fail" if subject.name in evidence.text("validators/barred.txt") else "pass", "barred or not")
+"""
+    ws.write("validators/barred.py", code)
+    ws.write("validators/barred.txt", "v1")
+    ws.config("policy", "default", validators=["barred"])
+    ws.corpus("v1", rows(range(3)))
+    main = ws.commit()
+    ws.write("validators/barred.txt", "none")
+    assert (ws.blocking("v1", only="barred"), ws.blocking("v1", only="barred", trust=main)) == ({}, {"barred": "fail"})
+
+
+@pytest.mark.parametrize(
+    ("kind", "name", "keys"),
+    [("corpus", "v1", {"publish": {"policy": ["strict"]}}), ("source", "books", {"answers": {"category": "crawled"}})],
+)
+def test_a_branch_must_merge_a_parents_policy_and_a_sources_answers(ws, kind, name, keys):
+    ws.config("policy", "strict", signatures=1)
+    ws.corpus("v1", rows(range(3)))
+    before = ws.commit()
+    ws.config(kind, name, **keys)
+    ws.commit()
+    ws.git("checkout", "-q", "-b", "older", before)
+    ws.corpus("v2", rows(range(4)), parent="v1")
+    ws.ready("v2")
+    assert f"lacks: conf/{kind}/{name}.yaml" in ws.cli("check", "v2", "--trust", "main").out
+
+
+def test_a_branch_with_other_rules_is_told_that_its_sign_off_would_not_count(ws):
+    ws.config("policy", "default", signatures=1)
+    ws.corpus("v1", rows(range(3)))
+    ws.ready("v1")
+    assert "merge first" not in ws.cli("check", "v1", "--trust", "main").out
+    ws.config("policy", "default", signatures=2)
+    assert "merge first" in ws.cli("check", "v1", "--trust", "main").out
+
+
+def test_an_attestation_that_failed_on_the_text_fails_its_shards(ws):
+    ws.config(
+        "policy", "default", attestations={"sound": {"command": ["sh", "-c", "! grep -q jsonl $REGISTRY_FILE_LIST"]}}
+    )
+    ws.corpus("v1", rows(range(3)))
+    ws.config("corpus", "shards", files=ws.write("a.bin", b"\0\1" * 90).name, parent="v1")
+    ws.api.stamp("shards")
+    ws.config("corpus", "shards", claims=[{"tokenized_from": "v1"}])
+    ws.api.attest("shards", "sound")
+    assert ws.blocking("shards", only="attestations") == {}
+    ws.api.attest("v1", "sound")
+    assert ws.blocking("shards", only="attestations") == {"attestations:sound": "fail"}

@@ -460,3 +460,19 @@ def test_a_second_config_does_not_show_a_private_benchmarks_items(space):
     space.corpus("v1", holding(ITEM))
     refused = space.cli("scan", "v1")
     assert refused.code and "which is private" in refused.err and ITEM[:30] not in refused.out + refused.err
+
+
+def test_files_without_rows_are_not_published_while_a_hit_in_their_parent_waits_for_a_scan(ws, tmp_path):
+    ws.corpus("v1", holding(ITEM))
+    limitations = {"opaque": {"statement": "Its rows were not read.", "covers": ["content", "sources", "rows"]}}
+    publish = {"license": "CC-BY-4.0", "documents": ["cards/packed.md"]}
+    packed = ws.write("packed.bin", b"\0\1" * 90).name
+    ws.config("corpus", "packed", parent="v1", files=packed, publish=publish, limitations=limitations)
+    ws.api.prepare("packed")
+    ws.commit()
+    ws.api.release("packed")
+    ws.jsonl("data/quiz.jsonl", [{"q": ITEM}])
+    ws.config("benchmark", "quiz", files="data/quiz.jsonl")
+    ws.api.scan("v1")
+    with pytest.raises(RegistryError, match="packed is not published: a scan of v1"):
+        ws.api.publish("packed", to=tmp_path / "out")

@@ -336,7 +336,8 @@ def newly_trained_on(child: FileSet, earlier: FileSet) -> int:
     """How many of the rows that an earlier version held out are in the child's training data."""
     now, before = SplitOverlap(child), SplitOverlap(earlier)
     training, kept_apart = np.ones(child.row_count, bool), np.zeros(earlier.row_count, bool)
-    training[now.rows], kept_apart[before.rows[~before.in_training]] = False, True
+    # A leaked row may rightly have left the held-out side, but to drop that whole side mends no leak.
+    training[now.rows], kept_apart[before.rows[~before.in_training] if len(now.rows) else before.rows] = False, True
     moved = leaked_into(child, training, earlier, kept_apart)
     # What the child holds out too is its own leak. A version of nothing but such rows is a set to evaluate on.
     return 0 if moved >= child.row_count else max(moved - int(np.count_nonzero(now.leaked)), 0)

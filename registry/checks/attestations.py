@@ -1,9 +1,10 @@
 """Each of the policy's commands passed, on these bytes, this code and these tool versions."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from registry.checks.evidence import Evidence
 from registry.model.configs import Procedure
+from registry.model.entity import Ref
 from registry.model.findings import Finding
 from registry.model.subject import Subject, bytes_id
 from registry.model.words import some
@@ -12,15 +13,25 @@ from registry.model.words import some
 def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
     """For a run, an attestation of its own counts, and otherwise one on each of its corpora.
 
-    Its own does not make up for one that failed on a corpus.
+    Its own does not make up for one that failed on a corpus, nor one on token shards for that on their text.
     """
     for name, procedure in evidence.rules.attestations.items():
         own = subject.kind == "corpus" or evidence.attestations.latest(subject, name) or not subject.corpora
         scope = evidence.rules.scopes.get(f"attestations:{name}", subject.corpora)
         corpora = [evidence.subject(ref) for ref in scope if ref != subject.ref]
-        failed = [one for one in corpora if (latest := evidence.attestations.latest(one, name)) and latest.exit_code]
-        for one in [subject, *failed] if own else corpora:
+        failed = [one for one in corpora if _has_failed(one, name, evidence)]
+        texts = [evidence.subject(Ref("corpus", text)) for text in _tokenized_from(map(evidence.subject, scope))]
+        failed_as_text = [one for one in texts if _has_failed(one, name, evidence)]
+        for one in [*([subject, *failed] if own else corpora), *failed_as_text]:
             yield _attested(one, name, procedure, evidence).at(evidence.rules.places[f"attestations:{name}"])
+
+
+def _has_failed(corpus: Subject, name: str, evidence: Evidence) -> bool:
+    return bool((latest := evidence.attestations.latest(corpus, name)) and latest.exit_code)
+
+
+def _tokenized_from(corpora: Iterable[Subject]) -> list[str]:
+    return sorted({claim.tokenized_from for one in corpora for claim in one.corpus.claims if claim.tokenized_from})
 
 
 def _attested(subject: Subject, name: str, procedure: Procedure, evidence: Evidence) -> Finding:

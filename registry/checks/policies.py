@@ -45,7 +45,7 @@ def _lapsed(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
         yield Finding("review", message, f"abandoned:{name}", "the recorded scans", mend, tuple(versions))
     for name, version in lapsed.failed.items():
         message = f"{name} failed on {version}, and no policy asks for it any more"
-        mend = f"Restore it in the policy, then: registry attest {subject.ref} {name}"
+        mend = f"Restore it in the policy, or merge the policy that adds it, then: registry attest {subject.ref} {name}"
         yield Finding("review", message, f"failed:{name}", "the recorded results", mend)
 
 

@@ -8,10 +8,12 @@ from registry.checks.evidence import Evidence
 from registry.model.configs import Source
 from registry.model.entity import Ref
 from registry.model.findings import Finding, FindingStatus
+from registry.model.licenses.duties import is_free_to_license
 from registry.model.lineage.graph import reachable
 from registry.model.lineage.source_values import rows_from
+from registry.model.records.measures import UNSOURCED
 from registry.model.release.commands import without_source
-from registry.model.subject import Subject
+from registry.model.subject import Subject, recorded_change
 from registry.model.words import count
 
 terms_of = attrgetter("license", "terms", "own")
@@ -26,10 +28,24 @@ class Pairing(NamedTuple):
 
     def relabelled(self, name: str, source: Source) -> int:
         census = self.child.manifest.census if self.child.manifest else None
-        return max(rows_from(name, source, self.carried) - rows_from(name, source, census.sources if census else {}), 0)
+        named = rows_from(name, source, census.sources if census else {})
+        still_unnamed = census.sources.get(UNSOURCED, 0) if census else self.carried.get(UNSOURCED, 0)
+        traced = max(self._carried_unnamed(name, source) - still_unnamed, 0)
+        return max(rows_from(name, source, self.carried) + traced - named, 0)
+
+    def _carried_unnamed(self, name: str, source: Source) -> int:
+        """At least this many of the carried rows named no source in the parent, and were known to be that one's."""
+        census, traced = self.parent.manifest.census if self.parent.manifest else None, self.parent.source_census
+        unnamed = census.sources.get(UNSOURCED, 0) if census else 0
+        if census and traced:
+            its_own = rows_from(name, source, traced.sources) - rows_from(name, source, census.sources)
+        else:
+            its_own = unnamed if list(self.parent.sources) == [name] else 0
+        return self.carried.get(UNSOURCED, 0) - (unnamed - its_own)
 
     def in_words(self, name: str, source: Source) -> str:
-        return f"{count(self.relabelled(name, source), 'row')} of {self.child.name} named {name} in {self.parent.name}"
+        rows = count(self.relabelled(name, source), "row")
+        return f"{rows} of {self.child.name} had the source {name} in {self.parent.name}"
 
 
 def _pairings(corpus: Subject, evidence: Evidence, past_releases: bool) -> Iterator[Pairing]:
@@ -70,3 +86,20 @@ def relabelled(corpus: Subject, evidence: Evidence) -> Iterator[Finding]:
             mend = f"Give them their source back\nor {without_source(step.parent, name)}"
             found[name] = Finding("review", message, f"relabelled:{name}", "the stamps", mend)
     return iter(found.values())
+
+
+def rewritten(corpus: Subject, evidence: Evidence) -> Iterator[Finding]:
+    """Where most of a parent's rows gave way to new ones, that none names a source does not show it to be gone."""
+
+    def unreleased(ref: Ref) -> list[Ref]:
+        return [one for one in evidence.subject(ref).links if evidence.subject(one).status != "released"]
+
+    for child in (one for one in map(evidence.subject, reachable([corpus.ref], unreleased)) if not one.build):
+        for parent in map(evidence.subject, child.links):
+            change = recorded_change(child.manifest, parent)
+            if change and 2 * min(change.removed, change.added) > (parent.size.rows or 0):
+                for name in sorted(parent.sources.keys() - child.sources.keys()):
+                    if not is_free_to_license(parent.sources[name].source):
+                        message = f"{child.name} leaves out {name}, and may have its rows from {parent.name} rewritten"
+                        mend = f"Keep the rows' ids and their source, or list {name} under `sources`"
+                        yield Finding("review", message, f"rewritten:{name}", "the stamps", mend)

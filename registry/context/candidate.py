@@ -1,6 +1,7 @@
 """A release as it would be now. `check`, `signoff` and `release` all start from it."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from functools import cached_property, partial
 from typing import Any
 
@@ -23,8 +24,9 @@ from registry.model.records.structs import amended
 from registry.model.release.content import content_of
 from registry.model.release.gate import SIGNATURES, Approval, count_signatures, idle_excuses, passes, settle
 from registry.model.release.mends import with_gate_mends
+from registry.model.release.policy import Rules
 from registry.model.release.status import withdrawal_ids
-from registry.system.snapshot import ALLOWED_SIGNERS, MARKER
+from registry.system.snapshot import ALLOWED_SIGNERS, MARKER, Snapshot
 
 
 def authority_of(context: Context, revision: str | None) -> Context:
@@ -37,6 +39,21 @@ def authority_of(context: Context, revision: str | None) -> Context:
     if snapshot.read(MARKER) is None:
         raise RegistryError(f"revision {revision} has no {MARKER} in this folder, so it has no policy to trust")
     return context.over(snapshot)
+
+
+def validators_of(rules: Rules, snapshot: Snapshot) -> dict[str, str]:
+    """The source code of each validator that the policy names, by name. The workspace's own comes first."""
+    found = {}
+    for name in rules.validators:
+        place, code = rules.places[f"validators:{name}"], snapshot.text(f"validators/{name}.py")
+        if name in runner.CHECKS or name == SIGNATURES:
+            raise RegistryError(f"a validator cannot be called {name}, as a built-in check is", *place)
+        if code is None and (code := validators.bundled().get(name)) is None:
+            hint = did_you_mean(f"validators/{name}.py", snapshot.under("validators"))
+            hint = hint or f"The bundled validators are {', '.join(validators.bundled())}."
+            raise RegistryError(f"validators/{name}.py does not exist", *place, hint)
+        found[name] = code
+    return found
 
 
 def _without_secrets(content: dict[str, Any]) -> dict[str, Any]:
@@ -70,18 +87,7 @@ class Candidate:
 
     @cached_property
     def validators(self) -> dict[str, str]:
-        """The source code of each validator that the policy names, by name. The workspace's own comes first."""
-        found, snapshot = {}, self.authority.snapshot
-        for name in self.rules.validators:
-            place, code = self.rules.places[f"validators:{name}"], snapshot.text(f"validators/{name}.py")
-            if name in runner.CHECKS or name == SIGNATURES:
-                raise RegistryError(f"a validator cannot be called {name}, as a built-in check is", *place)
-            if code is None and (code := validators.bundled().get(name)) is None:
-                hint = did_you_mean(f"validators/{name}.py", snapshot.under("validators"))
-                hint = hint or f"The bundled validators are {', '.join(validators.bundled())}."
-                raise RegistryError(f"validators/{name}.py does not exist", *place, hint)
-            found[name] = code
-        return found
+        return validators_of(self.rules, self.authority.snapshot)
 
     @cached_property
     def content(self) -> dict[str, Any]:
@@ -166,7 +172,21 @@ class Candidate:
             place = self.authority.catalog.entity(Ref("policy", self.rules.names[0])).at("signatures")
             settled.append(count_signatures(str(self.ref), self.approvals, needed).at(place))
         mended = tuple(with_gate_mends(one, self.subject, bool(needed), records_only) for one in settled)
+        if any(one.blocks and one.status == "review" for one in mended) and self._is_signed_otherwise:
+            merge = "A sign-off binds this branch's rules, which are not the trusted ones, so merge first."
+            mended = tuple(
+                evolve(one, mend=f"{one.mend}\n{merge}") if one.blocks and one.status == "review" else one
+                for one in mended
+            )
         return Report(str(self.ref), passes(mended), mended, records_only, self.digest, self.rules.names)
+
+    @property
+    def _is_signed_otherwise(self) -> bool:
+        """Whether `signoff`, which trusts no other revision, would sign another digest."""
+        with suppress(RegistryError):
+            if self.authority is not self.context:
+                return digest(plain(Candidate(self.context, self.ref, True).content)) != digest(plain(self.content))
+        return False
 
     def _unchecked(self, findings: Sequence[Finding]) -> set[str]:
         """The checks that were left out, or that lacked the data, and so may have failures that are not seen here."""

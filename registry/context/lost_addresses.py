@@ -10,6 +10,9 @@ from registry.model.lineage.graph import reachable
 from registry.model.records.takedowns import Ban, Takedowns
 from registry.model.subject import Subject, recorded_change
 
+# That many banned rows are held in memory. Any further ones are known only by their whole text.
+MOST_SOUGHT_WITHIN = 10_000
+
 
 def recorded_as_banned(context: Context, earlier: Subject, id: str) -> int:
     recorded = takedowns.recorded_screening(context.ledger, earlier.ref, earlier.sha256)
@@ -20,13 +23,22 @@ def rows_from(context: Context, earlier: Subject, corpus: Subject, ban: Ban) -> 
     """Both versions' files must be here. A text that it also has from another address does not count."""
     import numpy as np
 
+    from registry.analysis.bans.of_rows import ban_on_rows
     from registry.analysis.bans.search import BannedRows
-    from registry.analysis.same_text import found_only_among
+    from registry.analysis.same_text import found_by_text
+    from registry.rows.index import fetch
     from registry.rows.sweep import result
 
     ours, theirs = context.files.rows(corpus), context.files.rows_as_stamped(earlier)
-    banned = result(theirs, BannedRows((ban,), earlier.layout))["row"]
-    return found_only_among(ours, theirs, np.isin(np.arange(theirs.row_count), banned)) if len(banned) else 0
+    if not len(positions := np.unique(result(theirs, BannedRows((ban,), earlier.layout))["row"])):
+        return 0
+    banned = np.isin(np.arange(theirs.row_count), positions)
+    found = found_by_text(ours, theirs, banned).copy()
+    # As a ban on those very rows would, this also finds them within a chat or a template.
+    rows = [row.value for row in fetch(theirs, positions[:MOST_SOUGHT_WITHIN])]
+    if (of_rows := ban_on_rows(ban.salt, [(theirs, rows)]).ban).rows:
+        found[result(ours, BannedRows((of_rows,), corpus.layout))["row"]] = True
+    return int(np.count_nonzero(found & ~found_by_text(ours, theirs, ~banned)))
 
 
 def to_compare(context: Context, corpus: Subject, standing: Takedowns) -> list[tuple[str, Subject]]:

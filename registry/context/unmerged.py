@@ -13,7 +13,7 @@ from registry.model.records.events import Attestation, Withdrawal
 from registry.model.records.scans import Scan
 from registry.model.release.policy import Rules
 
-_HANDED_DOWN = ("license", "terms", "own", "notice", "generated_by", "disclosures", "limitations")
+_HANDED_DOWN = ("license", "terms", "own", "notice", "generated_by", "disclosures", "limitations", "answers")
 
 
 def unmerged(context: Context, authority: Context, ref: Ref, rules: Rules) -> list[str]:
@@ -41,8 +41,13 @@ def _other_terms(context: Context, authority: Context, ref: Ref) -> Iterator[str
     ):
         with suppress(RegistryError):  # It may be the broken config that this branch mends.
             ours, theirs = (view.catalog.entity(one) for view in (context, authority))
-            if any(getattr(ours.config, key, None) != getattr(theirs.config, key, None) for key in _HANDED_DOWN):
+            if _handed_down(ours.config) != _handed_down(theirs.config):
                 yield from theirs.inputs
+
+
+def _handed_down(config: object) -> list[object]:
+    publish = getattr(config, "publish", None)
+    return [*(getattr(config, key, None) for key in _HANDED_DOWN), publish and (publish.policy, publish.answers)]
 
 
 def _bad_news(authority: Context, ref: Ref) -> Iterator[str]:

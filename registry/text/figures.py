@@ -15,7 +15,8 @@ from registry.text.topic import SPLIT_WORDS, Topic, words_of
 
 Counts = Mapping[str, int]
 
-_ITS_HASH = r"(?:['’]s| has(?: the)?)? (?:sha-?256|hash|checksum)(?: is|:)? $"
+_HASH_WORD = "(?:sha-?256|hash|checksum)"
+_ITS_HASH = rf"(?:['’]s| has(?: the)?)? {_HASH_WORD}(?: is|:)? $"
 _OF_THE_PAST = re.compile(
     r"\b(?:parent|previous(?:ly)?|earlier|predecessor|former(?:ly)?|upstream|(?:last|first|old\w*) (?:version|release)"
     r"|(?:up|down|grew|grown|grows|rose|went|shrank|fell|\w+creased|extended|expanded) from|used to|version \d+)\b"
@@ -112,10 +113,14 @@ def _hash_doubt(mention: Mention, topic: Topic, subject: Figures, others: Sequen
     def fits(hashes: Sequence[str]) -> bool:
         return any(one.startswith(head) and one.endswith(tail) for one in hashes)
 
-    if not any(subject.hashes[:1]) or fits(subject.hashes):
+    its_hash = rf"(?:^|[,;:] )(?:{topic.itself}{_ITS_HASH}|the {_HASH_WORD} of {topic.itself}(?: is|:) $)"
+    claimed = re.search(its_hash, mention.before, re.IGNORECASE)
+    # Its records also hold its parents' hashes, which are not its own.
+    if not any(subject.hashes[:1]) or fits(subject.hashes[:1]):
+        return None
+    if fits(subject.hashes) and not (claimed and any(fits(other.hashes[:1]) for other in others)):
         return None
     written, truth = mention.found[0], f"{subject.name} has {subject.hashes[0]}"
-    claimed = re.search(rf"(?:^|[,;:] ){topic.itself}{_ITS_HASH}", mention.before, re.IGNORECASE)
     if owners := [other for other in others if fits(other.hashes)]:
         stale = [owner for owner in owners if fits(owner.hashes[:1])]
         if claimed or (stale and not _is_attributed(mention, topic, owners, subject)):

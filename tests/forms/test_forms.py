@@ -353,3 +353,22 @@ def test_a_sources_no_is_held_to_its_category_and_to_the_profile(ws):
     ws.config("run", "m", corpus="v1", publish=publish("m", "ab-2013"))
     found = blocking(ws)
     assert (found["forms:personal:v1"], found["forms:ab-2013:source=books:purchased_or_licensed"]) == ("review", "fail")
+
+
+@pytest.mark.parametrize("news", ["form", "answer"])
+def test_a_release_is_not_published_without_a_later_form_or_with_a_corrected_answer(ws, tmp_path, news):
+    ws.corpus("v1", rows([1, 2]))
+    ws.config("run", "m", corpus="v1", files=ws.write("model.bin", "w" * 2000).name, date="2026-04-01")
+    ws.config("run", "m", publish=publish("m", *["ab-2013"] * (news == "answer")))
+    ws.api.stamp("run=m")
+    if news == "answer":
+        answer_all(ws)
+    ws.ready("run=m")
+    ws.api.release("run=m")
+    ws.api.publish("run=m", to=tmp_path / "out")
+    if news == "answer":
+        answer(ws, "source", "books", personal_information="yes")
+    else:
+        ws.config("policy", "default", forms=["ab-2013"])
+    with pytest.raises(RegistryError, match=r"(asks for|answers to) ab-2013"):
+        ws.api.publish("run=m", to=tmp_path / "again")

@@ -295,3 +295,10 @@ def test_a_parents_id_and_source_field_stay_if_only_the_last_rows_have_them(ws):
     assert {"id": "id", "source": ["source"]}.items() <= json.loads(ws.read("manifests/corpus/v2.json"))[
         "layout"
     ].items()
+
+
+def test_add_says_what_it_left_as_it_was(ws):
+    ws.source("books")
+    ws.jsonl("data/v1.jsonl", rows(range(3)))
+    notes = " ".join(ws.api.add("v1", str(ws.root / "data/v1.jsonl"), source="books", license="CC-BY-NC-4.0").notes)
+    assert "conf/source/books.yaml keeps CC-BY-4.0" in notes and "the field `source` is not read" in notes

@@ -152,4 +152,5 @@ class Gathered:
         return self.relations.change(subject, parent)
 
     def text(self, path: str) -> str | None:
-        return self.context.snapshot.text(path)
+        # What lies beside the validators is part of the gate.
+        return (self.authority if path.startswith("validators/") else self.context).snapshot.text(path)

@@ -1,6 +1,6 @@
 """From files to a described, stamped version in one step."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from attrs import evolve
@@ -11,6 +11,7 @@ from registry.context.command import Context
 from registry.context.drafts import Configs, drafted, new_ref, write
 from registry.ledger.store import manifest_path
 from registry.model.configs import NO_SPLIT, Layout
+from registry.model.entity import Ref
 from registry.model.errors import RegistryError
 from registry.model.records.manifest import Manifest
 from registry.model.records.measures import COUNTS, UNSOURCED
@@ -71,6 +72,7 @@ def _add(context: Context, name: str, files: Sequence[str], given: Given) -> sta
     notes += [*on_named, *on_empty, *_on_inherited_sources(parents, given, manifest)]
     if not (given.sources or given.source_field or listed_by(parents)) and given.license:
         notes.append("with no --source, the rows are declared as your own work, which you may offer under any licence")
+    notes += _on_overlooked(context, given, manifest)
     notes += [] if parents else relatives.parent_notes(draft, rows.with_layout(layout), ref.name, manifest)
     configs = with_layout(configs, subject, layout)
     if parents and (counts := manifest.links[str(parents[0].ref)].change):
@@ -94,3 +96,14 @@ def _on_inherited_sources(parents: Sequence[Subject], given: Given, manifest: Ma
     if not (added and unnamed and listed_by(parents)) or given.sources:
         return []
     return [f"{count(added, 'new row')} declared to come from {some(listed_by(parents))}: add any other to `sources`"]
+
+
+def _on_overlooked(context: Context, given: Given, manifest: Manifest) -> Iterator[str]:
+    """What the user may have meant to say of the rows' sources, and did not."""
+    license = given.credits(context).get("license")
+    for name in {one.removeprefix("source=") for one in given.sources} & context.catalog.names("source").keys():
+        stated = context.catalog.entity(Ref("source", name)).config.license
+        if license and stated != license:
+            yield f"--license is this version's alone: conf/source/{name}.yaml keeps {stated or 'having none'}"
+    if manifest.census and "source" in manifest.census.fields and not manifest.layout.source:
+        yield "the field `source` is not read as the rows' source, unless `rows.source` or --source-field names it"

@@ -7,16 +7,21 @@ from registry.checks.runner import OF_THE_WORK_TREE
 from registry.context.candidate import Candidate
 from registry.context.command import Context
 from registry.context.guards import refuse_hits_further_down
+from registry.context.memory import memory_of
 from registry.context.screening import quoted_unread
+from registry.forms import summary
+from registry.forms.training import Training
 from registry.model.canonical import plain
 from registry.model.entity import Ref
 from registry.model.errors import Refused, Unavailable
 from registry.model.findings import Finding
 from registry.model.records.events import Release
+from registry.model.records.remembered import whereabouts
 from registry.model.release.content import DERIVED_SECTIONS
 from registry.model.release.gate import read_at
 from registry.model.subject import Subject
 from registry.model.words import count
+from registry.text.blocks import read_blocks
 
 # These may be `unknown` only because other versions' files are elsewhere.
 OF_OTHER_FILES = ("lineage", "corpora", "contamination", "takedowns")
@@ -44,14 +49,40 @@ def refuse_bad_news(today: Candidate, release: Release) -> None:
         raise Refused(message, hint="Sign it off, and release it again.")
     now, then = (one.get("config", {}) for one in (today.content, release.content))
     edited = [f"its config now has another `{key}`" for key in sorted({*now, *then}) if now.get(key) != then.get(key)]
-    for lack in [*_left_out_of_card(today.subject, release), *edited]:
+    for lack in [*_left_out_of_card(today.subject, release), *edited, *_outdated_forms(today, release)]:
         message = f"{ref.name} is not published, since its released card does not answer for this: {lack}"
         raise Refused(message, hint=f"registry prepare {ref}, commit, and release it again.")
     for quote in quoted_unread(today.evidence.takedowns.standing, release):
         hint = "Commit it without those words, and release it again."
         raise Refused(f"{ref.name} is not published: {quote}", hint=hint)
+    _refuse_uncleared_hits(today, release)
     for corpus in today.subject.corpora:
         refuse_hits_further_down(context, corpus, f"{ref.name} is not published")
+
+
+def _refuse_uncleared_hits(today: Candidate, release: Release) -> None:
+    """`check` leaves out a hit further up while a scan that may clear it is due. Nothing is published meanwhile."""
+    due = {one.benchmark: one.corpus for one in today.evidence.benchmarks.recorded() if one.scan is None}
+    for hit in memory_of(today.context).hits(today.ref) if due else ():
+        name = hit.scan.benchmark
+        if name in due and hit.scan.counts.blocking and not hit.acceptance and hit.scan.counts_against(release):
+            message = f"{today.ref.name} is not published: {hit}{whereabouts(hit, today.ref)}"
+            raise Refused(message, hint=f"registry scan {due[name]} benchmark={name}")
+
+
+def _outdated_forms(today: Candidate, release: Release) -> Iterator[str]:
+    """The `forms` check reads the work tree's documents, and the released ones are what is published."""
+    if not (forms := today.rules.forms):
+        return
+    asked = {*release.policy.get("forms", ()), *release.policy.get("names", ())}  # Version 0.1.0 has only names.
+    yield from (f"the policy now asks for {name}" for name in forms if name not in asked)
+    evidence, documents = today.evidence, release.content.get("documents", {})
+    released = {id: one.body for path, text in documents.items() for id, one in read_blocks(text, path).items()}
+    for id, body in summary.blocks(
+        Training(today.subject, evidence.subject, evidence.workspace.upstream), forms
+    ).items():
+        if released.get(id, body.strip()) != body.strip():
+            yield f"the answers to {id.partition(' ')[0]} have changed"
 
 
 def _is_news(finding: Finding, release: Release) -> bool:

@@ -7,6 +7,7 @@ from attrs import evolve
 
 from registry.checks import runner
 from registry.checks.takedowns import lost_record
+from registry.context.candidate import validators_of
 from registry.context.command import RELEASABLE, SUBJECTS, Context
 from registry.context.evidence.gathered import Gathered
 from registry.ledger import takedowns
@@ -65,7 +66,7 @@ def _workspace(context: Context, records_only: bool, signers: Path | None) -> It
             elif ref.kind == "source" and ref in recorded:
                 yield from against_config(context, ref)
             elif ref.kind == "policy":
-                combine([catalog.entity(ref)], catalog)
+                validators_of(combine([catalog.entity(ref)], catalog), context.snapshot)
             elif ref.kind not in RELEASABLE:
                 catalog.entity(ref)
             elif ref in recorded:
