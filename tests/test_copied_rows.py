@@ -445,6 +445,10 @@ def test_a_sibling_that_was_released_before_a_withdrawal_does_not_settle_it(ws, 
     ws.api.build("child", parent="within", shuffle=True)
     found = [ws.blocking(one, only="takedowns", records_only=records_only) for one in ("within", "child", "apart")]
     assert found == [{"takedowns:withdrawn:old": "review"}] * 2 + [{}]
+    ws.commit()
+    ws.api.signoff("within")
+    ws.api.release("within")
+    assert ws.api.publish("within", to=ws.root.parent / "out").files
 
 
 def test_a_sign_off_on_a_withdrawn_parent_holds_below_until_rows_are_added(ws):

@@ -1,38 +1,24 @@
 """No source's licence, and no generating model's terms, conflict with the release's licence."""
 
 import json
-import re
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Callable, Iterator
 from functools import cache, partial
 from typing import NamedTuple
 
 from attrs import evolve
 
 from registry.checks.evidence import Evidence
+from registry.checks.license_columns import named_by_rows
 from registry.model.configs import Permission, Source
-from registry.model.entity import Ref
-from registry.model.errors import Unavailable
 from registry.model.findings import Finding, FindingStatus
 from registry.model.licenses.duties import ingredients, judge_generator, judge_use, vendors_terms
-from registry.model.licenses.judge import CustomLicenses, Judgement, all_of, canonical, judge, lookup
-from registry.model.lineage.graph import reachable
+from registry.model.licenses.judge import CustomLicenses, Judgement, all_of, canonical, judge
 from registry.model.records.builds import converts
 from registry.model.records.upstream import contradictions, label_agrees
 from registry.model.release.commands import without_source
-from registry.model.rows import in_metadata
 from registry.model.subject import Holding, Subject, recorded_change
-from registry.model.words import count
 from registry.system.snapshot import MARKER
 
-_LICENSE_FIELD = re.compile(r"licen[cs]es?", re.IGNORECASE)
-_CREATIVE_COMMONS = re.compile(
-    r"(?:\bcc-?|creativecommons\.org/licenses/)(by(?:-(?:nc|sa|nd))*)(?:[-/](\d\.\d))?", re.IGNORECASE
-)
-RESERVED = "restricted"
-_RESERVED = re.compile(r"^(all-rights-reserved|proprietary|non-?commercial|research-(use-)?only)\b", re.IGNORECASE)
-_GNU = re.compile(r"(?:gnu-)?([al]?gpl)(?:-?v?([23]))?", re.IGNORECASE)
 _quoted = partial(json.dumps, ensure_ascii=False)
 
 
@@ -84,69 +70,10 @@ def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
         if needs_credit and not (source.own or source.creator or source.url or source.notice):
             message = f"{use.name} must be credited, and its config names neither a creator nor a URL"
             yield Finding("unknown", message, f"credit:{use.name}", mend="creator: NAME").at(place(use.name))
-    yield from _named_by_rows(subject, release, evidence)
+    yield from named_by_rows(subject, release, evidence)
     yield from _terms_of_runs(subject, [use.holding.source for use in uses], evidence)
     for name, source in {use.name: use.holding.source for use in uses}.items():
         yield from _against_hub(name, source, evidence)
-
-
-def license_fields(corpus: Subject) -> list[str]:
-    """Those in which its rows may give their own licences."""
-    fields = corpus.manifest.census.fields if corpus.manifest and corpus.manifest.census else ()
-    return [*filter(_LICENSE_FIELD.fullmatch, fields), *in_metadata("license", fields)]
-
-
-def _named_by_rows(subject: Subject, release: str, evidence: Evidence) -> Iterator[Finding]:
-    """A column may give the licence of something that a row only describes, so a person decides."""
-    licenses, found = evidence.licenses, dict[str, Finding]()
-    judged = {canonical(one.source.license, licenses) for one in subject.sources.values() if one.source.license}
-    for corpus, holder, field in _license_columns(subject, evidence):
-        with suppress(Unavailable):  # A release has the files, or its `bytes` check fails.
-            cells = defaultdict[str, dict[str, int]](dict)
-            for value, rows in evidence.files.values_of(holder, field).items():
-                cells[_license_in_cell(value, licenses)][value] = rows
-            for id in sorted(cells.keys() - judged - found.keys() - {""}):
-                if id != RESERVED and judge(id, release, licenses, changed=False).status != "fail":
-                    continue
-                column, rows = f"`{field}`", sum(cells[id].values())
-                column += "" if holder.ref == subject.ref else f" of {holder.name}"
-                if holder is not corpus:
-                    rows = evidence.relations.rows_that_had(corpus, holder, field, list(cells[id]))
-                if rows:
-                    message = f"{column} seems to say {id} in {count(rows, 'row')}, which does not allow {release}"
-                    mend = "Declare their source with that licence, or make a version without them."
-                    found[id] = Finding("review", message, f"column:{id}", "its rows, read now", mend)
-    return (one.at(subject.entity.at("files")) for one in found.values())
-
-
-def _license_columns(subject: Subject, evidence: Evidence) -> Iterator[tuple[Subject, Subject, str]]:
-    """Each with the corpus whose rows it is about, and the version that has it, which may be an earlier one.
-
-    Weights and token shards answer for the rows that they were made from.
-    """
-
-    def made_from(ref: Ref) -> Iterable[Ref]:
-        one = evidence.subject(ref)
-        return () if one.manifest and one.manifest.census else one.links
-
-    for corpus in map(evidence.subject, reachable(subject.corpora, made_from)):
-        own = license_fields(corpus)
-        yield from ((corpus, corpus, field) for field in own)
-        for earlier in evidence.history.had_its_rows(corpus):
-            yield from ((corpus, earlier, field) for field in license_fields(earlier) if field not in own)
-
-
-def _license_in_cell(value: str, licenses: CustomLicenses) -> str:
-    """Its id, or nothing. A Creative Commons or GNU licence needs no version, and the former may be an address."""
-    if lookup(value, licenses):
-        return canonical(value, licenses)
-    value = "-".join(value.replace("_", " ").split())
-    if _RESERVED.search(value):
-        return RESERVED
-    if found := _GNU.fullmatch(value):
-        return canonical(f"{found[1]}-{found[2] or 3}.0", licenses)
-    found = _CREATIVE_COMMONS.search(value)
-    return f"CC-{found[1].upper()}-{found[2] or '4.0'}" if found else ""
 
 
 def _of_another_creator(use: Use, release: str, subject: Subject, evidence: Evidence) -> Iterator[Finding]:

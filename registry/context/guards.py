@@ -30,7 +30,7 @@ def _refuse_withdrawn_inputs(context: Context, run: Subject, launching: bool) ->
 
 
 def refuse_withdrawn(context: Context, ref: Ref, refusal: str, place: Place) -> None:
-    if withdrawal := memory_of(context).unsettled_withdrawal(ref):
+    if withdrawal := memory_of(context).withdrawals.unsettled(ref):
         what = "it" if withdrawal.subject == ref else f"{withdrawal.subject.name}, whose data it holds,"
         hint = f"Use another version, or release this one: registry release {ref}"
         raise Refused(f"{refusal}: {what} was withdrawn: {withdrawal.reason}", *place, hint)

@@ -4,30 +4,25 @@ No config can erase any of it. Only `corrected` retracts a fact, for its subject
 """
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
 from functools import cache, partial
 from typing import TypeVar
 
 from registry.context.byte_graph import ByteGraph, Bytes
 from registry.context.command import Context
+from registry.context.withdrawals import Withdrawals
 from registry.ledger.hash_index import StoredStamp
 from registry.ledger.scans import acceptance_of
-from registry.model.canonical import digest, plain
 from registry.model.entity import Ref
-from registry.model.errors import Unavailable
-from registry.model.findings import Finding
-from registry.model.lineage.descent import adds_no_rows
-from registry.model.records.events import Release, Withdrawal
+from registry.model.records.events import Release
 from registry.model.records.provenance import CopiedRows, Origin
 from registry.model.records.remembered import (
     RememberedHit,
     RememberedOrigin,
     RememberedTraining,
-    RememberedWithdrawal,
     names_fact,
 )
 from registry.model.records.scans import Scan, answers
-from registry.model.subject import Subject, recorded_change
+from registry.model.subject import Subject
 
 Fact = TypeVar("Fact", RememberedOrigin, RememberedHit, RememberedTraining)
 
@@ -35,6 +30,7 @@ Fact = TypeVar("Fact", RememberedOrigin, RememberedHit, RememberedTraining)
 class Memory:
     def __init__(self, context: Context) -> None:
         self.context, self.graph = context, ByteGraph(context)
+        self.withdrawals = Withdrawals(context, self.graph)
         self.all_origins, self.all_hits = cache(self._origins), cache(self._hits)
         self.all_unnamed_training = cache(self._unnamed_training)
 
@@ -148,62 +144,6 @@ class Memory:
             queue += [one for one in dict.fromkeys(above) if one not in queue]
         return found
 
-    def withdrawals(self, ref: Ref) -> list[RememberedWithdrawal]:
-        """Of the subject, and of any other whose training files or texts it holds in full."""
-        ledger = self.context.ledger
-        if not any(ledger.paths(one, Withdrawal) for one in ledger.event_paths):
-            return []
-        start = self.graph.of(ref)
-        names = [name for one in start.held_for_training for name in one.released_as]
-        names += self._released_small_weights(start)
-        if ref.kind == "corpus":
-            names += [name for twin in start.twins for name in twin.released_as]
-            for copy in (one for one in start.copies if one.withdrawn):
-                name = Ref("corpus", copy.corpus)
-                names += self.graph.at(name, copy.whole_sha256).released_as if copy.whole_sha256 else [name]
-        return self._withdrawals_of(names)
-
-    def withdrawn_in_part(self, ref: Ref) -> list[RememberedWithdrawal]:
-        own = self.graph.of(ref)
-        others = [one for one in own.overlapping if one.new_files & own.files]
-        return self._standing_since_release(
-            ref, others + self.graph.copied_from(own.copies if ref.kind == "corpus" else ())
-        )
-
-    def withdrawn_relatives(self, ref: Ref) -> list[RememberedWithdrawal]:
-        ledger = self.context.ledger
-        refs = (one for one in ledger.event_paths if one.kind == ref.kind == "corpus" and ledger.paths(one, Withdrawal))
-        stamps = (stamp for one in refs for stamp in self.graph.index.stamps_of(one) if stamp.release)
-        withdrawn = dict.fromkeys(self.graph.at(one.ref, one.manifest.sha256) for one in stamps)
-        found = []
-        for other in withdrawn:
-            last = max((one.time for name in other.released_as for one in ledger.events(name, Withdrawal)), default="")
-            if self._unreleased_supplies(self.graph.of(ref), since=last) & self._unreleased_supplies(other):
-                found.append(other)
-        return self._standing_since_release(ref, found)
-
-    def _unreleased_supplies(self, start: Bytes, since: str = "") -> set[tuple[Bytes, str]]:
-        """Each source with the versions through which it came.
-
-        The way up ends at a release that stands, which answers for them, if it was made after `since`.
-        """
-
-        def is_released(here: Bytes) -> bool:
-            releases = filter(None, map(self.context.ledger.release, here.released_as))
-            return here is not start and any(one.time > since for one in releases)
-
-        sources = {origin.carrier for one in start.upstream(stop=is_released) for origin in one.origins}
-        return {
-            (one, source)
-            for source in sources
-            for one in start.upstream(source, is_released)
-            if any(origin.carrier == source for origin in one.origins)
-        }
-
-    def _standing_since_release(self, ref: Ref, others: list[Bytes]) -> list[RememberedWithdrawal]:
-        names, release = [name for one in others for name in one.released_as], self.context.ledger.release(ref)
-        return [one for one in self._withdrawals_of(names, release.time if release else "") if one.stands]
-
     def had_its_rows(self, corpus: Subject) -> list[Subject]:
         if not (corpus.manifest and corpus.manifest.census):
             return []
@@ -213,111 +153,6 @@ class Memory:
     def still_described(self, copies: Iterable[CopiedRows]) -> list[Subject]:
         """The versions that rows were copied from, where a config still describes those bytes."""
         return [subject for one in self.graph.copied_from(copies) for subject in one.described[:1] if subject.manifest]
-
-    def _withdrawals_of(self, names: list[Ref], after: str = "") -> list[RememberedWithdrawal]:
-        ledger = self.context.ledger
-        return [
-            RememberedWithdrawal(name, digest(plain(one)), one.reason, ledger.status(name) == "withdrawn")
-            for name in dict.fromkeys(names)
-            for one in ledger.events(name, Withdrawal)
-            if one.time >= after
-        ]
-
-    def _released_small_weights(self, start: Bytes) -> list[Ref]:
-        """Weights that are too small to tell a lineage go by their name, but a withdrawal is of their bytes."""
-        if start.files or not (start.sha256 and any(one.manifest.size.bytes for one in start.stamps)):
-            return []
-        index = self.graph.index
-        stamps = (stamp for name in index.mentioning(start.sha256) for stamp in index.stamps_of(name))
-        return [one.ref for one in stamps if one.release and one.manifest.sha256 == start.sha256]
-
-    def unsettled_withdrawal(self, ref: Ref, below: tuple[Ref, ...] = ()) -> RememberedWithdrawal | None:
-        """A withdrawal of these bytes, or of an ancestor whose every row they keep, with no release of them since.
-
-        Their ancestors under any name count. `below` are the versions from which the search came.
-        """
-        ledger, bare = self.context.ledger, self.context.resolver.bare
-        if not any(ledger.paths(one, Withdrawal) for one in ledger.event_paths):
-            return None
-        releases = list(filter(None, map(ledger.release, self.graph.of(ref).released_as)))
-        settled = {id for release in releases for id in release.content.get("withdrawn_elsewhere", ())}
-        read = [one for release in releases for one in release.findings if one.status == "review"]
-        for one in self.withdrawals(ref):
-            if one.stands and (one.subject == ref or one.id not in settled):
-                return one
-        names = {one.ref: one for one in (bare(ref), *self.graph.of(ref).described) if ref.kind == "corpus"}
-        for child in names.values():
-            for parent in (one for one in child.links if one not in below and one != ref):
-                above = self.unsettled_withdrawal(parent, (*below, ref))
-                if above and not self._was_read(above, read) and self._keeps_every_row(child, bare(parent)):
-                    return above
-        return next((one for one in self._put_together_again(ref) if not self._was_read(one, read)), None)
-
-    def _put_together_again(self, ref: Ref) -> Iterator[RememberedWithdrawal]:
-        """Of ancestors all of whose training rows a corpus has, though none of its parents has."""
-        subject = self.context.resolver.bare(ref)
-        parents = list(map(self.context.resolver.bare, subject.links))
-        for above in self.context.graph.ancestors(ref) if ref.kind == "corpus" else ():
-            if above not in subject.links and self.context.ledger.status(above) == "withdrawn":
-                earlier = self.context.resolver.bare(above)
-                if self._has_every_text(subject, earlier) and not any(
-                    self._has_every_text(one, earlier) for one in parents
-                ):
-                    yield from self._withdrawals_of([above])[:1]
-
-    def settled_above(self, ref: Ref) -> set[Ref]:
-        """The withdrawn ancestors that a release has signed off, on every way by which their rows could come here."""
-        ledger, bare = self.context.ledger, self.context.resolver.bare
-        withdrawn = [one for one in self.context.graph.ancestors(ref) if ledger.status(one) == "withdrawn"]
-
-        def descends(here: Ref, ancestor: Ref) -> bool:
-            return here == ancestor or ancestor in self.context.graph.ancestors(here)
-
-        @cache
-        def is_settled(here: Ref, ancestor: Ref) -> bool:
-            if here == ancestor or not descends(here, ancestor):
-                return False
-            release = ledger.release(here) if here != ref else None
-            read = [one for one in release.findings if one.status == "review"] if release else []
-            if self._was_read(self._withdrawals_of([ancestor])[0], read):
-                return True
-            subject = bare(here)
-            # A run's other corpora answer for themselves, while a further parent adds rows.
-            links = [one for one in subject.links if here.kind == "corpus" or descends(one, ancestor)]
-            return adds_no_rows(subject, map(bare, subject.links)) and all(is_settled(one, ancestor) for one in links)
-
-        return {one for one in withdrawn if is_settled(ref, one)}
-
-    def _was_read(self, withdrawal: RememberedWithdrawal, read: list[Finding]) -> bool:
-        """A finding that is about several withdrawals of a version has a detail for each."""
-        ids = [f"{check}:withdrawn:{withdrawal.subject.name}" for check in ("lineage", "takedowns")]
-        times = len(self.context.ledger.paths(withdrawal.subject, Withdrawal))
-        return any(one.id in ids and max(len(one.details), 1) >= times for one in read)
-
-    def _keeps_every_row(self, child: Subject, parent: Subject) -> bool:
-        """Every training row: in any order, format or form of chat, beside other columns, or as tokens."""
-        if child.build:
-            kept = sum(sum(one.kept.values()) for one in child.build.parents if one.name == parent.name)
-            unchanged = all(step.rows_in == step.rows_out for step in child.build.steps)
-            unchanged |= kept == parent.size.rows and len(parent.sources) <= 1
-        elif change := recorded_change(child.manifest, parent):
-            unchanged = not (change.removed or change.edited)
-        else:
-            unchanged = any(claim.tokenized_from == parent.name for claim in child.corpus.claims)
-        if unchanged or set() < self.graph.of(parent.ref).training_files <= self.graph.of(child.ref).files:
-            return True
-        return self._has_every_text(child, parent)
-
-    def _has_every_text(self, corpus: Subject, earlier: Subject) -> bool:
-        """Of the earlier version's training rows. It is false where the rows are not here."""
-        from registry.analysis.same_text import found_as_one_text, found_by_text
-        from registry.analysis.split_overlap import training_rows
-
-        with suppress(Unavailable):
-            theirs, ours = map(self.context.files.rows_as_stamped, (earlier, corpus))
-            found = found_by_text(theirs, ours) | found_as_one_text(theirs, ours)
-            return bool(len(found) and found[training_rows(theirs)].all())
-        return False
 
 
 def _revision(stamp: StoredStamp) -> int:

@@ -7,7 +7,7 @@ from attrs import evolve
 from registry.analysis.census import census_consumers
 from registry.analysis.field_counts import CountFields
 from registry.analysis.matching import index_consumers
-from registry.checks.licenses import license_fields
+from registry.checks.license_columns import license_fields
 from registry.context.claims import ClaimProver, other_side
 from registry.context.command import Context
 from registry.model.configs import Claim

@@ -9,6 +9,7 @@ from registry.model.errors import Refused
 from registry.model.findings import Blocked, Finding
 from registry.model.records.events import Release
 from registry.model.records.structs import amended
+from registry.model.release.gate import is_new_doubt
 
 
 @frozen
@@ -44,7 +45,10 @@ def release(context: Context, subject: str, trust: str | None = None) -> Release
         ):
             raise Refused(f"{ref.name} is not released: the workspace changed while it was being checked")
         made = writer.release(ref)
-        written = made is None or made.digest != candidate.digest
+        # A doubt that arose since, and is now settled, goes on record though the content is the same.
+        written = (
+            made is None or made.digest != candidate.digest or any(is_new_doubt(made, one) for one in report.findings)
+        )
         if made is None or written:
             revision = 1 + max((one.revision for one in writer.events(ref, Release)), default=0)
             signoffs = tuple(amended(one.signoff, documents={}, parts={}) for one in candidate.approvals)

@@ -618,3 +618,19 @@ def test_a_copy_that_lost_its_data_does_not_pass_by_the_workspaces_files(ws, tmp
     assert ws.cli("verify", "--record", tmp_path / "out/release.json").code == 0
     (tmp_path / "out/data/solo.jsonl").unlink()
     assert ws.cli("verify", "--record", tmp_path / "out/release.json").code == 1
+
+
+def test_a_release_whose_parent_is_withdrawn_later_is_signed_off_and_released_again(ws, there):
+    released_alone(ws, "first", rows(range(9)))
+    ws.corpus("second", rows(range(8, -1, -1)), parent="first")
+    release(ws, "second")
+    ws.api.publish("second", to=there.to)
+    ws.api.withdraw("first", "Its card was wrong.")
+    ws.commit()
+    with pytest.raises(Refused, match="was withdrawn"):
+        ws.api.load("second")
+    ws.api.signoff("second")
+    assert [(one.revision, one.written) for one in map(ws.api.release, ["second"] * 2)] == [(2, True), (2, False)]
+    assert ws.api.load("second", released=True).files
+    assert ws.api.publish("second", to=there.to).revision == 2
+    assert ws.api.verify(published=True).ok and ws.api.verify().ok

@@ -46,13 +46,13 @@ class GatheredHistory:
         return self.memory.unnamed_training(subject.ref)
 
     def withdrawals(self, subject: Subject) -> list[RememberedWithdrawal]:
-        return self.memory.withdrawals(subject.ref)
+        return self.memory.withdrawals.held_whole(subject.ref)
 
     def withdrawn_in_part(self, subject: Subject) -> list[RememberedWithdrawal]:
-        return self.memory.withdrawn_in_part(subject.ref)
+        return self.memory.withdrawals.held_in_part(subject.ref)
 
     def withdrawn_relatives(self, subject: Subject) -> list[RememberedWithdrawal]:
-        found = self.memory.withdrawn_relatives(subject.ref)
+        found = self.memory.withdrawals.of_relatives(subject.ref)
         return [one for one in found if not self._shares_no_row(subject, one.subject)]
 
     def _shares_no_row(self, corpus: Subject, relative: Ref) -> bool:
@@ -73,10 +73,10 @@ class GatheredHistory:
         return False
 
     def settled_withdrawals(self, subject: Subject) -> set[Ref]:
-        return self.memory.settled_above(subject.ref)
+        return self.memory.withdrawals.settled_above(subject.ref)
 
     def unsettled_withdrawal(self, subject: Subject) -> RememberedWithdrawal | None:
-        return self.memory.unsettled_withdrawal(subject.ref)
+        return self.memory.withdrawals.unsettled(subject.ref)
 
     def nearest_releases(self, subject: Subject) -> list[Release]:
         return self.memory.nearest_releases(subject.ref)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from attrs import frozen
 
 from registry.model.entity import Ref
-from registry.model.records.events import Publication
+from registry.model.records.events import Publication, Release
 from registry.model.records.url_names import is_url
 
 
@@ -26,6 +26,10 @@ class PublishedCopy:
     followed_by: str | None
     kept: bool
     whereabouts: str | None = None
+
+    def is_of(self, release: Release) -> bool:
+        """Two revisions have one digest where only a sign-off parts them."""
+        return (release.digest, release.revision) == (self.digest, self.revision)
 
     @property
     def remains(self) -> bool:
@@ -51,12 +55,13 @@ class PublishedCopy:
 def published_copies(ref: Ref, publications: Sequence[tuple[Ref, Publication]]) -> tuple[PublishedCopy, ...]:
     """`publications` are those of all subjects, in order."""
     last = {one.destination: (owner, one) for owner, one in publications}
-    own = {(one.destination, one.digest, one.tag): one for owner, one in publications if owner == ref}
+    own = {(one.destination, one.digest, one.revision, one.tag): one for owner, one in publications if owner == ref}
     copies = []
     for one in own.values():
         owner, newest = last[one.destination]
         follower = f"revision {newest.revision}" if owner == ref else owner.name
-        followed_by, kept = None if newest.digest == one.digest else follower, one.digest in newest.beside
+        followed_by = None if (newest.digest, newest.revision) == (one.digest, one.revision) else follower
+        kept = one.digest in newest.beside
         copies.append(
             PublishedCopy(
                 one.destination,

@@ -48,6 +48,13 @@ def read_at(release: Release, finding: Finding) -> Finding | None:
     return next((one for one in read if not release.sequence or facts(one) == facts(finding)), None)
 
 
+def is_new_doubt(release: Release, finding: Finding) -> bool:
+    """Whether it is a `review` or an `unknown` that the release did not have."""
+    if finding.status == "unknown":
+        return not any((one.status, one.id) == ("unknown", finding.id) for one in release.findings)
+    return finding.status == "review" and read_at(release, finding) is None
+
+
 def settle(
     findings: Iterable[Finding], limitations: Mapping[str, Limitation], approvals: Sequence[Approval], signatures: int
 ) -> list[Finding]:

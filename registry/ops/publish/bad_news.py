@@ -18,7 +18,7 @@ from registry.model.findings import Finding
 from registry.model.records.events import Release
 from registry.model.records.remembered import whereabouts
 from registry.model.release.content import DERIVED_SECTIONS
-from registry.model.release.gate import read_at
+from registry.model.release.gate import is_new_doubt
 from registry.model.subject import Subject
 from registry.model.words import count
 from registry.text.blocks import read_blocks
@@ -87,11 +87,15 @@ def _outdated_forms(today: Candidate, release: Release) -> Iterator[str]:
 
 def _is_news(finding: Finding, release: Release) -> bool:
     """An excuse or a sign-off that came after the release settles nothing, since the released card lacks it."""
-    is_benchmark = finding.check == "contamination" and finding.id.endswith(":own-file")
-    if finding.status == "review":
-        return read_at(release, finding) is None
-    is_doubt = finding.check not in OF_OTHER_FILES or finding.id.startswith("takedowns:address:")
-    if is_benchmark or (finding.status == "unknown" and is_doubt):
+    if (
+        finding.status == "unknown"
+        and finding.check in OF_OTHER_FILES
+        and not finding.id.startswith("takedowns:address:")
+    ):
+        return False
+    if finding.status in ("review", "unknown"):
+        return is_new_doubt(release, finding)
+    if finding.check == "contamination" and finding.id.endswith(":own-file"):
         return not any(one.status == finding.status and one.id == finding.id for one in release.findings)
     # The rows were just read, so a record of them that is out of date says nothing more.
     return finding.status == "fail" and not finding.id.endswith(":record")

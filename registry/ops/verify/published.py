@@ -61,7 +61,7 @@ def verify_published(context: Context, subject: str | None) -> Report:
 
 def _copy(context: Context, ref: Ref, copy: PublishedCopy, described: bool) -> Iterator[Finding]:
     ledger = context.ledger
-    release = next((one for one in ledger.events(ref, Release) if one.digest == copy.digest), None)
+    release = next(filter(copy.is_of, ledger.events(ref, Release)), None)
     if release is None:
         yield Finding("fail", f"revision {copy.revision} was published, and its record is missing", mend="Restore it.")
         return
@@ -90,7 +90,7 @@ def _unwanted(context: Context, ref: Ref, copy: PublishedCopy, release: Release)
         mend = f"registry withdraw {ref} --reason REASON, and remove the copies that it lists."
         return Finding("fail", f"it was published to {copy.destination}, and holds {held}", mend=mend)
 
-    if (found := memory_of(context).unsettled_withdrawal(ref)) and found.subject != ref:
+    if (found := memory_of(context).withdrawals.unsettled(ref)) and found.subject != ref:
         yield failure(f"the data of {found.subject.name}, which was withdrawn")
     standing = takedowns.standing(context.ledger)
     for quote in quoted_unread(standing, release) if copy.followed_by is None or copy.commit else ():
@@ -139,12 +139,12 @@ def _published_now(context: Context, place: str) -> dict[str, str]:
     """By their places, the hashes of the files of the releases that remain there."""
     ledger = context.ledger
     remaining = (
-        (ref, one.digest)
+        (ref, one)
         for ref in ledger.event_paths
         for one in ledger.copies(ref)
         if one.remains and one.destination == place
     )
-    releases = ((ref, one) for ref, digest in remaining for one in ledger.events(ref, Release) if one.digest == digest)
+    releases = ((ref, one) for ref, copy in remaining for one in ledger.events(ref, Release) if copy.is_of(one))
     return dict(file for ref, one in releases for file in Bundle(one, ledger.release_text(ref, one)).hashes.items())
 
 
