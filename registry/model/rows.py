@@ -33,8 +33,9 @@ def reach(value: Any, name: str, default: Any = None) -> Any:
 
 def in_metadata(name: str, fields: Collection[str]) -> list[str]:
     """Where rows with these fields may keep a field under `meta` or `metadata`, as an object or flattened."""
-    nested = (f"{holder}.{name}" for holder in ("meta", "metadata"))
-    return [one for one in nested if not {one, one.partition(".")[0]}.isdisjoint(fields)]
+    holders = ("meta", "metadata")
+    flattened = [one for one in fields if one.lower() in (f"{holder}.{name}" for holder in holders)]
+    return list(dict.fromkeys([*flattened, *(f"{one}.{name}" for one in fields if one.lower() in holders)]))
 
 
 def is_blank(value: Any) -> bool:
