@@ -465,7 +465,7 @@ def test_rows_that_were_given_to_a_source_on_other_terms_are_noticed_further_dow
     assert ws.blocking("v5", only="sources") == {}
 
 
-@pytest.mark.parametrize("field", ["source", "source_dataset", "origin"])
+@pytest.mark.parametrize("field", ["source", "source_dataset", "origin", "src"])
 @pytest.mark.parametrize(("creator", "found"), [("Others", {"sources:unread": "review"}), ("The books project", {})])
 def test_rows_that_name_a_source_with_the_same_licence_owe_it_credit(ws, field, creator, found):
     ws.source("wiki", creator=creator)

@@ -570,3 +570,40 @@ def test_a_parents_hash_does_not_pass_for_its_childs(ws):
     for text, doubts in ((f"The sha256 of this dataset is {parent}.", 1), (f"It was made from v1, {parent}.", 0)):
         ws.write("cards/copy.md", f"# Child\n\n{text}\n")
         assert len(ws.blocking("child", only="figures")) == doubts
+
+
+def test_a_siblings_sign_off_does_not_cover_rows_that_its_child_adds(ws):
+    released_part(ws, "old", shuffle=True)
+    ws.api.withdraw("old", "Some rows are bad.")
+    ws.api.build("good", parent="v1", sample=30, license="CC-BY-NC-4.0")
+    ws.ready("good")
+    ws.api.signoff("good")
+    with pytest.MonkeyPatch.context() as later:
+        later.setattr("registry.ops.release.now", lambda: "2999-01-01T00:00:00Z")
+        ws.api.release("good")
+    ws.api.build("part", parent="good", sample=20)
+    pool = [json.loads(line) for line in ws.read("data/v1.jsonl").splitlines()]
+    ws.corpus("back", [row | {"text": row["text"][:-1]} for row in pool], parent="good")
+    assert [ws.blocking(one, only="takedowns") for one in ("part", "back")] == [
+        {},
+        {"takedowns:withdrawn:old": "review"},
+    ]
+
+
+def test_cleaning_the_text_does_not_end_a_doubt_about_held_out_rows(ws):
+    ws.jsonl("data/test.jsonl", texts(range(160, 170)))
+    files = {"train": "data/split.jsonl", "test": "data/test.jsonl"}
+    ws.corpus("split", texts(range(100, 160)), files=files, sources=["mine"])
+    ws.corpus("merged", texts(range(100, 170)), parent="split")
+    ws.corpus("cleaned", [row | {"text": row["text"][:-1]} for row in texts(range(100, 170))], parent="merged")
+    ws.corpus("mended", texts(range(100, 160)), parent="merged")
+    found = [ws.blocking(one, only="splits") for one in ("cleaned", "mended")]
+    assert found == [{"splits:trained-on:split": "review"}, {}]
+
+
+def test_rows_from_a_second_parent_are_no_rewriting_of_the_first(ws):
+    ws.corpus("news", texts(range(100, 150)), sources=["mine"])
+    ws.corpus(
+        "swapped", texts(range(40, 60), prefix="r") + texts(range(100, 150)), parent=["v1", "news"], sources=["mine"]
+    )
+    assert ws.blocking("swapped", only="sources") == {}

@@ -95,9 +95,11 @@ def rewritten(corpus: Subject, evidence: Evidence) -> Iterator[Finding]:
         return [one for one in evidence.subject(ref).links if evidence.subject(one).status != "released"]
 
     for child in (one for one in map(evidence.subject, reachable([corpus.ref], unreleased)) if not one.build):
-        for parent in map(evidence.subject, child.links):
-            change = recorded_change(child.manifest, parent)
-            if change and 2 * min(change.removed, change.added) > (parent.size.rows or 0):
+        changes = [(one, recorded_change(child.manifest, one)) for one in map(evidence.subject, child.links)]
+        rows = child.size.rows or 0
+        new = rows - sum(rows - change.added for _, change in changes if change)
+        for parent, change in changes:
+            if change and 2 * min(change.removed, new) > (parent.size.rows or 0):
                 for name in sorted(parent.sources.keys() - child.sources.keys()):
                     if not is_free_to_license(parent.sources[name].source):
                         message = f"{child.name} leaves out {name}, and may have its rows from {parent.name} rewritten"

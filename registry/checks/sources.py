@@ -26,7 +26,9 @@ from registry.model.sensitive.detector import without_sensitive
 from registry.model.subject import Subject
 from registry.model.words import count, some
 
-_SOURCE_FIELD = re.compile(r"(data_?)?source(_(name|dataset))?|dataset(_(name|source))?|origin", re.IGNORECASE)
+_SOURCE_FIELD = re.compile(
+    r"(data_?)?source(_(name|dataset))?|dataset(_(name|source))?|origin|src|subset", re.IGNORECASE
+)
 
 
 def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:

@@ -11,6 +11,7 @@ from registry.checks.profiled import dropping, on_profile, rebuilt
 from registry.model.configs import NO_SPLIT
 from registry.model.entity import Ref
 from registry.model.findings import Finding
+from registry.model.lineage.descent import keeps_texts
 from registry.model.lineage.graph import reachable
 from registry.model.records.profiles import HeldOut, RowProfile
 from registry.model.release.commands import build_command, without_part_of
@@ -80,11 +81,21 @@ def _no_longer_held_out(subject: Subject, evidence: Evidence) -> Iterator[Findin
 
     released = (one for one in reversed(evidence.workspace.ancestors(subject)) if one.status == "released")
     signed_off = {name: rows or 0 for one in released for name, rows in one.trained_on.items()}
-    for child in (one for one in map(evidence.subject, reachable([subject.ref], unreleased_parents)) if one.manifest):
+    line = [one for one in map(evidence.subject, reachable([subject.ref], unreleased_parents)) if one.manifest]
+    rewriting = [
+        one
+        for one in line
+        if one.manifest and one.manifest.census and not keeps_texts(one, map(evidence.subject, one.links))
+    ]
+    for child in line:
         found = [*_by_files(child, evidence), *_by_rows(child, signed_off)]
         for name, finding in dict(sorted(found, key=lambda one: one[1].status == "review")).items():
-            looked_again = child.ref != subject.ref and subject.trained_on.get(name) is not None
-            if not looked_again:
+            # To find none of the rows again shows nothing once their text was changed on the way.
+            rows = subject.trained_on.get(name)
+            hidden = not rows and any(
+                child.ref == above.ref for one in rewriting for above in evidence.workspace.ancestors(one)
+            )
+            if child.ref == subject.ref or rows is None or hidden:
                 yield evolve(finding, id=f"trained-on:{name}", examined="the stamps").at(child.entity.at("files"))
 
 
@@ -99,6 +110,8 @@ def _by_rows(child: Subject, signed_off: dict[str, int]) -> Iterator[tuple[str, 
             training = [*training_splits(child.splits, child.layout), TRAIN][0]
             drop = without_part_of(child, name, "split=SPLIT", training)
             mend = f"Give them a split of their own\nor take them out: {drop}"
+            if child.manifest and child.manifest.census is None:
+                mend = "Make it of the training split alone, and add `there: {split: NAME}` to any `tokenized_from`."
             yield name, Finding("review", message, mend=mend)
 
 

@@ -254,7 +254,7 @@ def _notes(subject: Subject, manifest: Manifest, changes: dict[str, RowCounts]) 
     if subject.kind == "corpus":
         texts = {claim.tokenized_from for claim in subject.corpus.claims}
         for parent in (one for one in subject.links if one.name not in changes and one.name not in texts):
-            yield f"the change from {parent.name} was not measured: its rows are absent or unreadable"
+            yield f"the change from {parent.name} was not measured: its rows are absent, or one side has none to pair"
         yield from _only_hashed(manifest.files)
         if manifest.profile and manifest.profile.misfit:
             yield f"its documents were not read: {manifest.profile.misfit}"

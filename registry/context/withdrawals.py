@@ -11,6 +11,7 @@ from registry.model.entity import Ref
 from registry.model.errors import Unavailable
 from registry.model.findings import Finding
 from registry.model.lineage.descent import adds_no_rows
+from registry.model.lineage.graph import reachable
 from registry.model.records.events import Withdrawal
 from registry.model.records.remembered import RememberedWithdrawal
 from registry.model.subject import Subject, recorded_change
@@ -47,22 +48,31 @@ class Withdrawals:
         refs = (one for one in ledger.event_paths if one.kind == ref.kind == "corpus" and ledger.paths(one, Withdrawal))
         stamps = (stamp for one in refs for stamp in self.graph.index.stamps_of(one) if stamp.release)
         withdrawn = dict.fromkeys(self.graph.at(one.ref, one.manifest.sha256) for one in stamps)
-        found = []
+        found, grew = [], bool(withdrawn) and self._gained_rows_since_a_release(ref)
         for other in withdrawn:
             last = max((one.time for name in other.released_as for one in ledger.events(name, Withdrawal)), default="")
-            if self._unreleased_supplies(self.graph.of(ref), since=last) & self._unreleased_supplies(other):
+            if self._unreleased_supplies(self.graph.of(ref), since=None if grew else last) & self._unreleased_supplies(
+                other
+            ):
                 found.append(other)
         return self._standing_since_release(ref, found)
 
-    def _unreleased_supplies(self, start: Bytes, since: str = "") -> set[tuple[Bytes, str]]:
+    def _gained_rows_since_a_release(self, ref: Ref) -> bool:
+        """The nearest releases above it never saw such rows."""
+        bare = self.context.resolver.bare
+        line = reachable([ref], lambda one: [above for above in bare(one).links if bare(above).status != "released"])
+        return any(one.links and not adds_no_rows(one, map(bare, one.links)) for one in map(bare, line))
+
+    def _unreleased_supplies(self, start: Bytes, since: str | None = "") -> set[tuple[Bytes, str]]:
         """Each source with the versions through which it came.
 
-        The way up ends at a release that stands, which answers for them, if it was made after `since`.
+        The way up ends at a release that stands, which answers for them, if it was made after `since`. With None,
+        no release does.
         """
 
         def is_released(here: Bytes) -> bool:
             releases = filter(None, map(self.context.ledger.release, here.released_as))
-            return here is not start and any(one.time > since for one in releases)
+            return here is not start and since is not None and any(one.time > since for one in releases)
 
         sources = {origin.carrier for one in start.upstream(stop=is_released) for origin in one.origins}
         return {
