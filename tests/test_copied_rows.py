@@ -607,3 +607,11 @@ def test_rows_from_a_second_parent_are_no_rewriting_of_the_first(ws):
         "swapped", texts(range(40, 60), prefix="r") + texts(range(100, 150)), parent=["v1", "news"], sources=["mine"]
     )
     assert ws.blocking("swapped", only="sources") == {}
+
+
+def test_a_version_that_holds_all_of_a_releases_rows_answers_for_its_policy(ws):
+    ws.config("policy", "strict", limits={"personal": 0})
+    publish = MIT | {"policy": ["strict"]}
+    ws.corpus("first", texts(range(100, 160)), sources=["mine"], publish=publish)
+    as_own_work(ws, texts(range(100, 165), prefix="x"))
+    assert ws.blocking("copy", only="policies") == {"policies:left-out:strict": "review"}

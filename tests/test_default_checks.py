@@ -700,3 +700,24 @@ def test_int64_tokens_are_not_read_in_halves(ws, dtype):
     ws.config("corpus", "shards", files="shard.bin", rows={"tokens": {"dtype": dtype, "end": 150}})
     refused = ws.cli("stamp", "shards")
     assert refused.code and "int64 tokens" in refused.err
+
+
+def test_a_file_of_rows_that_datasets_would_skip_is_doubted(ws):
+    for at, name in enumerate(("train.jsonl", "train.jsonl.1", "test.jsonl")):
+        ws.jsonl(f"d/{name}", rows([at]))
+    ws.corpus("v1", [], files={"train": "d/train*", "test": "d/test.jsonl"})
+    ws.api.card("v1")
+    assert ws.blocking("v1", only="figures") == {"figures:unloaded": "review"}
+
+
+def test_features_must_have_every_field_though_the_card_has_no_configs(ws):
+    ws.corpus("v1", rows(range(3)))
+    ws.write("cards/v1.md", "---\ndataset_info: {features: [{name: id}, {name: text}]}\n---\n# Set\n")
+    assert ws.blocking("v1", only="figures") == {"figures:features": "fail"}
+
+
+@pytest.mark.parametrize(("creator", "found"), [(None, {"licenses:own:books": "review"}), ("The books project", {})])
+def test_own_work_that_credits_someone_else_is_not_offered_on_easier_terms_unasked(ws, creator, found):
+    ws.source("books", "CC-BY-NC-4.0", own=True)
+    ws.corpus("v1", rows(range(3)), publish={"license": "MIT", "creator": creator})
+    assert ws.blocking("v1", only="licenses") == found

@@ -684,3 +684,16 @@ def test_a_withdrawn_copy_is_not_taken_for_gone_by_a_clone_that_lies_elsewhere(h
     assert [one.status for one in clone.verify(published=True).findings] == ["unknown"]
     shutil.rmtree(held.root.parent / "public")
     assert held.api.verify(published=True).ok
+
+
+def test_a_banned_file_that_was_moved_aside_before_the_next_version_is_still_published(held, tmp_path):
+    release(held, "v1")
+    held.api.publish("v1", to=tmp_path / "public")
+    ban(held)
+    (tmp_path / "public/data").rename(tmp_path / "public/old")
+    held.api.build("v2", parent="v1", drop="flagged=taken_down")
+    release(held, "v2")
+    held.api.publish("v2", to=tmp_path / "public")
+    assert not held.api.verify(published=True).ok
+    shutil.rmtree(tmp_path / "public/old")
+    assert held.api.verify(published=True).ok

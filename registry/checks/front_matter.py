@@ -52,6 +52,10 @@ def files_and_splits(
         status: FindingStatus = "fail" if any(certain for certain, _ in faults) else "review"
         first, *rest = (message for _, message in sorted(faults, key=lambda fault: not fault[0]))
         yield Finding(status, first, "configs", mend=mend, details=tuple(rest[:5]), line=front.lines["configs"])
+    loadable = {one.path for one in hub_configs.loadable(own) if configs}
+    if loadable and (lost := [one.path for one in own if one.rows and not one.sidecar and one.path not in loadable]):
+        message, mend = f"`datasets` would not load {some(lost, 3)}", "Rename it like the others, or leave it out."
+        yield Finding("review", message, "unloaded", mend=mend, line=front.lines["configs"])
     infos = [one for one in listed(front.values.get("dataset_info")) if isinstance(one, dict)]
     for key, message in _unloadable(subject, infos, configs, own):
         mend = "Correct `dataset_info`, or delete it, since `datasets` does not need it."
@@ -91,10 +95,10 @@ def _unloadable(
 ) -> Iterator[tuple[str, str]]:
     """`datasets` refuses a split, or a field, that `dataset_info` leaves out. Each message comes with its key."""
     census = subject.manifest.census if subject.manifest else None
-    loading = {one.name: one for one in configs if one.loads(own)}
+    loading = {one.name: [*one.splits(own)] for one in configs if one.loads(own)} if configs else {DEFAULT_CONFIG: []}
     for info in infos:
-        if config := loading.get(str(info.get("config_name", DEFAULT_CONFIG))):
-            present = {"splits": config.splits(own), "features": census.fields if census else ()}
+        if (splits := loading.get(str(info.get("config_name", DEFAULT_CONFIG)))) is not None:
+            present = {"splits": splits, "features": census.fields if census else ()}
             for key, names in present.items():
                 named = (one.get("name") for one in listed(info.get(key)) if isinstance(one, dict))
                 stated = {name for name in named if isinstance(name, str)}

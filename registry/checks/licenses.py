@@ -83,10 +83,13 @@ def _of_another_creator(use: Use, release: str, subject: Subject, evidence: Evid
         return
     if use.with_source(evolve(source, own=False)).judge(release, evidence.licenses).status == "fail":
         holders = (one for one in evidence.workspace.ancestors(subject) if use.name in one.sources)
-        for other in sorted({one.releasable.publish.creator or "" for one in holders} - {creator, ""})[:1]:
-            message = f"{use.name} is declared as own work under {source.license}, in a version that credits {other}"
+        credited = {one.releasable.publish.creator or "" for one in holders} | {source.creator or ""}
+        for other in sorted(credited - {creator, ""})[:1]:
+            message = f"{use.name} is declared as own work under {source.license}, and is credited to {other}"
             place = evidence.workspace.source_place(use.name, "own")
-            mend = f"If it is theirs, take `own: true` out of {place[0]}. If not, give both the same `publish.creator`."
+            mend = (
+                f"If it is theirs, take `own: true` out of {place[0]}. If not, write that name under `publish.creator`."
+            )
             yield Finding("review", message, f"own:{use.name}", "the configs", mend).at(place)
 
 

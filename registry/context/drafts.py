@@ -114,6 +114,16 @@ def inherited_publish(parents: Sequence[Subject]) -> dict[str, Any]:
     return agreed | ({"policy": policies} if policies else {})
 
 
+def documents_for(name: str, parents: Sequence[Subject], publish: dict[str, Any]) -> list[str]:
+    """The first parent's documents serve on, unless they are named after it. A version with a licence needs a card."""
+    inherited = [
+        re.sub(rf"(?<![^/]){re.escape(first.name)}(?=/|\.\w+$)", lambda _: name, path)
+        for first in parents[:1]
+        for path in first.corpus.publish.documents
+    ]
+    return inherited or ["README.md"] * ("license" in publish)
+
+
 def with_lost_configs(context: Context, refs: Iterable[Ref]) -> Context:
     """A stamp stands in for its config where that was deleted, or is broken, since its records hold all the same."""
 

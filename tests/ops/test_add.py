@@ -302,3 +302,9 @@ def test_add_says_what_it_left_as_it_was(ws):
     ws.jsonl("data/v1.jsonl", rows(range(3)))
     notes = " ".join(ws.api.add("v1", str(ws.root / "data/v1.jsonl"), source="books", license="CC-BY-NC-4.0").notes)
     assert "conf/source/books.yaml keeps CC-BY-4.0" in notes and "the field `source` is not read" in notes
+
+
+def test_a_child_takes_its_parents_documents(ws):
+    ws.corpus("v1", rows(range(3)), publish={"license": "CC-BY-4.0", "documents": ["cards/v1.md", "NOTICE.md"]})
+    ws.api.add("v2", str(ws.jsonl("data/v2.jsonl", rows(range(4)))), parent="v1")
+    assert written(ws, "v2")["publish"]["documents"] == ["cards/v2.md", "NOTICE.md"]

@@ -7,7 +7,7 @@ from typing import Any
 from attrs import evolve, frozen
 
 from registry.context.command import Context
-from registry.context.drafts import Configs, inherited_publish, new_ref
+from registry.context.drafts import Configs, documents_for, inherited_publish, new_ref
 from registry.model.canonical import plain
 from registry.model.configs import Layout
 from registry.model.entity import Ref
@@ -66,11 +66,12 @@ def describe(context: Context, ref: Ref, files: Any, given: Given, rows_are_read
         named = [_own_work(context, credits["license"])]
         configs = {} if named[0] in known else {new_ref(context, "source", named[0]): own_work(credits["license"])}
     publish = inherited_publish(parents) | credits
+    documents = documents_for(ref.name, parents, publish)
     config = {
         "parent": parents[0].name if len(parents) == 1 else [parent.name for parent in parents],
         "files": files,
         "sources": list(dict.fromkeys([*inherited, *named])) if set(named) - set(inherited) else None,
-        "publish": publish | ({"documents": ["README.md"]} if "license" in publish else {}),
+        "publish": publish | ({"documents": documents} if documents else {}),
     }
     return configs | {ref: {key: value for key, value in config.items() if value}}
 

@@ -9,7 +9,7 @@ from attrs import frozen
 
 from registry.config import yaml_text
 from registry.context.command import Context
-from registry.context.drafts import Configs, entry, inherited_publish, new_ref
+from registry.context.drafts import Configs, documents_for, entry, inherited_publish, new_ref
 from registry.context.held_out import held_out_by_column
 from registry.context.recipe.assembly import Assembly
 from registry.model.configs import NO_SPLIT
@@ -60,13 +60,8 @@ def described(context: Context, name: str, options: RecipeOptions) -> tuple[Ref,
 
 
 def _publish(context: Context, name: str, parents: Sequence[Subject], license: str | None) -> dict[str, Any]:
-    """The first parent's documents serve on, unless they are named after it."""
-    first, publish = parents[0], inherited_publish(parents)
-    if license:
-        publish["license"] = canonical(license, context.licenses)
-    named_after_it = re.compile(rf"(?<![^/]){re.escape(first.name)}(?=/|\.\w+$)")
-    documents = [named_after_it.sub(lambda _: name, path) for path in first.corpus.publish.documents]
-    own = {"documents": documents or ["README.md"] * ("license" in publish), "language": first.corpus.publish.language}
+    publish = inherited_publish(parents) | ({"license": canonical(license, context.licenses)} if license else {})
+    own = {"documents": documents_for(name, parents, publish), "language": parents[0].corpus.publish.language}
     return publish | {key: list(values) for key, values in own.items() if values}
 
 

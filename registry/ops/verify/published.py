@@ -45,7 +45,7 @@ def verify_published(context: Context, subject: str | None) -> Report:
         (ref, copy)
         for ref in refs
         for copy in ledger.copies(ref)
-        if not copy.remains and ledger.status(ref) == "withdrawn"
+        if not copy.remains and (ledger.status(ref) == "withdrawn" or takedowns.recorded_in_words(ledger, ref))
     ]
     view = with_lost_configs(context, refs)
     for ref, copy in [*copies, *withdrawn]:
@@ -68,8 +68,13 @@ def _copy(context: Context, ref: Ref, copy: PublishedCopy, described: bool) -> I
     bundle = Bundle(release, ledger.release_text(ref, release))
     target = destination(copy.destination, context.root, context.root, context.workers)
     corrected = copy.followed_by and ledger.release(ref)
-    if not corrected and any(copy.digest in one.digests for one in ledger.events(ref, Withdrawal)):
-        yield _withdrawn(target, copy, bundle, {} if copy.remains else _published_now(context, copy.destination))
+    withdrawn = not corrected and any(copy.digest in one.digests for one in ledger.events(ref, Withdrawal))
+    if withdrawn or not copy.remains:
+        later = {} if copy.remains else _published_now(context, copy.destination)
+        what = (
+            f"the withdrawn revision {copy.revision}" if withdrawn else f"revision {copy.revision} with its banned rows"
+        )
+        yield _gone(target, copy, bundle, later, what)
         return
     yield from attempt(partial(_unwanted, context, ref, copy, release))
     top: Destination | None = target
@@ -148,9 +153,8 @@ def _published_now(context: Context, place: str) -> dict[str, str]:
     return dict(file for ref, one in releases for file in Bundle(one, ledger.release_text(ref, one)).hashes.items())
 
 
-def _withdrawn(target: Destination, copy: PublishedCopy, bundle: Bundle, later: dict[str, str]) -> Finding:
-    """The right state of a withdrawn copy is to be gone, apart from the files that a `later` release has too."""
-    what = f"the withdrawn revision {copy.revision}"
+def _gone(target: Destination, copy: PublishedCopy, bundle: Bundle, later: dict[str, str], what: str) -> Finding:
+    """A withdrawn or banned copy should be gone, apart from the files that a `later` release has too."""
     there: Destination | None = target
     if isinstance(target, Folder) and not target.path.exists() and copy.whereabouts not in (None, target.whereabouts):
         message = f"{copy.destination} held {what}, and is not found from where this workspace now lies"
