@@ -615,3 +615,63 @@ def test_a_version_that_holds_all_of_a_releases_rows_answers_for_its_policy(ws):
     ws.corpus("first", texts(range(100, 160)), sources=["mine"], publish=publish)
     as_own_work(ws, texts(range(100, 165), prefix="x"))
     assert ws.blocking("copy", only="policies") == {"policies:left-out:strict": "review"}
+
+
+def cleaned(seeds, template=""):
+    """Under other ids, with other punctuation, and with words around the text."""
+    return [
+        row | {"text": f"<p>{template}{row['text'].replace(' ', ', ')}</p> End."} for row in texts(seeds, prefix="c")
+    ]
+
+
+@pytest.mark.parametrize("template", ["", " ".join(map(sentence, (900, 901, 902))) + " "])
+@pytest.mark.parametrize(
+    ("train", "test", "moved"),
+    [
+        (range(110, 170), range(100, 110), 10),
+        (range(100, 164), range(164, 170), 4),
+        (range(100, 160), range(160, 170), 0),
+        (range(100, 160), range(200, 210), 0),
+    ],
+)
+def test_held_out_rows_are_followed_through_a_cleaning_and_a_new_split(ws, template, train, test, moved):
+    files = {"train": "data/split.jsonl", "test": "data/test.jsonl"}
+    before = [row | {"text": template + row["text"]} for row in texts(range(100, 170))]
+    ws.jsonl("data/test.jsonl", before[60:])
+    ws.corpus("split", before[:60], files=files, sources=["mine"])
+    ws.jsonl("data/test2.jsonl", cleaned(test, template))
+    files = {"train": "data/again.jsonl", "test": "data/test2.jsonl"}
+    ws.corpus("again", cleaned(train, template), parent="split", files=files)
+    found = [one.message for one in ws.api.check("again", only="splits", records_only=True).findings if one.blocks]
+    assert found == [f"{moved} of the rows that split holds out are training data in again"] * bool(moved)
+
+
+def test_a_cleaned_test_split_by_itself_is_a_set_to_evaluate_on(ws):
+    ws.jsonl("data/test.jsonl", texts(range(160, 170)))
+    ws.corpus("split", texts(range(100, 160)), files={"train": "data/split.jsonl", "test": "data/test.jsonl"})
+    ws.corpus("quiz", cleaned(range(160, 170)), parent="split")
+    assert ws.blocking("quiz", only="splits") == {}
+
+
+def as_a_chat(row):
+    said = {"system": "Be helpful.", "user": f"{row['instruction']}\n\n{row['input']}", "assistant": row["output"]}
+    return {"messages": [{"role": role, "content": content} for role, content in said.items()]}
+
+
+def as_a_template(row):
+    return {"text": "### Instruction:\n{instruction}\n\n### Input:\n{input}\n\n### Response:\n{output}".format(**row)}
+
+
+@pytest.mark.parametrize("form", [as_a_chat, as_a_template])
+@pytest.mark.parametrize("long", [True, False])
+def test_rows_that_were_put_into_another_form_are_known_by_their_long_prompts(ws, form, long):
+    def tasks(seeds, answers=0):
+        prompts = {seed: sentence(seed) if long else f"Task {seed}" for seed in seeds}
+        return [
+            {"instruction": one, "input": "None", "output": sentence(answers + seed)} for seed, one in prompts.items()
+        ]
+
+    ws.corpus("tasks", tasks(range(300, 350)), rows={"text": ["instruction", "input", "output"]})
+    values = [*tasks(range(300, 310), 0 if long else 5000), *tasks(range(400, 450))]
+    as_own_work(ws, list(map(form, values)), rows={})
+    assert objections(ws) == (DOUBT if long else {})

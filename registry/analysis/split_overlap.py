@@ -332,26 +332,6 @@ def leaked_into(ours: FileSet, here: Mask, theirs: FileSet, there: Mask) -> int:
     return int(np.count_nonzero(SplitOverlap(ours, theirs, splits=splits, layout=Layout()).leaked))
 
 
-def newly_trained_on(child: FileSet, earlier: FileSet) -> int:
-    """How many of the rows that an earlier version held out are in the child's training data."""
-    now, before = SplitOverlap(child), SplitOverlap(earlier)
-    training, kept_apart = np.ones(child.row_count, bool), np.zeros(earlier.row_count, bool)
-    # A leaked row may rightly have left the held-out side, but to drop that whole side mends no leak.
-    training[now.rows], kept_apart[before.rows[~before.in_training] if len(now.rows) else before.rows] = False, True
-    moved = leaked_into(child, training, earlier, kept_apart)
-    # What the child holds out too is its own leak. A version of nothing but such rows is a set to evaluate on.
-    return 0 if moved >= child.row_count else max(moved - int(np.count_nonzero(now.leaked)), 0)
-
-
-def same_texts_trained_on(child: FileSet, earlier: FileSet) -> int:
-    """As `newly_trained_on`, by exact text alone. The cache has those prints even when the earlier files are gone."""
-    prints = result(earlier, TextPrints(earlier.layout))
-    held = earlier.for_each_row([is_held_out(file.split, earlier.layout) for file in earlier.files])
-    training = np.delete(result(child, TextPrints(child.layout)), SplitOverlap(child).rows)
-    moved = np.count_nonzero((_copies(prints[held], training) > 0) & (_copies(prints[held], prints[~held]) == 0))
-    return 0 if moved >= child.row_count else int(moved)
-
-
 def leaked_in_mix(mix: Sequence[FileSet], earlier: Sequence[FileSet]) -> list[int]:
     """For each corpus of a mix, and then each `earlier` one, its held-out rows that the mix trains on.
 

@@ -109,7 +109,7 @@ def _by_rows(child: Subject, signed_off: dict[str, int]) -> Iterator[tuple[str, 
             message = f"{rows:,} of the rows that {name} holds out are training data in {child.name}"
             training = [*training_splits(child.splits, child.layout), TRAIN][0]
             drop = without_part_of(child, name, "split=SPLIT", training)
-            mend = f"Give them a split of their own\nor take them out: {drop}"
+            mend = f"Give them a split of their own\nor, if their text is as it was, take them out: {drop}"
             if child.manifest and child.manifest.census is None:
                 mend = "Make it of the training split alone, and add `there: {split: NAME}` to any `tokenized_from`."
             yield name, Finding("review", message, mend=mend)

@@ -87,7 +87,8 @@ def _released_relatives(context: Context, corpus: Subject, recorded: Counts) -> 
 
 
 def _count(context: Context, files: "FileSet", earlier: Subject) -> int | None:
-    from registry.analysis.split_overlap import newly_trained_on, overlap_consumers, same_texts_trained_on
+    from registry.analysis.resplit import newly_trained_on, same_texts_trained_on
+    from registry.analysis.split_overlap import overlap_consumers
     from registry.rows.sweep import Request, sweep
 
     theirs = context.files.rows_as_stamped(earlier)

@@ -9,7 +9,12 @@ import numpy as np
 from attrs import evolve
 
 from registry.analysis.row_tests import Mask
-from registry.analysis.same_text import comparable_layouts, have_other_system_turns, have_renamed_fields
+from registry.analysis.same_text import (
+    comparable_layouts,
+    have_other_fields,
+    have_other_system_turns,
+    have_renamed_fields,
+)
 from registry.analysis.split_overlap import LongEnough, Prints, training_rows
 from registry.analysis.text_sample import checksum, distinct, prints_in
 from registry.context.command import Context
@@ -20,7 +25,7 @@ from registry.model.records.provenance import TextSample
 from registry.model.records.url_names import is_url
 from registry.model.subject import Subject
 from registry.rows.consumer import Consumer
-from registry.rows.content import DialoguePrints, TextPrints, UnorderedPrints
+from registry.rows.content import DialoguePrints, InputPrints, TextPrints, UnorderedPrints
 from registry.rows.file_set import FileSet
 from registry.rows.selection import sweep_selected
 from registry.rows.sweep import is_cached, result
@@ -74,7 +79,10 @@ class Comparison(NamedTuple):
 
 
 class SharedTexts:
-    """A row is not new for a column that only one side counts as text, for a column's name or for a system turn."""
+    """A row is not new for a column that only one side counts as text, for a column's name or for a system turn.
+
+    Where it was put into another form, as into a chat or a template, it is known by its prompt.
+    """
 
     def __init__(self, context: Context, files: FileSet, fields: tuple[str, ...]) -> None:
         self._files, self._fields = files, fields
@@ -113,7 +121,8 @@ class SharedTexts:
                 self._budget.pay_for(files, theirs)
                 found = self._compared(ours, files, theirs)
                 # The other ways leave out some text, which may be all that one version adds to the other.
-                yield found if isinstance(ours, UnorderedPrints) else found._replace(same=False)
+                found = found if isinstance(ours, UnorderedPrints) else found._replace(same=False)
+                yield found._replace(whole=False) if isinstance(ours, InputPrints) else found
 
     def _further_ways(self, other: Subject, files: FileSet) -> Iterator[tuple[TextPrints, TextPrints]]:
         """They read the first rows of both, so each is looked into only where it may apply."""
@@ -126,6 +135,8 @@ class SharedTexts:
         profile = other.manifest.profile if other.manifest else None
         if profile and profile.chats and have_other_system_turns(self._files, files):
             yield DialoguePrints(layouts[0]), DialoguePrints(layouts[1])
+        if other.layout.text != self._files.layout.text and have_other_fields(self._files, files):
+            yield InputPrints(layouts[0]), InputPrints(layouts[1])
 
     def _compared(self, way: TextPrints, files: FileSet, their_way: TextPrints) -> Comparison:
         (ours, texts), theirs = self._ours(way), result(files, their_way)
@@ -150,7 +161,7 @@ class SharedTexts:
         rows = np.flatnonzero(_among(ours, texts[:MEASURED_TEXTS]))
         firsts = np.sort(rows[np.unique(ours[rows], return_index=True)[1]])
         (long,) = sweep_selected(self._files, firsts, [LongEnough(compared.way.layout)])
-        return int(np.count_nonzero(long[:, 0])) >= least_long
+        return int(np.count_nonzero(long[:, int(isinstance(compared.way, InputPrints))])) >= least_long
 
 
 def _among(prints: Prints, ordered: Prints) -> Mask:

@@ -150,10 +150,8 @@ class DialoguePrints(TextPrints):
 
 
 @frozen
-class InputPrints(TextKeys):
+class InputPrints(TextPrints):
     """What a model is given in each row, in any spacing or letter case: see `input_values`."""
-
-    dtype = np.dtype("<u8")
 
     def visit(self, batch: Batch) -> Keys:
         return _prints_of(input_values(batch, self.layout))

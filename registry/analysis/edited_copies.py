@@ -1,0 +1,77 @@
+"""Rows that hold another row's text after it was cleaned, extended or put into a template.
+
+Such rows have other prints, so they are looked for as a benchmark's items are, by their runs of words.
+"""
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+
+import numpy as np
+from attrs import frozen
+from numpy.typing import NDArray
+
+from registry.analysis.overlap.methods import Containment
+from registry.model.configs import Layout
+from registry.rows.batch import Batch
+from registry.rows.consumer import Consumer
+from registry.rows.content import training_values
+from registry.rows.file_set import FileSet
+from registry.rows.selection import Selection, sweep_selected
+
+Shares = NDArray[np.float64]
+# These bound the index of the sought texts. The start of a text is enough to know it by.
+MOST_TEXTS, MOST_CHARACTERS = 5000, 2000
+# Cleaning often changes markup and punctuation, so only the words count.
+_MARKUP = re.compile(r"</?[A-Za-z][^<>\n]{0,200}>|&#?\w{1,8};|[^\w\s]")
+
+
+def _words(batch: Batch, layout: Layout) -> list[str]:
+    return [_MARKUP.sub(" ", " ".join(map(str, values))) for values in training_values(batch, layout)]
+
+
+@frozen
+class _Openings(Consumer[list[str]]):
+    """The start of each row's training text."""
+
+    layout: Layout
+
+    def visit(self, batch: Batch) -> list[str]:
+        return [text[:MOST_CHARACTERS] for text in _words(batch, self.layout)]
+
+    def merge(self, parts: Sequence[tuple[int, list[str]]]) -> list[str]:
+        return [text for _, part in parts for text in part]
+
+
+@lru_cache(maxsize=1)
+def _index(texts: tuple[str, ...]) -> Containment:
+    return Containment([texts])
+
+
+@frozen
+class _BestShares(Consumer[Shares]):
+    texts: tuple[str, ...]
+    layout: Layout
+    cost = 20
+
+    def visit(self, batch: Batch) -> Shares:
+        best = np.zeros(len(self.texts))
+        for method, _, pairs in _index(self.texts).blocks(_words(batch, self.layout)):
+            if method == "grams":  # A text that is too short to have one may recur by chance.
+                np.maximum.at(best, pairs.texts, pairs.figures)
+        return best
+
+    def merge(self, parts: Sequence[tuple[int, Shares]]) -> Shares:
+        return np.asarray(np.max([part for _, part in parts], axis=0))
+
+
+def sought_texts(files: FileSet, rows: Selection) -> tuple[str, ...]:
+    """Of these rows, or of `MOST_TEXTS` that are spread evenly among them."""
+    return tuple(sweep_selected(files, rows[:: -(-len(rows) // MOST_TEXTS)], [_Openings(files.layout)])[0])
+
+
+def best_shares(texts: tuple[str, ...], files: FileSet, rows: Selection) -> Shares:
+    """For each text, the largest share of it that one of these rows holds."""
+    if not (texts and len(rows)):
+        return np.zeros(len(texts))
+    return np.asarray(sweep_selected(files, rows, [_BestShares(texts, files.layout)])[0])

@@ -1,0 +1,55 @@
+"""Rows that an earlier version held out, and that a later one has among its training data."""
+
+from itertools import compress
+
+import numpy as np
+
+from registry.analysis.edited_copies import best_shares, sought_texts
+from registry.analysis.split_overlap import Mask, SplitOverlap, is_among, leaked_into
+from registry.model.records.overlap import NEAR
+from registry.model.splits import is_held_out
+from registry.rows.content import TextPrints
+from registry.rows.file_set import FileSet
+from registry.rows.sweep import result
+
+# A held-out row with this much of a text is taken to be its copy, which spares a search of the training data.
+MOSTLY = 0.8
+
+
+def newly_trained_on(child: FileSet, earlier: FileSet) -> int:
+    """How many of the rows that an earlier version held out are in the child's training data."""
+    now, before = SplitOverlap(child), SplitOverlap(earlier)
+    training, kept_apart = np.ones(child.row_count, bool), np.zeros(earlier.row_count, bool)
+    # A leaked row may rightly have left the held-out side, but to drop that whole side mends no leak.
+    training[now.rows], kept_apart[before.rows[~before.in_training] if len(now.rows) else before.rows] = False, True
+    moved = leaked_into(child, training, earlier, kept_apart)
+    if not moved:
+        return _edited_and_trained_on(child, training, earlier, kept_apart)
+    # What the child holds out too is its own leak. A version of nothing but such rows is a set to evaluate on.
+    return 0 if moved >= child.row_count else max(moved - int(np.count_nonzero(now.leaked)), 0)
+
+
+def _edited_and_trained_on(child: FileSet, training: Mask, earlier: FileSet, kept_apart: Mask) -> int:
+    """At least this many held-out rows are gone from the child's held-out splits, and in its training data reworded."""
+    ours, theirs = (result(files, TextPrints(files.layout)) for files in (child, earlier))
+    lost, new = np.flatnonzero(kept_apart & ~is_among(theirs, ours)), ~is_among(ours, theirs)
+    # No more rows than were held out may well be a set to evaluate on.
+    if not len(lost) or not (new & training).any() or child.row_count <= np.count_nonzero(kept_apart):
+        return 0
+    texts = sought_texts(earlier, lost)
+    still_held_out = best_shares(texts, child, np.flatnonzero(new & ~training))
+    texts = tuple(compress(texts, still_held_out < MOSTLY))
+    shares = best_shares(texts, child, np.flatnonzero(new & training))
+    found = (shares >= NEAR) & (shares > still_held_out[still_held_out < MOSTLY])
+    # What the earlier training rows had of a text, such as a template, shows nothing.
+    before = best_shares(tuple(compress(texts, found)), earlier, np.flatnonzero(~kept_apart))
+    return int(np.count_nonzero(shares[found] - before > NEAR * (1 - before)))
+
+
+def same_texts_trained_on(child: FileSet, earlier: FileSet) -> int:
+    """As `newly_trained_on`, by exact text alone. The cache has those prints even when the earlier files are gone."""
+    prints = result(earlier, TextPrints(earlier.layout))
+    held = earlier.for_each_row([is_held_out(file.split, earlier.layout) for file in earlier.files])
+    training = np.delete(result(child, TextPrints(child.layout)), SplitOverlap(child).rows)
+    moved = np.count_nonzero(is_among(prints[held], training) & ~is_among(prints[held], prints[~held]))
+    return 0 if moved >= child.row_count else int(moved)
