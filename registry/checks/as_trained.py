@@ -18,6 +18,7 @@ from registry.checks.trainer_config import (
     outputs_of,
     paths_in,
     plain_path,
+    resumption,
 )
 from registry.model.canonical import flat
 from registry.model.entity import Ref
@@ -25,6 +26,8 @@ from registry.model.findings import Finding
 from registry.model.licenses.duties import ingredients
 from registry.model.lineage.differences import edited_params, shifts
 from registry.model.records.file_lists import reaches
+from registry.model.records.manifest import Manifest
+from registry.model.records.weights import telling_weights
 from registry.model.splits import is_for_evaluation
 from registry.model.subject import Subject
 from registry.model.words import short, some
@@ -39,15 +42,17 @@ def findings(run: Subject, evidence: Evidence) -> Iterator[Finding]:
     yield from _edited_code(run)
     yield from _two_launches(run, evidence)
     yield from _trained_on_evaluation_data(run, evidence)
-    unnamed = (*_other_base(run, evidence), *_other_files(run, evidence), *_made_by_another_launch(run, evidence))
-    yield from {one.id: one for one in unnamed}.values()
+    looks = _other_base, _other_files, _made_by_another_launch, _in_one_folder_with_another
+    yield from {one.id: one for look in looks for one in look(run, evidence)}.values()
 
 
 def keys_of_lineage(run: Subject, evidence: Evidence) -> list[str]:
     """Those of its trainer's keys that name a base, evaluation data, or the files of a version outside its lineage."""
     keys = paths_in(inputs := inputs_of(run, evidence))
     outside = (keys[path] for path in _outside_lineage(run, keys, evidence))
-    return [*filter(BASE_KEY.search, inputs), *outside, *_evaluation_data(run, evidence)]
+    others = (launch for _, launch, _ in _sharing_its_folder(run, evidence))
+    resuming = (found[0] for launch in others if run.manifest and (found := resumption(run.manifest, launch)))
+    return [*filter(BASE_KEY.search, inputs), *outside, *resuming, *_evaluation_data(run, evidence)]
 
 
 def _evaluation_data(run: Subject, evidence: Evidence) -> dict[str, str]:
@@ -210,3 +215,31 @@ def _made_by_another_launch(run: Subject, evidence: Evidence) -> Iterator[Findin
             message = f"{name} was launched on {some(lost)} and wrote to {path}, where these weights are"
             mend = f"If {name} made them, list them under its `files`, or name all that it was trained on here."
             yield Finding("review", message, f"launch:{name}", "that launch", mend).at(run.entity.at("files"))
+
+
+def _sharing_its_folder(run: Subject, evidence: Evidence) -> Iterator[tuple[str, Manifest, list[str]]]:
+    """Each unrelated launch with one of its output folders, and what only that one was trained on."""
+    ours = outputs_of(run.manifest) if run.manifest else {}
+    bases = (one.ref for one in evidence.workspace.ancestors(run) if one.kind != "corpus")
+    lineage = set(map(str, (run.ref, *run.links, *run.corpora, *bases)))
+    for name, launch in evidence.history.launches().items() if ours else ():
+        related = str(Ref("run", name)) in lineage or str(run.ref) in launch.links
+        if not related and ours.keys() & outputs_of(launch).keys() and (lost := launch.links.keys() - lineage):
+            yield name, launch, sorted(Ref.parse(one).name for one in lost)
+
+
+def _in_one_folder_with_another(run: Subject, evidence: Evidence) -> Iterator[Finding]:
+    """A folder may be used again and again, which matters only where a checkpoint was left in it."""
+    for name, launch, lost in _sharing_its_folder(run, evidence):
+        theirs = {(one.path, one.sha256) for one in evidence.files.stamped(evidence.subject(Ref("run", name)))}
+        kept = [one for one in evidence.files.stamped(run) if (one.path, one.sha256) in theirs]
+        if run.manifest and (resumed := resumption(run.manifest, launch)):
+            message = f"its trainer's {resumed[0]} resumes from {resumed[1]}, the folder of {name}"
+            mend = f"If it went on from {name}, name that under `base`, then: registry stamp {run.ref} --replace"
+        elif weights := telling_weights(kept):
+            message = f"it has {weights[0].path} among its files, a checkpoint of {name}"
+            mend = f"Take that out of `files`, or name {name} under `base`, then: registry stamp {run.ref} --replace"
+        else:
+            continue
+        message += f", which was launched on {some(lost)}"
+        yield Finding("review", message, "folder", "both launches", mend).at(run.entity.at("base"))

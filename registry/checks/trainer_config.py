@@ -26,6 +26,8 @@ _NO_INPUT_KEY = re.compile(
     rf"(^|\.)({_NO_INPUT})([._-]|$)|(^|\.)(?!train_val|actor)[\w-]*[_-]({_NO_INPUT})([_-]({_PLACE}))*(\.|$)"
 )
 _OUTPUT_KEY = re.compile(r"(^|\.)(out(put)?|save)([._-]|$)")
+_RESUME_KEY = re.compile(r"^(?!.*(wandb|logg|track))(.*[._-])?(resum\w*|restore\w*|continue_\w*|load_checkpoint\w*)$")
+_NO = ("false", "no", "none", "never", "null", "disabled")
 TRAINING_DATA_KEY = re.compile(r"(^|\.)(train\w*|(data(set)?s?[_-])?(files?|paths?)|data(set)?s?)(\.\d+)?$")
 TRAINING_SPLIT_KEY = re.compile(r"((^|[._-])(train(ing)?|data(set)?s?(\.\d+)?)[._-]|^(params\.)?)split(_name)?$")
 _CORPUS_KEY = re.compile(
@@ -84,7 +86,28 @@ def _bases_of_adapters(run: Subject, evidence: Evidence) -> dict[str, Any]:
 
 def outputs_of(launch: Manifest) -> dict[str, str]:
     told = _told_at(launch)
-    return paths_in({key: _looked_up(one, told) for key, one in told.items() if _OUTPUT_KEY.search(key)})
+    written = {key: _looked_up(one, told) for key, one in told.items() if _OUTPUT_KEY.search(key)}
+    # The name of a folder need not look like a path.
+    bare = {one: key for key, one in written.items() if key.endswith(("dir", "folder", "path")) and _is_name(one)}
+    return bare | paths_in(written)
+
+
+def _is_name(value: Any) -> bool:
+    return isinstance(value, str) and bool(re.fullmatch(r"\w[\w-]*", value))
+
+
+def resumption(launch: Manifest, earlier: Manifest) -> tuple[str, str] | None:
+    """The key by which a launch resumes from a folder that an earlier one wrote to, and that folder.
+
+    A value that is no path, such as `true` or `latest`, means its own output folder.
+    """
+    told, theirs = _told_at(launch), outputs_of(earlier)
+    for key, value in told.items():
+        if value and _RESUME_KEY.search(key) and str(value := _looked_up(value, told)).lower() not in _NO:
+            named = [one for path in paths_in({key: value}) for one in (path, posixpath.dirname(path))]
+            for folder in filter(theirs.__contains__, named or outputs_of(launch)):
+                return key, folder
+    return None
 
 
 def paths_in(values: dict[str, Any]) -> dict[str, str]:

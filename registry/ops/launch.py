@@ -9,7 +9,7 @@ from attrs import evolve, field, frozen
 
 from registry.checks import epochs
 from registry.checks.as_trained import keys_of_lineage
-from registry.checks.trainer_config import trainer_values
+from registry.checks.trainer_config import resumption, trainer_values
 from registry.config.host import as_seen_from_here, unresolved
 from registry.context import drafts, stamping
 from registry.context.command import Context
@@ -17,6 +17,7 @@ from registry.context.evidence.gathered import Gathered
 from registry.context.lapsed_rules import left_out_policies
 from registry.context.redact import redacted
 from registry.ledger import restamp
+from registry.ledger.record import Damaged
 from registry.ledger.store import manifest_path, writing
 from registry.model.canonical import flat
 from registry.model.entity import Ref
@@ -88,6 +89,7 @@ def launch(
     if resolved:
         judged = {*trainer_values(launching, evidence, epochs.KEY), *keys_of_lineage(launching, evidence)}
         manifest = _with_resolved(manifest, {key: one for key, one in resolved.items() if key in judged})
+    _refuse_resuming_on_other_data(view, ref, amended(told, links=manifest.links))
     corpora = {name: verified_files(view, Ref("corpus", name), share.weight) for name, share in shares.items()}
     manifest, written = _record(view, ref, manifest, ignore, replace)
     splits = dict.fromkeys(split for one in corpora.values() for split in one.files)
@@ -108,6 +110,17 @@ def _refuse_repeats(run: Subject, evidence: Gathered) -> None:
         for one in epochs.held_to(limit, run, evidence):
             if one.status == "fail" or (one.id == epochs.OF_THE_TRAINER and unscheduled):
                 raise Refused(f"{run.name} is not launched: {one.message}", one.file, one.line, one.mend)
+
+
+def _refuse_resuming_on_other_data(context: Context, ref: Ref, launch: Manifest) -> None:
+    """A replaced launch leaves no record, though its checkpoint would carry its corpora on."""
+    with suppress(Damaged):  # `replace` mends that.
+        old = context.ledger.manifest(ref)
+        lost = sorted(Ref.parse(one).name for one in old.links.keys() - launch.links.keys()) if old else []
+        if old and lost and (resumed := resumption(launch, old)):
+            message = f"{ref.name} was launched on {some(lost)}, and {resumed[0]} resumes from what it wrote then"
+            hint = f"Start afresh, or give this stage a name of its own, with `base: {ref.name}`."
+            raise Refused(message, hint=hint)
 
 
 def _may_limit_epochs(context: Context, policy: Ref) -> bool:

@@ -826,3 +826,41 @@ def test_a_corpus_that_a_launch_named_by_mistake_is_retracted_in_the_open(ws):
     ws.api.stamp("run=a", replace=True)
     assert ws.blocking("a", only=["lineage", "provenance"]) == {"provenance:corrected:corpus=v2": "review"}
     assert json.loads(ws.read("manifests/run/a.json"))["trainer"] == {"rate": 1}
+
+
+def trained_in_out(ws, name, corpus, *folders, ignore=(), **config):
+    ws.api.launch(name, {"output_dir": "out", **config}, corpus=corpus, ignore=ignore)
+    for folder in ("", *folders):
+        ws.write(f"out/{folder}/model.safetensors", (name + folder) * 2000)
+    ws.config("run", name, files="out")
+    ws.api.stamp(f"run={name}")
+
+
+@pytest.mark.parametrize(
+    ("corpus", "config", "wiped", "doubted"),
+    [
+        ("v2", {"resume_from_checkpoint": "out/checkpoint-1"}, True, True),
+        ("v2", {"resume_from_checkpoint": "out/checkpoint-1", "ignore": ["resume*"]}, True, True),
+        ("v2", {"trainer": {"auto_resume": True}}, True, True),
+        ("v2", {}, False, True),
+        ("v2", {"resume": "never", "wandb": {"resume": "allow"}, "resume_from_checkpoint": None}, True, False),
+        ("v1", {"resume_from_checkpoint": True}, False, False),
+    ],
+)
+def test_a_checkpoint_that_a_run_on_other_data_left_in_the_folder_is_doubted(ws, corpus, config, wiped, doubted):
+    ws.corpus("v2", rows(range(2)), parent="v1")
+    trained_in_out(ws, "first", "v1", "checkpoint-1")
+    if wiped:
+        shutil.rmtree(ws.root / "out")
+    trained_in_out(ws, "second", corpus, **config)
+    found = ws.blocking("second", only="lineage")
+    assert found.get("lineage:folder") == "review" if doubted else not found
+
+
+def test_a_launch_is_not_replaced_by_one_that_resumes_from_it_on_other_data(ws):
+    ws.corpus("v2", rows(range(2)), parent="v1")
+    ws.api.launch("a", {"output_dir": "out"}, corpus="v1")
+    ws.config("run", "a", corpus="v2")
+    with pytest.raises(Refused, match="launched on v1, and resume_from resumes from what it wrote then"):
+        ws.api.launch("a", {"output_dir": "out", "resume_from": "out/checkpoint-1"}, replace=True)
+    assert ws.api.launch("a", {"output_dir": "out"}, replace=True).written
