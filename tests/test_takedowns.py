@@ -579,7 +579,7 @@ def test_a_large_corpus_of_plain_text_is_not_loaded_but_admitted(ws, monkeypatch
         ws.write(f"texts/{name}.txt", f"{name}: {ANSWER}")
     ws.corpus("v1", [], files="texts", rows={})
     ban(ws)
-    monkeypatch.setattr("registry.context.evidence.files.MOST_TEXT_BYTES", len(ANSWER) + 10)
+    monkeypatch.setattr("registry.model.records.text_files.MOST_TEXT_BYTES", len(ANSWER) + 10)
     assert blocking(ws) == {"content:unread": "unknown"}
 
 
@@ -697,3 +697,34 @@ def test_a_banned_file_that_was_moved_aside_before_the_next_version_is_still_pub
     assert not held.api.verify(published=True).ok
     shutil.rmtree(tmp_path / "public/old")
     assert held.api.verify(published=True).ok
+
+
+def test_a_withdrawn_card_that_quotes_a_ban_must_go_too(held, tmp_path):
+    held.write("cards/v1.md", f"# Bees\n\nOne row reads: {ANSWER}\n")
+    release(held, "v1")
+    held.api.publish("v1", to=(public := tmp_path / "public"))
+    ban(held)
+    held.api.withdraw("v1", "Request 41")
+    shutil.rmtree(public / "data")
+    (found,) = held.api.verify(published=True).findings
+    assert found.status == "fail" and found.message.endswith("README.md, release.json")
+    (public / "README.md").write_text("This version was withdrawn.")
+    assert not held.api.verify(published=True).ok
+    (public / "release.json").unlink()
+    assert held.api.verify(published=True).ok
+
+
+def test_banned_words_beside_published_weights_are_found_in_the_copy(ws, tmp_path):
+    ws.corpus("v1", rows(range(3)))
+    ws.write("out/model.safetensors", "x" * 2000)
+    ws.jsonl("out/predictions.jsonl", [{"said": ANSWER}])
+    ws.config("run", "ft", corpus="v1", files="out", publish={"license": "CC-BY-4.0", "documents": ["ft.md"]})
+    ws.api.stamp("run=ft")
+    release(ws, "run=ft")
+    ws.api.publish("run=ft", to=tmp_path / "public")
+    shutil.rmtree(ws.root / "out")
+    ban(ws, text="words that are nowhere at all")
+    assert ws.api.verify(published=True).ok
+    ban(ws)
+    (found,) = [one for one in ws.api.verify(published=True).findings if one.blocks]
+    assert found.status == "fail" and "out/predictions.jsonl holds the text" in found.message

@@ -1,6 +1,7 @@
 """Holds a corpus's rows to the takedowns, and records what that showed for those who have only the records."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 from registry.context import lost_addresses
@@ -52,12 +53,16 @@ def quoted_in(standing: Takedowns, text: str) -> list[str]:
     return [id for number, id in enumerate(standing) if number in matches["ban"]]
 
 
-def quoted_unread(standing: Takedowns, release: Release) -> Iterator[str]:
-    """In words, the bans that a release's own documents quote, and that nobody signed off there."""
-    read = {one.id: one.message for one in release.findings}
-    for path, text in release.content.get("documents", {}).items() if standing else ():
+def quoted_unread(standing: Takedowns, release: Release, texts: Iterable[tuple[str, str]] = ()) -> dict[str, str]:
+    """By path and in words, the bans that a release quotes, and that nobody signed off there.
+
+    Its documents are looked at, and the further `texts`, each with its path.
+    """
+    read, found = {one.id: one.message for one in release.findings}, {}
+    for path, text in chain(release.content.get("documents", {}).items(), texts) if standing else ():
         if ids := [id for id in quoted_in(standing, text) if id not in read.get(f"takedowns:document:{path}", "")]:
-            yield f"the released {path} holds the text that takedown {some(ids)} bans"
+            found[path] = f"the released {path} holds the text that takedown {some(ids)} bans"
+    return found
 
 
 def record(context: Context, corpus: Subject, found: Screening, standing: Takedowns) -> None:

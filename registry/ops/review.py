@@ -38,6 +38,9 @@ GATE_FOLDERS = ("conf/policy", "conf/benchmark", "validators", takedowns.TAKEDOW
 DOCUMENT_CHECKS = ("disclosures", "figures", "forms", SIGNATURES)
 # To withdraw or retire a version is the mend of these.
 ENDED_FOR = ("takedowns:rows", "bytes:retired", "contamination:")
+# Bad news from above. No edit mends it in a version that is already made, and it must not keep the news from merging.
+WITHDRAWN_ABOVE = ("lineage:withdrawn:", "takedowns:withdrawn:")
+TRAINED_ON_A_BAN = ("takedowns:rows:", "takedowns:address:", "takedowns:writer:")
 EXAMPLES = 2
 
 
@@ -228,7 +231,17 @@ def _reviewed(
         shown = [one for one in blocking if _matters_now(one, subject) and not one.id.startswith(ENDED_FOR)]
     else:
         shown = [one for one in blocking if subject.releasable.publish.documents or _matters_now(one, subject)]
+    if past and subject.status != "released" and _is_as_it_was(past, subject):
+        news = WITHDRAWN_ABOVE + TRAINED_ON_A_BAN * (subject.kind == "run")
+        shown = [one for one in shown if not one.id.startswith(news)]
     return evolve(found, findings=tuple(shown), checked=len(report.findings), for_release=len(blocking) - len(shown))
+
+
+def _is_as_it_was(past: Context, subject: Subject) -> bool:
+    with suppress(RegistryError):
+        former = past.resolver.bare(subject.ref)
+        return (former.config, former.manifest) == (subject.config, subject.manifest)
+    return False
 
 
 def _matters_now(finding: Finding, subject: Subject) -> bool:

@@ -417,3 +417,16 @@ def test_a_branch_may_neither_break_a_policy_nor_lose_a_takedown(ws):
     found = ws.api.review("main", records_only=True)
     assert {one.subject for one in found.subjects if one.findings} >= {"policy=default", f"takedown={made[0].id}"}
     assert not found.complete and "manifests/takedowns" in found.lost[0]
+
+
+def test_an_unreleased_run_does_not_keep_a_takedown_from_merging(ws):
+    ws.api.launch("old", {"lr": 1}, corpus="v1")
+    ws.commit()
+    ws.git("branch", "-f", "main")
+    ws.api.launch("new", {"lr": 2}, corpus="v1")
+    ws.api.takedown(row="r1", reason="Request 41")
+    ws.api.withdraw("v1", "Request 41")
+    ws.commit()
+    found = findings(ws, records_only=True)
+    assert found["run=old"] == [] and found["run=new"] == ["lineage:withdrawn:v1", "takedowns:rows:v1"]
+    assert ws.blocking("run=old")["takedowns:rows:v1"] == "fail"

@@ -1,6 +1,5 @@
 """A subject's files, as recorded and as they are now."""
 
-import re
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
@@ -8,8 +7,8 @@ from registry.checks.evidence import Reading
 from registry.context.subject_files import SubjectFiles
 from registry.ledger import takedowns
 from registry.model.errors import Unavailable
-from registry.model.limits import MIB
 from registry.model.lineage.source_values import Spellings
+from registry.model.records import text_files
 from registry.model.records.file_lists import same_bytes
 from registry.model.records.measures import FileMeasure
 from registry.model.records.takedowns import Retirement
@@ -23,9 +22,6 @@ if TYPE_CHECKING:
     from registry.context.evidence.gathered import Gathered
 
 ONLY_RECORDS = "only records were read, and they do not show this"
-TEXT_SUFFIXES = (".json", ".jsonl", ".yaml", ".yml", ".toml", ".cfg", ".ini", ".md", ".txt", ".log", ".py", ".sh")
-_DESCRIPTION = re.compile(r"(.*/)?(readme|licen[cs]e|copying)(\.(md|txt))?|(.*/)?dataset_infos?\.json", re.IGNORECASE)
-MOST_TEXT_BYTES = 64 * MIB
 
 
 def _text_of(file: DataFile) -> str:
@@ -69,21 +65,16 @@ class GatheredFiles:
         return any(only_line_endings_differ(one, file.sha256) for one in here if one.path == file.path)
 
     def texts_beside_data(self, subject: Subject) -> dict[str, str]:
-        stamped = self.stamped(subject)
-        texts = [one for one in stamped if one.path.lower().endswith(TEXT_SUFFIXES) or _DESCRIPTION.fullmatch(one.path)]
-        plain = [one for one in texts if one.is_opaque]
-        # A corpus may be nothing but plain text, which must not all be held in memory.
-        too_much = subject.kind == "corpus" and sum(one.bytes or 0 for one in plain) > MOST_TEXT_BYTES
-        return self._texts(subject, [*(one for one in texts if one.sidecar), *([] if too_much else plain)])
+        return self._texts(subject, text_files.beside_data(self.stamped(subject), subject.kind == "corpus"))
 
     def texts_of_sidecars(self, subject: Subject) -> dict[str, str]:
         files = self.stamped(subject) if subject.kind == "corpus" else ()
         with suppress(Unavailable):  # A release has the files, or its `bytes` check fails.
-            return self._texts(subject, [one for one in files if one.sidecar and _DESCRIPTION.fullmatch(one.path)])
+            return self._texts(subject, text_files.descriptions(files))
         return {}
 
     def _texts(self, subject: Subject, stamped: list[FileMeasure]) -> dict[str, str]:
-        wanted = {one.path for one in stamped if (one.bytes or 0) <= MOST_TEXT_BYTES}
+        wanted = {one.path for one in stamped}
         files = self.data().present(subject) if wanted else ()
         return {file.path: retried(_text_of, file) for file in files if file.path in wanted}
 

@@ -52,7 +52,7 @@ def refuse_bad_news(today: Candidate, release: Release) -> None:
     for lack in [*_left_out_of_card(today.subject, release), *edited, *_outdated_forms(today, release)]:
         message = f"{ref.name} is not published, since its released card does not answer for this: {lack}"
         raise Refused(message, hint=f"registry prepare {ref}, commit, and release it again.")
-    for quote in quoted_unread(today.evidence.takedowns.standing, release):
+    for quote in quoted_unread(today.evidence.takedowns.standing, release).values():
         hint = "Commit it without those words, and release it again."
         raise Refused(f"{ref.name} is not published: {quote}", hint=hint)
     _refuse_uncleared_hits(today, release)

@@ -18,10 +18,11 @@ from registry.ledger import takedowns
 from registry.model.entity import Ref
 from registry.model.errors import RegistryError
 from registry.model.findings import CouldNotLook, Finding, Report
+from registry.model.records import text_files
 from registry.model.records.events import Publication, Release, Withdrawal
 from registry.model.release.copies import PublishedCopy
 from registry.model.release.gate import passes
-from registry.model.release.places import LOADER_SETTINGS
+from registry.model.release.places import LOADER_SETTINGS, RECORD
 from registry.model.words import count, some
 from registry.publish.bundle import Bundle
 from registry.storage.destinations.base import Destination
@@ -67,16 +68,21 @@ def _copy(context: Context, ref: Ref, copy: PublishedCopy, described: bool) -> I
         return
     bundle = Bundle(release, ledger.release_text(ref, release))
     target = destination(copy.destination, context.root, context.root, context.workers)
-    corrected = copy.followed_by and ledger.release(ref)
+    corrected, standing = copy.followed_by and ledger.release(ref), takedowns.standing(ledger)
     withdrawn = not corrected and any(copy.digest in one.digests for one in ledger.events(ref, Withdrawal))
     if withdrawn or not copy.remains:
         later = {} if copy.remains else _published_now(context, copy.destination)
         what = (
             f"the withdrawn revision {copy.revision}" if withdrawn else f"revision {copy.revision} with its banned rows"
         )
-        yield _gone(target, copy, bundle, later, what)
+        quoting = [bundle.document_places[path] for path in quoted_unread(standing, release)]
+        yield _gone(target, copy, bundle, later, what, quoting)
         return
     yield from attempt(partial(_unwanted, context, ref, copy, release))
+    if copy.followed_by is None or copy.commit:
+        for quote in quoted_unread(standing, release, _texts_there(target, copy, bundle)).values():
+            mend = "Release it without those words, and publish that."
+            yield Finding("fail", f"at {copy.destination}, {quote}", mend=mend)
     top: Destination | None = target
     if isinstance(target, HubRepository):
         yield _tagged(target, copy, bundle)
@@ -86,6 +92,15 @@ def _copy(context: Context, ref: Ref, copy: PublishedCopy, described: bool) -> I
         mend = one_line(shlex.join(["registry", "publish", str(ref), *options]))
         mend = mend if described else f"Its config is gone. To give it up: registry withdraw {ref} --reason REASON"
         yield _compared(top, copy.destination, bundle, mend, files_only=copy.kept)
+
+
+def _texts_there(target: Destination, copy: PublishedCopy, bundle: Bundle) -> Iterator[tuple[str, str]]:
+    """The text files beside its rows or weights, as they are in the copy. The workspace may no longer have them."""
+    there = target.at(copy.commit or "") if isinstance(target, HubRepository) else target
+    present = there.listing() if there else ()
+    for file in text_files.beside_data(bundle.recorded, bundle.is_corpus):
+        if there and (place := bundle.file_places[file.path]) in present:
+            yield file.path, there.content(place).decode(errors="replace")
 
 
 def _unwanted(context: Context, ref: Ref, copy: PublishedCopy, release: Release) -> Iterator[Finding]:
@@ -98,9 +113,6 @@ def _unwanted(context: Context, ref: Ref, copy: PublishedCopy, release: Release)
     if (found := memory_of(context).withdrawals.unsettled(ref)) and found.subject != ref:
         yield failure(f"the data of {found.subject.name}, which was withdrawn")
     standing = takedowns.standing(context.ledger)
-    for quote in quoted_unread(standing, release) if copy.followed_by is None or copy.commit else ():
-        mend = "Release it without those words, and publish that."
-        yield Finding("fail", f"at {copy.destination}, {quote}", mend=mend)
     for corpus in context.resolver.bare(ref).corpora if standing and ref.kind == "run" else ():
         recorded = takedowns.recorded_screening(context.ledger, corpus, context.resolver.bare(corpus).sha256)
         if recorded and (held := recorded.in_words(one for one in recorded.in_training if one in standing)):
@@ -153,8 +165,13 @@ def _published_now(context: Context, place: str) -> dict[str, str]:
     return dict(file for ref, one in releases for file in Bundle(one, ledger.release_text(ref, one)).hashes.items())
 
 
-def _gone(target: Destination, copy: PublishedCopy, bundle: Bundle, later: dict[str, str], what: str) -> Finding:
-    """A withdrawn or banned copy should be gone, apart from the files that a `later` release has too."""
+def _gone(
+    target: Destination, copy: PublishedCopy, bundle: Bundle, later: dict[str, str], what: str, quoting: list[str]
+) -> Finding:
+    """A withdrawn or banned copy should be gone, apart from the files that a `later` release has too.
+
+    Its documents may stay, except those `quoting` a ban, and then the record that holds them.
+    """
     there: Destination | None = target
     if isinstance(target, Folder) and not target.path.exists() and copy.whereabouts not in (None, target.whereabouts):
         message = f"{copy.destination} held {what}, and is not found from where this workspace now lies"
@@ -168,6 +185,8 @@ def _gone(target: Destination, copy: PublishedCopy, bundle: Bundle, later: dict[
                 raise
             return Finding("pass", f"the Hub shows this login no {copy.destination}, which held {what}")
     wanted = {file.path: file.sha256 for file in bundle.files} or bundle.hashes
+    prose = {place: bundle.hashes[place] for place in (*quoting, RECORD) if quoting and place not in wanted}
+    wanted = wanted | prose
     present, reused, hashes = there.listing() if there else set(), set(later.values()), set(wanted.values())
     # A file that is not in its place may only have been renamed.
     endings = {PurePosixPath(place).suffix for place in wanted.keys() - present}
@@ -177,7 +196,9 @@ def _gone(target: Destination, copy: PublishedCopy, bundle: Bundle, later: dict[
         removal = "Delete the tag and the files, and squash the history" if copy.commit else "Delete those files"
         mend = f"{removal}; or release it again, and publish that there."
         return Finding("fail", f"{copy.destination} still holds {what}: {some(remaining, 3)}", mend=mend)
-    if changed := [place for place, sha256 in found.items() if place in wanted and sha256 not in reused]:
+    if changed := [
+        place for place, sha256 in found.items() if place in wanted.keys() - prose.keys() and sha256 not in reused
+    ]:
         message = f"{copy.destination} has other bytes where {what} lay, which may still hold it: {some(changed, 3)}"
         return Finding("unknown", message, mend="Delete those files.")
     return Finding("pass", f"{copy.destination} no longer holds {what}", examined=count(len(wanted), "place"))
