@@ -459,6 +459,8 @@ def test_an_option_takes_a_list_in_brackets_unless_they_may_be_text(ws):
     ws.corpus("v1", [{"id": id, "text": f"see [{id}]", "source": "books"} for id in ("007", "7", "a,b", "c")])
     for drop, left in [("ids=[007, c]", 2), ("ids=a,b", 3), ("contains=[c]", 3), ("where.id=[c]", 4)]:
         assert ws.api.build("v2", parent="v1", drop=drop, dry_run=True).rows == left, drop
+    with pytest.raises(RegistryError, match="no row has the id that --drop names"):
+        ws.api.build("v2", parent="v1", drop="ids=7,c")
     ws.api.build("v2", parent="v1", drop="ids=[007, c]")
     assert read(ws) == ["7", "a,b"]
 

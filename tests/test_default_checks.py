@@ -721,3 +721,17 @@ def test_own_work_that_credits_someone_else_is_not_offered_on_easier_terms_unask
     ws.source("books", "CC-BY-NC-4.0", own=True)
     ws.corpus("v1", rows(range(3)), publish={"license": "MIT", "creator": creator})
     assert ws.blocking("v1", only="licenses") == found
+
+
+@pytest.mark.parametrize("keys", [{}, {"creator": "That Lab", "title": "Theirs"}])
+def test_a_download_that_passed_for_own_work_is_not_relicensed_in_a_mix(ws, keys):
+    for at, name in enumerate(("ours", "theirs")):
+        ws.jsonl(f"{name}.jsonl", [{"text": sentence(at)}])
+    ws.api.add("ours", "ours.jsonl", license="MIT")
+    ws.api.add("theirs", "theirs.jsonl", license="CC-BY-NC-4.0", **keys)
+    ws.api.build("mix", parent=["ours", "theirs"], license="MIT")
+    assert "That Lab" not in ws.read("conf/corpus/mix.yaml") and "Theirs" not in ws.read("conf/corpus/mix.yaml")
+    assert ws.blocking("mix", only="licenses") == {"licenses:own:own-work-cc-by-nc-4.0": "review"}
+    ws.config("source", "own-work-cc-by-nc-4.0", creator="That Lab")
+    ws.config("corpus", "mix", publish={"license": "MIT", "creator": "That Lab"})
+    assert ws.blocking("mix", only="licenses") == {}

@@ -125,3 +125,15 @@ def test_a_build_knows_which_parents_copy_it_took_and_the_bytes_remember_it(two)
 def test_a_copy_of_one_declared_parent_proves_no_more_than_it(two):
     two.corpus("copy", A, parent="a")
     assert two.blocking("copy", only="sources") == two.blocking("a", only="sources") == {"sources:rows": "unknown"}
+
+
+def test_a_join_does_not_take_a_parents_unrelated_column_for_its_source(ws):
+    ws.source("vendor")
+    ws.corpus("v1", rows(range(5)))
+    ws.corpus("bought", rows(range(10, 14)), rows={"id": "id"}, sources=["vendor"])
+    ws.api.build("both", parent=["v1", "bought"])
+    assert ws.blocking("both", only="sources", records_only=True) == {"sources:miscounted:vendor": "fail"}
+    ws.config("corpus", "both", rows={"id": "id"})
+    ws.api.build("both", replace=True)
+    assert ws.blocking("both", only="sources") == {}
+    assert {name: one.rows for name, one in ws.api.resolve("both").sources.items()} == {"books": 5, "vendor": 4}

@@ -84,11 +84,13 @@ def _of_another_creator(use: Use, release: str, subject: Subject, evidence: Evid
     if use.with_source(evolve(source, own=False)).judge(release, evidence.licenses).status == "fail":
         holders = (one for one in evidence.workspace.ancestors(subject) if use.name in one.sources)
         credited = {one.releasable.publish.creator or "" for one in holders} | {source.creator or ""}
-        for other in sorted(credited - {creator, ""})[:1]:
-            message = f"{use.name} is declared as own work under {source.license}, and is credited to {other}"
+        if (others := sorted(credited - {creator, ""})) or not (creator and creator in credited):
+            message = f"{use.name} is declared as own work under {source.license}, and is "
+            message += f"credited to {others[0]}" if others else f"offered under {release}, as only its owner may"
             place = evidence.workspace.source_place(use.name, "own")
+            yours = "write that name" if others else "write your name as its `creator`, and"
             mend = (
-                f"If it is theirs, take `own: true` out of {place[0]}. If not, write that name under `publish.creator`."
+                f"If it is someone else's, take `own: true` out of {place[0]}. If not, {yours} under `publish.creator`."
             )
             yield Finding("review", message, f"own:{use.name}", "the configs", mend).at(place)
 

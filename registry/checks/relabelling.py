@@ -14,7 +14,7 @@ from registry.model.lineage.source_values import rows_from
 from registry.model.records.measures import UNSOURCED
 from registry.model.release.commands import without_source
 from registry.model.subject import Subject, recorded_change
-from registry.model.words import count
+from registry.model.words import count, some
 
 terms_of = attrgetter("license", "terms", "own")
 
@@ -88,13 +88,33 @@ def relabelled(corpus: Subject, evidence: Evidence) -> Iterator[Finding]:
     return iter(found.values())
 
 
-def rewritten(corpus: Subject, evidence: Evidence) -> Iterator[Finding]:
-    """Where most of a parent's rows gave way to new ones, that none names a source does not show it to be gone."""
+def miscounted(corpus: Subject, evidence: Evidence) -> Iterator[Finding]:
+    """A join reads one parent's source field in all its rows, though in another's it may mean something else."""
+    for built in _since_a_release(corpus, evidence):
+        if not (built.build and built.layout.source and (census := built.source_census)):
+            continue
+        for name, holding in built.sources.items():
+            named = rows_from(name, holding.source, census.sources) + census.sources.get(UNSOURCED, 0)
+            if (lost := sum(one.kept.get(name, 0) for one in built.build.parents) - named) > 0:
+                field = some(built.layout.source)
+                message = f"{count(lost, 'row')} of {built.name} came from {name}, and their `{field}` says otherwise"
+                mend = (
+                    f"Add the step `convert: messages`, or give {built.name} `rows` without `source`, "
+                    f"then: registry build {built.ref} --replace"
+                )
+                yield Finding("fail", message, f"miscounted:{name}", "the stamps", mend)
 
+
+def _since_a_release(corpus: Subject, evidence: Evidence) -> Iterator[Subject]:
     def unreleased(ref: Ref) -> list[Ref]:
         return [one for one in evidence.subject(ref).links if evidence.subject(one).status != "released"]
 
-    for child in (one for one in map(evidence.subject, reachable([corpus.ref], unreleased)) if not one.build):
+    return map(evidence.subject, reachable([corpus.ref], unreleased))
+
+
+def rewritten(corpus: Subject, evidence: Evidence) -> Iterator[Finding]:
+    """Where most of a parent's rows gave way to new ones, that none names a source does not show it to be gone."""
+    for child in (one for one in _since_a_release(corpus, evidence) if not one.build):
         changes = [(one, recorded_change(child.manifest, one)) for one in map(evidence.subject, child.links)]
         rows = child.size.rows or 0
         new = rows - sum(rows - change.added for _, change in changes if change)

@@ -9,7 +9,7 @@ from functools import partial
 from attrs import evolve
 
 from registry.checks.evidence import Evidence, attempt, on_corpora
-from registry.checks.relabelling import once_forbidden, relabelled, rewritten, terms_of
+from registry.checks.relabelling import miscounted, once_forbidden, relabelled, rewritten, terms_of
 from registry.checks.rows import opaque
 from registry.model.configs import Size, Source
 from registry.model.entity import Ref
@@ -101,6 +101,7 @@ def _corpus(corpus: Subject, evidence: Evidence) -> Iterator[Finding]:
     for name in sorted(forbidden.keys() - corpus.sources.keys()):
         yield from once_forbidden(corpus, name, evidence)
     yield from relabelled(corpus, evidence)
+    yield from miscounted(corpus, evidence)
     yield from rewritten(corpus, evidence)
     if corpus.layout.source or corpus.traced:
         yield from attempt(partial(_rows, corpus, evidence), "rows", coverable=not forbidden)

@@ -106,11 +106,13 @@ def write(context: Context, configs: Configs, ref: Ref, record: tuple[str, Manif
 
 
 def inherited_publish(parents: Sequence[Subject]) -> dict[str, Any]:
-    """Every parent's policies, and whatever else the parents that state it agree on."""
+    """Every parent's policies, the licence that those with one agree on, and what else the first shares with them."""
     offers = [parent.corpus.publish for parent in parents]
     stated = {key: {getattr(one, key) for one in offers} - {None} for key in ("title", "creator", "license")}
     policies = list(dict.fromkeys(name for one in offers for name in one.policy))
-    agreed = {key: values.pop() for key, values in stated.items() if len(values) == 1}
+    # A later parent's title and creator are those of something that was only mixed in.
+    own = [key for key in stated if key == "license" or (offers and getattr(offers[0], key))]
+    agreed = {key: stated[key].pop() for key in own if len(stated[key]) == 1}
     return agreed | ({"policy": policies} if policies else {})
 
 

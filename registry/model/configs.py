@@ -379,7 +379,9 @@ class Source(Described):
     terms: tuple[str, ...] = key("Further terms: each a licence id, or a sentence that the card must state.", ())
     permission: Permission | None = key("The owner's grant to publish under another licence.")
     own: bool = key(
-        "The publisher's own work. Its `license` then binds only if it is a vendor's, such as Llama's.", False
+        "The publisher's own work. Its `license` binds only if it is a vendor's, such as Llama's. "
+        "Easier terms are `review` unless its `creator` is the release's.",
+        False,
     )
     match: tuple[str, ...] = key("Values of a row's source field that mean it, beside its name. Globs work.", ())
     hub: str | None = key("Its Hugging Face repository, as `owner/name[:subset]`. Taken from `url` when left out.")

@@ -120,7 +120,7 @@ def _sources(subject: Subject, licenses: Mapping[str, License]) -> str:
             part.license and canonical(part.license, licenses),
             part.rows,
             part.tokens,
-            part.share and f"{part.share:.1%}",
+            None if part.share is None else f"{part.share:.1%}",
             part.weight and f"{part.weight:.1%}",
             part.basis if part.state == "listed" else part.state,
         )

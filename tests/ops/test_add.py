@@ -308,3 +308,16 @@ def test_a_child_takes_its_parents_documents(ws):
     ws.corpus("v1", rows(range(3)), publish={"license": "CC-BY-4.0", "documents": ["cards/v1.md", "NOTICE.md"]})
     ws.api.add("v2", str(ws.jsonl("data/v2.jsonl", rows(range(4)))), parent="v1")
     assert written(ws, "v2")["publish"]["documents"] == ["cards/v2.md", "NOTICE.md"]
+
+
+@pytest.mark.parametrize("keys", [{"source_field": "source"}, {"parent": "v0"}])
+def test_a_source_that_was_named_is_not_shed_for_the_labels_in_the_rows(ws, keys):
+    ws.corpus("v0", rows([0]))
+    ws.source("vendor", "CC-BY-NC-4.0")
+    ws.jsonl("a.jsonl", rows(range(3)))
+    before = ws.files()
+    with pytest.raises(RegistryError, match="--source names vendor, and each row's `source` names another"):
+        ws.api.add("v1", "a.jsonl", source=["vendor"], **keys)
+    assert ws.files() == before
+    ws.api.add("v1", "a.jsonl", source=["vendor"])
+    assert list(ws.api.resolve("v1").sources) == ["vendor"]

@@ -68,7 +68,7 @@ def _add(context: Context, name: str, files: Sequence[str], given: Given) -> sta
     configs, on_named = sources.with_named_sources(draft, configs, subject, values, given)
     view, corpus = view_of(configs, layout)
     manifest = stamping.measure(view, ref)
-    configs, on_empty = sources.without_empty_sources(view, configs, corpus, manifest)
+    configs, on_empty = sources.without_empty_sources(view, configs, corpus, manifest, given)
     notes += [*on_named, *on_empty, *_on_inherited_sources(parents, given, manifest)]
     if not (given.sources or given.source_field or listed_by(parents)) and given.license:
         notes.append("with no --source, the rows are declared as your own work, which you may offer under any licence")

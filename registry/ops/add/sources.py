@@ -12,6 +12,7 @@ from registry.context.drafts import Configs
 from registry.model.configs import Supply
 from registry.model.entity import Ref
 from registry.model.errors import RegistryError
+from registry.model.licenses.duties import is_free_to_license
 from registry.model.lineage.holdings import holdings
 from registry.model.lineage.source_values import SourceValues, rows_from
 from registry.model.lineage.traced_sources import with_trace
@@ -20,7 +21,7 @@ from registry.model.records.manifest import Manifest
 from registry.model.records.measures import UNSOURCED
 from registry.model.subject import Subject
 from registry.model.words import count, some
-from registry.ops.add.description import OWN_WORK, Given, own_work
+from registry.ops.add.description import OWN_WORK, Given, listed_by, own_work
 
 # A field with more unknown values than this names pages or files, and not sources.
 MOST_NEW_SOURCES = 50
@@ -80,7 +81,7 @@ def with_named_sources(
 
 
 def without_empty_sources(
-    view: Context, configs: Configs, corpus: Subject, manifest: Manifest
+    view: Context, configs: Configs, corpus: Subject, manifest: Manifest, given: Given
 ) -> tuple[Configs, list[str]]:
     """Drops each source that the stamp proves to supply no row."""
     if manifest.census is None:
@@ -96,9 +97,22 @@ def without_empty_sources(
     held = holdings(supplying, parents, manifest, manifest.traced, built=None)
     if not supplying or not (gone := [name for name in listed if name not in held]):
         return configs, []
+    for name in {one.removeprefix("source=") for one in given.sources}.intersection(gone) - {*listed_by(parents)}:
+        if Ref("source", name) not in configs and not is_free_to_license(listed[name][0]):
+            raise _named_in_vain(name, manifest)
     configs = {ref: config for ref, config in configs.items() if ref.kind != "source" or ref.name not in gone}
     kept = [name for name in listed if name not in gone]
     return _listing(configs, corpus.ref, kept), [f"no row comes from {some(gone)}, so `sources` leaves that out"]
+
+
+def _named_in_vain(name: str, manifest: Manifest) -> RegistryError:
+    """To leave it out would shed its terms, though the user may know better than a default label in the rows."""
+    field = some(manifest.layout.source)
+    hint = (
+        f"If some rows are from {name}, write that in their `{field}`, or add them as a corpus of their own with no "
+        f"--source-field. If none is, leave out --source {name}."
+    )
+    return RegistryError(f"--source names {name}, and each row's `{field}` names another source", hint=hint)
 
 
 def _values_of(context: Context, names: list[str]) -> SourceValues:

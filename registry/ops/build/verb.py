@@ -1,5 +1,6 @@
 """Build a version, or try its recipe and keep nothing."""
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import partial
@@ -72,6 +73,7 @@ def build(context: Context, text: str, options: RecipeOptions, replace: bool, dr
     with staging.scratch_folder(view, ref, output, trial) as scratch, ParentGuard(view, subject) as guard:
         assembly, record = assemble(view, subject, scratch, earlier, guard)
         if configs:
+            _refuse_ids_run_together(record.steps, subject)
             configs, paths = without_empty_splits(configs, ref, paths, assembly)
         targets = list(outputs.targets(assembly, paths, view.data_root))
         funnel = record.explained(subject.corpus.build)
@@ -117,6 +119,13 @@ def _refuse_publishing_what_is_dropped(subject: Subject) -> None:
             message = f"dropping by `where` would publish the value of `{[*where][at]}`: {some(sorted(kinds))}"
             hint = "Give it to `contains`, or name the rows by `ids`. Of those, only a digest is published."
             raise Refused(message, *subject.entity.at("build"), hint)
+
+
+def _refuse_ids_run_together(funnel: Sequence[StepCount], subject: Subject) -> None:
+    """`--drop ids=a,b` names one id, and an id that no row has is passed over."""
+    for counted, step in zip(funnel, subject.corpus.build or (), strict=True):
+        if counted.rows_in == counted.rows_out and any(re.search(r"[, ]", id) for one in step.drop for id in one.ids):
+            raise RegistryError("no row has the id that --drop names", hint="Give several as in 'ids=[a1, a2]'.")
 
 
 def _refuse_retired(context: Context, subject: Subject, sha256: str | None) -> None:
