@@ -735,3 +735,9 @@ def test_a_download_that_passed_for_own_work_is_not_relicensed_in_a_mix(ws, keys
     ws.config("source", "own-work-cc-by-nc-4.0", creator="That Lab")
     ws.config("corpus", "mix", publish={"license": "MIT", "creator": "That Lab"})
     assert ws.blocking("mix", only="licenses") == {}
+
+
+@pytest.mark.parametrize("blank", ["", " ", None])
+def test_an_export_that_lost_all_its_text_is_no_pass(ws, blank):
+    ws.corpus("v1", numbered([{"text": blank}] * 3))
+    assert objections(ws) == {"content:text": "unknown"}

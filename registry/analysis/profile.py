@@ -82,4 +82,5 @@ class MarkedRows:
             text_outside=sum(one.has_text for one in outside),
             text_elsewhere=self._text_elsewhere(),
             marked_in_training=marked_for_evaluation(files),
+            all_blank=bool(files.row_count and not result(files, TextPrints(files.layout)).any()),
         )

@@ -52,6 +52,9 @@ def _judge(subject: Subject, limits: dict[str, float], profile: RowProfile) -> I
         )
         mend = f"Name every field that holds text in `rows.text`, then: registry stamp {subject.ref} --replace"
         yield Finding("unknown", message, "text", mend=mend)
+    elif profile.all_blank:
+        mend = f"Export the rows again, or name their text in `rows.text`, then: registry stamp {subject.ref} --replace"
+        yield Finding("unknown", "no row has any training text", "text", mend=mend)
     yield from of_limits(subject, limits, profile)
 
 

@@ -30,6 +30,8 @@ class Batch:
     # The share of a full batch that these rows fill, in a format whose stored size says little of that.
     fullness: float = 0
     tokens: Sequence[int] = ()
+    # The batches that it was joined from.
+    parts: Sequence["Batch"] = ()
     # What one consumer has worked out of the values, for the others.
     memo: dict[Any, Any] = field(factory=dict, init=False, eq=False)
 
@@ -39,6 +41,8 @@ class Batch:
     @cached_property
     def keys(self) -> set[Any]:
         """The top-level keys that any of the rows has."""
+        if self.parts:
+            return set().union(*(one.keys for one in self.parts))
         return set().union(*filter(dict.__instancecheck__, self.values))
 
     def column(self, name: str) -> list[Any]:
@@ -62,8 +66,8 @@ class Batch:
         if len(batches) == 1:
             return batches[0]
         raw = None if batches[0].raw is None else [line for one in batches for line in one.raw or ()]
-        values = [value for one in batches for value in one.values]
-        return cls(range(sum(map(len, batches))), values, raw, tokens=[n for one in batches for n in one.tokens])
+        values, tokens = [value for one in batches for value in one.values], [n for one in batches for n in one.tokens]
+        return cls(range(sum(map(len, batches))), values, raw, tokens=tokens, parts=batches)
 
 
 class BadRow(RegistryError):

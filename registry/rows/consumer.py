@@ -48,6 +48,12 @@ class Consumer(ABC, Generic[Part]):
     def prepare(self) -> None:
         """Builds whatever `visit` needs and would otherwise build in each worker. Forked workers inherit it."""
 
+    def glance(self, batch: Batch) -> None:
+        """Is shown each batch that waits to be joined with others, while its rows are in the processor's cache.
+
+        What it puts into the batch's `memo`, a visit finds in the `parts` of the joined one.
+        """
+
     @abstractmethod
     def visit(self, batch: Batch) -> Part: ...
 

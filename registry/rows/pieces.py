@@ -108,6 +108,8 @@ class Visit:
         if len(batch):
             self._waiting.append(batch)
             self._held += max(size, int(batch.fullness * BATCH_BYTES))
+            for consumer in self._consumers:
+                consumer.glance(batch)
         if self._held >= self._batch_bytes:
             self._visit()
 

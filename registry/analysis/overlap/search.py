@@ -6,7 +6,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property, lru_cache, partial
 from hashlib import sha256
-from typing import Any
+from itertools import chain
+from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
@@ -31,6 +32,15 @@ from registry.rows.values import id_label
 _TOKEN_FIELDS = frozenset({"input_ids", "token_ids", "input_tokens", "tokens"})
 # About as many distinct tokens as a chat template adds to a text.
 _TEMPLATE_TOKENS = 40
+# Fewer rows are read more quickly once they are joined with others.
+_WORTH_A_GLANCE = 64
+
+
+class _RowTexts(NamedTuple):
+    """For each row, all its strings as one text, and whether it has no training text."""
+
+    texts: list[str]
+    lacking: list[bool]
 
 
 def _too_many(token_ids: Sequence[Any], text: str) -> bool:
@@ -52,17 +62,17 @@ class BenchmarkIndex:
         self.id_search = Ids([self.ids[number] for number in self.named]) if self.named else None
 
     def blocks(
-        self, rows: Sequence[Any], strings: Sequence[tuple[list[str], list[str]]], texts: Sequence[str]
+        self, batch: Batch, layout: Layout, texts: Sequence[str]
     ) -> Iterator[tuple[int, Method, int, ScoredPairs]]:
         """Each block with its benchmark, its method, and how many things that method looks for there."""
         for method, number, block in self.containment.blocks(texts):
             yield number, method, len(self.texts[number]), block
         if self.shingles:
             # A row's other strings would dilute its training text, so they are compared as a row of their own.
-            for half in zip(*strings, strict=True):
+            for half in zip(*strings_by_row(batch, layout), strict=True):
                 for number, block in self.shingles.blocks(half):
                     yield self.guarded[number], "shingles", len(self.texts[self.guarded[number]]), block
-        for number, block in self.id_search.blocks(list(map(keys_and_values, rows))) if self.id_search else ():
+        for number, block in self.id_search.blocks(list(map(keys_and_values, batch.values))) if self.id_search else ():
             yield self.named[number], "ids", len(self.ids[self.named[number]]), block
 
 
@@ -102,21 +112,35 @@ class SearchRows(Consumer[Searched]):
     def prepare(self) -> None:
         index_of(self.packed)
 
+    def glance(self, batch: Batch) -> None:
+        if len(batch) >= _WORTH_A_GLANCE:
+            self._texts(batch)
+
+    def _texts(self, batch: Batch) -> _RowTexts:
+        key = _RowTexts, self.layout
+        if key not in batch.memo:
+            strings = strings_by_row(batch, self.layout)
+            texts = ["\n".join(training + others) for training, others in strings]
+            if id_fields := _TOKEN_FIELDS.intersection(batch.keys):
+                rows = zip(strings, texts, *map(batch.column, id_fields), strict=True)
+                lacking = [not is_prose(training) or _too_many(ids, text) for (training, _), text, *ids in rows]
+            else:
+                lacking = [not training for training, _ in strings]
+            batch.memo[key] = _RowTexts(texts, lacking)
+        found: _RowTexts = batch.memo[key]
+        return found
+
     def visit(self, batch: Batch) -> Searched:
-        index, strings = index_of(self.packed), strings_by_row(batch, self.layout)
-        texts = ["\n".join(training + others) for training, others in strings]
+        index = index_of(self.packed)
+        glanced = batch.parts and all(len(one) >= _WORTH_A_GLANCE for one in batch.parts[:-1])
+        parts = list(map(self._texts, batch.parts if glanced else [batch]))
+        texts, lacking = (list(chain.from_iterable(column)) for column in zip(*parts, strict=True))
         found: dict[int, BatchHits] = defaultdict(partial(BatchHits, len(batch)))
-        for number, method, size, block in index.blocks(batch.values, strings, texts):
+        for number, method, size, block in index.blocks(batch, self.layout, texts):
             found[number].add(method, size, block)
         name = partial(self._name, batch)
         hits = [found[at].finish(name, texts) if at in found else BenchmarkHits() for at in range(len(self.packed))]
-        if id_fields := _TOKEN_FIELDS.intersection(batch.keys):
-            rows = zip(strings, texts, *map(batch.column, id_fields), strict=True)
-            lacking = [not is_prose(training) or _too_many(ids, text) for (training, _), text, *ids in rows]
-        else:
-            lacking = [not training for training, _ in strings]
-        textless = Marked.of(np.flatnonzero(lacking))
-        return Searched(hits, index.containment.shorts, textless)
+        return Searched(hits, index.containment.shorts, Marked.of(np.flatnonzero(lacking)))
 
     def _name(self, batch: Batch, at: int) -> RowName:
         """Acceptances hold the hash, so it is of the strings as written, under `rows.text` or all but the id."""

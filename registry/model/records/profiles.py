@@ -80,6 +80,7 @@ class RowProfile(Struct, frozen=True):
     `secrets_outside` counts by kind the files with a credential that is in no row, and `text_outside` those with text.
     `text_elsewhere` counts the rows that lack the fields of `rows.text`, and have prose in others.
     `marked_in_training` counts the rows of training files whose field `split` names another split, by that one.
+    `all_blank` says that there are rows, and that none has any training text.
     """
 
     rows: int = 0
@@ -99,6 +100,7 @@ class RowProfile(Struct, frozen=True):
     text_outside: int = 0
     text_elsewhere: int = 0
     marked_in_training: dict[str, int] = {}
+    all_blank: bool = False
 
     def as_stamped(self) -> "RowProfile":
         """The part that a stamp measures."""

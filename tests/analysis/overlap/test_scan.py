@@ -300,3 +300,11 @@ def test_gpteacher_gives_the_known_figures(shared, path, field, expected):
         *expected,
     )
     assert [hit.item for hit in found.worst if hit.grade == "exact"] == ["HumanEval/13"] * counts.exact
+
+
+def test_rows_that_were_glanced_at_give_the_same_result(scan, monkeypatch):
+    rows = [ITEM if at % 500 == 7 else "" if at % 900 == 3 else f"{at} {FILLER}" for at in range(1500)]
+    found = scan(rows, [ITEM])
+    assert [one.line for one in found.blocking_rows] == [8, 508, 1008] and found.coverage.textless.count == 2
+    monkeypatch.setattr("registry.analysis.overlap.search._WORTH_A_GLANCE", len(rows) + 1)
+    assert scan(rows, [ITEM]) == found
