@@ -166,3 +166,10 @@ def test_a_shared_card_takes_in_another_size_and_no_other_licence(ws):
     ws.ready("blue")
     [finding] = [one for one in ws.api.check("blue").findings if one.blocks]
     assert "documents: [cards/blue.md]" in finding.mend
+
+
+@pytest.mark.parametrize("verb", ["card", "prepare"])
+def test_a_line_that_was_typed_into_a_block_is_shown_as_it_goes(line, verb):
+    line.replace(CARD, "<!-- registry:end profile", "Ask the support desk.\n\n<!-- registry:end profile")
+    done = line.cli(verb, "v1")
+    assert "out of a block: Ask the support desk." in done.out + done.err and "support" not in line.read(CARD)

@@ -45,7 +45,7 @@ def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
 
 
 def _in_config(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
-    """Blocks are not read as prose, but some hold the author's words. What was true of a parent may be false here."""
+    """The author's words in blocks, records and exports. What was true of a parent may be false here."""
     for id, where, text, place, mend in _own_words(subject) if subject.kind == "corpus" else ():
         own, others = _figures(subject, evidence)
         for doubt in doubts(parse(text, id), own, list(others.values()))[:1]:
@@ -54,6 +54,11 @@ def _in_config(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
 
 def _own_words(corpus: Subject) -> Iterator[tuple[str, str, str, Place, str]]:
     """For each passage: its id, where it stands in words, its text, its place in the configs, and the mend."""
+    if description := corpus.config.description:
+        yield "description", "its `description`", description, corpus.entity.at("description"), "correct it"
+    for key, answer in corpus.corpus.publish.answers.items():
+        if isinstance(answer, str):
+            yield f"answer:{key}", f"the answer `{key}`", answer, corpus.entity.at("publish", "answers"), "correct it"
     for id, one in corpus.disclosures.items():
         if one.section in ("statements", "limitations") and one.state and Ref.parse(one.origin).kind == "corpus":
             mend = f"Correct it, or if it is inherited, end it: `dropped: {{{json.dumps(id)}: REASON}}`"
@@ -129,6 +134,7 @@ def _found_in_rows(subject: Subject, evidence: Evidence) -> Iterator[tuple[str, 
                 "ip": (profile.personal.get("ip"), "with an IP address"),
                 "secrets": (profile.flagged.get("secrets"), "with a credential"),
                 "duplicates": (profile.duplicates.exact, "with an earlier row's text"),
+                "near_duplicates": (profile.duplicates.near, "with nearly an earlier row's text"),
                 "split_overlap": (sum(one.leaked for one in profile.held_out.values()), "held out, yet in training"),
             }
             for thing, (rows, what) in counts.items():

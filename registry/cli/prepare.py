@@ -60,5 +60,6 @@ def _facts(found: "Prepared") -> Facts:
         yield "attest", f"{one.name} {'passed' if one.ok else 'did not pass'}"
     if card := found.card:
         yield "card", f"{card.path} {'created' if card.created else 'refreshed' if card.written else 'is current'}"
+        yield from (("card", f"taken out of a block: {line}") for line in card.removed)
         if card.replaced:
             yield "card", f"it no longer describes {', '.join(card.replaced)}"

@@ -62,6 +62,8 @@ def _card(found: Card) -> None:
     screen.say(f"{verb} ", bold(found.path), f": {', '.join(found.blocks)}")
     if found.replaced:
         screen.note(f"It no longer describes {', '.join(found.replaced)}.")
+    for line in found.removed:
+        screen.note(f"Taken out of a block: {line}")
     if found.shared_with:
         screen.note(f"It also describes {', '.join(found.shared_with)}.")
     if not found.front_matter:

@@ -18,14 +18,17 @@ from registry.publish import front_matter as hub_values
 from registry.system.atomic import write_atomic
 from registry.system.snapshot import Snapshot, decode, inside
 from registry.text import hub_configs
-from registry.text.blocks import hand_over_blocks, read_blocks, write_blocks
+from registry.text.blocks import hand_over_blocks, read_blocks, surplus_lines, write_blocks
 from registry.text.front_matter import add_front_matter, change_front_matter, read_front_matter
 from registry.text.source import BOM
 
 
 @frozen
 class Card:
-    """What `card` did. The card no longer describes the versions in `replaced`, and also describes `shared_with`."""
+    """What `card` did. The card no longer describes the versions in `replaced`, and also describes `shared_with`.
+
+    `removed` has the lines that stood in a block beside what the registry writes there.
+    """
 
     subject: str
     path: str
@@ -35,6 +38,7 @@ class Card:
     front_matter: bool
     replaced: tuple[str, ...] = ()
     shared_with: tuple[str, ...] = ()
+    removed: tuple[str, ...] = ()
 
 
 def card(context: Context, subject: str, front_matter: bool = False) -> Card:
@@ -58,8 +62,9 @@ def card(context: Context, subject: str, front_matter: bool = False) -> Card:
     )
     described = evidence.documents.described(resolved, old or "", path)
     replaced, shared = (tuple(str(one.ref) for one in group) for group in (described.outdated, described.sharing))
+    removed = tuple(surplus_lines(old or "", evidence.documents.blocks(resolved), path))
     has_front_matter = read_front_matter(new, path) is not None
-    return Card(str(ref), path, old is None, new != old, filled, has_front_matter, replaced, shared)
+    return Card(str(ref), path, old is None, new != old, filled, has_front_matter, replaced, shared, removed)
 
 
 def _refuse_data(context: Context, subjects: list[Subject], path: str) -> None:

@@ -15,6 +15,7 @@ _THINGS = {
     "ip": r"IP address(?:es)?",
     "secrets": r"secrets|credentials|API (?:keys|tokens)",
     "duplicates": r"(?:exact )?duplicat(?:es|ion|ed? (?:rows|examples|samples|entries|records|documents))",
+    "near_duplicates": r"near[- ]duplicat(?:es|ion|ed? (?:rows|examples|samples|entries|records|documents))",
     "split_overlap": rf"(?:overlap|leak(?:age|s)?) (?:between|across|among) (?:(?:the |its )?splits|{_SPLIT})"
     r"|(?:train|split)[\w/–-]* (?:overlap|leak(?:age|s)?)",
     "hits": r"(?:benchmark |test.set )?contamination|benchmark (?:overlap|leak(?:age|s)?|items|data)"
@@ -23,6 +24,7 @@ _THINGS = {
 # Words that say by themselves that a thing is absent.
 _RID_OF = {
     "duplicates": r"de-?duplicated|(?:all|every) (?:rows?|examples?|samples?) (?:is|are) unique",
+    "near_duplicates": r"(?:near|fuzzy|fuzzily|minhash)[- ]de-?duplicated",
     "split_overlap": r"(?:splits|sets) (?:are disjoint|do not overlap)",
     "hits": r"(?:de|un)contaminated",
 }
@@ -64,4 +66,4 @@ def absence_claims(document: Document, topic: Topic, things: list[str]) -> Itera
 
 def _is_of_another(sentence: Sentence, found: re.Match[str], topic: Topic) -> bool:
     before = " ".join([*sentence.place.cells, sentence.text[: found.start()]])
-    return topic.is_under_another(sentence) or (topic.names_another(before) and not topic.names_itself(before))
+    return topic.is_under_another(sentence) or topic.is_about_another(before)

@@ -96,6 +96,11 @@ def hand_over_blocks(text: str, written: Mapping[str, str], owner: str, heirs: C
     return "".join(lines)
 
 
+def surplus_lines(text: str, blocks: Mapping[str, str], file: str) -> list[str]:
+    """Those that `write_blocks` would take out of an otherwise current block. An author may have typed them."""
+    return [line for id, one in read_blocks(text, file).items() for line in _added_lines(one.body, blocks.get(id, ""))]
+
+
 def _added_lines(body: str, written: str) -> list[str]:
     """Nothing, if the body also lacks lines: it is then out of date, and its other lines are old ones of ours."""
     lines, ours = body.splitlines(), set(written.splitlines()) - {""}

@@ -24,7 +24,7 @@ _OF_THE_PAST = re.compile(
 # Words with which a sentence speaks of some of the rows, such as those that a new version kept or gained.
 _OF_A_PART = re.compile(
     r"\b(?:ke(?:pt|eps?)|first|origin\w+|unchanged|carrie[ds]|inherit\w+|retain\w+|existing|old|remain\w+|other|had|same"
-    r"|from|of (?:which|these|them)|append\w+|add(?:s|ed)?|new|remov\w+|drop\w+|filter\w+|edit\w+|sampled|each|per|plus"
+    r"|of (?:which|these|them)|append\w+|add(?:s|ed)?|new|remov\w+|drop\w+|filter\w+|edit\w+|sampled|each|per|plus"
     r"|before|subset)\b"
 )
 _ALL_OF = re.compile(r"^\W*$|\b(?:all|the|these|its|full|(?:data ?set|corpus|there|it)\b.*) $", re.IGNORECASE)
@@ -258,9 +258,12 @@ class _SizeJudge:
         itemised = sentence.passage.row or mention.before.rstrip().endswith((":", "(")) or mention.is_one_of_several
         # "English accounts for 12 rows" has a subject of its own, unlike "Train on all 12 rows".
         all_of_it = mention in self.claims or self.topic.names_itself(beside) or _ALL_OF.search(mention.before)
-        return bool(named or itemised or not all_of_it or _OF_A_PART.search(beside)) or self.topic.may_be_of_others(
-            sentence
+        # "It has 12 rows from forums" says where all of it is from, unless another count follows.
+        alone = mention in self.claims and not re.search(
+            r"\d|\b(?:and|also|too)\b", beside.replace(self.subject.name.lower(), "")
         )
+        of_a_part = _OF_A_PART.search(beside) or ("from" in words_of(beside) and not alone)
+        return bool(named or itemised or not all_of_it or of_a_part) or self.topic.may_be_of_others(sentence)
 
 
 def _is_attributed(mention: Mention, topic: Topic, owners: Sequence[Figures], subject: Figures) -> bool:

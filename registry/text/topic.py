@@ -28,6 +28,12 @@ _OF_OTHERS = re.compile(
     r"|start(?:ed|s)? (?:from|with)|(?:taken|drawn|sampled) from|third.party|v\d[\d.]*)\b",
     re.IGNORECASE,
 )
+# What only compares the subject with another, as in "Changes since v1" and "As with v1,", is about the subject.
+_COMPARISON = re.compile(
+    r"\b(?:since|compared (?:to|with)|relative to|vs\.?|versus|(?:un)?like|as (?:with|in|for|was|did)"
+    r"|(?:chang|differ|new|improv|updat)\w* (?:from|over|to|against))(?: the| version)? [\w./-]+",
+    re.IGNORECASE,
+)
 _LICENSING = re.compile("licen[cs]", re.IGNORECASE)
 _CONTEXT = 400
 
@@ -61,6 +67,9 @@ class Topic:
         spans = ((start, size) for start in range(len(words)) for size in range(1, self._longest + 1))
         return any(words[start : start + size] in self._others for start, size in spans)
 
+    def is_about_another(self, text: str) -> bool:
+        return self.names_another(_COMPARISON.sub("", text)) and not self.names_itself(text)
+
     def names_itself(self, text: str) -> bool:
         return bool(self._itself.search(text))
 
@@ -74,7 +83,7 @@ class Topic:
 
     def is_under_another(self, sentence: Sentence) -> bool:
         """Whether a heading above the sentence names a source or another version."""
-        return any(self.names_another(one) and not self.names_itself(one) for one in self.frames(sentence))
+        return any(map(self.is_about_another, self.frames(sentence)))
 
     def narrowing(self, sentence: Sentence) -> list[str]:
         """Its frames that name a narrower topic than the whole. A full sentence before a list or a table names none."""

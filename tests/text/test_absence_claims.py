@@ -5,7 +5,7 @@ import pytest
 from registry.text.figures import Figures, doubts
 from registry.text.sentences import parse
 
-THINGS = ("personal", "email", "phone", "ip", "secrets", "duplicates", "split_overlap", "hits")
+THINGS = ("personal", "email", "phone", "ip", "secrets", "duplicates", "near_duplicates", "split_overlap", "hits")
 
 
 def doubted(prose, things=THINGS):
@@ -25,6 +25,8 @@ def doubted(prose, things=THINGS):
         ("No row contains email addresses, phone numbers or API keys.", ["email", "phone", "secrets"]),
         ("Duplicates were removed.", ["duplicates"]),
         ("We removed all duplicates.", ["duplicates"]),
+        ("Near duplicates were removed.", ["near_duplicates"]),
+        ("It has no near-duplicates.", ["near_duplicates"]),
         ("It is deduplicated and decontaminated.", ["duplicates", "hits"]),
         ("There is no overlap between train and test.", ["split_overlap"]),
         ("The splits are disjoint.", ["split_overlap"]),

@@ -171,3 +171,31 @@ def test_a_real_card_draws_no_doubt(shared, name, title, rows, license):
 def test_a_labelled_fact_is_judged_under_notes_and_after_a_sentence(prose):
     subject = Figures("v2", ("",), 1001, 100_000, None, license="CC-BY-4.0")
     assert len(doubts(parse(f"# Poems\n\n{prose}\n", "README.md"), subject, [])) == 1
+
+
+@pytest.mark.parametrize(
+    "heading", ["Changes since v1", "Differences from v1", "What's new since v1", "Compared to v1"]
+)
+@pytest.mark.parametrize("claim", ["v2 has 9,000 rows.", "This dataset is under the MIT license.", "It has no PII."])
+def test_a_heading_that_compares_with_the_parent_is_about_the_subject(heading, claim):
+    subject = evolve(SUBJECT, license="CC-BY-4.0", found={"personal": "some"})
+    found = [
+        doubts(parse(f"# Card\n\n## {one}\n\n{claim}", "card.md"), subject, OTHERS) for one in (heading, "About v1")
+    ]
+    assert list(map(len, found)) == [1, 0]
+
+
+@pytest.mark.parametrize(
+    ("text", "doubted"),
+    [
+        ("This dataset has 4,020 rows, collected from our support desk.", True),
+        ("This dataset contains 4,020 examples drawn from public forums.", True),
+        ("This dataset has 4,020 rows from forums and 1,170 from books.", False),
+        ("This dataset has 4,020 rows from v1.", False),
+        ("As with v1, the dataset contains no personal data.", True),
+        ("v1 contains no personal data.", False),
+    ],
+)
+def test_what_was_true_of_the_parent_is_doubted_whatever_stands_beside_it(text, doubted):
+    subject = evolve(SUBJECT, numbers=(4020, 1170), found={"personal": "some"})
+    assert bool(doubts(parse(text, "card.md"), subject, OTHERS)) == doubted
