@@ -499,3 +499,16 @@ def test_a_spelling_of_a_source_that_no_row_has_leaves_a_build_in_force(ws):
     assert ws.blocking("second", only="lineage") == {}
     ws.source("books", match=["novels-2027"])
     assert ws.blocking("second", only="lineage") == {"lineage:build": "fail"}
+
+
+@pytest.mark.parametrize(("edited", "left"), [(False, []), (True, ["gpt"])])
+def test_a_model_goes_with_the_only_rows_that_its_version_added(ws, edited, left):
+    ws.source("gpt", "openai")
+    ws.source("written")
+    ws.corpus("v1", rows(range(3)))
+    old = [*rows(range(2)), *rows([2], **{"text": "reworded"} if edited else {})]
+    ws.corpus("v2", old + rows([7], "written"), parent="v1", sources=["books", "written"], generated_by="gpt")
+    ws.api.build("v3", parent="v2", drop="source=written")
+    ws.api.build("v4", parent="v2", drop="source=books")
+    assert [list(ws.api.resolve(one).generators) for one in ("v3", "v4")] == [left, ["gpt"]]
+    assert ws.blocking("v1", only="provenance") == {}

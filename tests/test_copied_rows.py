@@ -675,3 +675,17 @@ def test_rows_that_were_put_into_another_form_are_known_by_their_long_prompts(ws
     values = [*tasks(range(300, 310), 0 if long else 5000), *tasks(range(400, 450))]
     as_own_work(ws, list(map(form, values)), rows={})
     assert objections(ws) == (DOUBT if long else {})
+
+
+@pytest.mark.parametrize("keys", [{}, {"parent": "tasks"}])
+def test_a_sources_prompts_are_still_its_own_with_new_answers(ws, keys):
+    def tasks(seeds, source, answers):
+        return [
+            {"id": f"{source}{at}", "source": source, "prompt": sentence(at), "response": sentence(at + answers)}
+            for at in seeds
+        ]
+
+    kept = tasks(range(400, 460), "mine", 1000)
+    ws.corpus("tasks", kept + tasks(range(300, 310), "books", 1000), sources=["books", "mine"])
+    as_own_work(ws, kept + tasks(range(300, 310), "mine", 2000), **keys)
+    assert objections(ws) == DOUBT

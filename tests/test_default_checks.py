@@ -741,3 +741,28 @@ def test_a_download_that_passed_for_own_work_is_not_relicensed_in_a_mix(ws, keys
 def test_an_export_that_lost_all_its_text_is_no_pass(ws, blank):
     ws.corpus("v1", numbered([{"text": blank}] * 3))
     assert objections(ws) == {"content:text": "unknown"}
+
+
+def test_words_that_were_copied_with_the_config_are_held_to_the_rows(ws):
+    publish = {"documents": ["card.md"], "answers": {"sensitive_information": "It contains no personal data."}}
+    ws.corpus(
+        "v1", numbered([{"text": EMAIL}, {"text": "a"}]), description="This dataset has 1,200 rows.", publish=publish
+    )
+    ws.write("card.md", "# Letters\n")
+    ws.api.card("v1")
+    found = {"figures:description": "review", "figures:answer:sensitive_information": "review"}
+    assert ws.blocking("v1", only="figures") == found
+
+
+@pytest.mark.parametrize(
+    ("license", "found"), [("cc-by-nc-4.0", {"figures:license:d/README.md": "review"}), ("cc-by-4.0", {})]
+)
+def test_a_downloads_readme_is_held_against_what_is_made_from_it(ws, license, found):
+    ws.jsonl("d/rows.jsonl", rows(range(3)))
+    ws.write("d/README.md", f"---\nlicense: {license}\n---\n# Books\n")
+    ws.corpus("v1", [], files="d")
+    ws.api.build("v2", parent="v1", shuffle=True)
+    ws.config("run", "model", corpus="v2", publish={"license": "MIT", "documents": ["model.md"]})
+    for subject in ("v2", "model"):
+        ws.api.card(subject)
+        assert ws.blocking(subject, only="figures") == found

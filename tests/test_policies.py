@@ -4,6 +4,7 @@ import sys
 
 import pytest
 from builder import Builder, rows
+from samples import sentence
 
 PUBLISH = {"license": "CC-BY-4.0", "documents": "README.md"}
 VALIDATOR = """from registry import Finding
@@ -248,3 +249,18 @@ def test_an_attestation_that_failed_on_the_text_fails_its_shards(ws):
     assert ws.blocking("shards", only="attestations") == {}
     ws.api.attest("v1", "sound")
     assert ws.blocking("shards", only="attestations") == {"attestations:sound": "fail"}
+
+
+def test_a_benchmark_that_lost_items_is_looser_and_its_prompt_is_sought(ws):
+    questions = [{"q": sentence(at), "a": sentence(at + 50)} for at in range(4)]
+    ws.jsonl("quiz.jsonl", questions)
+    ws.config("benchmark", "quiz", files="quiz.jsonl", rows={"prompt": ["q"], "text": ["a"]})
+    ws.corpus("v1", rows(range(3)))
+    ws.api.scan("v1")
+    ws.ready("v1")
+    ws.api.release("v1")
+    ws.jsonl("quiz.jsonl", questions[:2])
+    ws.corpus("v2", rows(range(4)), parent="v1")
+    ws.api.scan("v2")
+    (found,) = ws.api.check("v2", only="policies").findings
+    assert (found.status, found.details) == ("review", ("the benchmark quiz went from 8 texts to 4",))

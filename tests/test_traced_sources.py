@@ -137,3 +137,35 @@ def test_a_join_does_not_take_a_parents_unrelated_column_for_its_source(ws):
     ws.api.build("both", replace=True)
     assert ws.blocking("both", only="sources") == {}
     assert {name: one.rows for name, one in ws.api.resolve("both").sources.items()} == {"books": 5, "vendor": 4}
+
+
+def test_a_parent_with_no_source_does_not_take_the_other_parents(ws):
+    ws.corpus("ours", rows(range(5)), rows={"id": "id"})
+    ws.corpus("theirs", [{"id": "t", "text": "other words"}], rows={"id": "id"}, sources=None)
+    ws.api.build("mix", parent=["ours", "theirs"])
+    ws.api.build("small", parent="mix", shuffle=True)
+    ws.api.build("clean", parent=["ours", "theirs"], drop="from=theirs")
+    found = [ws.blocking(one, only="sources", records_only=True) for one in ("mix", "small", "clean")]
+    assert found == [{"sources:none:theirs": "fail"}] * 2 + [{}]
+
+
+@pytest.mark.parametrize("convert", [False, True])
+@pytest.mark.parametrize(("forbid", "status"), [([], "review"), (["robots"], "unknown")])
+def test_a_parents_unread_source_field_tells_after_a_join(ws, convert, forbid, status):
+    def tasks(numbers, **more):
+        return [
+            {"id": f"r{at}", "instruction": f"Ask {at}", "input": "it" * (at % 2), "output": "Yes"} | more
+            for at in numbers
+        ]
+
+    ws.source("robots", "CC-BY-NC-4.0")
+    ws.source("mine", "MIT")
+    ws.config("policy", "default", forbid_sources=forbid)
+    layout = {"id": "id", "text": ["instruction", "input", "output"]}
+    ws.corpus("ours", tasks(range(3)), rows=layout, sources=["mine"])
+    ws.corpus("download", tasks(range(3, 6), source="flan") + tasks([6, 7], source="robots"), rows=layout)
+    ws.api.build("mix", parent=["download", "ours"], convert=convert)
+    ws.api.build("clean", parent=["download", "ours"], drop="where.source=robots", convert=convert)
+    (found,) = [one for one in ws.api.check("mix", only="sources").findings if one.blocks]
+    assert (found.id, found.status, found.message[:19]) == ("sources:unread:robots", status, "2 rows named robots")
+    assert ws.blocking("clean", only="sources") == {}

@@ -77,8 +77,14 @@ def found_by_text(ours: FileSet, theirs: FileSet, among: NDArray[np.bool_] | Non
 
 
 def found_only_among(ours: FileSet, theirs: FileSet, among: NDArray[np.bool_]) -> int:
-    """How many of our rows have the text of a row that `among` picks, and of no other row of theirs."""
-    return int(np.count_nonzero(found_by_text(ours, theirs, among) & ~found_by_text(ours, theirs, ~among)))
+    """How many of our rows have the text of a row that `among` picks, and of no other row of theirs.
+
+    Where the two have their text in other fields, as after a conversion, a row may be known only by its prompt.
+    """
+    picked, others = (found_by_text(ours, theirs, one) for one in (among, ~among))
+    if have_other_fields(ours, theirs):
+        picked |= found_by_prompt(ours, theirs, among) & ~found_by_prompt(ours, theirs, ~among)
+    return int(np.count_nonzero(picked & ~others))
 
 
 def found_as_one_text(ours: FileSet, theirs: FileSet) -> NDArray[np.bool_]:
@@ -86,9 +92,10 @@ def found_as_one_text(ours: FileSet, theirs: FileSet) -> NDArray[np.bool_]:
     return found_in(*(as_keys(result(side, JoinedPrints(side.layout))) for side in (ours, theirs)))
 
 
-def found_by_prompt(ours: FileSet, theirs: FileSet) -> NDArray[np.bool_]:
+def found_by_prompt(ours: FileSet, theirs: FileSet, among: NDArray[np.bool_] | None = None) -> NDArray[np.bool_]:
     """In any case or spacing. A row with no prompt is compared as `InputPrints` says."""
-    return found_in(*(as_keys(result(side, InputPrints(side.layout))) for side in (ours, theirs)))
+    here, there = (as_keys(result(side, InputPrints(side.layout))) for side in (ours, theirs))
+    return found_in(here, there if among is None else there[among])
 
 
 def text_consumers(ours: FileSet, theirs: FileSet) -> list[TextKeys]:

@@ -110,6 +110,9 @@ class RelationEvidence(Protocol):
     def rows_that_had(self, corpus: Subject, earlier: Subject, field: str, values: Sequence[str]) -> int:
         """How many rows have a text that the earlier version has only beside one of these values."""
 
+    def rows_that_named(self, corpus: Subject, earlier: Subject, field: str, sources: Spellings) -> int:
+        """As `rows_that_had`, for the values that mean one of these sources."""
+
     def changed_inputs(self, pins: Mapping[str, str]) -> Iterable[str]: ...
 
 

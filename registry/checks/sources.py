@@ -1,7 +1,6 @@
 """There is a source; each row's source is declared, in the declared number; and none is forbidden."""
 
 import json
-import re
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
@@ -11,7 +10,8 @@ from attrs import evolve
 from registry.checks.evidence import Evidence, attempt, on_corpora
 from registry.checks.relabelling import miscounted, once_forbidden, relabelled, rewritten, terms_of
 from registry.checks.rows import opaque
-from registry.model.configs import Size, Source
+from registry.checks.undeclared import named_in_unread_field, source_like_fields, sourceless_parents, unread_above
+from registry.model.configs import Size
 from registry.model.entity import Ref
 from registry.model.errors import Unavailable
 from registry.model.findings import Finding
@@ -21,14 +21,9 @@ from registry.model.lineage.traced_sources import parents_by_source, with_trace
 from registry.model.records.measures import UNSOURCED, Census
 from registry.model.records.upstream import is_at_address_of
 from registry.model.release.commands import stamp_command, without_source
-from registry.model.rows import in_metadata
 from registry.model.sensitive.detector import without_sensitive
 from registry.model.subject import Subject
 from registry.model.words import count, some
-
-_SOURCE_FIELD = re.compile(
-    r"(data_?)?source(_(name|dataset))?|dataset(_(name|source))?|origin|src|subset", re.IGNORECASE
-)
 
 
 def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
@@ -103,9 +98,11 @@ def _corpus(corpus: Subject, evidence: Evidence) -> Iterator[Finding]:
     yield from relabelled(corpus, evidence)
     yield from miscounted(corpus, evidence)
     yield from rewritten(corpus, evidence)
+    yield from unread_above(corpus, evidence)
     if corpus.layout.source or corpus.traced:
         yield from attempt(partial(_rows, corpus, evidence), "rows", coverable=not forbidden)
     elif corpus.sources:
+        yield from sourceless_parents(corpus, evidence)
         yield from _unnamed(corpus, evidence)
 
 
@@ -124,13 +121,12 @@ def _unnamed(corpus: Subject, evidence: Evidence) -> Iterator[Finding]:
     if not others and holding.supply.rows not in (None, rows) and rows is not None:
         message = f"{name} is its only source, and is declared with {holding.supply.rows:,} of {rows:,} rows"
         yield Finding("fail", message, f"count:{name}", mend=f"sources: {{{json.dumps(name)}: {{rows: {rows}}}}}")
-    census = corpus.manifest.census if corpus.manifest else None
-    free = [one for one in (census.fields if census else ()) if one not in corpus.layout.text]
-    unread = [one for one in free if one.lower() == "source"]
+    fields_like = source_like_fields(corpus)
+    unread = [one for one in fields_like if one.lower() == "source"]
     examined = "its config; no `rows.source`"
-    for field in unread or [*in_metadata("source", free), *filter(_SOURCE_FIELD.fullmatch, free)]:
+    for field in fields_like:
         try:
-            yield from _named_in_unread_field(corpus, field, evidence)
+            yield from named_in_unread_field(corpus, field, evidence)
             if not unread and forbidden and evidence.files.rows_naming(corpus, field, spellings_of(forbidden)):
                 unread = [field]
         except Unavailable:
@@ -148,20 +144,6 @@ def _unnamed(corpus: Subject, evidence: Evidence) -> Iterator[Finding]:
     if not fields and corpus.layout.tokens:
         mend = f"Where their text is kept, write `claims: [{{tokenized_from: CORPUS}}]`, then: {_restamp(corpus)}"
     yield Finding("unknown", message, "rows", mend=mend, coverable=not (forbidden and fields and (others or unread)))
-
-
-def _named_in_unread_field(corpus: Subject, field: str, evidence: Evidence) -> Iterator[Finding]:
-    """The field may mean something else, so only a source with other terms or credit counts, and a person decides."""
-
-    def owed(source: Source) -> object:
-        return terms_of(source), source.creator
-
-    declared = {owed(one.source) for one in corpus.sources.values()}
-    others = {name: one for name, one in evidence.workspace.sources().items() if owed(one) not in declared}
-    if rows := others and evidence.files.rows_naming(corpus, field, spellings_of(others)):
-        message = f"in {count(rows, 'row')}, the field `{field}` names a source that it does not declare"
-        mend = f"Write `rows: {{source: {field}}}`, and list its sources, then: {_restamp(corpus)}"
-        yield Finding("review", message, "unread", "its rows, read now", mend)
 
 
 def _by_tracing(corpus: Subject, evidence: Evidence) -> str:

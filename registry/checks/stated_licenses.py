@@ -4,9 +4,13 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 
+from attrs import evolve
+
 from registry.checks.evidence import Evidence
+from registry.model.entity import Ref
 from registry.model.errors import RegistryError
 from registry.model.findings import Finding
+from registry.model.lineage.graph import reachable
 from registry.model.subject import Subject
 from registry.text.figures import licenses_claimed
 from registry.text.front_matter import read_front_matter
@@ -16,6 +20,7 @@ from registry.text.sentences import parse
 _LICENSE_FILE = re.compile(r"(.*/)?(licen[cs]e|copying)(\.(md|txt))?", re.IGNORECASE)
 _LICENSE_IN_JSON = re.compile(r'"license"\s*:\s*"([^"]{1,200})"')
 TITLE_WORDS = 20
+_OF_THE_SOURCE = "If that is a source's licence, correct the source's config."
 
 
 def in_document(subject: Subject, path: str, text: str) -> Iterator[Finding]:
@@ -24,14 +29,44 @@ def in_document(subject: Subject, path: str, text: str) -> Iterator[Finding]:
 
 def in_sidecars(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
     """Such a file often came with a source's data, and gives that source's licence."""
-    upstream = [one.source.license or "" for one in subject.sources.values()]
+    for path, named in _in_sidecars_of(subject, evidence):
+        for found in _other_license(subject, path, named, _upstream(subject)):
+            yield evolve(found, mend=f"{_OF_THE_SOURCE} Otherwise correct the file, or leave it out of the release.")
+    if subject.releasable.publish.license:
+        yield from _in_sidecars_above(subject, evidence)
+
+
+def _in_sidecars_above(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
+    """A build leaves the sidecars behind, and with them the one sign that a source's licence was mistyped."""
+
+    def unreleased(ref: Ref) -> list[Ref]:
+        links = map(evidence.subject, evidence.subject(ref).links)
+        return [one.ref for one in links if one.kind != "source" and one.status != "released"]
+
+    own = {file.sha256 for file in evidence.files.stamped(subject)}
+    for earlier in (evidence.subject(ref) for ref in reachable([subject.ref], unreleased) if ref != subject.ref):
+        if earlier.sources.keys().isdisjoint(subject.sources):
+            continue
+        kept = {file.path for file in evidence.files.stamped(earlier) if file.sha256 in own}
+        allowed = [*_upstream(earlier), *_upstream(subject)]
+        for path, named in _in_sidecars_of(earlier, evidence):
+            for found in () if path in kept else _other_license(subject, path, named, allowed):
+                message = f"{path}, which came with {earlier.name}, gives a licence that none of its sources has"
+                yield evolve(found, message=message, mend=_OF_THE_SOURCE)
+
+
+def _upstream(subject: Subject) -> list[str]:
+    return [one.source.license or "" for one in subject.sources.values()]
+
+
+def _in_sidecars_of(subject: Subject, evidence: Evidence) -> Iterator[tuple[str, list[NamedLicense]]]:
     for path, text in evidence.files.texts_of_sidecars(subject).items():
         named = _licenses_given_by(path, text)
         if path.lower().endswith(".json"):
             named += [one for value in _LICENSE_IN_JSON.findall(text) for one in licenses_named(value)]
         elif not _LICENSE_FILE.fullmatch(path):
             named += licenses_claimed(parse(text, path), evidence.documents.figures()[str(subject.ref)])
-        yield from _other_license(subject, path, named, upstream)
+        yield path, named
 
 
 def _licenses_given_by(path: str, text: str) -> list[NamedLicense]:

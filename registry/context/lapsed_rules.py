@@ -196,8 +196,7 @@ def _lost_rules(
     """
     under = (next((one for one in releases if name in one.policy.get("names", ())), None) for name in rules.names)
     benchmarks, lost = known_benchmarks(context, authority), dict[str, str]()
-    current = (one.scan for one in standings(context, ref, rules) if one.scan)
-    scanned = {scan.basis.benchmark_sha256: scan.benchmark for scan in current}
+    scanned = [one.scan for one in standings(context, ref, rules) if one.scan]
     for release in {one.digest: one for one in filter(None, [*releases[:1], *under])}.values():
         names = [name for name in release.policy.get("names", ()) if name in authority.catalog.names("policy")]
         with suppress(RegistryError):  # A broken policy stops every release that it binds.

@@ -11,7 +11,6 @@ from attrs import evolve
 from registry.analysis.row_tests import Mask
 from registry.analysis.same_text import (
     comparable_layouts,
-    have_other_fields,
     have_other_system_turns,
     have_renamed_fields,
 )
@@ -81,7 +80,7 @@ class Comparison(NamedTuple):
 class SharedTexts:
     """A row is not new for a column that only one side counts as text, for a column's name or for a system turn.
 
-    Where it was put into another form, as into a chat or a template, it is known by its prompt.
+    With a new answer or in another form, such as a chat or a template, it is known by its prompt.
     """
 
     def __init__(self, context: Context, files: FileSet, fields: tuple[str, ...]) -> None:
@@ -135,8 +134,7 @@ class SharedTexts:
         profile = other.manifest.profile if other.manifest else None
         if profile and profile.chats and have_other_system_turns(self._files, files):
             yield DialoguePrints(layouts[0]), DialoguePrints(layouts[1])
-        if other.layout.text != self._files.layout.text and have_other_fields(self._files, files):
-            yield InputPrints(layouts[0]), InputPrints(layouts[1])
+        yield InputPrints(layouts[0]), InputPrints(layouts[1])
 
     def _compared(self, way: TextPrints, files: FileSet, their_way: TextPrints) -> Comparison:
         (ours, texts), theirs = self._ours(way), result(files, their_way)

@@ -11,6 +11,8 @@ from registry.model.records.measures import Census, RowCounts
 
 ID_NAME = re.compile(r"(?i:(.*[_. -])?(id|uid|uuid|guid|idx))|.*[a-z]I[dD]")
 
+METADATA_HOLDERS = ("meta", "metadata")
+
 
 def reach(value: Any, name: str, default: Any = None) -> Any:
     """A field's value. A key of that very name comes first; else a dot steps into an object, or each in a list.
@@ -33,9 +35,8 @@ def reach(value: Any, name: str, default: Any = None) -> Any:
 
 def in_metadata(name: str, fields: Collection[str]) -> list[str]:
     """Where rows with these fields may keep a field under `meta` or `metadata`, as an object or flattened."""
-    holders = ("meta", "metadata")
-    flattened = [one for one in fields if one.lower() in (f"{holder}.{name}" for holder in holders)]
-    return list(dict.fromkeys([*flattened, *(f"{one}.{name}" for one in fields if one.lower() in holders)]))
+    flattened = [one for one in fields if one.lower() in (f"{holder}.{name}" for holder in METADATA_HOLDERS)]
+    return list(dict.fromkeys([*flattened, *(f"{one}.{name}" for one in fields if one.lower() in METADATA_HOLDERS)]))
 
 
 def is_blank(value: Any) -> bool:

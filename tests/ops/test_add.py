@@ -321,3 +321,13 @@ def test_a_source_that_was_named_is_not_shed_for_the_labels_in_the_rows(ws, keys
     assert ws.files() == before
     ws.api.add("v1", "a.jsonl", source=["vendor"])
     assert list(ws.api.resolve("v1").sources) == ["vendor"]
+
+
+def test_a_childs_notes_hide_no_duplicates_and_its_title_names_it(ws):
+    ws.corpus("v1", rows(range(2)), rows={"id": "id", "text": "text"}, publish={"title": "Answers v1 (v1.1 soon)"})
+    ws.jsonl(
+        "b.jsonl", [row | {"id": at, "meta": {"note": f"seen on day {at}"}} for at, row in enumerate(rows([0, 1, 1]))]
+    )
+    ws.api.add("v2", "b.jsonl", parent="v1")
+    assert ws.blocking("v2", only="content") == {"content:duplicates": "review"}
+    assert written(ws, "v2")["publish"]["title"] == "Answers v2 (v1.1 soon)"

@@ -208,6 +208,6 @@ def _sought_text(value: Any, written: str) -> str:
 def _fields(value: Any, layout: Layout) -> Iterator[tuple[str, Any]]:
     """The fields that each give one text."""
     if layout.text:
-        return ((name, reach(value, name)) for name in dict.fromkeys(layout.text))
+        return ((name, reach(value, name)) for name in dict.fromkeys([*layout.text, *layout.prompt]))
     value = without_id(value, layout)
     return iter(value.items() if type(value) is dict else [("", value)])

@@ -14,13 +14,14 @@ from registry.context.subject_files import OtherBytes
 from registry.model.configs import Claim
 from registry.model.entity import Ref
 from registry.model.errors import Unavailable
-from registry.model.lineage.source_values import grouped_change
+from registry.model.lineage.source_values import Spellings, grouped_change
 from registry.model.records.manifest import ClaimProof
 from registry.model.records.measures import ClaimResult, RowCounts, TracedSources
 from registry.model.splits import is_for_evaluation
 from registry.model.subject import Subject, recorded_change
 
 if TYPE_CHECKING:
+    from registry.analysis.row_tests import FieldTest
     from registry.context.evidence.gathered import Gathered
     from registry.model.rows import RowDiff
     from registry.rows.file_set import FileSet
@@ -100,11 +101,20 @@ class GatheredRelations:
 
     def rows_that_had(self, corpus: Subject, earlier: Subject, field: str, values: Sequence[str]) -> int:
         from registry.analysis.row_tests import NearlyHasValue
+
+        return self._rows_from_those(corpus, earlier, NearlyHasValue(field, tuple(values)))
+
+    def rows_that_named(self, corpus: Subject, earlier: Subject, field: str, sources: Spellings) -> int:
+        from registry.analysis.row_tests import NamesSource
+
+        return self._rows_from_those(corpus, earlier, NamesSource(field, tuple(sorted(sources.items()))))
+
+    def _rows_from_those(self, corpus: Subject, earlier: Subject, test: "FieldTest") -> int:
         from registry.analysis.same_text import found_only_among
         from registry.rows.sweep import result
 
         ours, theirs = self.evidence.files.data().rows(corpus), self.evidence.files.data().rows_as_stamped(earlier)
-        return found_only_among(ours, theirs, result(theirs, NearlyHasValue(field, tuple(values))))
+        return found_only_among(ours, theirs, marked) if (marked := result(theirs, test)).any() else 0
 
     def _rows_here(self, corpora: Sequence[Subject]) -> dict[Ref, "FileSet"]:
         """A run outlives its corpora's files."""

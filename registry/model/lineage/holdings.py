@@ -11,7 +11,7 @@ from registry.model.lineage.source_values import SourceValues, can_tell, rows_fr
 from registry.model.lineage.traced_sources import with_trace
 from registry.model.records.builds import BuildRecord
 from registry.model.records.manifest import Manifest
-from registry.model.records.measures import UNSOURCED, TracedSources
+from registry.model.records.measures import UNSOURCED, Census, TracedSources
 from registry.model.subject import Holding, Subject, recorded_change
 
 
@@ -53,6 +53,20 @@ def merged(groups: Iterable[Mapping[str, Holding]]) -> dict[str, Holding]:
             surest = max(first, holding, key=lambda one: sureness(one.state))
             found[name] = evolve(surest, supply=Supply(), changes=_once([*first.changes, *holding.changes]))
     return found
+
+
+def with_new_rows(
+    sources: Mapping[str, Holding], parents: Sequence[Subject], manifest: Manifest | None, census: Census | None
+) -> set[str]:
+    """The sources of the rows that a version adds to its parents', or all if it may have edited others too."""
+    changes = [change for parent in parents if (change := recorded_change(manifest, parent)) and not change.edited]
+    if not parents or len(changes) < len(parents) or census is None or UNSOURCED in census.sources:
+        return set(sources)
+
+    def has_new_rows(name: str, source: Source) -> bool:
+        return rows_from(name, source, census.sources) > max(rows_from(name, source, one.carried) for one in changes)
+
+    return {name for name, one in sources.items() if has_new_rows(name, one.source)} or set(sources)
 
 
 def _kept(name: str, holding: Holding, parent: Subject, built: BuildRecord) -> Holding:

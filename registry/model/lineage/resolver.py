@@ -11,7 +11,7 @@ from registry.model.errors import did_you_mean
 from registry.model.licenses.duties import duties
 from registry.model.lineage.built import build_in_force, built_layout
 from registry.model.lineage.graph import DESCENT, Graph, refer
-from registry.model.lineage.holdings import holdings, merged
+from registry.model.lineage.holdings import holdings, merged, with_new_rows
 from registry.model.lineage.traced_sources import census_by_source, trace_in_force
 from registry.model.records.builds import converts
 from registry.model.records.events import Status
@@ -110,12 +110,15 @@ class Resolver:
             layout, corpora = Layout(format="bytes"), [one for link in links for one in link.corpora]
         emptied = {one.name for one in built.parents if not any(one.kept.values())} if built else set()
         used = [link for link in links if link.name not in emptied]
-        flow = self._flows[ref] = self._flow(entity, [link.ref for link in used], set(sources), built is not None)
+        census = census_by_source(manifest, traced) if manifest and (manifest.layout.source or traced) else None
+        grown = set(sources) if built else with_new_rows(sources, links, manifest, census)
+        flow = self._flows[ref] = self._flow(
+            entity, [link.ref for link in used], set(sources), grown, manifest if built else None
+        )
         inherited = (one for link in used for one in link.writers if one.kind == "run" or one.name in flow.generators)
         writers = [*self.graph.above(ref, "generated_by"), *inherited]
         pairs = links and not (built and converts(built.steps))
         sha256, size = self.figures(ref)
-        census = census_by_source(manifest, traced) if manifest and (manifest.layout.source or traced) else None
         return Subject(
             entity=entity,
             manifest=manifest and with_publishable_facets(manifest, layout),
@@ -151,8 +154,13 @@ class Resolver:
         model = self._bare[ref]
         return {ref.name: model.source} if ref.kind == "source" else model.bases
 
-    def _flow(self, entity: Entity[Any], used: Sequence[Ref], sources: set[str], built: bool) -> Flow:
-        """`used` are its links, less the parents of which a build kept no row."""
+    def _flow(
+        self, entity: Entity[Any], used: Sequence[Ref], sources: set[str], grown: set[str], built: Manifest | None
+    ) -> Flow:
+        """`used` are its links, less the parents of which a build kept no row. `built` is the stamp of a build.
+
+        A model that it names wrote rows only of the `grown` among its `sources`.
+        """
         config, graph = entity.config, self.graph
         above = [self._flows[one] for one in graph.above(entity.ref, *DESCENT, "generated_by")]
         inherited = _added_up([flow.disclosures for flow in above])
@@ -163,11 +171,14 @@ class Resolver:
         own = _union(self._models(one) for one in graph.above(entity.ref, "generated_by"))
         generators = _union([*(self._flows[one].generators for one in used), own])
         written = dict.fromkeys(generators, sources)
-        # Only a build knows that it took none of the rows that a model wrote.
+        inherited_models = {name for one in used for name in self._flows[one].generators}
+        written |= dict.fromkeys(own.keys() - inherited_models, grown)
+        recorded = {one.name for one in built.provenance.origins} if built and built.provenance else ()
+        # Only a build knows that it took none of the rows that a model wrote. What its stamp recorded stays.
         for name in generators.keys() - own.keys() if built else ():
             before = [self._flows[one].written[name] for one in used if name in self._flows[one].written]
             written[name] = set().union(*before) & sources if all(before) else sources
-            if all(before) and not written[name]:
+            if all(before) and not written[name] and name not in recorded:
                 del generators[name], written[name]
         wordings = {id: one.accept for id, one in config.disclosures.items() if not one.state and not one.never}
         accepted = _union([*(flow.accepted for flow in above), wordings])

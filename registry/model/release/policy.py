@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 import msgspec
 from attrs import Factory, frozen
@@ -13,6 +14,7 @@ from registry.model.entity import Entity, Place, Ref
 from registry.model.lineage.graph import Entities, refer
 from registry.model.records.events import Release
 from registry.model.records.overlap import looks_as_hard
+from registry.model.records.scans import Scan
 
 _SCRIPT = re.compile(r"(?<![\w./:-])[\w.][\w./-]*\.(?:py|sh|bash|js|rb|pl|R|jl)\b")
 _MODULE = re.compile(r"(?<!\S)-m +([\w.]+)")
@@ -118,13 +120,14 @@ def combine(policies: Sequence[Entity[Policy]], catalog: Entities) -> Rules:
 
 
 def loosened(
-    release: Release, now: Rules, benchmarks: Mapping[str, Entity[Benchmark]], scanned: Mapping[str, str]
+    release: Release, now: Rules, benchmarks: Mapping[str, Entity[Benchmark]], current: Sequence[Scan]
 ) -> Iterator[str]:
     """What a release had to meet, and one under these rules and the workspace's `benchmarks` need not.
 
-    `scanned` has the name that each benchmark goes by now, by its sha256, which shows one that was renamed.
+    The subject's `current` scans show a benchmark that was renamed, or that has lost items.
     """
-    scans = (events[0] for events in release.content.get("scans", {}).values())
+    scans = [events[0] for events in release.content.get("scans", {}).values()]
+    scanned = {scan.basis.benchmark_sha256: scan.benchmark for scan in current}
     gone = (scan for scan in scans if scan["benchmark"] not in benchmarks)
     renamed = {scan["benchmark"]: scanned.get(scan["basis"]["benchmark_sha256"], scan["benchmark"]) for scan in gone}
     then = release.policy
@@ -151,3 +154,12 @@ def loosened(
             yield f"the benchmark {name} no longer applies"
         elif config and not looks_as_hard(config, msgspec.convert(settings, Benchmark)):
             yield f"the benchmark {name} has fewer text fields or guards"
+        else:
+            yield from _shrunk(name, [scan for scan in scans if scan["benchmark"] == former], current)
+
+
+def _shrunk(name: str, released: list[dict[str, Any]], current: Sequence[Scan]) -> Iterator[str]:
+    """As after a download that was cut short."""
+    before = max((scan["counts"].get("texts", 0) for scan in released), default=0)
+    if (now := min((scan.counts.texts for scan in current if scan.benchmark == name), default=before)) < before:
+        yield f"the benchmark {name} went from {before:,} texts to {now:,}"

@@ -65,7 +65,7 @@ def describe(context: Context, ref: Ref, files: Any, given: Given, rows_are_read
     if given.license and not (named or inherited or (given.source_field and rows_are_read)):
         named = [_own_work(context, credits["license"])]
         configs = {} if named[0] in known else {new_ref(context, "source", named[0]): own_work(credits["license"])}
-    publish = inherited_publish(parents) | credits
+    publish = inherited_publish(ref.name, parents) | credits
     documents = documents_for(ref.name, parents, publish)
     config = {
         "parent": parents[0].name if len(parents) == 1 else [parent.name for parent in parents],

@@ -12,7 +12,7 @@ from registry.analysis.text_fields import TextElsewhere, text_fields
 from registry.context.command import Context
 from registry.model.configs import Layout
 from registry.model.errors import RegistryError
-from registry.model.rows import reach
+from registry.model.rows import METADATA_HOLDERS, reach
 from registry.model.subject import Subject
 from registry.model.words import some
 from registry.ops.add.samples import ROWS_OF_EACH
@@ -32,13 +32,16 @@ class LayoutGuess:
         self._ids = [] if layout.id or parent else id_candidates(files)
         layout = evolve(layout, id=self._ids[0]) if self._ids else layout
         self._elsewhere: TextElsewhere | None = None
+        self._new_text: list[str] = []
         # A tokenizer counts by `rows.text`, so under one the inherited fields stay. So does having none named.
         if not (parent and (layout.tokenizer or not layout.text)):
             seen = {name for row in sample if type(row) is dict for name in row}
             kept = [name for name in layout.text if not seen.isdisjoint([name, name.partition(".")[0]])]
             settled = {name.partition(".")[0] for name in kept} | (_text_of(context, parent) if parent else set())
+            # Notes on each row would make its copies differ.
+            settled |= {name for name in seen if kept and str(name).lower() in METADATA_HOLDERS}
             new = [name for name in text_fields(sample, layout) if name not in settled and name not in kept]
-            layout = evolve(layout, text=(*kept, *new))
+            layout, self._new_text = evolve(layout, text=(*kept, *new)), new if kept else []
             if layout.text:
                 self._elsewhere = TextElsewhere(layout, tuple(sorted({*settled, *layout.text})), tuple(sorted(seen)))
         if not parent or (layout.chat and not any(turns_of(row, layout) for row in sample)):
@@ -63,6 +66,8 @@ class LayoutGuess:
         if self._elsewhere and (missed := result(self._files, self._elsewhere)):
             layout = evolve(layout, text=())
             notes.append(f"`rows.text` is left out, so all fields count as text: later rows also have {some(missed)}")
+        elif self._new_text:
+            notes.append(f"`rows.text` now also has {some(self._new_text)}: rows that differ there are no duplicates")
         return layout, notes
 
 

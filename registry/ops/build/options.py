@@ -60,7 +60,7 @@ def described(context: Context, name: str, options: RecipeOptions) -> tuple[Ref,
 
 
 def _publish(context: Context, name: str, parents: Sequence[Subject], license: str | None) -> dict[str, Any]:
-    publish = inherited_publish(parents) | ({"license": canonical(license, context.licenses)} if license else {})
+    publish = inherited_publish(name, parents) | ({"license": canonical(license, context.licenses)} if license else {})
     own = {"documents": documents_for(name, parents, publish), "language": parents[0].corpus.publish.language}
     return publish | {key: list(values) for key, values in own.items() if values}
 

@@ -1,0 +1,100 @@
+"""The part of the `sources` check that looks for sources that no config lists, here or in what a corpus is made of."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+
+from attrs import evolve
+
+from registry.checks.evidence import Evidence
+from registry.checks.relabelling import terms_of
+from registry.model.configs import Source
+from registry.model.entity import Ref
+from registry.model.errors import Unavailable
+from registry.model.findings import Finding
+from registry.model.lineage.graph import reachable
+from registry.model.lineage.source_values import spellings_of
+from registry.model.rows import in_metadata
+from registry.model.subject import Subject
+from registry.model.words import count
+
+_SOURCE_FIELD = re.compile(
+    r"(data_?)?source(_(name|dataset))?|dataset(_(name|source))?|origin|src|subset", re.IGNORECASE
+)
+
+
+def source_like_fields(corpus: Subject) -> list[str]:
+    """Of a corpus with no `rows.source`: its field `source`, or else those with a name of that kind."""
+    census = corpus.manifest.census if corpus.manifest and not corpus.layout.source else None
+    free = [one for one in (census.fields if census else ()) if one not in corpus.layout.text]
+    plain = [one for one in free if one.lower() == "source"]
+    return plain or [*in_metadata("source", free), *filter(_SOURCE_FIELD.fullmatch, free)]
+
+
+def _not_declared_by(corpus: Subject, evidence: Evidence) -> dict[str, Source]:
+    """A field may mean something else, so only a source with other terms or credit counts."""
+
+    def owed(source: Source) -> object:
+        return terms_of(source), source.creator
+
+    declared = {owed(one.source) for one in corpus.sources.values()}
+    return {name: one for name, one in evidence.workspace.sources().items() if owed(one) not in declared}
+
+
+def named_in_unread_field(corpus: Subject, field: str, evidence: Evidence) -> Iterator[Finding]:
+    others = _not_declared_by(corpus, evidence)
+    if rows := others and evidence.files.rows_naming(corpus, field, spellings_of(others)):
+        message = f"in {count(rows, 'row')}, the field `{field}` names a source that it does not declare"
+        yield Finding("review", message, "unread", "its rows, read now", _naming(corpus, field))
+
+
+def _naming(corpus: Subject, field: str) -> str:
+    return f"Write `rows: {{source: {field}}}`, and list its sources, then: registry stamp {corpus.ref} --replace"
+
+
+def unread_above(corpus: Subject, evidence: Evidence) -> Iterator[Finding]:
+    """A join or a conversion labels the rows anew, so that only their parent's field still tells."""
+    # A field that it still has is judged by itself, unless its sources were traced.
+    own = () if corpus.traced else source_like_fields(corpus)
+    above = reachable([corpus.ref], lambda ref: _contributing(evidence.subject(ref), evidence))
+    found: dict[str, Finding] = {}
+    for earlier in (evidence.subject(ref) for ref in above if ref != corpus.ref):
+        for field in (one for one in source_like_fields(earlier) if one not in own):
+            with suppress(Unavailable):  # Its files may be gone.
+                found |= {one.id: one for one in _named_above(corpus, earlier, field, evidence)}
+    return iter(found.values())
+
+
+def _named_above(corpus: Subject, earlier: Subject, field: str, evidence: Evidence) -> Iterator[Finding]:
+    forbidden = {name: one for name, one in evidence.rules.forbidden.items() if name not in corpus.sources}
+    others = _not_declared_by(corpus, evidence) | forbidden
+    # One pass shows whether there is anything to tell apart.
+    for name in sorted(others) if others and evidence.files.rows_naming(earlier, field, spellings_of(others)) else ():
+        if rows := evidence.relations.rows_that_named(corpus, earlier, field, spellings_of({name: others[name]})):
+            message = f"{count(rows, 'row')} named {name} in the field `{field}` of {earlier.name}"
+            mend = f"In {earlier.entity.at()[0]}: {_naming(earlier, field)}, and make {corpus.name} anew"
+            found = Finding("review", message, f"unread:{name}", "its rows, read now", mend)
+            barred = evolve(found, status="unknown", message=f"{message}, and the policy forbids that", coverable=False)
+            yield barred if name in forbidden else found
+
+
+def sourceless_parents(corpus: Subject, evidence: Evidence) -> Iterator[Finding]:
+    """A version that lists no sources takes its parents', and one parent's would then pass for another's."""
+
+    def inherited_from(ref: Ref) -> list[Ref]:
+        one = evidence.subject(ref)
+        return _contributing(one, evidence) if one.corpus.sources is None else []
+
+    for one in map(evidence.subject, reachable([corpus.ref], inherited_from)):
+        if not one.sources and not one.links:
+            mend = (
+                f"Write `sources: [NAME]` there, then: registry stamp {one.ref} --replace, and make {corpus.name} anew"
+            )
+            message = f"it has rows of {one.name}, which names no source"
+            yield Finding("fail", message, f"none:{one.name}", mend=mend).at(one.entity.at("sources"))
+
+
+def _contributing(corpus: Subject, evidence: Evidence) -> list[Ref]:
+    """Its parents that no release has answered for, less those of which a build kept no row."""
+    emptied = {one.name for one in corpus.build.parents if not any(one.kept.values())} if corpus.build else ()
+    return [ref for ref in corpus.links if ref.name not in emptied and evidence.subject(ref).status != "released"]
