@@ -728,3 +728,16 @@ def test_banned_words_beside_published_weights_are_found_in_the_copy(ws, tmp_pat
     ban(ws)
     (found,) = [one for one in ws.api.verify(published=True).findings if one.blocks]
     assert found.status == "fail" and "out/predictions.jsonl holds the text" in found.message
+
+
+@pytest.mark.parametrize(("sharing", "found"), [(0, True), (21, False)])
+def test_a_long_prompt_is_banned_inside_other_words_unless_many_rows_have_it(ws, sharing, found):
+    question = sentence(1)
+    others = [chat(at, question, sentence(100 + at)) for at in range(sharing)]
+    ws.corpus("v1", [chat("gone", question, sentence(2)), *others], rows={"id": "id"})
+    ws.corpus("v2", [chat("new", f"Answer briefly. {question}", "No.")], rows={"id": "id"})
+    ws.corpus("v3", rows(range(3)))
+    ws.write("cards/v3.md", f"# Chats\n\nAn example:\n\n> {question}\n")
+    ban(ws, row="gone")
+    expected = [{"takedowns:rows": "fail"}, {"takedowns:document:cards/v3.md": "review"}] if found else [{}, {}]
+    assert [blocking(ws, one) for one in ("v2", "v3")] == expected

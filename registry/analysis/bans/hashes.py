@@ -62,6 +62,7 @@ class Marks(NamedTuple):
     prompt if it has one: what is left of it once its smaller columns are dropped. For a row of single
     words it is all of them, in any order and beside any others. `passages` are its long values, which a template
     may have set in a longer text. Unless they are its `own`, they are only an answer, which may be a stock one.
+    `long_prompt` has the values of its prompt if all are that long.
     """
 
     whole: list[set[bytes]]
@@ -69,6 +70,7 @@ class Marks(NamedTuple):
     bulk: set[bytes]
     passages: list[str]
     own: bool
+    long_prompt: list[str]
 
 
 class RowPieces:
@@ -110,18 +112,23 @@ class RowPieces:
             role: values_in([content_of(one) for one in turns if role_of(one) == role], [])
             for role in ("system", "user")
         }
-        passages = [value for value in training if type(value) is str and len(tokens_of(value)) >= GRAM_TOKENS]
+        passages, long_prompt = _long_among(training), _long_among(asked)
         own = not asked or not {*asked, *said["user"]}.isdisjoint(passages) or bool(_rendered_prompt(training))
         # A greeting is not what the chat is about, and later rows may well open with it.
         is_greeting = len(said["user"]) > len(asked) and len(prompt) < SHORT_BYTES
         telling = passages if {*passages} - {*said["system"]} else []
-        return Marks(whole, set() if is_greeting else as_prompt, bulk, telling, own or is_greeting)
+        long_prompt = long_prompt if long_prompt == asked else []
+        return Marks(whole, set() if is_greeting else as_prompt, bulk, telling, own or is_greeting, long_prompt)
 
     def _training(self, row: Any) -> list[str | bytes]:
         return values_in(self.text.training_part(row), [])
 
     def _prompt(self, row: Any) -> list[str | bytes]:
         return values_in(prompt_of(row, self.layout), [])
+
+
+def _long_among(values: Iterable[str | bytes]) -> list[str]:
+    return [value for value in values if type(value) is str and len(tokens_of(value)) >= GRAM_TOKENS]
 
 
 def _rendered_prompt(training: Iterable[str | bytes]) -> list[Any]:

@@ -34,29 +34,31 @@ def ban_on_rows(salt: str, named: Sequence[tuple[FileSet, Sequence[Any]]]) -> Ro
     found = [marks for files, rows in named for marks in map(RowPieces(files.layout).marks, rows)]
     whole = {mark(pieces) for one in found for pieces in one.whole}
     prompts, bulks = {mark(one.prompt) for one in found} - {()}, {mark(one.bulk) for one in found} - {()}
-    passages = {text: banned_passage(salt, text) for one in found for text in one.passages}
+    passages = {text: banned_passage(salt, text) for one in found for text in (*one.passages, *one.long_prompt)}
     long_values = [tuple(sorted({passages[text].hash for text in one.passages})) for one in found]
+    quoted_prompts = {tuple(sorted({passages[text].hash for text in one.long_prompt})) for one in found} - {()}
 
     def ban(marks: set[Mark]) -> Ban:
         hashes = {one for mark in marks for one in mark}
         needed = {one.hash: one for one in passages.values() if one.hash in hashes}
         return Ban(salt, tuple(sorted(marks)), passages=tuple(needed[one] for one in sorted(needed)))
 
-    tried = ban(whole | prompts | bulks | set(long_values) - {()})
-    shared_prompts, shared_bulks = set[Mark](), set[Mark]()
+    tried = ban(whole | prompts | quoted_prompts | bulks | set(long_values) - {()})
+    widely_shared, shared_bulks = set[Mark](), set[Mark]()
     for files, _ in named if len(tried.rows) > len(whole) or prompts else ():
         search, texts = BannedRows((tried,), files.layout), TextKeys(files.layout)
         sweep(Request(files, [search, texts]))
         matches = result(files, search)
         sharing = _distinct_rows(matches, result(files, texts), len(tried.rows))
-        shared_prompts |= prompts & {tried.rows[at] for at in np.flatnonzero(sharing > MOST_SHARING).tolist()}
+        widely_shared |= {tried.rows[at] for at in np.flatnonzero(sharing > MOST_SHARING).tolist()}
         is_whole = np.array([one in whole for one in tried.rows])
         of_others = ~np.isin(matches["row"], matches["row"][is_whole[matches["mark"]]])
         shared_bulks |= {tried.rows[at] for at in np.unique(matches["mark"][of_others]).tolist()}
+    shared_prompts = prompts & widely_shared
     # Where a row's prompt tells nothing, its answer is all that a template leaves to know it by.
     pairs = zip(found, long_values, strict=True)
     bulks |= {values for one, values in pairs if values and (one.own or mark(one.prompt) in shared_prompts)}
-    kept = whole | (prompts - shared_prompts) | (bulks - shared_bulks)
+    kept = whole | ((prompts | quoted_prompts) - widely_shared) | (bulks - shared_bulks)
     empty = sum(not (one.whole or one.prompt) for one in found)
     return RowBan(ban(kept), len(shared_prompts - whole), empty)
 
