@@ -7,8 +7,8 @@ import json
 import posixpath
 import re
 from collections.abc import Collection, Iterator
-from pathlib import PurePosixPath
 
+from registry.checks import left_by_others
 from registry.checks.evidence import Evidence
 from registry.checks.trainer_config import (
     BASE_KEY,
@@ -17,8 +17,8 @@ from registry.checks.trainer_config import (
     inputs_of,
     outputs_of,
     paths_in,
+    places_of,
     plain_path,
-    resumption,
 )
 from registry.model.canonical import flat
 from registry.model.entity import Ref
@@ -26,8 +26,6 @@ from registry.model.findings import Finding
 from registry.model.licenses.duties import ingredients
 from registry.model.lineage.differences import edited_params, shifts
 from registry.model.records.file_lists import reaches
-from registry.model.records.manifest import Manifest
-from registry.model.records.weights import telling_weights
 from registry.model.splits import is_for_evaluation
 from registry.model.subject import Subject
 from registry.model.words import short, some
@@ -42,7 +40,7 @@ def findings(run: Subject, evidence: Evidence) -> Iterator[Finding]:
     yield from _edited_code(run)
     yield from _two_launches(run, evidence)
     yield from _trained_on_evaluation_data(run, evidence)
-    looks = _other_base, _other_files, _made_by_another_launch, _in_one_folder_with_another
+    looks = _other_base, _other_files, left_by_others.findings
     yield from {one.id: one for look in looks for one in look(run, evidence)}.values()
 
 
@@ -50,8 +48,7 @@ def keys_of_lineage(run: Subject, evidence: Evidence) -> list[str]:
     """Those of its trainer's keys that name a base, evaluation data, or the files of a version outside its lineage."""
     keys = paths_in(inputs := inputs_of(run, evidence))
     outside = (keys[path] for path in _outside_lineage(run, keys, evidence))
-    others = (launch for _, launch, _ in _sharing_its_folder(run, evidence))
-    resuming = (found[0] for launch in others if run.manifest and (found := resumption(run.manifest, launch)))
+    resuming = (key for key, *_ in left_by_others.resumptions(run, evidence))
     return [*filter(BASE_KEY.search, inputs), *outside, *resuming, *_evaluation_data(run, evidence)]
 
 
@@ -94,10 +91,10 @@ def _outside_lineage(run: Subject, paths: Collection[str], evidence: Evidence) -
     ours = [one.manifest for one in runs if one.manifest]
     used = [path for launch in ours for path in outputs_of(launch)]
     used += [file.path for one in runs for file in evidence.files.stamped(one)]
-    shared = {place for path in used for place in _places_of(path)}
+    shared = {place for path in used for place in places_of(path)}
     for name, launch in launches.items():
         theirs = outputs_of(launch).keys() - shared
-        found = {path: Ref("run", name) for path in paths if theirs.intersection(_places_of(path)[1:2])} | found
+        found = {path: Ref("run", name) for path in paths if theirs.intersection(places_of(path)[1:2])} | found
     return found
 
 
@@ -145,10 +142,10 @@ def _other_base(run: Subject, evidence: Evidence) -> Iterator[Finding]:
         (key, one) for key, one in inputs_of(run, evidence).items() if BASE_KEY.search(key) and isinstance(one, str)
     )
     models = {key: one for key, one in named if ("/" in one or "path" in key) and not _SETTINGS_FILE.fullmatch(one)}
-    own = {path for file in evidence.files.stamped(run) for path in _places_of(file.path)[:2]}
+    own = {path for file in evidence.files.stamped(run) for path in places_of(file.path)[:2]}
     models = {key: one for key, one in models.items() if plain_path(one) not in own or "name" in key}
     lineage = [one for one in evidence.workspace.ancestors(run) if one.kind == "run"]
-    theirs = {path for one in lineage for file in evidence.files.stamped(one) for path in _places_of(file.path)}
+    theirs = {path for one in lineage for file in evidence.files.stamped(one) for path in places_of(file.path)}
     on_hub = [one for one in models.values() if _HUB_MODEL.fullmatch(one) and one not in theirs]
     differs = on_hub and not any(_is_among_bases(one, run, lineage) for one in on_hub)
     sources = evidence.workspace.sources().values() if models else ()
@@ -175,11 +172,6 @@ def _words_of(name: str) -> str:
     return re.sub(r"[\W_]+", " ", f" {_last_name(name)} ")
 
 
-def _places_of(path: str) -> list[str]:
-    """The path, and then the folders above it."""
-    return [path, *map(str, PurePosixPath(path).parents)]
-
-
 def _last_name(path: str) -> str:
     return posixpath.basename(path).casefold()
 
@@ -197,49 +189,3 @@ def _other_files(run: Subject, evidence: Evidence) -> Iterator[Finding]:
             mend = f"Name all that it was trained on under `corpus`, then: registry stamp {run.ref} --replace"
         found = Finding("review", f"{message}, and its `{key}` does not say so", key, "its trainer's config", mend)
         yield found.at(run.entity.at(key))
-
-
-def _made_by_another_launch(run: Subject, evidence: Evidence) -> Iterator[Finding]:
-    """A run may have got its name only after the training, or list the wrong folder."""
-    if run.manifest is None:
-        return
-    places = {one for file in evidence.files.stamped(run) for one in _places_of(file.path)[1:3]}
-    launched = run.manifest.trainer is not None
-    if places & outputs_of(run.manifest).keys():
-        return
-    for name, launch in evidence.history.launches().items():
-        outputs = {} if launch.sha256 else outputs_of(launch)
-        others = launch.links.keys() - (() if launched else run.manifest.links.keys())
-        lost = sorted(Ref.parse(one).name for one in others)
-        for path in sorted(places & outputs.keys())[:1] if lost and Ref("run", name) not in run.links else ():
-            message = f"{name} was launched on {some(lost)} and wrote to {path}, where these weights are"
-            mend = f"If {name} made them, list them under its `files`, or name all that it was trained on here."
-            yield Finding("review", message, f"launch:{name}", "that launch", mend).at(run.entity.at("files"))
-
-
-def _sharing_its_folder(run: Subject, evidence: Evidence) -> Iterator[tuple[str, Manifest, list[str]]]:
-    """Each unrelated launch with one of its output folders, and what only that one was trained on."""
-    ours = outputs_of(run.manifest) if run.manifest else {}
-    bases = (one.ref for one in evidence.workspace.ancestors(run) if one.kind != "corpus")
-    lineage = set(map(str, (run.ref, *run.links, *run.corpora, *bases)))
-    for name, launch in evidence.history.launches().items() if ours else ():
-        related = str(Ref("run", name)) in lineage or str(run.ref) in launch.links
-        if not related and ours.keys() & outputs_of(launch).keys() and (lost := launch.links.keys() - lineage):
-            yield name, launch, sorted(Ref.parse(one).name for one in lost)
-
-
-def _in_one_folder_with_another(run: Subject, evidence: Evidence) -> Iterator[Finding]:
-    """A folder may be used again and again, which matters only where a checkpoint was left in it."""
-    for name, launch, lost in _sharing_its_folder(run, evidence):
-        theirs = {(one.path, one.sha256) for one in evidence.files.stamped(evidence.subject(Ref("run", name)))}
-        kept = [one for one in evidence.files.stamped(run) if (one.path, one.sha256) in theirs]
-        if run.manifest and (resumed := resumption(run.manifest, launch)):
-            message = f"its trainer's {resumed[0]} resumes from {resumed[1]}, the folder of {name}"
-            mend = f"If it went on from {name}, name that under `base`, then: registry stamp {run.ref} --replace"
-        elif weights := telling_weights(kept):
-            message = f"it has {weights[0].path} among its files, a checkpoint of {name}"
-            mend = f"Take that out of `files`, or name {name} under `base`, then: registry stamp {run.ref} --replace"
-        else:
-            continue
-        message += f", which was launched on {some(lost)}"
-        yield Finding("review", message, "folder", "both launches", mend).at(run.entity.at("base"))

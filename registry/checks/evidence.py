@@ -221,6 +221,9 @@ class HistoryEvidence(Protocol):
     def outside_lineage(self, run: Subject, paths: Iterable[str]) -> dict[str, Ref]:
         """Of these files, folders, globs and names, those with the data of a subject that the run is not from."""
 
+    def stamped_with(self, weights: frozenset[str]) -> list[tuple[Ref, Manifest]]:
+        """Every stamp of a run that has all of these hashes among its files."""
+
     def launches(self) -> dict[str, Manifest]: ...
 
     def had_its_rows(self, corpus: Subject) -> list[Subject]:

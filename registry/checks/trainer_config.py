@@ -4,6 +4,7 @@ import json
 import posixpath
 import re
 from contextlib import suppress
+from pathlib import PurePosixPath
 from typing import Any
 
 from registry.checks.evidence import Evidence
@@ -130,3 +131,8 @@ def paths_in(values: dict[str, Any]) -> dict[str, str]:
 
 def plain_path(recorded: str) -> str:
     return posixpath.normpath(_ROOT_FOLDER.sub("", recorded))
+
+
+def places_of(path: str) -> list[str]:
+    """The path, and then the folders above it."""
+    return [path, *map(str, PurePosixPath(path).parents)]

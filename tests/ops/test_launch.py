@@ -842,7 +842,6 @@ def trained_in_out(ws, name, corpus, *folders, ignore=(), **config):
         ("v2", {"resume_from_checkpoint": "out/checkpoint-1"}, True, True),
         ("v2", {"resume_from_checkpoint": "out/checkpoint-1", "ignore": ["resume*"]}, True, True),
         ("v2", {"trainer": {"auto_resume": True}}, True, True),
-        ("v2", {}, False, True),
         ("v2", {"resume": "never", "wandb": {"resume": "allow"}, "resume_from_checkpoint": None}, True, False),
         ("v1", {"resume_from_checkpoint": True}, False, False),
     ],
@@ -864,3 +863,20 @@ def test_a_launch_is_not_replaced_by_one_that_resumes_from_it_on_other_data(ws):
     with pytest.raises(Refused, match="launched on v1, and resume_from resumes from what it wrote then"):
         ws.api.launch("a", {"output_dir": "out", "resume_from": "out/checkpoint-1"}, replace=True)
     assert ws.api.launch("a", {"output_dir": "out"}, replace=True).written
+
+
+@pytest.mark.parametrize(
+    ("folder", "corpus", "doubted"), [("checkpoint-9", "v2", True), ("checkpoint-9", "v1", False), ("vae", "v2", False)]
+)
+@pytest.mark.parametrize("earlier", ["first", "second"])
+def test_a_checkpoint_of_a_run_on_other_data_is_doubted_with_no_launch(ws, earlier, folder, corpus, doubted):
+    ws.corpus("v2", rows(range(2)), parent="v1")
+    ws.write(f"out/{folder}/model.safetensors", "left" * 2000)
+    for name, data in ((earlier, "v1"), ("second", corpus)):
+        ws.write("out/model.safetensors", os.urandom(2000))
+        ws.config("run", name, corpus=data, files="out")
+        ws.api.stamp(f"run={name}", replace=True)
+    assert ws.blocking("second", only="lineage") == ({"lineage:checkpoint": "review"} if doubted else {})
+    shutil.rmtree(ws.root / "out" / folder)
+    ws.api.stamp("second", replace=True)
+    assert ws.blocking("second", only=["lineage", "provenance"]) == {}

@@ -115,6 +115,11 @@ class GatheredHistory:
                         found = dict.fromkeys(wanted & spellings, ref) | found
         return found
 
+    def stamped_with(self, weights: frozenset[str]) -> list[tuple[Ref, Manifest]]:
+        stamps = (one for one in self.memory.graph.mentioning(min(weights)) if one.ref.kind == "run")
+        files = self.context.ledger.files
+        return [(one.ref, one.manifest) for one in stamps if weights <= {file.sha256 for file in files(one.manifest)}]
+
     def launches(self) -> dict[str, Manifest]:
         found = {}
         for ref in self.context.ledger.stamped("run"):

@@ -19,6 +19,7 @@ _BESIDE_WEIGHTS = re.compile(
 )
 # Small models, such as XGBoost's, are saved as text.
 _WEIGHTS_AS_TEXT = re.compile(r"[^.]*(model|weights)\.(json|txt)", re.IGNORECASE)
+_CHECKPOINT = re.compile(r"checkpoint|ckpt|step|epoch|iter|best|last|final|^\d+$", re.IGNORECASE)
 _SHARD_NUMBER = re.compile(r"\d+(?=-of-(\d+))")
 
 
@@ -41,6 +42,18 @@ def telling_weights(files: Sequence[FileMeasure]) -> list[FileMeasure]:
         return ending == ".safetensors", ending in _WEIGHT_ENDINGS, -depth, sum(one.bytes or 0 for one in groups[key])
 
     return groups[max(groups, key=rank)] if groups else []
+
+
+def checkpoints(files: Sequence[FileMeasure]) -> dict[str, frozenset[str]]:
+    """By folder, the hashes of the weights that were saved during training. A frozen part is named otherwise."""
+    folders: dict[str, list[FileMeasure]] = {}
+    for file in files:
+        folders.setdefault(posixpath.dirname(file.path), []).append(file)
+    top = min(folders, key=len, default="")
+    saved = (name for name in folders if name != top and _CHECKPOINT.search(posixpath.basename(name)))
+    return {
+        name: frozenset(one.sha256 for one in weights) for name in saved if (weights := telling_weights(folders[name]))
+    }
 
 
 def gaps_in_weights(files: Sequence[FileMeasure]) -> Iterator[str]:

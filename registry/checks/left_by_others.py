@@ -1,0 +1,68 @@
+"""The part of the `lineage` check that notices another run's work in a run's folder, which is often used again."""
+
+from collections.abc import Iterator
+
+from registry.checks.evidence import Evidence
+from registry.checks.trainer_config import outputs_of, places_of, resumption
+from registry.model.entity import Ref
+from registry.model.findings import Finding
+from registry.model.records.manifest import Manifest
+from registry.model.records.weights import checkpoints
+from registry.model.subject import Subject
+from registry.model.words import some
+
+
+def findings(run: Subject, evidence: Evidence) -> Iterator[Finding]:
+    yield from _made_by_another_launch(run, evidence)
+    yield from _leftover_checkpoints(run, evidence)
+    for key, folder, name, lost in resumptions(run, evidence):
+        message = f"its trainer's {key} resumes from {folder}, the folder of {name}, which was launched on {some(lost)}"
+        mend = f"If it went on from {name}, name that under `base`, then: registry stamp {run.ref} --replace"
+        yield Finding("review", message, "folder", "both launches", mend).at(run.entity.at("base"))
+
+
+def resumptions(run: Subject, evidence: Evidence) -> Iterator[tuple[str, str, str, list[str]]]:
+    """For each run on other data in whose output folder it resumes: the key, the folder, that run and that data."""
+    ours = outputs_of(run.manifest) if run.manifest else {}
+    for name, launch in evidence.history.launches().items() if ours else ():
+        shared = ours.keys() & outputs_of(launch).keys()
+        resumed = resumption(run.manifest, launch) if run.manifest and shared else None
+        if resumed and (lost := _only_in_lineage_of(Ref("run", name), launch, run, evidence)):
+            yield *resumed, name, lost
+
+
+def _only_in_lineage_of(other: Ref, stamp: Manifest, run: Subject, evidence: Evidence) -> list[str]:
+    """What the other was trained on or from, and the run was not. Nothing, if either is a stage of the other."""
+    bases = (one.ref for one in evidence.workspace.ancestors(run) if one.kind != "corpus")
+    lineage = {*run.links, *run.corpora, *bases}
+    theirs = set(map(Ref.parse, stamp.links))
+    return [] if other in lineage or run.ref in theirs else sorted(one.name for one in theirs - lineage)
+
+
+def _leftover_checkpoints(run: Subject, evidence: Evidence) -> Iterator[Finding]:
+    """A release is not doubted for a later run that kept one of its checkpoints."""
+    for folder, weights in checkpoints(evidence.files.stamped(run)).items() if run.status != "released" else ():
+        for other, stamp in evidence.history.stamped_with(weights):
+            # The very same weights under another config are the `provenance` check's.
+            if stamp.sha256 != run.sha256 and (lost := _only_in_lineage_of(other, stamp, run, evidence)):
+                message = f"its {folder} is a checkpoint of {other.name}, which was trained on {some(lost)}"
+                mend = f"Unless it went on from there, move that folder away, then: registry stamp {run.ref} --replace"
+                yield Finding("review", message, "checkpoint", "their stamps", mend).at(run.entity.at("files"))
+
+
+def _made_by_another_launch(run: Subject, evidence: Evidence) -> Iterator[Finding]:
+    """A run may have got its name only after the training, or list the wrong folder."""
+    if run.manifest is None:
+        return
+    places = {one for file in evidence.files.stamped(run) for one in places_of(file.path)[1:3]}
+    launched = run.manifest.trainer is not None
+    if places & outputs_of(run.manifest).keys():
+        return
+    for name, launch in evidence.history.launches().items():
+        outputs = {} if launch.sha256 else outputs_of(launch)
+        others = launch.links.keys() - (() if launched else run.manifest.links.keys())
+        lost = sorted(Ref.parse(one).name for one in others)
+        for path in sorted(places & outputs.keys())[:1] if lost and Ref("run", name) not in run.links else ():
+            message = f"{name} was launched on {some(lost)} and wrote to {path}, where these weights are"
+            mend = f"If {name} made them, list them under its `files`, or name all that it was trained on here."
+            yield Finding("review", message, f"launch:{name}", "that launch", mend).at(run.entity.at("files"))
