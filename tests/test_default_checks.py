@@ -476,6 +476,8 @@ def test_what_is_named_for_evaluation_is_not_trained_on_by_default(ws, paths, fi
     assert ws.blocking("v1", only="splits") == ({"splits:named": "review"} if doubted else {})
     ws.config("run", "model", corpus="v1")
     assert ws.blocking("model", only="corpora") == ({"corpora:v1:splits:named": "review"} if doubted else {})
+    ws.api.build("v2", parent="v1", shuffle=True)
+    assert ws.blocking("v2", only="splits") == ({"splits:named": "review"} if doubted else {})
 
 
 def test_overlap_with_a_split_that_has_train_later_in_its_name_is_no_pass(ws):

@@ -464,6 +464,10 @@ def test_a_source_outlives_the_bytes_that_were_stamped_over_unless_the_rows_show
     restricted.source("ours", "MIT", own=True)
     reverse_in_place(restricted, "v1", sources=["ours"], rows={"id": "id"})
     assert found(restricted, "v1", "provenance") == dict.fromkeys(BOTH, "review")
+    restricted.api.build("same", parent="v1")
+    restricted.api.build("fewer", parent="v1", drop="ids=r0")
+    for name in ("v1", "same", "fewer"):
+        assert found(restricted, name, "provenance") == dict.fromkeys(BOTH, "review")
     restricted.config("policy", "default", forbid_sources="books")
     assert found(restricted, "v1", "provenance")["provenance:books"] == "fail"
     restricted.jsonl("data/v1.jsonl", rows([7, 8], "ours"))

@@ -175,7 +175,8 @@ def test_a_failure_outlives_the_policy_that_asked_for_it(ws, code):
     (ws.root / "conf/policy/default.yaml").unlink()
     ws.corpus("twin", rows(range(3)))
     ws.config("run", "model", corpus="twin")
-    for name in ("v1", "twin", "model"):
+    ws.api.build("child", parent="v1", drop="ids=r0")
+    for name in ("v1", "twin", "model", "child"):
         assert set(policies(ws, name)) == ({"policies:failed:runs", "policies:failed:few"} if code else set())
 
 
@@ -246,7 +247,7 @@ def test_an_attestation_that_failed_on_the_text_fails_its_shards(ws):
     ws.api.stamp("shards")
     ws.config("corpus", "shards", claims=[{"tokenized_from": "v1"}])
     ws.api.attest("shards", "sound")
-    assert ws.blocking("shards", only="attestations") == {}
+    assert ws.blocking("shards", only="attestations") == {"attestations:sound:v1": "review"}
     ws.api.attest("v1", "sound")
     assert ws.blocking("shards", only="attestations") == {"attestations:sound": "fail"}
 

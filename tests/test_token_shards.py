@@ -6,6 +6,7 @@ import random
 import re
 import shlex
 import struct
+import sys
 from collections import Counter
 from functools import cache
 from io import BytesIO
@@ -390,6 +391,7 @@ def test_chunks_are_joined_for_a_scan_and_proved_one_by_one(ws):
     stamp = write(ws, stream(chunks), range(40, len(stream(chunks)), 40), claims=CLAIM, params=params)
     assert (exact(ws), claim_of(ws).status) == (1, "pass")
     assert [sum(one[at] for one in by_source(ws).values()) for at in (1, 2)] == [stamp.rows, stamp.tokens]
+    assert [one.status for one in ws.api.prepare("tok").findings if one.check == "lineage"] == ["pass"] * 2
     ws.config("corpus", "tok", params=None)
     assert claim_of(ws, records_only=True).status == "unknown"
 
@@ -485,3 +487,43 @@ def test_the_text_of_earlier_shards_keeps_their_source(ws):
     write(ws, stream(prose(30)), sources=["poems"])
     ws.corpus("text", [{"text": one} for one in prose(30)], rows={})
     assert ws.blocking("text", only="provenance") == {"provenance:poems": "review"}
+
+
+@pytest.mark.parametrize("keys", [{"claims": CLAIM}, {"parent": "text", "sources": None}])
+def test_what_the_policy_runs_on_shards_does_not_stand_for_their_text(ws, keys):
+    text_corpus(ws, documents := prose(9))
+    write(ws, stream(documents), **keys)
+    fails_on_rows = "import os; raise SystemExit('jsonl' in open(os.environ['REGISTRY_FILE_LIST']).read())"
+    ws.write(
+        "validators/ids.py",
+        "from registry import Finding\nKINDS = ('corpus',)\ndef check(subject, evidence):\n"
+        "    yield Finding('fail' if any('id' in row.value for row in evidence.rows(subject)) else 'pass', 'seen')\n",
+    )
+    ws.config(
+        "policy",
+        "default",
+        attestations={"clean": {"command": [sys.executable, "-c", fails_on_rows]}},
+        validators="ids",
+    )
+    ws.config("run", "model", corpus="tok")
+    ws.api.attest("tok", "clean")
+
+    def found():
+        shards, run = (ws.blocking(one, only=["attestations", "policies"]) for one in ("tok", "model"))
+        assert shards == run
+        return shards
+
+    assert found() == {"attestations:clean:text": "review"}
+    for name in ("clean", "ids"):
+        ws.api.attest("text", name)
+    assert found() == {"attestations:clean": "fail", "policies:text:ids": "review"}
+
+
+def test_a_stale_shard_with_a_banned_domains_page_is_doubted(ws):
+    pages = [{"id": at, "url": f"https://site{at}.org/a", "text": one} for at, one in enumerate(prose(9))]
+    ws.corpus("text", pages, rows={"id": "id", "text": "text"})
+    ws.api.takedown(domain="site3.org", reason="Request 41")
+    ws.api.build("clean", parent="text", drop="flagged=taken_down")
+    for kept, found in ((pages, {"takedowns:address:tok": "review"}), (pages[:3], {})):
+        write(ws, stream([row["text"] for row in kept]), parent="clean")
+        assert ws.blocking("tok", only="takedowns") == ws.blocking("tok", only="takedowns", records_only=True) == found

@@ -1,11 +1,11 @@
 """Each of the policy's commands passed, on these bytes, this code and these tool versions."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from registry.checks.evidence import Evidence
 from registry.model.configs import Procedure
-from registry.model.entity import Ref
 from registry.model.findings import Finding
+from registry.model.lineage.descent import texts_behind
 from registry.model.subject import Subject, bytes_id
 from registry.model.words import some
 
@@ -16,22 +16,27 @@ def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
     Its own does not make up for one that failed on a corpus, nor one on token shards for that on their text.
     """
     for name, procedure in evidence.rules.attestations.items():
+        place = evidence.rules.places[f"attestations:{name}"]
         own = subject.kind == "corpus" or evidence.attestations.latest(subject, name) or not subject.corpora
         scope = evidence.rules.scopes.get(f"attestations:{name}", subject.corpora)
         corpora = [evidence.subject(ref) for ref in scope if ref != subject.ref]
         failed = [one for one in corpora if _has_failed(one, name, evidence)]
-        texts = [evidence.subject(Ref("corpus", text)) for text in _tokenized_from(map(evidence.subject, scope))]
+        texts = texts_behind(map(evidence.subject, scope), evidence.subject)
         failed_as_text = [one for one in texts if _has_failed(one, name, evidence)]
         for one in [*([subject, *failed] if own else corpora), *failed_as_text]:
-            yield _attested(one, name, procedure, evidence).at(evidence.rules.places[f"attestations:{name}"])
+            yield _attested(one, name, procedure, evidence).at(place)
+        unreleased = (one for one in map(evidence.subject, scope) if one.status != "released" or one.ref == subject.ref)
+        for text in texts_behind(unreleased, evidence.subject):
+            # A command that was written for rows finds nothing wrong in a file of tokens.
+            if text.status != "released" and evidence.attestations.latest(text, name) is None:
+                message = f"{name} has not been run on {text.name}, the text that was tokenised"
+                yield Finding("review", message, f"{name}:{text.name}", mend=f"registry attest {text.ref} {name}").at(
+                    place
+                )
 
 
 def _has_failed(corpus: Subject, name: str, evidence: Evidence) -> bool:
     return bool((latest := evidence.attestations.latest(corpus, name)) and latest.exit_code)
-
-
-def _tokenized_from(corpora: Iterable[Subject]) -> list[str]:
-    return sorted({claim.tokenized_from for one in corpora for claim in one.corpus.claims if claim.tokenized_from})
 
 
 def _attested(subject: Subject, name: str, procedure: Procedure, evidence: Evidence) -> Finding:

@@ -71,7 +71,7 @@ def _objections(corpus: Subject, evidence: Evidence) -> Iterator[Finding]:
     if (profile is None or profile.unread) and "content:unread" not in released and not evidence.rules.benchmarks:
         yield Finding("unknown", f"not all of its rows can be read, {doubt}", "unread", mend=HOW_TO_DECODE)
     moved = splits.meant_to_be_held_out(corpus, evidence) if corpus.status == "stamped" else ()
-    yield from (evolve(one, id=f"splits:{one.id}") for one in moved if one.status == "review")
+    yield from (evolve(one, id=f"splits:{one.id}") for one in moved)
     judged = {
         "secrets": [one for one in secrets.of_profile(corpus, profile) if one.id == "rows"] if profile else [],
         "splits": list(splits.of_profile(corpus, profile)) if profile else [],

@@ -66,7 +66,7 @@ def _license_columns(subject: Subject, evidence: Evidence) -> Iterator[tuple[Sub
     for corpus in map(evidence.subject, reachable(subject.corpora, made_from)):
         own = license_fields(corpus)
         yield from ((corpus, corpus, field) for field in own)
-        for earlier in evidence.history.had_its_rows(corpus):
+        for earlier in () if made_from(corpus.ref) else evidence.history.had_its_rows(corpus):
             yield from ((corpus, earlier, field) for field in license_fields(earlier) if field not in own)
 
 

@@ -47,6 +47,10 @@ def _lapsed(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
         message = f"{name} failed on {version}, and no policy asks for it any more"
         mend = f"Restore it in the policy, or merge the policy that adds it, then: registry attest {subject.ref} {name}"
         yield Finding("review", message, f"failed:{name}", "the recorded results", mend)
+    for name, version in lapsed.failed_on_text.items():
+        message = f"{name} failed on {version}, and cannot see that text's other fields in its token shards"
+        mend = f"Tokenise a version that passes. If {version} does by now: registry attest corpus={version} {name}"
+        yield Finding("review", message, f"text:{name}", "the recorded results", mend)
 
 
 def _applying(subject: Subject, policy: str) -> str:

@@ -9,6 +9,7 @@ from registry.model.configs import Source
 from registry.model.entity import Ref
 from registry.model.findings import Finding, FindingStatus
 from registry.model.licenses.duties import is_free_to_license
+from registry.model.lineage.descent import since_a_release
 from registry.model.lineage.graph import reachable
 from registry.model.lineage.source_values import rows_from
 from registry.model.records.measures import UNSOURCED
@@ -90,7 +91,7 @@ def relabelled(corpus: Subject, evidence: Evidence) -> Iterator[Finding]:
 
 def miscounted(corpus: Subject, evidence: Evidence) -> Iterator[Finding]:
     """A join reads one parent's source field in all its rows, though in another's it may mean something else."""
-    for built in _since_a_release(corpus, evidence):
+    for built in since_a_release(corpus, evidence.subject):
         if not (built.build and built.layout.source and (census := built.source_census)):
             continue
         for name, holding in built.sources.items():
@@ -105,16 +106,9 @@ def miscounted(corpus: Subject, evidence: Evidence) -> Iterator[Finding]:
                 yield Finding("fail", message, f"miscounted:{name}", "the stamps", mend)
 
 
-def _since_a_release(corpus: Subject, evidence: Evidence) -> Iterator[Subject]:
-    def unreleased(ref: Ref) -> list[Ref]:
-        return [one for one in evidence.subject(ref).links if evidence.subject(one).status != "released"]
-
-    return map(evidence.subject, reachable([corpus.ref], unreleased))
-
-
 def rewritten(corpus: Subject, evidence: Evidence) -> Iterator[Finding]:
     """Where most of a parent's rows gave way to new ones, that none names a source does not show it to be gone."""
-    for child in (one for one in _since_a_release(corpus, evidence) if not one.build):
+    for child in (one for one in since_a_release(corpus, evidence.subject) if not one.build):
         changes = [(one, recorded_change(child.manifest, one)) for one in map(evidence.subject, child.links)]
         rows = child.size.rows or 0
         new = rows - sum(rows - change.added for _, change in changes if change)

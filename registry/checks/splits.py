@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 from functools import partial
+from itertools import islice
 
 from attrs import evolve
 
@@ -11,7 +12,7 @@ from registry.checks.profiled import dropping, on_profile, rebuilt
 from registry.model.configs import NO_SPLIT
 from registry.model.entity import Ref
 from registry.model.findings import Finding
-from registry.model.lineage.descent import keeps_texts
+from registry.model.lineage.descent import keeps_texts, since_a_release
 from registry.model.lineage.graph import reachable
 from registry.model.records.profiles import HeldOut, RowProfile
 from registry.model.release.commands import build_command, without_part_of
@@ -50,11 +51,22 @@ def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
 
 def meant_to_be_held_out(subject: Subject, evidence: Evidence) -> list[Finding]:
     """Training data that an earlier version held out or, failing that, whose name says that it should be."""
-    return list(_no_longer_held_out(subject, evidence)) or list(_named_for_evaluation(subject, evidence))
+    # A build takes its parents' files for what they were stamped as, and its own no longer have their names.
+    line = since_a_release(subject, evidence.subject) if subject.build else [subject]
+    named = (
+        found
+        for one in line
+        if one.manifest or one is subject
+        for found in _named_for_evaluation(one, subject, evidence)
+    )
+    return list(_no_longer_held_out(subject, evidence)) or list(islice(named, 1))
 
 
-def _named_for_evaluation(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
-    """Files or splits that are trained on only by default, though their names say otherwise."""
+def _named_for_evaluation(subject: Subject, judged: Subject, evidence: Evidence) -> Iterator[Finding]:
+    """Files or splits that are trained on only by default, though their names say otherwise.
+
+    The `judged` version is the subject, or was built from it.
+    """
     files = evidence.files.stamped(subject)
     profile = subject.manifest.profile if subject.manifest else None
     if all(file.split == NO_SPLIT for file in files) and not (profile and profile.held_out):
@@ -69,7 +81,9 @@ def _named_for_evaluation(subject: Subject, evidence: Evidence) -> Iterator[Find
             f"To say which are trained on, {_naming_training(subject, [one for one in training if one not in found])}"
         )
     if found:
-        message = f"it has {some(found, 3)} as training data, going against the name"
+        own = subject.ref == judged.ref
+        message = f"{'it' if own else subject.name} has {some(found, 3)} as training data, going against the name"
+        mend += "" if own else f", and: registry build {judged.ref} --replace"
         yield Finding("review", message, "named", "its files' names", mend).at(subject.entity.at("files"))
 
 

@@ -7,10 +7,9 @@ from contextlib import suppress
 from attrs import evolve
 
 from registry.checks.evidence import Evidence
-from registry.model.entity import Ref
 from registry.model.errors import RegistryError
 from registry.model.findings import Finding
-from registry.model.lineage.graph import reachable
+from registry.model.lineage.descent import since_a_release
 from registry.model.subject import Subject
 from registry.text.figures import licenses_claimed
 from registry.text.front_matter import read_front_matter
@@ -38,13 +37,8 @@ def in_sidecars(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
 
 def _in_sidecars_above(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
     """A build leaves the sidecars behind, and with them the one sign that a source's licence was mistyped."""
-
-    def unreleased(ref: Ref) -> list[Ref]:
-        links = map(evidence.subject, evidence.subject(ref).links)
-        return [one.ref for one in links if one.kind != "source" and one.status != "released"]
-
     own = {file.sha256 for file in evidence.files.stamped(subject)}
-    for earlier in (evidence.subject(ref) for ref in reachable([subject.ref], unreleased) if ref != subject.ref):
+    for earlier in since_a_release(subject, evidence.subject)[1:]:
         if earlier.sources.keys().isdisjoint(subject.sources):
             continue
         kept = {file.path for file in evidence.files.stamped(earlier) if file.sha256 in own}

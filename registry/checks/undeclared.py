@@ -12,6 +12,7 @@ from registry.model.configs import Source
 from registry.model.entity import Ref
 from registry.model.errors import Unavailable
 from registry.model.findings import Finding
+from registry.model.lineage.descent import since_a_release, supplying_links
 from registry.model.lineage.graph import reachable
 from registry.model.lineage.source_values import spellings_of
 from registry.model.rows import in_metadata
@@ -56,9 +57,8 @@ def unread_above(corpus: Subject, evidence: Evidence) -> Iterator[Finding]:
     """A join or a conversion labels the rows anew, so that only their parent's field still tells."""
     # A field that it still has is judged by itself, unless its sources were traced.
     own = () if corpus.traced else source_like_fields(corpus)
-    above = reachable([corpus.ref], lambda ref: _contributing(evidence.subject(ref), evidence))
     found: dict[str, Finding] = {}
-    for earlier in (evidence.subject(ref) for ref in above if ref != corpus.ref):
+    for earlier in since_a_release(corpus, evidence.subject)[1:]:
         for field in (one for one in source_like_fields(earlier) if one not in own):
             with suppress(Unavailable):  # Its files may be gone.
                 found |= {one.id: one for one in _named_above(corpus, earlier, field, evidence)}
@@ -83,7 +83,11 @@ def sourceless_parents(corpus: Subject, evidence: Evidence) -> Iterator[Finding]
 
     def inherited_from(ref: Ref) -> list[Ref]:
         one = evidence.subject(ref)
-        return _contributing(one, evidence) if one.corpus.sources is None else []
+        return (
+            supplying_links(one)
+            if one.corpus.sources is None and (one.status != "released" or ref == corpus.ref)
+            else []
+        )
 
     for one in map(evidence.subject, reachable([corpus.ref], inherited_from)):
         if not one.sources and not one.links:
@@ -92,9 +96,3 @@ def sourceless_parents(corpus: Subject, evidence: Evidence) -> Iterator[Finding]
             )
             message = f"it has rows of {one.name}, which names no source"
             yield Finding("fail", message, f"none:{one.name}", mend=mend).at(one.entity.at("sources"))
-
-
-def _contributing(corpus: Subject, evidence: Evidence) -> list[Ref]:
-    """Its parents that no release has answered for, less those of which a build kept no row."""
-    emptied = {one.name for one in corpus.build.parents if not any(one.kept.values())} if corpus.build else ()
-    return [ref for ref in corpus.links if ref.name not in emptied and evidence.subject(ref).status != "released"]

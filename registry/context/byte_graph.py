@@ -135,13 +135,13 @@ class Bytes:
     def replaced(self) -> list["Bytes"]:
         """Other bytes that a corpus had under one of these names. Files that were edited in place may keep their rows.
 
-        A build knows where each of its rows came from, so it keeps nothing of what it replaced.
+        A build knows where each of its rows came from, so it keeps nothing of what it replaced under its own name.
         """
-        if any(stamp.manifest.build for stamp in self.stamps):
-            return []
+        built = {stamp.ref for stamp in self.stamps if stamp.manifest.build}
         found = (
             self.graph.at(ref, sha256)
             for ref in dict.fromkeys(stamp.ref for stamp in self.stamps if stamp.ref.kind == "corpus")
+            if ref not in built
             for sha256 in self.graph.index.replaced_under(ref)
         )
         return [one for one in dict.fromkeys(found) if one is not self]

@@ -90,7 +90,8 @@ def _chunk_by_chunk(shards: "FileSet") -> "FileSet":
     assert shards.reading
     tokenizer, decoding = shards.reading.tokenizer, evolve(shards.reading.decoding, chunk_tokens=None)
     files = with_readings(shards.files, shards.layout, tokenizer, decoding)
-    return FileSet(files, shards.layout, shards.workers, shards.measures())
+    # While a pass is only being planned, nothing is hashed yet.
+    return FileSet(files, shards.layout, shards.workers, shards.measures() if shards.hashes else None)
 
 
 def standing_proof(context: Context, subject: Subject, claim: Claim, read_data: bool) -> ClaimProof | None:

@@ -15,11 +15,12 @@ from registry.ledger.scans import acceptance_of
 from registry.model.configs import Benchmark, Policy
 from registry.model.entity import Ref
 from registry.model.errors import RegistryError
+from registry.model.lineage.descent import since_a_release, texts_behind
 from registry.model.records.events import Attestation, Release
 from registry.model.records.scans import Scan, answers
 from registry.model.records.validations import Validation
 from registry.model.release.policy import ITEMS, LapsedRules, Rules, combine, loosened
-from registry.model.subject import bytes_id
+from registry.model.subject import Subject, bytes_id
 
 _NEAR_MISS = re.compile(
     r"conf/(?:(?P<policy>polic(?:y|ies))|(?P<benchmark>benchmarks?|evals?))(?:(?:/.*)?\.(?:ya?ml.*|json)|/[^.]*)", re.I
@@ -33,21 +34,24 @@ _TELLING_KEYS = {"policy": _KEYS["policy"] - _KEYS["benchmark"], "benchmark": {"
 def lapsed_rules(context: Context, authority: Context, ref: Ref, rules: Rules) -> LapsedRules:
     releases = _latest_releases(context)
     unused = _unused_policies(context, authority, rules)
+    subject, bare = context.resolver.bare(ref), context.resolver.bare
+    failures = _failures(context, [*map(bare, subject.corpora), *since_a_release(subject, bare)])
+    texts = [one for one in texts_behind(map(bare, subject.corpora), bare) if one.status != "released"]
     return LapsedRules(
         unused,
         {name: by for name, by in left_out_policies(context, authority, ref, rules).items() if name not in unused},
         _lost_rules(context, authority, ref, rules, releases),
         _abandoned_benchmarks(context, authority, ref, rules, releases),
         _misplaced(context),
-        _abandoned_failures(context, ref, rules),
+        {rule: name for rule, name in failures.items() if rule not in {*rules.attestations, *rules.validators}},
+        {rule: name for rule, name in _failures(context, texts).items() if rule in rules.validators},
     )
 
 
-def _abandoned_failures(context: Context, ref: Ref, rules: Rules) -> dict[str, str]:
-    """Of the bytes of the subject and of its corpora, under any of their names, and of their twins."""
-    graph, asked = memory_of(context).graph, {*rules.attestations, *rules.validators}
-    found: dict[str, str] = {}
-    for subject in map(context.resolver.bare, dict.fromkeys([ref, *context.resolver.bare(ref).corpora])):
+def _failures(context: Context, subjects: list[Subject]) -> dict[str, str]:
+    """Each attestation or validator that last failed on their bytes, under any name, or on their twins, with where."""
+    graph, found = memory_of(context).graph, dict[str, str]()
+    for subject in {one.ref: one for one in subjects}.values():
         own = graph.of(subject.ref)
         same_rows = dict.fromkeys(own.names, subject) | {one.ref: one for twin in own.twins for one in twin.described}
         for name, same in same_rows.items():
@@ -56,7 +60,7 @@ def _abandoned_failures(context: Context, ref: Ref, rules: Rules) -> dict[str, s
             for one in context.ledger.events(name, Validation):
                 runs.append((one.sequence, any(finding.status == "fail" for finding in one.findings), one.name))
             latest = {rule: failed for _, failed, rule in sorted(runs)}
-            found |= {rule: name.name for rule, failed in latest.items() if failed and rule not in asked}
+            found |= {rule: name.name for rule, failed in latest.items() if failed}
     return found
 
 

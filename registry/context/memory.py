@@ -145,7 +145,7 @@ class Memory:
         return found
 
     def had_its_rows(self, corpus: Subject) -> list[Subject]:
-        if not (corpus.manifest and corpus.manifest.census):
+        if not (corpus.manifest and corpus.manifest.has_rows):
             return []
         ancestors = map(self.context.resolver.bare, self.context.graph.ancestors(corpus.ref))
         return [*ancestors, *self.still_described(self.graph.of(corpus.ref).copies)]

@@ -27,7 +27,7 @@ from registry.model.records.structs import amended
 from registry.model.release.commands import without_taken_down
 from registry.model.subject import Subject
 from registry.model.words import some
-from registry.system.snapshot import MARKER
+from registry.system.snapshot import MARKER, work_tree
 
 if TYPE_CHECKING:
     from registry.analysis.row_sources import RowSources
@@ -211,7 +211,9 @@ def screened(context: Context, stamp: Stamp) -> Stamp:
     if subject.kind != "corpus" or not (standing := takedowns.standing(context.ledger)):
         return stamp
     found = screening.screen(standing, subject, context.files.rows_now(subject))
-    screening.record(context, subject, found, standing)
+    # What it has from earlier versions follows from the stamp, which `context` was opened without.
+    stamped = context.over(work_tree(context.root)) if any(one.ban.domain for one in standing.values()) else context
+    screening.record(stamped, stamped.resolver.bare(subject.ref), found, standing)
     if held := found.in_words(standing):
         note = f"it holds {held}, so it cannot be released or trained on: {without_taken_down(subject)}"
         return evolve(stamp, notes=(*stamp.notes, note))

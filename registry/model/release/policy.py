@@ -68,6 +68,8 @@ class LapsedRules:
     misplaced: dict[str, str]
     # Each attestation or validator that no policy asks for any more, with the version on which it last failed.
     failed: dict[str, str]
+    # Each validator that sees only token shards here, with the text behind them on which it last failed.
+    failed_on_text: dict[str, str]
 
 
 def code_of(procedure: Procedure) -> list[str]:
