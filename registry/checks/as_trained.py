@@ -94,7 +94,7 @@ def _outside_lineage(run: Subject, paths: Collection[str], evidence: Evidence) -
     shared = {place for path in used for place in places_of(path)}
     for name, launch in launches.items():
         theirs = outputs_of(launch).keys() - shared
-        found = {path: Ref("run", name) for path in paths if theirs.intersection(places_of(path)[1:2])} | found
+        found = {path: Ref("run", name) for path in paths if theirs.intersection(places_of(path)[:2])} | found
     return found
 
 

@@ -7,7 +7,7 @@ from registry.checks.trainer_config import outputs_of, places_of, resumption
 from registry.model.entity import Ref
 from registry.model.findings import Finding
 from registry.model.records.manifest import Manifest
-from registry.model.records.weights import checkpoints
+from registry.model.records.weights import checkpoints, may_be_weights
 from registry.model.subject import Subject
 from registry.model.words import some
 
@@ -51,18 +51,23 @@ def _leftover_checkpoints(run: Subject, evidence: Evidence) -> Iterator[Finding]
 
 
 def _made_by_another_launch(run: Subject, evidence: Evidence) -> Iterator[Finding]:
-    """A run may have got its name only after the training, or list the wrong folder."""
+    """A launch whose weights were never stamped is known only by its folder. The run may list that, or share it."""
     if run.manifest is None:
         return
-    places = {one for file in evidence.files.stamped(run) for one in places_of(file.path)[1:3]}
-    launched = run.manifest.trainer is not None
-    if places & outputs_of(run.manifest).keys():
-        return
-    for name, launch in evidence.history.launches().items():
-        outputs = {} if launch.sha256 else outputs_of(launch)
-        others = launch.links.keys() - (() if launched else run.manifest.links.keys())
-        lost = sorted(Ref.parse(one).name for one in others)
-        for path in sorted(places & outputs.keys())[:1] if lost and Ref("run", name) not in run.links else ():
-            message = f"{name} was launched on {some(lost)} and wrote to {path}, where these weights are"
-            mend = f"If {name} made them, list them under its `files`, or name all that it was trained on here."
-            yield Finding("review", message, f"launch:{name}", "that launch", mend).at(run.entity.at("files"))
+    ours, launched = outputs_of(run.manifest).keys(), run.manifest.trainer is not None
+    above = {tuple(places_of(file.path)[1:3]) for file in evidence.files.stamped(run) if may_be_weights(file)}
+    for name, launch in evidence.history.launches().items() if above else ():
+        other, theirs = Ref("run", name), () if launch.sha256 else outputs_of(launch).keys()
+        # The nearest of the two's folders tells whose a file is.
+        nearest = {next((one for one in folders if one in ours or one in theirs), "") for folders in above}
+        for path in sorted(nearest.intersection(theirs)) if other not in run.links else ():
+            if path in ours:
+                lost = [] if run.status == "released" else _only_in_lineage_of(other, launch, run, evidence)
+                id, mend = "shared-folder", f"Sign it off only if that folder was emptied after {name}."
+            else:
+                others = launch.links.keys() - (() if launched else run.manifest.links.keys())
+                id, lost = f"launch:{name}", sorted(Ref.parse(one).name for one in others)
+                mend = f"If {name} made them, list them under its `files`, or name all that it was trained on here."
+            if lost:
+                message = f"{name} was launched on {some(lost)} and wrote to {path}, where these weights are"
+                yield Finding("review", message, id, "that launch", mend).at(run.entity.at("files"))

@@ -880,3 +880,25 @@ def test_a_checkpoint_of_a_run_on_other_data_is_doubted_with_no_launch(ws, earli
     shutil.rmtree(ws.root / "out" / folder)
     ws.api.stamp("second", replace=True)
     assert ws.blocking("second", only=["lineage", "provenance"]) == {}
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "corpus", "found"),
+    [
+        ("out", {"output_dir": "out"}, "v2", ["lineage:shared-folder"]),
+        ("out", {"output_dir": "out"}, "v1", []),
+        ("out", {"output_dir": "out/second"}, "v2", ["lineage:launch:first"]),
+        ("out/first", {"output_dir": "out/second"}, "v2", ["lineage:launch:first"]),
+        ("old/first", {"output_dir": "out/second"}, "v2", []),
+        ("old/first", {"output_dir": "out/second", "adapter_name_or_path": "old/first"}, "v2", ["lineage:base"]),
+    ],
+)
+def test_a_launch_whose_weights_were_never_stamped_is_known_by_its_folder(ws, first, second, corpus, found):
+    ws.corpus("v2", rows(range(2)), parent="v1")
+    ws.api.launch("first", {"output_dir": first}, corpus="v1")
+    ws.write(f"{first}/checkpoint-1/model.safetensors", "first" * 2000)
+    ws.api.launch("second", second, corpus=corpus)
+    ws.write(f"{second['output_dir']}/model.safetensors", "second" * 2000)
+    ws.config("run", "second", files="out")
+    ws.api.stamp("second")
+    assert ws.blocking("second", only="lineage") == dict.fromkeys(found, "review")
