@@ -5,6 +5,8 @@ import subprocess
 import pytest
 from builder import rows
 
+from registry import Refused
+
 
 def merged(ws, ours, theirs):
     """Takes each step on a branch of its own, merges them, and returns the files in conflict."""
@@ -141,3 +143,40 @@ def test_a_released_stamp_stays_final_when_its_manifest_is_in_conflict(ws):
     assert (ws.cli("stamp", "v1", "--replace").code, ws.files()) == (1, before)
     ws.git("restore", "conf")
     assert (ws.api.stamp("v1", replace=True).written, ws.api.resolve("v1").status) == (True, "released")
+
+
+def test_one_branchs_revision_does_not_replace_the_others_in_public(ws, tmp_path):
+    ws.corpus("v1", rows(range(3)))
+    ws.ready("v1")
+    start = ws.commit()
+    for branch in ("first", "second"):
+        ws.git("switch", "-qc", branch, start)
+        ws.write("cards/v1.md", f"{ws.read('cards/v1.md')}\nA note of the {branch} branch.\n")
+        ws.commit()
+        ws.api.release("v1")
+        if branch == "first":
+            ws.api.publish("v1", to=tmp_path / "public")
+        ws.commit()
+    with pytest.raises(Refused, match="holds a revision 1 of corpus=v1 that this one does not follow"):
+        ws.api.publish("v1", to=tmp_path / "public")
+
+
+def test_a_card_that_a_merge_left_in_conflict_is_not_released(ws):
+    ws.corpus("v1", rows(range(3)))
+    ws.write("cards/v1.md", "# Facts\n\n<<<<<<< HEAD\nOurs.\n=======\nTheirs.\n>>>>>>> other\n")
+    ws.ready("v1")
+    assert ws.blocking("v1") == {"figures:conflict:cards/v1.md": "review"}
+
+
+def test_a_draft_can_be_renamed_once_it_is_retired(ws):
+    ws.corpus("draft", rows(range(3)))
+    ws.ready("draft")
+    ws.write("conf/corpus/v1.yaml", ws.read("conf/corpus/draft.yaml"))
+    (config := ws.root / "conf/corpus/draft.yaml").rename(ws.root / "aside")
+    assert "registry retire corpus=draft" in ws.cli("verify").out
+    (ws.root / "aside").rename(config)
+    ws.api.retire("draft", "It is now v1.")
+    config.unlink()
+    ws.api.stamp("v1")
+    ws.ready("v1")
+    assert ws.api.verify().ok and ws.blocking("v1") == {} and "corpus=draft" not in ws.read("cards/draft.md")

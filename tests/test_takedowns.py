@@ -229,7 +229,8 @@ def test_deleting_the_record_is_no_way_through(held):
     id = ban(held)
     held.api.build("v2", parent="v1", drop="flagged=taken_down")
     shutil.rmtree(held.root / "manifests/takedowns")
-    assert blocking(held) == {f"takedowns:lost:{id}": "fail"}
+    held.api.build("v3", parent="v1", shuffle=True)
+    assert blocking(held) == blocking(held, "v3") == {f"takedowns:lost:{id}": "fail"}
     assert not held.api.verify().ok and held.api.diff("v1", "v2").examples == ()
     with pytest.raises(Refused, match="is gone"):
         held.api.load("v1")

@@ -1,6 +1,7 @@
 """Marked blocks and front matter agree with the record. In prose, a figure that seems false is `review`."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator
 
 from attrs import evolve
@@ -15,6 +16,8 @@ from registry.text.blocks import read_blocks
 from registry.text.figures import Figures, doubts, examined
 from registry.text.front_matter import read_front_matter
 from registry.text.sentences import parse
+
+_CONFLICT = re.compile(r"^(<{7}|>{7}) ", re.MULTILINE)
 
 
 def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
@@ -31,6 +34,9 @@ def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
         if front:
             found += front_matter.license_and_size(subject, front, described, evidence)
         judged = [*_prose(subject, path, described, evidence)]
+        if conflict := _CONFLICT.search(text):
+            message, line = "it has the markers of a merge conflict", text.count("\n", 0, conflict.start()) + 1
+            judged.append(Finding("review", message, f"conflict:{path}", mend="Resolve it.", line=line))
         if front and subject.kind == "corpus":
             judged += front_matter.files_and_splits(subject, front, described, evidence)
         if path == paths[0]:

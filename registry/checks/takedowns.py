@@ -24,7 +24,8 @@ def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
     found = {one.id: one for holder in holders for one in _withdrawn_elsewhere(holder, subject, evidence)}
     examined = f"the records of {count(len(holders), 'subject')}"
     yield from found.values() or [Finding("pass", "its bytes were not withdrawn under another name", examined=examined)]
-    yield from map(lost_record, sorted({id for holder in holders for id in evidence.takedowns.lost(holder)}))
+    screened = [*holders, *evidence.workspace.ancestors(subject), *evidence.history.held_whole(subject)]
+    yield from map(lost_record, sorted({id for one in screened for id in evidence.takedowns.lost(one)}))
     if evidence.takedowns.standing:
         yield from _of_corpus(subject, evidence) if subject.kind == "corpus" else _of_run(subject, evidence)
         yield from _quoted_in_documents(subject, evidence)

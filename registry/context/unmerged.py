@@ -9,11 +9,12 @@ from registry.context.tracked_benchmarks import listed_among
 from registry.ledger.store import manifest_path
 from registry.model.entity import Ref
 from registry.model.errors import RegistryError
-from registry.model.records.events import Attestation, Withdrawal
+from registry.model.records.events import Attestation, Release, Withdrawal
 from registry.model.records.scans import Scan
 from registry.model.release.policy import Rules
 
-_HANDED_DOWN = ("license", "terms", "own", "notice", "generated_by", "disclosures", "limitations", "answers")
+_TERMS = ("license", "terms", "own", "notice", "disclosures", "limitations", "answers")
+_HANDED_DOWN = (*_TERMS, "sources", "generated_by", "parent", "corpus", "base")
 
 
 def unmerged(context: Context, authority: Context, ref: Ref, rules: Rules) -> list[str]:
@@ -27,9 +28,24 @@ def unmerged(context: Context, authority: Context, ref: Ref, rules: Rules) -> li
     merged = context.over(context.snapshot.adding(lacking)) if lacking else context
     names = dict.fromkeys(name for one in memory_of(merged).graph.of(ref).upstream() for name in one.names)
     records = [path for name in names for path in _bad_news(authority, name) if path in lacking]
-    stamps = [path for path in map(manifest_path, names) if path in lacking and path in newer]
+    records += [path for path in _releases_it_would_upset(context, authority, ref) if path in lacking]
+    stamps = [
+        path
+        for path in map(manifest_path, names)
+        if path in newer and theirs.text(path) not in (None, context.snapshot.text(path))
+    ]
     items = {path for one in rules.benchmarks.values() for path in listed_among(context, one, newer)}
     return [*records, *stamps, *sorted(items), *sorted(newer.intersection(_other_terms(context, authority, ref)))]
+
+
+def _releases_it_would_upset(context: Context, authority: Context, ref: Ref) -> Iterator[str]:
+    """Its own, and if it is stamped on other bytes here, those of the versions that rest on it."""
+    ledger = authority.ledger
+    yield from ledger.paths(ref, Release)
+    ours, theirs = (view.ledger.manifest(ref) for view in (context, authority))
+    for other in ledger.event_paths if ours and theirs and ours.sha256 != theirs.sha256 else ():
+        releases = zip(ledger.paths(other, Release), ledger.events(other, Release), strict=True)
+        yield from (path for path, one in releases if str(ref) in one.content.get("lineage", {}))
 
 
 def _other_terms(context: Context, authority: Context, ref: Ref) -> Iterator[str]:

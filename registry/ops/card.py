@@ -1,12 +1,12 @@
 """Create the card, or bring what the registry wrote in it up to date. What the author wrote stays."""
 
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 from attrs import frozen
 
 from registry.checks.evidence import CardSubjects
-from registry.context.command import Context
+from registry.context.command import RELEASABLE, Context
 from registry.context.evidence.gathered import Gathered
 from registry.forms import sections
 from registry.forms.table import forms
@@ -18,7 +18,7 @@ from registry.publish import front_matter as hub_values
 from registry.system.atomic import write_atomic
 from registry.system.snapshot import Snapshot, decode, inside
 from registry.text import hub_configs
-from registry.text.blocks import hand_over_blocks, read_blocks, surplus_lines, write_blocks
+from registry.text.blocks import MarkedBlock, hand_over_blocks, read_blocks, surplus_lines, write_blocks
 from registry.text.front_matter import add_front_matter, change_front_matter, read_front_matter
 from registry.text.source import BOM
 
@@ -91,6 +91,8 @@ def _revise(
     bodies = {id: body for id, body in evidence.documents.blocks(subject).items() if body or id in own}
     for former in described.outdated:
         text = _taken_over(text, path, former, subject, bodies, evidence)
+    for owner in _given_up(own.values(), evidence):
+        text = hand_over_blocks(text, {}, owner, bodies, path)
     if front_matter := front_matter or old is None:
         text = add_front_matter(text, hub_values.values(subject, evidence.licenses), path)
     if described.sharing and (front := read_front_matter(text, path)):
@@ -101,6 +103,14 @@ def _revise(
     if subject.kind == "corpus" and (front_matter or not is_released):
         text = _with_configs(text, path, subject, described, evidence, asked=front_matter)
     return old, write_blocks(text, bodies, path)
+
+
+def _given_up(blocks: Iterable[MarkedBlock], evidence: Gathered) -> list[str]:
+    """Those of their owners that were stamped here, and have no config any more."""
+    context = evidence.context
+    stamped = {str(ref): ref for kind in RELEASABLE for ref in context.ledger.stamped(kind)}
+    owners = filter(None, map(stamped.get, dict.fromkeys(one.owner for one in blocks)))
+    return [str(ref) for ref in owners if ref.name not in context.catalog.names(ref.kind)]
 
 
 def _taken_over(

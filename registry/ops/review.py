@@ -41,6 +41,8 @@ ENDED_FOR = ("takedowns:rows", "bytes:retired", "contamination:")
 # Bad news from above. No edit mends it in a version that is already made, and it must not keep the news from merging.
 WITHDRAWN_ABOVE = ("lineage:withdrawn:", "takedowns:withdrawn:")
 TRAINED_ON_A_BAN = ("takedowns:rows:", "takedowns:address:", "takedowns:writer:")
+# A draft that a later version mends will never be released, so only these still matter in it.
+WRONG_IN_ANY_VERSION = ("bytes", "git", "lineage:change", "lineage:claim", "secrets", "takedowns:rows", "registry")
 EXAMPLES = 2
 
 
@@ -102,6 +104,13 @@ def _erased(context: Context, past: Context, subject: ReviewedSubject) -> Iterat
     for path, what in needed.items():
         if context.snapshot.read(path) is None and past.snapshot.read(path) is not None:
             yield Finding("fail", f"{what} was removed", "git:erased", mend=mend, check="git").at((path, 1))
+    with suppress(RegistryError):  # A damaged record is reported with the version's findings.
+        old, new = past.ledger.manifest(ref), context.ledger.manifest(ref)
+        kept = {one.sha256 for one in (new, *context.ledger.events(ref, Manifest)) if one}
+        if old and new and old.sha256 not in (None, *kept):
+            message = f"its stamp of {short(old.sha256)} was overwritten, with all that it recorded of those bytes"
+            mend = f"Take {manifest_path(ref)} from the base, then: registry stamp {ref} --replace"
+            yield Finding("fail", message, "git:overwritten", mend=mend, check="git").at((manifest_path(ref), 1))
 
 
 def _damaged_gate(past: Context, context: Context) -> Iterator[ReviewedSubject]:
@@ -231,10 +240,22 @@ def _reviewed(
         shown = [one for one in blocking if _matters_now(one, subject) and not one.id.startswith(ENDED_FOR)]
     else:
         shown = [one for one in blocking if subject.releasable.publish.documents or _matters_now(one, subject)]
+    if subject.status == "stamped" and (retired or _has_later_version(context, ref)):
+        shown = [one for one in shown if one.id.startswith(WRONG_IN_ANY_VERSION) or isinstance(one, CouldNotLook)]
     if past and subject.status != "released" and _is_as_it_was(past, subject):
         news = WITHDRAWN_ABOVE + TRAINED_ON_A_BAN * (subject.kind == "run")
         shown = [one for one in shown if not one.id.startswith(news)]
     return evolve(found, findings=tuple(shown), checked=len(report.findings), for_release=len(blocking) - len(shown))
+
+
+def _has_later_version(context: Context, ref: Ref) -> bool:
+    """One that is stamped and names a card, so that it is held to all that it inherits."""
+    for other in context.catalog.refs("corpus") if ref.kind == "corpus" else ():
+        with suppress(RegistryError):
+            later = context.resolver.bare(other)
+            if later.manifest and later.corpus.publish.documents and ref in context.graph.ancestors(other):
+                return True
+    return False
 
 
 def _is_as_it_was(past: Context, subject: Subject) -> bool:
@@ -249,6 +270,8 @@ def _matters_now(finding: Finding, subject: Subject) -> bool:
     unstamped = finding.check in ("bytes", "git") and subject.manifest is None
     if finding.check == "contamination" and finding.id.endswith(":record"):
         return subject.manifest is not None  # With the rows, a hit would show here. Without them, only a scan shows it.
+    if finding.id == "git:unmerged":
+        return True
     unlicensed = finding.id == "licenses:release" and subject.releasable.publish.license is None
     return not (finding.status == "unknown" or finding.check in DOCUMENT_CHECKS or unstamped or unlicensed)
 

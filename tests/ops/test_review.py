@@ -430,3 +430,47 @@ def test_an_unreleased_run_does_not_keep_a_takedown_from_merging(ws):
     found = findings(ws, records_only=True)
     assert found["run=old"] == [] and found["run=new"] == ["lineage:withdrawn:v1", "takedowns:rows:v1"]
     assert ws.blocking("run=old")["takedowns:rows:v1"] == "fail"
+
+
+@pytest.mark.parametrize("news", ["source", "release", "child"])
+def test_a_branch_is_not_passed_over_what_main_did_to_the_same_versions(ws, news):
+    def release(name):
+        ws.ready(name)
+        ws.api.release(name)
+
+    def build_and_release():
+        ws.corpus("later", rows([50], "poems"), parent="apart", files="data/apart.jsonl")
+        release("later")
+
+    if news == "source":
+        ws.corpus("v2", rows([50, 51], "poems"), parent="apart")
+        ws.api.card("v2")
+        on_main(ws, lambda: ws.config("corpus", "apart", sources=["poems", "books"]))
+    else:
+        ws.jsonl("data/apart.jsonl", rows([50, 51], "poems"))
+        ws.api.stamp("apart", replace=True)
+        ws.api.card("apart")
+        on_main(ws, build_and_release if news == "child" else lambda: release("apart"))
+    assert list(findings(ws, records_only=True).values()) == [["git:unmerged"]]
+
+
+def test_a_draft_that_a_later_version_mends_does_not_stop_the_branch(ws):
+    ws.source("robots", "CC-BY-NC-4.0")
+    ws.corpus("raw", rows([7, 8]) + rows([9], "robots"), sources=["books", "robots"])
+    ws.ready("raw")
+    assert findings(ws)["corpus=raw"] == ["licenses:robots"]
+    ws.api.build("clean", parent="raw", drop="source=robots")
+    ws.ready("clean")
+    assert findings(ws) == {"corpus=clean": [], "corpus=raw": []}
+    assert ws.blocking("raw") == {"licenses:robots": "fail"}
+
+
+def test_a_merge_may_not_lose_the_stamp_of_other_bytes(ws):
+    (ws.root / "manifests/corpus/apart.json").unlink()
+    ws.corpus("apart", rows([60], "poems"), sources=["poems"])
+    ws.ready("apart")
+    assert findings(ws, records_only=True) == {"corpus=apart": ["git:overwritten"]}
+    ws.git("checkout", "main", "--", "manifests/corpus/apart.json")
+    ws.api.stamp("apart", replace=True)
+    ws.ready("apart")
+    assert findings(ws, records_only=True) == {"corpus=apart": []}

@@ -82,6 +82,15 @@ def _refuse_to_displace(bundle: Bundle, earlier: Iterable[Bundle], target: Desti
         other = one.release.subject
         if name in one.release.content.get("lineage", {}):
             raise Refused(f"{target.name} holds {other}, which was made from {name}", hint=hint)
+        if (
+            other == name
+            and one.release.digest != bundle.release.digest
+            and one.release.revision >= bundle.release.revision
+        ):
+            message = f"{target.name} holds a revision {one.release.revision} of {name} that this one does not follow"
+            raise Refused(
+                message, hint="Merge the branch that released it, and release again. --replace overwrites it."
+            )
         is_older = (
             name != other
             and other not in bundle.release.content.get("lineage", {})

@@ -61,8 +61,7 @@ def _workspace(context: Context, records_only: bool, signers: Path | None) -> It
     for ref in dict.fromkeys([*catalog.refs(*KINDS), *recorded]):
         try:
             if ref.name not in catalog.names(ref.kind):
-                message = f"{ref} has records, and no config"
-                yield Finding("fail", message, mend="Restore the config.", check="records").at((manifest_path(ref), 1))
+                yield from _without_config(ledger, ref)
             elif ref.kind == "source" and ref in recorded:
                 yield from against_config(context, ref)
             elif ref.kind == "policy":
@@ -81,6 +80,17 @@ def _workspace(context: Context, records_only: bool, signers: Path | None) -> It
             yield _finding(error, f"{ref.name}: ")
     message = _in_all(sum(ref.kind in SUBJECTS for ref in recorded), declared, waiting)
     yield Finding("pass", message, examined=count(len(catalog.refs(*KINDS)), "config"), check="records")
+
+
+def _without_config(ledger: Ledger, ref: Ref) -> Iterator[Finding]:
+    """A draft that was retired needs none. Its records hold all the same."""
+    manifest = ledger.manifest(ref) if ref.kind in RELEASABLE and not ledger.paths(ref, Release) else None
+    mend = "Restore the config."
+    if manifest and manifest.sha256:
+        if takedowns.retirement(ledger, ref, manifest.sha256):
+            return
+        mend += f" To give the draft up, then run `registry retire {ref} --reason REASON`, and delete the config."
+    yield Finding("fail", f"{ref} has records, and no config", mend=mend, check="records").at((manifest_path(ref), 1))
 
 
 def _in_all(stamped: int, declared: int, waiting: int) -> str:
