@@ -1,10 +1,11 @@
 """Chat rows are well formed, few rows are duplicates, and the policy's `limits` hold."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 from registry.checks.evidence import Evidence
 from registry.checks.profiled import by_kind, dropping, on_profile, rebuilt
+from registry.model.configs import Layout
 from registry.model.findings import Finding
 from registry.model.records.profiles import NEAR_SIMILARITY, RowProfile
 from registry.model.release.commands import build_command
@@ -52,10 +53,15 @@ def _judge(subject: Subject, limits: dict[str, float], profile: RowProfile) -> I
         )
         mend = f"Name every field that holds text in `rows.text`, then: registry stamp {subject.ref} --replace"
         yield Finding("unknown", message, "text", mend=mend)
-    elif profile.all_blank:
+    elif profile.all_blank and census and not _is_a_list_of_ids(subject.layout, census.fields):
         mend = f"Export the rows again, or name their text in `rows.text`, then: registry stamp {subject.ref} --replace"
         yield Finding("unknown", "no row has any training text", "text", mend=mend)
     yield from of_limits(subject, limits, profile)
+
+
+def _is_a_list_of_ids(layout: Layout, fields: Sequence[str]) -> bool:
+    """It has no field that could have lost its text."""
+    return {*fields} <= {"id", "source", "split", layout.id, *layout.source, *layout.facets}
 
 
 def of_limits(subject: Subject, limits: dict[str, float], profile: RowProfile | None) -> Iterator[Finding]:

@@ -168,7 +168,7 @@ def test_the_same_lines_in_another_partition_are_edited(ws, size):
 
 def test_a_released_partition_cannot_be_relabelled(ws):
     path = folder(ws)
-    ws.jsonl(path / "source=books/0.jsonl", [{"id": 1, "text": "a"}])
+    ws.jsonl(path / "source=books/0.jsonl", [{"id": 1}])
     ws.api.stamp("v1")
     ws.ready("v1")
     ws.api.release("v1")
