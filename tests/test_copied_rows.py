@@ -689,3 +689,29 @@ def test_a_sources_prompts_are_still_its_own_with_new_answers(ws, keys):
     ws.corpus("tasks", kept + tasks(range(300, 310), "books", 1000), sources=["books", "mine"])
     as_own_work(ws, kept + tasks(range(300, 310), "mine", 2000), **keys)
     assert objections(ws) == DOUBT
+
+
+@pytest.mark.parametrize("keys", [{}, {"parent": "asked"}])
+def test_other_answers_to_a_parents_prompts_owe_nothing_to_a_siblings_model(ws, keys):
+    def answered(field, seed):
+        return [
+            {"id": at, "source": "mine", "prompt": sentence(at), field: sentence(seed + at)} for at in range(300, 330)
+        ]
+
+    ws.source("gpt", "openai")
+    layout = {"id": "id", "source": "source"}
+    ws.corpus("asked", answered("response", 1000), sources=["mine"], rows=layout | {"text": ["prompt", "response"]})
+    ws.corpus("preferred", answered("chosen", 2000), parent="asked", generated_by="gpt", rows=layout)
+    as_own_work(ws, answered("answer", 3000), rows=layout, **keys)
+    assert objections(ws) == {}
+
+
+def test_a_source_may_go_while_the_others_rows_get_new_ids_and_another_form(ws):
+    ws.corpus("mix", texts(range(100, 110), "books") + texts(range(110, 160)), sources=["books", "mine"])
+    ws.corpus(
+        "clean",
+        [row | {"id": at, "text": row["text"][:-1]} for at, row in enumerate(texts(range(110, 160)))],
+        parent="mix",
+        sources=["mine"],
+    )
+    assert ws.blocking("clean", only="sources") == {}

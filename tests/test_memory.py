@@ -1061,3 +1061,13 @@ def test_a_script_that_only_the_command_names_is_attested_too(ws, words):
     assert ws.api.attest("v1", "clean").ok and not found(ws, "v1", "attestations")
     ws.write("tools/test.py", "raise SystemExit(1)")
     assert found(ws, "v1", "attestations") == {"attestations:clean": "fail"}
+
+
+def test_downloads_with_the_same_licence_file_share_no_source(ws):
+    for name, numbers in (("a", range(3)), ("b", range(10, 13))):
+        ws.source(name, "Apache-2.0")
+        ws.jsonl(f"{name}/rows.jsonl", rows(numbers, name))
+        ws.write(f"{name}/LICENSE", "Apache License\nVersion 2.0, January 2004\n")
+        ws.corpus(name, [], files=name, sources=[name])
+    ws.api.build("only", parent="corpus=a", shuffle=True)
+    assert [found(ws, f"corpus={name}", "provenance") for name in ("a", "b", "only")] == [{}] * 3

@@ -527,3 +527,14 @@ def test_a_stale_shard_with_a_banned_domains_page_is_doubted(ws):
     for kept, found in ((pages, {"takedowns:address:tok": "review"}), (pages[:3], {})):
         write(ws, stream([row["text"] for row in kept]), parent="clean")
         assert ws.blocking("tok", only="takedowns") == ws.blocking("tok", only="takedowns", records_only=True) == found
+
+
+def test_shards_of_one_source_are_told_to_leave_the_others_out(ws):
+    rows = text_corpus(ws, prose(9))
+    claims = [CLAIM[0] | {"there": {"source": "books"}}]
+    ws.source("web", "CC-BY-NC-4.0")
+    write(ws, stream([row["text"] for row in rows if row["source"] == "books"]), claims=claims)
+    (found,) = [one for one in ws.api.check("tok", only="licenses").findings if one.blocks]
+    assert '`sources: ["books"]`' in found.mend
+    ws.config("corpus", "tok", sources=["books"])
+    assert ws.blocking("tok", only=["licenses", "sources", "provenance"]) == {}

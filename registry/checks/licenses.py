@@ -13,6 +13,7 @@ from registry.model.configs import Permission, Source
 from registry.model.findings import Finding, FindingStatus
 from registry.model.licenses.duties import ingredients, judge_generator, judge_use, vendors_terms
 from registry.model.licenses.judge import CustomLicenses, Judgement, all_of, canonical, judge
+from registry.model.lineage.origins import rules_out
 from registry.model.records.builds import converts
 from registry.model.records.upstream import contradictions, label_agrees
 from registry.model.release.commands import without_source
@@ -164,7 +165,10 @@ def _mends(
     if passes(evolve(source, permission=Permission(release, ""))):
         grant = f"`permission: {{license: {_quoted(release)}, statement: SENTENCE}}`"
         yield f"record its owner's permission in {source_file}: {grant}"
-    if subject.kind == "corpus" and subject.layout.source and len(subject.sources) > 1 and not use.generator:
+    if not use.generator and subject.corpora == (subject.ref,) and rules_out(subject.source_census, use.name, source):
+        others = json.dumps([name for name in subject.sources if name != use.name], ensure_ascii=False)
+        yield f"no row is from it, so list only the others in {subject.entity.at()[0]}: `sources: {others}`"
+    elif subject.kind == "corpus" and subject.layout.source and len(subject.sources) > 1 and not use.generator:
         yield without_source(subject, use.name)
 
 

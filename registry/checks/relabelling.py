@@ -113,9 +113,23 @@ def rewritten(corpus: Subject, evidence: Evidence) -> Iterator[Finding]:
         rows = child.size.rows or 0
         new = rows - sum(rows - change.added for _, change in changes if change)
         for parent, change in changes:
-            if change and 2 * min(change.removed, new) > (parent.size.rows or 0):
+            if (
+                change
+                and 2 * min(change.removed, new) > (parent.size.rows or 0)
+                and _has_more_of_a_source(child, parent)
+            ):
                 for name in sorted(parent.sources.keys() - child.sources.keys()):
                     if not is_free_to_license(parent.sources[name].source):
                         message = f"{child.name} leaves out {name}, and may have its rows from {parent.name} rewritten"
                         mend = f"Keep the rows' ids and their source, or list {name} under `sources`"
                         yield Finding("review", message, f"rewritten:{name}", "the stamps", mend)
+
+
+def _has_more_of_a_source(child: Subject, parent: Subject) -> bool:
+    """If not, the parent's other sources account for all its rows, though they have new ids or another form."""
+    ours, theirs = child.source_census, parent.source_census
+    return (
+        not (ours and theirs)
+        or any(rows > theirs.sources.get(value, 0) for value, rows in ours.sources.items())
+        or UNSOURCED in ours.sources
+    )

@@ -40,8 +40,8 @@ def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
 def _mend_of_built(subject: Subject, id: str) -> str:
     """Its files must stay what its recipe gives, so editing them would only fail `lineage`."""
     mend = f"Mend its parents' rows or its recipe, then: registry build {subject.ref} --replace"
-    if id == f"missing:{subject.layout.id}" and len(subject.links) > 1:
-        mend = f"If its parents have different id fields, give it `rows` without `id`. Otherwise: {mend}"
+    if id in (DUPLICATE_IDS, f"missing:{subject.layout.id}") and len(subject.links) > 1:
+        mend = f"If each parent has ids of its own, give it `rows` without `id`. Otherwise: {mend}"
     if id == DUPLICATE_IDS:
         mend += ". The step `convert: messages` gives each chat an id of its own"
     return mend

@@ -23,10 +23,12 @@ from registry.model.subject import Subject
 
 
 def telling_files(kind: str, files: Sequence[FileMeasure]) -> frozenset[str]:
-    """The hashes that no two subjects share by chance: of files that are not empty, or of a run's weights."""
-    return frozenset(
-        one.sha256 for one in (telling_weights(files) if kind == "run" else files) if one.bytes != 0 and one.rows != 0
-    )
+    """The hashes that no two subjects share by chance: of a run's weights, or of files that are not empty.
+
+    A sidecar may well be the stock text of a licence.
+    """
+    data = telling_weights(files) if kind == "run" else [one for one in files if not one.sidecar]
+    return frozenset(one.sha256 for one in data if one.bytes != 0 and one.rows != 0)
 
 
 def _copies(stamp: StoredStamp) -> tuple[CopiedRows, ...]:

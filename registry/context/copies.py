@@ -26,7 +26,7 @@ from registry.model.records.provenance import CopiedRows, Origin
 from registry.model.records.structs import amended
 from registry.model.release.content import left_unsaid
 from registry.model.subject import Subject
-from registry.rows.content import TextPrints
+from registry.rows.content import InputPrints, TextPrints
 from registry.rows.sweep import result
 
 # With only a sample, a source's rows are taken to be here if this much more of it is than other sources could supply.
@@ -115,7 +115,9 @@ class CopySearch:
             return compared.held
         if compared.files is None and not {*self._ancestors}.isdisjoint(self._context.graph.ancestors(other.ref)):
             return np.zeros_like(compared.held)  # Their common ancestor's rows may be out of reach too.
-        return compared.held & ~is_among(compared.theirs, self._parents_prints(compared))
+        # A prompt that the other had from its own parents owes nothing to the answers that it added.
+        theirs = map(self._context.resolver.bare, other.links if isinstance(compared.way, InputPrints) else ())
+        return compared.held & ~is_among(compared.theirs, self._prints_of([*self._parents, *theirs], compared))
 
     def _supplied(self, other: Subject, compared: Comparison, left_out: list[Origin]) -> dict[Origin, Mask]:
         """For each origin, the held texts that may be its. One that a declared source also supplies is accounted for.
@@ -154,11 +156,12 @@ class CopySearch:
     def _with_duties(self) -> Subject:
         return self._context.resolver.subject(self._corpus.ref, self._context.licenses)
 
-    def _parents_prints(self, compared: Comparison) -> Prints:
+    def _prints_of(self, parents: Sequence[Subject], compared: Comparison) -> Prints:
         """In the way of the comparison, where that is not simply by this corpus's own layout."""
         found = [np.empty(0, np.uint64)]
-        for parent in self._parents:
-            way = TextPrints(parent.layout) if compared.way == TextPrints(self._files.layout) else compared.way
+        by_own_layout = compared.way in (TextPrints(self._files.layout), InputPrints(self._files.layout))
+        for parent in parents:
+            way = type(compared.way)(parent.layout) if by_own_layout else compared.way
             with suppress(RegistryError):
                 found.append(result(self._context.files.rows_as_stamped(parent), way))
         return np.concatenate(found)

@@ -18,7 +18,8 @@ Counts = Mapping[str, int]
 _HASH_WORD = "(?:sha-?256|hash|checksum)"
 _ITS_HASH = rf"(?:['’]s| has(?: the)?)? {_HASH_WORD}(?: is|:)? $"
 _OF_THE_PAST = re.compile(
-    r"\b(?:parent|previous(?:ly)?|earlier|predecessor|former(?:ly)?|upstream|(?:last|first|old\w*) (?:version|release)"
+    r"\b(?:parent|previous(?:ly)?|earlier|predecessor|former(?:ly)?|upstream|originally"
+    r"|(?:last|first|initial|old\w*) (?:version|release|size)"
     r"|(?:up|down|grew|grown|grows|rose|went|shrank|fell|\w+creased|extended|expanded) from|used to|version \d+)\b"
 )
 # Words with which a sentence speaks of some of the rows, such as those that a new version kept or gained.

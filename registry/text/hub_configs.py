@@ -103,7 +103,7 @@ def config_name(corpus: str) -> str:
 
 def loadable(files: Files) -> list[FileMeasure]:
     """The files that `datasets` can read as rows. It refuses a split that has no row."""
-    return [file for file in files if _LOADABLE.search(file.path) and file.rows != 0]
+    return [file for file in files if _LOADABLE.search(file.path) and file.rows != 0 and not file.sidecar]
 
 
 def lie_in_one_folder(files: Files) -> bool:

@@ -331,3 +331,11 @@ def test_a_childs_notes_hide_no_duplicates_and_its_title_names_it(ws):
     ws.api.add("v2", "b.jsonl", parent="v1")
     assert ws.blocking("v2", only="content") == {"content:duplicates": "review"}
     assert written(ws, "v2")["publish"]["title"] == "Answers v2 (v1.1 soon)"
+
+
+def test_a_parents_source_stays_if_it_is_named_again(ws):
+    ws.source("model")
+    ws.corpus("v1", rows(range(3)))
+    ws.jsonl("a.jsonl", rows(range(5, 8), "model"))
+    ws.api.add("v2", "a.jsonl", parent="v1", source=["books", "model"])
+    assert list(ws.api.resolve("v2").sources) == ["books", "model"]

@@ -23,6 +23,8 @@ def messages(text):
         f"5,190 rows, 14054390 B, sha256 {NEW.upper()} or {NEW[:8]}…{NEW[-4:]}.",
         f"v1 had 4,020 rows ({OLD[:8]}).",
         "The parent had 4,020 rows.",
+        "The dataset was originally 4,020 rows.",
+        "Initial release with 4,020 examples.",
         "# Card\n\n## About v1\n\nThere are 4,020 rows.",
         f"| Name | Rows | Hash |\n|-|-|-|\n| v1 | 4,020 | {OLD} |",
         f"We read 5,191 rows and 5,790 tokens on port 5199, with a script ({STRANGE}).",

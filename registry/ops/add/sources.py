@@ -93,11 +93,14 @@ def without_empty_sources(
     parents = list(map(view.resolver.bare, corpus.links))
     # Rows that are traced to a parent may owe something to a new source all the same.
     new = set(listed).difference(*(parent.sources for parent in parents)) if manifest.traced else set()
+    # So may they to a parent's source that the user names again, as where its prompts got new answers.
+    named = {one.removeprefix("source=") for one in given.sources}
+    new |= named.intersection(listed_by(parents))
     supplying = {name: one for name, one in listed.items() if name in new or rows_from(name, one[0], counts)}
     held = holdings(supplying, parents, manifest, manifest.traced, built=None)
     if not supplying or not (gone := [name for name in listed if name not in held]):
         return configs, []
-    for name in {one.removeprefix("source=") for one in given.sources}.intersection(gone) - {*listed_by(parents)}:
+    for name in sorted(named.intersection(gone)):
         if Ref("source", name) not in configs and not is_free_to_license(listed[name][0]):
             raise _named_in_vain(name, manifest)
     configs = {ref: config for ref, config in configs.items() if ref.kind != "source" or ref.name not in gone}
