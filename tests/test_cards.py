@@ -173,3 +173,35 @@ def test_a_line_that_was_typed_into_a_block_is_shown_as_it_goes(line, verb):
     line.replace(CARD, "<!-- registry:end profile", "Ask the support desk.\n\n<!-- registry:end profile")
     done = line.cli(verb, "v1")
     assert "out of a block: Ask the support desk." in done.out + done.err and "support" not in line.read(CARD)
+
+
+def test_a_card_does_not_take_a_sidecar_for_the_data(ws):
+    ws.write("shards/0.bin", b"\1\0\2\0\0\0" * 9)
+    ws.write("shards/metadata.json", '{"dtype": "uint16"}')
+    ws.corpus("v1", [], files="shards", rows={"tokens": {"dtype": "uint16", "end": 0}})
+    ws.api.card("v1")
+    assert "metadata.json" not in ws.read("cards/v1.md").split("---")[1] and ws.blocking("v1", only="figures") == {}
+
+
+def test_a_base_model_that_is_no_longer_the_base_fails(ws):
+    ws.corpus("v1", rows(range(3)))
+    for name in ("small", "large"):
+        ws.source(name, "MIT", url=f"https://huggingface.co/lab/{name}")
+    ws.config("run", "model", corpus="v1", base="small", publish={"license": "MIT", "documents": ["model.md"]})
+    ws.api.card("model")
+    assert ws.blocking("model", only="figures") == {}
+    ws.config("run", "model", base="large")
+    ws.api.card("model")
+    assert ws.blocking("model", only="figures") == {"figures:base": "fail"}
+    ws.replace("model.md", "- lab/small", "- lab/large")
+    assert ws.blocking("model", only="figures") == {}
+
+
+def test_a_card_that_is_shared_by_accident_does_not_publish_a_draft(ws):
+    for at, name in enumerate(("internal", "public")):
+        ws.jsonl(f"{name}.jsonl", rows([at]))
+        ws.api.add(name, f"{name}.jsonl", license="MIT", source=f"{name}-site")
+        ws.api.card(name)
+    assert ws.blocking("public", only="figures") == {"figures:shared:internal": "review"}
+    ws.replace("README.md", "pretty_name: internal", "pretty_name: Both sets")
+    assert ws.blocking("public", only="figures") == {}

@@ -763,7 +763,7 @@ def test_a_downloads_readme_is_held_against_what_is_made_from_it(ws, license, fo
     ws.jsonl("d/rows.jsonl", rows(range(3)))
     ws.write("d/README.md", f"---\nlicense: {license}\n---\n# Books\n")
     ws.corpus("v1", [], files="d")
-    ws.api.build("v2", parent="v1", shuffle=True)
+    ws.api.build("v2", parent="v1", shuffle=True, license="CC-BY-NC-4.0")
     ws.config("run", "model", corpus="v2", publish={"license": "MIT", "documents": ["model.md"]})
     for subject in ("v2", "model"):
         ws.api.card(subject)

@@ -77,3 +77,19 @@ def test_no_row_is_shown_while_a_private_benchmark_cannot_be_read(space, damage,
     assert shown(space, "diff", "v1", "v2", "--format", "jsonl")[:2] == (2, "")
     space.cli("diff", "v1", "v2", "--reveal", "--output", tmp_path / "rows.jsonl")
     assert "zebra" in (tmp_path / "rows.jsonl").read_text()
+
+
+@pytest.mark.parametrize("private", [True, False])
+def test_a_private_item_is_not_published_among_the_weights_or_in_the_card(ws, private):
+    item = "A zebra sells seven kinds of tea, and each kind costs two coins more than the one before it. How much?"
+    ws.jsonl("exam.jsonl", [{"q": item}])
+    ws.config("benchmark", "exam", files="exam.jsonl", private=private)
+    ws.corpus("plain", [{"id": 1, "source": "books", "text": "Other words."}])
+    ws.api.scan("plain")
+    ws.write("out/model.safetensors", "x" * 2000)
+    ws.jsonl("out/predictions.jsonl", [{"prompt": item, "predict": "Nine."}] * 2)
+    ws.write("model.md", f"# Model\n\nIt solves this: {item}\n")
+    ws.config("run", "model", corpus="plain", files="out", publish={"license": "MIT", "documents": ["model.md"]})
+    ws.api.stamp("run=model")
+    found = [f"contamination:exam:quoted:{path}" for path in ("out/predictions.jsonl", "model.md") if private]
+    assert ws.blocking("run=model", only="contamination") == dict.fromkeys(found, "review")

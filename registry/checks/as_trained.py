@@ -21,6 +21,7 @@ from registry.checks.trainer_config import (
     plain_path,
 )
 from registry.model.canonical import flat
+from registry.model.configs import Source
 from registry.model.entity import Ref
 from registry.model.findings import Finding
 from registry.model.licenses.duties import ingredients
@@ -82,7 +83,7 @@ def _trained_on_evaluation_data(run: Subject, evidence: Evidence) -> Iterator[Fi
 def _outside_lineage(run: Subject, paths: Collection[str], evidence: Evidence) -> dict[str, Ref]:
     """A checkpoint that was never stamped is known by the folder that only another run's launch wrote to."""
     sources = evidence.workspace.sources() if paths else {}
-    on_hub = {one.hub_id: Ref("source", name) for name, one in sources.items() if one.type != "model"}
+    on_hub = {one.hub_id: Ref("source", name) for name, one in sources.items() if not _is_a_model(one)}
     declared = {one.source.hub_id for one in ingredients(run).values()}
     found = {path: on_hub[path] for path in paths if path in on_hub and path not in declared}
     found |= evidence.history.outside_lineage(run, paths)
@@ -149,7 +150,7 @@ def _other_base(run: Subject, evidence: Evidence) -> Iterator[Finding]:
     on_hub = [one for one in models.values() if _HUB_MODEL.fullmatch(one) and one not in theirs]
     differs = on_hub and not any(_is_among_bases(one, run, lineage) for one in on_hub)
     sources = evidence.workspace.sources().values() if models else ()
-    known = [one.hub_id for one in sources if one.hub_id and one.type == "model"]
+    known = [one.hub_id for one in sources if one.hub_id and _is_a_model(one)]
     others = {_last_name(id) for id in known} - {_last_name(one.hub_id or "") for one in run.bases.values()}
     # A local copy, or one in the Hub's cache, has the model's name in its path.
     of_others = {key: one for key, one in models.items() if others.intersection(re.split(r"/|--", one.casefold()))}
@@ -158,6 +159,11 @@ def _other_base(run: Subject, evidence: Evidence) -> Iterator[Finding]:
         mend = f"Name that source or run as its `base`, then: registry stamp {run.ref} --replace"
         mend += "\nor if it is the base, give that source its `hub`" if base and base.kind == "source" else ""
         yield Finding("review", message, "base", "its trainer's config", mend).at(run.entity.at("base"))
+
+
+def _is_a_model(source: Source) -> bool:
+    """`add source=` writes no `type`, but on the Hub only a data set's address has `datasets` in it."""
+    return source.type == "model" or bool(re.match(r"https://huggingface\.co/(?!datasets/)", source.url or ""))
 
 
 def _is_among_bases(model: str, run: Subject, earlier_runs: list[Subject]) -> bool:

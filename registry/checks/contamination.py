@@ -1,6 +1,7 @@
 """No exact or near hit on a benchmark that applies, or on record for these bytes, beyond those accepted."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 
 from attrs import evolve
 
@@ -34,9 +35,23 @@ def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
             # What concerns only the corpus, or only the benchmark, is said once.
             found.setdefault(finding, place)
     yield from (finding.at(place) for finding, place in found.items())
+    with suppress(RegistryError):  # A release has the files and the benchmarks, or another finding says so.
+        yield from _private_items_beside(subject, evidence)
     # One finding for each benchmark: its worst.
     earlier = [_earlier(hit, subject, evidence) for hit in reversed(evidence.benchmarks.earlier())]
     yield from {one.id: one for one in sorted(earlier, key=lambda one: (one.blocks, not one.excusable))}.values()
+
+
+def _private_items_beside(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
+    """A trainer may leave its predictions among the weights, and a card may show an example."""
+    private = [name for name, one in evidence.rules.benchmarks.items() if one.config.private]
+    texts = evidence.files.texts_beside_data(subject) if private and subject.kind == "run" else {}
+    texts |= {path: evidence.documents.text(path) or "" for path in subject.releasable.publish.documents}
+    for name in private:
+        for at in sorted(evidence.benchmarks.overlapping(name, list(texts.values()))):
+            path = list(texts)[at]
+            message, mend = f"{path} has text of {name}, which is private, and would be published", "Take it out."
+            yield Finding("review", message, f"{name}:quoted:{path}", mend=mend).at(subject.entity.at("files"))
 
 
 def _earlier(hit: RememberedHit, subject: Subject, evidence: Evidence) -> Finding:

@@ -39,6 +39,9 @@ def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
             judged.append(Finding("review", message, f"conflict:{path}", mend="Resolve it.", line=line))
         if front and subject.kind == "corpus":
             judged += front_matter.files_and_splits(subject, front, described, evidence)
+            judged += front_matter.named_after_another(subject, front, described)
+        elif front:
+            judged += front_matter.base_model(subject, front, described, evidence)
         if path == paths[0]:
             judged += _owners(subject, path, text, described)
         else:
@@ -125,7 +128,7 @@ def _prose(subject: Subject, path: str, described: CardSubjects, evidence: Evide
     own, others = _figures(subject, evidence)
     sharing = [others[str(one.ref)] for one in described.sharing]
     for doubt in doubts(evidence.documents.parsed(path), own, list(others.values()), sharing):
-        mend = "correct it"
+        mend = "correct it, or if it is true of another version or a source, name that one beside it"
         yield Finding("review", doubt.message, f"prose:{path}:{doubt.line}", mend=mend, line=doubt.line)
 
 

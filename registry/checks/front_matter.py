@@ -1,9 +1,11 @@
 """The part of the `figures` check that reads a card's front matter."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import json
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from registry.checks.evidence import CardSubjects, Evidence
+from registry.model.configs import Source
 from registry.model.findings import Finding, FindingStatus
 from registry.model.licenses.judge import canonical, hub_label
 from registry.model.subject import Subject
@@ -27,13 +29,44 @@ def license_and_size(
             message = f"the front matter says {some(stated('license'))}, and the release is under {release}"
             mend = f"license: {label}"
             if any(one.releasable.publish.license != release for one in described.sharing):
-                mend = f"Give it a card of its own, as in `publish: {{documents: [cards/{subject.name}.md]}}`."
+                mend = _own_card(subject)
             yield Finding("fail", message, "license", mend=mend, line=front.lines["license"])
     bands = [band for band in stated("size_categories") if band not in ("unknown", "other")]
     if rows is not None and bands and size_category(rows) not in bands:
         message = f"the front matter says {some(bands)}, and it holds {count(rows, 'row')}"
         mend = f"{'Add' if described.sharing else 'Write'} {size_category(rows)} under `size_categories`."
         yield Finding("fail", message, "size", mend=mend, line=front.lines["size_categories"])
+
+
+def base_model(subject: Subject, front: FrontMatter, described: CardSubjects, evidence: Evidence) -> Iterator[Finding]:
+    """A model that no source describes may be an earlier stage, under the name that it was published with."""
+
+    def repositories(sources: Iterable[Source]) -> set[str]:
+        return {one.hub_id.partition(":")[0] for one in sources if one.hub_id}
+
+    stated, own = set(map(str, listed(front.values.get("base_model")))), repositories(subject.bases.values())
+    shared = repositories(base for one in described.sharing for base in one.bases.values()) if own <= stated else set()
+    if wrong := sorted(stated & repositories(evidence.workspace.sources().values()) - own - shared):
+        message = f"`base_model` says {some(wrong)}, and its `base` is {some(subject.bases) or 'not given'}"
+        mend = (
+            f"base_model: {json.dumps(sorted(own))}" if own else "Delete `base_model`, or name that source as `base`."
+        )
+        yield Finding("fail", message, "base", mend=mend, line=front.lines["base_model"])
+
+
+def named_after_another(subject: Subject, front: FrontMatter, described: CardSubjects) -> Iterator[Finding]:
+    """`add` gives every corpus the same card, so two may share one by accident."""
+    for other in (one for one in described.sharing if one.status != "released"):
+        misleads = other.status == "withdrawn" or other.sources.keys() - subject.sources.keys()
+        if misleads and front.values.get("pretty_name") == other.name:
+            state = "was withdrawn" if other.status == "withdrawn" else "is not released"
+            message = f"the card is named after {other.name}, which {state}, and would publish what it says of that"
+            mend = f"{_own_card(subject)} To share it on purpose, write another `pretty_name`."
+            yield Finding("review", message, f"shared:{other.name}", mend=mend, line=front.lines["pretty_name"])
+
+
+def _own_card(subject: Subject) -> str:
+    return f"Give it a card of its own, as in `publish: {{documents: [cards/{subject.name}.md]}}`."
 
 
 def files_and_splits(

@@ -42,11 +42,12 @@ def _in_sidecars_above(subject: Subject, evidence: Evidence) -> Iterator[Finding
         if earlier.sources.keys().isdisjoint(subject.sources):
             continue
         kept = {file.path for file in evidence.files.stamped(earlier) if file.sha256 in own}
-        allowed = [*_upstream(earlier), *_upstream(subject)]
+        # A later version's licence, or another parent's, does not show that this one's sources have theirs right.
+        declared = [earlier.releasable.publish.license or "", *_upstream(earlier)]
         for path, named in _in_sidecars_of(earlier, evidence):
-            for found in () if path in kept else _other_license(subject, path, named, allowed):
+            if path not in kept and _is_none_of(named, declared):
                 message = f"{path}, which came with {earlier.name}, gives a licence that none of its sources has"
-                yield evolve(found, message=message, mend=_OF_THE_SOURCE)
+                yield Finding("review", message, f"license:{path}", mend=_OF_THE_SOURCE).at((path, 1))
 
 
 def _upstream(subject: Subject) -> list[str]:
@@ -74,11 +75,15 @@ def _licenses_given_by(path: str, text: str) -> list[NamedLicense]:
     return licenses_named(stated)
 
 
+def _is_none_of(named: list[NamedLicense], licenses: list[str]) -> bool:
+    offered = licenses_named(" ".join(licenses))
+    return bool(named) and not any(one.may_be(other) for one in named for other in offered)
+
+
 def _other_license(subject: Subject, path: str, named: list[NamedLicense], allowed: list[str]) -> Iterator[Finding]:
     """Beside the release's own licence, some may be `allowed`."""
     release = subject.releasable.publish.license
-    offered = licenses_named(" ".join([release or "", *allowed]))
-    if release and named and not any(one.may_be(other) for one in named for other in offered):
+    if release and _is_none_of(named, [release, *allowed]):
         message = f"{path} gives another licence, and {subject.name} is under {release}"
         mend = "Correct it, or leave it out of the release."
         yield Finding("review", message, f"license:{path}", mend=mend).at((path, 1))

@@ -902,3 +902,12 @@ def test_a_launch_whose_weights_were_never_stamped_is_known_by_its_folder(ws, fi
     ws.config("run", "second", files="out")
     ws.api.stamp("second")
     assert ws.blocking("second", only="lineage") == dict.fromkeys(found, "review")
+
+
+@pytest.mark.parametrize("path", ["./models/Large", "/scratch/lab/Large", "lab/Large"])
+def test_a_model_is_known_by_its_address_without_a_type(ws, path):
+    for name in ("Small", "Large"):
+        ws.api.add(f"source={name.lower()}", url=f"https://huggingface.co/lab/{name}", license="MIT")
+    ws.config("run", "a", corpus="v1", base="small")
+    ws.api.launch("a", {"model_name_or_path": path})
+    assert ws.blocking("a", only="lineage") == {"lineage:base": "review"}

@@ -1,13 +1,16 @@
 """Overlap with the benchmarks that apply."""
 
+from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from registry.context.recorded_scans import earlier_hits, standings
+from registry.model.configs import Layout
 from registry.model.records.overlap import Overlap
 from registry.model.records.paraphrases import Paraphrases
 from registry.model.records.remembered import RememberedHit
 from registry.model.records.scans import Scan, Standing
+from registry.model.rows import Row
 from registry.model.subject import Subject
 
 if TYPE_CHECKING:
@@ -48,6 +51,13 @@ class GatheredBenchmarks:
 
     def overlap(self, corpus: Subject, benchmark: str) -> Overlap:
         return self.scanner.for_checks(corpus, benchmark)
+
+    def overlapping(self, benchmark: str, texts: Sequence[str]) -> set[int]:
+        from registry.analysis.overlap.screening import rows_with_overlap
+
+        return rows_with_overlap(
+            [Row("", 0, {"text": one}) for one in texts], Layout(), [self.scanner.items(benchmark)]
+        )
 
     def paraphrases(self, corpus: Subject, benchmark: str) -> Paraphrases:
         return self.scanner.paraphrases(corpus.ref, benchmark).concealed()
