@@ -704,6 +704,10 @@ def test_other_answers_to_a_parents_prompts_owe_nothing_to_a_siblings_model(ws, 
     ws.corpus("preferred", answered("chosen", 2000), parent="asked", generated_by="gpt", rows=layout)
     as_own_work(ws, answered("answer", 3000), rows=layout, **keys)
     assert objections(ws) == {}
+    ws.corpus(
+        "partly", answered("chosen", 2000)[:10] + answered("chosen", 4000)[10:], sources=["mine"], rows=layout, **keys
+    )
+    assert objections(ws, "partly") == {"provenance:gpt": "review"}
 
 
 def test_a_source_may_go_while_the_others_rows_get_new_ids_and_another_form(ws):

@@ -1,6 +1,6 @@
 """Each of the policy's commands passed, on these bytes, this code and these tool versions."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from registry.checks.evidence import Evidence
 from registry.model.configs import Procedure
@@ -26,13 +26,15 @@ def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
         for one in [*([subject, *failed] if own else corpora), *failed_as_text]:
             yield _attested(one, name, procedure, evidence).at(place)
         unreleased = (one for one in map(evidence.subject, scope) if one.status != "released" or one.ref == subject.ref)
-        for text in texts_behind(unreleased, evidence.subject):
-            # A command that was written for rows finds nothing wrong in a file of tokens.
-            if text.status != "released" and evidence.attestations.latest(text, name) is None:
-                message = f"{name} has not been run on {text.name}, the text that was tokenised"
-                yield Finding("review", message, f"{name}:{text.name}", mend=f"registry attest {text.ref} {name}").at(
-                    place
-                )
+        yield from (one.at(place) for one in _never_run_on_text(unreleased, name, evidence))
+
+
+def _never_run_on_text(corpora: Iterable[Subject], name: str, evidence: Evidence) -> Iterator[Finding]:
+    """A command that was written for rows finds nothing wrong in a file of tokens."""
+    for text in texts_behind(corpora, evidence.subject):
+        if text.status != "released" and evidence.attestations.latest(text, name) is None:
+            message = f"{name} has not been run on {text.name}, the text that was tokenised"
+            yield Finding("review", message, f"{name}:{text.name}", mend=f"registry attest {text.ref} {name}")
 
 
 def _has_failed(corpus: Subject, name: str, evidence: Evidence) -> bool:

@@ -83,16 +83,11 @@ def sourceless_parents(corpus: Subject, evidence: Evidence) -> Iterator[Finding]
 
     def inherited_from(ref: Ref) -> list[Ref]:
         one = evidence.subject(ref)
-        return (
-            supplying_links(one)
-            if one.corpus.sources is None and (one.status != "released" or ref == corpus.ref)
-            else []
-        )
+        settled = one.status == "released" and ref != corpus.ref
+        return supplying_links(one) if one.corpus.sources is None and not settled else []
 
     for one in map(evidence.subject, reachable([corpus.ref], inherited_from)):
         if not one.sources and not one.links:
-            mend = (
-                f"Write `sources: [NAME]` there, then: registry stamp {one.ref} --replace, and make {corpus.name} anew"
-            )
+            mend = f"Write `sources: [NAME]`, then: registry stamp {one.ref} --replace, and make {corpus.name} anew"
             message = f"it has rows of {one.name}, which names no source"
             yield Finding("fail", message, f"none:{one.name}", mend=mend).at(one.entity.at("sources"))

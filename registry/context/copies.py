@@ -92,6 +92,18 @@ class CopySearch:
         compared = self._texts.by_rows(other) or (None if other.name in self._inherited else sampled)
         if compared is None:
             raise Unavailable(f"the rows of {other.name} are not compared")
+        judge = partial(self._judged, other, left_out, hit, unsaid)
+        if (found := judge(compared)) and (found.origins or not left_out):
+            return found
+        by_prompts = self._texts.by_prompts(compared)
+        asked = judge(by_prompts) if by_prompts else None
+        return asked if asked and (asked.origins or not found) else found
+
+    def _judged(
+        self, other: Subject, left_out: list[Origin], hit: bool, unsaid: bool, compared: Comparison
+    ) -> CopiedRows | None:
+        """`hit` says that the other has a hit, and `unsaid` that its release has a disclosure that is lacking here."""
+        unrelated = other.ref not in self._ancestors
         found = CopiedRows(other.name, self._rows_with(compared, compared.held, other))
         if unrelated and compared.whole and self._texts.is_no_chance(compared, compared.held):
             twin = compared.same and other.sha256 != identity(sha256 for sha256, _ in self._files.hashes)

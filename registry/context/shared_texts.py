@@ -9,11 +9,7 @@ import numpy as np
 from attrs import evolve
 
 from registry.analysis.row_tests import Mask
-from registry.analysis.same_text import (
-    comparable_layouts,
-    have_other_system_turns,
-    have_renamed_fields,
-)
+from registry.analysis.same_text import comparable_layouts, have_other_system_turns, have_renamed_fields
 from registry.analysis.split_overlap import LongEnough, Prints, training_rows
 from registry.analysis.text_sample import checksum, distinct, prints_in
 from registry.context.command import Context
@@ -78,10 +74,7 @@ class Comparison(NamedTuple):
 
 
 class SharedTexts:
-    """A row is not new for a column that only one side counts as text, for a column's name or for a system turn.
-
-    With a new answer or in another form, such as a chat or a template, it is known by its prompt.
-    """
+    """A row is not new for a column that only one side counts as text, for a column's name or for a system turn."""
 
     def __init__(self, context: Context, files: FileSet, fields: tuple[str, ...]) -> None:
         self._files, self._fields = files, fields
@@ -120,8 +113,15 @@ class SharedTexts:
                 self._budget.pay_for(files, theirs)
                 found = self._compared(ours, files, theirs)
                 # The other ways leave out some text, which may be all that one version adds to the other.
-                found = found if isinstance(ours, UnorderedPrints) else found._replace(same=False)
-                yield found._replace(whole=False) if isinstance(ours, InputPrints) else found
+                yield found if isinstance(ours, UnorderedPrints) else found._replace(same=False)
+
+    def by_prompts(self, compared: Comparison) -> Comparison | None:
+        """Of the rows that were `compared`. It knows a row that has a new answer, or is in a chat or a template."""
+        with suppress(RegistryError):
+            if (files := compared.files) and not compared.whole:
+                self._budget.pay_for(files, theirs := InputPrints(files.layout))
+                return self._compared(InputPrints(self._files.layout), files, theirs)._replace(whole=False, same=False)
+        return None
 
     def _further_ways(self, other: Subject, files: FileSet) -> Iterator[tuple[TextPrints, TextPrints]]:
         """They read the first rows of both, so each is looked into only where it may apply."""
@@ -134,7 +134,6 @@ class SharedTexts:
         profile = other.manifest.profile if other.manifest else None
         if profile and profile.chats and have_other_system_turns(self._files, files):
             yield DialoguePrints(layouts[0]), DialoguePrints(layouts[1])
-        yield InputPrints(layouts[0]), InputPrints(layouts[1])
 
     def _compared(self, way: TextPrints, files: FileSet, their_way: TextPrints) -> Comparison:
         (ours, texts), theirs = self._ours(way), result(files, their_way)
