@@ -195,6 +195,9 @@ def test_a_base_model_that_is_no_longer_the_base_fails(ws):
     assert ws.blocking("model", only="figures") == {"figures:base": "fail"}
     ws.replace("model.md", "- lab/small", "- lab/large")
     assert ws.blocking("model", only="figures") == {}
+    ws.source("robots", hub="lab/robots")
+    ws.replace("model.md", "- lab/large", "- other/huge\ndatasets: [lab/robots, other/quiz]")
+    assert ws.blocking("model", only="figures") == {"figures:base": "review", "figures:datasets": "review"}
 
 
 def test_a_card_that_is_shared_by_accident_does_not_publish_a_draft(ws):

@@ -148,7 +148,7 @@ def _other_base(run: Subject, evidence: Evidence) -> Iterator[Finding]:
     lineage = [one for one in evidence.workspace.ancestors(run) if one.kind == "run"]
     theirs = {path for one in lineage for file in evidence.files.stamped(one) for path in places_of(file.path)}
     on_hub = [one for one in models.values() if _HUB_MODEL.fullmatch(one) and one not in theirs]
-    differs = on_hub and not any(_is_among_bases(one, run, lineage) for one in on_hub)
+    differs = on_hub and not any(is_among_bases(one, run, lineage) for one in on_hub)
     sources = evidence.workspace.sources().values() if models else ()
     known = [one.hub_id for one in sources if one.hub_id and _is_a_model(one)]
     others = {_last_name(id) for id in known} - {_last_name(one.hub_id or "") for one in run.bases.values()}
@@ -166,7 +166,7 @@ def _is_a_model(source: Source) -> bool:
     return source.type == "model" or bool(re.match(r"https://huggingface\.co/(?!datasets/)", source.url or ""))
 
 
-def _is_among_bases(model: str, run: Subject, earlier_runs: list[Subject]) -> bool:
+def is_among_bases(model: str, run: Subject, earlier_runs: list[Subject]) -> bool:
     """A base with no id on the Hub is known by its own name within the model's."""
     if any(_last_name(one.hub_id or "") == _last_name(model) for one in run.bases.values()):
         return True

@@ -227,6 +227,9 @@ class HistoryEvidence(Protocol):
     def stamped_with(self, weights: frozenset[str]) -> list[tuple[Ref, Manifest]]:
         """Every stamp of a run that has all of these hashes among its files."""
 
+    def corpus_files_among(self, run: Subject) -> dict[str, Ref]:
+        """By path, those of a run's files that a corpus was stamped with as its rows."""
+
     def launches(self) -> dict[str, Manifest]: ...
 
     def had_its_rows(self, corpus: Subject) -> list[Subject]:

@@ -41,7 +41,7 @@ def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
             judged += front_matter.files_and_splits(subject, front, described, evidence)
             judged += front_matter.named_after_another(subject, front, described)
         elif front:
-            judged += front_matter.base_model(subject, front, described, evidence)
+            judged += front_matter.base_and_datasets(subject, front, described, evidence)
         if path == paths[0]:
             judged += _owners(subject, path, text, described)
         else:

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
+from registry.checks.as_trained import is_among_bases
 from registry.checks.evidence import CardSubjects, Evidence
 from registry.model.configs import Source
 from registry.model.findings import Finding, FindingStatus
@@ -38,20 +39,33 @@ def license_and_size(
         yield Finding("fail", message, "size", mend=mend, line=front.lines["size_categories"])
 
 
-def base_model(subject: Subject, front: FrontMatter, described: CardSubjects, evidence: Evidence) -> Iterator[Finding]:
-    """A model that no source describes may be an earlier stage, under the name that it was published with."""
+def base_and_datasets(
+    run: Subject, front: FrontMatter, described: CardSubjects, evidence: Evidence
+) -> Iterator[Finding]:
+    """A model that no source describes may be an earlier stage under another name, so a person decides on that."""
 
     def repositories(sources: Iterable[Source]) -> set[str]:
         return {one.hub_id.partition(":")[0] for one in sources if one.hub_id}
 
-    stated, own = set(map(str, listed(front.values.get("base_model")))), repositories(subject.bases.values())
-    shared = repositories(base for one in described.sharing for base in one.bases.values()) if own <= stated else set()
-    if wrong := sorted(stated & repositories(evidence.workspace.sources().values()) - own - shared):
-        message = f"`base_model` says {some(wrong)}, and its `base` is {some(subject.bases) or 'not given'}"
-        mend = (
-            f"base_model: {json.dumps(sorted(own))}" if own else "Delete `base_model`, or name that source as `base`."
+    def stated(key: str) -> set[str]:
+        return {str(one) for one in listed(front.values.get(key)) if one}
+
+    known, own = repositories(evidence.workspace.sources().values()), repositories(run.bases.values())
+    runs = [run, *(described.sharing if own <= stated("base_model") else ())]
+    stages = [one for one in evidence.workspace.ancestors(run) if one.kind == "run"]
+    if wrong := sorted(one for one in stated("base_model") if not any(is_among_bases(one, it, stages) for it in runs)):
+        message = f"`base_model` says {some(wrong)}, and its `base` is {some(run.bases) or 'not given'}"
+        mend = f"base_model: {json.dumps(sorted(own))}" if own else "Delete `base_model`"
+        mend += "\nor name that model's source as `base`, with its address as `url`"
+        status: FindingStatus = "review" if known.isdisjoint(wrong) else "fail"
+        yield Finding(status, message, "base", mend=mend, line=front.lines["base_model"])
+    used = repositories(one.source for it in (run, *described.sharing) for one in it.sources.values())
+    if unused := sorted(stated("datasets") & known - used):
+        message, mend = (
+            f"`datasets` names {some(unused)}, which none of its corpora has",
+            "Correct it, or its `corpus`.",
         )
-        yield Finding("fail", message, "base", mend=mend, line=front.lines["base_model"])
+        yield Finding("review", message, "datasets", mend=mend, line=front.lines["datasets"])
 
 
 def named_after_another(subject: Subject, front: FrontMatter, described: CardSubjects) -> Iterator[Finding]:

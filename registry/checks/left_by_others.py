@@ -1,4 +1,4 @@
-"""The part of the `lineage` check that notices another run's work in a run's folder, which is often used again."""
+"""The part of the `lineage` check that notices other subjects' files in a run's folder, which is often used again."""
 
 from collections.abc import Iterator
 
@@ -15,6 +15,10 @@ from registry.model.words import some
 def findings(run: Subject, evidence: Evidence) -> Iterator[Finding]:
     yield from _made_by_another_launch(run, evidence)
     yield from _leftover_checkpoints(run, evidence)
+    for path, corpus in evidence.history.corpus_files_among(run).items():
+        message, mend = f"its {path} is a file of {corpus.name}, and would be published with it", "Move it away"
+        mend += f", then: registry stamp {run.ref} --replace"
+        yield Finding("review", message, f"data:{corpus.name}", "the stamps", mend).at(run.entity.at("files"))
     for key, folder, name, lost in resumptions(run, evidence):
         message = f"its trainer's {key} resumes from {folder}, the folder of {name}, which was launched on {some(lost)}"
         mend = f"If it went on from {name}, name that under `base`, then: registry stamp {run.ref} --replace"

@@ -1,6 +1,7 @@
 """The trainer's one call: verify the corpora, stamp the run, and say where the files are."""
 
 import glob
+import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
@@ -37,6 +38,7 @@ Corpora = str | Sequence[str] | Mapping[str, float]
 Weights = dict[str, float | None]
 # An ignored key may come and go, as `resume_from` does.
 _ONLY_ONE_SIDE = ((IGNORED, "absent"), ("absent", IGNORED))
+_HUB_CACHE = re.compile(r"/models--([\w.-]+?)--([\w.-]+)/snapshots/")
 
 
 @frozen
@@ -78,7 +80,8 @@ def launch(
     view, ref = _described(context, run.removeprefix("run="), _weights(context, corpus))
     shares, evidence = view.catalog.entity(ref).config.corpus, Gathered(view, ref, records_only=True)
     # Stamps give their paths from the data root, which may lie inside the workspace.
-    seen = redacted(as_seen_from_here(dict(flat(as_written)) | ignored), {"data": context.data_root})
+    values = as_seen_from_here(dict(flat(as_written)) | ignored)
+    seen = redacted(values, {"data": context.data_root}) | _models_in_hub_cache(values)
     recorded = dict(flat(trainer))
     resolved = {key: one for key, one in seen.items() if recorded.get(key) != one}
     told = Manifest(trainer=trainer, provenance=Provenance(resolved=resolved))
@@ -95,6 +98,12 @@ def launch(
     splits = dict.fromkeys(split for one in corpora.values() for split in one.files)
     files = {split: tuple(path for one in corpora.values() for path in one.files.get(split, ())) for split in splits}
     return Launch(files, ref.name, corpora, manifest.trainer or {}, manifest_path(ref), written)
+
+
+def _models_in_hub_cache(values: dict[str, Any]) -> dict[str, str]:
+    """By key, their ids. Such a path has the model's name in a folder, which is not recorded."""
+    found = {key: _HUB_CACHE.search(one) for key, one in values.items() if isinstance(one, str)}
+    return {key: f"{one[1]}/{one[2]}" for key, one in found.items() if one}
 
 
 def _refuse_repeats(run: Subject, evidence: Gathered) -> None:

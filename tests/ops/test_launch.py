@@ -904,10 +904,18 @@ def test_a_launch_whose_weights_were_never_stamped_is_known_by_its_folder(ws, fi
     assert ws.blocking("second", only="lineage") == dict.fromkeys(found, "review")
 
 
-@pytest.mark.parametrize("path", ["./models/Large", "/scratch/lab/Large", "lab/Large"])
+@pytest.mark.parametrize(
+    "path", ["./models/Large", "/scratch/lab/Large", "lab/Large", "/hub/models--lab--Large/snapshots/d04e59"]
+)
 def test_a_model_is_known_by_its_address_without_a_type(ws, path):
     for name in ("Small", "Large"):
         ws.api.add(f"source={name.lower()}", url=f"https://huggingface.co/lab/{name}", license="MIT")
     ws.config("run", "a", corpus="v1", base="small")
     ws.api.launch("a", {"model_name_or_path": path})
     assert ws.blocking("a", only="lineage") == {"lineage:base": "review"}
+
+
+def test_a_copy_of_a_corpus_among_the_weights_is_doubted(ws):
+    ws.write("ckpt/a/train.jsonl", ws.read("data/v1.jsonl"))
+    trained(ws, "a")
+    assert ws.blocking("a", only="lineage") == {"lineage:data:v1": "review"}

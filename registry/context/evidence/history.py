@@ -120,6 +120,14 @@ class GatheredHistory:
         files = self.context.ledger.files
         return [(one.ref, one.manifest) for one in stamps if weights <= {file.sha256 for file in files(one.manifest)}]
 
+    def corpus_files_among(self, run: Subject) -> dict[str, Ref]:
+        graph, found = self.memory.graph, dict[str, Ref]()
+        for file in self.evidence.files.stamped(run):
+            for stamp in (one for one in graph.mentioning(file.sha256) if one.ref.kind == "corpus"):
+                is_data = stamp.manifest.has_rows and file.sha256 in graph.files_of(stamp)
+                found |= {file.path: stamp.ref} if is_data and file.path not in found else {}
+        return found
+
     def launches(self) -> dict[str, Manifest]:
         found = {}
         for ref in self.context.ledger.stamped("run"):
