@@ -174,6 +174,8 @@ def test_a_draft_can_be_renamed_once_it_is_retired(ws):
     ws.write("conf/corpus/v1.yaml", ws.read("conf/corpus/draft.yaml"))
     (config := ws.root / "conf/corpus/draft.yaml").rename(ws.root / "aside")
     assert "registry retire corpus=draft" in ws.cli("verify").out
+    ws.api.card("v1")
+    assert "corpus=draft" in ws.read("cards/draft.md")
     (ws.root / "aside").rename(config)
     ws.api.retire("draft", "It is now v1.")
     config.unlink()

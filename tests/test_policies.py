@@ -265,3 +265,15 @@ def test_a_benchmark_that_lost_items_is_looser_and_its_prompt_is_sought(ws):
     ws.api.scan("v2")
     (found,) = ws.api.check("v2", only="policies").findings
     assert (found.status, found.details) == ("review", ("the benchmark quiz went from 8 texts to 4",))
+
+
+def test_a_failed_attestation_reaches_a_run_on_shards_that_are_only_declared(ws):
+    ws.config(
+        "policy", "default", attestations={"sound": {"command": ["sh", "-c", "! grep -q jsonl $REGISTRY_FILE_LIST"]}}
+    )
+    ws.corpus("v1", rows(range(3)))
+    ws.api.attest("v1", "sound")
+    ws.config("corpus", "shards", claims=[{"tokenized_from": "v1"}])
+    ws.config("run", "model", corpus="shards")
+    found = ws.api.check("model", only="attestations").findings
+    assert "sound failed with exit code 1 for v1" in [one.message for one in found]

@@ -6,12 +6,13 @@ from collections.abc import Collection, Iterable
 from attrs import frozen
 
 from registry.checks.evidence import CardSubjects
-from registry.context.command import RELEASABLE, Context
+from registry.context.command import Context
 from registry.context.evidence.gathered import Gathered
 from registry.forms import sections
 from registry.forms.table import forms
 from registry.ledger.store import writing
 from registry.model.records.file_lists import reaches
+from registry.model.records.takedowns import Retirement
 from registry.model.subject import Subject
 from registry.publish import card as cards
 from registry.publish import front_matter as hub_values
@@ -106,10 +107,10 @@ def _revise(
 
 
 def _given_up(blocks: Iterable[MarkedBlock], evidence: Gathered) -> list[str]:
-    """Those of their owners that were stamped here, and have no config any more."""
+    """Those of their owners that were retired and have no config. One whose config is only mislaid keeps its blocks."""
     context = evidence.context
-    stamped = {str(ref): ref for kind in RELEASABLE for ref in context.ledger.stamped(kind)}
-    owners = filter(None, map(stamped.get, dict.fromkeys(one.owner for one in blocks)))
+    retired = {str(ref): ref for ref in context.ledger.event_paths if context.ledger.paths(ref, Retirement)}
+    owners = filter(None, map(retired.get, dict.fromkeys(one.owner for one in blocks)))
     return [str(ref) for ref in owners if ref.name not in context.catalog.names(ref.kind)]
 
 

@@ -29,7 +29,7 @@ def keeps_texts(child: Subject, parents: Iterable[Subject]) -> bool:
 
 def supplying_links(subject: Subject) -> list[Ref]:
     """The corpora and runs that it was made from, less the parents of which a build kept no row."""
-    emptied = {one.name for one in subject.build.parents if not any(one.kept.values())} if subject.build else ()
+    emptied = subject.build.emptied if subject.build else ()
     return [ref for ref in subject.links if ref.kind != "source" and ref.name not in emptied]
 
 
@@ -50,7 +50,8 @@ def texts_behind(corpora: Iterable[Subject], resolve: Callable[[Ref], Subject]) 
 
     def made_from(ref: Ref) -> list[Ref]:
         one = resolve(ref)
-        return supplying_links(one) if one.manifest and one.manifest.census is None else []
+        claimed = any(claim.tokenized_from for claim in one.corpus.claims)
+        return supplying_links(one) if claimed or (one.manifest and one.manifest.census is None) else []
 
     found = map(resolve, reachable((ref for one in corpora for ref in made_from(one.ref)), made_from))
     return [one for one in found if one.manifest and one.manifest.census]

@@ -108,8 +108,7 @@ class Resolver:
         else:
             sources, traced, built = merged(link.sources for link in links), None, None
             layout, corpora = Layout(format="bytes"), [one for link in links for one in link.corpora]
-        emptied = {one.name for one in built.parents if not any(one.kept.values())} if built else set()
-        used = [link for link in links if link.name not in emptied]
+        used = [link for link in links if not (built and link.name in built.emptied)]
         census = census_by_source(manifest, traced) if manifest and (manifest.layout.source or traced) else None
         grown = set(sources) if built else with_new_rows(sources, links, manifest, census)
         flow = self._flows[ref] = self._flow(

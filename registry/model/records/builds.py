@@ -55,6 +55,11 @@ class BuildRecord(Struct, frozen=True):
     def recipe(self) -> bytes:
         return canonical([[one.name for one in self.parents], [[one.step, one.settings] for one in self.steps]])
 
+    @property
+    def emptied(self) -> set[str]:
+        """The parents of which it kept no row."""
+        return {one.name for one in self.parents if not any(one.kept.values())}
+
     def follows(self, parents: Sequence[Ref], steps: Sequence[Step]) -> bool:
         return self.recipe == canonical(
             [[ref.name for ref in parents], [[step.kind, settings_of(step)] for step in steps]]
