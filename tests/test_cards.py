@@ -175,6 +175,18 @@ def test_a_line_that_was_typed_into_a_block_is_shown_as_it_goes(line, verb):
     assert "out of a block: Ask the support desk." in done.out + done.err and "support" not in line.read(CARD)
 
 
+@pytest.mark.parametrize("then", ["restamped", "succeeded"])
+def test_a_line_that_was_typed_into_a_stale_block_is_shown_too(ws, then):
+    ws.corpus("v1", rows(range(3)), publish=SHARED)
+    ws.api.card("v1")
+    ws.replace(CARD, "<!-- registry:end profile", "Ask the support desk.\n\n<!-- registry:end profile")
+    ws.jsonl("data/v1.jsonl", rows(range(5)))
+    ws.api.stamp("v1", replace=True)
+    if then == "succeeded":
+        ws.corpus("v2", rows(range(9)), parent="v1", publish=SHARED)
+    assert ws.api.card("v1" if then == "restamped" else "v2").removed == ("Ask the support desk.",)
+
+
 def test_a_card_does_not_take_a_sidecar_for_the_data(ws):
     ws.write("shards/0.bin", b"\1\0\2\0\0\0" * 9)
     ws.write("shards/metadata.json", '{"dtype": "uint16"}')

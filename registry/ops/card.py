@@ -1,7 +1,7 @@
 """Create the card, or bring what the registry wrote in it up to date. What the author wrote stays."""
 
 import os
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 
 from attrs import frozen
 
@@ -19,7 +19,7 @@ from registry.publish import front_matter as hub_values
 from registry.system.atomic import write_atomic
 from registry.system.snapshot import Snapshot, decode, inside
 from registry.text import hub_configs
-from registry.text.blocks import MarkedBlock, hand_over_blocks, read_blocks, surplus_lines, write_blocks
+from registry.text.blocks import MarkedBlock, hand_over_blocks, lost_lines, read_blocks, write_blocks
 from registry.text.front_matter import add_front_matter, change_front_matter, read_front_matter
 from registry.text.source import BOM
 
@@ -28,7 +28,7 @@ from registry.text.source import BOM
 class Card:
     """What `card` did. The card no longer describes the versions in `replaced`, and also describes `shared_with`.
 
-    `removed` has the lines that stood in a block beside what the registry writes there.
+    `removed` has the lines that were taken out of its blocks, and that an author may have typed.
     """
 
     subject: str
@@ -63,7 +63,8 @@ def card(context: Context, subject: str, front_matter: bool = False) -> Card:
     )
     described = evidence.documents.described(resolved, old or "", path)
     replaced, shared = (tuple(str(one.ref) for one in group) for group in (described.outdated, described.sharing))
-    removed = tuple(surplus_lines(old or "", evidence.documents.blocks(resolved), path))
+    generated = [body for former in described.outdated for body in _blocks_of(former, context).values()]
+    removed = tuple(lost_lines(old or "", new, generated, path))
     has_front_matter = read_front_matter(new, path) is not None
     return Card(str(ref), path, old is None, new != old, filled, has_front_matter, replaced, shared, removed)
 
@@ -114,12 +115,16 @@ def _given_up(blocks: Iterable[MarkedBlock], evidence: Gathered) -> list[str]:
     return [str(ref) for ref in owners if ref.name not in context.catalog.names(ref.kind)]
 
 
+def _blocks_of(former: Subject, context: Context) -> Mapping[str, str]:
+    evidence = Gathered(context, former.ref, records_only=True)
+    return evidence.documents.blocks(evidence.subject_with_scan_statements())
+
+
 def _taken_over(
     text: str, path: str, former: Subject, subject: Subject, ids: Collection[str], evidence: Gathered
 ) -> str:
     """What the registry wrote for another version goes, or becomes the subject's. `ids` are the subject's blocks."""
-    its_evidence = Gathered(evidence.context, former.ref, records_only=True)
-    written = its_evidence.documents.blocks(its_evidence.subject_with_scan_statements())
+    written = _blocks_of(former, evidence.context)
     text = cards.reopened(hand_over_blocks(text, written, str(former.ref), ids, path), former, subject)
     if front := read_front_matter(text, path):
         text = change_front_matter(text, hub_values.handed_over(front.values, former, subject, evidence.licenses), path)

@@ -1,7 +1,7 @@
 """Marked blocks: the parts of a document that the registry writes."""
 
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING
 
 from attrs import frozen
@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 _ATTEMPT = re.compile(rf"{BOM}?[ \t]*<!--\s*registry:")
 _MARKER = re.compile(r"(begin|end) ((?:(?!-->).)+)-->\s*")
+_FIGURE = re.compile(r"\b[0-9a-f]{7,}\b|\d[\d,.]*")
 _MEND = "Each block needs one `<!-- registry:begin ID -->` and one `<!-- registry:end ID -->`, on lines of their own."
 
 
@@ -96,9 +97,14 @@ def hand_over_blocks(text: str, written: Mapping[str, str], owner: str, heirs: C
     return "".join(lines)
 
 
-def surplus_lines(text: str, blocks: Mapping[str, str], file: str) -> list[str]:
-    """Those that `write_blocks` would take out of an otherwise current block. An author may have typed them."""
-    return [line for id, one in read_blocks(text, file).items() for line in _added_lines(one.body, blocks.get(id, ""))]
+def lost_lines(old: str, new: str, generated: Iterable[str], file: str) -> list[str]:
+    """Lines of the old text's blocks that the new text lacks, and that an author may have typed.
+
+    Those are left out that differ from a line of the new text, or of the `generated` bodies, only in their figures.
+    """
+    known = {_FIGURE.sub("", line) for text in (new, *generated) for line in _plain(text).splitlines()}
+    lines = (line for block in read_blocks(old, file).values() for line in block.body.splitlines())
+    return [line for line in lines if line.strip() and not line.startswith("|") and _FIGURE.sub("", line) not in known]
 
 
 def _added_lines(body: str, written: str) -> list[str]:
