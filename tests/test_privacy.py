@@ -93,3 +93,8 @@ def test_a_private_item_is_not_published_among_the_weights_or_in_the_card(ws, pr
     ws.api.stamp("run=model")
     found = [f"contamination:exam:quoted:{path}" for path in ("out/predictions.jsonl", "model.md") if private]
     assert ws.blocking("run=model", only="contamination") == dict.fromkeys(found, "review")
+    ws.write("data/README.md", f"We took out rows such as: {item}\n")
+    ws.corpus("noted", [{"id": 1, "source": "books", "text": "Yet others."}], files=["data/noted.jsonl", "data/*.md"])
+    ws.api.scan("noted")
+    beside = {"contamination:exam:quoted:data/README.md": "review"} if private else {}
+    assert ws.blocking("noted", only="contamination") == beside

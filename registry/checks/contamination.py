@@ -43,9 +43,9 @@ def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
 
 
 def _private_items_beside(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
-    """A trainer may leave its predictions among the weights, and a card may show an example."""
+    """A trainer may leave its predictions among the weights, and a card or a sidecar may show an example."""
     private = [name for name, one in evidence.rules.benchmarks.items() if one.config.private]
-    texts = evidence.files.texts_beside_data(subject) if private and subject.kind == "run" else {}
+    texts = evidence.files.texts_beside_data(subject) if private else {}
     texts |= {path: evidence.documents.text(path) or "" for path in subject.releasable.publish.documents}
     for name in private:
         for at in sorted(evidence.benchmarks.overlapping(name, list(texts.values()))):
