@@ -41,6 +41,7 @@ def findings(run: Subject, evidence: Evidence) -> Iterator[Finding]:
     yield from _edited_code(run)
     yield from _two_launches(run, evidence)
     yield from _trained_on_evaluation_data(run, evidence)
+    yield from _handed_held_out_rows(run, evidence)
     looks = _other_base, _other_files, left_by_others.findings
     yield from {one.id: one for look in looks for one in look(run, evidence)}.values()
 
@@ -78,6 +79,21 @@ def _trained_on_evaluation_data(run: Subject, evidence: Evidence) -> Iterator[Fi
         mend = "Train again without it, or sign off if it was only evaluated on."
         message = f"its trainer's {key} names {what}"
         yield Finding("review", message, "evaluation", "its trainer's config", mend).at(run.entity.at("corpus"))
+
+
+def _handed_held_out_rows(run: Subject, evidence: Evidence) -> Iterator[Finding]:
+    """`launch` returns whole files, so the rows that only a column holds out reach the trainer as `train`."""
+    launched = any(one.trainer is not None for one in evidence.history.stamps_of_weights(run))
+    for corpus in map(evidence.subject, run.corpora if launched else ()):
+        if splits := corpus.held_out_by_column:
+            message = (
+                f"its launch gave {corpus.name} as training data, with the rows that `split` puts in {some(splits)}"
+            )
+            mend = (
+                "Sign off if the trainer left them out. Otherwise train on a version built with files for each split."
+            )
+            finding = Finding("review", message, f"split-column:{corpus.name}", "its launch", mend)
+            yield finding.at(run.entity.at("corpus"))
 
 
 def _outside_lineage(run: Subject, paths: Collection[str], evidence: Evidence) -> dict[str, Ref]:

@@ -34,13 +34,7 @@ def _of_parents(context: Context, corpus: Subject) -> Counts:
 
 
 def holds_out(corpus: Subject) -> bool:
-    return bool(held_out_splits(corpus.splits, corpus.layout) or held_out_by_column(corpus))
-
-
-def held_out_by_column(corpus: Subject) -> list[str]:
-    """The splits that only a `split` column holds out."""
-    profile = corpus.manifest.profile if corpus.manifest else None
-    return list(profile.held_out) if profile and not held_out_splits(corpus.splits, corpus.layout) else []
+    return bool(held_out_splits(corpus.splits, corpus.layout) or corpus.held_out_by_column)
 
 
 def trained_on(context: Context, corpus: Subject, recorded: Counts, copied: Sequence[Subject]) -> Counts:
@@ -96,5 +90,5 @@ def _count(context: Context, files: "FileSet", earlier: Subject) -> int | None:
         sweep(Request(theirs, overlap_consumers(theirs, always=True)))
         return newly_trained_on(files, theirs)
     with suppress(Unavailable):
-        return None if held_out_by_column(earlier) else same_texts_trained_on(files, theirs)
+        return None if earlier.held_out_by_column else same_texts_trained_on(files, theirs)
     return None

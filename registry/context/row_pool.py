@@ -10,7 +10,6 @@ from registry.analysis.row_tests import Mask
 from registry.analysis.same_text import found_by_prompt, found_by_text
 from registry.analysis.split_overlap import SplitColumn, splits_by_column
 from registry.context.command import Context
-from registry.context.held_out import held_out_by_column
 from registry.context.source_tracer import SourceTracer
 from registry.model.errors import Unavailable
 from registry.model.splits import TRAIN
@@ -33,12 +32,12 @@ class RowPool:
 
     @property
     def split_names(self) -> list[str]:
-        if by_column := held_out_by_column(self.corpus):
+        if by_column := self.corpus.held_out_by_column:
             return [TRAIN, *by_column]
         return list(dict.fromkeys(file.split for file in self.files.files if file.split))
 
     def in_split(self, name: str) -> Mask:
-        if held_out_by_column(self.corpus):
+        if self.corpus.held_out_by_column:
             return self.in_column_split(name)
         return self.files.for_each_row([file.split == name for file in self.files.files])
 

@@ -11,6 +11,7 @@ from registry.model.records.builds import BuildRecord, StepCount
 from registry.model.records.events import Status
 from registry.model.records.manifest import ClaimProof, Link, Manifest
 from registry.model.records.measures import Census, RowCounts, TracedSources, identity
+from registry.model.splits import held_out_splits
 
 
 @frozen
@@ -145,6 +146,12 @@ class Subject:
     @property
     def funnel(self) -> tuple[StepCount, ...]:
         return self.build.explained(self.corpus.build or ()) if self.build else ()
+
+    @property
+    def held_out_by_column(self) -> list[str]:
+        """The splits that only a `split` column holds out."""
+        profile = self.manifest.profile if self.manifest else None
+        return list(profile.held_out) if profile and not held_out_splits(self.splits, self.layout) else []
 
     @property
     def trained_on(self) -> dict[str, int | None]:

@@ -919,3 +919,12 @@ def test_a_copy_of_a_corpus_among_the_weights_is_doubted(ws):
     ws.write("ckpt/a/train.jsonl", ws.read("data/v1.jsonl"))
     trained(ws, "a")
     assert ws.blocking("a", only="lineage") == {"lineage:data:v1": "review"}
+
+
+def test_rows_that_only_a_column_holds_out_reach_the_trainer_unless_they_have_files(ws):
+    ws.corpus("marked", [*rows(range(10, 20), split="train"), *rows([20, 21], split="test")])
+    ws.config("corpus", "apart", parent="marked", build=[], files={"train": "a.jsonl", "test": "b.jsonl"})
+    ws.api.build("apart")
+    for corpus, found in ("marked", {"lineage:split-column:marked": "review"}), ("apart", {}):
+        ws.api.launch(f"on-{corpus}", {"lr": 0.1}, corpus=corpus)
+        assert ws.blocking(f"run=on-{corpus}", only="lineage") == found

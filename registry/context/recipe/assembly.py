@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 from registry.analysis.row_sources import RowSources
 from registry.analysis.row_tests import Mask
 from registry.analysis.token_counts import TokenCounter, token_counter
-from registry.context.held_out import held_out_by_column
 from registry.context.row_pool import RowPool
 from registry.context.selector_inputs import SelectorInputs
 from registry.context.source_tracer import by_name
@@ -40,7 +39,7 @@ class ParentRows(RowPool):
     @property
     def held_in_place(self) -> list[str]:
         """The splits that its `split` column holds out, where the build has no files to put them in."""
-        return [] if self.assembly.column_splits(self.corpus) else held_out_by_column(self.corpus)
+        return [] if self.assembly.column_splits(self.corpus) else self.corpus.held_out_by_column
 
     def in_split(self, name: str) -> Mask:
         """A row that a step has removed is in no split."""
@@ -91,7 +90,7 @@ class Assembly:
     def column_splits(self, parent: Subject) -> dict[str, str]:
         """A version that has splits puts the rows that a parent's `split` column holds out into theirs."""
         own = [name for name in self.subject.corpus.files if name != NO_SPLIT]
-        return {name: spelt_among(name, own) for name in held_out_by_column(parent) if own}
+        return {name: spelt_among(name, own) for name in parent.held_out_by_column if own}
 
     def add_splits(self, names: Sequence[str]) -> None:
         self.split_names += [name for name in dict.fromkeys(names) if name not in self.split_names]

@@ -10,7 +10,6 @@ from attrs import frozen
 from registry.config import yaml_text
 from registry.context.command import Context
 from registry.context.drafts import Configs, documents_for, entry, inherited_publish, new_ref
-from registry.context.held_out import held_out_by_column
 from registry.context.recipe.assembly import Assembly
 from registry.model.configs import NO_SPLIT
 from registry.model.entity import Ref
@@ -118,7 +117,7 @@ def _files(context: Context, name: str, parents: Sequence[Subject], options: Rec
     """One path for each split that may have rows: `data/NAME.jsonl`, or else `data/NAME/train.jsonl`."""
     splits = [split for parent in parents for split in parent.corpus.files] + list(_shares(options))
     if any(splits):
-        splits += [spelt_among(name, splits) for parent in parents for name in held_out_by_column(parent)]
+        splits += [spelt_among(name, splits) for parent in parents for name in parent.held_out_by_column]
     train = next((split for one in parents for split in one.corpus.files if is_training(split, one.layout)), TRAIN)
     splits = [NO_SPLIT] if not any(splits) else list(dict.fromkeys(split or train for split in splits))
     path = entry(context, options.to) if options.to else _default_path(context, name, parents)
