@@ -742,3 +742,13 @@ def test_a_long_prompt_is_banned_inside_other_words_unless_many_rows_have_it(ws,
     ban(ws, row="gone")
     expected = [{"takedowns:rows": "fail"}, {"takedowns:document:cards/v3.md": "review"}] if found else [{}, {}]
     assert [blocking(ws, one) for one in ("v2", "v3")] == expected
+
+
+@pytest.mark.parametrize("id", ["gone", 7])
+def test_a_banned_row_is_known_by_its_id_and_answer_once_its_short_prompt_is_edited(ws, id):
+    ws.corpus("v1", [chat(id, QUESTION, ANSWER)], rows={"id": "id"})
+    assert ws.cli("takedown", "--row", id, "--reason", "Request 41").code == 0
+    ws.corpus("edited", [chat(id, f"Answer briefly. {QUESTION}", ANSWER)], rows={"id": "id"})
+    ws.corpus("other", [chat(id, "Who sells wax?", "Nobody."), chat("new", "Why?", ANSWER)], rows={"id": "id"})
+    assert ws.blocking("edited", only="takedowns") == {"takedowns:rows": "fail"}
+    assert ws.blocking("other", only="takedowns") == {}

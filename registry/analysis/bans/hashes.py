@@ -20,6 +20,7 @@ from registry.analysis.row_tests import host_of
 from registry.model.configs import Layout
 from registry.model.records.overlap import GRAM_TOKENS, SHORT_BYTES
 from registry.model.records.takedowns import BannedWords
+from registry.model.rows import reach
 from registry.rows.batch import Batch
 from registry.rows.chat import content_of, prompt_of, role_of, turns_of
 from registry.rows.content import prompt_values, training_values, values_in
@@ -62,7 +63,7 @@ class Marks(NamedTuple):
     prompt if it has one: what is left of it once its smaller columns are dropped. For a row of single
     words it is all of them, in any order and beside any others. `passages` are its long values, which a template
     may have set in a longer text. Unless they are its `own`, they are only an answer, which may be a stock one.
-    `long_prompt` has the values of its prompt if all are that long.
+    `long_prompt` has the values of its prompt if all are that long. `id` is empty if it has none.
     """
 
     whole: list[set[bytes]]
@@ -71,6 +72,7 @@ class Marks(NamedTuple):
     passages: list[str]
     own: bool
     long_prompt: list[str]
+    id: set[bytes]
 
 
 class RowPieces:
@@ -118,7 +120,8 @@ class RowPieces:
         is_greeting = len(said["user"]) > len(asked) and len(prompt) < SHORT_BYTES
         telling = passages if {*passages} - {*said["system"]} else []
         long_prompt = long_prompt if long_prompt == asked else []
-        return Marks(whole, set() if is_greeting else as_prompt, bulk, telling, own or is_greeting, long_prompt)
+        id = set(map(_folded, values_in(reach(row, self.layout.id), []))) if self.layout.id else set()
+        return Marks(whole, set() if is_greeting else as_prompt, bulk, telling, own or is_greeting, long_prompt, id)
 
     def _training(self, row: Any) -> list[str | bytes]:
         return values_in(self.text.training_part(row), [])
