@@ -32,6 +32,8 @@ from registry.model.subject import Subject
 from registry.model.words import short, some
 
 _HUB_MODEL = re.compile(r"\w[\w.-]*/\w[\w.-]*")
+# What people put after a run's folder when they save its weights again in another form.
+_EXPORTED = re.compile(r"([-_.](merged?|final|best|hf|export(ed)?|full|converted|b?fp?(16|32)|awq|gptq|gguf))+$")
 _SETTINGS_FILE = re.compile(r".*\.(ya?ml|json|toml|py)")
 
 
@@ -109,9 +111,10 @@ def _outside_lineage(run: Subject, paths: Collection[str], evidence: Evidence) -
     used = [path for launch in ours for path in outputs_of(launch)]
     used += [file.path for one in runs for file in evidence.files.stamped(one)]
     shared = {place for path in used for place in places_of(path)}
+    folders = {path: [*places_of(path)[:2], _EXPORTED.sub("", path)] for path in paths if path not in shared}
     for name, launch in launches.items():
         theirs = outputs_of(launch).keys() - shared
-        found = {path: Ref("run", name) for path in paths if theirs.intersection(places_of(path)[:2])} | found
+        found = {path: Ref("run", name) for path in folders if theirs.intersection(folders[path])} | found
     return found
 
 

@@ -891,6 +891,8 @@ def test_a_checkpoint_of_a_run_on_other_data_is_doubted_with_no_launch(ws, earli
         ("out/first", {"output_dir": "out/second"}, "v2", ["lineage:launch:first"]),
         ("old/first", {"output_dir": "out/second"}, "v2", []),
         ("old/first", {"output_dir": "out/second", "adapter_name_or_path": "old/first"}, "v2", ["lineage:base"]),
+        ("old/first", {"output_dir": "out/second", "start": "old/first-merged"}, "v2", ["lineage:base"]),
+        ("old/first", {"output_dir": "out/second", "start": "old/first-rival"}, "v2", []),
     ],
 )
 def test_a_launch_whose_weights_were_never_stamped_is_known_by_its_folder(ws, first, second, corpus, found):
