@@ -144,3 +144,14 @@ def test_the_same_steps_pass_where_nothing_was_recorded_against_the_rows(tmp_pat
     history.make_a_child(0, as_tokens=True)
     history.delete_a_line_and_stamp_again(0, "parent")
     assert [history.ws.api.check(name, only=CHECKS, records_only=True).ok for name in history.files] == [True] * 3
+
+
+def test_a_join_does_not_hide_the_blank_fields_that_its_second_parent_requires(ws):
+    ws.corpus("full", rows(range(3), note="Read."))
+    layout = {"id": "id", "source": "source", "required": ["note"]}
+    ws.corpus("gaps", [*rows([7], note=""), *rows([8], note="Read.")], rows=layout)
+    ws.api.build("both", parent=["full", "gaps"])
+    assert ws.blocking("both", only="rows") == {"rows:required:note": "review"}
+    ws.config("corpus", "both", rows=layout)
+    ws.api.build("both", replace=True)
+    assert ws.blocking("both", only="rows") == {"rows:missing:note": "fail"}

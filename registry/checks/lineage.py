@@ -170,6 +170,8 @@ def _claim(subject: Subject, claim: Claim, id: str, evidence: Evidence) -> Itera
         mend = "Mend the rows, or correct the claim."
         if claim.tokenized_from and not claim.there and evidence.subject(Ref("corpus", claim.other)).splits:
             mend += " For shards of one split, add `there: {split: NAME}` to it."
+        if claim.tokenized_from:
+            mend += f"\nor, if the shards were cut to whole blocks, write `parent: {claim.other}` in its place"
         yield Finding("pass" if seen.fact.holds else "fail", message, id, examined, mend)
 
 

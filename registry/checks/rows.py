@@ -4,6 +4,8 @@ from collections.abc import Iterator
 
 from registry.checks.evidence import Evidence
 from registry.model.findings import Finding
+from registry.model.lineage.descent import since_a_release
+from registry.model.release.commands import stamp_command
 from registry.model.subject import Subject
 from registry.model.words import count, some
 
@@ -16,6 +18,7 @@ def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
     if subject.size.rows == 0:
         mend = f"List files that hold rows under `files`, then: {restamp}"
         yield Finding("fail", "it holds no rows", "empty", mend=mend).at(at("files"))
+    yield from _no_longer_required(subject, evidence)
     if not layout.id and not layout.required:
         yield Finding("pass", "the layout names no id and no required field", "layout", "its config").at(at("rows"))
         return
@@ -35,6 +38,19 @@ def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
         yield Finding("pass", ", and ".join(verified), "fields", examined).at(at("rows"))
     if subject.size.rows is None and subject.manifest:
         yield opaque(subject, evidence).at(at("files"))
+
+
+def _no_longer_required(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
+    """A join reads its rows as its first parent does, which would leave another parent's blank fields unseen."""
+    fields = subject.manifest.census.fields if subject.manifest and subject.manifest.census else ()
+    for earlier in since_a_release(subject, evidence.subject)[1:]:
+        missing = earlier.manifest.census.missing if earlier.manifest and earlier.manifest.census else {}
+        for name in sorted(missing.keys() & earlier.layout.required & set(fields) - set(subject.layout.required)):
+            message = (
+                f"{earlier.name} lacks `{name}` in {count(missing[name].count, 'row')}, and it is not required here"
+            )
+            mend = f"Add it to `rows.required`, then: {stamp_command(subject)} --replace"
+            yield Finding("review", message, f"required:{name}", "the stamps", mend).at(subject.entity.at("rows"))
 
 
 def _mend_of_built(subject: Subject, id: str) -> str:
