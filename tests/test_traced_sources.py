@@ -169,3 +169,51 @@ def test_a_parents_unread_source_field_tells_after_a_join(ws, convert, forbid, s
     (found,) = [one for one in ws.api.check("mix", only="sources").findings if one.blocks]
     assert (found.id, found.status, found.message[:19]) == ("sources:unread:robots", status, "2 rows named robots")
     assert ws.blocking("clean", only="sources") == {}
+
+
+@pytest.fixture
+def corrected(ws):
+    """Gives a function that builds v1 of own work, releases it, and then declares where its second parent is from."""
+
+    def build_and_correct(**steps):
+        ws.source("mine", "MIT", own=True)
+        ws.source("alpaca", "CC-BY-NC-4.0")
+        for name, size in ("ours", 4), ("theirs", 2):
+            pairs = [{"instruction": f"Ask {name} {n}?", "output": f"Answer {n}."} for n in range(size)]
+            ws.corpus(name, pairs, rows={}, sources=["mine"], publish={"license": "MIT", "documents": ["README.md"]})
+        ws.api.build("v1", parent=["ours", "theirs"], **steps)
+        ws.ready("v1")
+        ws.api.release("v1")
+        ws.config("corpus", "theirs", sources=["alpaca"])
+        ws.api.stamp("theirs")
+
+    return build_and_correct
+
+
+def test_a_source_that_is_declared_after_its_rows_were_converted_is_not_shed(ws, corrected):
+    corrected(convert=True)
+    ws.write("data/v2.jsonl", ws.read("data/v1.jsonl"))
+    ws.config("corpus", "v2", parent="v1", files="data/v2.jsonl", sources=["mine"], publish={"license": "MIT"})
+    ws.api.stamp("v2")
+    ws.api.build("v3", parent="v1", shuffle=1)
+    for name in ("v2", "v3"):
+        found = ws.blocking(name, only=["sources", "licenses"])
+        assert (found["sources:relabelled:alpaca"], found["licenses:alpaca"]) == ("review", "fail")
+        assert measured(ws, name) == {}
+    ws.api.build("anew", parent=["ours", "theirs"], convert=True)
+    assert ws.blocking("anew", only="sources") == {} and measured(ws, "anew") == {"mine": 4, "alpaca": 2}
+
+
+def test_a_source_that_is_declared_after_a_build_can_be_dropped_from_it(ws, corrected):
+    corrected(shuffle=1)
+    ws.api.build("v2", parent="v1", drop="source=alpaca")
+    assert ws.blocking("v2", only=["sources", "licenses", "provenance"]) == {}
+
+
+def test_a_release_whose_config_was_renamed_does_not_stop_a_relative(ws):
+    ws.corpus("v1", rows(range(9)))
+    ws.api.build("v2", parent="v1", sample=5)
+    ws.ready("v2")
+    ws.api.release("v2")
+    ws.git("mv", "conf/corpus/v2.yaml", "conf/corpus/other.yaml")
+    assert ws.api.build("v3", parent="v1", sample=3).size.rows == 3

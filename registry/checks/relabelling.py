@@ -86,6 +86,10 @@ def relabelled(corpus: Subject, evidence: Evidence) -> Iterator[Finding]:
             message = f"{step.in_words(name, listed[name])}, and no longer do"
             mend = f"Give them their source back\nor {without_source(step.parent, name)}"
             found[name] = Finding("review", message, f"relabelled:{name}", "the stamps", mend)
+    for name, writer in corpus.mislabelled.items():
+        message = f"{writer.name} was converted before {name} was declared for its rows, so they name another source"
+        mend = f"Build a new version from the parents of {writer.name}, and go on from that."
+        found[name] = Finding("review", message, f"relabelled:{name}", "the stamps", mend)
     return iter(found.values())
 
 

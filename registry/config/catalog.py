@@ -60,6 +60,8 @@ class Catalog:
 
     def entity(self, ref: Ref) -> Entity[Any]:
         if ref not in self._entities:
+            if ref.name not in self.names(ref.kind):
+                raise RegistryError(f"{ref} has no config", hint=f"Restore conf/{ref.kind}/{ref.name}.yaml.")
             first, *others = self.names(ref.kind)[ref.name]
             try:
                 if re.search(r"[\x00-\x1f]", ref.name):  # The name is written into commands for people to run.

@@ -54,6 +54,7 @@ class Subject:
     runs that it or an ancestor names under `generated_by`. `traced` is the stamp's trace of sources, while it holds.
     `source_census` is the stamp's census, if its rows were counted by source: by their field, or by that trace.
     `build` is the stamp's record of a build, while the config and the parents are those that it followed.
+    `mislabelled` has the sources whose rows name another, each with the version whose build wrote that name.
     """
 
     entity: Entity[Corpus | Run | Source]
@@ -74,6 +75,7 @@ class Subject:
     traced: TracedSources | None
     source_census: Census | None
     build: BuildRecord | None
+    mislabelled: dict[str, Ref]
 
     @property
     def ref(self) -> Ref:

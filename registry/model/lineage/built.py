@@ -8,7 +8,8 @@ from registry.model.canonical import digest
 from registry.model.configs import Corpus, Layout, Source, Step
 from registry.model.entity import Ref
 from registry.model.lineage.source_values import rows_from
-from registry.model.records.builds import BuildRecord, BuiltFrom
+from registry.model.lineage.traced_sources import rows_by_source
+from registry.model.records.builds import BuildRecord, BuiltFrom, converts
 from registry.model.records.manifest import Manifest
 from registry.model.records.measures import UNSOURCED
 from registry.model.splits import DEFAULT_TRAINING
@@ -64,6 +65,19 @@ def build_in_force(config: Corpus, manifest: Manifest | None, parents: Sequence[
     return record
 
 
+def mislabelled(ref: Ref, manifest: Manifest | None, parents: Sequence[Subject]) -> dict[str, Ref]:
+    """See `Subject.mislabelled`. `convert` writes each row's source into it, as the parent's config then gave it."""
+    found = {name: writer for parent in parents for name, writer in parent.mislabelled.items()}
+    record = manifest.build if manifest else None
+    kept = {(one.name, one.sha256): one.kept for one in record.parents} if record and converts(record.steps) else {}
+    for parent in parents:
+        then = kept.get((parent.name, parent.sha256), {})
+        now = (rows_by_source(parent) if any(then.values()) and UNSOURCED not in then else None) or {}
+        written = dict.fromkeys(then, 1)
+        found |= {name: ref for name in now if now[name] and not rows_from(name, parent.sources[name].source, written)}
+    return found
+
+
 def read_otherwise(record: BuildRecord, parents: Sequence[Subject]) -> list[str]:
     """The parents that the same recipe would now read in another way."""
     pairs = zip(record.parents, parents, strict=True)
@@ -86,8 +100,12 @@ def still_supplying(parent: Subject, built_from: BuiltFrom) -> dict[str, Holding
 def can_be_dropped(corpus: Subject, name: str) -> bool:
     """Whether a source's rows are only those that are known to be from it, and none was relabelled further up."""
     holding, census = corpus.sources[name], corpus.source_census
+    if name in corpus.mislabelled:
+        return False
     if holding.state == "listed":
-        return census is not None or len(corpus.sources) == 1 or corpus.build is not None
+        # A build whose parents' sources were described anew still has only their rows, which are traced by their text.
+        lapsed = corpus.manifest and corpus.manifest.build and corpus.corpus.sources is None
+        return census is not None or len(corpus.sources) == 1 or bool(corpus.build or lapsed)
     if holding.state == "unproven" or census is None or Ref("corpus", holding.via or "") not in corpus.links:
         return False
     changes = [link.change for ref in corpus.links if (link := corpus.link(ref)) and link.change]

@@ -27,7 +27,7 @@ class Part:
 
 
 def composition(subject: Subject) -> list[Part]:
-    census = subject.source_census
+    census = None if subject.mislabelled else subject.source_census
     values = SourceValues({name: holding.source.match for name, holding in subject.sources.items()})
     rows = values.totals(census.sources) if census else None
     tokens = values.totals(census.source_tokens) if census and census.source_tokens else None

@@ -105,7 +105,7 @@ def _names_all_its_rows(name: str, holding: Holding, parent: Subject, paired: Ma
     others = SourceValues({other: one.source.match for other, one in parent.sources.items() if other != name})
     named = all(others.meant_by(value) for value, number in paired.items() if number)
     # A row relabelled further up no longer names the source that it came from.
-    return named and holding.state == "listed"
+    return named and holding.state == "listed" and name not in parent.mislabelled
 
 
 def _once(texts: Iterable[str]) -> tuple[str, ...]:

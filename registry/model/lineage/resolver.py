@@ -9,7 +9,7 @@ from registry.model.configs import Corpus, Layout, License, Releasable, Size, So
 from registry.model.entity import Entity, Ref
 from registry.model.errors import did_you_mean
 from registry.model.licenses.duties import duties
-from registry.model.lineage.built import build_in_force, built_layout
+from registry.model.lineage.built import build_in_force, built_layout, mislabelled
 from registry.model.lineage.graph import DESCENT, Graph, refer
 from registry.model.lineage.holdings import holdings, merged, with_new_rows
 from registry.model.lineage.traced_sources import census_by_source, trace_in_force
@@ -137,6 +137,7 @@ class Resolver:
             traced=traced,
             source_census=census,
             build=built,
+            mislabelled={name: one for name, one in mislabelled(ref, manifest, used).items() if name in sources},
         )
 
     def _refuse_unknown_claims(self, entity: Entity[Corpus]) -> None:
