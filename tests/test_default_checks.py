@@ -629,6 +629,7 @@ def test_an_authors_words_in_the_cards_blocks_are_read_as_prose(ws, keys, found)
         "This dataset has 1,000 rows and is under the MIT license.",
         "This dataset contains short stories and is licensed under MIT.",
         "This dataset is free to use under the MIT license.",
+        "This dataset can be used for any purpose, also a commercial one, under the terms of the MIT license.",
     ],
 )
 def test_a_licence_in_a_second_clause_is_read(ws, sentence):

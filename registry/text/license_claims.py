@@ -58,6 +58,7 @@ _IS_UNDER = (
     r"(?:(?:is|are|was|has been)(?: (?!previously|formerly|originally|initially)\w+ly)?"
     rf"(?:(?: [^,;:]{{1,60}} and(?: is)?)? {_UNDER}| under)?|{_UNDER}"
     rf"|(?:[^,;:]|,\d){{1,80}} and (?:is|are) (?:{_UNDER}|under)"
+    r"|(?:can|may) be (?:freely )?(?:used|shared|redistributed)(?: [^;:]{1,80}?)?,? under"
     r"|(?:is|are) free to use under|(?:comes|falls) under|uses|has|carries|follows)"
 )
 _WE_OFFER = (
