@@ -538,3 +538,29 @@ def test_shards_of_one_source_are_told_to_leave_the_others_out(ws):
     assert '`sources: ["books"]`' in found.mend
     ws.config("corpus", "tok", sources=["books"])
     assert ws.blocking("tok", only=["licenses", "sources", "provenance"]) == {}
+
+
+def test_a_parent_does_not_vouch_for_shards_that_cannot_be_read(ws):
+    text_corpus(ws, prose(4))
+    write(ws, stream(prose(4)), tokenizer=None, parent="text")
+    ws.config("run", "model", corpus="tok")
+    ws.api.stamp("run=model")
+    assert ws.blocking("run=model", only="corpora") == {"corpora:tok:unread": "unknown"}
+    train(ws)  # With a benchmark, that check says it.
+    assert list(ws.blocking("run=model", only=["corpora", "contamination"]).values()) == ["unknown"]
+    ws.api.takedown(row="3", reason="Request 41")
+    ws.api.build("clean", parent="text", drop="flagged=taken_down")
+    ws.write("conf/corpus/stale.yaml", ws.read("conf/corpus/tok.yaml").replace("parent: text", "parent: clean"))
+    ws.api.stamp("stale")
+    assert ws.blocking("stale", only="takedowns") == {"takedowns:rows": "fail", "content:unread": "unknown"}
+
+
+@pytest.mark.parametrize(("banned", "proved", "fails"), [("9", True, False), ("9", False, True), ("1", True, True)])
+def test_shards_of_the_training_split_do_not_hold_a_banned_validation_row(ws, banned, proved, fails):
+    values = [{"id": at, "text": text, "source": "books"} for at, text in enumerate(prose(10))]
+    ws.jsonl("data/val.jsonl", values[8:])
+    ws.corpus("text", values[:8], files={"train": "data/text.jsonl", "val": "data/val.jsonl"})
+    made = {"claims": [CLAIM[0] | {"there": {"split": "train"}}]} if proved else {"parent": "text"}
+    write(ws, stream(prose(8)), **made)
+    ws.api.takedown(row=banned, reason="Request 41")
+    assert ws.blocking("tok", only="takedowns") == ({"takedowns:rows": "fail"} if fails else {})

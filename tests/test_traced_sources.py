@@ -216,4 +216,4 @@ def test_a_release_whose_config_was_renamed_does_not_stop_a_relative(ws):
     ws.ready("v2")
     ws.api.release("v2")
     ws.git("mv", "conf/corpus/v2.yaml", "conf/corpus/other.yaml")
-    assert ws.api.build("v3", parent="v1", sample=3).size.rows == 3
+    assert ws.api.build("v3", parent="v1", sample=3).steps[0].rows_out == 3

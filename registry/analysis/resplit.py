@@ -25,8 +25,8 @@ def newly_trained_on(child: FileSet, earlier: FileSet) -> int:
     moved = leaked_into(child, training, earlier, kept_apart)
     if not moved:
         return _edited_and_trained_on(child, training, earlier, kept_apart)
-    # What the child holds out too is its own leak. A version of nothing but such rows is a set to evaluate on.
-    return 0 if moved >= child.row_count else max(moved - int(np.count_nonzero(now.leaked)), 0)
+    # What the child holds out too is its own leak.
+    return moved if moved >= child.row_count else max(moved - int(np.count_nonzero(now.leaked)), 0)
 
 
 def _edited_and_trained_on(child: FileSet, training: Mask, earlier: FileSet, kept_apart: Mask) -> int:
@@ -51,5 +51,4 @@ def same_texts_trained_on(child: FileSet, earlier: FileSet) -> int:
     prints = result(earlier, TextPrints(earlier.layout))
     held = earlier.for_each_row([is_held_out(file.split, earlier.layout) for file in earlier.files])
     training = np.delete(result(child, TextPrints(child.layout)), SplitOverlap(child).rows)
-    moved = np.count_nonzero(is_among(prints[held], training) & ~is_among(prints[held], prints[~held]))
-    return 0 if moved >= child.row_count else int(moved)
+    return int(np.count_nonzero(is_among(prints[held], training) & ~is_among(prints[held], prints[~held])))

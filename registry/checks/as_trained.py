@@ -12,6 +12,7 @@ from registry.checks import left_by_others
 from registry.checks.evidence import Evidence
 from registry.checks.trainer_config import (
     BASE_KEY,
+    HUB_MODEL,
     TRAINING_DATA_KEY,
     TRAINING_SPLIT_KEY,
     inputs_of,
@@ -31,7 +32,6 @@ from registry.model.splits import is_for_evaluation
 from registry.model.subject import Subject
 from registry.model.words import short, some
 
-_HUB_MODEL = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 # What people put after a run's folder when they save its weights again in another form.
 _EXPORTED = re.compile(r"([-_.](merged?|final|best|hf|export(ed)?|full|converted|b?fp?(16|32)|awq|gptq|gguf))+$")
 _SETTINGS_FILE = re.compile(r".*\.(ya?ml|json|toml|py)")
@@ -166,7 +166,7 @@ def _other_base(run: Subject, evidence: Evidence) -> Iterator[Finding]:
     models = {key: one for key, one in models.items() if plain_path(one) not in own or "name" in key}
     lineage = [one for one in evidence.workspace.ancestors(run) if one.kind == "run"]
     theirs = {path for one in lineage for file in evidence.files.stamped(one) for path in places_of(file.path)}
-    on_hub = [one for one in models.values() if _HUB_MODEL.fullmatch(one) and one not in theirs]
+    on_hub = [one for one in models.values() if HUB_MODEL.fullmatch(one) and one not in theirs]
     differs = on_hub and not any(is_among_bases(one, run, lineage) for one in on_hub)
     sources = evidence.workspace.sources().values() if models else ()
     known = [one.hub_id for one in sources if one.hub_id and _is_a_model(one)]

@@ -34,10 +34,10 @@ def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
 
 
 def _with_rows(corpus: Subject, evidence: Evidence) -> list[Subject]:
-    """The corpus, or else, if no rows can be read in it, those that it was made of."""
+    """The corpus and, if no rows can be read in it, those that it is said to be made of."""
     readable = evidence.profiles.recorded(corpus) or (corpus.manifest and corpus.manifest.census)
     parents = [] if readable else list(map(evidence.subject, corpus.links))
-    return [one for parent in parents for one in _with_rows(parent, evidence)] or [corpus]
+    return [corpus, *(one for parent in parents for one in _with_rows(parent, evidence))]
 
 
 def _across_corpora(run: Subject, evidence: Evidence) -> Iterator[Finding]:
@@ -72,6 +72,9 @@ def _objections(corpus: Subject, evidence: Evidence) -> Iterator[Finding]:
         yield Finding("unknown", f"not all of its rows can be read, {doubt}", "unread", mend=HOW_TO_DECODE)
     moved = splits.meant_to_be_held_out(corpus, evidence) if corpus.status == "stamped" else ()
     yield from (evolve(one, id=f"splits:{one.id}") for one in moved)
+    if corpus.manifest and corpus.manifest.provenance and (holders := corpus.manifest.provenance.held_out_by):
+        mend = "Train without it. If it was only evaluated on, use a version with `files: {validation: PATH}`."
+        yield Finding("review", f"it has nothing but rows that {some(holders)} holds out", "evaluation", mend=mend)
     judged = {
         "secrets": [one for one in secrets.of_profile(corpus, profile) if one.id == "rows"] if profile else [],
         "splits": list(splits.of_profile(corpus, profile)) if profile else [],

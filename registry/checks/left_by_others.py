@@ -1,11 +1,15 @@
 """The part of the `lineage` check that notices other subjects' files in a run's folder, which is often used again."""
 
+import posixpath
 from collections.abc import Iterator
+from contextlib import suppress
 
 from registry.checks.evidence import Evidence
 from registry.checks.trainer_config import outputs_of, places_of, resumption
 from registry.model.entity import Ref
+from registry.model.errors import RegistryError
 from registry.model.findings import Finding
+from registry.model.records.file_lists import reaches
 from registry.model.records.manifest import Manifest
 from registry.model.records.weights import checkpoints, may_be_weights
 from registry.model.subject import Subject
@@ -15,6 +19,7 @@ from registry.model.words import some
 def findings(run: Subject, evidence: Evidence) -> Iterator[Finding]:
     yield from _made_by_another_launch(run, evidence)
     yield from _leftover_checkpoints(run, evidence)
+    yield from _unlisted_checkpoints(run, evidence)
     for path, corpus in evidence.history.corpus_files_among(run).items():
         message, mend = f"its {path} is a file of {corpus.name}, and would be published with it", "Move it away"
         mend += f", then: registry stamp {run.ref} --replace"
@@ -52,6 +57,29 @@ def _leftover_checkpoints(run: Subject, evidence: Evidence) -> Iterator[Finding]
                 message = f"its {folder} is a checkpoint of {other.name}, which was trained on {some(lost)}"
                 mend = f"Unless it went on from there, move that folder away, then: registry stamp {run.ref} --replace"
                 yield Finding("review", message, "checkpoint", "their stamps", mend).at(run.entity.at("files"))
+
+
+def _unlisted_checkpoints(run: Subject, evidence: Evidence) -> Iterator[Finding]:
+    """A run that listed only its last weights has no record of the checkpoints that it left in a shared folder."""
+    saved = checkpoints(evidence.files.stamped(run)) if run.status != "released" else {}
+    for name, launch in evidence.history.launches().items() if saved else ():
+        other = Ref("run", name)
+        if other == run.ref or not launch.sha256 or not evidence.history.is_described(other):
+            continue
+        with suppress(RegistryError):  # Another run's broken config does not stop this one.
+            pins = [pin.path for pins in evidence.subject(other).releasable.files.values() for pin in pins]
+            unlisted = [
+                folder
+                for folder in saved
+                if posixpath.dirname(folder) in outputs_of(launch)
+                and not any(reaches(pin, f"{folder}/model.safetensors") for pin in pins)
+            ]
+            if unlisted and (lost := _only_in_lineage_of(other, launch, run, evidence)):
+                message = (
+                    f"{name} was launched on {some(lost)} into the same folder, and may have left {some(unlisted)}"
+                )
+                mend = f"List only this run's weights under `files`, then: registry stamp {run.ref} --replace"
+                yield Finding("review", message, "shared-folder", "that launch", mend).at(run.entity.at("files"))
 
 
 def _made_by_another_launch(run: Subject, evidence: Evidence) -> Iterator[Finding]:

@@ -51,7 +51,7 @@ def _in_sidecars_above(subject: Subject, evidence: Evidence) -> Iterator[Finding
 
 
 def _upstream(subject: Subject) -> list[str]:
-    return [one.source.license or "" for one in subject.sources.values()]
+    return [one.license or "" for one in (*(held.source for held in subject.sources.values()), *subject.bases.values())]
 
 
 def _in_sidecars_of(subject: Subject, evidence: Evidence) -> Iterator[tuple[str, list[NamedLicense]]]:

@@ -9,11 +9,13 @@ from attrs import evolve
 from registry.checks.evidence import Evidence, attempt
 from registry.checks.profiled import on_profile
 from registry.model.canonical import flat, plain
+from registry.model.configs import Selector
 from registry.model.entity import Ref
 from registry.model.errors import Unavailable
 from registry.model.findings import Finding
 from registry.model.release.commands import without_taken_down
-from registry.model.subject import Subject
+from registry.model.splits import is_training
+from registry.model.subject import Subject, recorded_proof
 from registry.model.words import count, some
 
 
@@ -122,9 +124,8 @@ def _of_run(run: Subject, evidence: Evidence) -> Iterator[Finding]:
 
 def _rows_of_run(corpus: Subject, evidence: Evidence) -> list[Finding]:
     """No record shows that a trainer left the held-out splits alone, so a person says so."""
-    (finding,), found = _rows(corpus, evidence), evidence.takedowns.screening(corpus).fact
-    standing = evidence.takedowns.standing
-    if found.in_words(standing) and standing.keys().isdisjoint(found.in_training) and not found.unread:
+    (finding,) = _rows(corpus, evidence)
+    if _only_holds_them_out(corpus, evidence):
         mend = "Sign it off only if the trainer did not train on them."
         return [evolve(finding, status="review", message=f"{finding.message}, in held-out splits only", mend=mend)]
     return [finding]
@@ -138,7 +139,7 @@ def _rows(corpus: Subject, evidence: Evidence) -> list[Finding]:
     if held := found.in_words(standing):
         return [Finding("fail", f"{corpus.name} holds {held}", "", examined, without_taken_down(corpus))]
     has_fields = corpus.manifest.census is not None if corpus.manifest else bool(found.rows)
-    parents = [] if has_fields else list(map(evidence.subject, corpus.links))
+    parents = [] if has_fields else _made_of(corpus, bool(found.unread), evidence)
     above = [one for parent in parents for one in attempt(partial(_rows, parent, evidence))]
     if failed := next((one for one in above if one.status == "fail"), None):
         message = f"{failed.message}, and {corpus.name} was made of it"
@@ -148,3 +149,33 @@ def _rows(corpus: Subject, evidence: Evidence) -> list[Finding]:
     if above and all(one.status == "pass" for one in above):
         return [Finding("pass", f"{corpus.name} was made of rows that were not taken down", "", above[0].examined)]
     return [Finding("unknown", f"no rows can be read in {count(found.unread, 'file')} of {corpus.name}")]
+
+
+def _made_of(shards: Subject, unread: bool, evidence: Evidence) -> list[Subject]:
+    """Those whose banned rows they may hold. Unread files were also made of what another name for them says."""
+    others = evidence.history.held_whole(shards) if unread else []
+    said = map(evidence.subject, dict.fromkeys(ref for one in others for ref in one.links if ref not in shards.links))
+    # Files that came out the same without a held-out row never had it.
+    earlier = [one for one in said if one.manifest and one.manifest.census and not _only_holds_them_out(one, evidence)]
+    return earlier + [
+        one
+        for one in map(evidence.subject, shards.links)
+        if not (_proved_of_training(shards, one) and _only_holds_them_out(one, evidence))
+    ]
+
+
+def _proved_of_training(shards: Subject, text: Subject) -> bool:
+    """Whether the shards are shown to hold only training splits of the text."""
+    claims = [one for one in shards.corpus.claims if one.tokenized_from == text.name]
+    proofs = [recorded_proof(shards, one, text) for one in claims]
+    picked = [selector.split for one in claims for selector in one.there or [Selector()]]
+    training = all(splits and all(is_training(one, text.layout) for one in splits) for splits in picked)
+    return bool(claims) and training and all(one and one.result.holds for one in proofs)
+
+
+def _only_holds_them_out(corpus: Subject, evidence: Evidence) -> bool:
+    """Whether it has banned rows, and none in a training split."""
+    with suppress(Unavailable):
+        standing, found = evidence.takedowns.standing, evidence.takedowns.screening(corpus).fact
+        return bool(found.in_words(standing)) and standing.keys().isdisjoint(found.in_training) and not found.unread
+    return False

@@ -9,14 +9,22 @@ from typing import Any
 
 from registry.checks.evidence import Evidence
 from registry.model.canonical import flat
-from registry.model.errors import Unavailable
+from registry.model.errors import RegistryError, Unavailable
 from registry.model.records.manifest import Manifest
+from registry.model.records.weights import telling_weights
 from registry.model.subject import Subject
+from registry.text.front_matter import read_front_matter
 
 # Where Transformers, TRL, Axolotl, LLaMA-Factory, Unsloth and others name the model that training starts from.
 BASE_KEY = re.compile(
-    r"(^|\.)((pretrained_)?model_name_or_path|base_model(_name_or_path)?|model([._](name|id|path))?|init_from)$"
+    r"(^|\.)(((pretrained_)?model)?_name_or_path|base_model(_name_or_path)?|model([._](name|id|path))?|init_from)$"
 )
+HUB_MODEL = re.compile(r"\w[\w.-]*/\w[\w.-]*")
+_NAMING_A_BASE = {
+    "adapter_config.json": "base_model_name_or_path",
+    "config.json": "_name_or_path",
+    "README.md": "base_model",
+}
 # What a trainer writes, evaluates on or only consults. `train_val_file` and `unit_test_gen` are inputs.
 _NO_INPUT = (
     r"out(put)?|save|export|log(s|ging)?|cache|eval\w*|val(id(ation)?)?|dev|test|held_?out|benchmarks?|exclude"
@@ -70,18 +78,25 @@ def _looked_up(value: Any, values: dict[str, Any]) -> Any:
 
 def inputs_of(run: Subject, evidence: Evidence) -> dict[str, Any]:
     found = {key: one for key, one in trainer_values(run, evidence).items() if not _NO_INPUT_KEY.search(key)}
-    return found | _bases_of_adapters(run, evidence)
+    return found | _bases_beside_weights(run, evidence)
 
 
-def _bases_of_adapters(run: Subject, evidence: Evidence) -> dict[str, Any]:
-    """PEFT saves the base's name beside an adapter."""
-    found = {}
-    if any(file.path.endswith("adapter_config.json") for file in evidence.files.stamped(run)):
-        with suppress(Unavailable):  # A release has the files, or its `bytes` check fails.
-            for path, text in evidence.files.texts_beside_data(run).items():
-                with suppress(ValueError, KeyError, TypeError):
-                    if posixpath.basename(path) == "adapter_config.json":
-                        found["adapter_config.base_model_name_or_path"] = json.loads(text)["base_model_name_or_path"]
+def _bases_beside_weights(run: Subject, evidence: Evidence) -> dict[str, Any]:
+    """PEFT saves the base's name beside an adapter, and Transformers in its config and in the README that it writes."""
+    files, found = evidence.files.stamped(run), {}
+    own = {place for file in files for place in places_of(file.path)}
+    beside = {posixpath.dirname(file.path) for file in telling_weights(files)}
+    wanted = [one.path for one in files if posixpath.basename(one.path) in _NAMING_A_BASE]
+    with suppress(Unavailable):  # A release has the files, or its `bytes` check fails.
+        texts = evidence.files.texts_beside_data(run) if wanted else {}
+        for path in filter(texts.__contains__, wanted):
+            folder, name = posixpath.split(path)
+            with suppress(ValueError, KeyError, TypeError, RegistryError):
+                front = read_front_matter(texts[path], path) if name.endswith(".md") else None
+                base = (front.values if front else json.loads(texts[path]))[_NAMING_A_BASE[name]]
+                # Where a whole model was loaded from may be its own checkpoint, or only an architecture's name.
+                if name.startswith("adapter") or (folder in beside and HUB_MODEL.fullmatch(base) and base not in own):
+                    found[f"{posixpath.splitext(name)[0]}.{_NAMING_A_BASE[name]}"] = base
     return found
 
 

@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from operator import itemgetter
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from registry.context.command import Context
 from registry.model.entity import Ref
 from registry.model.errors import RegistryError, Unavailable
 from registry.model.lineage.graph import reachable
+from registry.model.records.provenance import Provenance
 from registry.model.splits import held_out_splits, is_held_out
 from registry.model.subject import Subject
 
@@ -18,6 +19,13 @@ if TYPE_CHECKING:
 Counts = dict[str, int | None]
 # Each may cost a pass over its rows.
 MOST_RELATIVES = 8
+
+
+class TrainedOn(NamedTuple):
+    """`Provenance.trained_on` and `Provenance.held_out_by`."""
+
+    rows: Counts
+    held_out_by: tuple[str, ...]
 
 
 def nearest_holding_out(context: Context, corpus: Subject) -> list[Subject]:
@@ -37,19 +45,19 @@ def holds_out(corpus: Subject) -> bool:
     return bool(held_out_splits(corpus.splits, corpus.layout) or corpus.held_out_by_column)
 
 
-def trained_on(context: Context, corpus: Subject, recorded: Counts, copied: Sequence[Subject]) -> Counts:
-    """Where a version's rows cannot be had, what was `recorded` here or of a parent stays.
+def trained_on(context: Context, corpus: Subject, before: Provenance, copied: Sequence[Subject]) -> TrainedOn:
+    """Where a version's rows cannot be had, what was recorded `before` of these bytes or of a parent stays.
 
     The versions that it has `copied` rows from count as its parents. So do released relatives whose rows are here.
     """
     files = context.files.rows_now(corpus)
     if all(is_held_out(file.split, corpus.layout) for file in files.files):
-        return {}
-    known, found = _of_parents(context, corpus) | recorded, Counts()
+        return TrainedOn({}, ())
+    known, found, holders = _of_parents(context, corpus) | before.trained_on, Counts(), []
     own = {one.sha256 for one in files.measures() if is_held_out(one.split, corpus.layout)}
     ancestors = nearest_holding_out(context, corpus)
     certain = {one.ref: one for one in (*ancestors, *filter(holds_out, copied))}
-    relatives = {one.ref: one for one in _released_relatives(context, corpus, recorded)}
+    relatives = {one.ref: one for one in _released_relatives(context, corpus, before.trained_on)}
     for earlier in (certain | relatives).values():
         theirs = {one.sha256 for one in context.files.stamped(earlier) if is_held_out(one.split, earlier.layout)}
         if theirs and theirs <= own:
@@ -57,12 +65,15 @@ def trained_on(context: Context, corpus: Subject, recorded: Counts, copied: Sequ
             found |= {earlier.name: 0} if earlier.name in known else {}
             continue
         rows = _count(context, files, earlier)
+        if rows >= files.row_count if rows else rows is None and earlier.name in before.held_out_by:
+            holders.append(earlier.name)
+            rows = 0
         if earlier.ref not in certain and not rows and (rows == 0 or earlier.name not in known):
             continue
         # A copy with held-out rows of its own is taken to have kept the splits, unless the rows show otherwise.
         if rows is not None or earlier.name in known or earlier in ancestors or not holds_out(corpus):
             found[earlier.name] = known.get(earlier.name) if rows is None else rows
-    return found
+    return TrainedOn(found, tuple(holders))
 
 
 def _released_relatives(context: Context, corpus: Subject, recorded: Counts) -> list[Subject]:

@@ -56,9 +56,9 @@ def provenance_for(context: Context, ref: Ref, manifest: Manifest) -> Provenance
         return found
     from registry.analysis.text_sample import sample_of
 
-    corpus, recorded = context.resolver.bare(ref), before.trained_on if same_bytes else {}
-    trained_on = held_out.trained_on(context, corpus, recorded, _unnamed_parents(context, manifest, found.copies))
-    return amended(found, trained_on=trained_on, sample=sample_of(context.files.rows_now(corpus)))
+    corpus, recorded = context.resolver.bare(ref), before if same_bytes else Provenance()
+    rows, holders = held_out.trained_on(context, corpus, recorded, _unnamed_parents(context, manifest, found.copies))
+    return amended(found, trained_on=rows, held_out_by=holders, sample=sample_of(context.files.rows_now(corpus)))
 
 
 def _unnamed_parents(context: Context, manifest: Manifest, copies: tuple[CopiedRows, ...]) -> list[Subject]:

@@ -42,7 +42,8 @@ def settle(
         raise Refused(f"{ref.name} was launched on {some(shed)}, which its config no longer names", hint=hint)
     if conflicts and (released or not replace):
         way_out = "It was released, so its stamp is final. Describe the change as a new version."
-        hint = way_out if released else "Describe the change as a new version, or run this again with --replace."
+        again = "run this again with --replace" if new.trainer is None else "pass replace=True"
+        hint = way_out if released else f"Describe the change as a new version, or {again}."
         raise Refused(f"{ref.name} differs from its stamp: {some(conflicts, 8)}", hint=hint)
     if released:
         # A release's digest covers its profile, or its lack of one, whatever a newer registry would count.

@@ -10,8 +10,8 @@ from attrs import evolve, field, frozen
 
 from registry.checks import epochs
 from registry.checks.as_trained import keys_of_lineage
-from registry.checks.trainer_config import resumption, trainer_values
-from registry.config.host import as_seen_from_here, unresolved
+from registry.checks.trainer_config import outputs_of, resumption, trainer_values
+from registry.config.host import as_seen_from_here, launched_from, unresolved
 from registry.context import drafts, stamping
 from registry.context.command import Context
 from registry.context.evidence.gathered import Gathered
@@ -28,6 +28,7 @@ from registry.model.records.events import Release
 from registry.model.records.manifest import Manifest
 from registry.model.records.provenance import Provenance
 from registry.model.records.structs import amended
+from registry.model.records.weights import WEIGHT_ENDINGS, is_checkpoint
 from registry.model.subject import Subject
 from registry.model.words import some
 from registry.storage.remote import is_url
@@ -130,6 +131,18 @@ def _refuse_resuming_on_other_data(context: Context, ref: Ref, launch: Manifest)
             message = f"{ref.name} was launched on {some(lost)}, and {resumed[0]} resumes from what it wrote then"
             hint = f"Start afresh, or give this stage a name of its own, with `base: {ref.name}`."
             raise Refused(message, hint=hint)
+        shared = outputs_of(old).keys() & outputs_of(launch).keys() if old and lost else set()
+        for folder in sorted(one for one in shared if _has_checkpoints(context, one)):
+            message = f"{ref.name} was launched on {some(lost)}, and {folder} still has a checkpoint from then"
+            raise Refused(message, hint="Empty that folder or write to another, or give this run a name of its own.")
+
+
+def _has_checkpoints(context: Context, folder: str) -> bool:
+    """The next training overwrites the last weights, but numbers its checkpoints otherwise."""
+    found = (
+        path for root in {context.data_root, context.root, launched_from()} for path in (root / folder).glob("*/*")
+    )
+    return any(is_checkpoint(path.parent.name) and path.name.endswith(WEIGHT_ENDINGS) for path in found)
 
 
 def _may_limit_epochs(context: Context, policy: Ref) -> bool:

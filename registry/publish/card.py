@@ -100,7 +100,13 @@ def _identity(subject: Subject, licenses: Mapping[str, License]) -> str:
 
 def _composition(subject: Subject, ancestors: Sequence[Subject], licenses: Mapping[str, License]) -> str:
     corpora = [
-        (name, one.rows, one.tokens, one.weight, one.epochs and f"{one.epochs:.2f}")
+        (
+            name,
+            one.rows,
+            one.tokens,
+            f"{one.weight:g} ({one.unit})" if one.unit and one.weight else one.weight,
+            one.epochs and f"{one.epochs:.2f}",
+        )
         for name, one in training(subject, ancestors).items()
     ]
     splits = [(name, size.files, size.rows, size.tokens) for name, size in sorted(subject.splits.items())]

@@ -930,3 +930,67 @@ def test_rows_that_only_a_column_holds_out_reach_the_trainer_unless_they_have_fi
     for corpus, found in ("marked", {"lineage:split-column:marked": "review"}), ("apart", {}):
         ws.api.launch(f"on-{corpus}", {"lr": 0.1}, corpus=corpus)
         assert ws.blocking(f"run=on-{corpus}", only="lineage") == found
+
+
+@pytest.mark.parametrize(("left", "refused"), [("out/checkpoint-9", True), ("out", False)])
+def test_a_launch_on_other_data_does_not_replace_one_whose_checkpoint_is_still_there(ws, left, refused):
+    ws.corpus("v2", rows(range(2)), parent="v1")
+    ws.api.launch("a", {"output_dir": "out"}, corpus="v1")
+    ws.write(f"{left}/model.safetensors", "first" * 2000)
+    ws.config("run", "a", corpus="v2")
+    if refused:
+        with pytest.raises(Refused, match="out still has a checkpoint"):
+            ws.api.launch("a", {"output_dir": "out"}, replace=True)
+        shutil.rmtree(ws.root / left)
+    with pytest.raises(Refused, match="replace=True"):
+        ws.api.launch("a", {"output_dir": "out"})
+    assert ws.api.launch("a", {"output_dir": "out"}, replace=True).written
+
+
+@pytest.mark.parametrize(
+    ("corpus", "listed", "doubted"), [("v2", "out", True), ("v2", "out/final", False), ("v1", "out", False)]
+)
+def test_checkpoints_that_an_earlier_run_never_listed_may_be_its_own(ws, corpus, listed, doubted):
+    ws.corpus("v2", rows(range(2)), parent="v1")
+    for name, data, files, last in ("a", "v1", "out/final", 100), ("b", corpus, listed, 99):
+        ws.api.launch(name, {"output_dir": "out"}, corpus=data)
+        for folder in ("final", f"checkpoint-{last}"):
+            ws.write(f"out/{folder}/model.safetensors", (name + folder) * 2000)
+        ws.config("run", name, files=files)
+        ws.api.stamp(f"run={name}")
+    assert ws.blocking("b", only="lineage") == ({"lineage:shared-folder": "review"} if doubted else {})
+
+
+@pytest.mark.parametrize(
+    ("file", "text", "found"),
+    [
+        ("README.md", "---\nbase_model: lab/large\n---\n", ["lineage:base"]),
+        ("README.md", "---\nlicense: llama2\n---\n", ["figures:license:ckpt/a/README.md"]),
+        ("README.md", "---\nlicense: apache-2.0\nbase_model: lab/small\n---\n", []),
+        ("config.json", '{"_name_or_path": "lab/large"}', ["lineage:base"]),
+        ("config.json", '{"_name_or_path": "ckpt/a"}', []),
+        ("config.json", '{"_name_or_path": "gpt2"}', []),
+        ("config.json", '{"_name_or_path": null}', []),
+    ],
+)
+def test_what_a_trainer_wrote_beside_the_weights_names_no_other_base_or_licence(ws, file, text, found):
+    ws.source("small", "Apache-2.0", hub="lab/small", type="model")
+    ws.write(f"ckpt/a/{file}", text)
+    trained(ws, "a", base="small", publish={"license": "CC-BY-4.0", "documents": ["a.md"]})
+    ws.api.card("run=a")
+    assert ws.blocking("a", only=["lineage", "figures"]) == dict.fromkeys(found, "review")
+
+
+def test_a_set_to_evaluate_on_is_released_but_not_trained_on_unnoticed(ws):
+    ws.jsonl("data/held.jsonl", [{"id": n, "text": sentence(n), "source": "books"} for n in range(4)])
+    ws.corpus("whole", rows(range(10, 20)), files={"train": "data/whole.jsonl", "test": "data/held.jsonl"})
+    ws.corpus("quiz", [], parent="whole", files="data/held.jsonl")
+    trained(ws, "a", corpus="quiz")
+    assert ws.blocking("quiz", only="splits") == {}
+    assert ws.blocking("a", only="corpora") == {"corpora:quiz:evaluation": "review"}
+
+
+def test_a_card_gives_the_unit_of_each_weight(ws):
+    trained(ws, "a", corpus={"v1": {"weight": 2, "unit": "rows"}}, publish={"documents": ["a.md"]})
+    ws.api.card("run=a")
+    assert "| 2 (rows) |" in ws.read("a.md")

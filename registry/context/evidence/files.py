@@ -68,9 +68,8 @@ class GatheredFiles:
         return self._texts(subject, text_files.beside_data(self.stamped(subject), subject.kind == "corpus"))
 
     def texts_of_sidecars(self, subject: Subject) -> dict[str, str]:
-        files = self.stamped(subject) if subject.kind == "corpus" else ()
         with suppress(Unavailable):  # A release has the files, or its `bytes` check fails.
-            return self._texts(subject, text_files.descriptions(files))
+            return self._texts(subject, text_files.descriptions(self.stamped(subject), subject.kind == "corpus"))
         return {}
 
     def _texts(self, subject: Subject, stamped: list[FileMeasure]) -> dict[str, str]:

@@ -82,7 +82,8 @@ class Provenance(Struct, frozen=True):
     `known` are ranges of positions among the files, each from its start to before its end. Other stamps had already
     recorded those files, so what this one adds is taken to be about the rest. `policies` are all that the subject has
     named at any of its stamps. `trained_on` counts the held-out rows of each ancestor or copied version that are
-    training data here. It has None for one whose rows could not be had.
+    training data here. It has None for one whose rows could not be had. Where all the rows here are held out in some
+    versions, this is a set to evaluate on, and `held_out_by` names those instead.
 
     The next three are of a run, from its last stamp before it had weights. `epochs` has, for each corpus, the most that
     was declared. `params` has the first value of each dotted key, unless that may not be shown. `resolved` has the
@@ -101,3 +102,4 @@ class Provenance(Struct, frozen=True):
     resolved: dict[str, Any] = {}
     sample: TextSample | None = None
     code: dict[str, str] = {}
+    held_out_by: tuple[str, ...] = ()

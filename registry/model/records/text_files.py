@@ -19,9 +19,9 @@ def beside_data(files: Sequence[FileMeasure], of_corpus: bool) -> list[FileMeasu
     return _small([*(one for one in texts if one.sidecar), *([] if too_much else plain)])
 
 
-def descriptions(files: Sequence[FileMeasure]) -> list[FileMeasure]:
-    """The sidecars that describe a corpus, such as a README."""
-    return _small([one for one in files if one.sidecar and _DESCRIPTION.fullmatch(one.path)])
+def descriptions(files: Sequence[FileMeasure], of_corpus: bool) -> list[FileMeasure]:
+    """The files that describe a corpus or a model, such as a README."""
+    return _small([one for one in files if (one.sidecar or not of_corpus) and _DESCRIPTION.fullmatch(one.path)])
 
 
 def _small(files: Sequence[FileMeasure]) -> list[FileMeasure]:

@@ -10,7 +10,19 @@ from registry.model.words import some
 
 # A smaller file may be a placeholder, which unrelated runs share.
 LEAST_TELLING_BYTES = 1024
-_WEIGHT_ENDINGS = (".bin", ".pt", ".pth", ".ckpt", ".gguf", ".h5", ".msgpack", ".npz", ".onnx", ".distcp")
+WEIGHT_ENDINGS = (
+    ".safetensors",
+    ".bin",
+    ".pt",
+    ".pth",
+    ".ckpt",
+    ".gguf",
+    ".h5",
+    ".msgpack",
+    ".npz",
+    ".onnx",
+    ".distcp",
+)
 # What a trainer saves beside the weights. Copies leave it out, and unrelated runs share some of it.
 _BESIDE_WEIGHTS = re.compile(
     r".*(optim|scheduler|rng_state|training_args|tokenizer|vocab|merges|spiece|tfevents).*"
@@ -39,9 +51,13 @@ def telling_weights(files: Sequence[FileMeasure]) -> list[FileMeasure]:
     def rank(key: tuple[str, str]) -> tuple[bool, bool, int, int]:
         folder, ending = key
         depth = folder.count("/") + bool(folder)
-        return ending == ".safetensors", ending in _WEIGHT_ENDINGS, -depth, sum(one.bytes or 0 for one in groups[key])
+        return ending == ".safetensors", ending in WEIGHT_ENDINGS, -depth, sum(one.bytes or 0 for one in groups[key])
 
     return groups[max(groups, key=rank)] if groups else []
+
+
+def is_checkpoint(folder: str) -> bool:
+    return bool(_CHECKPOINT.search(posixpath.basename(folder)))
 
 
 def checkpoints(files: Sequence[FileMeasure]) -> dict[str, frozenset[str]]:
@@ -50,7 +66,7 @@ def checkpoints(files: Sequence[FileMeasure]) -> dict[str, frozenset[str]]:
     for file in files:
         folders.setdefault(posixpath.dirname(file.path), []).append(file)
     top = min(folders, key=len, default="")
-    saved = (name for name in folders if name != top and _CHECKPOINT.search(posixpath.basename(name)))
+    saved = (name for name in folders if name != top and is_checkpoint(name))
     return {
         name: frozenset(one.sha256 for one in weights) for name in saved if (weights := telling_weights(folders[name]))
     }
@@ -59,7 +75,7 @@ def checkpoints(files: Sequence[FileMeasure]) -> dict[str, frozenset[str]]:
 def gaps_in_weights(files: Sequence[FileMeasure]) -> Iterator[str]:
     """In words, the signs that a job died before it had saved its model, or that a copy was cut short."""
     weights = [file.path for file in files if may_be_weights(file)]
-    if empty := [one.path for one in files if one.bytes == 0 and one.path.endswith((".safetensors", *_WEIGHT_ENDINGS))]:
+    if empty := [one.path for one in files if one.bytes == 0 and one.path.endswith(WEIGHT_ENDINGS)]:
         yield f"nothing is in {some(empty, 3)}"
     elif not weights:
         yield f"there are none among {some((file.path for file in files), 3)}"
