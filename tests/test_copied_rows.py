@@ -719,3 +719,22 @@ def test_a_source_may_go_while_the_others_rows_get_new_ids_and_another_form(ws):
         sources=["mine"],
     )
     assert ws.blocking("clean", only="sources") == {}
+
+
+@pytest.mark.parametrize(
+    ("change", "doubted"),
+    [
+        (lambda row: row | {"source": "tales"}, True),
+        (lambda row: row | {"source": "tales", "grade": 3}, False),
+        (lambda row: row | {"source": "tales", "text": row["text"] + " More."}, False),
+    ],
+)
+def test_a_child_that_only_corrects_the_labels_corrects_its_parent_too(ws, change, doubted):
+    ws.source("tales", "CC-BY-NC-4.0")
+    own = texts(range(300, 320))
+    ws.corpus("first", own, sources=["mine"], rows={"id": "id", "source": "source", "text": "text"})
+    ws.corpus("second", [*map(change, own[:5]), *own[5:]], parent="first", sources=["mine", "tales"])
+    ws.api.build("sibling", parent="first", shuffle=1)
+    for name in ("first", "sibling"):
+        assert ws.blocking(name, only="provenance") == ({"provenance:tales": "review"} if doubted else {})
+        assert (name in ws.api.impact("source=tales").corpora) == doubted

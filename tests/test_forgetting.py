@@ -155,3 +155,43 @@ def test_a_join_does_not_hide_the_blank_fields_that_its_second_parent_requires(w
     ws.config("corpus", "both", rows=layout)
     ws.api.build("both", replace=True)
     assert ws.blocking("both", only="rows") == {"rows:missing:note": "fail"}
+
+
+def test_a_policy_that_a_release_names_later_reaches_what_follows_it(ws):
+    for name, keys in ("v1", {}), ("v2", {"parent": "v1"}):
+        ws.corpus(name, rows(range(3 + len(keys))), **keys)
+        ws.ready(name)
+        ws.api.release(name)
+    ws.config("policy", "legal", limits={"personal": 0})
+    ws.config("corpus", "v1", publish={"license": "CC-BY-4.0", "documents": ["cards/v1.md"], "policy": "legal"})
+    ws.corpus("v3", rows(range(5)), parent="v2")
+    ws.commit()
+    for name in ("v2", "v3"):
+        assert ws.blocking(name, only="policies") == {"policies:left-out:legal": "review"}
+    assert ws.cli("signoff", "v2", "--yes").code == 0
+    ws.api.release("v2")
+    assert ws.blocking("v3", only="policies") == {}
+
+
+def test_a_generator_that_is_named_after_the_stamp_may_have_written_any_row(ws):
+    ws.source("wiki")
+    ws.source("gpt", "openai")
+    ws.corpus("v1", rows(range(3)))
+    ws.corpus("v2", [*rows(range(3)), *rows([7], "wiki")], parent="v1", sources=["books", "wiki"])
+    ws.config("corpus", "v2", generated_by="gpt")
+    ws.api.build("v3", parent="v2", drop="source=wiki")
+    assert ws.blocking("v3", only="licenses") == {"licenses:generator:gpt": "fail"}
+
+
+def test_a_published_copy_is_not_left_under_a_licence_that_was_corrected(ws):
+    ws.corpus("v1", rows(range(3)))
+    ws.ready("v1")
+    ws.api.release("v1")
+    ws.api.publish("v1", to=str(ws.root.parent / "public"))
+    ws.config("corpus", "v1", publish={"license": "CC-BY-NC-4.0", "documents": ["cards/v1.md"]})
+    ws.replace("cards/v1.md", "license: cc-by-4.0", "license: cc-by-nc-4.0")
+    ws.ready("v1")
+    ws.api.release("v1")
+    assert "revision 2 under CC-BY-NC-4.0" in ws.cli("verify", "--published").out
+    ws.api.publish("v1", to=str(ws.root.parent / "public"))
+    assert ws.cli("verify", "--published").code == 0

@@ -165,6 +165,8 @@ def _mends(
     if passes(evolve(source, permission=Permission(release, ""))):
         grant = f"`permission: {{license: {_quoted(release)}, statement: SENTENCE}}`"
         yield f"record its owner's permission in {source_file}: {grant}"
+    if use.holding.state == "unproven" or use.name in subject.mislabelled:
+        return  # Rows that no longer name it may be from it, and the `sources` check has the mend for that.
     if not use.generator and subject.corpora == (subject.ref,) and rules_out(subject.source_census, use.name, source):
         others = json.dumps([name for name in subject.sources if name != use.name], ensure_ascii=False)
         yield f"no row is from it, so list only the others in {subject.entity.at()[0]}: `sources: {others}`"

@@ -99,6 +99,32 @@ class Bytes:
         return [one for one in dict.fromkeys(found) if one not in self._with_its_rows]
 
     @cached_property
+    def restated(self) -> list["Bytes"]:
+        """The relatives that only shuffle or relabel the same rows. What one of them declares is true of them all."""
+        found = reachable(self._with_its_rows, attrgetter("_restated_next"))
+        return [one for one in found if one not in self._with_its_rows]
+
+    @cached_property
+    def _restated_next(self) -> list["Bytes"]:
+        """Its parents and children with the same training texts, and with no other fields but an id and a source."""
+        if self._content is None:
+            return []
+        stamps = self.graph.mentioning(self.sha256 or "")
+        below = (one for one in stamps if any(link.sha256 == self.sha256 for link in one.manifest.links.values()))
+        relatives = [*self.parents, *(self.graph.at(one.ref, one.manifest.sha256) for one in below)]
+        return [one for one in relatives if one._content == self._content]
+
+    @cached_property
+    def _content(self) -> tuple[str, frozenset[str]] | None:
+        for manifest in (one.manifest for one in self.stamps):
+            if manifest.census and manifest.provenance and (sample := manifest.provenance.sample):
+                return sample.checksum, frozenset(manifest.census.fields) - {
+                    manifest.layout.id,
+                    *manifest.layout.source,
+                }
+        return None
+
+    @cached_property
     def ended(self) -> frozenset[str]:
         return frozenset(name for _, provenance in self._provenances for name in provenance.ended)
 

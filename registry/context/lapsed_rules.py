@@ -25,6 +25,7 @@ from registry.model.subject import Subject, bytes_id
 _NEAR_MISS = re.compile(
     r"conf/(?:(?P<policy>polic(?:y|ies))|(?P<benchmark>benchmarks?|evals?))(?:(?:/.*)?\.(?:ya?ml.*|json)|/[^.]*)", re.I
 )
+_LEFT_OUT = "policies:left-out:"
 _ROWS_FILE = re.compile(r".*\.(jsonl|[ct]sv|parquet|arrow)(\.\w+)?", re.I)
 _DIRECTLY_IN_CONF = re.compile(r"conf/[^/]+\.ya?ml")
 _KEYS = {"policy": set(fields_dict(Policy)), "benchmark": set(fields_dict(Benchmark))}
@@ -110,18 +111,28 @@ def _unused_policies(context: Context, authority: Context, rules: Rules) -> dict
 
 
 def left_out_policies(context: Context, authority: Context, ref: Ref, rules: Rules) -> dict[str, str]:
-    """Those that the subject's stamps or its ancestors named. A release ends the search, with its own policies."""
-    found, queue = dict[str, str](), [ref]
-    for one in queue:
+    """Those that the subject's stamps or its ancestors named, unless a release on the way was signed off without them.
+
+    Above a release only the configs count, which may have named a policy since.
+    """
+    found, queue, seen = dict[str, str](), [(ref, frozenset[str](), False)], {ref}
+    for one, waived, past_release in queue:
         subject, releases = context.resolver.bare(one), context.ledger.events(one, Release)
-        if releases:
-            named = [*max(releases, key=lambda one: one.revision).policy.get("names", ())] if one != ref else []
-        else:
+        named = dict.fromkeys((name.removeprefix("policy=") for name in subject.releasable.publish.policy), one.name)
+        last = max(releases, key=lambda one: one.revision, default=None)
+        if last:
+            named |= dict.fromkeys(last.policy.get("names", ()) if one != ref and not past_release else (), one.name)
+            waived |= {one.id.removeprefix(_LEFT_OUT) for one in last.findings if one.id.startswith(_LEFT_OUT)}
+        elif not past_release:
             stamped = subject.manifest.provenance if subject.manifest else None
-            named = [*subject.releasable.publish.policy, *(stamped.policies if stamped else ())]
-            queue += [link for link in subject.links if link not in queue and link.kind != "source"]
-            found = _policies_of_other_names(context, one) | found
-        found = {name.removeprefix("policy="): one.name for name in named} | found
+            named = _policies_of_other_names(context, one) | named
+            named |= dict.fromkeys(stamped.policies if stamped else (), one.name)
+        found = {name: version for name, version in named.items() if name not in waived} | found
+        # A release from before this check existed does not show what was left out on purpose.
+        if not last or any(finding.check == "policies" for finding in last.findings):
+            above = [link for link in subject.links if link not in seen and link.kind != "source"]
+            queue += [(link, waived, past_release or last is not None) for link in above]
+            seen.update(above)
     policies = authority.catalog.names("policy")
     return {name: version for name, version in found.items() if name in policies and name not in rules.names}
 

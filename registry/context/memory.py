@@ -90,8 +90,10 @@ class Memory:
             for origin in dict.fromkeys([*copy.origins, *since]):
                 if origin not in found or found[origin].replaced:
                     found[origin] = RememberedOrigin(origin, Ref("corpus", copy.corpus), False, copy.rows)
-        # The lineage itself tells what relatives have from where.
-        for twin in (one for one in start.twins if {*start.upstream()}.isdisjoint(one.upstream())):
+        # Otherwise the lineage itself tells what relatives have from where.
+        upstream = {*start.upstream()} if start.twins or start.restated else set()
+        unrelated = (one for one in start.twins if upstream.isdisjoint(one.upstream()))
+        for twin in (*unrelated, *(one for one in start.restated if one not in upstream)):
             rows = max((one.manifest.size.rows or 0 for one in twin.stamps), default=0)
             corrected = [key for one in twin.described for _, key in self.corrections(one.ref)]
             for fact in (RememberedOrigin(one, name, False, rows or 1) for one, name in twin.origins.items()):

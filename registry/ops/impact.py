@@ -1,6 +1,7 @@
 """Which corpora, runs and releases hold a source or some content: affected, not affected, or unknown."""
 
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from functools import cache, partial
 from typing import TYPE_CHECKING, Literal
@@ -15,8 +16,10 @@ from registry.ledger import takedowns
 from registry.model.configs import Source
 from registry.model.entity import Ref
 from registry.model.errors import RegistryError, Unavailable
+from registry.model.lineage.graph import reachable
 from registry.model.lineage.source_values import can_tell, rows_from
 from registry.model.records.measures import UNSOURCED
+from registry.model.records.remembered import whereabouts
 from registry.model.subject import Subject
 from registry.model.wanted import SoughtRows
 from registry.model.words import count, some
@@ -64,8 +67,32 @@ def impact(context: Context, source: str | None, wanted: SoughtRows) -> Impact:
 
 
 def impact_of_source(context: Context, target: Ref, subjects: dict[Ref, Subject], problems: dict[Ref, str]) -> Impact:
-    holds = partial(_holds_source_or_copies, context, target.name, context.catalog.entity(target).config)
-    return _reach(context, str(target), holds, {target: Verdict("affected", "it is the source")}, subjects, problems)
+    source, own = context.catalog.entity(target).config, {target: Verdict("affected", "it is the source")}
+
+    def reach(doubted: Collection[Ref]) -> Impact:
+        holds = partial(_holds_source_or_copies, context, target.name, source, doubted)
+        return _reach(context, str(target), holds, dict(own), subjects, problems)
+
+    found = reach(())
+    doubted = _with_the_same_texts([Ref("corpus", name) for name in found.corpora], subjects)
+    return reach(doubted) if doubted else found
+
+
+def _with_the_same_texts(affected: Collection[Ref], subjects: dict[Ref, Subject]) -> set[Ref]:
+    """Other corpora with the bytes or the texts of these, and their descendants. Only the records tell for those."""
+
+    def identities(corpus: Subject) -> set[str]:
+        provenance = corpus.manifest.provenance if corpus.manifest else None
+        texts = provenance.sample.checksum if provenance and provenance.sample else None
+        return set(filter(None, [corpus.sha256, texts]))
+
+    known = {one for ref in affected for one in identities(subjects[ref])}
+    found = [ref for ref in subjects.keys() - affected if ref.kind == "corpus" and known & identities(subjects[ref])]
+    children = defaultdict[Ref, list[Ref]](list)
+    for ref, subject in subjects.items() if found else ():
+        for link in subject.links:
+            children[link].append(ref)
+    return set(reachable(found, children.__getitem__))
 
 
 def impact_of(
@@ -131,14 +158,18 @@ def _inherited(context: Context, subject: Subject, verdicts: dict[Ref, Verdict])
     return found
 
 
-def _holds_source_or_copies(context: Context, name: str, source: Source, corpus: Subject) -> Verdict:
+def _holds_source_or_copies(
+    context: Context, name: str, source: Source, doubted: Collection[Ref], corpus: Subject
+) -> Verdict:
     verdict = _holds_source(name, source, corpus)
     provenance = corpus.manifest.provenance if corpus.manifest else None
-    if verdict.answer != "affected" and provenance and provenance.copies:
-        for one in memory_of(context).origins(corpus.ref):
-            if one.copied and one.origin.name == name:
+    if verdict.answer != "affected" and (corpus.ref in doubted or (provenance and provenance.copies)):
+        for one in (one for one in memory_of(context).origins(corpus.ref) if one.origin.name == name):
+            if one.copied:
                 rows = count(one.copied, "row")
                 return Verdict("affected", f"it holds {rows} with the text of {one.subject.name}, which has the source")
+            if corpus.ref in doubted and verdict.answer == "unaffected" and one.subject != corpus.ref:
+                return Verdict("affected", f"{one}{whereabouts(one, corpus.ref)}")
     return verdict
 
 
@@ -150,7 +181,7 @@ def _holds_source(name: str, source: Source, corpus: Subject) -> Verdict:
     if census and not can_tell(census, name, source):
         return Verdict("unknown", "its stamp grouped the rows by other sources, as they name too many to record")
     if holding and holding.state == "unproven":
-        return Verdict("unknown", f"{holding.via} had it, and the rows that would show it gone are not here")
+        return Verdict("unknown", f"{holding.via} had it, and no rows have shown that it is gone")
     if holding and holding.state == "carried":
         return Verdict("affected", f"it carries rows that {holding.via} had from it")
     if holding:

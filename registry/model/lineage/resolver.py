@@ -111,6 +111,10 @@ class Resolver:
         used = [link for link in links if not (built and link.name in built.emptied)]
         census = census_by_source(manifest, traced) if manifest and (manifest.layout.source or traced) else None
         grown = set(sources) if built else with_new_rows(sources, links, manifest, census)
+        # A model that was named only after the stamp may be a correction about any of the rows.
+        stamped = {one.name for one in manifest.provenance.origins} if manifest and manifest.provenance else None
+        named = (one.name for one in self.graph.above(ref, "generated_by") if one.kind == "source")
+        grown = grown if stamped is None or stamped.issuperset(named) else set(sources)
         flow = self._flows[ref] = self._flow(
             entity, [link.ref for link in used], set(sources), grown, manifest if built else None
         )

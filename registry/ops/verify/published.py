@@ -79,6 +79,12 @@ def _copy(context: Context, ref: Ref, copy: PublishedCopy, described: bool) -> I
         yield _gone(target, copy, bundle, later, what, quoting)
         return
     yield from attempt(partial(_unwanted, context, ref, copy, release))
+    now = ledger.release(ref) or release
+    if copy.followed_by is None and (terms := _license_of(now)) != _license_of(release):
+        message = (
+            f"{copy.destination} offers it under {_license_of(release)}, and revision {now.revision} under {terms}"
+        )
+        yield Finding("fail", message, mend=f"Publish it there again: registry publish {ref} --to DEST")
     if copy.followed_by is None or copy.commit:
         for quote in quoted_unread(standing, release, _texts_there(target, copy, bundle)).values():
             mend = "Release it without those words, and publish that."
@@ -92,6 +98,10 @@ def _copy(context: Context, ref: Ref, copy: PublishedCopy, described: bool) -> I
         mend = one_line(shlex.join(["registry", "publish", str(ref), *options]))
         mend = mend if described else f"Its config is gone. To give it up: registry withdraw {ref} --reason REASON"
         yield _compared(top, copy.destination, bundle, mend, files_only=copy.kept)
+
+
+def _license_of(release: Release) -> str:
+    return str(release.content.get("config", {}).get("publish", {}).get("license"))
 
 
 def _texts_there(target: Destination, copy: PublishedCopy, bundle: Bundle) -> Iterator[tuple[str, str]]:
