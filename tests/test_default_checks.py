@@ -769,3 +769,16 @@ def test_a_downloads_readme_is_held_against_what_is_made_from_it(ws, license, fo
     for subject in ("v2", "model"):
         ws.api.card(subject)
         assert ws.blocking(subject, only="figures") == found
+
+
+@pytest.mark.parametrize(
+    ("marked", "found"),
+    [
+        (lambda n: {"data_split": "Train" if n else "Test"}, {"splits:field:data_split": "review"}),
+        (lambda n: {"meta": {"split": "train" if n else "dev"}}, {"splits:field:meta.split": "review"}),
+        (lambda n: {"subset": "algebra" if n else "test"}, {}),
+    ],
+)
+def test_a_split_column_under_another_name_is_doubted(ws, marked, found):
+    ws.corpus("marked", [row | marked(n) for n, row in enumerate(rows(range(5)))])
+    assert ws.blocking("marked", only="splits") == found

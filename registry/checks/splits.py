@@ -1,7 +1,9 @@
 """No held-out row's training text or prompt is in a training split."""
 
 import json
+import re
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 from itertools import islice
 
@@ -11,12 +13,16 @@ from registry.checks.evidence import Evidence
 from registry.checks.profiled import dropping, on_profile, rebuilt
 from registry.model.configs import NO_SPLIT
 from registry.model.entity import Ref
+from registry.model.errors import Unavailable
 from registry.model.findings import Finding
 from registry.model.lineage.descent import keeps_texts, since_a_release
 from registry.model.lineage.graph import reachable
 from registry.model.records.profiles import HeldOut, RowProfile
 from registry.model.release.commands import build_command, without_part_of
+from registry.model.rows import in_metadata
 from registry.model.splits import (
+    HELD_OUT_WORDS,
+    SPLIT_WORDS,
     TRAIN,
     held_out_by_name,
     held_out_splits,
@@ -29,6 +35,7 @@ from registry.model.words import compared_fields, count, some
 
 # A larger share of a held-out split fails.
 REVIEWED_SHARE = 0.01
+_SPLIT_FIELD = re.compile(r"(?!split$)(?i:(data(set)?[_ -]?)?(split|partition|set|subset)([_ -]?(name|type))?)")
 
 
 def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
@@ -39,7 +46,8 @@ def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
         if (seen := evidence.profiles.seen(subject)) and seen.fact.held_out:  # A `split` column holds rows out.
             yield from on_profile(partial(of_profile, subject), subject, evidence)
         else:
-            yield Finding("pass", "it has no held-out split", "none", "its config").at(at("files"))
+            none = Finding("pass", "it has no held-out split", "none", "its config")
+            yield next(_marked_in_another_field(subject, evidence), none).at(at("files"))
     elif layout.train and not training_splits(names, layout):
         message = f"`rows.train` names {some(layout.train)}, and the splits are {some(names)}"
         likely = sorted(names, key=is_named_for_evaluation)[:1]
@@ -47,6 +55,24 @@ def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
         yield Finding("fail", message, "train", mend=mend).at(at("rows", "train"))
     else:
         yield from on_profile(partial(of_profile, subject), subject, evidence)
+
+
+def _marked_in_another_field(corpus: Subject, evidence: Evidence) -> Iterator[Finding]:
+    """Only a top-level `split` holds rows out, so one that is called otherwise leaves them all in training.
+
+    Where no row is marked for training, the field may only say which part of a source the rows came from.
+    """
+    fields = corpus.manifest.census.fields if corpus.manifest and corpus.manifest.census else ()
+    for field in (*filter(_SPLIT_FIELD.fullmatch, fields), *in_metadata("split", fields)):
+        with suppress(Unavailable):  # A release has the files, or its `bytes` check fails.
+            values = {one.lower(): rows for one, rows in evidence.files.values_of(corpus, field).items()}
+            marked = {one: rows for one, rows in values.items() if one in HELD_OUT_WORDS}
+            if marked and not values.keys().isdisjoint(SPLIT_WORDS[TRAIN]):
+                message = (
+                    f"`{field}` puts {count(sum(marked.values()), 'row')} in {some(marked)}, and all are training data"
+                )
+                mend = "If they are not meant for training, give each split its own files."
+                yield Finding("review", message, f"field:{field}", "its rows, read now", mend)
 
 
 def meant_to_be_held_out(subject: Subject, evidence: Evidence) -> list[Finding]:

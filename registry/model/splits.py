@@ -20,8 +20,8 @@ SPLIT_WORDS = {
     "heldout": ("heldout", "held-out", "held_out"),
 }
 _SPLIT_PATTERNS = {name: re.compile(rf"(?<![a-z])({'|'.join(words)})(?![a-z])") for name, words in SPLIT_WORDS.items()}
-_HELD_OUT_WORDS = "|".join(word for name, words in SPLIT_WORDS.items() if name != TRAIN for word in words)
-_FOR_EVALUATION = re.compile(rf"(split=)?({_HELD_OUT_WORDS})([-_]?\d.*|\..*)?")
+HELD_OUT_WORDS = [word for name, words in SPLIT_WORDS.items() if name != TRAIN for word in words]
+_FOR_EVALUATION = re.compile(rf"(split=)?({'|'.join(HELD_OUT_WORDS)})([-_]?\d.*|\..*)?")
 
 
 def is_training(split: str, layout: Layout) -> bool:
