@@ -4,6 +4,7 @@ A field is left out only if it is bookkeeping, or if it holds labels, numbers or
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
@@ -33,6 +34,9 @@ _SAID = (
 )
 # An answer may be one letter or a number, so a field with such a name is text whatever it holds.
 _TEXT_NAME = re.compile(rf"(.*[_ -])?({'|'.join(_SAID)}|content|code)s?([_ -]?(\d+|key|index))?", re.I)
+# As in `score_chosen`, which is a figure about an answer and not the answer.
+_MEASURE_NAME = re.compile(r"(scores?|ratings?|rewards?|logps?|len(gth)?|num|n|tokens)[_ -]", re.I)
+_WITHOUT_BOOKKEEPING = RowText(Layout()).training_part
 
 
 def text_fields(sample: Sequence[Any], layout: Layout) -> tuple[str, ...]:
@@ -54,9 +58,14 @@ def text_fields(sample: Sequence[Any], layout: Layout) -> tuple[str, ...]:
 
 
 def _is_text(name: str, values: list[Any]) -> bool:
-    if is_prose(values) or _TEXT_NAME.fullmatch(name):
+    if is_prose(values) or (_TEXT_NAME.fullmatch(name) and not _MEASURE_NAME.match(name)):
         return True
     kinds = set(map(type, values))
+    if kinds == {dict}:
+        inside = defaultdict[str, list[Any]](list)
+        for key, item in (one for value in values for one in _WITHOUT_BOOKKEEPING(value).items()):
+            inside[str(key)] += [] if is_blank(item) else [item]
+        return any(_is_text(key, items) for key, items in inside.items() if items)
     labels = kinds == {str} and 2 * len(set(values)) <= len(values)
     return not (METADATA_NAME.fullmatch(name) or labels or (kinds and kinds <= {int, float, bool}))
 

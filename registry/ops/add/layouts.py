@@ -22,6 +22,9 @@ from registry.rows.file_set import FileSet
 from registry.rows.index import IdKeys, ValueKeys
 from registry.rows.stream import first_rows
 from registry.rows.sweep import result
+from registry.rows.text import is_prose
+
+_NOTES = (*METADATA_HOLDERS, "extra_info")
 
 
 class LayoutGuess:
@@ -39,8 +42,10 @@ class LayoutGuess:
             kept = [name for name in layout.text if not seen.isdisjoint([name, name.partition(".")[0]])]
             settled = {name.partition(".")[0] for name in kept} | (_text_of(context, parent) if parent else set())
             # Notes on each row would make its copies differ.
-            settled |= {name for name in seen if kept and str(name).lower() in METADATA_HOLDERS}
-            new = [name for name in text_fields(sample, layout) if name not in settled and name not in kept]
+            found, notes = text_fields(sample, layout), {name for name in seen if str(name).lower() in _NOTES}
+            if kept or is_prose([reach(row, name) for row in sample for name in found if name not in notes]):
+                settled |= notes
+            new = [name for name in found if name not in settled and name not in kept]
             layout, self._new_text = evolve(layout, text=(*kept, *new)), new if kept else []
             if layout.text:
                 self._elsewhere = TextElsewhere(layout, tuple(sorted({*settled, *layout.text})), tuple(sorted(seen)))
