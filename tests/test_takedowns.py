@@ -201,6 +201,10 @@ def test_bans_that_are_on_record_still_find_their_rows(put, workers):
     found = BannedRows(tuple(stored), Layout()).among([{"a": f"{WORDS}!"}, {"b": ANSWER}, {"c": "//a.example.org/"}])
     assert [(row, number) for row, number, _ in found.tolist()] == [(0, 0), (1, 0), (1, 1), (2, 2)]
     assert banned_words("salt", WORDS) == stored[0].words
+    with_id = Ban("salt", rows=(("216cb081d7a68e1925863bcba6d0016b", "5f8c44988593cf702c2a25354b4ea723"),))
+    turns = [{"type": "human", "content": "Hi there", "id": "7f3a"}]
+    found = BannedRows((with_id,), Layout()).among([{"messages": turns}, {"messages": json.dumps(turns)}])
+    assert found["row"].tolist() == [0, 1]
     files = FileSet([put("a.jsonl", [BANNED])], Layout(), workers)
     passage = BannedWords(17, 2953264109, "1c61e0069ea65de01c29e98ec7ae141a")
     whole = Ban("salt", rows=((passage.hash,), *stored[1].rows), passages=(passage,))

@@ -75,11 +75,11 @@ def _problems_of(turns: list[dict[str, Any]]) -> Iterator[str]:
             yield from () if filled else ["empty_prompt"]
             called = False
         elif role == "assistant":
-            yield from () if filled else ["empty_answer"]
             calls = chat.calls_of(turn)
+            yield from () if filled or calls or chat.speaker_of(turn) == "reasoning" else ["empty_answer"]
             yield from () if all(map(_is_whole_call, calls)) else ["bad_tool_call"]
             ids += [call["id"] for call in calls if type(call) is dict and call.get("id")]
-            named = str(turn.get("role") or turn.get("from")).lower() in chat.CALL_ROLES
+            named = chat.speaker_of(turn) in chat.CALL_ROLES
             called = called or named or bool(calls or turn.get("function_calls") or _MAY_CALL.search(str(content)))
         elif role == "tool" and (not called or (ids and turn.get("tool_call_id") not in [None, "", *ids])):
             yield "tool_result_without_call"

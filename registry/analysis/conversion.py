@@ -135,7 +135,7 @@ def _message(turn: Turn) -> Turn:
         raise _unreadable("a turn has neither `content` nor `value`")
     others = {key: value for key, value in turn.items() if key not in ("role", "from", "content", "value")}
     message = {"role": role, "content": chat.content_of(turn)}
-    if str(turn.get("role") or turn.get("from")).lower() in ("function_call", "tool_call"):
+    if chat.speaker_of(turn) in chat.CALL_ROLES:
         message |= _as_calls(message["content"])
     return message | others
 

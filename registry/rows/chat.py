@@ -15,9 +15,12 @@ ROLES = {
     **dict.fromkeys(["system", "developer"], "system"),
     **dict.fromkeys(["user", "human", "prompter"], "user"),
     **dict.fromkeys(["assistant", "gpt", "model", "bot", "chatgpt", "bard", "bing", *CALL_ROLES], "assistant"),
+    **dict.fromkeys(["ai", "reasoning"], "assistant"),
     **dict.fromkeys(["tool", "function", "observation", "ipython", "environment"], "tool"),
-    **dict.fromkeys(["function_response", "tool_response", "tool_result"], "tool"),
+    **dict.fromkeys(["function_response", "tool_response", "tool_result", "function_call_output"], "tool"),
 }
+# In LangChain's chats and in OpenAI's Responses API, a turn may have one of these as its `type`, and no role.
+_SPEAKING_TYPES = ("human", "ai", "system", "tool", "reasoning", "function_call", "function_call_output")
 # The fields of a row that is one exchange and no list of turns, in the order in which they are read.
 QUESTION_FIELDS = ("instruction", "prompt", "question", "query", "problem")
 MATERIAL_FIELDS = ("input", "context", "passage", "text", "choices", "options")
@@ -29,7 +32,7 @@ PROMPT_FIELDS = (
     *("article", "document", "paragraph", "schema", "snippet", "sql_context", "story", "table"),
 )
 # Where else a conversation stands: in a preference pair, or in a request to a model's API.
-OTHER_CHAT_FIELDS = ("prompt", "chosen", "input", "body", "request", "contents")
+OTHER_CHAT_FIELDS = ("prompt", "chosen", "input", "body", "request", "contents", "conversation_a", "trajectory")
 _ASKING_KEYS = (*QUESTION_FIELDS, "input", "human", "user")
 _TELLING_QUESTION = 32  # In characters.
 
@@ -50,10 +53,15 @@ def turns_of(row: Any, layout: Layout) -> list[dict[str, Any]] | None:
     return next(filter(None, (as_turns(reach(row, name)) for name in chat_fields(layout))), None)
 
 
+def speaker_of(turn: dict[str, Any]) -> str:
+    """The name that the turn itself gives, in lower case. It is empty if there is none."""
+    name = turn.get("role") or turn.get("from") or (turn["type"] if turn.get("type") in _SPEAKING_TYPES else "")
+    return name.lower() if type(name) is str else ""
+
+
 def role_of(turn: dict[str, Any]) -> str | None:
     """`system`, `user`, `assistant` or `tool`. None for any other name."""
-    name = turn.get("role") or turn.get("from")
-    return ROLES.get(name.lower()) if type(name) is str else None
+    return ROLES.get(speaker_of(turn))
 
 
 def content_of(turn: dict[str, Any]) -> Any:
@@ -61,7 +69,9 @@ def content_of(turn: dict[str, Any]) -> Any:
 
 
 def calls_of(turn: Any) -> list[Any]:
-    """The tool calls that a turn holds beside its content."""
+    """The tool calls that a turn holds beside its content, or the one that it is."""
+    if type(turn) is dict and turn.get("type") == "function_call" and "name" in turn:
+        return [turn]
     calls = (turn.get("tool_calls") or turn.get("function_call")) if type(turn) is dict else None
     calls = embedded_json(calls) if type(calls) is str else calls
     return calls if type(calls) is list else [calls] if calls else []

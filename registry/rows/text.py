@@ -18,6 +18,12 @@ _LABELS = frozenset({"role", "from", "speaker", "name", "type"})
 # These are bookkeeping only in a turn or a tool call. In other objects, such as a time series, they are data.
 _TURN_BOOKKEEPING = frozenset({"id", "message_id", "tool_call_id", "timestamp", "created_at"})
 _TURN_MARKS = ("role", "function")
+# LangChain's turns, and the tool calls of Anthropic's and OpenAI's APIs, are known by their `type`, and have these ids.
+_TYPES_WITH_IDS = (
+    *("human", "ai", "system", "tool", "message", "reasoning"),
+    *("tool_use", "tool_result", "tool_call", "function_call", "function_call_output"),
+)
+_IDS_OF_TYPED = frozenset({"id", "call_id", "tool_use_id", "tool_call_id"})
 _SHAREGPT_SPEAKERS = ("system", "human", "gpt", "user", "assistant")
 _BODIES = frozenset({"content", "value", "text", "parts", "tool_calls", "function"})
 _LABEL_CHARACTERS = 32
@@ -68,6 +74,8 @@ def strings_in(value: Any, into: list[str], wrappers: list[str] | None = None, l
 
 def spoken_items(item: dict[str, Any]) -> dict[str, Any]:
     """An object in a list, without the labels that it has if it is a chat turn or a part of one."""
+    if "type" in item and (ids := typed_ids(item)):
+        item = {key: value for key, value in item.items() if key not in ids}
     if _BODIES.isdisjoint(item):
         return item
     is_turn = any(map(item.get, _TURN_MARKS)) or item.get("from") in _SHAREGPT_SPEAKERS
@@ -77,6 +85,12 @@ def spoken_items(item: dict[str, Any]) -> dict[str, Any]:
         for key, value in item.items()
         if not ((key in _LABELS and _is_label(value)) or (key in unsaid and not _is_text(value)))
     }
+
+
+def typed_ids(item: dict[str, Any]) -> list[str]:
+    """The keys under which a turn or a tool call that is known by its `type` has an id."""
+    names = _IDS_OF_TYPED.intersection(item) if item.get("type") in _TYPES_WITH_IDS else ()
+    return [name for name in names if not _is_text(item[name])]
 
 
 def _is_label(value: Any) -> bool:
@@ -98,6 +112,8 @@ def columns_of(items: Sequence[Any]) -> dict[str, list[Any]] | None:
 def spoken_columns(items: Sequence[Any]) -> dict[str, list[Any]] | None:
     """`spoken_items` of many objects, as columns. None where they may differ in what is left out."""
     columns = columns_of(items)
+    if columns and "type" in columns and not _IDS_OF_TYPED.isdisjoint(columns):
+        return None
     if columns is None or _BODIES.isdisjoint(columns):
         return columns
     if not (_TURN_BOOKKEEPING.isdisjoint(columns) or columns.keys().isdisjoint([*_TURN_MARKS, "from"])):

@@ -26,9 +26,12 @@ def sharegpt(*said):
 
 
 ASK, ANSWER, RESULT = ("user", "Why?"), ("assistant", "So."), {"role": "tool", "tool_call_id": "c1", "content": ""}
+RESPONSES_CALL = {"type": "function_call", "id": "fc1", "call_id": "c1", "name": "f", "arguments": "{}"}
 CHATS = [
     (None, turns(("system", ""), ASK, ANSWER, ASK)),
     (None, turns(ASK, calling())),
+    (None, turns(ASK, {"type": "reasoning"}, RESPONSES_CALL, {"type": "function_call_output", "output": "1"}, ANSWER)),
+    ("bad_tool_call", turns(ASK, RESPONSES_CALL | {"arguments": "{"})),
     (None, turns(ASK, calling({"a": 1}), RESULT, ANSWER)),
     (None, turns(ASK, ("assistant", "<tool_call>f</tool_call>"), ("tool", "1"), ANSWER)),
     (None, turns(("User", [{"type": "image_url", "image_url": {"url": "a.png"}}]), ANSWER, ANSWER)),

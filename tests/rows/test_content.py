@@ -19,6 +19,15 @@ CHAT = [{"role": "user", "content": "Add them.\n\n1 2"}, {"role": "assistant", "
 SHAREGPT = [{"from": "human", "value": "Add them.\n\n1 2"}, {"from": "gpt", "value": "3"}]
 
 
+def with_ids(id):
+    """In LangChain's form, with a tool call in Anthropic's and another in that of OpenAI's Responses API."""
+    return [
+        {"type": "human", "content": "Add them. 1 2", "id": id},
+        {"type": "ai", "content": [{"type": "tool_use", "id": id, "name": "add", "input": {}}], "id": id},
+        {"type": "function_call_output", "call_id": id, "output": "3"},
+    ]
+
+
 def same(keys, one, other):
     ours, theirs = (keys.visit(Batch([1], [row])) for row in (one, other))
     return bool(found_in(ours, theirs)[0])
@@ -34,6 +43,8 @@ def same(keys, one, other):
         ),
         ({"messages": CHAT}, {"messages": json.dumps(CHAT)}, True),
         ({"messages": CHAT}, {"completion": "3", "prompt": "Add them.\n\n1 2"}, True),
+        ({"messages": with_ids("a")}, {"messages": with_ids("b")}, True),
+        ({"parts": [{"type": "bolt", "id": 1}]}, {"parts": [{"type": "bolt", "id": 2}]}, False),
         ({"a": "x", "b": 1}, {"b": "1", "c": None, "a": b"x"}, True),
         ({"a": "x", "b": "y"}, {"a": "y", "b": "x"}, False),
         ({"text": "x", "label": 1}, {"text": "x", "label": 0}, False),
@@ -57,6 +68,8 @@ def test_training_text(one, other, expected):
         ({"messages": [{"role": "user", "content": [{"type": "text", "text": "Add them. 1 2"}]}]}, True),
         ({"instruction": "Add them.", "input": "1 2", "output": "three"}, True),
         ({"chosen": CHAT, "rejected": CHAT}, True),
+        ({"conversation_a": CHAT, "conversation_b": CHAT, "winner": "tie"}, True),
+        ({"messages": with_ids("a")}, True),
         ({"instruction": "Add them.", "input": "1 3", "output": "3"}, False),
         ({"text": "Add them. 1 2"}, False),
     ],
@@ -95,7 +108,7 @@ FIELDS = {
     **dict.fromkeys(["id", "source", "created_at", "text", "input", "output", "prompt", "chosen"], LEAVES),
     "instruction": TEXTS,
     "meta": st.dictionaries(st.sampled_from(["id", "type", "text"]), LEAVES),
-    "messages": st.lists(PLAIN_TURNS, min_size=1, max_size=3) | st.lists(TURNS, max_size=3),
+    "messages": st.lists(PLAIN_TURNS, min_size=1, max_size=3) | st.lists(TURNS, max_size=3) | TEXTS.map(with_ids),
 }
 ALIKE_ROWS = st.sets(st.sampled_from(sorted(FIELDS)), min_size=1, max_size=3).flatmap(
     lambda names: st.lists(

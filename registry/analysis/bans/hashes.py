@@ -18,6 +18,7 @@ from registry.analysis.overlap.phrases import rolling
 from registry.analysis.overlap.tokens import TokenStream, tokenize
 from registry.analysis.row_tests import host_of
 from registry.model.configs import Layout
+from registry.model.embedded import embedded_json
 from registry.model.records.overlap import GRAM_TOKENS, SHORT_BYTES
 from registry.model.records.takedowns import BannedWords
 from registry.model.rows import reach
@@ -25,13 +26,15 @@ from registry.rows.batch import Batch
 from registry.rows.chat import content_of, prompt_of, role_of, turns_of
 from registry.rows.content import prompt_values, training_values, values_in
 from registry.rows.row_values import RowValues
-from registry.rows.text import RowText, is_prose
+from registry.rows.text import RowText, is_prose, typed_ids
 from registry.rows.transcripts import prompt_in_transcript
 
 # A value that is not prose tells a row from others only from this length on. A label or a number does not.
 TELLING_CHARACTERS = 32
 _LOWER = bytes.maketrans(string.ascii_uppercase.encode(), string.ascii_lowercase.encode())
 _WORD = re.compile(rb"(?=.{5}).*[a-z]")
+# A key `type` in a line of JSON, also within a string. Few batches have one, and the others are spared a walk.
+_TYPE_KEY = re.compile(rb"""type\\*["']\s*:""")
 _ONE_QUOTE = str.maketrans('"`', "''")
 _SPACES = string.whitespace.encode()
 # No UTF-8 holds these bytes.
@@ -85,8 +88,9 @@ class RowPieces:
         """For each row, every piece by which it may be banned."""
         everything = RowValues.of(batch.values).by_item(len(batch))
         views = zip(everything, prompt_values(batch, self.layout), training_values(batch, self.layout), strict=True)
-        for values, asked, training in views:
-            pieces = set(map(_folded, values))
+        may_have_ids = batch.raw is None or any(map(_TYPE_KEY.search, batch.raw))
+        for row, (values, asked, training) in zip(batch.values, views, strict=True):
+            pieces = set(map(_folded, [*values, *_ids_of_turns(row)] if may_have_ids else values))
             for said in filter(None, [asked, _rendered_prompt(asked or training)]):
                 if prompt := b"".join(map(_folded, said)):
                     pieces |= {prompt, _AS_PROMPT + prompt}
@@ -128,6 +132,16 @@ class RowPieces:
 
     def _prompt(self, row: Any) -> list[str | bytes]:
         return values_in(prompt_of(row, self.layout), [])
+
+
+def _ids_of_turns(value: Any) -> Iterator[str | bytes]:
+    """They are no part of a row's text, but some bans on record hold them."""
+    value = embedded_json(value) if type(value) is str else value
+    if type(value) is dict:
+        yield from (one for name in typed_ids(value) for one in values_in(value[name], []))
+    for item in value.values() if type(value) is dict else value if type(value) is list else ():
+        if type(item) in (str, dict, list):
+            yield from _ids_of_turns(item)
 
 
 def _long_among(values: Iterable[str | bytes]) -> list[str]:
