@@ -98,3 +98,41 @@ def test_nothing_is_recorded_of_bytes_that_no_stamp_holds(judged):
     (judged.root / "manifests/corpus/pool.json").unlink()
     with pytest.raises(Refused, match="pool, which is not stamped"):
         judged.api.attest("v1", "small")
+
+
+@pytest.mark.parametrize("kinds", ['("corpus",)', '("corpus", "run")'])
+def test_a_run_answers_for_a_recorded_failure_that_it_cannot_see_again(judged, kinds):
+    code = CODE.replace('("corpus",)', kinds).replace(
+        "    texts =", '    if subject.kind == "run":\n        return Finding("pass", "weights")\n    texts ='
+    )
+    judged.write("validators/small.py", code)
+    judged.config("corpus", "v1", params={"most": 2})
+    judged.api.attest("v1", "small")
+    judged.config("run", "model", corpus="v1")
+    judged.api.stamp("run=model")
+    assert judged.blocking("run=model", only="small") == {"small:v1:size": "fail"}
+    (judged.root / "data/v1.jsonl").unlink()
+    assert judged.blocking("run=model", only="small")["small:v1:size"] == "fail"
+    judged.config("corpus", "v1", params={"most": 3})
+    assert "small:v1:size" not in judged.blocking("run=model", only="small")
+
+
+def test_a_released_run_shows_a_later_failure_on_its_corpus(judged):
+    judged.write("out/model.safetensors", "w" * 2000)
+    judged.config("run", "model", corpus="v1", files="out", publish={"license": "CC-BY-4.0", "documents": ["model.md"]})
+    judged.api.stamp("run=model")
+    judged.ready("run=model")
+    judged.api.release("run=model")
+    judged.config("corpus", "v1", params={"most": 2})
+    judged.api.attest("v1", "small")
+    assert without_data(judged, "run=model") == {"small:v1:size": "fail"}
+
+
+@pytest.mark.parametrize(("policy", "found"), [("default", {"attestations:clean:v1": "review"}), ("weights", {})])
+def test_attesting_the_weights_does_not_stand_for_a_corpus_under_the_same_rule(ws, policy, found):
+    ws.config("policy", policy, attestations={"clean": {"command": ["git", "--version"]}})
+    ws.corpus("v1", rows(range(3)))
+    ws.config("run", "model", corpus="v1", publish={"policy": [] if found else [policy]})
+    ws.api.stamp("run=model")
+    ws.api.attest("run=model", "clean")
+    assert ws.blocking("run=model", only="attestations") == found

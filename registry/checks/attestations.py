@@ -1,9 +1,10 @@
 """Each of the policy's commands passed, on these bytes, this code and these tool versions."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from registry.checks.evidence import Evidence
 from registry.model.configs import Procedure
+from registry.model.entity import Ref
 from registry.model.findings import Finding
 from registry.model.lineage.descent import texts_behind
 from registry.model.subject import Subject, bytes_id
@@ -26,15 +27,25 @@ def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
         for one in [*([subject, *failed] if own else corpora), *failed_as_text]:
             yield _attested(one, name, procedure, evidence).at(place)
         unreleased = (one for one in map(evidence.subject, scope) if one.status != "released" or one.ref == subject.ref)
-        yield from (one.at(place) for one in _never_run_on_text(unreleased, name, evidence))
+        unseen = {one.ref: "the text that was tokenised" for one in texts_behind(unreleased, evidence.subject)}
+        if own and _binds_corpora(name, subject, evidence):
+            unseen |= {one.ref: "only on the weights" for one in corpora if one.manifest}
+        yield from (one.at(place) for one in _never_run_on(unseen, name, evidence))
 
 
-def _never_run_on_text(corpora: Iterable[Subject], name: str, evidence: Evidence) -> Iterator[Finding]:
-    """A command that was written for rows finds nothing wrong in a file of tokens."""
-    for text in texts_behind(corpora, evidence.subject):
-        if text.status != "released" and evidence.attestations.latest(text, name) is None:
-            message = f"{name} has not been run on {text.name}, the text that was tokenised"
-            yield Finding("review", message, f"{name}:{text.name}", mend=f"registry attest {text.ref} {name}")
+def _binds_corpora(name: str, subject: Subject, evidence: Evidence) -> bool:
+    """Not if it comes from a policy that only the run names."""
+    key, own = f"attestations:{name}", [one.removeprefix("policy=") for one in subject.releasable.publish.policy]
+    file = evidence.rules.places[key][0]
+    return key in evidence.rules.scopes or not any(file.startswith(f"conf/policy/{one}.") for one in own)
+
+
+def _never_run_on(corpora: dict[Ref, str], name: str, evidence: Evidence) -> Iterator[Finding]:
+    """A command that was written for rows finds nothing wrong in tokens or weights. Each corpus has a remark."""
+    for corpus in map(evidence.subject, corpora):
+        if corpus.status != "released" and evidence.attestations.latest(corpus, name) is None:
+            message = f"{name} has not been run on {corpus.name}, {corpora[corpus.ref]}"
+            yield Finding("review", message, f"{name}:{corpus.name}", mend=f"registry attest {corpus.ref} {name}")
 
 
 def _has_failed(corpus: Subject, name: str, evidence: Evidence) -> bool:

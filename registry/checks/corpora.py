@@ -15,6 +15,8 @@ from registry.model.release.commands import without_part_of
 from registry.model.subject import Subject
 from registry.model.words import count, some
 
+_JUDGED = ("secrets", "splits", "content")
+
 
 def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
     """A corpus that is only declared is the `unknown` of the `lineage` check."""
@@ -28,6 +30,9 @@ def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
         for one in _objections(corpus, evidence)
     ]
     clear = f"no credential, leaked split or exceeded limit is on record for {some(judged)}"
+    released = ((corpus, one) for corpus in profiled.values() for one in evidence.profiles.released_findings(corpus))
+    if excused := [f"{one.id} in {corpus.name}" for corpus, one in released if one.excused_by and one.check in _JUDGED]:
+        clear += f", except what a release excused: {some(excused)}"
     for finding in found or [Finding("pass", clear if judged else "it has no corpus with rows to judge")]:
         yield evolve(finding, examined=examined).at(subject.entity.at("corpus"))
     yield from (one.at(subject.entity.at("corpus")) for one in _across_corpora(subject, evidence))

@@ -8,6 +8,7 @@ from attrs import evolve
 from registry.checks import runner
 from registry.context.candidate import Candidate, authority_of
 from registry.context.command import Context
+from registry.context.validations import failures_of_corpora
 from registry.model.entity import Ref
 from registry.model.findings import Finding
 from registry.model.records.events import Release
@@ -72,6 +73,8 @@ class Unchanged(Edited):
             return super().run(name)
         examined = f"as found at its release, revision {self.release.revision}"
         stored = [evolve(one, examined=examined) for one in self.release.findings if one.check == name]
+        if name in self.validators:
+            return [*stored, *failures_of_corpora(self, name, [one for one in stored if one.status != "pass"])]
         if not (watched := runner.watched(name)):
             return stored
         fresh = [read_at(self.release, one) or one for one in super().run(name) if one.id.startswith(watched)]

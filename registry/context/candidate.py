@@ -13,7 +13,7 @@ from registry.context.command import Context
 from registry.context.evidence.gathered import Gathered
 from registry.context.recorded_scans import digested
 from registry.context.redact import recordable
-from registry.context.validations import or_as_recorded
+from registry.context.validations import failures_of_corpora, or_as_recorded
 from registry.ledger.approvals import approvals
 from registry.model.canonical import digest, plain
 from registry.model.entity import Ref
@@ -152,6 +152,10 @@ class Candidate:
 
     def run(self, name: str) -> list[Finding]:
         """What one check finds."""
+        found = self._run(name)
+        return [*found, *failures_of_corpora(self, name, found)] if name in self.validators else found
+
+    def _run(self, name: str) -> list[Finding]:
         code = self.validators.get(name)
         load, subject = partial(validators.load, name, code or ""), self.subject
         recorded = partial(or_as_recorded, self, name)
@@ -169,7 +173,7 @@ class Candidate:
         if settled and (idle := idle_excuses(settled, limitations, self._unchecked(settled))):
             settled.append(idle.at(self.subject.entity.at("limitations")))
         if needed and signatures:
-            place = self.authority.catalog.entity(Ref("policy", self.rules.names[0])).at("signatures")
+            place = self.rules.places["signatures"]
             settled.append(count_signatures(str(self.ref), self.approvals, needed).at(place))
         mended = tuple(with_gate_mends(one, self.subject, bool(needed), records_only) for one in settled)
         if any(one.blocks and one.status == "review" for one in mended) and self._is_signed_otherwise:

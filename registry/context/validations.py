@@ -51,9 +51,7 @@ def or_as_recorded(candidate: "Candidate", name: str, check: Check) -> Check:
         if any(one.status == "fail" for one in found):
             yield from found
             return
-        runs = [one for one in candidate.context.ledger.events(subject.ref, Validation) if one.name == name]
-        # Where two branches each ran it, a failure counts.
-        latest = max(runs, key=lambda one: (one.sequence, not succeeded(one.findings), one.time), default=None)
+        latest = _latest(candidate, subject.ref, name)
         changed = _changed_since(candidate, latest) if latest else []
         if latest and not changed:
             yield from (_dated(one, latest.time) for one in latest.findings)
@@ -64,6 +62,32 @@ def or_as_recorded(candidate: "Candidate", name: str, check: Check) -> Check:
                 yield evolve(one, message=one.message + since, mend=mend) if _lacked_data(one) else one
 
     return recorded_check if candidate.evidence.records_only else check
+
+
+def failures_of_corpora(candidate: "Candidate", name: str, known: Sequence[Finding]) -> Iterator[Finding]:
+    """A validator's standing failures on a run's corpora, unless they are `known` or were excused in a release.
+
+    It may not see those rows when it judges the run: their files may be gone, or it may look only at the weights.
+    """
+    evidence, subject = candidate.evidence, candidate.subject
+    scope = candidate.rules.scopes.get(f"validators:{name}", subject.corpora) if subject.kind == "run" else ()
+    for corpus in map(evidence.subject, scope):
+        latest = _latest(candidate, corpus.ref, name)
+        failed = [one for one in latest.findings if one.status == "fail"] if latest else []
+        if not (latest and failed) or _changed_since(candidate, latest):
+            continue
+        excused = {one.id for one in evidence.profiles.released_findings(corpus) if one.excused_by}
+        for one in failed:
+            own_id, id = (":".join(filter(None, [name, owner, one.id])) for owner in ("", corpus.name))
+            if own_id not in excused and not any(other.id == id for other in known if other.status != "unknown"):
+                found = evolve(_dated(one, latest.time), check=name, id=id, message=f"{corpus.name}: {one.message}")
+                yield found if found.file else found.at(corpus.entity.at())
+
+
+def _latest(candidate: "Candidate", ref: Ref, name: str) -> Validation | None:
+    """Where two branches each ran it, a failure counts."""
+    runs = [one for one in candidate.context.ledger.events(ref, Validation) if one.name == name]
+    return max(runs, key=lambda one: (one.sequence, not succeeded(one.findings), one.time), default=None)
 
 
 def succeeded(findings: Sequence[Finding]) -> bool:

@@ -99,6 +99,8 @@ def combine(policies: Sequence[Entity[Policy]], catalog: Entities) -> Rules:
             if attestations.setdefault(name, procedure) != procedure:
                 raise policy.error(f"another policy defines the attestation {name} differently", "attestations", name)
             places[f"attestations:{name}"] = policy.at("attestations", name)
+    if policies:
+        places["signatures"] = max(policies, key=lambda one: one.config.signatures).at("signatures")
 
     def named(key: str, kind: str) -> list[Ref]:
         return [

@@ -168,7 +168,10 @@ def _source(one: Subject, dossier: Dossier) -> Iterator[Fact]:
 
 
 def _gate(release: Release) -> list[str]:
-    signers = ", ".join(one.statement.name for one in release.signoffs)
+    signers = ", ".join(dict.fromkeys(one.statement.name for one in release.signoffs))
+    signers += (
+        f", with {count(keys, 'signature')}" if (keys := sum(bool(one.signature) for one in release.signoffs)) else ""
+    )
     opening = f"Revision {release.revision} was released on {release.time[:10]}, with the digest {release.digest}."
     signed = f" It was signed off by {signers}." if signers else ""
     legend = " A covered check could not look, and a limitation says so. A read one was settled by a person."
