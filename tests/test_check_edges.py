@@ -279,7 +279,8 @@ def test_an_attestation_is_for_its_own_subject_bytes_and_code(ws):
     stale = {"attestations:ok": "fail"}
     assert [ws.blocking(name, only="attestations") for name in ("v1", "r", "alone")] == [stale] * 3
     ws.api.attest("r", "ok")
-    assert [ws.blocking(name, only="attestations") for name in ("v1", "r")] == [stale, {}]
+    unseen = {"attestations:ok:v1": "review"}
+    assert [ws.blocking(name, only="attestations") for name in ("v1", "r")] == [stale, unseen]
     ws.corpus("v2", rows(range(3)))
     ws.config("run", "s", corpus="v2")
     for number in range(6):
