@@ -782,3 +782,10 @@ def test_a_downloads_readme_is_held_against_what_is_made_from_it(ws, license, fo
 def test_a_split_column_under_another_name_is_doubted(ws, marked, found):
     ws.corpus("marked", [row | marked(n) for n, row in enumerate(rows(range(5)))])
     assert ws.blocking("marked", only="splits") == found
+
+
+@pytest.mark.parametrize("name", ["testdata", "train_holdout"])
+def test_a_file_that_is_named_for_evaluation_is_doubted_in_training(ws, name):
+    ws.jsonl(f"data/{name}.jsonl", rows([9]))
+    ws.corpus("traindata", rows(range(3)), files=["data/traindata.jsonl", f"data/{name}.jsonl"])
+    assert ws.blocking("traindata", only="splits") == {"splits:named": "review"}

@@ -13,6 +13,7 @@ from attrs import evolve, frozen
 from numpy.typing import NDArray
 
 from registry.model.configs import Layout
+from registry.model.embedded import embedded_json
 from registry.model.rows import is_blank
 from registry.model.sensitive.detector import kinds_in
 from registry.rows.batch import Batch
@@ -57,7 +58,14 @@ def text_fields(sample: Sequence[Any], layout: Layout) -> tuple[str, ...]:
     return found if mixed.isdisjoint(found) and "" not in found and is_prose(list(columns.values())) else ()
 
 
+def _opened(value: Any) -> Any:
+    """CSV holds an object as a string."""
+    is_object = type(value) is str and value.startswith("{")
+    return (is_object and embedded_json(value)) or value
+
+
 def _is_text(name: str, values: list[Any]) -> bool:
+    values = list(map(_opened, values))
     if is_prose(values) or (_TEXT_NAME.fullmatch(name) and not _MEASURE_NAME.match(name)):
         return True
     kinds = set(map(type, values))
@@ -88,7 +96,7 @@ class TextElsewhere(Consumer[list[str]]):
         training_part = RowText(evolve(self.layout, text=())).training_part
         found = []
         for name in set().union(*batch.values).difference(self.settled):
-            values = [row.get(name) for row in batch.values]
+            values = [_opened(row.get(name)) for row in batch.values]
             if all(type(value) is str for value in values):
                 values = list(set(values)) if name not in self.plain or is_prose("".join(values)) else []
             suspects = filter(is_prose, values) if name in self.plain else (one for one in values if not is_blank(one))

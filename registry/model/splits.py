@@ -21,7 +21,7 @@ SPLIT_WORDS = {
 }
 _SPLIT_PATTERNS = {name: re.compile(rf"(?<![a-z])({'|'.join(words)})(?![a-z])") for name, words in SPLIT_WORDS.items()}
 HELD_OUT_WORDS = [word for name, words in SPLIT_WORDS.items() if name != TRAIN for word in words]
-_FOR_EVALUATION = re.compile(rf"(split=)?({'|'.join(HELD_OUT_WORDS)})([-_]?\d.*|\..*)?")
+_FOR_EVALUATION = re.compile(rf"(split=|train[-_](?=h))?({'|'.join(HELD_OUT_WORDS)})(data)?([-_]?\d.*|\..*)?")
 
 
 def is_training(split: str, layout: Layout) -> bool:
