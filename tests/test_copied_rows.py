@@ -738,3 +738,19 @@ def test_a_child_that_only_corrects_the_labels_corrects_its_parent_too(ws, chang
     for name in ("first", "sibling"):
         assert ws.blocking(name, only="provenance") == ({"provenance:tales": "review"} if doubted else {})
         assert (name in ws.api.impact("source=tales").corpora) == doubted
+
+
+@pytest.mark.parametrize("ending", ["jsonl", "csv"])
+@pytest.mark.parametrize(("first_held_out", "found"), [(160, "unknown"), (120, None)])
+def test_held_out_rows_are_not_looked_for_in_files_that_were_written_over(ws, ending, first_held_out, found):
+    def write(values, cut, end):
+        for name, part in ("train", values[:cut]), ("test", values[cut:end]):
+            lines = [",".join(part[0]), *(",".join(f'"{one}"' for one in row.values()) for row in part)]
+            ws.write(f"set/{name}.{ending}", "\n".join(lines if ending == "csv" else map(json.dumps, part)) + "\n")
+
+    values = [{"id": n, "prompt": sentence(500 + n), "answer": sentence(900 + n) * 3} for n in range(200)]
+    write(values, 120, 160)
+    ws.api.add("first", "set", license="MIT")
+    write([row | {"answer": f"So: {row['answer']}"} for row in values], first_held_out, first_held_out + 40)
+    ws.api.add("second", "set", parent="first")
+    assert ws.blocking("second", only="splits") == ({"splits:trained-on:first": found} if found else {})

@@ -18,6 +18,7 @@ from registry.rows.consumer import Consumer
 from registry.rows.content import training_values
 from registry.rows.file_set import FileSet
 from registry.rows.selection import Selection, sweep_selected
+from registry.rows.sweep import require_stamped_bytes
 
 Shares = NDArray[np.float64]
 # These bound the index of the sought texts. The start of a text is enough to know it by.
@@ -67,6 +68,7 @@ class _BestShares(Consumer[Shares]):
 
 def sought_texts(files: FileSet, rows: Selection) -> tuple[str, ...]:
     """Of these rows, or of `MOST_TEXTS` that are spread evenly among them."""
+    require_stamped_bytes(files)
     return tuple(sweep_selected(files, rows[:: -(-len(rows) // MOST_TEXTS)], [_Openings(files.layout)])[0])
 
 

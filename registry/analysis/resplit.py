@@ -8,9 +8,9 @@ from registry.analysis.edited_copies import best_shares, sought_texts
 from registry.analysis.split_overlap import Mask, SplitOverlap, is_among, leaked_into
 from registry.model.records.overlap import NEAR
 from registry.model.splits import is_held_out
-from registry.rows.content import TextPrints
+from registry.rows.content import InputPrints, TextPrints
 from registry.rows.file_set import FileSet
-from registry.rows.sweep import result
+from registry.rows.sweep import cached_result, result
 
 # A held-out row with this much of a text is taken to be its copy, which spares a search of the training data.
 MOSTLY = 0.8
@@ -46,9 +46,19 @@ def _edited_and_trained_on(child: FileSet, training: Mask, earlier: FileSet, kep
     return int(np.count_nonzero(shares[found] - before > NEAR * (1 - before)))
 
 
-def same_texts_trained_on(child: FileSet, earlier: FileSet) -> int:
-    """As `newly_trained_on`, by exact text alone. The cache has those prints even when the earlier files are gone."""
-    prints = result(earlier, TextPrints(earlier.layout))
+def same_texts_trained_on(child: FileSet, earlier: FileSet) -> int | None:
+    """As `newly_trained_on`, by exact text alone. The cache has those prints even when the earlier files are gone.
+
+    None where that finds no row, though some have left the held-out splits and may be among new training rows.
+    """
+    ours, theirs = (result(files, TextPrints(files.layout)) for files in (child, earlier))
     held = earlier.for_each_row([is_held_out(file.split, earlier.layout) for file in earlier.files])
-    training = np.delete(result(child, TextPrints(child.layout)), SplitOverlap(child).rows)
-    return int(np.count_nonzero(is_among(prints[held], training) & ~is_among(prints[held], prints[~held])))
+    kept_apart = SplitOverlap(child).rows
+    training = np.delete(ours, kept_apart)
+    if moved := np.count_nonzero(is_among(theirs[held], training) & ~is_among(theirs[held], theirs[~held])):
+        return int(moved)
+    lost, prompts = ~is_among(theirs[held], ours), cached_result(earlier, InputPrints(earlier.layout))
+    if lost.any() and prompts is not None:
+        asked = result(child, InputPrints(child.layout))
+        lost &= ~is_among(prompts[held], asked[kept_apart]) | is_among(prompts[held], np.delete(asked, kept_apart))
+    return None if lost.any() and not is_among(training, theirs).all() else 0

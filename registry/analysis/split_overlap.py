@@ -43,7 +43,7 @@ from registry.rows.file_set import FileSet
 from registry.rows.index import IdKeys, has_id
 from registry.rows.selection import Selection, no_longer_there, sweep_selected
 from registry.rows.sidecars import is_sidecar_name
-from registry.rows.sweep import result
+from registry.rows.sweep import require_stamped_bytes, result
 
 Prints = NDArray[np.uint64]
 Mask = NDArray[np.bool_]
@@ -273,7 +273,9 @@ class SplitOverlap:
 
     def _answers(self, rows: Selection) -> Prints:
         parts = zip(self._parts, pairwise(self._starts), strict=True)
-        own = ((files, rows[(rows >= start) & (rows < end)] - start) for files, (start, end) in parts)
+        own = [(files, rows[(rows >= start) & (rows < end)] - start) for files, (start, end) in parts]
+        for files in (files for files, at in own if len(at)):
+            require_stamped_bytes(files)
         return np.concatenate(
             [sweep_selected(files, at, [AnswerPrints(files.layout)])[0] for files, at in own if len(at)]
         )

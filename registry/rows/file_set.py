@@ -35,6 +35,7 @@ class Unit:
     """A large file or a run of small ones: what is cached as one. `hashes` has each file's sha256 and size.
 
     `content` is the key under which `shapes` and `parts` were found or made. Until there are hashes, it is a guess.
+    `confirmed` says that this command has hashed the files.
     """
 
     files: Sequence[DataFile]
@@ -43,6 +44,7 @@ class Unit:
     content: str | None = None
     shapes: list[FileShape] | None = None
     parts: dict[str, Any] = Factory(dict)
+    confirmed: bool = False
 
     @cached_property
     def names(self) -> str:
@@ -85,7 +87,7 @@ class FileSet:
         picked: bool = False,
     ) -> None:
         files = with_surroundings(files, layout)
-        self.files, self.layout, self.workers, self.hashed, self._stamped = files, layout, workers, hashed, stamped
+        self.files, self.layout, self.workers, self.hashed, self.stamped = files, layout, workers, hashed, stamped
         self.bad_row, self.picked = NoLongerRead if read_before else BadRow, picked
         self.results: dict[str, Any] = {}
         sizes = [one.bytes or 0 for one in known] if known else list(map(size_of, files))
@@ -121,7 +123,7 @@ class FileSet:
 
     def confirm(self, file: DataFile, found: str, expected: str) -> None:
         """Raises unless a file that has just been read has the sha256 that it is known by."""
-        if found != expected and not self._stamped:
+        if found != expected and not self.stamped:
             raise changed(file.path)
         if found != expected:
             raise Unavailable(f"has sha256 {short(found)}, and was stamped as {short(expected)}", file.path)

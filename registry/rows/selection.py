@@ -2,6 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from itertools import accumulate, pairwise
 from typing import Any, NamedTuple, TypeVar
@@ -11,7 +12,7 @@ from numpy.typing import NDArray
 
 from registry.model.configs import Layout
 from registry.model.errors import Unavailable
-from registry.rows.batch import BATCH_BYTES, Batch
+from registry.rows.batch import BATCH_BYTES, BadRow, Batch, NoLongerRead
 from registry.rows.consumer import Consumer
 from registry.rows.file_set import FileSet
 from registry.rows.formats import jsonl
@@ -37,6 +38,7 @@ class Extract(NamedTuple):
     """The selected lines of one file, or some of them. Where it is known, `ranges` has each one's start and end.
 
     Rows of JSON can share a line, so without `ranges` they are found by their `numbers`, which count from 1.
+    `parsed` says that a stamp has read every row.
     """
 
     file: DataFile
@@ -44,6 +46,7 @@ class Extract(NamedTuple):
     size: int
     ranges: NDArray[Any] | None = None
     numbers: NDArray[Any] | None = None
+    parsed: bool = False
 
 
 class SelectedBatch(NamedTuple):
@@ -57,11 +60,12 @@ class SelectedBatch(NamedTuple):
 
 def _extracts(files: FileSet, selection: Selection) -> Iterator[Extract]:
     cuts, sizes = np.searchsorted(selection, files.starts), [size for unit in files.units for size in unit.sizes]
+    parsed = files.stamped and files.bad_row is NoLongerRead
     for at in np.flatnonzero(np.diff(cuts)).tolist():
         file, shape, rows = files.files[at], files.shapes[at], selection[cuts[at] : cuts[at + 1]] - files.starts[at]
         lines = np.frombuffer(shape.lines, np.uint32)[rows] if shape.lines else rows + 1
         if not shape.line_sizes or sizes[at] < READ_BYTES or is_url(file.location) or file.partition:
-            yield Extract(file, lines, sizes[at], numbers=rows + 1 if shape.lines else None)
+            yield Extract(file, lines, sizes[at], numbers=rows + 1 if shape.lines else None, parsed=parsed)
             continue
         line_sizes = np.frombuffer(shape.line_sizes, np.uint32)[: lines[-1]]
         # The sums of the stretches between the selected lines cost less than a running sum of every line.
@@ -70,13 +74,14 @@ def _extracts(files: FileSet, selection: Selection) -> Iterator[Extract]:
         ranges = np.column_stack([ends - line_sizes[lines - 1], ends])
         batch_of_row = np.cumsum(line_sizes[lines - 1], dtype=np.int64) // BATCH_BYTES
         for start, end in pairwise([0, *(np.flatnonzero(np.diff(batch_of_row)) + 1).tolist(), len(lines)]):
-            yield Extract(file, lines[start:end], int(np.diff(ranges[start:end]).sum()), ranges[start:end])
+            size = int(np.diff(ranges[start:end]).sum())
+            yield Extract(file, lines[start:end], size, ranges[start:end], parsed=parsed)
 
 
 def _read(extract: Extract, layout: Layout, fields: tuple[str, ...] | None) -> Iterator[Batch]:
     """Exactly the extract's rows. `Unavailable` if the file no longer has rows there."""
     lines, found, passed = (extract.lines if extract.numbers is None else extract.numbers).tolist(), 0, 0
-    with opened(extract.file, layout) as file:
+    with _rows_were_sound(extract), opened(extract.file, layout) as file:
         if extract.ranges is not None:
             batches: Any = [jsonl.batch_of(lines, _stored_lines(file.reader.read_at, extract.ranges.tolist()), fields)]
         else:
@@ -94,6 +99,17 @@ def _read(extract: Extract, layout: Layout, fields: tuple[str, ...] | None) -> I
                 break
     if found != len(lines):
         raise no_longer_there(extract.file)
+
+
+@contextmanager
+def _rows_were_sound(extract: Extract) -> Iterator[None]:
+    """In a stamped file that was since written over, the old places of rows may lie within new ones."""
+    try:
+        yield
+    except BadRow:
+        if extract.parsed:
+            raise no_longer_there(extract.file) from None
+        raise
 
 
 def no_longer_there(file: DataFile) -> Unavailable:

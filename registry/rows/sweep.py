@@ -12,6 +12,7 @@ from registry.rows.pieces import FileShape
 from registry.rows.reading import UnitReading, read_units
 from registry.storage.cache import Cache
 from registry.storage.hashing import hash_files
+from registry.storage.workers import Workers
 
 
 class Request(NamedTuple):
@@ -35,6 +36,18 @@ def is_cached(files: FileSet, consumer: Consumer[Any]) -> bool:
     return all(_due(Request(files, [], [consumer]), unit) is None for unit in files.units)
 
 
+def require_stamped_bytes(files: FileSet) -> None:
+    """Raises `Unavailable` unless stamped files are still here and the same. The cache may have spared reading them."""
+    _hash(((files, unit) for unit in files.units if files.stamped and not unit.confirmed), files.workers)
+
+
+def _hash(units: Iterable[tuple[FileSet, Unit]], workers: Workers) -> None:
+    due = list(units)
+    hashed = iter(hash_files([file for _, unit in due for file in unit.files], workers) if due else ())
+    for owner, unit in due:
+        _identify(owner, unit, [(file.sha256, file.bytes or 0) for file in islice(hashed, len(unit.files))])
+
+
 def sweep(*requests: Request) -> None:
     """Fills each file set's `results`. The requests share the workers.
 
@@ -46,11 +59,7 @@ def sweep(*requests: Request) -> None:
     while readings := [one for request in requests for unit in request.files.units if (one := _due(request, unit))]:
         cached = [one for one in readings if not one.consumers and one.unit.shapes is not None]
         unread = [one for one in readings if one.consumers or one.unit.shapes is None]
-        hashed = iter(hash_files([file for one in cached for file in one.unit.files], workers) if cached else ())
-        for one in cached:
-            _identify(
-                one.owner, one.unit, [(file.sha256, file.bytes or 0) for file in islice(hashed, len(one.unit.files))]
-            )
+        _hash(((one.owner, one.unit) for one in cached), workers)
         if unread:
             wanted = {id(request.files): {one.key for one in request.consumers} for request in requests}
             for reading in read_units(unread, workers):
@@ -115,7 +124,7 @@ def _identify(files: FileSet, unit: Unit, hashes: Sequence[tuple[str, int]]) -> 
     if content != unit.content:
         unit.shapes, unit.parts = None, {}
         files.workers.cache.put(_place_key(files, unit), content.encode())
-    unit.hashes, unit.content = hashes, content
+    unit.hashes, unit.content, unit.confirmed = hashes, content, True
 
 
 def _keep(reading: UnitReading, wanted: set[str]) -> None:
