@@ -754,3 +754,13 @@ def test_held_out_rows_are_not_looked_for_in_files_that_were_written_over(ws, en
     write([row | {"answer": f"So: {row['answer']}"} for row in values], first_held_out, first_held_out + 40)
     ws.api.add("second", "set", parent="first")
     assert ws.blocking("second", only="splits") == ({"splits:trained-on:first": found} if found else {})
+
+
+@pytest.mark.parametrize(("seeds", "found"), [(range(105, 125), {"provenance:tales": "review"}), (range(200, 220), {})])
+def test_dropping_a_source_does_not_clear_its_copies_in_another_parent(ws, seeds, found):
+    ws.source("tales", "CC-BY-NC-4.0")
+    ws.corpus("original", texts(range(100, 120), "tales", "t"), sources=["tales"])
+    ws.corpus("collection", texts(seeds), sources=["mine"])
+    ws.api.build("mix", parent=["original", "collection"])
+    ws.api.build("without", parent="mix", drop="source=tales")
+    assert ws.blocking("without", only="provenance") == found

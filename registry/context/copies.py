@@ -61,11 +61,13 @@ class CopySearch:
         """The nearest in size first.
 
         A build knows which of its ancestors' rows it took. But where it removes one parent's copies of another's
-        rows, their text stays.
+        rows, their text stays. So may that of a source which it drops, in the rows of another.
         """
         steps = self._corpus.corpus.build
         merges = len(self._parents) > 1 and any(step.kind == "dedupe" for step in steps or ())
-        known = self._ancestors if steps is not None and not merges else ()
+        declared = {one.carrier for one in self._declared}
+        drops = any(name not in declared for parent in self._parents for name in parent.sources)
+        known = self._ancestors if steps is not None and not (merges or drops) else ()
         found = []
         for ref in sorted(self._context.ledger.stamped("corpus")):
             if ref != self._corpus.ref and (ref not in known or ref.name in self._inherited):
