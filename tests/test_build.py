@@ -512,3 +512,27 @@ def test_a_model_goes_with_the_only_rows_that_its_version_added(ws, edited, left
     ws.api.build("v4", parent="v2", drop="source=books")
     assert [list(ws.api.resolve(one).generators) for one in ("v3", "v4")] == [left, ["gpt"]]
     assert ws.blocking("v1", only="provenance") == {}
+
+
+def test_a_value_that_one_parent_has_in_another_form_is_not_passed_over(ws):
+    ws.corpus("lines", [*rows([1], toxic=True), *rows([2], toxic=False)])
+    ws.write("data/table.csv", "id,text,source,toxic\nr3,A third row.,books,True\nr4,A fourth row.,books,False\n")
+    ws.corpus("table", [], files="data/table.csv")
+    with pytest.raises(RegistryError, match="no row of table has exactly"):
+        ws.api.build("mix", parent=["lines", "table"], drop="{where: {toxic: true}}")
+    both = [{"drop": [{"where": {"toxic": True}}, {"where": {"toxic": "True"}}]}]
+    ws.config("corpus", "mix", parent=["lines", "table"], files="data/mix.jsonl", build=both)
+    assert ws.api.build("mix").steps[0].rows_out == 2
+
+
+def test_a_mix_is_not_credited_to_one_download_nor_free_of_its_licence(ws):
+    ws.source("books", "MIT")
+    ws.corpus("theirs", rows([1]), publish={"title": "Theirs", "creator": "Other Lab", "license": "CC-BY-NC-4.0"})
+    ws.corpus("ours", rows([2]))
+    ws.api.build("mix", parent=["theirs", "ours"], license="MIT")
+    assert "Other Lab" not in ws.read("conf/corpus/mix.yaml")
+    assert ws.blocking("mix", only="licenses") == {"licenses:offered:theirs": "review"}
+    ws.source("collection", "CC-BY-NC-4.0")
+    ws.config("corpus", "theirs", sources=["books", "collection"])
+    ws.api.build("mix", replace=True)
+    assert ws.blocking("mix", only="licenses") == {"licenses:collection": "fail"}

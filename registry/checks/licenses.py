@@ -13,6 +13,7 @@ from registry.model.configs import Permission, Source
 from registry.model.findings import Finding, FindingStatus
 from registry.model.licenses.duties import ingredients, judge_generator, judge_use, vendors_terms
 from registry.model.licenses.judge import CustomLicenses, Judgement, all_of, canonical, judge
+from registry.model.lineage.descent import since_a_release
 from registry.model.lineage.origins import rules_out
 from registry.model.records.builds import converts
 from registry.model.records.upstream import contradictions, label_agrees
@@ -71,6 +72,7 @@ def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
         if needs_credit and not (source.own or source.creator or source.url or source.notice):
             message = f"{use.name} must be credited, and its config names neither a creator nor a URL"
             yield Finding("unknown", message, f"credit:{use.name}", mend="creator: NAME").at(place(use.name))
+    yield from _of_collections(subject, release, evidence)
     yield from named_by_rows(subject, release, evidence)
     yield from _terms_of_runs(subject, [use.holding.source for use in uses], evidence)
     for name, source in {use.name: use.holding.source for use in uses}.items():
@@ -94,6 +96,20 @@ def _of_another_creator(use: Use, release: str, subject: Subject, evidence: Evid
                 f"If it is someone else's, take `own: true` out of {place[0]}. If not, {yours} under `publish.creator`."
             )
             yield Finding("review", message, f"own:{use.name}", "the configs", mend).at(place)
+
+
+def _of_collections(subject: Subject, release: str, evidence: Evidence) -> Iterator[Finding]:
+    """A download may have a licence of its own beside those of its sources, which only its `publish` then gives."""
+    for earlier in since_a_release(subject, evidence.subject)[1:]:
+        offer = earlier.releasable.publish
+        of_sources = {one.source.license for one in earlier.sources.values()}
+        is_download = earlier.kind == "corpus" and not earlier.links and offer.creator
+        own = offer.license if is_download and offer.license not in of_sources else None
+        if own and judge(own, release, evidence.licenses, changed=False).status == "fail":
+            message = f"{earlier.name} is offered by {offer.creator} under {own}, which does not allow {release}"
+            mend = f"If that is someone else's licence, describe it as a source, and list that in {earlier.name} too."
+            found = Finding("review", message, f"offered:{earlier.name}", "its config", mend)
+            yield found.at(earlier.entity.at("publish", "license"))
 
 
 def _edited_by(subject: Subject, source: str, evidence: Evidence) -> str | None:

@@ -106,12 +106,12 @@ def write(context: Context, configs: Configs, ref: Ref, record: tuple[str, Manif
 
 
 def inherited_publish(name: str, parents: Sequence[Subject]) -> dict[str, Any]:
-    """Every parent's policies, the licence that those with one agree on, and what else the first shares with them."""
+    """Every parent's policies, the licence that those with one agree on, and a title and creator that all share."""
     offers = [parent.corpus.publish for parent in parents]
     stated = {key: {getattr(one, key) for one in offers} - {None} for key in ("title", "creator", "license")}
     policies = list(dict.fromkeys(name for one in offers for name in one.policy))
-    # A later parent's title and creator are those of something that was only mixed in.
-    own = [key for key in stated if key == "license" or (offers and getattr(offers[0], key))]
+    # One parent's title and creator may be those of something that was only mixed in.
+    own = [key for key in stated if key == "license" or all(getattr(one, key) for one in offers)]
     agreed = {key: stated[key].pop() for key in own if len(stated[key]) == 1}
     if "title" in agreed and re.search(r"\d", former := parents[0].name):  # It is the number of a version.
         agreed["title"] = re.sub(rf"(?<![\w.]){re.escape(former)}(?![-.]?\w)", lambda _: name, agreed["title"])

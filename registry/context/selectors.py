@@ -177,11 +177,22 @@ def _where(picker: Picker, pool: RowPool, values: dict[str, Any]) -> Condition:
     def in_any_pool(test: ArrayConsumer) -> bool:
         return any(result(one.files, test).any() for one in picker.pools)
 
+    def is_passed_over(field: str) -> bool:
+        """Whether no selector finds its value of the field in this parent, though none is limited to some parents."""
+        if picker.inputs.built or any(one.from_ for one in picker.selectors):
+            return False
+        tests = (HasValue(field, one.where[field]) for one in picker.selectors if field in one.where)
+        return not any(result(pool.files, test).any() for test in tests)
+
     def picked() -> Mask:
         """A step that picked nothing because of a type or a capital would keep the very rows that it was to drop."""
         for field, value in values.items():
-            if not in_any_pool(HasValue(field, value)) and in_any_pool(NearlyHasValue(field, value)):
-                message = f"no row has exactly that value in {field!r}, though some have it in another form"
+            exact, near = HasValue(field, value), NearlyHasValue(field, value)
+            if (not in_any_pool(exact) and in_any_pool(near)) or (
+                is_passed_over(field) and result(pool.files, near).any()
+            ):
+                of = f" of {pool.corpus.name}" if in_any_pool(exact) else ""
+                message = f"no row{of} has exactly that value in {field!r}, though some have it in another form"
                 hint = (
                     "Write it as the rows do: 1 is not 1.0, and in CSV every value is text, as in \"'True'\". "
                     "For several values, give a list of selectors."

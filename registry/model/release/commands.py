@@ -41,6 +41,8 @@ def without_source(corpus: Subject, name: str) -> str:
     """The mend that makes a version without a source's rows. It has a command only where those rows are known."""
     holding = corpus.sources.get(name)
     known = holding and can_be_dropped(corpus, name) and not rules_out(corpus.source_census, name, holding.source)
+    if corpus.build and corpus.source_census is None:
+        known = known and any(one.kept.get(name) for one in corpus.build.parents)
     if not holding or (len(corpus.sources) > 1 and known):
         return f"make a version without its rows: {drop_command(corpus, 'source', name)}"
     return f"make a version without its rows, and without {name} in `sources`"

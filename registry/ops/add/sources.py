@@ -113,7 +113,8 @@ def _named_in_vain(name: str, manifest: Manifest) -> RegistryError:
     field = some(manifest.layout.source)
     hint = (
         f"If some rows are from {name}, write that in their `{field}`, or add them as a corpus of their own with no "
-        f"--source-field. If none is, leave out --source {name}."
+        f"--source-field. If none is, leave out --source {name}. If it is the collection that holds them all, "
+        "leave it out too, and then add it to `sources` in the new config."
     )
     return RegistryError(f"--source names {name}, and each row's `{field}` names another source", hint=hint)
 
