@@ -756,3 +756,19 @@ def test_a_banned_row_is_known_by_its_id_and_answer_once_its_short_prompt_is_edi
     ws.corpus("other", [chat(id, "Who sells wax?", "Nobody."), chat("new", "Why?", ANSWER)], rows={"id": "id"})
     assert ws.blocking("edited", only="takedowns") == {"takedowns:rows": "fail"}
     assert ws.blocking("other", only="takedowns") == {}
+
+
+def test_a_withdrawn_parent_is_known_by_its_sample_in_a_child_that_wrote_over_it(ws, tmp_path, monkeypatch):
+    ws.corpus("v1", rows(range(50)))
+    ws.ready("v1")
+    ws.api.release("v1")
+    ws.api.withdraw("v1", reason="The terms changed.")
+    monkeypatch.setenv("REGISTRY_CACHE_DIR", str(tmp_path / "another-machine"))
+    for name, numbers in ("grown", range(60)), ("cut", range(25, 90)):
+        ws.jsonl("data/v1.jsonl", rows(numbers))
+        ws.corpus(name, [], parent="v1", files="data/v1.jsonl")
+        assert ws.api.resolve(name).change is None
+        if name == "grown":
+            with pytest.raises(Refused, match="whose data it holds"):
+                ws.api.load(name)
+    assert ws.api.load("cut").files

@@ -181,10 +181,12 @@ class Withdrawals:
             unchanged = any(claim.tokenized_from == parent.name for claim in child.corpus.claims)
         if unchanged or set() < self.graph.of(parent.ref).training_files <= self.graph.of(child.ref).files:
             return True
-        return self._has_every_text(child, parent)
+        return self._has_every_text(
+            child, parent, by_sample=not (child.build or recorded_change(child.manifest, parent))
+        )
 
-    def _has_every_text(self, corpus: Subject, earlier: Subject) -> bool:
-        """Of the earlier version's training rows. It is false where the rows are not here."""
+    def _has_every_text(self, corpus: Subject, earlier: Subject, by_sample: bool = False) -> bool:
+        """Of the earlier version's training rows. Without them it is false, unless judged `by_sample` in its stamp."""
         from registry.analysis.same_text import found_as_one_text, found_by_text
         from registry.analysis.split_overlap import training_rows
 
@@ -192,4 +194,9 @@ class Withdrawals:
             theirs, ours = map(self.context.files.rows_as_stamped, (earlier, corpus))
             found = found_by_text(theirs, ours) | found_as_one_text(theirs, ours)
             return bool(len(found) and found[training_rows(theirs)].all())
+        if by_sample and corpus.manifest and corpus.manifest.census:
+            from registry.context.shared_texts import SharedTexts
+
+            texts = SharedTexts(self.context, self.context.files.rows_as_stamped(corpus), corpus.manifest.census.fields)
+            return bool((compared := texts.by_sample(earlier)) and compared.whole)
         return False
