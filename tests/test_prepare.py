@@ -104,3 +104,33 @@ def test_each_file_is_parsed_at_most_once(quiz, monkeypatch, output):
     assert Workspace(quiz.root, jobs=1).prepare("v2" if output else "v1").ok
     del hashed["data/quiz.jsonl"]
     assert (parsed[json.dumps(values[-1]).encode()], set(hashed.values())) == (1, {1})
+
+
+def test_a_build_outlives_its_retired_parent_and_may_take_its_path(ws):
+    ws.jsonl("quiz.jsonl", [{"q": "Which river runs through the old town of Prague?"}])
+    ws.config("benchmark", "quiz", files="quiz.jsonl")
+    ws.corpus("raw", rows(range(5)))
+    ws.api.build("clean", parent="raw", drop="hits=true")
+    ws.jsonl("quiz.jsonl", [{"q": "Which river runs through the old town of Krakow?"}])
+    assert ws.blocking("clean", only="lineage") == {"lineage:build": "fail"}
+    ws.api.retire("raw", reason="The disk is full.")
+    (ws.root / "data/raw.jsonl").unlink()
+    assert ws.api.prepare("clean").ok
+    ws.corpus("other", rows([9]))
+    ws.config("corpus", "later", parent="other", build=[], files="data/raw.jsonl")
+    assert ws.api.build("later").outcome == "built"
+
+
+def test_prepare_does_not_take_other_bytes_for_a_runs_retired_corpus(ws):
+    ws.jsonl("quiz.jsonl", [{"q": "Which river runs through the old town of Prague?"}])
+    ws.config("benchmark", "quiz", files="quiz.jsonl")
+    ws.corpus("v1", rows(range(5)))
+    ws.api.scan("v1")
+    ws.api.launch("model", {}, corpus="v1")
+    ws.write("out/model.safetensors", "w" * 2000)
+    ws.config("run", "model", files="out", publish={"license": "CC-BY-4.0", "documents": ["model.md"]})
+    ws.jsonl("data/v1.jsonl", rows(range(9)))
+    ws.api.retire("v1", reason="It was written over.")
+    prepared = {one.id for one in ws.api.prepare("run=model").findings if one.blocks}
+    ws.commit()
+    assert prepared == set(ws.blocking("run=model")) == {"contamination:rescan:v1", "bytes:file:data/v1.jsonl"}

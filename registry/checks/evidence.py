@@ -1,6 +1,6 @@
 """What a check may ask for. Everything is fetched lazily, and what is not here raises `Unavailable`."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, Protocol, TypeVar
 
@@ -226,6 +226,9 @@ class HistoryEvidence(Protocol):
 
     def stamped_with(self, weights: frozenset[str]) -> list[tuple[Ref, Manifest]]:
         """Every stamp of a run that has all of these hashes among its files."""
+
+    def stamped_at(self, paths: Collection[str]) -> list[tuple[Ref, Manifest, dict[str, str]]]:
+        """The runs whose stamps have a file at one of these paths, each with the sha256 that it has there."""
 
     def corpus_files_among(self, run: Subject) -> dict[str, Ref]:
         """By path, those of a run's files that a corpus was stamped with as its rows."""

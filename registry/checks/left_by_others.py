@@ -1,25 +1,30 @@
 """The part of the `lineage` check that notices other subjects' files in a run's folder, which is often used again."""
 
 import posixpath
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 
 from registry.checks.evidence import Evidence
 from registry.checks.trainer_config import outputs_of, places_of, resumption
 from registry.model.entity import Ref
-from registry.model.errors import RegistryError
+from registry.model.errors import RegistryError, Unavailable
 from registry.model.findings import Finding
 from registry.model.records.file_lists import reaches
 from registry.model.records.manifest import Manifest
-from registry.model.records.weights import checkpoints, may_be_weights
+from registry.model.records.weights import checkpoints, is_telling, may_be_weights, telling_weights
 from registry.model.subject import Subject
 from registry.model.words import some
+
+# The parts of a pipeline that a trainer saves again as it loaded them.
+_FROZEN_PART = re.compile(r"(^|/)(vae|(text|image)_encoder(_\d)?|vision_tower|safety_checker)/")
 
 
 def findings(run: Subject, evidence: Evidence) -> Iterator[Finding]:
     yield from _made_by_another_launch(run, evidence)
-    yield from _leftover_checkpoints(run, evidence)
+    yield from list(_leftover_checkpoints(run, evidence)) or _leftover_files(run, evidence)
     yield from _unlisted_checkpoints(run, evidence)
+    yield from _overwritten_base(run, evidence)
     for path, corpus in evidence.history.corpus_files_among(run).items():
         message, mend = f"its {path} is a file of {corpus.name}, and would be published with it", "Move it away"
         mend += f", then: registry stamp {run.ref} --replace"
@@ -57,6 +62,43 @@ def _leftover_checkpoints(run: Subject, evidence: Evidence) -> Iterator[Finding]
                 message = f"its {folder} is a checkpoint of {other.name}, which was trained on {some(lost)}"
                 mend = f"Unless it went on from there, move that folder away, then: registry stamp {run.ref} --replace"
                 yield Finding("review", message, "checkpoint", "their stamps", mend).at(run.entity.at("files"))
+
+
+def _leftover_files(run: Subject, evidence: Evidence) -> Iterator[Finding]:
+    """Such as an export that the next training did not write over. A frozen part that its base has is no leftover."""
+    bases = (one for one in evidence.workspace.ancestors(run) if one.kind == "run")
+    frozen = {file.sha256 for base in bases for file in evidence.files.stamped(base)}
+    ours = {one.path: one.sha256 for one in evidence.files.stamped(run) if is_telling(one) and one.sha256 not in frozen}
+    for other, stamp, theirs in evidence.history.stamped_at(ours) if run.status != "released" else ():
+        same = [path for path, sha256 in theirs.items() if ours[path] == sha256 and not _FROZEN_PART.search(path)]
+        # The very same weights under another config are the `provenance` check's.
+        if 0 < len(same) < len(ours) and (lost := _only_in_lineage_of(other, stamp, run, evidence)):
+            message = f"it has {some(same, 3)} as {other.name} left it, which was trained on {some(lost)}"
+            mend = f"Unless training does not change that, move it away, then: registry stamp {run.ref} --replace"
+            yield Finding("review", message, "leftover", "their stamps", mend).at(run.entity.at("files"))
+
+
+def _overwritten_base(run: Subject, evidence: Evidence) -> Iterator[Finding]:
+    """A launch verifies the base's weights. Without one, the run may have started from those that replaced them."""
+    unlaunched = run.manifest and run.manifest.sha256 and run.manifest.trainer is None and run.status != "released"
+    for base in (evidence.subject(ref) for ref in run.links if ref.kind == "run" and unlaunched):
+        weights = {file.path: file.sha256 for file in telling_weights(evidence.files.stamped(base))}
+        for other, stamp, theirs in evidence.history.stamped_at(weights):
+            replaced = other != run.ref and not theirs.items() <= weights.items()
+            lost = _only_in_lineage_of(other, stamp, run, evidence) if replaced else []
+            if lost and _written_over({path: weights[path] for path in theirs}, evidence):
+                message = (
+                    f"{other.name}, which was trained on {some(lost)}, has other weights where {base.name} had its own"
+                )
+                mend = f"If it began from those, name that under `base`, then: registry stamp {run.ref} --replace"
+                yield Finding("review", message, "base-overwritten", "their stamps", mend).at(run.entity.at("base"))
+
+
+def _written_over(weights: dict[str, str], evidence: Evidence) -> bool:
+    """Whether other bytes are now at one of these paths. If not, these weights were the later ones, or are gone."""
+    with suppress(Unavailable):
+        return any((now := evidence.files.artifact(path)) and now.sha256 != sha256 for path, sha256 in weights.items())
+    return False
 
 
 def _unlisted_checkpoints(run: Subject, evidence: Evidence) -> Iterator[Finding]:

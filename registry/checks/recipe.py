@@ -12,12 +12,16 @@ from registry.model.words import count, some
 ChangedInputs = Callable[[Mapping[str, str]], Iterable[str]]
 
 
-def changed_since_build(subject: Subject, parents: Sequence[Subject], changed_inputs: ChangedInputs) -> list[str]:
+def changed_since_build(
+    subject: Subject, parents: Sequence[Subject], changed_inputs: ChangedInputs, is_retired: Callable[[Subject], object]
+) -> list[str]:
     """What the recipe would now read otherwise. A release was judged on what the build read, and stays so."""
     if subject.build is None or subject.status == "released":
         return []
     # A later takedown matters only if it bans one of the rows, and that is for the `takedowns` check to say.
     pins = {name: pin for name, pin in subject.build.inputs.items() if name != TAKEDOWNS}
+    if any(map(is_retired, parents)):  # Nothing can be built again, so a changed benchmark is left to a new scan.
+        pins = {name: pin for name, pin in pins.items() if not name.startswith("benchmark=")}
     return [*read_otherwise(subject.build, parents), *changed_inputs(pins)]
 
 
@@ -38,7 +42,7 @@ def findings(subject: Subject, parents: Sequence[Subject], evidence: Evidence) -
     elif subject.build is None:
         message = "a parent's bytes or sources are not those that it was built from"
         mend = "Restore its parents' configs and stamps from git's history." if released else f"{build} --replace"
-    elif changed := changed_since_build(subject, parents, evidence.relations.changed_inputs):
+    elif changed := changed_since_build(subject, parents, evidence.relations.changed_inputs, evidence.files.retirement):
         message, mend = f"{some(changed)} changed after the build read it", f"{build} --replace"
     else:
         examined = f"{count(len(steps), 'step')}, as recorded by the build"

@@ -16,6 +16,7 @@ from registry.context.profiler import row_lengths
 from registry.context.profiles import profile_runs, recorded_profile
 from registry.context.stamping import Stamp
 from registry.context.tokenizers import tokenizer_of
+from registry.ledger.takedowns import retirement
 from registry.model.entity import Ref
 from registry.model.errors import Unavailable
 from registry.model.findings import Finding
@@ -97,6 +98,8 @@ def _just_hashed(view: Context, ref: Ref, stamped: Stamp) -> dict[Ref, FileSet]:
     subject = view.resolver.bare(ref)
     verified = ref.kind == "run" or (isinstance(stamped, Built) and stamped.outcome == "built")
     above = [view.resolver.bare(one) for one in subject.links if verified and one.kind == "corpus"]
+    # A run is stamped without reading a retired corpus, in whose place other bytes may lie.
+    above = [one for one in above if not retirement(view.ledger, one.ref, one.sha256)]
     known = [(one, view.files.stamped(one)) for one in (subject, *above)]
     return {
         one.ref: view.files.rows_now(one, files)
@@ -113,6 +116,9 @@ def _scan(view: Context, ref: Ref) -> Scanned | None:
         return not (released and one.scan and one.scan.basis.benchmark_sha256 == benchmarks.sha256(one.benchmark))
 
     with suppress(Unavailable):
+        for corpus in map(view.resolver.bare, view.resolver.bare(ref).corpora if benchmarks.recorded() else ()):
+            if retirement(view.ledger, corpus.ref, corpus.sha256):
+                view.files.verified(corpus)
         readable = list(benchmarks.scanner.readable())
         due = {one.benchmark for one in benchmarks.recorded() if one.benchmark in readable and is_due(one)}
         if names := [name for name in readable if name in due]:

@@ -994,3 +994,22 @@ def test_a_card_gives_the_unit_of_each_weight(ws):
     trained(ws, "a", corpus={"v1": {"weight": 2, "unit": "rows"}}, publish={"documents": ["a.md"]})
     ws.api.card("run=a")
     assert "| 2 (rows) |" in ws.read("a.md")
+
+
+@pytest.mark.parametrize(("corpus", "found"), [("v2", {"lineage:leftover": "review"}), ("v1", {})])
+def test_an_export_that_the_next_training_did_not_write_over_is_doubted(ws, corpus, found):
+    ws.corpus("v2", rows(range(2)), parent="v1")
+    ws.write("out/model-q4.gguf", "quantised" * 2000)
+    trained_in_out(ws, "a", "v1")
+    trained_in_out(ws, "b", corpus)
+    assert ws.blocking("b", only="lineage") == found
+
+
+@pytest.mark.parametrize(("base", "found"), [("a", {"lineage:base-overwritten": "review"}), ("b", {})])
+def test_a_base_whose_folder_another_run_took_over_is_doubted(ws, base, found):
+    ws.corpus("v2", rows(range(2)), parent="v1")
+    ws.corpus("v3", rows([8]))
+    trained_in_out(ws, "a", "v1")
+    trained_in_out(ws, "b", "v2")
+    trained(ws, "tuned", corpus="v3", base=base)
+    assert ws.blocking("tuned", only="lineage") == found

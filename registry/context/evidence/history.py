@@ -1,7 +1,7 @@
 """What earlier stamps, scans, releases and withdrawals hold against the subject of a release."""
 
 import posixpath
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
@@ -119,6 +119,15 @@ class GatheredHistory:
         stamps = (one for one in self.memory.graph.mentioning(min(weights)) if one.ref.kind == "run")
         files = self.context.ledger.files
         return [(one.ref, one.manifest) for one in stamps if weights <= {file.sha256 for file in files(one.manifest)}]
+
+    def stamped_at(self, paths: Collection[str]) -> list[tuple[Ref, Manifest, dict[str, str]]]:
+        found, ledger = [], self.context.ledger
+        for ref in ledger.stamped("run") if paths else ():
+            with suppress(RegistryError):  # Another run's damaged record does not stop this one.
+                if (manifest := ledger.manifest(ref)) and manifest.sha256:
+                    there = {file.path: file.sha256 for file in ledger.files(manifest) if file.path in paths}
+                    found += [(ref, manifest, there)] if there else []
+        return found
 
     def corpus_files_among(self, run: Subject) -> dict[str, Ref]:
         graph, found = self.memory.graph, dict[str, Ref]()

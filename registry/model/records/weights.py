@@ -40,12 +40,17 @@ def may_be_weights(file: FileMeasure) -> bool:
     return file.bytes != 0 and bool(_WEIGHTS_AS_TEXT.fullmatch(name) or not _BESIDE_WEIGHTS.fullmatch(name))
 
 
+def is_telling(file: FileMeasure) -> bool:
+    """Whether it may be weights, and is too large for unrelated runs to share by chance."""
+    return (file.bytes or 0) >= LEAST_TELLING_BYTES and may_be_weights(file)
+
+
 def telling_weights(files: Sequence[FileMeasure]) -> list[FileMeasure]:
     """Of one format in one folder: safetensors, or else another of weights; the topmost; the largest."""
     groups: dict[tuple[str, str], list[FileMeasure]] = {}
     for file in files:
         folder, name = posixpath.split(file.path)
-        if (file.bytes or 0) >= LEAST_TELLING_BYTES and may_be_weights(file):
+        if is_telling(file):
             groups.setdefault((folder, posixpath.splitext(name)[1]), []).append(file)
 
     def rank(key: tuple[str, str]) -> tuple[bool, bool, int, int]:

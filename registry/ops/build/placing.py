@@ -9,7 +9,9 @@ from pathlib import Path
 from attrs import frozen
 
 from registry.context.command import Context
+from registry.ledger.takedowns import retirement
 from registry.model.errors import Refused, RegistryError
+from registry.model.records.measures import identity
 from registry.model.subject import Subject
 from registry.ops.build.comparison import difference
 from registry.ops.build.outputs import listing_it, shared_with
@@ -45,8 +47,9 @@ class Placement:
         others = [ref for ref in context.catalog.refs("corpus", "run", "benchmark") if ref != subject.ref]
         for path in dict.fromkeys([*(file.path for file in self.new), *self.in_the_way]):
             for ref in listing_it(context, path, others):
-                stamped = {one.sha256 for one in context.ledger.recorded_files(ref)}
-                if hashes.get(path) not in stamped and (stamped or path in self.in_the_way):
+                stamped = [one.sha256 for one in context.ledger.recorded_files(ref)]
+                expected = stamped and not retirement(context.ledger, ref, identity(stamped))
+                if hashes.get(path) not in stamped and (expected or path in self.in_the_way):
                     raise shared_with(subject, path, ref)
 
     def carry_out(self, root: Path) -> None:

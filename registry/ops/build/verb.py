@@ -146,7 +146,9 @@ def _refuse_restoring(view: Context, subject: Subject, files: FileSet, sha256: s
 def _is_built(context: Context, subject: Subject) -> bool:
     """Whether the stamped files are here, and nothing that they were built from has changed."""
     parents = list(map(context.resolver.bare, subject.links))
-    if subject.build and not changed_since_build(subject, parents, partial(changed_inputs, context, read_data=True)):
+    changed = partial(changed_inputs, context, read_data=True)
+    retired = {one.ref for one in parents if takedowns.retirement(context.ledger, one.ref, one.sha256)}
+    if subject.build and not changed_since_build(subject, parents, changed, lambda parent: parent.ref in retired):
         with suppress(Unavailable):
             context.files.rows(subject)
             return True
