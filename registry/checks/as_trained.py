@@ -88,12 +88,8 @@ def _handed_held_out_rows(run: Subject, evidence: Evidence) -> Iterator[Finding]
     launched = any(one.trainer is not None for one in evidence.history.stamps_of_weights(run))
     for corpus in map(evidence.subject, run.corpora if launched else ()):
         if splits := corpus.held_out_by_column:
-            message = (
-                f"its launch gave {corpus.name} as training data, with the rows that `split` puts in {some(splits)}"
-            )
-            mend = (
-                "Sign off if the trainer left them out. Otherwise train on a version built with files for each split."
-            )
+            message = f"its launch gave all of {corpus.name} as training data, though `split` holds out {some(splits)}"
+            mend = "Unless the trainer left those rows out, train on a version with files for each split."
             finding = Finding("review", message, f"split-column:{corpus.name}", "its launch", mend)
             yield finding.at(run.entity.at("corpus"))
 

@@ -57,13 +57,17 @@ def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
         yield from on_profile(partial(of_profile, subject), subject, evidence)
 
 
+def split_like_fields(corpus: Subject) -> list[str]:
+    fields = corpus.manifest.census.fields if corpus.manifest and corpus.manifest.census else ()
+    return [*filter(_SPLIT_FIELD.fullmatch, fields), *in_metadata("split", fields)]
+
+
 def _marked_in_another_field(corpus: Subject, evidence: Evidence) -> Iterator[Finding]:
     """Only a top-level `split` holds rows out, so one that is called otherwise leaves them all in training.
 
     Where no row is marked for training, the field may only say which part of a source the rows came from.
     """
-    fields = corpus.manifest.census.fields if corpus.manifest and corpus.manifest.census else ()
-    for field in (*filter(_SPLIT_FIELD.fullmatch, fields), *in_metadata("split", fields)):
+    for field in split_like_fields(corpus):
         with suppress(Unavailable):  # A release has the files, or its `bytes` check fails.
             values = {one.lower(): rows for one, rows in evidence.files.values_of(corpus, field).items()}
             marked = {one: rows for one, rows in values.items() if one in HELD_OUT_WORDS}

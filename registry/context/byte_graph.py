@@ -118,10 +118,8 @@ class Bytes:
     def _content(self) -> tuple[str, frozenset[str]] | None:
         for manifest in (one.manifest for one in self.stamps):
             if manifest.census and manifest.provenance and (sample := manifest.provenance.sample):
-                return sample.checksum, frozenset(manifest.census.fields) - {
-                    manifest.layout.id,
-                    *manifest.layout.source,
-                }
+                labels = {manifest.layout.id, *manifest.layout.source}
+                return sample.checksum, frozenset(manifest.census.fields) - labels
         return None
 
     @cached_property

@@ -8,6 +8,7 @@ from registry.analysis.census import census_consumers
 from registry.analysis.field_counts import CountFields
 from registry.analysis.matching import index_consumers
 from registry.checks.license_columns import license_fields
+from registry.checks.splits import split_like_fields
 from registry.context.claims import ClaimProver, other_side
 from registry.context.command import Context
 from registry.model.configs import Claim
@@ -23,6 +24,10 @@ def for_census(context: Context, corpus: Subject) -> list[Consumer[Any]]:
 
 def for_licenses(corpus: Subject) -> list[Consumer[Any]]:
     return list(map(CountFields.values_of, license_fields(corpus)))
+
+
+def for_splits(corpus: Subject) -> list[Consumer[Any]]:
+    return list(map(CountFields.values_of, split_like_fields(corpus)))
 
 
 def for_mix(context: Context, corpus: Subject) -> list[Consumer[Any]]:

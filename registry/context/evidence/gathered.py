@@ -146,6 +146,8 @@ class Gathered:
             found += self.profiles.profiler(corpus).consumers()
         if corpus.ref == self.ref and "licenses" in checks:
             found += plans.for_licenses(corpus)
+        if corpus.ref == self.ref and "splits" in checks:
+            found += plans.for_splits(corpus)
         return found + (plans.for_relations(self.context, subject, corpus) if "lineage" in checks else [])
 
     def change(self, subject: Subject, parent: Subject) -> Seen[RowCounts]:
