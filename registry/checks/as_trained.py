@@ -8,6 +8,8 @@ import posixpath
 import re
 from collections.abc import Collection, Iterator
 
+from attrs import evolve
+
 from registry.checks import left_by_others
 from registry.checks.evidence import Evidence
 from registry.checks.trainer_config import (
@@ -26,6 +28,7 @@ from registry.model.configs import Source
 from registry.model.entity import Ref
 from registry.model.findings import Finding
 from registry.model.licenses.duties import ingredients
+from registry.model.lineage.descent import since_a_release
 from registry.model.lineage.differences import edited_params, shifts
 from registry.model.records.file_lists import reaches
 from registry.model.splits import is_for_evaluation
@@ -46,6 +49,16 @@ def findings(run: Subject, evidence: Evidence) -> Iterator[Finding]:
     yield from _handed_held_out_rows(run, evidence)
     looks = _other_base, _other_files, left_by_others.findings
     yield from {one.id: one for look in looks for one in look(run, evidence)}.values()
+
+
+def of_earlier_stages(run: Subject, evidence: Evidence) -> Iterator[Finding]:
+    """Often only the last stage is released, and it has whatever its bases were really trained on or from."""
+    for stage in (one for one in since_a_release(run, evidence.subject)[1:] if one.kind == "run" and one.manifest):
+        found = list(findings(stage, evidence))
+        if not stage.corpora:
+            mend = f"Write `corpus: NAME`, then: registry stamp {stage.ref} --replace"
+            found.append(Finding("review", "it names no corpus", "none", "its config", mend).at(stage.entity.at()))
+        yield from (evolve(one, id=f"{stage.name}:{one.id}", message=f"{stage.name}: {one.message}") for one in found)
 
 
 def keys_of_lineage(run: Subject, evidence: Evidence) -> list[str]:

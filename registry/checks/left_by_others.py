@@ -12,7 +12,7 @@ from registry.model.errors import RegistryError, Unavailable
 from registry.model.findings import Finding
 from registry.model.records.file_lists import reaches
 from registry.model.records.manifest import Manifest
-from registry.model.records.weights import checkpoints, is_telling, may_be_weights, telling_weights
+from registry.model.records.weights import checkpoints, is_checkpoint, is_telling, may_be_weights, telling_weights
 from registry.model.subject import Subject
 from registry.model.words import some
 
@@ -125,15 +125,17 @@ def _unlisted_checkpoints(run: Subject, evidence: Evidence) -> Iterator[Finding]
 
 
 def _made_by_another_launch(run: Subject, evidence: Evidence) -> Iterator[Finding]:
-    """A launch whose weights were never stamped is known only by its folder. The run may list that, or share it."""
+    """A launch's unstamped weights are known only by its folder. The run may list that, or share it."""
     if run.manifest is None:
         return
     ours, launched = outputs_of(run.manifest).keys(), run.manifest.trainer is not None
     above = {tuple(places_of(file.path)[1:3]) for file in evidence.files.stamped(run) if may_be_weights(file)}
     for name, launch in evidence.history.launches().items() if above else ():
-        other, theirs = Ref("run", name), () if launch.sha256 else outputs_of(launch).keys()
+        other, theirs = Ref("run", name), outputs_of(launch).keys() - (ours if launch.sha256 else ())
+        # A launch that has its weights stamped may still have left checkpoints.
+        unstamped = [one for one in above if not launch.sha256 or (one and is_checkpoint(one[0]))]
         # The nearest of the two's folders tells whose a file is.
-        nearest = {next((one for one in folders if one in ours or one in theirs), "") for folders in above}
+        nearest = {next((one for one in folders if one in ours or one in theirs), "") for folders in unstamped}
         for path in sorted(nearest.intersection(theirs)) if other not in run.links else ():
             if path in ours:
                 lost = [] if run.status == "released" else _only_in_lineage_of(other, launch, run, evidence)

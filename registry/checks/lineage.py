@@ -34,6 +34,7 @@ def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
         yield from _tokenizers(subject, evidence)
         yield from _false_claims(subject, evidence)
         yield from as_trained.findings(subject, evidence)
+        yield from as_trained.of_earlier_stages(subject, evidence)
     yield from _parents(subject, parents)
     settled = evidence.history.settled_withdrawals(subject)
     for ancestor in evidence.workspace.ancestors(subject):

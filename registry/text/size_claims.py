@@ -31,7 +31,7 @@ _VERB = (
     r"(?:,[^,]*,|,| \([^()]*\))?(?: (?:now|currently|still|therefore|thus|only))?"
     rf" (?:(?P<all>{_IS_ALL})|{_HAS})(?P<total> a total of| in total)? $"
 )
-_TRAINED = r"(?:(?:was|is|has been) )?(?:trained|fine-?tuned) (?:it )?(?:on|for|with)(?: a total of)? $"
+_TRAINED = r"(?:(?:was|is|has been) )?(?:(?:pre-?)?trained|fine-?tuned) (?:it )?(?:on|for|with)(?: a total of)? $"
 # Ways to give a size without naming whose it is.
 _PRESENTS = _words(
     rf"{_CLAUSE_START}(?P<words>there are |we (?:release|publish|provide|present|share) "

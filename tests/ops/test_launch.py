@@ -1013,3 +1013,47 @@ def test_a_base_whose_folder_another_run_took_over_is_doubted(ws, base, found):
     trained_in_out(ws, "b", "v2")
     trained(ws, "tuned", corpus="v3", base=base)
     assert ws.blocking("tuned", only="lineage") == found
+
+
+def test_the_last_stage_answers_for_what_an_unreleased_one_started_from(ws):
+    ws.api.launch("sft", {"model_name_or_path": "lab/large"}, corpus="v1")
+    trained(ws, "sft")
+    trained(ws, "dpo", base="sft")
+    assert ws.blocking("dpo", only="lineage") == {"lineage:sft:base": "review"}
+    trained(ws, "blank", corpus=None)
+    trained(ws, "tuned", base="blank")
+    assert ws.blocking("tuned", only="lineage") == {"lineage:blank:none": "review"}
+
+
+def test_a_shard_is_known_by_its_prefix(ws):
+    ws.write("shards/books_text_document.bin", b"\1\0\2\0\0\0" * 9)
+    ws.corpus("tok", [], files="shards", rows={"tokens": {"dtype": "uint16", "end": 0}})
+    ws.api.launch("a", {"data_path": [0.3, "shards/books_text_document"]}, corpus="v1")
+    assert ws.blocking("a", only="lineage") == {"lineage:corpus": "review"}
+
+
+@pytest.mark.parametrize(("corpus", "found"), [("v2", {"lineage:launch:a": "review"}), ("v1", {})])
+def test_a_checkpoint_that_a_launch_did_not_list_is_still_its_own(ws, corpus, found):
+    ws.corpus("v2", rows(range(2)), parent="v1")
+    ws.api.launch("a", {"output_dir": "out/a"}, corpus="v1")
+    for name, data, folder in ("a", "v1", "out/a/final"), ("best", corpus, "out/a/checkpoint-100"):
+        ws.write(f"{folder}/model.safetensors", folder * 2000)
+        ws.config("run", name, corpus=data, files=folder)
+        ws.api.stamp(f"run={name}")
+    assert ws.blocking("best", only="lineage") == found
+
+
+@pytest.mark.parametrize(
+    ("files", "found"),
+    [
+        (["out/mp_rank_00/model_optim_rng.pt"], {}),
+        (["out/__0_0.distcp"], {"bytes:weights": "unknown"}),
+        (["out/__0_0.distcp", "out/.metadata"], {}),
+    ],
+)
+def test_a_distributed_trainers_checkpoint_is_whole(ws, files, found):
+    for path in files:
+        ws.write(path, path * 2000)
+    ws.config("run", "a", corpus="v1", files=files)
+    ws.api.stamp("run=a")
+    assert ws.blocking("a", only="bytes") == found

@@ -142,6 +142,7 @@ def test_a_card_of_several_corpora_may_give_the_size_and_licence_of_each_or_thei
     ("text", "false"),
     [
         ("This model was trained on 10B tokens.", True),
+        ("It was pre-trained on 2T tokens.", True),
         ("The model was fine-tuned on 57k examples.", True),
         ("This model was trained on 3.6M tokens.", False),
         ("We trained it on 5,697 examples.", False),

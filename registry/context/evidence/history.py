@@ -111,7 +111,14 @@ class GatheredHistory:
                     if file.sha256 not in hashes and (may_be_weights(file) if ref.kind == "run" else not file.sidecar):
                         matched = (one for one in globs if reaches(one, file.path))
                         names = [ref.name] if ref.kind == "corpus" and ref not in run.corpora else []
-                        spellings = {file.path, posixpath.dirname(file.path), *matched, *names}
+                        # Megatron names a shard and its index by what their paths have in common.
+                        spellings = {
+                            file.path,
+                            file.path.removesuffix(".bin"),
+                            posixpath.dirname(file.path),
+                            *matched,
+                            *names,
+                        }
                         found = dict.fromkeys(wanted & spellings, ref) | found
         return found
 

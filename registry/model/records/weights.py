@@ -24,8 +24,9 @@ WEIGHT_ENDINGS = (
     ".distcp",
 )
 # What a trainer saves beside the weights. Copies leave it out, and unrelated runs share some of it.
+# Megatron saves the weights in one file with the optimizer's state.
 _BESIDE_WEIGHTS = re.compile(
-    r".*(optim|scheduler|rng_state|training_args|tokenizer|vocab|merges|spiece|tfevents).*"
+    r"(?!model_optim_rng).*(optim|scheduler|rng_state|training_args|tokenizer|vocab|merges|spiece|tfevents).*"
     r"|.*\.(jsonl?|txt|md|log|ya?ml|toml|csv|py|sh|jinja)",
     re.IGNORECASE,
 )
@@ -84,6 +85,10 @@ def gaps_in_weights(files: Sequence[FileMeasure]) -> Iterator[str]:
         yield f"nothing is in {some(empty, 3)}"
     elif not weights:
         yield f"there are none among {some((file.path for file in files), 3)}"
+    paths = {file.path for file in files}
+    for folder in sorted({posixpath.dirname(path) for path in weights if path.endswith(".distcp")}):
+        if (index := posixpath.join(folder, ".metadata")) not in paths:
+            yield f"it lacks {index}, which is hidden, and so must be named"
     shards = filter(None, map(_SHARD_NUMBER.search, weights))
     for (name, total), found in Counter((_SHARD_NUMBER.sub("*", one.string), int(one[1])) for one in shards).items():
         if found < total:
