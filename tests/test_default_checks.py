@@ -789,3 +789,20 @@ def test_a_file_that_is_named_for_evaluation_is_doubted_in_training(ws, name):
     ws.jsonl(f"data/{name}.jsonl", rows([9]))
     ws.corpus("traindata", rows(range(3)), files=["data/traindata.jsonl", f"data/{name}.jsonl"])
     assert ws.blocking("traindata", only="splits") == {"splits:named": "review"}
+
+
+@pytest.mark.parametrize(
+    ("license", "said", "doubted"),
+    [
+        ("CC-BY-NC-4.0", "This dataset is free for commercial use.", True),
+        ("CC-BY-NC-4.0", "This dataset can be used for research and commercial purposes.", True),
+        ("CC-BY-NC-4.0", "This dataset is free for non-commercial use.", False),
+        ("CC-BY-NC-4.0", "This dataset may be used commercially only with our permission.", False),
+        ("CC-BY-4.0", "This dataset is free for commercial use.", False),
+    ],
+)
+def test_a_card_does_not_offer_commercial_use_against_its_licence(ws, license, said, doubted):
+    ws.write("README.md", f"# Notes\n\n{said}\n")
+    ws.corpus("notes", rows(range(3)), publish={"license": license, "documents": ["README.md"]})
+    ws.api.card("notes")
+    assert list(ws.blocking("notes", only="figures").values()) == ["review"] * doubted

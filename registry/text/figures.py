@@ -7,7 +7,7 @@ from attrs import Factory, frozen
 
 from registry.model.words import figure
 from registry.text.absence_claims import absence_claims
-from registry.text.license_claims import NamedLicense, license_claims, licenses_named
+from registry.text.license_claims import NamedLicense, license_claims, licenses_named, offers_of_commercial_use
 from registry.text.mentions import Mention, mentions
 from registry.text.sentences import Document
 from registry.text.size_claims import SizeClaim, SizeClaims
@@ -106,6 +106,9 @@ def _license_doubts(document: Document, topic: Topic, described: Sequence[Figure
             yield Doubt(
                 f"{written} is given as the licence, and {subject.name} is under {subject.license}", sentence.line
             )
+    if offered and all("nc" in one.family.split("-") for one in offered):
+        for sentence in offers_of_commercial_use(document, topic):
+            yield Doubt(f"commercial use is offered, and {subject.name} is under {subject.license}", sentence.line)
 
 
 def _hash_doubt(mention: Mention, topic: Topic, subject: Figures, others: Sequence[Figures]) -> str | None:

@@ -73,6 +73,10 @@ _FILLER = re.compile(r"(?:\W|https?://\S+|licen[cs]e|international|public|univer
 _OF_A_NOUN = re.compile(
     r"(?:[\s-]+licen[cs]ed)? (?:code|data|text|software|material|(?!licen|terms|unless|plus)[a-z]{3,}s)\b"
 )
+_COMMERCIAL = (
+    r"(?:(?:is|are) (?:free|available|licensed|suitable|cleared)(?: to use)?|(?:can|may) be (?:freely )?used)"
+    r" (?:commercially|for (?:both )?(?:\w+ (?:and|or) )?commercial)\b(?!.*\b(?:only|if|with|upon|on request)\b)"
+)
 _LICENSE_LABEL = r"\W*(?:data(?: ?set)? |model )?licen[cs](?:e|es|ing)(?: information| terms)?\W*"
 
 
@@ -120,6 +124,13 @@ def license_claims(document: Document, topic: Topic) -> Iterator[tuple[Sentence,
             end = found.end()
             if claimed and not _OF_A_NOUN.match(sentence.text, end):
                 yield sentence, found[0], _named(found)
+
+
+def offers_of_commercial_use(document: Document, topic: Topic) -> Iterator[Sentence]:
+    """The sentences which say that the release itself may be used commercially."""
+    for sentence in (one for one in document.sentences if not one.place.block and "commercial" in one.text):
+        if re.search(rf"(?:^\W*|[,;:] ){topic.itself} {_COMMERCIAL}", sentence.text, re.IGNORECASE):
+            yield from () if topic.is_under_another(sentence) else [sentence]
 
 
 def _saying(itself: str) -> str:
