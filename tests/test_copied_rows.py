@@ -764,3 +764,33 @@ def test_dropping_a_source_does_not_clear_its_copies_in_another_parent(ws, seeds
     ws.api.build("mix", parent=["original", "collection"])
     ws.api.build("without", parent="mix", drop="source=tales")
     assert ws.blocking("without", only="provenance") == found
+
+
+@pytest.mark.parametrize(("kept", "found"), [(20, {"licenses:column:GPL-3.0-only": "review"}), (10, {})])
+@pytest.mark.parametrize("header", ["Header.", " ".join(map(sentence, range(800, 806)))])
+def test_a_licence_column_holds_for_rows_that_a_script_cleaned_or_cut(ws, header, kept, found):
+    own = [row | {"text": row["text"] + " " + sentence(700 + n)} for n, row in enumerate(texts(range(300, 320)))]
+    raw = [
+        row | {"text": f"{header} {row['text']}", "license": "gpl-3.0-only" if n > 9 else "mit"}
+        for n, row in enumerate(own)
+    ]
+    ws.corpus("raw", raw, sources=["mine"], rows={"id": "id", "source": "source", "text": "text"})
+    ws.corpus("clean", own[:kept], parent="raw", publish=MIT)
+    assert ws.blocking("clean", only="licenses") == found
+
+
+def test_a_build_that_drops_a_models_rows_is_free_of_that_model(ws):
+    ws.source("gpt", "openai")
+    ws.source("tales")
+    ws.corpus("written", texts(range(100, 120), "tales", "t"), sources=["tales"], generated_by="gpt")
+    ws.corpus("ours", texts(range(200, 220)), sources=["mine"])
+    ws.api.build("mix", parent=["written", "ours"])
+    ws.api.build("without", parent="mix", drop="source=tales")
+    assert ws.blocking("without", only=["provenance", "licenses"]) == {}
+
+
+def test_a_download_that_was_taken_for_own_work_keeps_its_credit(ws):
+    ws.corpus("theirs", texts(range(300, 305)), sources=["mine"], publish={"creator": "The mine project"})
+    for creator, found in ("Our Team", {"licenses:own:mine": "review"}), ("The mine project", {}):
+        ws.corpus("mix", texts(range(300, 309)), parent="theirs", publish={"license": "MIT", "creator": creator})
+        assert ws.blocking("mix", only="licenses") == found

@@ -6,6 +6,7 @@ Such rows have other prints, so they are looked for as a benchmark's items are, 
 import re
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import compress
 
 import numpy as np
 from attrs import frozen
@@ -13,12 +14,13 @@ from numpy.typing import NDArray
 
 from registry.analysis.overlap.methods import Containment
 from registry.model.configs import Layout
+from registry.model.records.overlap import NEAR
 from registry.rows.batch import Batch
 from registry.rows.consumer import Consumer
-from registry.rows.content import training_values
+from registry.rows.content import TextPrints, training_values
 from registry.rows.file_set import FileSet
 from registry.rows.selection import Selection, sweep_selected
-from registry.rows.sweep import require_stamped_bytes
+from registry.rows.sweep import require_stamped_bytes, result
 
 Shares = NDArray[np.float64]
 # These bound the index of the sought texts. The start of a text is enough to know it by.
@@ -77,3 +79,26 @@ def best_shares(texts: tuple[str, ...], files: FileSet, rows: Selection) -> Shar
     if not (texts and len(rows)):
         return np.zeros(len(texts))
     return np.asarray(sweep_selected(files, rows, [_BestShares(texts, files.layout)])[0])
+
+
+def count_copies(texts: tuple[str, ...], shares: Shares, files: FileSet, rest: Selection) -> int:
+    """How many of the texts those `shares` show to be copied.
+
+    What the `rest` of the earlier `files` had of a text, such as a template, shows nothing.
+    """
+    found = shares >= NEAR
+    before = best_shares(tuple(compress(texts, found)), files, rest)
+    return int(np.count_nonzero(shares[found] - before > NEAR * (1 - before)))
+
+
+def edited_copies_of(theirs: FileSet, picked: NDArray[np.bool_], ours: FileSet) -> int:
+    """At least this many of our rows are one of the picked rows after an edit, or are a piece of one."""
+    our_prints, their_prints = (result(files, TextPrints(files.layout)) for files in (ours, theirs))
+    if not len(new := np.flatnonzero(~np.isin(our_prints, their_prints))):
+        return 0
+    rows, rest = np.flatnonzero(picked), np.flatnonzero(~picked)
+    whole = sought_texts(theirs, rows)
+    if edited := count_copies(whole, best_shares(whole, ours, new), theirs, rest):
+        return edited
+    pieces = sought_texts(ours, new)
+    return count_copies(pieces, best_shares(pieces, theirs, rows), theirs, rest)

@@ -4,9 +4,8 @@ from itertools import compress
 
 import numpy as np
 
-from registry.analysis.edited_copies import best_shares, sought_texts
+from registry.analysis.edited_copies import best_shares, count_copies, sought_texts
 from registry.analysis.split_overlap import Mask, SplitOverlap, is_among, leaked_into
-from registry.model.records.overlap import NEAR
 from registry.model.splits import is_held_out
 from registry.rows.content import InputPrints, TextPrints
 from registry.rows.file_set import FileSet
@@ -40,10 +39,8 @@ def _edited_and_trained_on(child: FileSet, training: Mask, earlier: FileSet, kep
     still_held_out = best_shares(texts, child, np.flatnonzero(new & ~training))
     texts = tuple(compress(texts, still_held_out < MOSTLY))
     shares = best_shares(texts, child, np.flatnonzero(new & training))
-    found = (shares >= NEAR) & (shares > still_held_out[still_held_out < MOSTLY])
-    # What the earlier training rows had of a text, such as a template, shows nothing.
-    before = best_shares(tuple(compress(texts, found)), earlier, np.flatnonzero(~kept_apart))
-    return int(np.count_nonzero(shares[found] - before > NEAR * (1 - before)))
+    shares[shares <= still_held_out[still_held_out < MOSTLY]] = 0
+    return count_copies(texts, shares, earlier, np.flatnonzero(~kept_apart))
 
 
 def same_texts_trained_on(child: FileSet, earlier: FileSet) -> int | None:

@@ -80,22 +80,22 @@ def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
 
 
 def _of_another_creator(use: Use, release: str, subject: Subject, evidence: Evidence) -> Iterator[Finding]:
-    """Only its owner may offer a work on easier terms, and `add` takes rows with no source for the user's own."""
+    """Only its owner may ease a work's terms or leave out its credit, and `add` takes unsourced rows for own work."""
     source, creator = use.holding.source, subject.releasable.publish.creator
     if not source.own or use.generator:
         return
-    if use.with_source(evolve(source, own=False)).judge(release, evidence.licenses).status == "fail":
-        holders = (one for one in evidence.workspace.ancestors(subject) if use.name in one.sources)
-        credited = {one.releasable.publish.creator or "" for one in holders} | {source.creator or ""}
-        if (others := sorted(credited - {creator, ""})) or not (creator and creator in credited):
-            message = f"{use.name} is declared as own work under {source.license}, and is "
-            message += f"credited to {others[0]}" if others else f"offered under {release}, as only its owner may"
-            place = evidence.workspace.source_place(use.name, "own")
-            yours = "write that name" if others else "write your name as its `creator`, and"
-            mend = (
-                f"If it is someone else's, take `own: true` out of {place[0]}. If not, {yours} under `publish.creator`."
-            )
-            yield Finding("review", message, f"own:{use.name}", "the configs", mend).at(place)
+    judged = use.with_source(evolve(source, own=False)).judge(release, evidence.licenses)
+    holders = (one for one in evidence.workspace.ancestors(subject) if use.name in one.sources)
+    credited = {one.releasable.publish.creator or "" for one in holders} | {source.creator or ""}
+    others = sorted(credited - {creator, ""})
+    relicensed = judged.status == "fail" and (others or not (creator and creator in credited))
+    if relicensed or (creator and others and any(terms.credit for _, terms in judged.chosen)):
+        message = f"{use.name} is declared as own work under {source.license}, and is "
+        message += f"credited to {others[0]}" if others else f"offered under {release}, as only its owner may"
+        place = evidence.workspace.source_place(use.name, "own")
+        yours = "write that name" if others else "write your name as its `creator`, and"
+        mend = f"If it is someone else's, take `own: true` out of {place[0]}. If not, {yours} under `publish.creator`."
+        yield Finding("review", message, f"own:{use.name}", "the configs", mend).at(place)
 
 
 def _of_collections(subject: Subject, release: str, evidence: Evidence) -> Iterator[Finding]:
@@ -184,8 +184,13 @@ def _mends(
     if use.holding.state == "unproven" or use.name in subject.mislabelled:
         return  # Rows that no longer name it may be from it, and the `sources` check has the mend for that.
     if not use.generator and subject.corpora == (subject.ref,) and rules_out(subject.source_census, use.name, source):
-        others = json.dumps([name for name in subject.sources if name != use.name], ensure_ascii=False)
-        yield f"no row is from it, so list only the others in {subject.entity.at()[0]}: `sources: {others}`"
+        # A build keeps a source that its parent lists, since that may have had a hand in any row.
+        line = since_a_release(subject, evidence.subject) if subject.build else []
+        unnamed = (one for one in line if not one.build and rules_out(one.source_census, use.name, source))
+        first = next((one for one in unnamed if use.name in one.sources), subject)
+        others = json.dumps([name for name in first.sources if name != use.name], ensure_ascii=False)
+        again = "" if first is subject else f", then: registry build {subject.ref} --replace"
+        yield f"no row is from it, so list only the others in {first.entity.at()[0]}: `sources: {others}`{again}"
     elif subject.kind == "corpus" and subject.layout.source and len(subject.sources) > 1 and not use.generator:
         yield without_source(subject, use.name)
 

@@ -80,6 +80,8 @@ class CopySearch:
         recorded = self._memory.graph.of(other.ref).origins
         left_out = [one for one in recorded if not (self._is_declared(one) or is_free_to_leave_out(one))]
         unrelated = other.ref not in self._ancestors
+        if not unrelated and self._corpus.corpus.build is not None:  # It knows whose rows a model may have written.
+            left_out = [one for one in left_out if one.carrier in other.sources]
         # A release may be withdrawn later, when nothing compares the rows any more.
         may_hold_all = 2 * self._files.row_count >= (other.size.rows or 0)
         released = unrelated and self._context.ledger.paths(other.ref, Release if may_hold_all else Withdrawal)

@@ -14,6 +14,7 @@ from registry.context.subject_files import OtherBytes
 from registry.model.configs import Claim
 from registry.model.entity import Ref
 from registry.model.errors import Unavailable
+from registry.model.lineage.descent import keeps_texts, since_a_release
 from registry.model.lineage.source_values import Spellings, grouped_change
 from registry.model.records.manifest import ClaimProof
 from registry.model.records.measures import ClaimResult, RowCounts, TracedSources
@@ -110,11 +111,17 @@ class GatheredRelations:
         return self._rows_from_those(corpus, earlier, NamesSource(field, tuple(sorted(sources.items()))))
 
     def _rows_from_those(self, corpus: Subject, earlier: Subject, test: "FieldTest") -> int:
+        from registry.analysis.edited_copies import edited_copies_of
         from registry.analysis.same_text import found_only_among
         from registry.rows.sweep import result
 
         ours, theirs = self.evidence.files.data().rows(corpus), self.evidence.files.data().rows_as_stamped(earlier)
-        return found_only_among(ours, theirs, marked) if (marked := result(theirs, test)).any() else 0
+        if not (marked := result(theirs, test)).any():
+            return 0
+        # The search for edited rows is slow, so a release answers for what came before it.
+        line = (one for one in since_a_release(corpus, self.evidence.subject) if not one.build)
+        edited = any(not keeps_texts(one, map(self.evidence.subject, one.links)) for one in line if one.links)
+        return found_only_among(ours, theirs, marked) or (edited_copies_of(theirs, marked, ours) if edited else 0)
 
     def _rows_here(self, corpora: Sequence[Subject]) -> dict[Ref, "FileSet"]:
         """A run outlives its corpora's files."""
