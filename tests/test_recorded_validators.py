@@ -136,3 +136,15 @@ def test_attesting_the_weights_does_not_stand_for_a_corpus_under_the_same_rule(w
     ws.api.stamp("run=model")
     ws.api.attest("run=model", "clean")
     assert ws.blocking("run=model", only="attestations") == found
+
+
+def test_prepare_does_not_give_the_weights_to_a_command_that_corpora_are_under(ws):
+    ws.config("policy", "strict", attestations={"clean": {"command": ["git", "--version"]}})
+    ws.corpus("v1", rows(range(3)), publish={"policy": "strict"})
+    ws.corpus("v2", rows([7]))
+    ws.config("run", "model", corpus=["v1", "v2"], publish={"policy": "strict"})
+    prepared = ws.api.prepare("run=model")
+    assert [one.subject for one in prepared.attested] == ["corpus=v1"]
+    assert [one.message for one in prepared.findings if one.check == "attestations" and one.blocks] == [
+        "clean has not been run for v2"
+    ]

@@ -27,23 +27,17 @@ def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
         for one in [*([subject, *failed] if own else corpora), *failed_as_text]:
             yield _attested(one, name, procedure, evidence).at(place)
         unreleased = (one for one in map(evidence.subject, scope) if one.status != "released" or one.ref == subject.ref)
-        unseen = {one.ref: "the text that was tokenised" for one in texts_behind(unreleased, evidence.subject)}
-        if own and _binds_corpora(name, subject, evidence):
+        texts = [one for one in texts_behind(unreleased, evidence.subject) if one.status != "released"]
+        unseen = {one.ref: "the text that was tokenised" for one in texts}
+        if own and name in evidence.rules.for_rows:
             unseen |= {one.ref: "only on the weights" for one in corpora if one.manifest}
         yield from (one.at(place) for one in _never_run_on(unseen, name, evidence))
-
-
-def _binds_corpora(name: str, subject: Subject, evidence: Evidence) -> bool:
-    """Not if it comes from a policy that only the run names."""
-    key, own = f"attestations:{name}", [one.removeprefix("policy=") for one in subject.releasable.publish.policy]
-    file = evidence.rules.places[key][0]
-    return key in evidence.rules.scopes or not any(file.startswith(f"conf/policy/{one}.") for one in own)
 
 
 def _never_run_on(corpora: dict[Ref, str], name: str, evidence: Evidence) -> Iterator[Finding]:
     """A command that was written for rows finds nothing wrong in tokens or weights. Each corpus has a remark."""
     for corpus in map(evidence.subject, corpora):
-        if corpus.status != "released" and evidence.attestations.latest(corpus, name) is None:
+        if evidence.attestations.latest(corpus, name) is None:
             message = f"{name} has not been run on {corpus.name}, {corpora[corpus.ref]}"
             yield Finding("review", message, f"{name}:{corpus.name}", mend=f"registry attest {corpus.ref} {name}")
 
@@ -54,6 +48,7 @@ def _has_failed(corpus: Subject, name: str, evidence: Evidence) -> bool:
 
 def _attested(subject: Subject, name: str, procedure: Procedure, evidence: Evidence) -> Finding:
     latest, code = evidence.attestations.latest(subject, name), evidence.attestations.code_hashes(procedure)
+    what = f"the weights of {subject.name}" if subject.kind == "run" else subject.name
     if latest is None:
         wrong = "has not been run"
     elif latest.bytes != bytes_id(subject):
@@ -67,9 +62,13 @@ def _attested(subject: Subject, name: str, procedure: Procedure, evidence: Evide
     elif latest.exit_code:
         wrong = f"failed with exit code {latest.exit_code}"
     else:
-        return Finding("pass", f"{name} passed on {subject.name}", name, f"its record of {latest.time[:10]}")
+        return Finding("pass", f"{name} passed on {what}", name, f"its record of {latest.time[:10]}")
     mend = f"registry attest {subject.ref} {name}"
+    if subject.kind == "run" and latest and latest.exit_code:
+        mend += (
+            "\nor, if it is meant for rows, name its policy in each corpus, attest those, and let it pass on weights"
+        )
     if evidence.attestations.is_untrusted(name):
         merge = "Merge the trusted revision, or if this branch changes the command or its code, merge that first"
         mend = f"{merge}, on its own. Then: {mend}"
-    return Finding("fail", f"{name} {wrong} for {subject.name}", name, mend=mend)
+    return Finding("fail", f"{name} {wrong} for {what}", name, mend=mend)

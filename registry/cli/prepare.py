@@ -57,7 +57,8 @@ def _facts(found: "Prepared") -> Facts:
         personal = count(found.profile.flagged.get("personal", 0), "row")
         yield "profile", f"{count(found.profile.duplicates.exact, 'duplicate')}, {personal} with personal data"
     for one in found.attested:
-        yield "attest", f"{one.name} {'passed' if one.ok else 'did not pass'}"
+        where = " on the weights" if one.subject.startswith("run=") else ""
+        yield "attest", f"{one.name} {'passed' if one.ok else 'did not pass'}{where}"
     if card := found.card:
         yield "card", f"{card.path} {'created' if card.created else 'refreshed' if card.written else 'is current'}"
         yield from (("card", f"taken out of a block: {line}") for line in card.removed)

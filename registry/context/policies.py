@@ -1,5 +1,7 @@
 """Which policies bind a subject, from the work tree or from a trusted revision."""
 
+from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any
 
 from attrs import evolve, frozen
@@ -81,7 +83,17 @@ def policy_rules(context: Context, authority: Context, ref: Ref, release: Releas
         name: evolve(source, match=tuple(dict.fromkeys([*source.match, *spellings.get(name, ())])))
         for name, source in rules.forbidden.items()
     }
-    return evolve(rules, forbidden=forbidden, scopes=scopes)
+    for_rows = _attestations_for_rows(context, policies) if ref.kind == "run" and rules.attestations else ()
+    return evolve(rules, forbidden=forbidden, scopes=scopes, for_rows=for_rows)
+
+
+def _attestations_for_rows(context: Context, policies: Iterable[Entity[Policy]]) -> tuple[str, ...]:
+    named = {"default"}
+    for corpus in context.catalog.refs("corpus"):
+        with suppress(RegistryError):  # Another version's broken config does not stop this one.
+            named.update(one.removeprefix("policy=") for one in context.catalog.entity(corpus).config.publish.policy)
+    of_corpora = (one for one in policies if not named.isdisjoint([one.ref.name, one.ref.name.lower()]))
+    return tuple(name for one in of_corpora for name in one.config.attestations)
 
 
 def _default(authority: Context) -> list[Entity[Policy]]:

@@ -53,7 +53,7 @@ def attest(context: Context, subject: str, name: str) -> Attested:
         return _validated(Candidate(context, ref), name)
     if name not in procedures:
         hint = did_you_mean(name, [*procedures, *evidence.rules.validators])
-        hint = hint or "Define it under `attestations` in conf/policy/default.yaml."
+        hint = hint or "Name its policy under `publish.policy`, or define it under `attestations` in a policy."
         raise RegistryError(f"no policy of {ref.name} has an attestation or a validator {name}", hint=hint)
     procedure, place = procedures[name], evidence.rules.places[f"attestations:{name}"]
     _tools(procedure, context.root, place)

@@ -153,7 +153,7 @@ def _due_attestations(view: Context, ref: Ref) -> Iterator[tuple[Ref, str]]:
             [] if evidence.attestations.latest(subject, name) else [Gathered(view, one) for one in subject.corpora]
         )
         bound = [one for one in corpora if name in one.rules.attestations]
-        is_for_rows = bound and (len(bound) == len(corpora) or f"attestations:{name}" in evidence.rules.scopes)
+        is_for_rows = corpora and name in evidence.rules.for_rows
         yield from [(one.ref, name) for one in bound if name in due(one)] if is_for_rows else [(ref, name)]
 
 

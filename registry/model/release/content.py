@@ -30,6 +30,7 @@ def content_of(
     """`recorded` holds the documents, the validators' code, and the events that the release rests on."""
     # A benchmark that no policy names enters through its scan.
     named = {name: one for name, one in rules.benchmarks.items() if name not in rules.unnamed}
+    written = evolve(rules, scopes={}, unnamed=(), scanned=False, benchmarks={}, for_rows=())
     parts = {
         "version": DIGEST_VERSION,
         "subject": str(subject.ref),
@@ -42,7 +43,7 @@ def content_of(
         "disclosures": {id: _without(plain(one), "place") for id, one in subject.disclosures.items()},
         "dropped": subject.dropped,
         "licenses": licenses,
-        "policy": _without(plain(evolve(rules, scopes={}, unnamed=(), scanned=False, benchmarks={})), "places")
+        "policy": _without(plain(written), "places")
         | {"benchmarks": {name: _without(plain(one.config), "files") for name, one in named.items()}},
         **recorded,
     }

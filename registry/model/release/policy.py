@@ -27,6 +27,7 @@ class Rules:
     `scopes` has, by the same keys, the corpora of a run for which a rule holds, if it does not hold for all of the run.
     `unnamed` are the benchmarks that apply although no policy names them. `scanned` says that some benchmark applies,
     or that one which is gone has left a hit on record.
+    `for_rows` are the attestations of a run that some corpus is also under, and that are therefore meant for rows.
     """
 
     names: tuple[str, ...]
@@ -42,6 +43,7 @@ class Rules:
     scopes: dict[str, tuple[Ref, ...]] = Factory(dict)
     unnamed: tuple[str, ...] = ()
     scanned: bool = False
+    for_rows: tuple[str, ...] = ()
 
     @property
     def by_default(self) -> tuple[str, ...]:
