@@ -220,3 +220,32 @@ def test_a_card_that_is_shared_by_accident_does_not_publish_a_draft(ws):
     assert ws.blocking("public", only="figures") == {"figures:shared:internal": "review"}
     ws.replace("README.md", "pretty_name: internal", "pretty_name: Both sets")
     assert ws.blocking("public", only="figures") == {}
+
+
+def test_a_model_does_not_share_a_card_under_another_licence_or_keep_anothers_blocks(ws):
+    ws.corpus("v1", rows(range(3)), publish=SHARED)
+    ws.api.card("v1")
+    ws.config("run", "model", corpus="v1", publish=SHARED | {"license": "Apache-2.0"})
+    ws.api.stamp("run=model")
+    ws.api.card("run=model")
+    ws.replace(CARD, "license: cc-by-4.0", "license: apache-2.0")
+    assert ws.blocking("run=model", only="figures") == {"figures:sharing:v1": "review"}
+    ws.write("cards/model.md", ws.read(CARD))
+    ws.config("run", "model", publish={"license": "Apache-2.0", "documents": ["cards/model.md"]})
+    [found] = [one for one in ws.api.check("run=model", only="figures").findings if one.blocks]
+    assert found.message == "it has blocks of v1, whose card it is not"
+
+
+@pytest.mark.parametrize(
+    ("named", "doubted"),
+    [("on other", True), ("only on v1", True), ("on v1", False), ("only on v2", False), ("on English", False)],
+)
+def test_a_model_card_names_no_corpus_that_the_run_lacks(ws, named, doubted):
+    ws.corpus("v1", rows(range(3)))
+    ws.corpus("other", rows([9]))
+    ws.corpus("v2", rows(range(5)), parent="v1")
+    ws.write("model.md", f"# Model\n\nThis model was trained {named}.\n")
+    ws.config("run", "model", corpus="v2", publish={"license": "MIT", "documents": ["model.md"]})
+    ws.api.stamp("run=model")
+    ws.api.card("run=model")
+    assert ws.blocking("run=model", only="figures") == ({"figures:corpus:model.md:3": "review"} if doubted else {})

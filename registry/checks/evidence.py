@@ -66,11 +66,15 @@ class Reading(NamedTuple):
 
 
 class CardSubjects(NamedTuple):
-    """Whose marked blocks a card holds: the subject's, those of its kind that share it, and other versions'."""
+    """Whose marked blocks a card holds: the subject's, those of its kind that share it, and other versions'.
+
+    `of_other_kind` are the runs in a corpus's card, or the corpora in a run's.
+    """
 
     itself: bool
     sharing: list[Subject]
     outdated: list[Subject]
+    of_other_kind: list[Subject]
 
 
 class FileEvidence(Protocol):

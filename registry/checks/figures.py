@@ -13,7 +13,7 @@ from registry.model.findings import Finding
 from registry.model.subject import Subject
 from registry.model.words import count, some
 from registry.text.blocks import read_blocks
-from registry.text.figures import Figures, doubts, examined
+from registry.text.figures import Figures, doubts, examined, said_to_be_trained_on
 from registry.text.front_matter import read_front_matter
 from registry.text.sentences import parse
 
@@ -44,6 +44,8 @@ def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
             judged += front_matter.base_and_datasets(subject, front, described, evidence)
         if path == paths[0]:
             judged += _owners(subject, path, text, described)
+            if not any(one.id == "license" for one in found):
+                judged += front_matter.wrongly_shared(subject, path, described, evidence)
         else:
             judged += stated_licenses.in_document(subject, path, text)
         found = [evolve(one, file=path) for one in (*found, *_as_released(judged, evidence))]
@@ -130,6 +132,15 @@ def _prose(subject: Subject, path: str, described: CardSubjects, evidence: Evide
     for doubt in doubts(evidence.documents.parsed(path), own, list(others.values()), sharing):
         mend = "correct it, or if it is true of another version or a source, name that one beside it"
         yield Finding("review", doubt.message, f"prose:{path}:{doubt.line}", mend=mend, line=doubt.line)
+    if subject.kind == "run":
+        runs = [subject, *described.sharing]
+        lineage = {one.ref for run in runs for one in evidence.workspace.ancestors(run)}
+        for line, name, alone in said_to_be_trained_on(evidence.documents.parsed(path), own):
+            corpus = Ref("corpus", name)
+            is_true = any({corpus} == set(run.corpora) for run in runs) if alone else corpus in lineage
+            if str(corpus) in others and not is_true and name not in own.sources:
+                message = f"it is said to be trained on {name}, and its corpora are {some(subject.run.corpus)}"
+                yield Finding("review", message, f"corpus:{path}:{line}", mend="correct it, or its `corpus`", line=line)
 
 
 def _found_in_rows(subject: Subject, evidence: Evidence) -> Iterator[tuple[str, str]]:

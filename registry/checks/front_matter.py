@@ -29,7 +29,7 @@ def license_and_size(
         if [one.lower() for one in stated("license")] != [label] and canonical(release, evidence.licenses) not in spelt:
             message = f"the front matter says {some(stated('license'))}, and the release is under {release}"
             mend = f"license: {label}"
-            if any(one.releasable.publish.license != release for one in described.sharing):
+            if any(one.releasable.publish.license != release for one in (*described.sharing, *described.of_other_kind)):
                 mend = _own_card(subject)
             yield Finding("fail", message, "license", mend=mend, line=front.lines["license"])
     bands = [band for band in stated("size_categories") if band not in ("unknown", "other")]
@@ -79,7 +79,22 @@ def named_after_another(subject: Subject, front: FrontMatter, described: CardSub
             yield Finding("review", message, f"shared:{other.name}", mend=mend, line=front.lines["pretty_name"])
 
 
+def wrongly_shared(subject: Subject, path: str, described: CardSubjects, evidence: Evidence) -> Iterator[Finding]:
+    """The card is published whole, with the blocks of all that it describes."""
+    for other in (*described.sharing, *described.of_other_kind):
+        offers = [one.releasable.publish.license for one in (subject, other)]
+        if path not in other.releasable.publish.documents:
+            message, mend = f"it has blocks of {other.name}, whose card it is not", "Remove them."
+        elif len({canonical(one, evidence.licenses) for one in offers if one}) > 1:
+            message, mend = f"it also describes {other.name}, which is under {offers[1]}", _own_card(subject)
+        else:
+            continue
+        yield Finding("review", message, f"sharing:{other.name}", mend=mend, line=1)
+
+
 def _own_card(subject: Subject) -> str:
+    if f"cards/{subject.name}.md" in subject.releasable.publish.documents:
+        return "Remove the other's blocks from it, and correct its front matter."
     return f"Give it a card of its own, as in `publish: {{documents: [cards/{subject.name}.md]}}`."
 
 

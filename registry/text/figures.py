@@ -93,6 +93,16 @@ def doubts(
     return list(dict.fromkeys([*figures, *absent, *_license_doubts(document, topic, [subject, *sharing])]))
 
 
+def said_to_be_trained_on(document: Document, run: Figures) -> Iterator[tuple[int, str, bool]]:
+    """Where a sentence says what the model itself was trained on: its line, that word, and whether on that alone."""
+    topic = Topic(document, [run.name, run.title or ""], run.sources, is_run=True)
+    verb = r"(?:was|is|has been) (?:(?:pre-?)?trained|fine-?tuned) (?P<alone>only |solely )?on (?:the (?:corpus )?)?"
+    said = re.compile(rf"^\W*(?:{topic.itself}) {verb}`?(?P<name>\w(?:[\w./-]*\w)?)", re.IGNORECASE)
+    for sentence in (one for one in document.sentences if not one.place.block):
+        if (found := said.search(sentence.text)) and not topic.is_under_another(sentence):
+            yield sentence.line, found["name"], bool(found["alone"])
+
+
 def licenses_claimed(document: Document, subject: Figures) -> list[NamedLicense]:
     topic = Topic(document, [subject.name, subject.title or ""], subject.sources, is_run=False)
     return [claimed for _, _, claimed in license_claims(document, topic)]

@@ -86,9 +86,9 @@ class GatheredDocuments:
             return not itself and (copied or self._is_next_in_number(subject, other))
 
         outdated = {one.ref: is_outdated(one) for one in others}
-        return CardSubjects(
-            itself, [one for one in others if not outdated[one.ref]], [one for one in others if outdated[one.ref]]
-        )
+        sharing, former = ([one for one in others if outdated[one.ref] == state] for state in (False, True))
+        beside = [one for one in map(Ref.parse, owners) if one.kind != subject.kind and one in self._subjects]
+        return CardSubjects(itself, sharing, former, [self._subjects[one] for one in beside if one.kind != "source"])
 
     def _is_next_in_number(self, subject: Subject, other: Subject) -> bool:
         """As `v3` is to `v2` when both were made from `v1`, or when `v2` has been released."""
