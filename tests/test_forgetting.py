@@ -171,6 +171,9 @@ def test_a_policy_that_a_release_names_later_reaches_what_follows_it(ws):
     assert ws.cli("signoff", "v2", "--yes").code == 0
     ws.api.release("v2")
     assert ws.blocking("v3", only="policies") == {}
+    ws.corpus("beside", rows([8]), parent="v1")
+    ws.corpus("both", rows([0, 8]), parent=["v2", "beside"])
+    assert ws.blocking("both", only="policies") == {"policies:left-out:legal": "review"}
 
 
 def test_a_generator_that_is_named_after_the_stamp_may_have_written_any_row(ws):

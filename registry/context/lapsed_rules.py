@@ -115,7 +115,7 @@ def left_out_policies(context: Context, authority: Context, ref: Ref, rules: Rul
 
     Above a release only the configs count, which may have named a policy since.
     """
-    found, queue, seen = dict[str, str](), [(ref, frozenset[str](), False)], {ref}
+    found, queue = dict[str, str](), [(ref, frozenset[str](), False)]
     for one, waived, past_release in queue:
         subject, releases = context.resolver.bare(one), context.ledger.events(one, Release)
         named = dict.fromkeys((name.removeprefix("policy=") for name in subject.releasable.publish.policy), one.name)
@@ -130,9 +130,8 @@ def left_out_policies(context: Context, authority: Context, ref: Ref, rules: Rul
         found = {name: version for name, version in named.items() if name not in waived} | found
         # A release from before this check existed does not show what was left out on purpose.
         if not last or any(finding.check == "policies" for finding in last.findings):
-            above = [link for link in subject.links if link not in seen and link.kind != "source"]
-            queue += [(link, waived, past_release or last is not None) for link in above]
-            seen.update(above)
+            above = [(link, waived, past_release or bool(last)) for link in subject.links if link.kind != "source"]
+            queue += [step for step in above if step not in queue]
     policies = authority.catalog.names("policy")
     return {name: version for name, version in found.items() if name in policies and name not in rules.names}
 
