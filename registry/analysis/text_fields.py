@@ -37,6 +37,7 @@ _SAID = (
 _TEXT_NAME = re.compile(rf"(.*[_ -])?({'|'.join(_SAID)}|content|code)s?([_ -]?(\d+|key|index))?", re.I)
 # As in `score_chosen`, which is a figure about an answer and not the answer.
 _MEASURE_NAME = re.compile(r"(scores?|ratings?|rewards?|logps?|len(gth)?|num|n|tokens)[_ -]", re.I)
+_NUMBER = re.compile(r"[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d+)?")
 _WITHOUT_BOOKKEEPING = RowText(Layout()).training_part
 
 
@@ -75,7 +76,11 @@ def _is_text(name: str, values: list[Any]) -> bool:
             inside[str(key)] += [] if is_blank(item) else [item]
         return any(_is_text(key, items) for key, items in inside.items() if items)
     labels = kinds == {str} and 2 * len(set(values)) <= len(values)
-    return not (METADATA_NAME.fullmatch(name) or labels or (kinds and kinds <= {int, float, bool}))
+    # CSV holds a number as a string.
+    numbers = values and all(
+        _NUMBER.fullmatch(one) if type(one) is str else type(one) in (int, float, bool) for one in values
+    )
+    return not (METADATA_NAME.fullmatch(name) or labels or numbers)
 
 
 @frozen

@@ -12,7 +12,7 @@ from registry.model.lineage.exposure import training
 from registry.model.records.manifest import ClaimProof
 from registry.model.selector_words import claim_in_words, funnel_table
 from registry.model.subject import Subject
-from registry.model.words import change_basis, change_in_words, sentence
+from registry.model.words import change_basis, change_in_words, sentence, weight_in_words
 from registry.publish import facets
 from registry.publish.sections import titled
 from registry.text.escape import markdown
@@ -104,7 +104,7 @@ def _composition(subject: Subject, ancestors: Sequence[Subject], licenses: Mappi
             name,
             one.rows,
             one.tokens,
-            f"{one.weight:g} ({one.unit})" if one.unit and one.weight else one.weight,
+            weight_in_words(one.weight, one.unit, None) if one.unit else one.weight,
             one.epochs and f"{one.epochs:.2f}",
         )
         for name, one in training(subject, ancestors).items()

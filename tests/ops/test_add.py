@@ -207,6 +207,8 @@ def test_a_file_written_twice_over_fails_the_rows_check(ws):
         (lambda n: {"text": "a b", "usage": {"prompt_tokens": n}, "info": {"index": n, "split": "train"}}, ["text"]),
         (lambda n: {"text": "a b", "grading": {"ground_truth": n}, "box": {"xs": [n]}}, ["text", "grading", "box"]),
         (lambda n: {"text": "a b", "usage": str({"prompt_tokens": n, "total_tokens": 9})}, ["text"]),
+        (lambda n: {"text": "a b", "score": str(n / 7), "usage": {"prompt_tokens": str(n)}}, ["text"]),
+        (lambda n: {"text": "a b", "answer": str(n), "formula": f"{n}+1"}, ["text", "answer", "formula"]),
         (lambda n: {"chosen": "a b", "rejected": 1, "score_chosen": n}, ["chosen", "rejected"]),
         (lambda n: {"messages": [{"role": "user", "content": "a b"}], "source": "web"}, ["messages"]),
         (lambda n: {"text": "a b", "note": "late words" if n == 299 else "none"}, None),

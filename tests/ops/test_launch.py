@@ -991,9 +991,9 @@ def test_a_set_to_evaluate_on_is_released_but_not_trained_on_unnoticed(ws):
 
 
 def test_a_card_gives_the_unit_of_each_weight(ws):
-    trained(ws, "a", corpus={"v1": {"weight": 2, "unit": "rows"}}, publish={"documents": ["a.md"]})
+    trained(ws, "a", corpus={"v1": {"weight": 1234567, "unit": "rows"}}, publish={"documents": ["a.md"]})
     ws.api.card("run=a")
-    assert "| 2 (rows) |" in ws.read("a.md")
+    assert "| 1,234,567 rows |" in ws.read("a.md")
 
 
 @pytest.mark.parametrize(("corpus", "found"), [("v2", {"lineage:leftover": "review"}), ("v1", {})])
