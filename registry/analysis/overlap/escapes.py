@@ -25,7 +25,8 @@ _CODES = re.compile(
 )
 _MAY_BE_CODE = re.compile(r"\\[xuU]")
 _ENCODINGS = {"u": "utf-16-be", "x": "utf-8", "U": "utf-32-be"}
-_WHITE_SPACE = {"n": "\n", "r": "\r", "t": "\t", "f": "\f"}
+_BACKSLASH = re.compile(r"\\([nrtf]?)")
+_WHITE_SPACE = {"n": "\n", "r": "\r", "t": "\t", "f": "\f", "": ""}
 # The first class is the quicker to search for.
 _INVISIBLE = re.compile(rf"[^\0-\xac](?<=[{INVISIBLE}])")
 
@@ -41,8 +42,9 @@ def unescaped(text: str) -> str:
             text = _CODES.sub(lambda found: _characters(found[0]), text)
         if text == before:
             break
-    first, *escaped = text.split("\\")
-    return first + "".join([_WHITE_SPACE[one[0]] + one[1:] if one[0] in "nrtf" else one for one in escaped if one])
+    pieces = _BACKSLASH.split(text)
+    pieces[1::2] = map(_WHITE_SPACE.__getitem__, pieces[1::2])
+    return "".join(pieces)
 
 
 def _entity(found: re.Match[str]) -> str:

@@ -12,7 +12,7 @@ import numpy as np
 from registry.analysis.overlap.arrays import look_up, range_of, spread
 from registry.analysis.overlap.escapes import unescaped
 from registry.analysis.overlap.margins import in_margins
-from registry.analysis.overlap.tokens import TokenChunk, TokenStream, WrittenTokens, chunks
+from registry.analysis.overlap.tokens import SymbolStream, TokenChunk, TokenStream, WithExcerpts, WrittenTokens, chunks
 
 # The bits of a kind.
 WITHOUT_MARGINS, UNESCAPED = 1, 2
@@ -59,7 +59,7 @@ def with_and_without_margins(chunk: TokenChunk[WrittenTokens]) -> Iterator[Token
         yield TokenChunk(tokens.picking(kept, bounds), chunk.owners[changed] + WITHOUT_MARGINS, chunk.cut[changed])
 
 
-def across_margins(chunk: TokenChunk[WrittenTokens], width: int) -> TokenChunk[TokenStream]:
+def across_margins(chunk: TokenChunk[WrittenTokens], width: int) -> TokenChunk[SymbolStream]:
     """The chunk, with further texts that hold every run of `width` tokens which leaves out a margin.
 
     Its owners then hold the runs of both readings, at far less cost than reading all of each text again.
@@ -74,6 +74,6 @@ def across_margins(chunk: TokenChunk[WrittenTokens], width: int) -> TokenChunk[T
     apart = np.flatnonzero(begins[1:] >= ends[:-1])
     first, last = np.append(0, apart + 1), np.append(apart, -1)
     lengths = ends[last] - begins[first]
-    excerpts = tokens.picking(look_up(kept, spread(begins[first], lengths)), np.append(0, lengths.cumsum()))
+    stream = WithExcerpts(tokens, look_up(kept, spread(begins[first], lengths)), lengths)
     sources = np.append(np.arange(len(chunk.owners)), texts[first])
-    return TokenChunk(tokens.followed_by(excerpts), chunk.owners[sources], chunk.cut[sources])
+    return TokenChunk(stream, chunk.owners[sources], chunk.cut[sources])

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from registry.analysis.overlap.arrays import Array, look_up
+from registry.analysis.overlap.arrays import Array
 
 _ABSENT = 255
 
@@ -28,8 +28,8 @@ class Sieve:
     def passing(self, hashes: Array) -> tuple[Array, Array]:
         """The positions of the hashes that pass, and for each a lower bound on what its texts need."""
         bits = self._bits(hashes)
-        at = np.flatnonzero((look_up(self.bitmap, bits >> 3) >> (bits.astype(np.uint8) & 7) & 1).view(bool))
-        needs = look_up(self.needs, self._bytes(look_up(hashes, at)))
+        at = np.flatnonzero((self.bitmap.take(bits >> 3) >> (bits.astype(np.uint8) & 7) & 1).view(bool))
+        needs = self.needs.take(self._bytes(hashes.take(at)))
         passed = np.flatnonzero(needs < _ABSENT)
         return at[passed], needs[passed]
 

@@ -38,7 +38,7 @@ UNKNOWN_WORD = sys.maxunicode + 1
 _SHORT_WORD = 8
 _FIRST_BYTES = np.array([(1 << 8 * count) - 1 for count in range(_SHORT_WORD + 1)], np.uint64)
 NumberWords = Callable[[list[str]], Iterable[int]]
-_Stream = TypeVar("_Stream", bound="TokenStream", covariant=True)
+_Stream = TypeVar("_Stream", bound="SymbolStream", covariant=True)
 
 
 class SymbolStream(Protocol):
@@ -70,16 +70,6 @@ class TokenStream:
         starts, lasts, prints = (look_up(one, at) for one in (self.starts, self.lasts, self.prints))
         return TokenStream(self.codes, starts, lasts, prints, bounds)
 
-    def followed_by(self, picked: "TokenStream") -> "TokenStream":
-        """This stream's texts, and then those of one that was picked from it."""
-        return TokenStream(
-            self.codes,
-            np.concatenate([self.starts, picked.starts]),
-            np.concatenate([self.lasts, picked.lasts]),
-            np.concatenate([self.prints, picked.prints]),
-            np.concatenate([self.bounds, picked.bounds[1:] + len(self.starts)]),
-        )
-
     def words(self, at: Array | slice = slice(None)) -> list[str]:
         starts = self.starts[at]
         lengths = self.lasts[at] - starts + 2
@@ -99,6 +89,20 @@ class TokenStream:
         others = np.flatnonzero(due)
         symbols[others] = np.fromiter(number_words(self.words(at[others])), np.uint64, len(others))
         return symbols
+
+
+class WithExcerpts:
+    """The texts of a stream, and then further ones that are made of its tokens at the `picked` places."""
+
+    def __init__(self, tokens: TokenStream, picked: Array, lengths: Array):
+        self._tokens, self._picked = tokens, picked
+        self.prints: Array = np.concatenate([tokens.prints, look_up(tokens.prints, picked)])
+        self.bounds: Array = np.concatenate([tokens.bounds, lengths.cumsum() + len(tokens.prints)])
+
+    def symbols(self, at: Array, number_words: NumberWords) -> Array:
+        places, in_excerpts = at.copy(), np.flatnonzero(at >= len(self._tokens.prints))
+        places[in_excerpts] = self._picked[at[in_excerpts] - len(self._tokens.prints)]
+        return self._tokens.symbols(places, number_words)
 
 
 @frozen(eq=False)
@@ -127,12 +131,11 @@ def tokenize(texts: Sequence[str]) -> WrittenTokens:
     line_ends, line_bounds = look_up(found, breaks), breaks - np.arange(len(breaks))
     between = np.flatnonzero(look_up(codes, line_ends) == ord(BETWEEN_TEXTS))
     may_hide = np.flatnonzero(np.bitwise_or.reduceat(kinds, line_ends[between[:-1]]) & MAY_HIDE)
-    opening = look_up(codes, starts)
-    first, last = (one.astype(np.uint32, copy=False) for one in (opening, look_up(codes, lasts)))
-    # A print is of a token's length and its two ends. All quotes have the same one.
-    prints = (lasts - starts).astype(np.uint32) * 0xC2B2AE3D
-    prints += one_kind_of_quote(opening) * np.uint32(0x9E3779B1)
-    prints += (last - first) * 0x85EBCA77
+    first, last = codes.take(starts), codes.take(lasts)
+    # A print is of a token's length and its two ends. All quotes have the same one. Recorded bans rest on these values.
+    prints = np.subtract(lasts, starts, dtype=np.uint32, casting="unsafe") * 0xC2B2AE3D
+    prints += one_kind_of_quote(first) * np.uint32(0x9E3779B1)
+    prints += np.subtract(last, first, dtype=np.uint32) * 0x85EBCA77
     prints ^= prints >> 15
     return WrittenTokens(codes, starts, lasts, prints, line_bounds[between], first, last, line_bounds, may_hide)
 
