@@ -89,19 +89,40 @@ class Piece(NamedTuple):
 
 
 class Visit:
-    """Shows consecutive batches to some consumers, and adds up their parts. `fields` is all that they read."""
+    """Shows consecutive batches to some consumers, and adds up their parts. `fields` is all that they read.
+
+    Each gets batches of the size that it asks for, since the rows of a small one are still in the processor's cache.
+    """
 
     def __init__(self, consumers: Sequence[Consumer[Any]]) -> None:
         self._consumers = consumers
-        self._waiting: list[Batch] = []
-        self._fresh: list[tuple[int, list[Any]]] = []
-        self._folded: list[tuple[int, list[Any]]] = []
-        self._rows = self._held = 0
-        self._batch_bytes = max((one.batch_bytes for one in consumers), default=BATCH_BYTES)
+        self._lanes = {
+            size: _Lane([one for one in consumers if one.batch_bytes == size], size)
+            for size in sorted({one.batch_bytes for one in consumers})
+        }
         asked = [consumer.fields for consumer in consumers]
         self.fields = None if None in asked else tuple(dict.fromkeys(name for one in asked for name in one or ()))
 
     def add(self, batch: Batch, size: int = BATCH_BYTES) -> None:
+        for lane in self._lanes.values():
+            lane.add(batch, size)
+
+    def parts(self) -> list[Any]:
+        parts = {size: iter(lane.parts()) for size, lane in self._lanes.items()}
+        return [next(parts[one.batch_bytes]) for one in self._consumers]
+
+
+class _Lane:
+    """The consumers that ask for batches of one size."""
+
+    def __init__(self, consumers: Sequence[Consumer[Any]], batch_bytes: int) -> None:
+        self._consumers, self._batch_bytes = consumers, batch_bytes
+        self._waiting: list[Batch] = []
+        self._fresh: list[tuple[int, list[Any]]] = []
+        self._folded: list[tuple[int, list[Any]]] = []
+        self._rows = self._held = 0
+
+    def add(self, batch: Batch, size: int) -> None:
         """The batches of small files wait for each other, since a visit costs much the same for one row as for many."""
         if self._waiting and (self._waiting[0].raw is None) != (batch.raw is None):
             self._visit()
