@@ -77,16 +77,17 @@ def _files(subject: Subject, manifest: Manifest, evidence: Evidence) -> Iterator
             yield Finding("unknown", message, "weights", "0 files", mend).at(place)
         return
     examined = f"{count(len(stamped), 'file')}, {count(manifest.size.bytes or 0, 'byte')}"
-    if subject.kind == "run" and not weights and (gaps := list(gaps_in_weights(stamped))):
-        mend = f"Put all its weights under `files`, then: registry stamp {subject.ref} --replace"
-        yield Finding("unknown", f"its weights seem to be missing: {some(gaps, 3)}", "weights", examined, mend).at(
-            place
-        )
+    failures = [] if evidence.records_only else list(_changed(subject, evidence.files.now(subject), evidence))
+    if subject.kind == "run" and not weights:
+        cut_short = [] if evidence.records_only or failures else evidence.files.weights_cut_short(subject)
+        if gaps := [*gaps_in_weights(stamped), *(f"{path} is cut short" for path in cut_short)]:
+            mend = f"Put all its weights under `files`, then: registry stamp {subject.ref} --replace"
+            message = f"its weights seem to be missing: {some(gaps, 3)}"
+            yield Finding("unknown", message, "weights", examined, mend).at(place)
     if evidence.records_only:
         message = f"the manifest says sha256 {short(manifest.sha256)}; no byte was read"
         yield Finding("pass", message, "files", f"the record of {examined}").at(place)
         return
-    failures = list(_changed(subject, evidence.files.now(subject), evidence))
     kept = ("it is retired, and its files are still here",) if evidence.files.retirement(subject) else ()
     same = Finding("pass", f"sha256 {short(manifest.sha256)}, as stamped", "files", examined, details=kept)
     yield from failures or [same.at(place)]

@@ -90,6 +90,9 @@ class FileEvidence(Protocol):
     def texts_of_sidecars(self, subject: Subject) -> dict[str, str]:
         """By path, the descriptions that are published among a corpus's files. Nothing where those are not read."""
 
+    def weights_cut_short(self, run: Subject) -> list[str]:
+        """The paths of those that end before their own format says they do."""
+
     def values_of(self, corpus: Subject, field: str) -> dict[str, int]:
         """How many rows have each value in that field."""
 

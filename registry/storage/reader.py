@@ -1,5 +1,6 @@
 """The one way to a file's stored bytes, local or remote."""
 
+import errno
 import hashlib
 import io
 import os
@@ -186,8 +187,10 @@ class BlockReader(io.RawIOBase):
     def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
         if whence == os.SEEK_END and self._source.size is None:
             raise RegistryError("comes from a server that does not give its size", self.file.path, hint="Download it.")
-        self._position = offset + (0, self._position, self._source.size or 0)[whence]
-        return self._position
+        if (position := offset + (0, self._position, self._source.size or 0)[whence]) < 0:
+            raise OSError(errno.EINVAL, "a seek before the start of the file")
+        self._position = position
+        return position
 
     def readable(self) -> bool:
         return True

@@ -1,3 +1,4 @@
+import io
 import json
 import os
 import re
@@ -8,6 +9,7 @@ from argparse import Namespace
 from ast import literal_eval
 from pathlib import Path
 
+import numpy as np
 import pytest
 import yaml
 from builder import Builder, rows
@@ -1049,6 +1051,11 @@ def test_a_checkpoint_that_a_launch_did_not_list_is_still_its_own(ws, corpus, fo
         (["out/mp_rank_00/model_optim_rng.pt"], {}),
         (["out/__0_0.distcp"], {"bytes:weights": "unknown"}),
         (["out/__0_0.distcp", "out/.metadata"], {}),
+        (["out/mp_rank_01/model_optim_rng.pt"], {"bytes:weights": "unknown"}),
+        (["out/model_world_size_2_rank_0.pt"], {"bytes:weights": "unknown"}),
+        (["out/model_world_size_2_rank_0.pt", "out/model_world_size_2_rank_1.pt"], {}),
+        (["out/embed/0.0", "out/head/0.0", "out/head/.zarray"], {"bytes:weights": "unknown"}),
+        (["out/embed/0.0", "out/embed/.zarray", "out/head/0.0", "out/head/zarr.json"], {}),
     ],
 )
 def test_a_distributed_trainers_checkpoint_is_whole(ws, files, found):
@@ -1057,3 +1064,31 @@ def test_a_distributed_trainers_checkpoint_is_whole(ws, files, found):
     ws.config("run", "a", corpus="v1", files=files)
     ws.api.stamp("run=a")
     assert ws.blocking("a", only="bytes") == found
+
+
+def safetensors():
+    header = json.dumps({"w": {"dtype": "F32", "shape": [200_000], "data_offsets": [0, 800_000]}}).encode()
+    return len(header).to_bytes(8, "little") + header + bytes(800_000)
+
+
+def zipped():
+    np.savez(saved := io.BytesIO(), w=np.zeros(100_000))
+    return saved.getvalue()
+
+
+@pytest.mark.parametrize(("name", "content"), [("model.safetensors", safetensors), ("model.pt", zipped)])
+@pytest.mark.parametrize("kept", [20, 700_000, -1, None])
+def test_weights_that_a_full_disk_cut_short_are_not_released(ws, name, content, kept):
+    ws.write(f"out/{name}", content()[:kept])
+    ws.config("run", "a", corpus="v1", files="out")
+    ws.api.stamp("run=a")
+    assert ws.blocking("a", only="bytes") == ({"bytes:weights": "unknown"} if kept else {})
+
+
+def test_hidden_files_can_be_named_by_a_glob_and_a_rank_may_save_nothing(ws):
+    for path in ("out/a/0.0", "out/a/.zarray", "out/b/0.0", "out/b/.zarray", "out/__0_0.distcp", "out/.metadata"):
+        ws.write(path, path * 2000)
+    ws.write("out/__1_0.distcp", "")
+    ws.config("run", "a", corpus="v1", files=["out", "out/**/.zarray", "out/**/.metadata"])
+    ws.api.stamp("run=a")
+    assert ws.blocking("a", only="bytes") == {}

@@ -12,6 +12,7 @@ from registry.model.records import text_files
 from registry.model.records.file_lists import same_bytes
 from registry.model.records.measures import FileMeasure
 from registry.model.records.takedowns import Retirement
+from registry.model.records.weights import WEIGHT_ENDINGS
 from registry.model.subject import Subject
 from registry.rows.batch import NoLongerRead
 from registry.storage.files import DataFile
@@ -76,6 +77,12 @@ class GatheredFiles:
         wanted = {one.path for one in stamped}
         files = self.data().present(subject) if wanted else ()
         return {file.path: retried(_text_of, file) for file in files if file.path in wanted}
+
+    def weights_cut_short(self, run: Subject) -> list[str]:
+        from registry.storage.weight_files import is_cut_short
+
+        weights = (file for file in self.data().present(run) if file.path.endswith(WEIGHT_ENDINGS))
+        return [file.path for file in weights if retried(is_cut_short, file)]
 
     def values_of(self, corpus: Subject, field: str) -> dict[str, int]:
         from registry.analysis.field_counts import CountFields

@@ -2,8 +2,9 @@
 
 import posixpath
 import re
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import product
 
 from registry.model.records.measures import FileMeasure
 from registry.model.words import some
@@ -33,7 +34,13 @@ _BESIDE_WEIGHTS = re.compile(
 # Small models, such as XGBoost's, are saved as text.
 _WEIGHTS_AS_TEXT = re.compile(r"[^.]*(model|weights)\.(json|txt)", re.IGNORECASE)
 _CHECKPOINT = re.compile(r"checkpoint|ckpt|step|epoch|iter|best|last|final|^\d+$", re.IGNORECASE)
-_SHARD_NUMBER = re.compile(r"\d+(?=-of-(\d+))")
+_SHARD_NUMBERS = (
+    re.compile(r"(?P<number>\d+)-of-(?P<total>\d+)"),
+    re.compile(r"world_size_(?P<total>\d+)_rank_(?P<number>\d+)"),
+    re.compile(r"(?:mp_rank_|consolidated\.)(?P<number>\d{1,5})(?!\d)"),
+)
+# The files of PyTorch's distributed checkpoints and the chunks of Zarr's arrays cannot be loaded without these.
+_HIDDEN_INDEXES = {".metadata": re.compile(r".*\.distcp"), ".zarray": re.compile(r"\d+(\.\d+)+")}
 
 
 def may_be_weights(file: FileMeasure) -> bool:
@@ -81,15 +88,31 @@ def checkpoints(files: Sequence[FileMeasure]) -> dict[str, frozenset[str]]:
 def gaps_in_weights(files: Sequence[FileMeasure]) -> Iterator[str]:
     """In words, the signs that a job died before it had saved its model, or that a copy was cut short."""
     weights = [file.path for file in files if may_be_weights(file)]
-    if empty := [one.path for one in files if one.bytes == 0 and one.path.endswith(WEIGHT_ENDINGS)]:
+    # In a distributed checkpoint, a rank may have nothing of its own to save.
+    needed = (one for one in files if one.path.endswith(WEIGHT_ENDINGS) and not one.path.endswith(".distcp"))
+    if empty := [one.path for one in needed if one.bytes == 0]:
         yield f"nothing is in {some(empty, 3)}"
     elif not weights:
         yield f"there are none among {some((file.path for file in files), 3)}"
-    paths = {file.path for file in files}
-    for folder in sorted({posixpath.dirname(path) for path in weights if path.endswith(".distcp")}):
-        if (index := posixpath.join(folder, ".metadata")) not in paths:
-            yield f"it lacks {index}, which is hidden, and so must be named"
-    shards = filter(None, map(_SHARD_NUMBER.search, weights))
-    for (name, total), found in Counter((_SHARD_NUMBER.sub("*", one.string), int(one[1])) for one in shards).items():
-        if found < total:
-            yield f"it has {found} of the {total} shards of {name}"
+    yield from _lacking_hidden_files(weights, {file.path for file in files})
+    yield from _lacking_shards(weights)
+
+
+def _lacking_hidden_files(weights: Sequence[str], paths: set[str]) -> Iterator[str]:
+    for name, needs in _HIDDEN_INDEXES.items():
+        folders = sorted({folder for folder, file in map(posixpath.split, weights) if needs.fullmatch(file)})
+        described = (one for one in folders if posixpath.join(one, "zarr.json") not in paths)
+        if lacking := [index for one in described if (index := posixpath.join(one, name)) not in paths]:
+            yield f"it lacks {lacking[0]}, which is hidden, and so must be named, as in `FOLDER/**/{name}`"
+
+
+def _lacking_shards(weights: Sequence[str]) -> Iterator[str]:
+    """A name may say how many there are. Where it does not, ranks are numbered from zero."""
+    numbers: dict[tuple[str, int], set[int]] = defaultdict(set)
+    for path, shard in product(weights, _SHARD_NUMBERS):
+        if found := shard.search(path):
+            name = f"{path[: found.start('number')]}*{path[found.end('number') :]}"
+            numbers[name, int(found.groupdict().get("total") or 0)].add(int(found["number"]))
+    for (name, stated), present in numbers.items():
+        if len(present) < (total := stated or max(present) + 1):
+            yield f"it has {len(present)} of the {total} shards of {name}"
