@@ -1,5 +1,7 @@
 """One card through a line of versions, and a card that several corpora share."""
 
+import re
+
 import pytest
 import yaml
 from builder import rows
@@ -166,6 +168,36 @@ def test_a_shared_card_takes_in_another_size_and_no_other_licence(ws):
     ws.ready("blue")
     [finding] = [one for one in ws.api.check("blue").findings if one.blocks]
     assert "documents: [cards/blue.md]" in finding.mend
+
+
+@pytest.mark.parametrize(
+    ("was", "typed", "now", "found"),
+    [
+        ("CC-BY-4.0", "cc-by-4.0", "CC-BY-SA-4.0", {}),
+        ("CC-BY-4.0", "cc-by-4.0", "CC-BY-4.0 AND MIT", {}),
+        ("CC-BY-4.0 AND MIT", "other", "CC-BY-SA-4.0", {}),
+        ("CC-BY-4.0", "mit", "CC-BY-SA-4.0", {"figures:license": "fail"}),
+    ],
+)
+def test_the_front_matter_follows_a_change_of_licence_unless_its_author_wrote_it(ws, was, typed, now, found):
+    ws.corpus("v1", rows(range(3)), publish=SHARED | {"license": was})
+    ws.ready("v1")
+    card = SHARED["documents"][0]
+    ws.write(card, re.sub(r"(?m)^license: .*", f"license: {typed}", ws.read(card)))
+    ws.config("corpus", "v1", publish=SHARED | {"license": now})
+    ws.ready("v1")
+    assert ws.blocking("v1", only="figures") == found
+    assert ("license_name" in ws.read(card)) == ("AND" in now)
+
+
+@pytest.mark.parametrize(("notice", "kept"), [("None. The rows are as published.", False), ("None of the tags.", True)])
+def test_a_notice_of_no_changes_is_not_a_childs(ws, notice, kept):
+    ws.corpus("v1", rows(range(3)), sources={"books": {"changes": notice}})
+    ws.corpus("v2", rows(range(2)), parent="v1")
+    for name in ("v1", "v2"):
+        ws.ready(name)
+    assert notice in ws.read("cards/v1.md")
+    assert (notice in ws.read("cards/v2.md"), "may have been selected" in ws.read("cards/v2.md")) == (kept, not kept)
 
 
 @pytest.mark.parametrize("verb", ["card", "prepare"])

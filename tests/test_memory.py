@@ -1071,3 +1071,21 @@ def test_downloads_with_the_same_licence_file_share_no_source(ws):
         ws.corpus(name, [], files=name, sources=[name])
     ws.api.build("only", parent="corpus=a", shuffle=True)
     assert [found(ws, f"corpus={name}", "provenance") for name in ("a", "b", "only")] == [{}] * 3
+
+
+@pytest.mark.parametrize(("kept", "left"), [([], {}), ([6], {"licenses:generator:gpt": "fail"})])
+def test_a_generator_goes_with_the_rows_that_a_script_removes(ws, kept, left):
+    own, made = (
+        [one | {"text": sentence(one["id"], 30)} for one in rows(numbers, source)]
+        for numbers, source in ((range(10, 30), "books"), (range(9), "made"))
+    )
+    ws.source("gpt", "openai", type="model")
+    ws.source("made")
+    ws.corpus("books", own)
+    ws.corpus("more", made, sources=["made"], generated_by="gpt")
+    ws.api.build("mix", parent=["books", "more"], license="CC-BY-4.0")
+    ws.jsonl("data/v2.jsonl", [*own, *(made[at] for at in kept)])
+    ws.api.add("v2", ["data/v2.jsonl"], parent="mix")
+    assert ws.blocking("v2", only=["licenses", "provenance"]) == left
+    ws.corpus("again", [*own, *made], parent="v2", sources=["books", "made"])
+    assert {"licenses:generator:gpt", "provenance:gpt"} & ws.blocking("again", only=["licenses", "provenance"]).keys()

@@ -14,7 +14,7 @@ from registry.model.findings import Finding, FindingStatus
 from registry.model.licenses.duties import ingredients, judge_generator, judge_use, vendors_terms
 from registry.model.licenses.judge import CustomLicenses, Judgement, all_of, canonical, judge
 from registry.model.lineage.descent import since_a_release
-from registry.model.lineage.origins import rules_out
+from registry.model.lineage.source_values import rules_out
 from registry.model.records.builds import converts
 from registry.model.records.upstream import contradictions, label_agrees
 from registry.model.release.commands import without_source

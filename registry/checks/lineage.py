@@ -102,6 +102,11 @@ def _as_stamped(ancestor: Subject, evidence: Evidence, trained_on: bool) -> Iter
         yield Finding("fail", message, id, mend=mend).at(ancestor.entity.at())
     elif manifest.build and (steps := ancestor.corpus.build) and not manifest.build.follows(ancestor.links, steps):
         message = f"the recipe of {ancestor.name} is not what its files were built by"
+        mend = (
+            "Restore it, and give the new recipe to a new version, since a run rests on this one."
+            if trained_on
+            else mend
+        )
         yield Finding("fail", message, id, mend=mend).at(ancestor.entity.at("build"))
 
 

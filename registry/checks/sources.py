@@ -15,8 +15,7 @@ from registry.model.configs import Size
 from registry.model.entity import Ref
 from registry.model.errors import Unavailable
 from registry.model.findings import Finding
-from registry.model.lineage.origins import rules_out
-from registry.model.lineage.source_values import SourceValues, can_tell, rows_from, spellings_of
+from registry.model.lineage.source_values import SourceValues, can_tell, rows_from, rules_out, spellings_of
 from registry.model.lineage.traced_sources import parents_by_source, with_trace
 from registry.model.records.measures import UNSOURCED, Census
 from registry.model.records.upstream import is_at_address_of

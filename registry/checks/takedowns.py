@@ -49,6 +49,8 @@ def without_address(corpus: Subject, evidence: Evidence) -> Iterator[Finding]:
         else:
             message = f"{corpus.name} has {count(rows, 'row')} whose address in {earlier.name} is on a banned domain"
             mend = f"{without_taken_down(evidence.subject(earlier))}, and make {corpus.name}'s files anew from that"
+            if any(len(one.links) > 1 for one in (corpus, *evidence.workspace.ancestors(corpus))):
+                mend += f". If another parent has those texts too, build that with --drop overlaps={earlier.name}"
             yield Finding("review", message, id, mend=mend).at(place)
 
 

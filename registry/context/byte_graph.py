@@ -12,8 +12,8 @@ from registry.model.configs import Source
 from registry.model.entity import Ref
 from registry.model.errors import RegistryError
 from registry.model.lineage.graph import reachable
-from registry.model.lineage.origins import as_source, provenance_of, released_provenance, rules_out
-from registry.model.lineage.source_values import rows_from
+from registry.model.lineage.origins import as_source, provenance_of, released_provenance
+from registry.model.lineage.source_values import rows_from, rules_out
 from registry.model.records.measures import FileMeasure
 from registry.model.records.provenance import CopiedRows, Origin, Provenance
 from registry.model.records.structs import amended

@@ -138,7 +138,7 @@ class CopySearch:
     def _supplied(self, other: Subject, compared: Comparison, left_out: list[Origin]) -> dict[Origin, Mask]:
         """For each origin, the held texts that may be its. One that a declared source also supplies is accounted for.
 
-        What is no source is a model, which may have written any row.
+        What is no source is a model, which may have written any row of the sources that it had a hand in.
         """
         theirs, held, missing = compared.theirs, compared.held, {one.carrier for one in left_out}
         if compared.files is None:
@@ -150,12 +150,18 @@ class CopySearch:
         sources = by_name(tracer.of_each_row(other, compared.files), other)
         declared = sources.having([UNSOURCED not in names and missing.isdisjoint(names) for names in sources.names])
         unexplained = held & ~is_among(theirs, theirs[declared])
-        return {
-            one: unexplained & sources.having([bool({one.carrier, UNSOURCED} & {*names}) for names in sources.names])
-            if one.carrier in other.sources
-            else held
-            for one in left_out
-        }
+        written = self._context.resolver.written(other.ref)
+
+        def naming(wanted: set[str]) -> Mask:
+            return sources.having([bool({*wanted, UNSOURCED} & {*names}) for names in sources.names])
+
+        def rows_of(one: Origin) -> Mask:
+            if one.carrier in other.sources:
+                return unexplained & naming({one.carrier})
+            wrote = written.get(one.name, set())
+            return held & naming(wrote) if set() < wrote < other.sources.keys() else held
+
+        return {one: rows_of(one) for one in left_out}
 
     def _rows_with(self, compared: Comparison, picked: Mask, other: Subject) -> int:
         """How many rows here have the texts that are picked. From a sample, it is an estimate."""

@@ -11,8 +11,9 @@ from registry.model.canonical import flat, plain
 from registry.model.entity import Ref
 from registry.model.errors import RegistryError
 from registry.model.lineage.exposure import training
-from registry.model.lineage.origins import declared_origins, provenance_of, rules_out
+from registry.model.lineage.origins import declared_origins, provenance_of
 from registry.model.lineage.resolver import Resolver
+from registry.model.lineage.source_values import rules_out
 from registry.model.records.events import Release
 from registry.model.records.manifest import Manifest
 from registry.model.records.provenance import CopiedRows, Provenance

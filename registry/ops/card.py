@@ -99,6 +99,9 @@ def _revise(
         text = add_front_matter(text, hub_values.values(subject, evidence.licenses), path)
     if described.sharing and (front := read_front_matter(text, path)):
         text = change_front_matter(text, hub_values.with_own_size(front.values, described.sharing, subject), path)
+    was, now = cards.stated_license(own, subject), subject.releasable.publish.license
+    if was and now and not (described.sharing or described.of_other_kind) and (front := read_front_matter(text, path)):
+        text = change_front_matter(text, hub_values.relicensed(front.values, was, now, evidence.licenses), path)
     is_released = text == old and evidence.documents.released_findings("figures") is not None
     if is_released and not front_matter:
         bodies = {id: body for id, body in bodies.items() if id in own or not id.startswith(cards.PROVENANCE)}

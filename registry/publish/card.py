@@ -15,6 +15,7 @@ from registry.model.subject import Subject
 from registry.model.words import change_basis, change_in_words, sentence, weight_in_words
 from registry.publish import facets
 from registry.publish.sections import titled
+from registry.text.blocks import MarkedBlock
 from registry.text.escape import markdown
 from registry.text.secrets import published
 from registry.text.tables import table
@@ -96,6 +97,13 @@ def _identity(subject: Subject, licenses: Mapping[str, License]) -> str:
         ("licence", license and canonical(license, licenses), "declared"),
     ]
     return table(("Fact", "Value", "Basis"), [fact for fact in facts if fact[1] is not None])
+
+
+def stated_license(blocks: Mapping[str, MarkedBlock], subject: Subject) -> str | None:
+    """The licence under which a card's blocks were written for the subject."""
+    block = blocks.get(f"identity {subject.ref}")
+    found = block and re.search(r"^\| licence \| (.+) \| declared \|", block.body, re.MULTILINE)
+    return found[1] if found else None
 
 
 def _composition(subject: Subject, ancestors: Sequence[Subject], licenses: Mapping[str, License]) -> str:

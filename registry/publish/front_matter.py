@@ -18,18 +18,27 @@ def values(subject: Subject, licenses: Mapping[str, License]) -> dict[str, Any]:
     """Every key but `configs`."""
     publish, rows = subject.releasable.publish, subject.size.rows
     found: dict[str, Any] = {"pretty_name": publish.title or subject.name} if subject.kind == "corpus" else {}
-    if publish.license:
-        found["license"] = hub_label(publish.license, licenses) or "other"
-        if found["license"] == "other":
-            known = lookup(publish.license, licenses)
-            found["license_name"] = re.sub(r"[^a-z\d.-]", "", "-".join(publish.license.lower().split()))
-            found["license_link"] = known[1].url if known else None
+    found |= _license(publish.license, licenses) if publish.license else {}
     found |= _languages(publish.language)
     found["size_categories"] = [size_category(rows)] if rows is not None else None
     found["base_model"] = _repositories([base.hub_id for base in subject.bases.values()])
     sources = _repositories([holding.source.hub_id for holding in subject.sources.values()])
     found["source_datasets" if subject.kind == "corpus" else "datasets"] = sources
     return {key: value for key, value in found.items() if value}
+
+
+def _license(license: str, licenses: Mapping[str, License]) -> dict[str, str | None]:
+    """A licence that the Hub has no label for has a name and a link."""
+    label, known = hub_label(license, licenses) or "other", lookup(license, licenses)
+    name, link = re.sub(r"[^a-z\d.-]", "", "-".join(license.lower().split())), known[1].url if known else None
+    return {"license": label, "license_name": name, "license_link": link} if label == "other" else {"license": label}
+
+
+def relicensed(written: Mapping[str, Any], was: str, now: str, licenses: Mapping[str, License]) -> dict[str, Any]:
+    """The keys to change where they are just those that the earlier licence gave. None removes one."""
+    old, new = _license(was, licenses), _license(now, licenses)
+    is_as_given = all(written.get(key) == value for key, value in old.items())
+    return dict.fromkeys(old) | new if is_as_given and old != new else {}
 
 
 def handed_over(

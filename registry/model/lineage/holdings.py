@@ -1,7 +1,9 @@
 """Which sources still supply a corpus's rows."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
+from itertools import filterfalse
 
 from attrs import evolve
 
@@ -13,6 +15,13 @@ from registry.model.records.builds import BuildRecord
 from registry.model.records.manifest import Manifest
 from registry.model.records.measures import UNSOURCED, Census, TracedSources
 from registry.model.subject import Holding, Subject, recorded_change
+
+# A notice that nothing was changed is true only of the version that gives it.
+_NO_CHANGE = re.compile(
+    r"(none|nothing|n/a|no (changes?|modifications?)( were made)?|not (changed|modified)|un(changed|modified)"
+    r"|(used )?as[ -](is|published))\s*([.:;]|$)",
+    re.IGNORECASE,
+)
 
 
 def holdings(
@@ -31,7 +40,7 @@ def holdings(
         listed = {name: (one.source, Supply()) for name, one in inherited.items() if one.state == "listed"}
     held = {}
     for name, (source, supply) in listed.items():
-        earlier = inherited[name].changes if name in inherited else ()
+        earlier = filterfalse(_NO_CHANGE.match, inherited[name].changes if name in inherited else ())
         held[name] = Holding(source, "listed", supply, _once([*earlier, *filter(None, [supply.changes])]))
     left_over = partial(_kept, built=built) if built else partial(_unlisted, manifest=manifest, traced=traced)
     left = merged(

@@ -12,9 +12,8 @@ from registry.model.licenses.duties import is_free_to_license, judge_generator, 
 from registry.model.licenses.judge import CustomLicenses, Judgement, all_of, lookup
 from registry.model.licenses.table import AMBIGUOUS
 from registry.model.lineage.resolver import Resolver
-from registry.model.lineage.source_values import can_tell, rows_from
+from registry.model.lineage.source_values import rows_from, rules_out
 from registry.model.records.manifest import Manifest
-from registry.model.records.measures import UNSOURCED, Census
 from registry.model.records.provenance import Origin, Provenance
 from registry.model.records.structs import amended
 from registry.model.subject import Holding, Subject
@@ -51,13 +50,6 @@ def provenance_of(resolver: Resolver, subject: Subject, licenses: CustomLicenses
     inherited = {name for link in subject.links for name in resolver.bare(link).sources}
     inherited |= {name for link in subject.links for name in resolver.generators(link)} - subject.generators.keys()
     return Provenance(tuple(map(placed, kept)), tuple(sorted(inherited - subject.sources.keys())))
-
-
-def rules_out(census: Census | None, name: str, source: Source) -> bool:
-    """Whether every row names its source, and none names this one."""
-    if census is None or not census.sources or UNSOURCED in census.sources:
-        return False
-    return can_tell(census, name, source) and not rows_from(name, source, census.sources)
 
 
 def released_provenance(content: Mapping[str, Any], manifest: Manifest) -> Provenance:

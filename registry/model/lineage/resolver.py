@@ -12,6 +12,7 @@ from registry.model.licenses.duties import duties
 from registry.model.lineage.built import build_in_force, built_layout, mislabelled
 from registry.model.lineage.graph import DESCENT, Graph, refer
 from registry.model.lineage.holdings import holdings, merged, with_new_rows
+from registry.model.lineage.source_values import rules_out
 from registry.model.lineage.traced_sources import census_by_source, trace_in_force
 from registry.model.records.builds import converts
 from registry.model.records.events import Status
@@ -76,6 +77,11 @@ class Resolver:
         self.bare(ref)
         return self._flows[ref].generators
 
+    def written(self, ref: Ref) -> dict[str, set[str]]:
+        """For each of its `generators`, the sources whose rows that model may have written."""
+        self.bare(ref)
+        return self._flows[ref].written
+
     def figures(self, ref: Ref) -> tuple[str | None, Size]:
         """The identity and the size: measured if it is stamped, and otherwise as declared."""
         config = self.graph.catalog.entity(ref).config
@@ -115,9 +121,10 @@ class Resolver:
         stamped = {one.name for one in manifest.provenance.origins} if manifest and manifest.provenance else None
         named = (one.name for one in self.graph.above(ref, "generated_by") if one.kind == "source")
         grown = grown if stamped is None or stamped.issuperset(named) else set(sources)
-        flow = self._flows[ref] = self._flow(
-            entity, [link.ref for link in used], set(sources), grown, manifest if built else None
-        )
+        selection = manifest if built or self._only_removes(ref, manifest, links) else None
+        idle = (name for name, one in sources.items() if one.state == "listed" and rules_out(census, name, one.source))
+        supplying = set(sources).difference(idle if selection and not built else ())
+        flow = self._flows[ref] = self._flow(entity, [link.ref for link in used], supplying, grown, selection)
         inherited = (one for link in used for one in link.writers if one.kind == "run" or one.name in flow.generators)
         writers = [*self.graph.above(ref, "generated_by"), *inherited]
         pairs = links and not (built and converts(built.steps))
@@ -144,6 +151,14 @@ class Resolver:
             mislabelled={name: one for name, one in mislabelled(ref, manifest, used).items() if name in sources},
         )
 
+    def _only_removes(self, ref: Ref, manifest: Manifest | None, parents: Sequence[Subject]) -> bool:
+        """Not of a release whose stamp has no provenance, which keeps the generators that it was released with."""
+        changes = (recorded_change(manifest, parent) for parent in parents)
+        removes = manifest is not None and any(one and not (one.added or one.edited) for one in changes)
+        return removes and (
+            bool(manifest and manifest.provenance) or self.records.status(ref) in ("declared", "stamped")
+        )
+
     def _refuse_unknown_claims(self, entity: Entity[Corpus]) -> None:
         for index, claim in enumerate(entity.config.claims):
             refer(self.graph.catalog, entity, claim.other, ("corpus",), "claims", index, claim.relation)
@@ -159,11 +174,12 @@ class Resolver:
         return {ref.name: model.source} if ref.kind == "source" else model.bases
 
     def _flow(
-        self, entity: Entity[Any], used: Sequence[Ref], sources: set[str], grown: set[str], built: Manifest | None
+        self, entity: Entity[Any], used: Sequence[Ref], sources: set[str], grown: set[str], selection: Manifest | None
     ) -> Flow:
-        """`used` are its links, less the parents of which a build kept no row. `built` is the stamp of a build.
+        """`used` are its links, less the parents of which a build kept no row.
 
-        A model that it names wrote rows only of the `grown` among its `sources`.
+        `selection` is its stamp, if that shows every row to be a parent's. A model that it names wrote rows only of the
+        `grown` among its `sources`.
         """
         config, graph = entity.config, self.graph
         above = [self._flows[one] for one in graph.above(entity.ref, *DESCENT, "generated_by")]
@@ -177,9 +193,9 @@ class Resolver:
         written = dict.fromkeys(generators, sources)
         inherited_models = {name for one in used for name in self._flows[one].generators}
         written |= dict.fromkeys(own.keys() - inherited_models, grown)
-        recorded = {one.name for one in built.provenance.origins} if built and built.provenance else ()
-        # Only a build knows that it took none of the rows that a model wrote. What its stamp recorded stays.
-        for name in generators.keys() - own.keys() if built else ():
+        recorded = {one.name for one in selection.provenance.origins} if selection and selection.provenance else ()
+        # Only a selection shows that it took none of the rows that a model wrote. What its stamp recorded stays.
+        for name in generators.keys() - own.keys() if selection else ():
             before = [self._flows[one].written[name] for one in used if name in self._flows[one].written]
             written[name] = set().union(*before) & sources if all(before) else sources
             if all(before) and not written[name] and name not in recorded:

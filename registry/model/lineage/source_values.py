@@ -88,3 +88,10 @@ def grouped_change(change: RowCounts, spellings: Spellings | None) -> RowCounts:
 def can_tell(census: Census, name: str, source: Source) -> bool:
     """Whether the census shows this source. One that was grouped knows only the sources that it was grouped by."""
     return census.grouped_by is None or census.grouped_by.get(name) == source.match
+
+
+def rules_out(census: Census | None, name: str, source: Source) -> bool:
+    """Whether every row names its source, and none names this one."""
+    if census is None or not census.sources or UNSOURCED in census.sources:
+        return False
+    return can_tell(census, name, source) and not rows_from(name, source, census.sources)

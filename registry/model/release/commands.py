@@ -3,7 +3,7 @@
 import shlex
 
 from registry.model.lineage.built import can_be_dropped
-from registry.model.lineage.origins import rules_out
+from registry.model.lineage.source_values import rules_out
 from registry.model.subject import Subject
 
 
