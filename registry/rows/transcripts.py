@@ -18,6 +18,11 @@ _ASKING = re.compile(
     r"|<\|im_start\|>user|<\|start_header_id\|>user<\|end_header_id\|>|<start_of_turn>user",
     re.MULTILINE | re.DOTALL,
 )
+_SPECIAL_TOKEN = re.compile(r"(<\|\w{1,40}\|>|<｜[\w▁]{1,40}｜>|<(?:human|bot)>:|\[gMASK\]<sop>)")
+_OPENS_WITH_TOKEN = re.compile(rf"\s*(<s>|<bos>|<BOS_TOKEN>)?{_SPECIAL_TOKEN.pattern}")
+_SPEAKER = re.compile(
+    r"(?<![a-z])(?:(?P<asks>user|human)|(?P<answers>assistant|(?:chat)?bot|model)|system|developer)(?![a-z])", re.I
+)
 _OPENS_A_LINE = re.compile(r"\n(Human|User):")
 _END_OF_TURN = re.compile(r"<\|(?:im_end|eot_id|end|endoftext)\|>|<end_of_turn>|</s>")
 
@@ -31,7 +36,27 @@ def _follows_any_preamble(text: str) -> bool:
 
 def prompt_in_transcript(text: Any) -> list[str]:
     """What the user says before the first answer, without the template's words. Nothing for any other text."""
-    if type(text) is not str or not (_OPENING.match(text) or _follows_any_preamble(text)):
+    if type(text) is not str:
+        return []
+    return _by_known_marks(text) or (_by_special_tokens(text) if _OPENS_WITH_TOKEN.match(text) else [])
+
+
+def _by_special_tokens(text: str) -> list[str]:
+    """In any template that names who speaks within a special token, or between two of them."""
+    said, asking = list[str](), False
+    for piece in filter(None, map(str.strip, _SPECIAL_TOKEN.split(text))):
+        is_token = _SPECIAL_TOKEN.fullmatch(piece)
+        if speaker := (_SPEAKER.search if is_token else _SPEAKER.fullmatch)(piece):
+            if said and speaker["answers"]:
+                break
+            asking = bool(speaker["asks"])
+        elif asking and not is_token:
+            said.append(piece)
+    return said
+
+
+def _by_known_marks(text: str) -> list[str]:
+    if not (_OPENING.match(text) or _follows_any_preamble(text)):
         return []
     if not (answer := _ANSWER.search(text)) and not _END_OF_TURN.search(text):
         return []

@@ -32,6 +32,9 @@ _VERB = (
     rf" (?:(?P<all>{_IS_ALL})|{_HAS})(?P<total> a total of| in total)? $"
 )
 _TRAINED = r"(?:(?:was|is|has been) )?(?:(?:pre-?)?trained|fine-?tuned) (?:it )?(?:on|for|with)(?: a total of)? $"
+_TRAINING_LABEL = _words(
+    r"\W*(?:(?:total|number of) )?train(?:ing|ed on)(?: (?:tokens|examples|samples|rows|data))?\W*"
+)
 # Ways to give a size without naming whose it is.
 _PRESENTS = _words(
     rf"{_CLAUSE_START}(?P<words>there are |we (?:release|publish|provide|present|share) "
@@ -114,7 +117,10 @@ class SizeClaims:
 
     def _of_a_run(self, mention: Mention) -> SizeClaim | None:
         """A run's card gives the size of its data as what it was trained on."""
-        said = mention.unit and self._trained_on.search(mention.before)
+        row = mention.sentence.passage.row
+        # A wider table compares models or stages.
+        labelled = (not row or len(row) == 2) and _TRAINING_LABEL.fullmatch(mention.label)
+        said = mention.unit and (labelled or self._trained_on.search(mention.before))
         return (
             _qualified(mention, WHOLE, "likely") if said and not self.topic.may_be_of_others(mention.sentence) else None
         )
