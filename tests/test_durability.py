@@ -250,3 +250,14 @@ def test_no_answer_depends_on_the_cache(stages, tmp_path, monkeypatch):
     shutil.rmtree(cache)
     cache.write_text("A file where the folder was.")
     assert answers() == first
+
+
+@pytest.mark.parametrize("line", ["shards/", "*.json", "corpus"])
+def test_a_line_of_gitignore_that_is_meant_for_data_hides_no_record(ws, line):
+    ws.write(".gitignore", f"{line}\n")
+    ws.write("manifests/.gitignore", ".gitignore\n.lock\n")
+    ws.corpus("shards", rows(range(3)))
+    ws.api.profile("shards")
+    ws.commit()
+    records = {str(one.relative_to(ws.root)) for one in ws.root.glob("manifests/**/*.json")}
+    assert len(records) > 1 and set(ws.git("ls-files", "manifests").split()) == records

@@ -14,7 +14,7 @@ from builder import rows
 from samples import sentence
 
 from registry import Workspace
-from registry.analysis.bans.hashes import banned_words
+from registry.analysis.bans.hashes import banned_words, salted
 from registry.analysis.bans.of_rows import ban_on_rows
 from registry.analysis.bans.search import BannedRows
 from registry.model.configs import Layout
@@ -772,3 +772,101 @@ def test_a_withdrawn_parent_is_known_by_its_sample_in_a_child_that_wrote_over_it
             with pytest.raises(Refused, match="whose data it holds"):
                 ws.api.load(name)
     assert ws.api.load("cut").files
+
+
+def alpaca(number, material):
+    return {"id": f"a{number}", "instruction": f"Sort list {number}.", "input": material, "output": f"Done {number}."}
+
+
+@pytest.mark.parametrize("material", ['["pear", "fig"]', '"pear"', '{"b": 1.0, "a": [2]}', "['pear']", "pear"])
+@pytest.mark.parametrize("named_in", ["raw", "chats"])
+def test_a_row_whose_input_is_json_is_the_row_that_convert_makes_of_it(ws, material, named_in):
+    ws.corpus("raw", [alpaca(at, material) for at in range(20)], rows={"id": "id"})
+    ws.api.build("chats", parent="raw", convert=True)
+    with pytest.raises(RegistryError, match="leaves no row"):
+        ws.api.build("rest", parent="raw", drop="overlaps=chats", dry_run=True)
+    assert set(ws.api.takedown(row="a3", corpus=named_in, reason="A request.").corpora) == {"raw", "chats"}
+    assert [ws.api.build(f"{one}-2", parent=one, drop="flagged=taken_down").rows for one in ("raw", "chats")] == [
+        19,
+        19,
+    ]
+
+
+def test_a_ban_on_record_that_read_a_prompts_json_as_values_still_finds_its_row():
+    stored = Ban("salt", rows=((salted("salt", b"sortlist3.pearfig"),),))
+    found = BannedRows((stored,), Layout()).among([alpaca(at, '["pear", "fig"]') for at in (2, 3)])
+    assert found["row"].tolist() == [1]
+
+
+def test_a_long_part_of_a_banned_row_is_found_alone_unless_other_rows_have_it(ws):
+    stock = sentence("stock", 40)
+    talks = [chat(f"c{at}", sentence(at, 15), sentence(f"answer {at}", 30)) for at in range(4)]
+    for at, talk in enumerate(talks):
+        talk["messages"] += chat("", sentence(f"more {at}", 30), stock)["messages"]
+    ws.corpus("v1", talks, rows={"id": "id"})
+    ban(ws, row="c0")
+    later = {
+        "reworded": (chat("x", "Another question?", sentence("answer 0", 30)), 1),
+        "cut": (chat("x", sentence("more 0", 30), "Short."), 1),
+        "stock": (chat("x", "Another question?", stock), 0),
+    }
+    for name, (row, banned) in later.items():
+        ws.corpus(name, [row], rows={"id": "id"})
+        assert len(blocking(ws, name)) == banned, name
+
+
+def test_a_card_that_shows_a_banned_row_with_its_answer_cropped_is_doubted(ws):
+    row = {"id": "gone", "instruction": sentence(1, 15), "input": "pear", "output": sentence(2, 40)}
+    ws.corpus("v1", [row, alpaca(1, "")], rows={"id": "id"})
+    ban(ws, row="gone")
+    ws.corpus("v2", [alpaca(1, "")], rows={"id": "id"})
+    ws.write("cards/v2.md", f"# Example\n\n{json.dumps(row | {'output': row['output'][:30]})}\n")
+    assert blocking(ws, "v2") == {"takedowns:document:cards/v2.md": "review"}
+
+
+def test_a_korean_name_is_found_before_its_particles():
+    texts = [
+        "김민이는 서울에 산다.",
+        "김민이의 주소",
+        "김민이님에게도 연락하세요",
+        "이름: 김민이",
+        "김민이현은 아니다",
+        "박김민이는",
+    ]
+    search = BannedRows((Ban("salt", words=banned_words("salt", "김민이")),), Layout())
+    assert search.among([{"text": one} for one in texts])["row"].tolist() == [0, 1, 2, 3]
+
+
+@pytest.mark.parametrize(("field", "found"), [("url", {"takedowns:address:export": "unknown"}), ("topic", {})])
+def test_a_domain_that_is_banned_after_the_parent_is_gone_is_unknown_in_an_export(ws, field, found):
+    ws.corpus("raw", rows(range(9), **{field: "https://bees.example/"}))
+    ws.corpus("export", rows(range(4)), parent="raw")
+    kept = ws.read("data/raw.jsonl")
+    without_files_of(ws, "raw")
+    assert ("export" in ws.api.takedown(domain="bees.example", reason="A request.").unknown) == bool(found)
+    assert blocking(ws, "export") == blocking(ws, "export", records_only=True) == found
+    ws.write("data/raw.jsonl", kept)
+    assert blocking(ws, "export") == dict.fromkeys(found, "review")
+
+
+def test_the_mend_for_a_domains_pages_reaches_another_parent_that_has_them(ws):
+    pages_and_an_export(ws, range(20, 22))
+    ws.corpus("copies", rows([0, 1, 30]), rows={"id": "id", "source": "source", "text": "text"})
+    ws.api.takedown(domain="bees.example", reason="A request.")
+    ws.api.build("clean", parent="raw", drop="flagged=taken_down")
+    ws.api.build("mix", parent=["clean", "copies"])
+    (found,) = [one for one in ws.api.check("mix", only="takedowns").findings if one.blocks]
+    assert "--drop overlaps=raw" in found.mend
+    ws.api.build("apart", parent="copies", drop="overlaps=raw")
+    ws.api.build("mended", parent=["clean", "apart"])
+    assert blocking(ws, "mended") == {}
+
+
+def test_a_receipt_tells_of_a_takedown_since_the_release(held):
+    release(held, "v1")
+    assert "fails a takedown" not in held.api.export("v1", to="receipt").text
+    ban(held)
+    assert "It fails a takedown: v1 holds 1 row" in held.api.export("v1", to="receipt").text
+    held.source("books", "MIT")
+    with pytest.raises(Refused, match="was released when books had another `license`"):
+        held.api.export("v1", to="receipt")

@@ -564,3 +564,13 @@ def test_shards_of_the_training_split_do_not_hold_a_banned_validation_row(ws, ba
     write(ws, stream(prose(8)), **made)
     ws.api.takedown(row=banned, reason="Request 41")
     assert ws.blocking("tok", only="takedowns") == ({"takedowns:rows": "fail"} if fails else {})
+
+
+@pytest.mark.parametrize(
+    ("end", "found"), [(60_000, "corpora:tok:empty"), (None, "corpora:tok:tokenizer")], ids=["absent", "a word"]
+)
+def test_nothing_lets_a_run_rest_on_shards_with_the_wrong_end_token(ws, end, found):
+    write(ws, stream(prose(5)), rule={"dtype": "uint16", "end": end or ids("a")[0]})
+    train(ws, limitations={"shards": {"statement": "The shards were not read.", "covers": ["corpora"]}})
+    (ws.root / "conf/benchmark/quiz.yaml").unlink()
+    assert found in ws.blocking("run=model", only="corpora")

@@ -60,7 +60,7 @@ class Conversion:
 
     def _messages(self, row: dict[str, Any]) -> list[Turn]:
         """Takes the conversation's fields out of the row."""
-        if any(not _is_empty(row.get(name)) for name in ("rejected", "choices", "options")):
+        if any(not _is_empty(row.get(name)) for name in ("rejected", *chat.OPTION_FIELDS)):
             raise _unreadable("it has a rejected answer or a list of choices, which a conversation would lose")
         if turns := chat.turns_of(row, self.layout):
             messages = list(map(_message, turns))

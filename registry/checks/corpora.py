@@ -9,7 +9,8 @@ from attrs import evolve
 
 from registry.checks import content, secrets, splits
 from registry.checks.evidence import Evidence
-from registry.model.decoding import HOW_TO_DECODE
+from registry.checks.rows import emptiness
+from registry.model.decoding import HOW_TO_DECODE, WRONG_TOKENIZER
 from registry.model.findings import Finding
 from registry.model.release.commands import without_part_of
 from registry.model.subject import Subject
@@ -72,8 +73,11 @@ def _objections(corpus: Subject, evidence: Evidence) -> Iterator[Finding]:
         message = f"no profile of its rows is recorded, {doubt}"
         yield Finding("unknown", message, "unread", mend=f"registry profile {corpus.ref}")
         return
+    yield from emptiness(corpus)
     # Where a benchmark applies, `contamination` gives the one `unknown` for such files.
-    if (profile is None or profile.unread) and "content:unread" not in released and not evidence.rules.benchmarks:
+    if profile and profile.misfit and not evidence.rules.benchmarks:
+        yield Finding("unknown", f"{profile.misfit}, {doubt}", "tokenizer", mend=WRONG_TOKENIZER, coverable=False)
+    elif (profile is None or profile.unread) and "content:unread" not in released and not evidence.rules.benchmarks:
         yield Finding("unknown", f"not all of its rows can be read, {doubt}", "unread", mend=HOW_TO_DECODE)
     moved = splits.meant_to_be_held_out(corpus, evidence) if corpus.status == "stamped" else ()
     yield from (evolve(one, id=f"splits:{one.id}") for one in moved)

@@ -15,9 +15,7 @@ DUPLICATE_IDS = "duplicate-ids"
 def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
     layout, at = subject.layout, subject.entity.at
     restamp = f"registry stamp {subject.ref} --replace"
-    if subject.size.rows == 0:
-        mend = f"List files that hold rows under `files`, then: {restamp}"
-        yield Finding("fail", "it holds no rows", "empty", mend=mend).at(at("files"))
+    yield from emptiness(subject)
     yield from _no_longer_required(subject, evidence)
     if not layout.id and not layout.required:
         yield Finding("pass", "the layout names no id and no required field", "layout", "its config").at(at("rows"))
@@ -38,6 +36,15 @@ def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
         yield Finding("pass", ", and ".join(verified), "fields", examined).at(at("rows"))
     if subject.size.rows is None and subject.manifest:
         yield opaque(subject, evidence).at(at("files"))
+
+
+def emptiness(corpus: Subject) -> Iterator[Finding]:
+    if corpus.size.rows == 0:
+        message, mend = "it holds no rows", "List files that hold rows under `files`"
+        if corpus.size.tokens:
+            message, mend = f"{message}: its end token never occurs", "Correct `rows.tokens.end`"
+        mend += f", then: registry stamp {corpus.ref} --replace"
+        yield Finding("fail", message, "empty", mend=mend).at(corpus.entity.at("files"))
 
 
 def _no_longer_required(subject: Subject, evidence: Evidence) -> Iterator[Finding]:

@@ -42,7 +42,9 @@ def without_address(corpus: Subject, evidence: Evidence) -> Iterator[Finding]:
     for earlier, rows in found[:1]:
         id, place = f"address:{corpus.name}", corpus.entity.at("files")
         if rows is None:
-            message = f"{earlier.name} has rows from a banned domain, and was not here to compare with {corpus.name}"
+            message = (
+                f"{earlier.name} may have rows from a banned domain, and was not here to compare with {corpus.name}"
+            )
             yield Finding("unknown", message, id, mend=f"Where the files of both are: registry stamp {corpus.ref}").at(
                 place
             )

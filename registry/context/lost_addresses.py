@@ -1,5 +1,6 @@
 """A ban on a domain finds a row by its URL. These are the rows that had such a URL in an earlier version."""
 
+import re
 from contextlib import suppress
 
 from registry.context.command import Context
@@ -12,6 +13,9 @@ from registry.model.subject import Subject, recorded_change
 
 # That many banned rows are held in memory. Any further ones are known only by their whole text.
 MOST_SOUGHT_WITHIN = 10_000
+_ADDRESS_NAME = re.compile(
+    r"(?<![a-z])(ur[il]|link|domain|host|site|meta(data)?|warc_headers)s?(?![a-z])", re.IGNORECASE
+)
 
 
 def recorded_as_banned(context: Context, earlier: Subject, id: str) -> int:
@@ -42,10 +46,28 @@ def rows_from(context: Context, earlier: Subject, corpus: Subject, ban: Ban) -> 
 
 
 def to_compare(context: Context, corpus: Subject, standing: Takedowns) -> list[tuple[str, Subject]]:
-    """Each ban on a domain that finds no row of the corpus itself, with each earlier version in which it found some."""
+    """Each ban on a domain that finds no row of the corpus itself, with each earlier version in which it found some,
+    or may yet."""
     ids = [id for id, one in standing.items() if one.ban.domain and not recorded_as_banned(context, corpus, id)]
     versions = memory_of(context).had_its_rows(corpus) if ids else ()
-    return [(id, earlier) for earlier in versions for id in ids if recorded_as_banned(context, earlier, id)]
+    return [
+        (id, earlier)
+        for earlier in versions
+        for id in ids
+        if recorded_as_banned(context, earlier, id)
+        or (not was_searched(context, earlier, id) and may_have_lost_addresses(context, earlier, corpus))
+    ]
+
+
+def was_searched(context: Context, earlier: Subject, id: str) -> bool:
+    recorded = takedowns.recorded_screening(context.ledger, earlier.ref, earlier.sha256)
+    return recorded is not None and id in recorded.banned
+
+
+def may_have_lost_addresses(context: Context, earlier: Subject, corpus: Subject) -> bool:
+    """Going by the names of an ancestor's fields, which is all that is known of rows that are elsewhere."""
+    lost = _fields(earlier) - _fields(corpus)
+    return any(map(_ADDRESS_NAME.search, lost)) and earlier.ref in context.graph.ancestors(corpus.ref)
 
 
 def measured(context: Context, corpus: Subject, standing: Takedowns) -> dict[str, int]:
@@ -66,7 +88,7 @@ def by_the_records(context: Context, earlier: Subject, corpus: Subject, id: str)
     if _fields(corpus) >= _fields(earlier):
         return 0
     if any(one.withdrawn and one.corpus == earlier.name for one in memory_of(context).graph.of(corpus.ref).copies):
-        return banned
+        return banned or None
 
     def not_removed(here: Subject) -> int:
         """How many are left if each version on the way removed those first."""

@@ -25,6 +25,8 @@ from registry.system.snapshot import Snapshot, inside, work_tree
 INLINE_FILES = 100
 EVENTS = "manifests/events"
 LOCK_SECONDS = 600
+# A line such as `shards/` or `*.json`, which is meant for data, would otherwise keep records out of git.
+_NEVER_IGNORED = b"!*/\n!*.json\n"
 
 
 @frozen
@@ -183,8 +185,9 @@ def writing(root: Path) -> Iterator[Writer]:
     from filelock import FileLock, Timeout
 
     folder = inside(root, "manifests")
-    if not (folder / ".gitignore").exists():
-        write_atomic(folder / ".gitignore", b".gitignore\n.lock\n.*.tmp\n")
+    ignored = work_tree(root).read("manifests/.gitignore") or b".gitignore\n.lock\n.*.tmp\n"
+    if _NEVER_IGNORED not in ignored:
+        write_atomic(folder / ".gitignore", _NEVER_IGNORED + ignored)
     lock = FileLock(inside(root, "manifests/.lock"), timeout=LOCK_SECONDS)
     try:
         lock.acquire()

@@ -239,14 +239,20 @@ def _holds_content_or_had_address(
         except Unavailable:
             rows = lost_addresses.by_the_records(context, earlier, corpus, same[-1] if same else "")
         if rows is None:
-            return Verdict("unknown", f"{earlier.name} had such rows, and is not here to compare")
+            had = "had" if by_content(earlier.ref).answer == "affected" else "may have had"
+            return Verdict("unknown", f"{earlier.name} {had} such rows, and is not here to compare")
         held = Verdict("affected", f"it holds {count(rows, 'row')} whose address in {earlier.name} is on it")
         return held if rows else by_content(corpus.ref)
 
     def holds(corpus: Subject) -> Verdict:
         own = by_content(corpus.ref)
-        versions = memory_of(context).had_its_rows(corpus) if sought.ban.domain and own.answer == "unaffected" else ()
-        found = (by_address(corpus, one) for one in versions if by_content(one.ref).answer == "affected")
+        versions = memory_of(context).had_its_rows(corpus) if sought.ban.domain and own.answer != "affected" else ()
+        found = (
+            by_address(corpus, one)
+            for one in versions
+            if (answer := by_content(one.ref).answer) == "affected"
+            or (answer == "unknown" and lost_addresses.may_have_lost_addresses(context, one, corpus))
+        )
         return min([own, *found], key=lambda one: GRAVITY(one.answer))
 
     return holds

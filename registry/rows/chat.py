@@ -23,7 +23,8 @@ ROLES = {
 _SPEAKING_TYPES = ("human", "ai", "system", "tool", "reasoning", "function_call", "function_call_output")
 # The fields of a row that is one exchange and no list of turns, in the order in which they are read.
 QUESTION_FIELDS = ("instruction", "prompt", "question", "query", "problem")
-MATERIAL_FIELDS = ("input", "context", "passage", "text", "choices", "options")
+OPTION_FIELDS = ("choices", "options")
+MATERIAL_FIELDS = ("input", "context", "passage", "text", *OPTION_FIELDS)
 ANSWER_FIELDS = ("output", "completion", "response", "answer", "solution", "chosen", "rejected")
 # The last of these are what a question is about only where another field holds the answer.
 PROMPT_FIELDS = (
@@ -78,7 +79,19 @@ def calls_of(turn: Any) -> list[Any]:
 
 
 def prompt_of(row: Any, layout: Layout) -> list[Any]:
-    """What the user says before the first answer. A row that is neither a chat nor one exchange has no prompt."""
+    """What the user says before the first answer. A row that is neither a chat nor one exchange has no prompt.
+
+    A field that holds JSON beside a question is taken as written, since it is no JSON once the two are one turn.
+    """
+    parts = prompt_parts(row, layout)
+    if len(parts) < 2 or not all(type(one) is str for one in parts) or all(embedded_json(one) is None for one in parts):
+        return parts
+    is_exchange = type(row) is dict and not turns_of(row, layout) and row.keys().isdisjoint(OPTION_FIELDS)
+    return ["\n\n".join(parts)] if is_exchange else parts
+
+
+def prompt_parts(row: Any, layout: Layout) -> list[Any]:
+    """The prompt, with an item for each field or turn."""
     if named := [value for name in layout.prompt if is_filled(value := reach(row, name))]:
         return [part for value in named for part in _asked_in(_turns_in(value) or []) or [value]]
     fields = row if type(row) is dict else {}

@@ -18,6 +18,7 @@ from registry.rows.chat import (
     ANSWER_FIELDS,
     CHAT_FIELDS,
     MATERIAL_FIELDS,
+    OPTION_FIELDS,
     OTHER_CHAT_FIELDS,
     PROMPT_FIELDS,
     QUESTION_FIELDS,
@@ -40,11 +41,12 @@ _ANSWER_NAME = re.compile(rf"({'|'.join(_ANSWERS)}|label|class(es)?|sentiment)s?
 # Fields that hold what a model is to give, or that only describe the row.
 _NO_INPUT = re.compile(rf"{_ANSWER_NAME.pattern}|topic|subject|type|level|difficulty|{METADATA_NAME.pattern}", re.I)
 _LISTS_OF_TURNS = (*CHAT_FIELDS, "data", "dialog", "dialogue", "turns")
+# Turns or JSON in one of these change how a prompt is read.
+_MAY_BE_STRUCTURED = frozenset({*OTHER_CHAT_FIELDS, *PROMPT_FIELDS}).difference(OPTION_FIELDS)
 _BODY_FIELDS = ("text", "content", "body", "article", "document")
 # Beside one of these, the body is only a part of what a model is given.
 _SECOND_TEXT = re.compile(r"text_?(pair|b|2)|hypothesis|claim|aspect|input|user|human", re.I)
 _MEDIA_NAME = re.compile(r"(image|img|audio|video)s?(_?(path|url|file|id|name|bytes)s?)?|jpe?g|png|wav|mp[34]", re.I)
-_OPTION_FIELDS = ("choices", "options")
 _LETTER, _LETTERED = re.compile("[A-J]"), re.compile(r"\n\(?[A-Ja-j][.):] ")
 _ASKS_FOR_ANSWER = re.compile(r"\nAnswer:\s*$")
 _WIDE_SPACES = [space.encode() for space in map(chr, range(0x80, 0x3001)) if space.isspace()]
@@ -171,7 +173,7 @@ class ChoicePrints(TextPrints):
 
     def visit(self, batch: Batch) -> Keys:
         rows, listed = input_values(batch, self.layout), [()] * len(batch)
-        if names := tuple(name for name in _OPTION_FIELDS if name in batch.keys):
+        if names := tuple(name for name in OPTION_FIELDS if name in batch.keys):
             listed = training_values(batch, Layout(text=names))
         return _prints_of(list(map(_with_bare_options, rows, listed)))
 
@@ -223,7 +225,7 @@ def prompt_values(batch: Batch, layout: Layout) -> list[Any]:
         found = RowValues.of(said, True) if asked[table.odd].any() else RowValues.of_texts(said, [])
         return found.within(table.owners[asked]).by_item(len(batch))
     columns = None if not len(batch) or chat_column(batch, layout) else columns_of(batch.values)
-    if columns is not None and not any(_may_hold_turns(columns.get(name, [])) for name in OTHER_CHAT_FIELDS):
+    if columns is not None and not any(_is_structured(columns.get(name, [])) for name in _MAY_BE_STRUCTURED):
         questions, answers = ([name for name in names if name in columns] for names in (QUESTION_FIELDS, ANSWER_FIELDS))
         if not (questions and answers):
             return [()] * len(batch)
@@ -239,7 +241,7 @@ def prompt_values(batch: Batch, layout: Layout) -> list[Any]:
     return [values_in(prompt_of(row, layout), []) for row in batch.values]
 
 
-def _may_hold_turns(column: list[Any]) -> bool:
+def _is_structured(column: list[Any]) -> bool:
     return any(not is_blank(column[at]) for at in not_plain_text(column))
 
 

@@ -634,3 +634,18 @@ def test_a_release_whose_parent_is_withdrawn_later_is_signed_off_and_released_ag
     assert ws.api.load("second", released=True).files
     assert ws.api.publish("second", to=there.to).revision == 2
     assert ws.api.verify(published=True).ok and ws.api.verify().ok
+
+
+def test_a_file_that_was_there_first_is_not_deleted_though_it_has_the_published_bytes(ws, tmp_path):
+    ws.corpus("v1", rows(range(5)))
+    ws.corpus("v2", rows(range(3)), parent="v1")
+    (own := tmp_path / "nas/data/v1.jsonl").parent.mkdir(parents=True)
+    own.write_text(ws.read("data/v1.jsonl"))
+    for name in ("v1", "v2"):
+        ws.ready(name)
+        ws.api.release(name)
+    for _ in range(2):
+        ws.api.publish("v1", to=tmp_path / "nas")
+    with pytest.raises(Refused, match=r"were there first.*data/v1.jsonl"):
+        ws.api.publish("v2", to=tmp_path / "nas")
+    assert own.exists() and ws.api.publish("v2", to=tmp_path / "nas", replace=True).deleted == ("data/v1.jsonl",)

@@ -23,7 +23,7 @@ from registry.model.records.overlap import GRAM_TOKENS, SHORT_BYTES
 from registry.model.records.takedowns import BannedWords
 from registry.model.rows import reach
 from registry.rows.batch import Batch
-from registry.rows.chat import content_of, prompt_of, role_of, turns_of
+from registry.rows.chat import content_of, prompt_of, prompt_parts, role_of, turns_of
 from registry.rows.content import prompt_values, training_values, values_in
 from registry.rows.row_values import RowValues
 from registry.rows.text import RowText, is_prose, typed_ids
@@ -31,6 +31,8 @@ from registry.rows.transcripts import prompt_in_transcript
 
 # A value that is not prose tells a row from others only from this length on. A label or a number does not.
 TELLING_CHARACTERS = 32
+# An answer or a later turn of this length is not written twice by chance.
+UNIQUE_TOKENS = 2 * GRAM_TOKENS
 _LOWER = bytes.maketrans(string.ascii_uppercase.encode(), string.ascii_lowercase.encode())
 _WORD = re.compile(rb"(?=.{5}).*[a-z]")
 # A key `type` in a line of JSON, also within a string. Few batches have one, and the others are spared a walk.
@@ -66,7 +68,8 @@ class Marks(NamedTuple):
     prompt if it has one: what is left of it once its smaller columns are dropped. For a row of single
     words it is all of them, in any order and beside any others. `passages` are its long values, which a template
     may have set in a longer text. Unless they are its `own`, they are only an answer, which may be a stock one.
-    `long_prompt` has the values of its prompt if all are that long. `id` is empty if it has none.
+    `long_prompt` has the values of its prompt if all are that long. `id` is empty if it has none. Each of the
+    `singles` tells the row alone, unless another row has it too: a long part of its prompt, or any very long value.
     """
 
     whole: list[set[bytes]]
@@ -76,6 +79,7 @@ class Marks(NamedTuple):
     own: bool
     long_prompt: list[str]
     id: set[bytes]
+    singles: list[str]
 
 
 class RowPieces:
@@ -91,7 +95,9 @@ class RowPieces:
         may_have_ids = batch.raw is None or any(map(_TYPE_KEY.search, batch.raw))
         for row, (values, asked, training) in zip(batch.values, views, strict=True):
             pieces = set(map(_folded, [*values, *_ids_of_turns(row)] if may_have_ids else values))
-            for said in filter(None, [asked, _rendered_prompt(asked or training)]):
+            # Some bans on record have a prompt with the JSON in its fields read as values.
+            in_parts = values_in(prompt_parts(row, self.layout), []) if _may_be_joined(asked) else ()
+            for said in filter(None, [asked, in_parts, _rendered_prompt(asked or training)]):
                 if prompt := b"".join(map(_folded, said)):
                     pieces |= {prompt, _AS_PROMPT + prompt}
             if labels := [value for value in training if not _is_telling(value)]:
@@ -101,7 +107,8 @@ class RowPieces:
     def marks(self, row: Any) -> Marks:
         training = self._training(row)
         asked = _rendered_prompt((written := self._prompt(row)) or training) or written
-        prompt, others = b"".join(map(_folded, asked)), [value for value in training if value not in asked]
+        in_parts = values_in(prompt_parts(row, self.layout), []) if asked == written else []
+        prompt, others = b"".join(map(_folded, asked)), [one for one in training if one not in {*asked, *in_parts}]
         as_prompt = {prompt if any(map(_is_telling, asked)) else _AS_PROMPT + prompt} if prompt else set()
         # `convert` joins the fields of a prompt into one turn.
         whole = [as_prompt | set(map(_folded, others))] if len(others) < len(training) else []
@@ -119,19 +126,29 @@ class RowPieces:
             for role in ("system", "user")
         }
         passages, long_prompt = _long_among(training), _long_among(asked)
-        own = not asked or not {*asked, *said["user"]}.isdisjoint(passages) or bool(_rendered_prompt(training))
+        own = (
+            not asked or not {*asked, *in_parts, *said["user"]}.isdisjoint(passages) or bool(_rendered_prompt(training))
+        )
         # A greeting is not what the chat is about, and later rows may well open with it.
         is_greeting = len(said["user"]) > len(asked) and len(prompt) < SHORT_BYTES
         telling = passages if {*passages} - {*said["system"]} else []
         long_prompt = long_prompt if long_prompt == asked else []
         id = set(map(_folded, values_in(reach(row, self.layout.id), []))) if self.layout.id else set()
-        return Marks(whole, set() if is_greeting else as_prompt, bulk, telling, own or is_greeting, long_prompt, id)
+        question = [one for one in passages if one in (*asked, *in_parts)]
+        singles = [*question, *(one for one in passages if len(tokens_of(one)) >= UNIQUE_TOKENS)]
+        singles = [one for one in singles if one not in said["system"]]
+        prompt_mark = set() if is_greeting else as_prompt
+        return Marks(whole, prompt_mark, bulk, telling, own or is_greeting, long_prompt, id, singles)
 
     def _training(self, row: Any) -> list[str | bytes]:
         return values_in(self.text.training_part(row), [])
 
     def _prompt(self, row: Any) -> list[str | bytes]:
         return values_in(prompt_of(row, self.layout), [])
+
+
+def _may_be_joined(prompt: Sequence[Any]) -> bool:
+    return len(prompt) == 1 and type(prompt[0]) is str and "\n\n" in prompt[0]
 
 
 def _ids_of_turns(value: Any) -> Iterator[str | bytes]:

@@ -34,11 +34,15 @@ def ban_on_rows(salt: str, named: Sequence[tuple[FileSet, Sequence[Any]]]) -> Ro
     found = [marks for files, rows in named for marks in map(RowPieces(files.layout).marks, rows)]
     whole = {mark(pieces) for one in found for pieces in one.whole}
     prompts, bulks = {mark(one.prompt) for one in found} - {()}, {mark(one.bulk) for one in found} - {()}
-    passages = {text: banned_passage(salt, text) for one in found for text in (*one.passages, *one.long_prompt)}
+    passages = {
+        text: banned_passage(salt, text) for one in found for text in (*one.passages, *one.long_prompt, *one.singles)
+    }
     long_values = [tuple(sorted({passages[text].hash for text in one.passages})) for one in found]
     quoted_prompts = {tuple(sorted({passages[text].hash for text in one.long_prompt})) for one in found} - {()}
     # An answer may be a stock one, but beside the row's id it is that row's, whatever became of its prompt.
     bulks |= {values + mark(one.id) for one, values in zip(found, long_values, strict=True) if values and one.id}
+
+    bulks |= {(passages[text].hash,) for one in found for text in one.singles}
 
     def ban(marks: set[Mark]) -> Ban:
         hashes = {one for mark in marks for one in mark}

@@ -30,6 +30,19 @@ Match = tuple[int, int, int]
 _LONG_NUMBER = re.compile("[0-9]{7,}")
 _EMPHASIS = re.compile(r"[*`]+|</?(?:b|i|u|em|strong|mark|code)>")
 
+# Korean joins its particles and titles to a name. Some syllables may be either, so each way of parting is tried.
+_PARTICLE = (
+    "은|는|이|가|을|를|의|에게|에서|에|께서|께|한테|와|과|랑|도|만|으로|로|부터|까지|씨|님|입니다|이다|이고|라고|라는"
+)
+_JOINED_PARTICLES = [re.compile(rf"(?<=[가-힣]{{2}})(?:{_PARTICLE}){{{count}}}\b") for count in (1, 2, 3)]
+
+
+def _without_additions(text: str) -> set[str]:
+    """The other spellings of a text: without marks of emphasis, and with particles apart from their words."""
+    bare = _EMPHASIS.sub("", text)
+    apart = () if bare.isascii() else (one.sub(r" \g<0>", bare) for one in _JOINED_PARTICLES)
+    return {bare, *apart} - {text}
+
 
 class Sieving(NamedTuple):
     """Banned words are sieved whole, and a row's passages by `width` tokens from their middle."""
@@ -127,10 +140,10 @@ class BannedRows(ArrayConsumer):
         texts = list(map("\n".join, strings))
         undone = {number: text for number, written in enumerate(texts) if (text := unescaped(written)) != written}
         marked = enumerate(texts) if any(ban.words for ban in self.bans) else ()
-        bare = {number: text for number, written in marked if (text := _EMPHASIS.sub("", written)) != written}
-        row_of = [*range(len(texts)), *undone, *bare]
+        bare = [(number, text) for number, written in marked for text in _without_additions(written)]
+        row_of = [*range(len(texts)), *undone, *(number for number, _ in bare)]
         longest = max(max(lengths) for sought in self._sieves.values() for lengths in sought.values())
-        for tokens, owners, _ in chunks(parted([*texts, *undone.values(), *bare.values()]), longest):
+        for tokens, owners, _ in chunks(parted([*texts, *undone.values(), *(text for _, text in bare)]), longest):
             for way, sought in self._sieves.items():
                 for number, run in way.runs(tokens, sought):
                     found[row_of[owners[number]]].add(words_hash(way.salt, tokens.words(run)))

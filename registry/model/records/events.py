@@ -92,7 +92,8 @@ class Publication(Struct, frozen=True):
 
     `sequence` orders the publications to one destination, of whatever subject, without trusting a clock. `beside` holds
     the digests of earlier releases whose files stayed there, because this one's card names them too. `whereabouts`
-    tells a folder that is gone from one that a moved workspace no longer leads to.
+    tells a folder that is gone from one that a moved workspace no longer leads to. `found` are the places that had
+    the release's bytes before any publication did, and so may be someone's own copy.
     """
 
     destination: str
@@ -104,3 +105,4 @@ class Publication(Struct, frozen=True):
     tag: str | None = None
     beside: tuple[str, ...] = ()
     whereabouts: str | None = None
+    found: tuple[str, ...] = ()

@@ -93,3 +93,15 @@ def _placeless(config: Releasable) -> Releasable:
 
 def _without(values: dict[str, Any], key: str) -> dict[str, Any]:
     return {name: value for name, value in values.items() if name != key and value}
+
+
+def described_anew(release: Release, subject: Subject) -> Iterator[tuple[str, str]]:
+    """Each source or model whose terms or credit are no longer the released ones, with the key that differs."""
+    content = release.content
+    then = {name: one["source"] for name, one in content.get("sources", {}).items()}
+    then |= content.get("bases", {}) | content.get("generators", {})
+    now = {name: one.source for name, one in subject.sources.items()} | subject.bases | subject.generators
+    for name in sorted(then.keys() & now.keys()):
+        for key in ("license", "terms", "notice", "permission", "creator"):
+            if plain(now[name]).get(key) != then[name].get(key):
+                yield name, key

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from attrs import frozen
 
+from registry.checks import runner
 from registry.context.command import RELEASABLE, Context
 from registry.context.evidence.gathered import Gathered
 from registry.context.redact import public_params
@@ -21,6 +22,7 @@ from registry.model.entity import Ref
 from registry.model.errors import Refused, RegistryError, did_you_mean
 from registry.model.records.manifest import Pinned
 from registry.model.records.url_names import is_url, recorded_names
+from registry.model.release.content import described_anew
 from registry.model.subject import Subject
 from registry.model.words import short, some
 from registry.ops.export.tables import tables
@@ -88,6 +90,7 @@ def export(context: Context, subject: str, to: str) -> Export:
         params=public_params,
         proofs=evidence.relations.proofs,
         release=view.ledger.release(ref),
+        taken_down=partial(_taken_down, view, ref),
     )
     text = import_module(f"registry.publish.exports.{to}").write(dossier)
     gaps = [_gap(blank, view.resolver.bare(blank.owner)) for blank in sheet.blanks]
@@ -113,6 +116,18 @@ def _refuse_unreleased_license(subject: Subject, context: Context) -> None:
     if released not in (None, subject.releasable.publish.license):
         message = f"{subject.name} was released under {released}, which its config no longer says"
         raise Refused(message, *subject.entity.at("publish", "license"), "Put that back, or release it again.")
+    for name, key in described_anew(release, subject) if release else ():
+        if key in ("license", "terms"):
+            message = f"{subject.name} was released when {name} had another `{key}`"
+            raise Refused(message, *subject.entity.at(), "Put that back, or release it again.")
+
+
+def _taken_down(context: Context, ref: Ref) -> list[str]:
+    """In words, the takedowns that the records show it to fail."""
+    found = runner.run(
+        {"takedowns": runner.built_in("takedowns")}, context.resolver.bare(ref), Gathered(context, ref, True)
+    )
+    return [one.message for one in found if one.status == "fail"]
 
 
 def _entries(subject: Subject, subject_files: SubjectFiles) -> Sequence[File | str]:

@@ -11,13 +11,12 @@ from registry.context.memory import memory_of
 from registry.context.screening import quoted_unread
 from registry.forms import summary
 from registry.forms.training import Training
-from registry.model.canonical import plain
 from registry.model.entity import Ref
 from registry.model.errors import Refused, Unavailable
 from registry.model.findings import Finding
 from registry.model.records.events import Release
 from registry.model.records.remembered import whereabouts
-from registry.model.release.content import DERIVED_SECTIONS
+from registry.model.release.content import DERIVED_SECTIONS, described_anew
 from registry.model.release.gate import is_new_doubt
 from registry.model.subject import Subject
 from registry.model.words import count
@@ -128,10 +127,4 @@ def _left_out_of_card(subject: Subject, release: Release) -> Iterator[str]:
         of_hits = id.startswith(("accepted-", "earlier-", "benchmark-file-"))
         if (one.state or one.never) not in released and (of_hits or one.section not in DERIVED_SECTIONS):
             yield one.state or f"never “{one.never}”"
-    then = {name: one["source"] for name, one in content.get("sources", {}).items()}
-    then |= content.get("bases", {}) | content.get("generators", {})
-    now = {name: one.source for name, one in subject.sources.items()} | subject.bases | subject.generators
-    for name in sorted(then.keys() & now.keys()):
-        for key in ("license", "terms", "notice", "permission", "creator"):
-            if plain(now[name]).get(key) != then[name].get(key):
-                yield f"{name} now has another `{key}`"
+    yield from (f"{name} now has another `{key}`" for name, key in described_anew(release, subject))

@@ -25,6 +25,7 @@ class Changes:
     """Places at the destination. `left` are the files that stay and are no part of the release.
 
     `beside` holds the digests of the earlier releases whose files are among those, and `bundle` is as it lies there.
+    `found` is as in `Publication`.
     """
 
     bundle: Bundle
@@ -32,6 +33,7 @@ class Changes:
     delete: tuple[str, ...]
     left: tuple[str, ...]
     beside: tuple[str, ...]
+    found: tuple[str, ...]
 
 
 def needed_changes(context: Context, bundle: Bundle, target: Destination, replace: bool) -> Changes:
@@ -50,15 +52,18 @@ def needed_changes(context: Context, bundle: Bundle, target: Destination, replac
     in_the_way = {*bundle.intruders(present - kept), *(present & folders)}
     delete = sorted((ours - wanted.keys()) | in_the_way)
     _refuse_own_data(context, target, present, [*send, *delete])
+    history = [one for _, one in context.ledger.publications() if one.destination == target.name]
+    ours = ours.difference(*(last.found for last in history[-1:]))
     if not replace:
         _refuse_to_displace(bundle, earlier, target)
-        if foreign := sorted((in_the_way | present.intersection(send)) - ours):
-            message = f"{target.name} holds files that are in the release's way, and are not as `publish` left them"
+        if foreign := sorted({*delete, *present.intersection(send)} - ours):
+            message = f"{target.name} holds files in the way that were there first, or are not as `publish` left them"
             hint = "Move them, or choose another destination. --replace overwrites or deletes them."
             raise Refused(f"{message}: {some(foreign)}", hint=hint)
     left = sorted(present - wanted.keys() - set(delete))
     beside = sorted({one.release.digest for one in sharing})
-    return Changes(bundle, tuple(send), tuple(delete), tuple(left), tuple(beside))
+    unsent = sorted(wanted.keys() - ours - set(send))
+    return Changes(bundle, tuple(send), tuple(delete), tuple(left), tuple(beside), tuple(unsent))
 
 
 def _earlier(context: Context, target: Destination, present: set[str]) -> Iterator[Bundle]:

@@ -80,6 +80,7 @@ def publish(context: Context, subject: str, to: str, public: bool, tag: str | No
         commit = hub.commit
     where = target.whereabouts if isinstance(target, Folder) else None
     made = Publication(target.name, release.digest, release.revision, 0, now(), commit, tag, changes.beside, where)
+    made = amended(made, found=changes.found)
     return Published(
         subject=str(ref),
         destination=target.name,

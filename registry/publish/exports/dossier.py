@@ -54,6 +54,7 @@ class Dossier:
 
     `files` gives those with a sha256, and `unhashed` are the rest. `sheet` gathers what an export needed and lacked.
     `pins` gives each script, tokenizer and artifact with what it is, and `params` holds no credential or local path.
+    `taken_down` words each takedown that it fails today.
     """
 
     subject: Subject
@@ -68,6 +69,7 @@ class Dossier:
     params: Callable[[Subject], dict[str, Any]]
     proofs: Callable[[Subject], Sequence[ClaimProof]]
     release: Release | None
+    taken_down: Callable[[], Sequence[str]]
 
     @property
     def code(self) -> list[Pinned]:

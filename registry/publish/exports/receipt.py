@@ -55,6 +55,7 @@ def write(dossier: Dossier) -> str:
     parts = [
         f"# Receipt for {_text(names.title(subject))}",
         _text(f"The {subject.kind} {subject.name} is {subject.status}. This receipt is written from its records."),
+        *(_text(sentence(f"It fails a takedown: {one}")) for one in dossier.taken_down()),
         "## What was proved",
         *(section(MEASURED) or ["Nothing: the registry has stamped none of this."]),
         *(_gate(dossier.release) if dossier.release else []),
