@@ -813,3 +813,17 @@ def test_a_card_does_not_offer_commercial_use_against_its_licence(ws, license, s
     ws.corpus("notes", rows(range(3)), publish={"license": license, "documents": ["README.md"]})
     ws.api.card("notes")
     assert list(ws.blocking("notes", only="figures").values()) == ["review"] * doubted
+
+
+@pytest.mark.parametrize(("field", "check"), [("license", "licenses"), ("subset", "sources")])
+@pytest.mark.parametrize("released", [None, "raw", "v1"])
+def test_a_parents_field_that_could_not_be_read_is_unknown_until_a_release_has_read_it(ws, field, check, released):
+    ws.source("forum", "CC-BY-NC-4.0")
+    texts = [{"text": sentence(at)} for at in range(5)]
+    ws.corpus("raw", [one | {field: "MIT"} for one in texts], rows={"text": "text"})
+    ws.corpus("v1", texts[1:], parent="raw")
+    if released:
+        ws.ready(released)
+        ws.api.release(released)
+    (ws.root / "data/raw.jsonl").unlink()
+    assert ws.blocking("v1", only=check) == ({} if released else {f"{check}:gone:raw": "unknown"})

@@ -3,9 +3,9 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 
 from registry.checks.evidence import Evidence
+from registry.checks.undeclared import field_out_of_reach
 from registry.model.entity import Ref
 from registry.model.errors import Unavailable
 from registry.model.findings import Finding
@@ -32,25 +32,34 @@ def license_fields(corpus: Subject) -> list[str]:
 
 def named_by_rows(subject: Subject, release: str, evidence: Evidence) -> Iterator[Finding]:
     """A column may give the licence of something that a row only describes, so a person decides."""
-    licenses, found = evidence.licenses, dict[str, Finding]()
-    judged = {canonical(one.source.license, licenses) for one in subject.sources.values() if one.source.license}
+    found: dict[str, Finding] = {}
     for corpus, holder, field in _license_columns(subject, evidence):
-        with suppress(Unavailable):  # A release has the files, or its `bytes` check fails.
-            cells = defaultdict[str, dict[str, int]](dict)
-            for value, rows in evidence.files.values_of(holder, field).items():
-                cells[_license_in_cell(value, licenses)][value] = rows
-            for id in sorted(cells.keys() - judged - found.keys() - {""}):
-                if id != RESERVED and judge(id, release, licenses, changed=False).status != "fail":
-                    continue
-                column, rows = f"`{field}`", sum(cells[id].values())
-                column += "" if holder.ref == subject.ref else f" of {holder.name}"
-                if holder is not corpus:
-                    rows = evidence.relations.rows_that_had(corpus, holder, field, list(cells[id]))
-                if rows:
-                    message = f"{column} seems to say {id} in {count(rows, 'row')}, which does not allow {release}"
-                    mend = "Declare their source with that licence, or make a version without them."
-                    found[id] = Finding("review", message, f"column:{id}", "its rows, read now", mend)
+        try:
+            doubts = list(_in_conflict(subject, release, corpus, holder, field, evidence))
+        except Unavailable:  # If those are the subject's own files, its `bytes` check fails.
+            doubts = list(field_out_of_reach(subject, holder, field, evidence)) if subject.ref == corpus.ref else []
+        found |= {one.id: one for one in doubts if one.id not in found}
     return (one.at(subject.entity.at("files")) for one in found.values())
+
+
+def _in_conflict(
+    subject: Subject, release: str, corpus: Subject, holder: Subject, field: str, evidence: Evidence
+) -> Iterator[Finding]:
+    licenses, cells = evidence.licenses, defaultdict[str, dict[str, int]](dict)
+    judged = {canonical(one.source.license, licenses) for one in subject.sources.values() if one.source.license}
+    for value, rows in evidence.files.values_of(holder, field).items():
+        cells[_license_in_cell(value, licenses)][value] = rows
+    for id in sorted(cells.keys() - judged - {""}):
+        if id != RESERVED and judge(id, release, licenses, changed=False).status != "fail":
+            continue
+        column, rows = f"`{field}`", sum(cells[id].values())
+        column += "" if holder.ref == subject.ref else f" of {holder.name}"
+        if holder is not corpus:
+            rows = evidence.relations.rows_that_had(corpus, holder, field, list(cells[id]))
+        if rows:
+            message = f"{column} seems to say {id} in {count(rows, 'row')}, which does not allow {release}"
+            mend = "Declare their source with that licence, or make a version without them."
+            yield Finding("review", message, f"column:{id}", "its rows, read now", mend)
 
 
 def _license_columns(subject: Subject, evidence: Evidence) -> Iterator[tuple[Subject, Subject, str]]:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 
 from attrs import evolve
 
@@ -60,9 +59,24 @@ def unread_above(corpus: Subject, evidence: Evidence) -> Iterator[Finding]:
     found: dict[str, Finding] = {}
     for earlier in since_a_release(corpus, evidence.subject)[1:]:
         for field in (one for one in source_like_fields(earlier) if one not in own):
-            with suppress(Unavailable):  # Its files may be gone.
+            try:
                 found |= {one.id: one for one in _named_above(corpus, earlier, field, evidence)}
+            except Unavailable:
+                found |= {one.id: one for one in field_out_of_reach(corpus, earlier, field, evidence)}
     return iter(found.values())
+
+
+def field_out_of_reach(corpus: Subject, earlier: Subject, field: str, evidence: Evidence) -> Iterator[Finding]:
+    """For a field of an earlier version that could not be read. A release of either has answered for it."""
+    if (
+        not evidence.records_only
+        and corpus.status == "stamped"
+        and earlier in since_a_release(corpus, evidence.subject)[1:]
+    ):
+        message = (
+            f"the files of {earlier.name} are not here, so nothing shows what its field `{field}` says of the rows"
+        )
+        yield Finding("unknown", message, f"gone:{earlier.name}", mend="Put them under the data root.")
 
 
 def _named_above(corpus: Subject, earlier: Subject, field: str, evidence: Evidence) -> Iterator[Finding]:
