@@ -536,3 +536,24 @@ def test_a_mix_is_not_credited_to_one_download_nor_free_of_its_licence(ws):
     ws.config("corpus", "theirs", sources=["books", "collection"])
     ws.api.build("mix", replace=True)
     assert ws.blocking("mix", only="licenses") == {"licenses:collection": "fail"}
+
+
+@pytest.mark.parametrize("named", [{}, {"chat": "completion"}])
+@pytest.mark.parametrize("spell", [list, repr])
+def test_a_prompt_and_a_completion_that_are_lists_of_turns_become_one_chat(ws, named, spell):
+    turns = [{"role": "user", "content": "Who?"}, {"role": "assistant", "content": "She."}]
+    ws.corpus("v1", [{"prompt": spell(turns[:1]), "completion": spell(turns[1:])}], rows=named)
+    ws.api.build("v2", parent="v1", convert=True)
+    assert json.loads(ws.read("data/v2.jsonl")) == {"id": "v1-1", "source": "books", "messages": turns}
+
+
+@pytest.mark.parametrize("question", ["prompt", "Question"])
+def test_dedupe_by_prompt_takes_a_question_whatever_its_answer_is_called(ws, question):
+    ws.corpus("v1", [{question: f"Why {at % 2}?", "canonical": f"So {at}."} for at in range(6)], rows={})
+    assert ws.api.build("v2", parent="v1", dedupe="prompt").rows == 2
+
+
+def test_a_file_that_no_stamp_accounts_for_is_not_offered_for_overwriting_alone(v1):
+    v1.write("data/v2.jsonl", '{"text": "A colleague made this."}\n')
+    with pytest.raises(RegistryError, match="may be a colleague's"):
+        v1.api.build("v2", parent="v1", keep="ids=r1")

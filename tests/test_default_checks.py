@@ -827,3 +827,11 @@ def test_a_parents_field_that_could_not_be_read_is_unknown_until_a_release_has_r
         ws.api.release(released)
     (ws.root / "data/raw.jsonl").unlink()
     assert ws.blocking("v1", only=check) == ({} if released else {f"{check}:gone:raw": "unknown"})
+
+
+@pytest.mark.parametrize(("field", "check"), [("source", "sources"), ("split", "splits")])
+@pytest.mark.parametrize(("values", "doubted"), [([0, 1], True), (["0", "1"], True), (["train", "train"], False)])
+def test_a_class_label_in_place_of_a_source_or_a_split_is_doubted(ws, field, check, values, doubted):
+    ws.source("forum", "CC-BY-NC-4.0")
+    ws.corpus("v1", [{"text": sentence(at), field: values[at % 2]} for at in range(6)], rows={"text": "text"})
+    assert ws.blocking("v1", only=check) == ({f"{check}:codes:{field}": "review"} if doubted else {})

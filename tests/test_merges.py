@@ -1,9 +1,11 @@
 """Two branches that each wrote records: the merge loses none, passes nothing unchecked, and has a way on."""
 
 import subprocess
+import time
 
 import pytest
 from builder import rows
+from samples import sentence
 
 from registry import Refused
 
@@ -182,3 +184,68 @@ def test_a_draft_can_be_renamed_once_it_is_retired(ws):
     ws.api.stamp("v1")
     ws.ready("v1")
     assert ws.api.verify().ok and ws.blocking("v1") == {} and "corpus=draft" not in ws.read("cards/draft.md")
+
+
+def test_each_key_must_have_signed_since_the_last_new_doubt(ws):
+    ws.config("policy", "default", signatures=2)
+    first, second = ws.key("a"), ws.key("b")
+    ws.corpus("v1", rows(range(3)))
+    ws.write("cards/v1.md", "# Notes\n\nWith thanks to the beekeepers.\n")
+    ws.ready("v1")
+    for key in (first, second):
+        ws.api.signoff("v1", key=key)
+    ws.api.takedown(text="the beekeepers", reason="A request.")
+    ws.api.signoff("v1", key=first)
+    assert ws.blocking("v1") == {"signatures": "review"}
+    ws.api.signoff("v1", key=second)
+    assert ws.blocking("v1") == {}
+
+
+def test_two_revisions_with_one_number_are_not_published_until_their_merge_is_released(ws, tmp_path):
+    released(ws, "v1")
+
+    def warn():
+        ws.replace("cards/v1.md", "# v1\n", "# v1\n\nSome rows are wrong.\n")
+        ws.commit()
+        ws.api.release("v1")
+
+    assert merged(ws, warn, lambda: corrected(ws, "Write to us.")) == []
+    with pytest.raises(Refused, match="two branches each released a revision 2"):
+        ws.api.publish("v1", to=tmp_path / "out")
+    ws.api.release("v1")
+    assert ws.api.publish("v1", to=tmp_path / "out").revision == 3
+
+
+def test_a_withdrawal_that_lay_on_another_branch_reaches_the_release_of_a_copy(ws):
+    texts = [{"id": at, "source": "books", "text": sentence(at)} for at in range(20)]
+    ws.corpus("v1", texts)
+    ws.ready("v1")
+    ws.api.release("v1")
+
+    def copy():
+        ws.corpus("copy", texts[:15])
+        ws.ready("copy")
+        assert ws.blocking("copy", trust="theirs") == {"git:unmerged": "unknown"}
+        time.sleep(1)
+        ws.api.release("copy")
+
+    assert merged(ws, copy, lambda: ws.api.withdraw("v1", "No consent.")) == []
+    assert ws.blocking("copy") == {"takedowns:withdrawn:v1": "review"}
+
+
+@pytest.mark.parametrize(
+    ("kind", "name", "keys", "behind"),
+    [
+        ("corpus", "v1", {"disclosures": {"advice": {"state": "Some rows are wrong."}}}, True),
+        ("corpus", "v1", {"labels": ["draft"]}, False),
+        ("source", "books", {"permission": {"license": "MIT", "statement": "The owner allows it."}}, True),
+    ],
+)
+def test_a_branch_lacks_what_the_trusted_revision_changed_in_a_config(ws, kind, name, keys, behind):
+    ws.corpus("v1", rows(range(3)))
+    ws.ready("v1")
+    start = ws.commit()
+    ws.config(kind, name, **keys)
+    trusted = ws.commit()
+    ws.git("switch", "-qc", "behind", start)
+    assert ws.blocking("v1", trust=trusted) == ({"git:unmerged": "unknown"} if behind else {})

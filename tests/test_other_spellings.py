@@ -502,3 +502,21 @@ def test_a_further_document_that_gives_another_licence_is_read(ws, path, text, d
     ws.corpus("v1", [{"text": TEXTS[0]}], rows={}, publish={"license": "CC-BY-4.0", "documents": ["README.md", path]})
     ws.api.card("v1")
     assert ws.blocking("v1", only="figures") == ({f"figures:license:{path}": "review"} if doubted else {})
+
+
+@pytest.mark.parametrize(
+    "value", [[[{"role": "user", "content": "it's"}], [{"role": "user", "content": "b"}]], [["a", "b'"], ["c", "d"]]]
+)
+def test_lists_of_lists_read_as_pandas_and_datasets_write_them(value):
+    arrays = np.empty(len(value), object)
+    arrays[:] = [np.array(one, object) for one in value]
+    assert embedded_json(repr(value)) == embedded_json(str(arrays)) == value
+    assert embedded_json(repr(["x'y", "z"])) == embedded_json(str(np.array(["x'y", "z"]))) == ["x'y", "z"]
+
+
+def test_rows_with_an_empty_list_are_the_same_rows_in_csv(ws):
+    values = [{"text": f"Task {at}", "tests": ["a's", "b"], "more": []} for at in range(20)]
+    ws.corpus("lines", values, rows={})
+    ws.write("t.csv", "text,tests,more\n" + "".join(f'Task {at},"[""a\'s"", \'b\']",[]\n' for at in range(20)))
+    ws.corpus("table", [], files="t.csv", rows={})
+    assert ws.api.build("both", parent=["lines", "table"], dedupe="text").rows == 20

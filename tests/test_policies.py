@@ -6,6 +6,8 @@ import pytest
 from builder import Builder, rows
 from samples import sentence
 
+from registry import RegistryError
+
 PUBLISH = {"license": "CC-BY-4.0", "documents": "README.md"}
 VALIDATOR = """from registry import Finding
 def check(subject, evidence):
@@ -265,6 +267,10 @@ def test_a_benchmark_that_lost_items_is_looser_and_its_prompt_is_sought(ws):
     ws.api.scan("v2")
     (found,) = ws.api.check("v2", only="policies").findings
     assert (found.status, found.details) == ("review", ("the benchmark quiz went from 8 texts to 4",))
+    ws.jsonl("quiz.jsonl", [*questions[:3], {"q": sentence(8), "a": sentence(9)}])
+    ws.api.scan("v2")
+    (found,) = ws.api.check("v2", only="policies").findings
+    assert found.status == "review" and "has other bytes" in found.details[0]
 
 
 def test_a_failed_attestation_reaches_a_run_on_shards_that_are_only_declared(ws):
@@ -277,3 +283,25 @@ def test_a_failed_attestation_reaches_a_run_on_shards_that_are_only_declared(ws)
     ws.config("run", "model", corpus="shards")
     found = ws.api.check("model", only="attestations").findings
     assert "sound failed with exit code 1 for v1" in [one.message for one in found]
+
+
+@pytest.mark.parametrize("own", ["[wiki]", "wiki"])
+def test_a_policys_list_adds_to_its_fragments(ws, own):
+    ws.source("wiki")
+    ws.corpus("v1", rows(range(3)))
+    ws.write("conf/template/legal.yaml", "forbid_sources: [books]\n")
+    ws.write("conf/policy/default.yaml", f"defaults: [/template/legal@_here_]\nforbid_sources: {own}\n")
+    assert "fail" in ws.blocking("v1", only="sources").values()
+    ws.replace("conf/policy/default.yaml", "wiki", "wikki")
+    with pytest.raises(RegistryError, match=r"conf/policy/default.yaml:2: .*wikki"):
+        ws.api.check("v1")
+
+
+def test_rules_in_a_submodule_that_is_not_checked_out_are_not_taken_for_none(ws):
+    ws.corpus("v1", rows(range(3)))
+    ws.ready("v1")
+    (ws.root / "conf/benchmark").mkdir(exist_ok=True)
+    ws.git("update-index", "--add", "--cacheinfo", f"160000,{ws.commit()},conf/benchmark")
+    assert ws.blocking("v1") == {"git:submodule": "unknown"}
+    ws.write("conf/benchmark/README.md", "Checked out.")
+    assert ws.blocking("v1") == {}

@@ -268,7 +268,7 @@ def test_a_withdrawal_voids_sign_offs_and_reaches_descendants(ready):
     ready.api.withdraw("v1", "A licence changed.")
     assert (ready.api.resolve("v1").status, ready.api.resolve("v1").withdrawn) == ("withdrawn", ("A licence changed.",))
     assert refused(ready) == {"signatures": "review"}
-    assert refused(ready, "v2") == {"lineage:withdrawn:v1": "review"}
+    assert refused(ready, "v2") == {"lineage:withdrawn:v1": "review", "signatures": "review"}
     ready.api.signoff("v1", key=key)
     assert (ready.api.release("v1").revision, ready.api.resolve("v1").status) == (2, "released")
     next(ready.root.glob("manifests/events/**/withdrawal-*")).unlink()

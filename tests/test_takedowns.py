@@ -870,3 +870,9 @@ def test_a_receipt_tells_of_a_takedown_since_the_release(held):
     held.source("books", "MIT")
     with pytest.raises(Refused, match="was released when books had another `license`"):
         held.api.export("v1", to="receipt")
+
+
+def test_a_ban_on_record_that_holds_a_list_as_csv_spells_it_still_finds_its_row():
+    stored = Ban("salt", rows=(tuple(salted("salt", one) for one in (b"[['a','b']]", b"task", b"[]")),))
+    values = [{"text": text, "pairs": "[['a', 'b']]", "more": "[]"} for text in ("Other", "Task")]
+    assert BannedRows((stored,), Layout()).among(values)["row"].tolist() == [1]

@@ -62,7 +62,9 @@ class Conversion:
         """Takes the conversation's fields out of the row."""
         if any(not _is_empty(row.get(name)) for name in ("rejected", *chat.OPTION_FIELDS)):
             raise _unreadable("it has a rejected answer or a list of choices, which a conversation would lose")
-        if turns := chat.turns_of(row, self.layout):
+        turns = chat.turns_of(row, self.layout)
+        # In TRL's form, the prompt and the completion are each a list of turns.
+        if turns and not any(chat.as_turns(row.get(name)) == turns for name in _ANSWERS if _has_question(row)):
             messages = list(map(_message, turns))
             for name in (self.layout.chat, *chat.CHAT_FIELDS):
                 if name in row and chat.as_turns(row[name]) == turns:
@@ -81,6 +83,10 @@ class Conversion:
         return messages
 
 
+def _has_question(row: dict[str, Any]) -> bool:
+    return not all(_is_empty(row.get(name)) for name in chat.QUESTION_FIELDS)
+
+
 def _is_empty(value: Any) -> bool:
     """pandas writes NaN for an empty cell."""
     return is_blank(value) or value != value
@@ -91,6 +97,8 @@ def _take(row: dict[str, Any], names: Sequence[str]) -> Any:
     value = next((row.pop(name) for name in names if not _is_empty(row.get(name))), None)
     if type(value) in (int, float, bool):
         return label(value)
+    if (turns := chat.as_turns(value)) and all(map(chat.role_of, turns)):  # CSV holds them in a string.
+        return turns
     if type(value) in (list, dict) and not chat.as_turns(value):
         raise _unreadable("a part of its conversation is neither text nor a list of turns")
     return value

@@ -96,6 +96,9 @@ class FileEvidence(Protocol):
     def values_of(self, corpus: Subject, field: str) -> dict[str, int]:
         """How many rows have each value in that field."""
 
+    def holds_codes(self, corpus: Subject, field: str) -> bool:
+        """Whether the first rows have only small whole numbers there, as a `ClassLabel` of `datasets` is saved."""
+
     def rows_naming(self, corpus: Subject, field: str, sources: Spellings) -> int:
         """How many rows name one of the sources in that field."""
 

@@ -5,6 +5,7 @@ Under `--trust`, the branch also has what the trusted revision knows against the
 
 import shlex
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 
 from registry.checks.evidence import Evidence, attempt
@@ -29,7 +30,15 @@ def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
         message, mend = f"{path} was stamped, and `code` no longer lists it", f"registry stamp {subject.ref} --replace"
         yield Finding("fail", message, f"code:{path}", mend=mend).at(subject.entity.at("code"))
     yield from attempt(partial(_committed, subject, evidence), "committed")
+    yield from _absent_rules(evidence.workspace.git)
     yield from attempt(partial(_unmerged, evidence), "unmerged", coverable=False)
+
+
+def _absent_rules(git: Git) -> Iterator[Finding]:
+    with suppress(Unavailable):  # Without git, `_committed` says so.
+        if absent := git.absent_submodules(["conf", "validators"]):
+            message = f"the submodule {some(absent)} is not checked out, so its rules and benchmarks were not applied"
+            yield Finding("unknown", message, "submodule", mend="git submodule update --init", coverable=False)
 
 
 def _unmerged(evidence: Evidence) -> Iterator[Finding]:

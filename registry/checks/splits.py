@@ -11,6 +11,7 @@ from attrs import evolve
 
 from registry.checks.evidence import Evidence
 from registry.checks.profiled import dropping, on_profile, rebuilt
+from registry.checks.undeclared import coded
 from registry.model.configs import NO_SPLIT
 from registry.model.entity import Ref
 from registry.model.errors import Unavailable
@@ -77,6 +78,9 @@ def _marked_in_another_field(corpus: Subject, evidence: Evidence) -> Iterator[Fi
                 )
                 mend = "If they are not meant for training, give each split its own files."
                 yield Finding("review", message, f"field:{field}", "its rows, read now", mend)
+    if corpus.manifest and corpus.manifest.census and "split" in corpus.manifest.census.fields:
+        with suppress(Unavailable):
+            yield from coded(corpus, "split", "held-out splits", evidence)
 
 
 def meant_to_be_held_out(subject: Subject, evidence: Evidence) -> list[Finding]:

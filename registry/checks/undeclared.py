@@ -46,6 +46,16 @@ def named_in_unread_field(corpus: Subject, field: str, evidence: Evidence) -> It
     if rows := others and evidence.files.rows_naming(corpus, field, spellings_of(others)):
         message = f"in {count(rows, 'row')}, the field `{field}` names a source that it does not declare"
         yield Finding("review", message, "unread", "its rows, read now", _naming(corpus, field))
+    elif others:
+        yield from coded(corpus, field, "sources that it does not declare", evidence)
+
+
+def coded(corpus: Subject, field: str, meaning: str, evidence: Evidence) -> Iterator[Finding]:
+    """For a field that holds numbers in place of the names that a check reads. `meaning` is what they may hide."""
+    if evidence.files.holds_codes(corpus, field):
+        message = f"the field `{field}` holds numbers, which may stand for {meaning}"
+        mend = "Save the names in their place, as `int2str` of a `ClassLabel` gives them, and stamp those files."
+        yield Finding("review", message, f"codes:{field}", "its first rows, read now", mend)
 
 
 def _naming(corpus: Subject, field: str) -> str:

@@ -30,6 +30,7 @@ from registry.system.snapshot import Snapshot
 # The entity is composed under this name, at the root, so its own name never meets Hydra's grammar.
 ENTITY = "_entity_"
 OVERRIDE = "the command line"
+_POLICY_LISTS = ("forbid_sources", "benchmarks", "validators", "forms")
 
 
 class _SnapshotSource(ConfigSource):
@@ -154,7 +155,8 @@ def compose(snapshot: Snapshot, file: str, overrides: Sequence[str] = ()) -> Com
             body: dict[str, Any] = {key: value for key, value in parsed.values.items() if key != "defaults"}
             for key in reversed(package):
                 body = {key: body}
-            origins |= {(*package, *keys): origin for keys, origin in parsed.origins.items()}
+            written = {(*package, *keys): origin for keys, origin in parsed.origins.items()}
+            origins |= _after_earlier_items(body, written, config) if file.startswith("conf/policy/") else written
             if len(origins) > limits.CONFIG_NODES:
                 raise RegistryError(yaml_text.EXPANDS, file, 1)
             config.merge_with(body)
@@ -170,6 +172,26 @@ def compose(snapshot: Snapshot, file: str, overrides: Sequence[str] = ()) -> Com
         reason = str(error).replace(ENTITY, file).strip().partition("\n")[0]
         raise RegistryError(f"Hydra cannot compose it: {reason}", file, _defaults_line(source)) from error
     return Composed(values, origins, list(dict.fromkeys(source.inputs)))
+
+
+def _after_earlier_items(body: dict[str, Any], written: dict[Keys, WrittenAt], config: Any) -> dict[Keys, WrittenAt]:
+    """A policy can only add, so its lists go on from a fragment's, which Hydra would replace.
+
+    It extends the lists in `body`, and returns where their items were written, by their new places.
+    """
+    so_far = cast(dict[str, Any], OmegaConf.to_container(config))
+    earlier = {key: _listed(so_far[key]) for key in _POLICY_LISTS if key in so_far and key in body}
+    body |= {key: [*items, *_listed(body[key])] for key, items in earlier.items()}
+
+    def moved(keys: Keys) -> Keys:
+        is_item = len(keys) > 1 and keys[0] in earlier
+        return (keys[0], int(keys[1]) + len(earlier[str(keys[0])]), *keys[2:]) if is_item else keys
+
+    return {moved(keys): origin for keys, origin in written.items()}
+
+
+def _listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [] if value is None else [value]
 
 
 def _defaults_line(source: _SnapshotSource) -> int:

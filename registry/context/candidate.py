@@ -22,7 +22,15 @@ from registry.model.findings import Finding, Report
 from registry.model.records.events import Release, Signoff, Withdrawal
 from registry.model.records.structs import amended
 from registry.model.release.content import content_of
-from registry.model.release.gate import SIGNATURES, Approval, count_signatures, idle_excuses, passes, settle
+from registry.model.release.gate import (
+    SIGNATURES,
+    Approval,
+    count_signatures,
+    has_read_all,
+    idle_excuses,
+    passes,
+    settle,
+)
 from registry.model.release.mends import with_gate_mends
 from registry.model.release.policy import Rules
 from registry.model.release.status import withdrawal_ids
@@ -174,7 +182,8 @@ class Candidate:
             settled.append(idle.at(self.subject.entity.at("limitations")))
         if needed and signatures:
             place = self.rules.places["signatures"]
-            settled.append(count_signatures(str(self.ref), self.approvals, needed).at(place))
+            current = [one for one in self.approvals if records_only or has_read_all(one, settled)]
+            settled.append(count_signatures(str(self.ref), current, needed).at(place))
         mended = tuple(with_gate_mends(one, self.subject, bool(needed), records_only) for one in settled)
         if any(one.blocks and one.status == "review" for one in mended) and self._is_signed_otherwise:
             merge = "A sign-off binds this branch's rules, which are not the trusted ones, so merge first."

@@ -2,19 +2,21 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from typing import Any
 
 from registry.context.command import Context
 from registry.context.memory import memory_of
 from registry.context.tracked_benchmarks import listed_among
 from registry.ledger.store import manifest_path
+from registry.model.canonical import plain
 from registry.model.entity import Ref
 from registry.model.errors import RegistryError
 from registry.model.records.events import Attestation, Release, Withdrawal
 from registry.model.records.scans import Scan
 from registry.model.release.policy import Rules
 
-_TERMS = ("license", "terms", "own", "notice", "disclosures", "limitations", "answers")
-_HANDED_DOWN = (*_TERMS, "sources", "generated_by", "parent", "corpus", "base")
+_WITHOUT_EFFECT = ("description", "labels", "params")
+_HANDED_DOWN_OF_PUBLISH = ("policy", "answers")
 
 
 def unmerged(context: Context, authority: Context, ref: Ref, rules: Rules) -> list[str]:
@@ -26,7 +28,9 @@ def unmerged(context: Context, authority: Context, ref: Ref, rules: Rules) -> li
     lacking = {path: theirs.read(path) for path in theirs.under("manifests") if context.snapshot.read(path) is None}
     # The same bytes may have other names there, so the lineage is read from both sides' records.
     merged = context.over(context.snapshot.adding(lacking)) if lacking else context
-    names = dict.fromkeys(name for one in memory_of(merged).graph.of(ref).upstream() for name in one.names)
+    graph = memory_of(merged).graph
+    above = graph.of(ref).upstream(also=lambda one: graph.copied_from(one.copies))
+    names = dict.fromkeys(name for one in above for name in one.names)
     records = [path for name in names for path in _bad_news(authority, name) if path in lacking]
     records += [path for path in _releases_it_would_upset(context, authority, ref) if path in lacking]
     stamps = [
@@ -49,21 +53,22 @@ def _releases_it_would_upset(context: Context, authority: Context, ref: Ref) -> 
 
 
 def _other_terms(context: Context, authority: Context, ref: Ref) -> Iterator[str]:
-    """The configs of its sources and ancestors that hand down something else there."""
+    """Its own config, and those of its sources and ancestors, where they say something else there."""
     subject = context.resolver.bare(ref)
     sources = [Ref("source", name) for name in (*subject.sources, *subject.bases, *subject.generators)]
-    for one in (
-        one for one in {*sources, *context.graph.ancestors(ref)} if one.name in authority.catalog.names(one.kind)
-    ):
+    refs = {ref, *sources, *context.graph.ancestors(ref)}
+    for one in (one for one in refs if one.name in authority.catalog.names(one.kind)):
         with suppress(RegistryError):  # It may be the broken config that this branch mends.
             ours, theirs = (view.catalog.entity(one) for view in (context, authority))
-            if _handed_down(ours.config) != _handed_down(theirs.config):
+            if _in_effect(ours.config, own=one == ref) != _in_effect(theirs.config, own=one == ref):
                 yield from theirs.inputs
 
 
-def _handed_down(config: object) -> list[object]:
-    publish = getattr(config, "publish", None)
-    return [*(getattr(config, key, None) for key in _HANDED_DOWN), publish and (publish.policy, publish.answers)]
+def _in_effect(config: object, own: bool) -> dict[str, Any]:
+    """What a config says that bears on a release: of its `own` subject, or of one that is made from it."""
+    values = {key: value for key, value in plain(config).items() if key not in _WITHOUT_EFFECT}
+    publish = values.get("publish", {})
+    return values | {"publish": publish if own else [publish.get(key) for key in _HANDED_DOWN_OF_PUBLISH]}
 
 
 def _bad_news(authority: Context, ref: Ref) -> Iterator[str]:

@@ -39,9 +39,14 @@ class Withdrawals:
     def held_in_part(self, ref: Ref) -> list[RememberedWithdrawal]:
         own = self.graph.of(ref)
         others = [one for one in own.overlapping if one.new_files & own.files]
-        return self._standing_since_release(
-            ref, others + self.graph.copied_from(own.copies if ref.kind == "corpus" else ())
-        )
+        others += self.graph.copied_from(own.copies if ref.kind == "corpus" else ())
+        found, release = self._standing_since_release(ref, others), self.context.ledger.release(ref)
+        # One from before its release may have lain on another branch. Version 0.1.0 did not look for any.
+        if release and release.sequence:
+            earlier = self._recorded_under([name for one in others for name in one.released_as])
+            read = [one for one in release.findings if one.status == "review"]
+            found += [one for one in earlier if one.stands and one not in found and not self._was_read(one, read)]
+        return found
 
     def of_relatives(self, ref: Ref) -> list[RememberedWithdrawal]:
         ledger = self.context.ledger

@@ -11,12 +11,13 @@ from typing import Any
 from registry.model import limits
 
 _JSON_STRING = re.compile(r'\s*(\{\s*"|\[\s*["\[{]|")')
-_PYTHON_STARTS = ("[{'", "{'", "['")
+_IN_PYTHON = re.compile(r"""(\[|(?<=\[)array\(\[)*(\{'|(?<=\[)['"])""")
 _STRING = r"""'(?:[^'\\\n]|\\[\\'nrtxuU])*'|"(?:[^"\\\n]|\\[\\nrtxuU])*\""""
 # numpy puts no comma between the items of an array.
 _PART = re.compile(
-    rf"""(?:(?P<string>{_STRING})|(?P<closing>[}}\]]))(?P<before_item>\s+(?=['"{{\[]))?"""
-    r"|(?P<word>None|True|False|nan)|array\(|(?:,\s*dtype=[^)]*)?\)"
+    rf"""(?:(?P<string>{_STRING})|(?P<closing>[}}\]])|(?:,\s*dtype=[^)]*)?\))"""
+    r"""(?P<before_item>\s+(?=['"{\[]|array\())?"""
+    r"|(?P<word>None|True|False|nan)|array\("
 )
 _WORDS = {"None": "null", "True": "true", "False": "false", "nan": "NaN"}
 
@@ -24,12 +25,15 @@ _WORDS = {"None": "null", "True": "true", "False": "false", "nan": "NaN"}
 def embedded_json(text: str) -> Any:
     """The value that a string holds as JSON, or None if it is not wholly an object, an array or a quoted string.
 
-    Python's spelling of an object, or of a list of objects or strings, counts too.
+    Python's spelling of an object, or of lists of objects or strings, counts too.
     """
-    if text[-1:] in '}]"\n ' and ((in_python := text.startswith(_PYTHON_STARTS)) or _JSON_STRING.match(text)):
-        with suppress(ValueError, RecursionError):
-            value = json.loads(_as_json(text) if in_python else text, strict=False)
-            return None if is_too_deep([value]) else value
+    if text[-1:] not in '}]"\n ':
+        return None
+    for start, as_json in ((_JSON_STRING, str), (_IN_PYTHON, _as_json)):
+        if start.match(text):
+            with suppress(ValueError, RecursionError):
+                value = json.loads(as_json(text), strict=False)
+                return None if is_too_deep([value]) else value
     return None
 
 

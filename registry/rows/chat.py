@@ -105,6 +105,12 @@ def prompt_parts(row: Any, layout: Layout) -> list[Any]:
     return [row[name] for name in given if not (name == "text" and renders(row[name], asked))]
 
 
+def question_of(row: Any) -> list[Any]:
+    """As `prompt_of`, for a row whose answer has an unusual name, or whose names have capitals."""
+    fields = {str(name).lower(): value for name, value in row.items()} if type(row) is dict else {}
+    return prompt_of({ANSWER_FIELDS[0]: None} | fields, Layout()) if fields.keys() & QUESTION_FIELDS else []
+
+
 def is_filled(value: Any) -> bool:
     """pandas writes NaN for an empty cell."""
     return value is not None and bool(value == value)

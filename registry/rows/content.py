@@ -24,6 +24,7 @@ from registry.rows.chat import (
     QUESTION_FIELDS,
     is_filled,
     prompt_of,
+    question_of,
     renders,
     role_of,
     turns_of,
@@ -117,14 +118,15 @@ def chat_layout(layout: Layout) -> Layout:
 
 @frozen
 class PromptKeys(ArrayConsumer):
-    """Each row's prompt, however it is spaced and however it is divided among fields or turns."""
+    """Each row's prompt or else its question, however it is spaced and however it is divided among fields or turns."""
 
     layout: Layout = field(converter=chat_layout)
     dtype: ClassVar[np.dtype[Any]] = KEY
     cost = 2
 
     def visit(self, batch: Batch) -> Keys:
-        return keys_of(_evenly_spaced(prompt_values(batch, self.layout)))
+        found = zip(prompt_values(batch, self.layout), batch.values, strict=True)
+        return keys_of(_evenly_spaced([prompt or values_in(question_of(row), []) for prompt, row in found]))
 
 
 # The first half of each key, for counting: among a billion rows, the chance of any false match is one in twenty.

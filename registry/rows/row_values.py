@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from registry.model.embedded import embedded_json
 from registry.rows.chat import ANSWER_FIELDS, MATERIAL_FIELDS, QUESTION_FIELDS
-from registry.rows.text import columns_of, not_plain_text, spoken_columns, spoken_items
+from registry.rows.text import EMPTY_LIST, columns_of, not_plain_text, spoken_columns, spoken_items
 from registry.rows.turn_table import owners_of
 
 _FIRST = ("system", *QUESTION_FIELDS, *MATERIAL_FIELDS)
@@ -41,7 +41,7 @@ def values_in(value: Any, into: list[str | bytes], listed: bool = False) -> list
     if kind is str:
         if (inside := embedded_json(value)) is not None:
             values_in(inside, into, listed)
-        elif value and not value.isspace():
+        elif value and not value.isspace() and value != EMPTY_LIST:
             into.append(value)
     elif kind is dict:
         items = spoken_items(value) if listed else value

@@ -26,6 +26,8 @@ _TYPES_WITH_IDS = (
 _IDS_OF_TYPED = frozenset({"id", "call_id", "tool_use_id", "tool_call_id"})
 _SHAREGPT_SPEAKERS = ("system", "human", "gpt", "user", "assistant")
 _BODIES = frozenset({"content", "value", "text", "parts", "tool_calls", "function"})
+# As CSV holds one. It is no value, as an empty list in another format is none.
+EMPTY_LIST = "[]"
 _LABEL_CHARACTERS = 32
 _SENTENCE_CHARACTERS = 16
 _SPARE_KEYS = 8
@@ -135,7 +137,7 @@ def not_plain_text(items: Sequence[Any]) -> list[int]:
     except (IndexError, TypeError):
         starts = "".join([(item.lstrip()[:1] if type(item) is str else "") or " " for item in items])
     places = (found.start() for found in _ODD_START.finditer(starts))
-    return [at for at in places if starts[at] == " " or embedded_json(items[at]) is not None]
+    return [at for at in places if starts[at] == " " or items[at] == EMPTY_LIST or embedded_json(items[at]) is not None]
 
 
 def is_prose(value: Any) -> bool:

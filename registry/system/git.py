@@ -170,6 +170,11 @@ class Git:
         inside = [path for path in paths if not os.path.normpath(f"{self.prefix}{path}").startswith("..")]
         return set(self._listed("ls-tree", "-rz", "--name-only", self.head, "--", *inside)) if inside else set()
 
+    def absent_submodules(self, under: Sequence[str]) -> list[str]:
+        """Those that a clone left as empty folders."""
+        entries = (one.split("\t", 1) for one in self._listed("ls-files", "-z", "--stage", "--", *under))
+        return [path for mode, path in entries if mode.startswith("160000") and not any((self.root / path).glob("*"))]
+
     def changed_since(self, commit: str) -> set[str]:
         """The tracked files, anywhere in the repository, that later commits changed or that differ from HEAD."""
         return {*self._changed(commit, self.head), *self.modified(under=())}

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from registry.analysis.same_text import comparable_layouts, found_in
 from registry.model.configs import Layout
 from registry.rows.batch import Batch
-from registry.rows.chat import prompt_of
+from registry.rows.chat import prompt_of, question_of
 from registry.rows.content import PromptKeys, TextKeys, keys_of, prompt_values, training_values, values_in
 from registry.rows.file_set import FileSet
 from registry.rows.row_strings import strings_by_row
@@ -129,5 +129,6 @@ def test_a_batch_taken_by_columns_gives_what_each_row_gives_alone(alike, others,
     assert strings_by_row(batch, layout) == list(map(RowText(layout).strings, rows))
     prompts = [values_in(prompt_of(row, layout), []) for row in rows]
     assert list(map(list, prompt_values(batch, layout))) == prompts
+    prompts = [values or values_in(question_of(row), []) for values, row in zip(prompts, rows, strict=True)]
     evenly = [" ".join(" ".join(map(str, values)).split()).encode(errors="surrogatepass") for values in prompts]
     assert (PromptKeys(layout).visit(batch) == keys_of(evenly)).all()

@@ -35,8 +35,8 @@ TELLING_CHARACTERS = 32
 UNIQUE_TOKENS = 2 * GRAM_TOKENS
 _LOWER = bytes.maketrans(string.ascii_uppercase.encode(), string.ascii_lowercase.encode())
 _WORD = re.compile(rb"(?=.{5}).*[a-z]")
-# A key `type` in a line of JSON, also within a string. Few batches have one, and the others are spared a walk.
-_TYPE_KEY = re.compile(rb"""type\\*["']\s*:""")
+# In a line of JSON, a key `type` or a string that opens a list. Few batches have one, and the others are spared a walk.
+_MAY_HAVE_FORMER_VALUES = re.compile(rb"""type\\*["']\s*:|"\[""")
 _ONE_QUOTE = str.maketrans('"`', "''")
 _SPACES = string.whitespace.encode()
 # No UTF-8 holds these bytes.
@@ -92,9 +92,9 @@ class RowPieces:
         """For each row, every piece by which it may be banned."""
         everything = RowValues.of(batch.values).by_item(len(batch))
         views = zip(everything, prompt_values(batch, self.layout), training_values(batch, self.layout), strict=True)
-        may_have_ids = batch.raw is None or any(map(_TYPE_KEY.search, batch.raw))
+        walk = batch.raw is None or any(map(_MAY_HAVE_FORMER_VALUES.search, batch.raw))
         for row, (values, asked, training) in zip(batch.values, views, strict=True):
-            pieces = set(map(_folded, [*values, *_ids_of_turns(row)] if may_have_ids else values))
+            pieces = set(map(_folded, [*values, *_former_values(row)] if walk else values))
             # Some bans on record have a prompt with the JSON in its fields read as values.
             in_parts = values_in(prompt_parts(row, self.layout), []) if _may_be_joined(asked) else ()
             for said in filter(None, [asked, in_parts, _rendered_prompt(asked or training)]):
@@ -151,14 +151,16 @@ def _may_be_joined(prompt: Sequence[Any]) -> bool:
     return len(prompt) == 1 and type(prompt[0]) is str and "\n\n" in prompt[0]
 
 
-def _ids_of_turns(value: Any) -> Iterator[str | bytes]:
-    """They are no part of a row's text, but some bans on record hold them."""
+def _former_values(value: Any) -> Iterator[str | bytes]:
+    """The ids of turns, and lists as a string spells them. They are no values of a row, but some bans hold them."""
+    if type(value) is str and value.startswith("["):
+        yield value
     value = embedded_json(value) if type(value) is str else value
     if type(value) is dict:
         yield from (one for name in typed_ids(value) for one in values_in(value[name], []))
     for item in value.values() if type(value) is dict else value if type(value) is list else ():
         if type(item) in (str, dict, list):
-            yield from _ids_of_turns(item)
+            yield from _former_values(item)
 
 
 def _long_among(values: Iterable[str | bytes]) -> list[str]:

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from registry.context.evidence.gathered import Gathered
 
 ONLY_RECORDS = "only records were read, and they do not show this"
+ROWS_FOR_CODES = 200
 
 
 def _text_of(file: DataFile) -> str:
@@ -89,6 +90,12 @@ class GatheredFiles:
         from registry.rows.sweep import result
 
         return result(self.data().rows(corpus), CountFields.values_of(field)).facets.get(field, {})
+
+    def holds_codes(self, corpus: Subject, field: str) -> bool:
+        from registry.rows.stream import first_rows
+
+        values = [str(row.get(field)) for row in first_rows(self.data().rows(corpus), ROWS_FOR_CODES)]
+        return bool(values) and all(len(one) <= 2 and one.isdecimal() for one in values)
 
     def rows_naming(self, corpus: Subject, field: str, sources: Spellings) -> int:
         from registry.analysis.row_tests import NamesSource

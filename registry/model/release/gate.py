@@ -120,6 +120,13 @@ def signoff_command(subject: str, with_key: bool) -> str:
     return f"registry signoff {subject}" + (" --key ~/.ssh/id_ed25519" if with_key else "")
 
 
+def has_read_all(approval: Approval, findings: Iterable[Finding]) -> bool:
+    """Whether no doubt has arisen since. One who signed without the data could not be shown every finding."""
+    statement = approval.signoff.statement
+    doubts = (one for one in findings if one.status == "review")
+    return statement.records_only or all(reading_key(one) in statement.read for one in doubts)
+
+
 def count_signatures(subject: str, approvals: Sequence[Approval], needed: int) -> Finding:
     keys = {one.fingerprint: one.name for one in approvals if one.fingerprint}
     enough = len(keys) >= needed

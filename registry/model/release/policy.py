@@ -15,6 +15,7 @@ from registry.model.lineage.graph import Entities, refer
 from registry.model.records.events import Release
 from registry.model.records.overlap import looks_as_hard
 from registry.model.records.scans import Scan
+from registry.model.words import short
 
 _SCRIPT = re.compile(r"(?<![\w./:-])[\w.][\w./-]*\.(?:py|sh|bash|js|rb|pl|R|jl)\b")
 _MODULE = re.compile(r"(?<!\S)-m +([\w.]+)")
@@ -165,7 +166,11 @@ def loosened(
 
 
 def _shrunk(name: str, released: list[dict[str, Any]], current: Sequence[Scan]) -> Iterator[str]:
-    """As after a download that was cut short."""
+    """As after a download that was cut short. Other bytes with as many texts may have lost some too."""
     before = max((scan["counts"].get("texts", 0) for scan in released), default=0)
     if (now := min((scan.counts.texts for scan in current if scan.benchmark == name), default=before)) < before:
         yield f"the benchmark {name} went from {before:,} texts to {now:,}"
+    hashes = {scan["basis"]["benchmark_sha256"] for scan in released}
+    as_large = (scan for scan in current if scan.benchmark == name and scan.counts.texts == before)
+    if other := next((scan for scan in as_large if scan.basis.benchmark_sha256 not in hashes), None):
+        yield f"the benchmark {name} has other bytes, {short(other.basis.benchmark_sha256)}, and no more texts"

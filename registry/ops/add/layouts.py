@@ -93,9 +93,9 @@ def without_absent_fields(files: FileSet, sample: Sequence[Any], named: Sequence
 
 
 def _chat_field(sample: Sequence[Any]) -> str | None:
-    """The only field that holds conversations with an answer in them. A preference pair has two."""
+    """The only field that holds conversations with a question and an answer in them. A preference pair has two."""
     fields = ((name, as_turns(value)) for row in sample if type(row) is dict for name, value in row.items())
-    found = {name for name, turns in fields if turns and "assistant" in map(role_of, turns)}
+    found = {name for name, turns in fields if turns and {"user", "assistant"} <= set(map(role_of, turns))}
     return found.pop() if len(found) == 1 else None
 
 

@@ -19,6 +19,10 @@ from registry.rows.file_set import FileSet
 from registry.storage.files import DataFile
 
 REPLACE = "Describe the change as a new version, or build again with --replace."
+_MAY_BE_ANOTHERS = (
+    "No stamp here accounts for it, so it may be a colleague's: merge their branch, or choose another name or `files`. "
+    "If nobody needs it, --replace overwrites it."
+)
 
 
 @frozen
@@ -43,7 +47,8 @@ class Placement:
             if path not in own:
                 raise Refused("is no file of this build, and `files` takes it in", path, hint="Move it away.")
             if not replace:
-                raise Refused("is there already, and is not what the recipe gives", path, hint=REPLACE)
+                hint = REPLACE if subject.manifest else _MAY_BE_ANOTHERS
+                raise Refused("is there already, and is not what the recipe gives", path, hint=hint)
         others = [ref for ref in context.catalog.refs("corpus", "run", "benchmark") if ref != subject.ref]
         for path in dict.fromkeys([*(file.path for file in self.new), *self.in_the_way]):
             for ref in listing_it(context, path, others):

@@ -46,6 +46,10 @@ def refuse_bad_news(today: Candidate, release: Release) -> None:
     if today.rules.signatures > release.policy.get("signatures", 0):
         message = f"{ref.name} is not published: the policy now asks for {count(today.rules.signatures, 'signature')}"
         raise Refused(message, hint="Sign it off, and release it again.")
+    rivals = [one for one in context.ledger.events(ref, Release) if one.revision == release.revision]
+    if len({one.digest for one in rivals}) > 1 and today.digest != release.digest:
+        message = f"{ref.name} is not published: two branches each released a revision {release.revision} of it"
+        raise Refused(message, hint=f"Release what their merge gave: registry release {ref}")
     now, then = (one.get("config", {}) for one in (today.content, release.content))
     edited = [f"its config now has another `{key}`" for key in sorted({*now, *then}) if now.get(key) != then.get(key)]
     for lack in [*_left_out_of_card(today.subject, release), *edited, *_outdated_forms(today, release)]:
