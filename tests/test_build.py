@@ -557,3 +557,58 @@ def test_a_file_that_no_stamp_accounts_for_is_not_offered_for_overwriting_alone(
     v1.write("data/v2.jsonl", '{"text": "A colleague made this."}\n')
     with pytest.raises(RegistryError, match="may be a colleague's"):
         v1.api.build("v2", parent="v1", keep="ids=r1")
+
+
+def said(*contents):
+    return [{"role": ("user", "assistant")[at % 2], "content": one} for at, one in enumerate(contents)]
+
+
+@pytest.mark.parametrize(
+    ("row", "layout", "contents"),
+    [
+        ({"instruction": "Be kind.", "question": "Why?", "answer": "So."}, {}, ["Be kind.\n\nWhy?", "So."]),
+        ({"question": "Why?", "schema": "t(a)", "answer": "So."}, {}, ["Why?\n\nt(a)", "So."]),
+        ({"question": "Why?", "document": "d7", "answer": "So."}, {"text": ["question", "answer"]}, ["Why?", "So."]),
+        ({"instruction": "Why?", "prompt": "Why?", "text": "Q: Why?\nA: So.", "output": "So."}, {}, ["Why?", "So."]),
+        (
+            {"history": said("Hi.", "Yes?"), "prompt": "Why?", "response": "So."},
+            {"chat": "history"},
+            ["Hi.", "Yes?", "Why?", "So."],
+        ),
+    ],
+)
+def test_convert_leaves_no_part_of_a_prompt_outside_the_chat(ws, row, layout, contents):
+    ws.corpus("v1", [row], rows=layout)
+    ws.api.build("v2", parent="v1", convert=True)
+    assert json.loads(ws.read("data/v2.jsonl"))["messages"] == said(*contents)
+
+
+@pytest.mark.parametrize(
+    "more", [{"A": "x", "B": "y"}, {"option_a": "x", "option_b": "y"}, {"rejected_response": "No"}]
+)
+def test_convert_refuses_options_and_rejected_answers_under_other_names(ws, more):
+    ws.corpus("v1", [{"question": "Why?", "answer": "A"} | more], rows={})
+    with pytest.raises(RegistryError, match="a conversation would lose"):
+        ws.api.build("v2", parent="v1", convert=True)
+
+
+@pytest.mark.parametrize(
+    ("field", "by", "kept"),
+    [("image", "text", 6), ("image", "prompt", 6), ("tools", "text", 6), ("reasoning", "text", 6), ("note", "text", 1)],
+)
+def test_what_a_model_is_given_beside_the_chat_still_tells_converted_rows_apart(ws, field, by, kept):
+    ws.corpus("v1", [{"prompt": "Is it red?", "completion": "Yes.", field: f"item {at}"} for at in range(6)], rows={})
+    ws.corpus("plain", [{"prompt": "Why?", "completion": "So."}], rows={})
+    assert ws.api.build("v2", parent=["v1", "plain"], convert=True, dedupe=by).rows == kept + 1
+    assert ws.api.build("v3", parent="v2", keep="ids=plain-1").rows == 1
+
+
+def test_a_version_that_was_stamped_with_only_its_chat_as_text_keeps_that_layout(ws):
+    ws.corpus("v1", [{"prompt": "Is it red?", "completion": "Yes.", "image": "a.png"}], rows={})
+    layout = {"id": "id", "source": "source", "text": "messages", "chat": "messages"}
+    recipe = {"parent": "v1", "files": "data/v2.jsonl", "build": [{"convert": "messages"}]}
+    ws.config("corpus", "v2", rows=layout, **recipe)
+    ws.api.build("v2")
+    (ws.root / "conf/corpus/v2.yaml").unlink()
+    ws.config("corpus", "v2", **recipe)
+    assert ws.blocking("v2", only=["bytes", "lineage"]) == {}

@@ -835,3 +835,16 @@ def test_a_class_label_in_place_of_a_source_or_a_split_is_doubted(ws, field, che
     ws.source("forum", "CC-BY-NC-4.0")
     ws.corpus("v1", [{"text": sentence(at), field: values[at % 2]} for at in range(6)], rows={"text": "text"})
     assert ws.blocking("v1", only=check) == ({f"{check}:codes:{field}": "review"} if doubted else {})
+
+
+@pytest.mark.parametrize(("call", "found"), [('{"name": "f", "arguments": {"a": "O', True), ("f(a=1)", False)])
+def test_a_sharegpt_call_that_was_cut_off_is_an_invalid_chat(ws, call, found):
+    turns = [[{"from": "human", "value": sentence(at)}, {"from": "function_call", "value": call}] for at in range(20)]
+    ws.corpus("v1", [{"conversations": one} for one in turns], rows={})
+    assert ws.blocking("v1", only="content") == ({"content:invalid": "fail"} if found else {})
+
+
+def test_a_prompt_is_known_in_turns_under_context(ws):
+    rows_of = [{"context": chat(sentence(at % 5))["messages"][:1], "response1": sentence(at + 9)} for at in range(6)]
+    split_corpus(ws, train=numbered(rows_of[:5]), val=numbered(rows_of[5:], "v"))
+    assert objections(ws) == {"splits:val": "fail"}

@@ -1,7 +1,9 @@
 """Rows in Alpaca's, ShareGPT's and the prompt/completion form, as OpenAI's `messages`."""
 
 import json
+import re
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -11,6 +13,7 @@ from registry.model.configs import Layout
 from registry.model.embedded import embedded_json
 from registry.model.rows import is_blank, reach
 from registry.rows import chat
+from registry.rows.text import EMPTY_LIST
 from registry.rows.values import id_label, label
 from registry.rows.writing.records import Unwritable, as_line
 
@@ -20,6 +23,10 @@ CONVERSION_NOTE = np.dtype([("number", "<i8"), ("source", "<u4"), ("id_taken", "
 _SYSTEM = ("system", "system_prompt")
 _MATERIAL = ("input", "context", "passage")
 _ANSWERS = ("output", "completion", "response", "solution", "answer")
+_BESIDE_QUESTION = ("history", *_ANSWERS)
+_REJECTED_OR_OPTION = re.compile(
+    rf"rejected(_(response|messages|answer|completion))?|{'|'.join(chat.OPTION_FIELDS)}|B|opb|(option|choice)_?[bB2]"
+)
 _OPENAI_ROLES = ("system", "developer", "user", "assistant", "tool", "function")
 _FORMS = "It reads `messages`, `conversations`, `instruction` with `output`, and `prompt` with `completion`."
 
@@ -56,15 +63,19 @@ class Conversion:
         if id_taken:
             given["id"] = f"{self.parent}:{own_id}" + (f":{number}" if id_repeated else "")
         converted = {**given, "messages": messages, **rest}
-        return as_line(converted, raw if converted == row else None)
+        try:
+            return as_line(converted, raw if converted == row else None)
+        except Unwritable as error:
+            hint = "`convert` works in JSON, whatever it writes. Give each picture or sound by its path."
+            raise Unwritable(error.message, hint=hint) from None
 
     def _messages(self, row: dict[str, Any]) -> list[Turn]:
         """Takes the conversation's fields out of the row."""
-        if any(not _is_empty(row.get(name)) for name in ("rejected", *chat.OPTION_FIELDS)):
+        if any(not _is_empty(value) for name, value in row.items() if _would_be_lost(name)):
             raise _unreadable("it has a rejected answer or a list of choices, which a conversation would lose")
         turns = chat.turns_of(row, self.layout)
-        # In TRL's form, the prompt and the completion are each a list of turns.
-        if turns and not any(chat.as_turns(row.get(name)) == turns for name in _ANSWERS if _has_question(row)):
+        # Beside a question, a list of turns may be only what came before it, or as in TRL's form only its answer.
+        if turns and not any(chat.as_turns(row.get(name)) == turns for name in _BESIDE_QUESTION if _has_question(row)):
             messages = list(map(_message, turns))
             for name in (self.layout.chat, *chat.CHAT_FIELDS):
                 if name in row and chat.as_turns(row[name]) == turns:
@@ -72,7 +83,7 @@ class Conversion:
             if answer := _take(row, _ANSWERS) if messages[-1]["role"] == "user" else None:
                 messages += _said("assistant", answer)
         else:
-            messages = _exchange(row, self.layout.prompt)
+            messages = _exchange(row, self.layout)
         if not _is_empty(row.pop("messages", None)):
             raise _unreadable("its `messages` is not its conversation")
         if messages[0]["role"] not in ("system", "developer") and (system := _take(row, _SYSTEM)):
@@ -81,6 +92,11 @@ class Conversion:
             if name in row and _is_empty(row[name]):
                 del row[name]
         return messages
+
+
+@lru_cache(maxsize=1024)
+def _would_be_lost(field: Any) -> bool:
+    return bool(_REJECTED_OR_OPTION.fullmatch(str(field)))
 
 
 def _has_question(row: dict[str, Any]) -> bool:
@@ -108,12 +124,11 @@ def _said(role: str, value: Any) -> list[Turn]:
     return list(map(_message, value)) if type(value) is list else [{"role": role, "content": value}]
 
 
-def _exchange(row: dict[str, Any], prompt: Sequence[str]) -> list[Turn]:
-    """`prompt` has the fields that the layout names for it, if any."""
+def _exchange(row: dict[str, Any], layout: Layout) -> list[Turn]:
+    prompt = layout.prompt
     if row.keys().isdisjoint(_ANSWERS) or row.keys().isdisjoint(prompt or (*chat.QUESTION_FIELDS, "input")):
         raise _unreadable(f"its fields are {', '.join(map(str, list(row)[:20])) or 'none'}")
-    parts = [[name] for name in prompt] or [list(chat.QUESTION_FIELDS), *([name] for name in _MATERIAL)]
-    asked = list(filter(None, [_take(row, names) for names in parts]))
+    asked = list(filter(None, [_take(row, [name]) for name in prompt or _prompt_fields(row, layout)]))
     if all(type(part) is str for part in asked):
         asked = ["\n\n".join(asked)]
     turns = [
@@ -124,10 +139,24 @@ def _exchange(row: dict[str, Any], prompt: Sequence[str]) -> list[Turn]:
     return [message for role, value in turns for message in _said(role, value)]
 
 
+def _prompt_fields(row: dict[str, Any], layout: Layout) -> list[str]:
+    """Its first question and its input, and any further field of a prompt that is training text and no repetition."""
+    given = [name for name in chat.PROMPT_FIELDS if not _is_empty(row.get(name))]
+    found = [name for name in given if name in chat.QUESTION_FIELDS][:1]
+
+    def adds_to_it(name: str) -> bool:
+        repeats = any(row[name] == row[one] or chat.renders(row[name], row[one]) for one in given if one != name)
+        return type(row[name]) is str and (name in layout.text or not layout.text) and not repeats
+
+    return [name for name in given if name in found or name in _MATERIAL or adds_to_it(name)]
+
+
 def _history(pairs: Any) -> list[tuple[str, Any]]:
-    """The earlier exchanges that an Alpaca row may list. CSV holds them as JSON."""
-    if _is_empty(pairs) or pairs == "[]":
+    """The earlier exchanges that a row may list, as pairs or as turns. CSV holds them as JSON."""
+    if _is_empty(pairs) or pairs == EMPTY_LIST:
         return []
+    if turns := chat.as_turns(pairs):
+        return [("user", turns)]
     pairs = embedded_json(pairs) if type(pairs) is str else pairs
     if type(pairs) is not list or not all(type(pair) is list and len(pair) == 2 for pair in pairs):
         raise _unreadable("its `history` is no list of pairs")

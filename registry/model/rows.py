@@ -11,6 +11,7 @@ from registry.model.records.measures import Census, RowCounts
 
 ID_NAME = re.compile(r"(?i:(.*[_. -])?(id|uid|uuid|guid|idx))|.*[a-z]I[dD]")
 
+MEDIA_NAME = re.compile(r"(image|img|audio|video)s?(_?(path|url|file|id|name|bytes)s?)?|jpe?g|png|wav|mp[34]", re.I)
 METADATA_HOLDERS = ("meta", "metadata")
 
 

@@ -33,7 +33,10 @@ PROMPT_FIELDS = (
     *("article", "document", "paragraph", "schema", "snippet", "sql_context", "story", "table"),
 )
 # Where else a conversation stands: in a preference pair, or in a request to a model's API.
-OTHER_CHAT_FIELDS = ("prompt", "chosen", "input", "body", "request", "contents", "conversation_a", "trajectory")
+OTHER_CHAT_FIELDS = (
+    *("prompt", "chosen", "input", "body", "request", "contents"),
+    *("conversation_a", "trajectory", "context"),
+)
 _ASKING_KEYS = (*QUESTION_FIELDS, "input", "human", "user")
 _TELLING_QUESTION = 32  # In characters.
 

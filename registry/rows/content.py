@@ -12,7 +12,7 @@ from xxhash import xxh3_64_intdigest
 
 from registry.model.configs import Layout
 from registry.model.embedded import embedded_json
-from registry.model.rows import is_blank, reach
+from registry.model.rows import MEDIA_NAME, is_blank, reach
 from registry.rows.batch import Batch
 from registry.rows.chat import (
     ANSWER_FIELDS,
@@ -47,7 +47,6 @@ _MAY_BE_STRUCTURED = frozenset({*OTHER_CHAT_FIELDS, *PROMPT_FIELDS}).difference(
 _BODY_FIELDS = ("text", "content", "body", "article", "document")
 # Beside one of these, the body is only a part of what a model is given.
 _SECOND_TEXT = re.compile(r"text_?(pair|b|2)|hypothesis|claim|aspect|input|user|human", re.I)
-_MEDIA_NAME = re.compile(r"(image|img|audio|video)s?(_?(path|url|file|id|name|bytes)s?)?|jpe?g|png|wav|mp[34]", re.I)
 _LETTER, _LETTERED = re.compile("[A-J]"), re.compile(r"\n\(?[A-Ja-j][.):] ")
 _ASKS_FOR_ANSWER = re.compile(r"\nAnswer:\s*$")
 _WIDE_SPACES = [space.encode() for space in map(chr, range(0x80, 0x3001)) if space.isspace()]
@@ -118,7 +117,7 @@ def chat_layout(layout: Layout) -> Layout:
 
 @frozen
 class PromptKeys(ArrayConsumer):
-    """Each row's prompt or else its question, however it is spaced and however it is divided among fields or turns."""
+    """Each row's prompt or else its question, with its media, however it is spaced or divided among fields or turns."""
 
     layout: Layout = field(converter=chat_layout)
     dtype: ClassVar[np.dtype[Any]] = KEY
@@ -126,7 +125,8 @@ class PromptKeys(ArrayConsumer):
 
     def visit(self, batch: Batch) -> Keys:
         found = zip(prompt_values(batch, self.layout), batch.values, strict=True)
-        return keys_of(_evenly_spaced([prompt or values_in(question_of(row), []) for prompt, row in found]))
+        words = [prompt or values_in(question_of(row), []) for prompt, row in found]
+        return keys_of(_evenly_spaced(_with_media(batch, words)))
 
 
 # The first half of each key, for counting: among a billion rows, the chance of any false match is one in twenty.
@@ -249,8 +249,11 @@ def _is_structured(column: list[Any]) -> bool:
 
 def input_values(batch: Batch, layout: Layout) -> list[Any]:
     """For each row, what a model is given: its words, with any picture or sound that they are about."""
-    words = _given_words(batch, layout)
-    if not (media := tuple(name for name in batch.keys if type(name) is str and _MEDIA_NAME.fullmatch(name))):
+    return _with_media(batch, _given_words(batch, layout))
+
+
+def _with_media(batch: Batch, words: list[Any]) -> list[Any]:
+    if not (media := tuple(name for name in batch.keys if type(name) is str and MEDIA_NAME.fullmatch(name))):
         return words
     shown = training_values(batch, Layout(text=media))
     return [said and [*said, *more] for said, more in zip(words, shown, strict=True)]

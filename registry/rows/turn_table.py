@@ -22,7 +22,8 @@ class TurnTable(NamedTuple):
     """An item for each turn. `roles` has codes such as `USER`, and zero for any other name.
 
     `owners` has each turn's row, and `starts` each row's first turn.
-    `odd` has the turns whose content is not plain text, and `others` the columns beside the role and the content.
+    `names` has each turn's own name for who speaks. `odd` has the turns whose content is not plain text,
+    and `others` the columns beside the role and the content.
     """
 
     field: str
@@ -32,6 +33,7 @@ class TurnTable(NamedTuple):
     contents: list[Any]
     odd: list[int]
     others: dict[str, list[Any]]
+    names: list[Any]
 
     def rows_with(self, turns: NDArray[np.bool_]) -> NDArray[np.bool_]:
         found = np.zeros(self.owners[-1] + 1, bool)
@@ -86,4 +88,4 @@ def _table(field: str, chats: list[Any]) -> TurnTable | None:
     except TypeError:
         return None
     owners = np.repeat(np.arange(len(chats)), sizes)
-    return TurnTable(field, owners, sizes.cumsum() - sizes, roles, contents, not_plain_text(contents), columns)
+    return TurnTable(field, owners, sizes.cumsum() - sizes, roles, contents, not_plain_text(contents), columns, names)

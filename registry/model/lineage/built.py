@@ -1,5 +1,6 @@
 """What follows for a built version from its recipe and from the record of its build."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 
 from attrs import evolve
@@ -12,19 +13,28 @@ from registry.model.lineage.traced_sources import rows_by_source
 from registry.model.records.builds import BuildRecord, BuiltFrom, converts
 from registry.model.records.manifest import Manifest
 from registry.model.records.measures import UNSOURCED
+from registry.model.rows import MEDIA_NAME
 from registry.model.splits import DEFAULT_TRAINING
 from registry.model.subject import Holding, Subject
 
+# What a model is given or learns beside the turns of a chat. `convert` leaves these in their own fields.
+_BESIDE_THE_CHAT = re.compile(
+    rf"{MEDIA_NAME.pattern}|tools|functions|(.*_)?(reasoning|thinking|thoughts?|rationale|cot)(_.*)?", re.IGNORECASE
+)
 
-def built_layout(steps: Sequence[Step], parents: Sequence[Layout]) -> Layout:
+
+def built_layout(steps: Sequence[Step], corpora: Sequence[Subject], stamp: Manifest | None) -> Layout:
     """Where the config gives none. It is the first parent's, widened to the others' fields and training splits.
 
     What says how the parent's files are read does not hold for the files of a build.
     """
+    parents = [one.layout for one in corpora] or [Layout()]
     train = _once(one.train or DEFAULT_TRAINING for one in parents) if any(one.train for one in parents) else ()
     first = evolve(parents[0], format=None, columns=(), quoted=None, within=(), orient=None, train=train)
     if any(step.convert for step in steps):
-        return converted_layout(first)
+        layout = converted_layout(evolve(first, text=_once(map(_text_fields, corpora))))
+        # Some stamps have only the chat as their text, and a version keeps the layout that it was stamped with.
+        return stamp.layout if stamp and stamp.layout == evolve(layout, text=layout.text[:1]) else layout
     text = _once(one.text for one in parents) if all(one.text for one in parents) else ()
     prompt = first.prompt if all(one.prompt == first.prompt for one in parents) else ()
     chat = first.chat if all(one.chat in (None, first.chat) for one in parents) else None
@@ -33,7 +43,12 @@ def built_layout(steps: Sequence[Step], parents: Sequence[Layout]) -> Layout:
 
 def converted_layout(before: Layout) -> Layout:
     kept = Layout(facets=before.facets, tokens=before.tokens, train=before.train, max_length=before.max_length)
-    return evolve(kept, id="id", source=("source",), text=("messages",), chat="messages")
+    text = ("messages", *filter(_BESIDE_THE_CHAT.fullmatch, before.text))
+    return evolve(kept, id="id", source=("source",), text=text, chat="messages")
+
+
+def _text_fields(corpus: Subject) -> Sequence[str]:
+    return corpus.layout.text or (corpus.manifest.census.fields if corpus.manifest and corpus.manifest.census else ())
 
 
 def _once(groups: Iterable[Sequence[str]]) -> tuple[str, ...]:

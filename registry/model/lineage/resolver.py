@@ -110,7 +110,7 @@ class Resolver:
             listed, built = self._listed(config), build_in_force(config, manifest, links)
             traced = trace_in_force(manifest, links, {name: source for name, (source, _) in (listed or {}).items()})
             sources = holdings(listed, links, manifest, traced, built)
-            layout, corpora = config.rows or _inherited_layout(config, links), [ref]
+            layout, corpora = config.rows or _inherited_layout(config, links, manifest), [ref]
         else:
             sources, traced, built = merged(link.sources for link in links), None, None
             layout, corpora = Layout(format="bytes"), [one for link in links for one in link.corpora]
@@ -205,9 +205,10 @@ class Resolver:
         return Flow(_added_up([inherited, *_declared(entity)]), generators, accepted, written)
 
 
-def _inherited_layout(config: Corpus, parents: Sequence[Subject]) -> Layout:
-    layouts = [parent.layout for parent in parents] or [Layout()]
-    return layouts[0] if config.build is None else built_layout(config.build, layouts)
+def _inherited_layout(config: Corpus, parents: Sequence[Subject], stamp: Manifest | None) -> Layout:
+    if config.build is not None:
+        return built_layout(config.build, parents, stamp)
+    return parents[0].layout if parents else Layout()
 
 
 def _declared(entity: Entity[Any]) -> list[Obligations]:
