@@ -806,6 +806,11 @@ def test_a_file_that_is_named_for_evaluation_is_doubted_in_training(ws, name):
         ("CC-BY-NC-4.0", "This dataset is free for non-commercial use.", False),
         ("CC-BY-NC-4.0", "This dataset may be used commercially only with our permission.", False),
         ("CC-BY-4.0", "This dataset is free for commercial use.", False),
+        ("CC-BY-NC-4.0", "This dataset is free for commercial and non-commercial use.", True),
+        ("CC-BY-NC-4.0", "Commercial use is allowed.", True),
+        ("CC-BY-NC-4.0", "This dataset can be used for any purpose.", True),
+        ("CC-BY-NC-4.0", "This dataset can be used for any purpose except a commercial one.", False),
+        ("CC-BY-NC-4.0", "Non-commercial use is allowed. No commercial use is allowed.", False),
     ],
 )
 def test_a_card_does_not_offer_commercial_use_against_its_licence(ws, license, said, doubted):

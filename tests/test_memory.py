@@ -1089,3 +1089,33 @@ def test_a_generator_goes_with_the_rows_that_a_script_removes(ws, kept, left):
     assert ws.blocking("v2", only=["licenses", "provenance"]) == left
     ws.corpus("again", [*own, *made], parent="v2", sources=["books", "made"])
     assert {"licenses:generator:gpt", "provenance:gpt"} & ws.blocking("again", only=["licenses", "provenance"]).keys()
+
+
+@pytest.mark.parametrize(("kept", "found"), [("books", {}), ("almanac", {"licenses:almanac": "fail"})])
+def test_a_source_can_be_dropped_after_it_was_renamed(ws, kept, found):
+    ws.source("forum", "CC-BY-NC-4.0")
+    ws.corpus("v1", [*rows(range(3)), *rows([7, 8], "forum")], sources=["books", "forum"])
+    (ws.root / "conf/source/forum.yaml").rename(ws.root / "conf/source/almanac.yaml")
+    ws.config("source", "almanac", match=["forum"])
+    ws.config("corpus", "v1", sources=["books", "almanac"])
+    ws.api.build("v2", parent="v1", keep=f"source={kept}")
+    assert ws.blocking("v2", only=["provenance", "licenses"]) == found
+
+
+@pytest.mark.parametrize(("title", "found"), [("Forum", {"provenance:unsaid:v1": "review"}), ("Books", {})])
+def test_a_config_that_is_used_again_for_other_data_does_not_erase_a_released_credit(ws, title, found):
+    ws.corpus("v1", rows(range(3)))
+    ws.ready("v1")
+    ws.api.release("v1")
+    ws.source("books", title=title, creator="Another project")
+    ws.corpus("v2", rows(range(5)), parent="v1")
+    assert ws.blocking("v2", only="provenance") == found
+
+
+@pytest.mark.parametrize(("other", "found"), [("Another lab", {"licenses:own:own-work": "review"}), ("Our lab", {})])
+def test_a_join_of_two_creators_own_work_is_doubted(ws, other, found):
+    for at, creator in enumerate(["Our lab", other]):
+        ws.jsonl(f"{at}.jsonl", [{"text": sentence(at)}])
+        ws.api.add(f"part{at}", [f"{at}.jsonl"], license="CC-BY-4.0", creator=creator)
+    ws.api.build("v2", parent=["part0", "part1"])
+    assert ws.blocking("v2", only="licenses") == found

@@ -89,7 +89,8 @@ def _of_another_creator(use: Use, release: str, subject: Subject, evidence: Evid
     credited = {one.releasable.publish.creator or "" for one in holders} | {source.creator or ""}
     others = sorted(credited - {creator, ""})
     relicensed = judged.status == "fail" and (others or not (creator and creator in credited))
-    if relicensed or (creator and others and any(terms.credit for _, terms in judged.chosen)):
+    several_creators = len({*others, creator} - {None}) > 1
+    if relicensed or (several_creators and any(terms.credit for _, terms in judged.chosen)):
         message = f"{use.name} is declared as own work under {source.license}, and is "
         message += f"credited to {others[0]}" if others else f"offered under {release}, as only its owner may"
         place = evidence.workspace.source_place(use.name, "own")

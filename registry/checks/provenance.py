@@ -53,7 +53,7 @@ def _forgotten(fact: RememberedOrigin, declared: list[Origin], subject: Subject,
     forbidden = origin.name in evidence.rules.forbidden
     said, retract = f"{fact}{whereabouts(fact, subject.ref)}", correction(subject, fact.about)
     if now is None or (forbidden and now.name != origin.name):
-        if is_free_to_leave_out(origin) and not forbidden:
+        if (is_free_to_leave_out(origin) or _dropped_under_a_new_name(fact, subject, evidence)) and not forbidden:
             return None
         # Equal texts do not show who took them from whom, nor a name that its rows stayed, so a person decides.
         doubtful = (fact.copied or fact.replaced) and not forbidden
@@ -74,6 +74,15 @@ def _forgotten(fact: RememberedOrigin, declared: list[Origin], subject: Subject,
         restore = "restore the duties of its licence in conf/registry.yaml"
     message = f"{said}, but its terms now ask less"
     return Finding("fail", message, origin.name, mend=f"{restore}\nor {retract}").at(place)
+
+
+def _dropped_under_a_new_name(fact: RememberedOrigin, subject: Subject, evidence: Evidence) -> bool:
+    """Whether the ancestor that it was recorded for now calls the source otherwise. The subject has shown it gone."""
+    if fact.whole or fact.origin.role != "source":
+        return False
+    holders = (one for one in evidence.workspace.ancestors(subject) if one.ref == fact.subject)
+    renamed = (successor(fact.origin, evidence.history.declared_origins(one)) for one in holders)
+    return not fact.copied and any(one and one.name not in (fact.origin.name, *subject.sources) for one in renamed)
 
 
 def _without_copies(corpus: Subject, fact: RememberedOrigin, evidence: Evidence) -> str:

@@ -41,7 +41,8 @@ def findings(subject: Subject, parents: Sequence[Subject], evidence: Evidence) -
         mend = "Restore them." if released else f"Restore them, or: {build} --replace"
     elif subject.build is None:
         message = "a parent's bytes or sources are not those that it was built from"
-        mend = "Restore its parents' configs and stamps from git's history." if released else f"{build} --replace"
+        restore = "Restore its parents' configs and stamps from git's history\nor if a source was only renamed: "
+        mend = f"{restore if released else ''}{build} --replace"
     elif changed := changed_since_build(subject, parents, evidence.relations.changed_inputs, evidence.files.retirement):
         message, mend = f"{some(changed)} changed after the build read it", f"{build} --replace"
     else:

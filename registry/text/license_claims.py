@@ -75,8 +75,11 @@ _OF_A_NOUN = re.compile(
 )
 _COMMERCIAL = (
     r"(?:(?:is|are) (?:free|available|licensed|suitable|cleared)(?: to use)?|(?:can|may) be (?:freely )?used)"
-    r" (?:commercially|for (?:both )?(?:\w+ (?:and|or) )?commercial)\b(?!.*\b(?:only|if|with|upon|on request)\b)"
+    r" (?:commercially|for (?:both )?(?:\w+ (?:and|or) )?commercial|for any purpose)"
 )
+_COMMERCIAL_USE_IS_FREE = r"commercial use (?:of {} )?is (?:also )?(?:allowed|permitted|fine|welcome)"
+_MAY_OFFER = re.compile("commercial|any purpose", re.IGNORECASE)
+_UNCONDITIONALLY = r"\b(?!.*\b(?:only|if|with|upon|on request|except|but|other than|that is non-?commercial)\b)"
 _LICENSE_LABEL = r"\W*(?:data(?: ?set)? |model )?licen[cs](?:e|es|ing)(?: information| terms)?\W*"
 
 
@@ -128,8 +131,9 @@ def license_claims(document: Document, topic: Topic) -> Iterator[tuple[Sentence,
 
 def offers_of_commercial_use(document: Document, topic: Topic) -> Iterator[Sentence]:
     """The sentences which say that the release itself may be used commercially."""
-    for sentence in (one for one in document.sentences if not one.place.block and "commercial" in one.text):
-        if re.search(rf"(?:^\W*|[,;:] ){topic.itself} {_COMMERCIAL}", sentence.text, re.IGNORECASE):
+    offer = rf"(?:(?:^\W*|[,;:] ){topic.itself} {_COMMERCIAL}|^\W*{_COMMERCIAL_USE_IS_FREE.format(topic.itself)})"
+    for sentence in (one for one in document.sentences if not one.place.block and _MAY_OFFER.search(one.text)):
+        if re.search(offer + _UNCONDITIONALLY, sentence.text, re.IGNORECASE):
             yield from () if topic.is_under_another(sentence) else [sentence]
 
 

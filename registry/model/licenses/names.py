@@ -44,7 +44,9 @@ _BANNED_USE = (
 _NO_TRAINING_OR_SHARING = re.compile(
     rf"(\b(no|not|never|cannot|prohibit\w*|forbid\w*)(?! (restrict|limit))|n['’]t)( [\w/-]+){{0,7}} {_BANNED_USE}\b"
     rf"|\b{_BANNED_USE}( [\w-]+){{0,6}} (prohibited|forbidden|not (allowed|permitted))"
-    r"|\b(evaluation|testing)( [\w-]+){0,2} only\b|\ball rights reserved\b",
+    r"|\b(evaluation|testing)( [\w-]+){0,2} only\b|\ball rights reserved\b"
+    r"|\binternal( [\w-]+){0,3} only\b|\b(only|solely)( [\w-]+){0,2} internal|\b(is|are|strictly) confidential\b"
+    r"|\bnot (for (public|external)|(to )?be (released|made public))\b",
     re.IGNORECASE,
 )
 _LONGEST_NAME = 10  # In words.

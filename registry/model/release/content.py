@@ -17,6 +17,7 @@ from registry.model.subject import Subject
 
 DIGEST_VERSION = 1
 DERIVED_SECTIONS = ("credits", "contamination")
+_CREDIT_KEYS = ("title", "creator", "url")
 
 
 def content_of(
@@ -75,7 +76,8 @@ def same_inputs(now: Mapping[str, Any], released: Mapping[str, Any]) -> bool:
 def left_unsaid(release: Release, subject: Subject) -> Iterator[str]:
     """The disclosures that people wrote for a release and that the subject lacks, in words.
 
-    A sentence may be reworded under its id, or `dropped`. A source's own go when its rows do.
+    A sentence may be reworded under its id, or `dropped`. A source's own go when its rows do. Its credit
+    counts only where nothing of it is left, as when its config was used again for other data.
     """
     said = {one.state or one.never for one in subject.disclosures.values()}
     for id, one in release.content.get("disclosures", {}).items():
@@ -84,6 +86,11 @@ def left_unsaid(release: Release, subject: Subject) -> Iterator[str]:
         applies = origin.kind != "source" or origin.name in {*subject.sources, *subject.generators, *subject.bases}
         if written and applies and sentence not in said and id not in {*subject.disclosures, *subject.dropped}:
             yield f"{id} of {origin.name}: {'' if 'state' in one else 'never '}“{sentence}”"
+        elif id.startswith("credit-") and applies and release.subject != str(subject.ref):
+            was = release.content.get("sources", {}).get(origin.name, {}).get("source", {})
+            now = plain(subject.sources[origin.name].source) if origin.name in subject.sources else was
+            if was.get("creator") and all(now.get(key) != was[key] for key in _CREDIT_KEYS if key in was):
+                yield f"{id} of {origin.name}: “{sentence}”"
 
 
 def _placeless(config: Releasable) -> Releasable:
