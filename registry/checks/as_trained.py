@@ -18,10 +18,12 @@ from registry.checks.trainer_config import (
     TRAINING_DATA_KEY,
     TRAINING_SPLIT_KEY,
     inputs_of,
+    mixer_of,
     outputs_of,
     paths_in,
     places_of,
     plain_path,
+    trainer_values,
 )
 from registry.model.canonical import flat
 from registry.model.configs import Source
@@ -42,12 +44,13 @@ _SETTINGS_FILE = re.compile(r".*\.(ya?ml|json|toml|py)")
 
 def findings(run: Subject, evidence: Evidence) -> Iterator[Finding]:
     yield from _reweighted(run, evidence)
+    yield from _other_mix(run, evidence)
     yield from _edited_params(run, evidence)
     yield from _edited_code(run)
     yield from _two_launches(run, evidence)
     yield from _trained_on_evaluation_data(run, evidence)
     yield from _handed_held_out_rows(run, evidence)
-    looks = _other_base, _other_files, left_by_others.findings
+    looks = _skipped_stage, _other_base, _other_files, left_by_others.findings
     yield from {one.id: one for look in looks for one in look(run, evidence)}.values()
 
 
@@ -134,6 +137,32 @@ def _reweighted(run: Subject, evidence: Evidence) -> Iterator[Finding]:
         message = f"it was launched on {then}, and its config now gives other weights"
         finding = Finding("review", message, "mix", "its launch", "Put back the weights that it was trained with.")
         yield finding.at(run.entity.at("corpus"))
+
+
+def _other_mix(run: Subject, evidence: Evidence) -> Iterator[Finding]:
+    """Only a weight with a unit is such an amount. A corpus may have any name, so the amounts alone are compared."""
+    stated = sorted(one.weight for one in run.run.corpus.values() if one.unit and one.weight)
+    if stated and (mixer := mixer_of(run, evidence)) and sorted(mixer.values()) != stated:
+        told = some(f"{location} × {amount:g}" for location, amount in mixer.items())
+        mend = "Give each of those under `corpus` with that weight, and launch it again or stamp it with --replace."
+        finding = Finding("review", f"its trainer has another mix: {told}", "mixer", "its trainer's config", mend)
+        yield finding.at(run.entity.at("corpus"))
+
+
+def _skipped_stage(run: Subject, evidence: Evidence) -> Iterator[Finding]:
+    """A trainer may name the published model beside an earlier stage's adapter, which some other key then gives."""
+    for stage in (evidence.subject(ref) for ref in run.links if ref.kind == "run"):
+        published = {one.hub_id for one in run.bases.values() if one.hub_id}
+        values = trainer_values(run, evidence)
+        models = {key: one for key, one in values.items() if BASE_KEY.search(key) and str(one) in published}
+        places = {place for file in evidence.files.stamped(stage) for place in places_of(file.path)[:2]}
+        places |= outputs_of(stage.manifest).keys() if stage.manifest else set()
+        given = {place for path in paths_in(inputs_of(run, evidence)) for place in places_of(path)} - {"."}
+        is_named = any(_words_of(stage.name) in _words_of(one) for one in given)
+        for key, model in list(models.items())[:1] if places.isdisjoint(given) and not is_named else ():
+            message = f"its trainer has {key}: {model}, and nothing of {stage.name}, which is its `base`"
+            mend = f"If it began from {model}, name that as its `base`, then: registry stamp {run.ref} --replace"
+            yield Finding("review", message, "base", "its trainer's config", mend).at(run.entity.at("base"))
 
 
 def _two_launches(run: Subject, evidence: Evidence) -> Iterator[Finding]:

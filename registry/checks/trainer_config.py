@@ -3,6 +3,7 @@
 import json
 import posixpath
 import re
+from collections import defaultdict
 from contextlib import suppress
 from pathlib import PurePosixPath
 from typing import Any
@@ -20,6 +21,8 @@ BASE_KEY = re.compile(
     r"(^|\.)(((pretrained_)?model)?_name_or_path|base_model(_name_or_path)?|model([._](name|id|path))?|init_from)$"
 )
 HUB_MODEL = re.compile(r"\w[\w.-]*/\w[\w.-]*")
+_HUB_DATA = re.compile(rf"(?:hf://|https://huggingface\.co/)datasets/({HUB_MODEL.pattern})")
+_MIXER_KEY = re.compile(r"(^|\.)dataset_mixer(_list$|\.)")
 _NAMING_A_BASE = {
     "adapter_config.json": "base_model_name_or_path",
     "config.json": "_name_or_path",
@@ -100,6 +103,18 @@ def _bases_beside_weights(run: Subject, evidence: Evidence) -> dict[str, Any]:
     return found
 
 
+def mixer_of(run: Subject, evidence: Evidence) -> dict[str, float]:
+    """Each data set's amount, where the trainer has a mix in open-instruct's form."""
+    found: dict[str, float] = defaultdict(float)
+    for key, value in trainer_values(run, evidence, _MIXER_KEY).items():
+        name = key.partition("dataset_mixer.")[2]
+        listed = [name, value] if name else value if isinstance(value, list) else []
+        for location, amount in zip(listed[::2], listed[1::2], strict=False):
+            with suppress(ValueError, TypeError):
+                found[str(location)] += float(amount)
+    return {location: round(amount, 12) for location, amount in found.items() if amount}
+
+
 def outputs_of(launch: Manifest) -> dict[str, str]:
     told = _told_at(launch)
     written = {key: _looked_up(one, told) for key, one in told.items() if _OUTPUT_KEY.search(key)}
@@ -113,15 +128,16 @@ def _is_name(value: Any) -> bool:
 
 
 def resumption(launch: Manifest, earlier: Manifest) -> tuple[str, str] | None:
-    """The key by which a launch resumes from a folder that an earlier one wrote to, and that folder.
+    """The key by which a launch resumes or starts from a folder that an earlier one wrote to, and that folder.
 
     A value that is no path, such as `true` or `latest`, means its own output folder.
     """
     told, theirs = _told_at(launch), outputs_of(earlier)
     for key, value in told.items():
-        if value and _RESUME_KEY.search(key) and str(value := _looked_up(value, told)).lower() not in _NO:
+        resumes = _RESUME_KEY.search(key)
+        if value and (resumes or BASE_KEY.search(key)) and str(value := _looked_up(value, told)).lower() not in _NO:
             named = [one for path in paths_in({key: value}) for one in (path, posixpath.dirname(path))]
-            for folder in filter(theirs.__contains__, named or outputs_of(launch)):
+            for folder in filter(theirs.__contains__, named or (outputs_of(launch) if resumes else ())):
                 return key, folder
     return None
 
@@ -135,7 +151,8 @@ def paths_in(values: dict[str, Any]) -> dict[str, str]:
     folders = [one for key, one in values.items() if _FOLDER_KEY.search(key) and isinstance(one, str)]
     for key, value in values.items():
         written = [one for one in (value if isinstance(value, list) else [value]) if isinstance(one, str)]
-        written += [part for one in written for part in re.split(r"[,;\s]+", one)]
+        written += [part for one in written for part in re.split(r"""[,;\s\[\]"']+""", one) if part]
+        written += [address[1] for address in map(_HUB_DATA.match, written) if address]
         written += [key[dot.end() :] for dot in re.finditer(r"\.", key)] if "/" in key else []
         paths = [one for one in written if re.search(r"/|\.[a-z]", one) or _CORPUS_KEY.search(key)]
         paths += _NAME_IN_MIX.findall(key) if isinstance(value, int | float) else []

@@ -40,6 +40,9 @@ def settle(
             f'If the trainer never read it, say so: `corrected: {{"{shed[0]}": REASON}}`'
         )
         raise Refused(f"{ref.name} was launched on {some(shed)}, which its config no longer names", hint=hint)
+    if shed and ref.kind == "run" and (stages := _trained_from(ledger, ref)):
+        message = f"{stages[0].name} was trained from {ref.name} when that was stamped on {some(shed)}"
+        raise Refused(message, hint="Put that back in its config, and give the new training a run of its own.")
     if conflicts and (released or not replace):
         way_out = "It was released, so its stamp is final. Describe the change as a new version."
         again = "run this again with --replace" if new.trainer is None else "pass replace=True"
@@ -56,6 +59,12 @@ def settle(
     shown = with_publishable_facets(old, old.layout)
     same = not conflicts and amended(new, git=old.git) == shown
     return (shown, shown != old) if same and (not replace or released or new.git == old.git) else (new, True)
+
+
+def _trained_from(ledger: Ledger, base: Ref) -> list[Ref]:
+    """The runs with weights that started from it. Nothing else ties those to its data if it had no weights then."""
+    stamps = ((one, ledger.manifest(one)) for one in ledger.stamped("run") if one != base)
+    return [one for one, stamp in stamps if stamp and stamp.sha256 and str(base) in stamp.links]
 
 
 def _stands(link: str, corrected: Collection[str]) -> bool:
@@ -137,7 +146,7 @@ def _refuse_if_relied_on(ledger: Ledger, ref: Ref, new: Manifest, released: list
                 if ref.kind == "run":
                     hint = (
                         f"Put its `files` back, and give the later weights a run of their own with `base: {ref.name}`. "
-                        f"If the earlier ones are gone: registry retire {ref} --reason REASON"
+                        f"If the earlier ones are gone, also: registry retire {ref} --reason REASON"
                     )
                 raise Refused(f"{rests} as {short(link.sha256)}", hint=hint)
             if link.sha256 and (link.splits != split_hashes(new.files) if link.splits else resplit):

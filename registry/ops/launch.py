@@ -10,7 +10,7 @@ from attrs import evolve, field, frozen
 
 from registry.checks import epochs
 from registry.checks.as_trained import keys_of_lineage
-from registry.checks.trainer_config import outputs_of, resumption, trainer_values
+from registry.checks.trainer_config import outputs_of, places_of, resumption, trainer_values
 from registry.config.host import as_seen_from_here, launched_from, unresolved
 from registry.context import drafts, stamping
 from registry.context.command import Context
@@ -135,6 +135,11 @@ def _refuse_resuming_on_other_data(context: Context, ref: Ref, launch: Manifest)
         for folder in sorted(one for one in shared if _has_checkpoints(context, one)):
             message = f"{ref.name} was launched on {some(lost)}, and {folder} still has a checkpoint from then"
             raise Refused(message, hint="Empty that folder or write to another, or give this run a name of its own.")
+        given_up = outputs_of(old).keys() - outputs_of(launch).keys() if old and lost else set()
+        listed = context.files.listing(context.resolver.bare(ref)).files if given_up else ()
+        for folder in sorted(given_up.intersection(place for file in listed for place in places_of(file.path))):
+            message = f"{ref.name} was launched on {some(lost)}, and its `files` still list what it wrote to {folder}"
+            raise Refused(message, hint="List the new folder there, or give this run a name of its own.")
 
 
 def _has_checkpoints(context: Context, folder: str) -> bool:

@@ -1,12 +1,15 @@
 import io
 import json
 import os
+import pickle
 import re
 import shutil
 import subprocess
 import sys
+import zipfile
 from argparse import Namespace
 from ast import literal_eval
+from hashlib import sha256
 from pathlib import Path
 
 import numpy as np
@@ -1092,3 +1095,76 @@ def test_hidden_files_can_be_named_by_a_glob_and_a_rank_may_save_nothing(ws):
     ws.config("run", "a", corpus="v1", files=["out", "out/**/.zarray", "out/**/.metadata"])
     ws.api.stamp("run=a")
     assert ws.blocking("a", only="bytes") == {}
+
+
+def stamped_in(ws, name, folder):
+    ws.write(f"{folder}/model.safetensors", folder * 2000)
+    ws.config("run", name, files=folder)
+    ws.api.stamp(f"run={name}")
+
+
+def test_a_base_keeps_its_data_once_a_later_stage_has_weights(ws):
+    ws.corpus("v2", rows(range(20, 23)))
+    ws.api.launch("sft", {"output_dir": "out/sft"}, corpus="v1")
+    ws.config("run", "dpo", corpus="v2", base="sft")
+    ws.api.launch("dpo", {"output_dir": "out/dpo"})
+    stamped_in(ws, "dpo", "out/dpo")
+    ws.config("run", "sft", corpus="v2")
+    with pytest.raises(Refused, match="dpo was trained from sft when that was stamped on corpus=v1"):
+        ws.api.launch("sft", {"output_dir": "out/sft"}, replace=True)
+
+
+@pytest.mark.parametrize(
+    ("files", "told", "refusal"),
+    [("out/a", {}, "still list what it wrote"), ("out/b", {"model_name_or_path": "out/a"}, "from what it wrote then")],
+)
+def test_a_launch_on_other_data_does_not_take_over_the_earlier_ones_weights(ws, files, told, refusal):
+    ws.corpus("v2", rows(range(20, 23)))
+    ws.api.launch("m", {"output_dir": "out/a"}, corpus="v1")
+    ws.write("out/a/model.safetensors", "a" * 2000)
+    ws.config("run", "m", corpus="v2", files=files)
+    with pytest.raises(Refused, match=refusal):
+        ws.api.launch("m", {"output_dir": "out/b"} | told, replace=True)
+    ws.config("run", "m", files="out/b")
+    assert ws.api.launch("m", {"output_dir": "out/b"}, replace=True).written
+
+
+@pytest.mark.parametrize(
+    ("told", "doubted"),
+    [
+        ({"dataset_mixer": {"lab/chat": 0.5}}, False),
+        ({"dataset_mixer_list": ["lab/chat", "0.25", "lab/chat", "0.25"]}, False),
+        ({"dataset_mixer": {"lab/chat": 6.0}}, True),
+        ({"dataset_mixer_list": ["lab/chat", "0.5", "lab/more", "1.0"]}, True),
+    ],
+)
+def test_a_mix_that_was_edited_after_it_was_taken_in_is_doubted(ws, told, doubted):
+    ws.config("run", "m", corpus={"v1": {"weight": 0.5, "unit": "fraction"}})
+    ws.api.launch("m", told)
+    assert ws.blocking("m", only="lineage") == ({"lineage:mixer": "review"} if doubted else {})
+
+
+@pytest.mark.parametrize(("more", "found"), [({}, {"lineage:base": "review"}), ({"adapter_path": "out/first"}, {})])
+def test_a_trainer_that_starts_from_the_published_model_has_skipped_its_base(ws, more, found):
+    ws.source("small", "MIT", type="model", hub="lab/small")
+    ws.config("run", "sft", corpus="v1", base="small")
+    stamped_in(ws, "sft", "out/first")
+    ws.config("run", "dpo", corpus="v1", base="sft")
+    ws.api.launch("dpo", {"model_name_or_path": "lab/small"} | more)
+    assert ws.blocking("dpo", only="lineage") == found
+
+
+@pytest.mark.parametrize("written", ["hf://datasets/lab/forum/data/a.parquet", "[data/v1.jsonl,'data/v2.jsonl']"])
+def test_outside_data_is_known_in_an_address_and_in_a_list_as_text(ws, written):
+    ws.source("forum", hub="lab/forum")
+    ws.corpus("v2", rows(range(20, 23)))
+    ws.api.launch("m", {"train_files": written}, corpus="v1")
+    assert ws.blocking("m", only="lineage") == {"lineage:corpus": "review"}
+
+
+def test_a_token_in_the_pickled_arguments_is_not_published(ws):
+    with zipfile.ZipFile(ws.write("out/training_args.bin", ""), "w") as saved:
+        saved.writestr("data.pkl", pickle.dumps({"hub_token": "hf_" + sha256(b"").hexdigest()[:34]}, 2))
+    ws.config("run", "m", corpus="v1")
+    stamped_in(ws, "m", "out")
+    assert ws.blocking("m", only="secrets") == {"secrets:file:out/training_args.bin": "fail"}

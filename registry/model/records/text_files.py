@@ -7,12 +7,14 @@ from registry.model.limits import MIB
 from registry.model.records.measures import FileMeasure
 
 TEXT_SUFFIXES = (".json", ".jsonl", ".yaml", ".yml", ".toml", ".cfg", ".ini", ".md", ".txt", ".log", ".py", ".sh")
+# Transformers pickles its arguments, `hub_token` among them, and their strings stand in the file as they are.
+_AS_TEXT = (*TEXT_SUFFIXES, "training_args.bin")
 _DESCRIPTION = re.compile(r"(.*/)?(readme|licen[cs]e|copying)(\.(md|txt))?|(.*/)?dataset_infos?\.json", re.IGNORECASE)
 MOST_TEXT_BYTES = 64 * MIB
 
 
 def beside_data(files: Sequence[FileMeasure], of_corpus: bool) -> list[FileMeasure]:
-    texts = [one for one in files if one.path.lower().endswith(TEXT_SUFFIXES) or _DESCRIPTION.fullmatch(one.path)]
+    texts = [one for one in files if one.path.lower().endswith(_AS_TEXT) or _DESCRIPTION.fullmatch(one.path)]
     plain = [one for one in texts if one.is_opaque]
     # A corpus may be nothing but plain text, which must not all be held in memory.
     too_much = of_corpus and sum(one.bytes or 0 for one in plain) > MOST_TEXT_BYTES
