@@ -18,6 +18,7 @@ CREDENTIALS = [
     ("aws", AWS),
     ("aws", "aws_secret_" + "access_key = " + noise(40, ALNUM + "/+")),
     ("google", "AI" + "za" + noise(35)),
+    ("google", "1/" + "/0" + noise(60)),
     ("google", "GOC" + "SPX-" + noise(28)),
     ("azure", "Account" + "Key=" + noise(86, ALNUM + "/+") + "=="),
     ("azure", "abc8" + "Q~" + noise(34)),

@@ -524,3 +524,65 @@ def test_rows_with_an_empty_list_are_the_same_rows_in_csv(ws):
     ws.write("t.csv", "text,tests,more\n" + "".join(f'Task {at},"[""a\'s"", \'b\']",[]\n' for at in range(20)))
     ws.corpus("table", [], files="t.csv", rows={})
     assert ws.api.build("both", parent=["lines", "table"], dedupe="text").rows == 20
+
+
+ENTRIES = [sentence(f"entry {at}") for at in range(10)]
+
+
+@pytest.mark.parametrize(
+    ("field", "value"),
+    [
+        ("solutions", {"language": [1] * 10, "solution": ENTRIES}),
+        ("solutions", [{"language": "c", "solution": one} for one in ENTRIES]),
+        ("qas", {"question": ENTRIES, "id": list("abcdefghij")}),
+        ("questions.input_text", [{"input_text": one, "turn_id": 1} for one in ENTRIES]),
+        (
+            "contents",
+            [
+                {"role": role, "parts": [{"text": one}]}
+                for role, one in zip(["user", "model"] * 5, ENTRIES, strict=True)
+            ],
+        ),
+        ("log", [{"user": one, "assistant": "Yes."} for one in ENTRIES]),
+        ("log", [{"speaker": role, "text": one} for role, one in zip(["user", "bot"] * 5, ENTRIES, strict=True)]),
+        ("log", {"role": ["user", "assistant"] * 5, "content": ENTRIES}),
+    ],
+)
+def test_one_question_or_solution_is_found_however_its_item_nests_it(ws, field, value):
+    ws.jsonl("quiz.jsonl", [{field.partition(".")[0]: value}])
+    ws.config("benchmark", "quiz", files="quiz.jsonl", rows={"text": field, "format": "jsonl"})
+    ws.corpus("v1", [{"text": ENTRIES[4]}], rows={})
+    assert ws.api.scan("v1").benchmarks["quiz"].exact == 1
+
+
+def test_a_benchmark_is_not_taken_for_the_few_examples_beside_its_items(ws):
+    items = {f"t{at}": {"question": one} for at, one in enumerate(ENTRIES)}
+    ws.write("quiz.json", json.dumps({"fewshot": [{"question": sentence(at)} for at in range(3)], "test": items}))
+    ws.config("benchmark", "quiz", files="quiz.json")
+    ws.corpus("v1", [{"text": ENTRIES[4]}], rows={})
+    assert "`rows.within`" in ws.cli("scan", "v1").err
+    ws.config("benchmark", "quiz", rows={"within": "test"})
+    assert ws.api.scan("v1").benchmarks["quiz"].exact == 1
+
+
+def test_a_private_item_is_kept_out_of_params_and_of_another_branchs_diff(ws):
+    ws.corpus("v1", [{"text": one} for one in ENTRIES[:3]], rows={})
+    start = ws.commit()
+    ws.jsonl("../quiz.jsonl", [{"text": ENTRIES[0]}])
+    (ws.root / "quiz.jsonl").symlink_to("../quiz.jsonl")
+    ws.config("benchmark", "quiz", files="quiz.jsonl", private=True)
+    ws.corpus("v2", [{"text": one} for one in ENTRIES[1:3]], parent="v1", params={"seed": ENTRIES[0]})
+    ws.api.scan("v2")
+    assert ws.blocking("v2", only="contamination") == {"contamination:quiz:quoted:conf/corpus/v2.yaml": "review"}
+    ws.config("corpus", "v2", params={})
+    branch = ws.commit()
+    ws.git("switch", "-q", "--detach", start)
+    ws.git("checkout", branch, "--", "quiz.jsonl", "data")
+    shown = ws.cli("diff", "v1", f"v2@{branch}").out
+    assert "private benchmark" in shown and ENTRIES[0][:20] not in shown
+
+
+def test_an_export_names_no_field_that_is_an_address(ws):
+    ws.corpus("v1", [{"text": "A vote.", "votes": {EMAIL: 1, "total": 1}}], rows={})
+    text = ws.api.export("v1", to="croissant").text
+    assert "total" in text and EMAIL not in text

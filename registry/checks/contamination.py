@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from attrs import evolve
 
-from registry.checks.evidence import Evidence, attempt
+from registry.checks.evidence import Evidence, attempt, published_words
 from registry.checks.paraphrases import paraphrase_findings
 from registry.checks.provenance import correction
 from registry.model.decoding import HOW_TO_DECODE, WRONG_TOKENIZER
@@ -43,10 +43,9 @@ def check(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
 
 
 def _private_items_beside(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
-    """A trainer may leave its predictions among the weights, and a card or a sidecar may show an example."""
+    """A trainer may leave its predictions among the weights, and a card, a sidecar or a config may show an example."""
     private = [name for name, one in evidence.rules.benchmarks.items() if one.config.private]
-    texts = evidence.files.texts_beside_data(subject) if private else {}
-    texts |= {path: evidence.documents.text(path) or "" for path in subject.releasable.publish.documents}
+    texts = evidence.files.texts_beside_data(subject) | published_words(subject, evidence) if private else {}
     for name in private:
         for at in sorted(evidence.benchmarks.overlapping(name, list(texts.values()))):
             path = list(texts)[at]

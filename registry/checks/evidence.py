@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, Generic, NamedTuple, Protocol, TypeVar
 
 from attrs import evolve
 
+from registry.model.canonical import flat, plain
 from registry.model.configs import Claim, License, Procedure, Source
 from registry.model.entity import Place, Ref
 from registry.model.errors import Unavailable
@@ -317,3 +318,10 @@ def on_corpora(
             id = ":".join(filter(None, [corpus.name, found.id]))
             found = evolve(found, message=f"{corpus.name}: {found.message}", id=id)
             yield found if found.file else found.at(corpus.entity.at())
+
+
+def published_words(subject: Subject, evidence: Evidence) -> dict[str, str]:
+    """By path, its documents, and its config's values, which the record of a release publishes."""
+    config = "\n".join(str(one) for _, one in flat(plain(evolve(subject.releasable, files={}))))
+    documents = {path: evidence.documents.text(path) or "" for path in subject.releasable.publish.documents}
+    return documents | {subject.entity.at()[0]: config}

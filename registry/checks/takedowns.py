@@ -6,9 +6,8 @@ from functools import partial
 
 from attrs import evolve
 
-from registry.checks.evidence import Evidence, attempt
+from registry.checks.evidence import Evidence, attempt, published_words
 from registry.checks.profiled import on_profile
-from registry.model.canonical import flat, plain
 from registry.model.configs import Selector
 from registry.model.entity import Ref
 from registry.model.errors import Unavailable
@@ -66,9 +65,7 @@ def _written_by_such_a_run(subject: Subject, evidence: Evidence) -> Iterator[Fin
 
 def _quoted_in_documents(subject: Subject, evidence: Evidence) -> Iterator[Finding]:
     """A card may have reason to name what no row may, so a person decides."""
-    texts = {path: evidence.documents.text(path) or "" for path in subject.releasable.publish.documents}
-    # The record of a release is published with it.
-    texts[subject.entity.at()[0]] = "\n".join(str(one) for _, one in flat(plain(evolve(subject.releasable, files={}))))
+    texts = published_words(subject, evidence)
     with suppress(Unavailable):  # A release has the files, or its `bytes` check fails.
         texts |= evidence.files.texts_beside_data(subject)
     for path, text in texts.items():

@@ -189,15 +189,22 @@ class Privacy:
     def _private_benchmarks(self) -> RowTest | None:
         self._refuse_lost_benchmarks()
         try:
-            private = [
+            described = [
                 (view, entity)
                 for view in self._workspaces()
                 for entity in map(view.catalog.entity, view.catalog.refs("benchmark"))
-                if entity.config.private
+            ]
+            # A version from another branch may be under a benchmark that this one has not got.
+            known = {entity.ref for _, entity in described}
+            described += [
+                (view, view.catalog.entity(ref))
+                for view in dict.fromkeys(view for view, _ in self.versions)
+                for ref in view.catalog.refs("benchmark")
+                if ref not in known
             ]
         except RegistryError as error:
             raise Unavailable(f"{error.file} cannot be read, and may describe a private benchmark") from error
-        if not private:
+        if not (private := [(view, entity) for view, entity in described if entity.config.private]):
             return None
         from registry.analysis.overlap.screening import rows_with_overlap
         from registry.analysis.paraphrases.judge import Judge

@@ -19,7 +19,7 @@ _THINGS = {
     "split_overlap": rf"(?:overlap|leak(?:age|s)?) (?:between|across|among) (?:(?:the |its )?splits|{_SPLIT})"
     r"|(?:train|split)[\w/–-]* (?:overlap|leak(?:age|s)?)",
     "hits": r"(?:benchmark |test.set )?contamination|benchmark (?:overlap|leak(?:age|s)?|items|data)"
-    r"|overlap with(?= (?:any |the |our )?(?:[\w-]+ )?(?:benchmark|eval))",
+    r"|overlap with(?= (?:any |the |our )?(?:[\w-]+ )?(?:benchmark|eval)| (?-i:[A-Z]))",
 }
 # Words that say by themselves that a thing is absent.
 _RID_OF = {

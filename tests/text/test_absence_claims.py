@@ -31,6 +31,7 @@ def doubted(prose, things=THINGS):
         ("There is no overlap between train and test.", ["split_overlap"]),
         ("The splits are disjoint.", ["split_overlap"]),
         ("It has no overlap with any evaluation set.", ["hits"]),
+        ("There is no overlap with GSM8K.", ["hits"]),
         ("It is free of benchmark contamination.", ["hits"]),
     ],
 )

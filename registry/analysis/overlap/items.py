@@ -37,6 +37,7 @@ from registry.storage.workers import Workers
 _SEPARATE_ENTRIES = re.compile(
     r"(.*[_.])?(turns|messages|conversations?|dialog(ue)?|(question|prompt|solution|translation|reference)s?)", re.I
 )
+_ASKING_KEYS = ("stem", "user", "human", *QUESTION_FIELDS)
 
 
 class Text(NamedTuple):
@@ -117,6 +118,10 @@ def _rows(files: FileSet, config: Benchmark) -> list[Row]:
         message = "cannot be read as rows. The parser's reason is left out, as the benchmark is private"
         raise RegistryError(message, error.file, error.line, error.hint) from None
     files.require_rows()
+    for file, shape in zip(files.files, files.shapes, strict=True):
+        if shape.format == "json_object" and shape.outside and shape.outside.has_text and not config.rows.within:
+            message = "has text beside the list that was taken for its items, which would not be looked for"
+            raise RegistryError(message, file.path, hint="Name each field that holds items in `rows.within`.")
     return [Row(file.path, line, value) for at, value in enumerate(values) for file, line in [files.locate(at)]]
 
 
@@ -169,17 +174,27 @@ def _parts(name: str, value: Any) -> list[str]:
     value = embedded_json(value) if type(value) is str else value
     if type(value) is list and len(value) == 1 and type(value[0]) is list:
         value = value[0]
-    if (turns := as_turns(value)) and any(map(role_of, turns)):
-        return ["\n".join(strings_in(content_of(turn), [])) for turn in turns if role_of(turn) == "user"]
+    if (turns := _turns_in(value)) and any(map(role_of, turns)):
+        said = (content_of(one) or one.get("parts") or one.get("text") for one in turns if role_of(one) == "user")
+        return ["\n".join(strings_in(one, [])) for one in said]
     entries = list(value.values()) if type(value) is dict else value if type(value) is list else []
-    if _SEPARATE_ENTRIES.fullmatch(name) and all(type(one) is str for one in entries):
+    separate = any(map(_SEPARATE_ENTRIES.fullmatch, name.split(".")))
+    if separate and all(type(one) is str for one in entries):
         return strings_in(entries, [])
-    return list(_questions_in(value))
+    return list(_questions_in(value)) or (list(filter(is_sentence, strings_in(entries, []))) if separate else [])
+
+
+def _turns_in(value: Any) -> list[dict[str, Any]]:
+    """Also where `datasets` has a list for each key of the turns, or where `speaker` stands for the role."""
+    if type(value) is dict and all(type(one) is list for one in value.values()):
+        value = [dict(zip(value, items, strict=True)) for items in zip(*value.values(), strict=False)]
+    return [{"role": turn.get("speaker")} | turn for turn in as_turns(value) or ()]
 
 
 def _questions_in(value: Any) -> Iterator[str]:
     for key, item in value.items() if type(value) is dict else enumerate(value) if type(value) is list else ():
-        yield from [item] if type(item) is str and key in ("stem", *QUESTION_FIELDS) else _questions_in(item)
+        listed = item if type(item) is list else [item]
+        yield from listed if key in _ASKING_KEYS and all(type(one) is str for one in listed) else _questions_in(item)
 
 
 def _telling(parts: Sequence[Text], items: int) -> list[Text]:

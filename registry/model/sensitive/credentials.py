@@ -55,6 +55,7 @@ CREDENTIALS = (
     ),
     _token("google", "AIza", f"{_URL_SAFE}{{35}}"),
     _token("google", r"ya29\.|GOCSPX-", f"{_URL_SAFE}{{28,400}}"),
+    _token("google", "1//0", f"{_URL_SAFE}{{40,200}}", r"1\\*/\\*/0[\w-]{8}"),
     _token("azure", "AccountKey=|SharedAccessKey=", f"{_BASE64}{{43,86}}=", "AccountKey=|SharedAccessKey="),
     _token("azure", r"[\w~.]{3}\dQ~", r"[\w~.-]{31,34}", r"\dQ~"),
     _token("alibaba", "LTAI", f"{_ALNUM}{{20}}"),

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from registry.model.sensitive.detector import kinds_in
 from registry.publish.exports.dossier import Column
 
 _TYPES = {str: "text", bytes: "text", bool: "boolean", int: "integer", float: "float", dict: "object"}
@@ -14,7 +15,9 @@ def columns(rows: Sequence[Any], nested: bool = False) -> tuple[Column, ...]:
     for row in rows:
         for name, value in row.items() if isinstance(row, dict) else ():
             values.setdefault(name, []).append(value)
-    return tuple(_column(name, [one for one in found if one is not None], nested) for name, found in values.items())
+    # An object may have people or their keys as its own keys.
+    shown = (name for name in values if not kinds_in([str(name)]))
+    return tuple(_column(name, [one for one in values[name] if one is not None], nested) for name in shown)
 
 
 def _column(name: str, values: list[Any], nested: bool) -> Column:

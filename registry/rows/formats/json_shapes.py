@@ -18,7 +18,9 @@ _TEXT_FIELDS = frozenset(
 )
 _ID_FIELDS = frozenset({"id", "uid", "uuid", "idx", "task_id", "doc_id"})
 # Metadata has sentences of its own under these names.
-_DESCRIPTIVE = re.compile(r"(?i).*(description|citation|cite_?as|licen[cs]e|notes?|comment|title|template|command)")
+_DESCRIPTIVE = re.compile(
+    r"(?i).*(description|citation|cite_?as|licen[cs]e|notes?|comment|title|template|command|canary|_prefix)"
+)
 _NUMBER = re.compile(r"-?\d+")
 _SINGLE = "If the object is one row, set `rows.orient: single`. To only hash the files, set `rows.format: bytes`."
 
