@@ -612,3 +612,17 @@ def test_a_version_that_was_stamped_with_only_its_chat_as_text_keeps_that_layout
     (ws.root / "conf/corpus/v2.yaml").unlink()
     ws.config("corpus", "v2", **recipe)
     assert ws.blocking("v2", only=["bytes", "lineage"]) == {}
+
+
+@pytest.mark.parametrize("more", [{"options": {"temperature": 0.7}}, {"rejected": False}, {"A": 3}])
+def test_convert_takes_settings_and_flags_for_no_options(ws, more):
+    ws.corpus("v1", [{"prompt": "Why?", "response": "So."} | more], rows={})
+    ws.api.build("v2", parent="v1", convert=True)
+    assert json.loads(ws.read("data/v2.jsonl")).items() >= ({"messages": said("Why?", "So.")} | more).items()
+
+
+@pytest.mark.parametrize("columns", [("A", "B"), ("opa", "opb"), ("answer_a", "answer_b")])
+def test_dedupe_by_prompt_tells_items_apart_by_their_columns_of_options(ws, columns):
+    items = [{"question": "Which?", "answer": "A"} | dict.fromkeys(columns, f"It is {at % 3}.") for at in range(6)]
+    ws.corpus("v1", items, rows={})
+    assert ws.api.build("v2", parent="v1", dedupe="prompt").rows == 3

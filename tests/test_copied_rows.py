@@ -794,3 +794,51 @@ def test_a_download_that_was_taken_for_own_work_keeps_its_credit(ws):
     for creator, found in ("Our Team", {"licenses:own:mine": "review"}), ("The mine project", {}):
         ws.corpus("mix", texts(range(300, 309)), parent="theirs", publish={"license": "MIT", "creator": creator})
         assert ws.blocking("mix", only="licenses") == found
+
+
+def refresh_v1(ws):
+    """Its name now stands for other rows."""
+    ws.jsonl("data/v1.jsonl", texts(range(500, 520), "books", "r") + texts(range(520, 540), prefix="r"))
+    ws.api.stamp("v1", replace=True)
+
+
+def delete_v1(ws):
+    (ws.root / "data/v1.jsonl").unlink()
+    shutil.rmtree(os.environ["REGISTRY_CACHE_DIR"])
+
+
+@pytest.mark.parametrize("lose", [refresh_v1, delete_v1])
+@pytest.mark.parametrize("name", ["copy", "again", "child"])
+def test_a_copy_that_was_found_stays_on_record_once_its_origin_is_out_of_reach(ws, lose, name):
+    values = texts([*range(10), *range(100, 130)])
+    as_own_work(ws, values)
+    lose(ws)
+    keys = {"parent": "copy"} if name == "child" else {}
+    ws.corpus(name, [*values, *texts([200])], stamp=False, sources=["mine"], publish=MIT, **keys)
+    ws.api.stamp(name, replace=True)
+    assert objections(ws, name) == DOUBT
+    (found,) = ws.api.check(name, only="provenance").findings
+    assert lose is delete_v1 or "drop those rows" not in found.mend
+
+
+def test_a_restamp_without_the_copied_rows_ends_the_doubt(ws):
+    as_own_work(ws, texts([*range(10), *range(100, 130)]))
+    ws.jsonl("data/copy.jsonl", texts(range(100, 130)))
+    ws.api.stamp("copy", replace=True)
+    assert objections(ws) == {}
+
+
+def test_a_copy_owes_what_a_restamp_of_its_origin_left_out(ws):
+    ws.corpus("v1", texts(range(61), prefix="r"), stamp=False, sources=["mine"], rows={"id": "id"})
+    ws.api.stamp("v1", replace=True)
+    as_own_work(ws, texts(range(62)))
+    assert objections(ws, "v1") == objections(ws) == DOUBT
+
+
+def test_another_versions_test_file_among_training_files_is_doubted(ws):
+    for name, seeds in {"train": range(100, 140), "test": range(140, 145), "more": range(200, 240)}.items():
+        ws.jsonl(f"{name}.jsonl", texts(seeds))
+    ws.corpus("exam", [], files={"train": "train.jsonl", "test": "test.jsonl"}, sources=["mine"])
+    ws.corpus("mix", [], files=["more.jsonl", "test.jsonl"], sources=["mine"])
+    assert ws.blocking("exam", only="splits") == {}
+    assert ws.blocking("mix", only="splits") == {"splits:trained-on:exam": "review"}

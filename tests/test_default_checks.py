@@ -808,6 +808,9 @@ def test_a_file_that_is_named_for_evaluation_is_doubted_in_training(ws, name):
         ("CC-BY-4.0", "This dataset is free for commercial use.", False),
         ("CC-BY-NC-4.0", "This dataset is free for commercial and non-commercial use.", True),
         ("CC-BY-NC-4.0", "Commercial use is allowed.", True),
+        ("CC-BY-NC-4.0", "You may use this dataset commercially.", True),
+        ("CC-BY-NC-4.0", "Free for research and commercial use.", True),
+        ("CC-BY-NC-4.0", "Free for non-commercial use. Not suitable for commercial use.", False),
         ("CC-BY-NC-4.0", "This dataset can be used for any purpose.", True),
         ("CC-BY-NC-4.0", "This dataset can be used for any purpose except a commercial one.", False),
         ("CC-BY-NC-4.0", "Non-commercial use is allowed. No commercial use is allowed.", False),
@@ -846,10 +849,20 @@ def test_a_class_label_in_place_of_a_source_or_a_split_is_doubted(ws, field, che
 def test_a_sharegpt_call_that_was_cut_off_is_an_invalid_chat(ws, call, found):
     turns = [[{"from": "human", "value": sentence(at)}, {"from": "function_call", "value": call}] for at in range(20)]
     ws.corpus("v1", [{"conversations": one} for one in turns], rows={})
-    assert ws.blocking("v1", only="content") == ({"content:invalid": "fail"} if found else {})
+    ws.api.build("v2", parent="v1", convert=True)
+    for name in ("v1", "v2"):
+        assert ws.blocking(name, only="content") == ({"content:invalid": "fail"} if found else {})
 
 
 def test_a_prompt_is_known_in_turns_under_context(ws):
     rows_of = [{"context": chat(sentence(at % 5))["messages"][:1], "response1": sentence(at + 9)} for at in range(6)]
     split_corpus(ws, train=numbered(rows_of[:5]), val=numbered(rows_of[5:], "v"))
     assert objections(ws) == {"splits:val": "fail"}
+
+
+def test_a_meta_that_a_version_still_has_raises_no_doubt_about_a_parent_that_is_gone(ws):
+    ws.source("forum", "CC-BY-NC-4.0")
+    ws.corpus("raw", [{"prompt": sentence(1), "completion": "So.", "meta": {"lang": "en"}}], rows={})
+    ws.api.build("v1", parent="raw", convert=True, license="CC-BY-4.0")
+    (ws.root / "data/raw.jsonl").unlink()
+    assert ws.blocking("v1", only=["sources", "licenses"]) == {}

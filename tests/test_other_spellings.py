@@ -561,7 +561,9 @@ def test_a_benchmark_is_not_taken_for_the_few_examples_beside_its_items(ws):
     ws.config("benchmark", "quiz", files="quiz.json")
     ws.corpus("v1", [{"text": ENTRIES[4]}], rows={})
     assert "`rows.within`" in ws.cli("scan", "v1").err
-    ws.config("benchmark", "quiz", rows={"within": "test"})
+    ws.config("benchmark", "quiz", rows={"within": ["fewshot", "tests"]})
+    assert "no list of items is under tests" in ws.cli("scan", "v1").err
+    ws.config("benchmark", "quiz", rows={"within": ["fewshot", "test"]})
     assert ws.api.scan("v1").benchmarks["quiz"].exact == 1
 
 

@@ -11,7 +11,6 @@ from attrs import field, frozen
 from numpy.typing import NDArray
 
 from registry.model.configs import Layout
-from registry.model.embedded import embedded_json
 from registry.model.rows import is_blank, reach
 from registry.rows import chat
 from registry.rows.batch import Batch
@@ -41,7 +40,6 @@ _OTHER_CONTENT = ("tool_calls", "function_call", "function_calls", "refusal", "a
 # Many sets write a call into the answer's text, each in a syntax of its own.
 _MAY_CALL = re.compile(r"[{<\[]|\w\(|```|Action")
 _CALL_ROLES = frozenset(chat.CALL_ROLES)
-_OPENS_JSON = re.compile(r'\s*(\[\s*)?\{\s*"')
 
 
 def _has_content(content: Any) -> bool:
@@ -66,10 +64,6 @@ def _is_whole_call(call: Any) -> bool:
     return True
 
 
-def _is_broken_json(content: Any) -> bool:
-    return type(content) is str and bool(_OPENS_JSON.match(content)) and embedded_json(content.strip()) is None
-
-
 def _problems_of(turns: list[dict[str, Any]]) -> Iterator[str]:
     """A tool's result must follow an answer that may be a call, and one of those calls if both have ids."""
     called, ids = False, list[Any]()
@@ -87,7 +81,7 @@ def _problems_of(turns: list[dict[str, Any]]) -> Iterator[str]:
             yield from () if all(map(_is_whole_call, calls)) else ["bad_tool_call"]
             ids += [call["id"] for call in calls if type(call) is dict and call.get("id")]
             named = chat.speaker_of(turn) in chat.CALL_ROLES
-            yield from ["bad_tool_call"] if named and _is_broken_json(content) else ()
+            yield from ["bad_tool_call"] if named and chat.is_broken_json(content) else ()
             called = called or named or bool(calls or turn.get("function_calls") or _MAY_CALL.search(str(content)))
         elif role == "tool" and (not called or (ids and turn.get("tool_call_id") not in [None, "", *ids])):
             yield "tool_result_without_call"

@@ -13,7 +13,7 @@ from registry.model.configs import Layout
 from registry.model.embedded import embedded_json
 from registry.model.rows import is_blank, reach
 from registry.rows import chat
-from registry.rows.text import EMPTY_LIST
+from registry.rows.text import EMPTY_LIST, strings_in
 from registry.rows.values import id_label, label
 from registry.rows.writing.records import Unwritable, as_line
 
@@ -24,9 +24,7 @@ _SYSTEM = ("system", "system_prompt")
 _MATERIAL = ("input", "context", "passage")
 _ANSWERS = ("output", "completion", "response", "solution", "answer")
 _BESIDE_QUESTION = ("history", *_ANSWERS)
-_REJECTED_OR_OPTION = re.compile(
-    rf"rejected(_(response|messages|answer|completion))?|{'|'.join(chat.OPTION_FIELDS)}|B|opb|(option|choice)_?[bB2]"
-)
+_REJECTED = re.compile(r"rejected(_(response|messages|answer|completion))?")
 _OPENAI_ROLES = ("system", "developer", "user", "assistant", "tool", "function")
 _FORMS = "It reads `messages`, `conversations`, `instruction` with `output`, and `prompt` with `completion`."
 
@@ -71,7 +69,7 @@ class Conversion:
 
     def _messages(self, row: dict[str, Any]) -> list[Turn]:
         """Takes the conversation's fields out of the row."""
-        if any(not _is_empty(value) for name, value in row.items() if _would_be_lost(name)):
+        if any(_is_said(row.get(name)) for name in _alternatives_among(tuple(row))):
             raise _unreadable("it has a rejected answer or a list of choices, which a conversation would lose")
         turns = chat.turns_of(row, self.layout)
         # Beside a question, a list of turns may be only what came before it, or as in TRL's form only its answer.
@@ -95,8 +93,16 @@ class Conversion:
 
 
 @lru_cache(maxsize=1024)
-def _would_be_lost(field: Any) -> bool:
-    return bool(_REJECTED_OR_OPTION.fullmatch(str(field)))
+def _alternatives_among(fields: tuple[Any, ...]) -> list[str]:
+    """The fields that may hold a rejected answer or options. A single column such as `A` is no list of options."""
+    names = list(map(str, fields))
+    columns = list(filter(chat.OPTION_COLUMN.fullmatch, names))
+    return [name for name in names if _REJECTED.fullmatch(name) or name in chat.OPTION_FIELDS] + columns[1:]
+
+
+def _is_said(value: Any) -> bool:
+    """A flag such as `rejected: false` is not, nor are `options` for sampling."""
+    return not _is_empty(value) and type(value) is not bool and (type(value) is not dict or bool(strings_in(value, [])))
 
 
 def _has_question(row: dict[str, Any]) -> bool:
@@ -178,7 +184,12 @@ def _message(turn: Turn) -> Turn:
 
 
 def _as_calls(content: Any) -> Turn:
-    """ShareGPT writes a call as the JSON of its name and arguments. Any other text stays the assistant's."""
+    """ShareGPT writes a call as the JSON of its name and arguments. Any other text stays the assistant's.
+
+    Broken JSON becomes a call with no name, so that the chat is as invalid as it was.
+    """
+    if chat.is_broken_json(content):
+        return {"content": None, "tool_calls": [{"type": "function", "function": _function("", content)}]}
     calls = embedded_json(content) if type(content) is str else content
     calls = calls if type(calls) is list else [calls]
     if not calls or not all(type(call) is dict and call.keys() == {"name", "arguments"} for call in calls):

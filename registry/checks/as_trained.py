@@ -150,19 +150,24 @@ def _other_mix(run: Subject, evidence: Evidence) -> Iterator[Finding]:
 
 
 def _skipped_stage(run: Subject, evidence: Evidence) -> Iterator[Finding]:
-    """A trainer may name the published model beside an earlier stage's adapter, which some other key then gives."""
+    """A trainer may name an earlier model beside its base's adapter, which some other key then gives."""
     for stage in (evidence.subject(ref) for ref in run.links if ref.kind == "run"):
-        published = {one.hub_id for one in run.bases.values() if one.hub_id}
-        values = trainer_values(run, evidence)
-        models = {key: one for key, one in values.items() if BASE_KEY.search(key) and str(one) in published}
-        places = {place for file in evidence.files.stamped(stage) for place in places_of(file.path)[:2]}
-        places |= outputs_of(stage.manifest).keys() if stage.manifest else set()
+        before = {one.hub_id for one in run.bases.values()}.union(
+            *(_places_of_weights(one, evidence) for one in evidence.workspace.ancestors(stage) if one.kind == "run")
+        )
+        values, places = trainer_values(run, evidence, BASE_KEY), _places_of_weights(stage, evidence)
+        models = {key: one for key, one in values.items() if plain_path(str(one)) in before}
         given = {place for path in paths_in(inputs_of(run, evidence)) for place in places_of(path)} - {"."}
         is_named = any(_words_of(stage.name) in _words_of(one) for one in given)
         for key, model in list(models.items())[:1] if places.isdisjoint(given) and not is_named else ():
             message = f"its trainer has {key}: {model}, and nothing of {stage.name}, which is its `base`"
             mend = f"If it began from {model}, name that as its `base`, then: registry stamp {run.ref} --replace"
             yield Finding("review", message, "base", "its trainer's config", mend).at(run.entity.at("base"))
+
+
+def _places_of_weights(run: Subject, evidence: Evidence) -> set[str]:
+    places = {place for file in evidence.files.stamped(run) for place in places_of(file.path)[:2]}
+    return places.union(outputs_of(run.manifest) if run.manifest else ())
 
 
 def _two_launches(run: Subject, evidence: Evidence) -> Iterator[Finding]:

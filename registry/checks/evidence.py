@@ -249,6 +249,9 @@ class HistoryEvidence(Protocol):
     def had_its_rows(self, corpus: Subject) -> list[Subject]:
         """Its ancestors, and the versions that it copied rows from. None if it is not a stamped corpus of rows."""
 
+    def sharing_files(self, subject: Subject) -> list[Subject]:
+        """The stamped corpora of which it has all the files, or one that was new with them."""
+
     def held_whole(self, subject: Subject) -> list[Subject]:
         """The other corpora all of whose files it has."""
 

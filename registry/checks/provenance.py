@@ -60,7 +60,7 @@ def _forgotten(fact: RememberedOrigin, declared: list[Origin], subject: Subject,
         mends = [_declare(fact, subject, evidence)]
         if fact.copied and fact.subject in subject.links and len(evidence.subject(fact.subject).sources) > 1:
             mends.append(without_source(evidence.subject(fact.subject), origin.name))
-        if fact.copied and subject.kind == "corpus" and evidence.history.is_described(fact.subject):
+        if fact.copied and subject.kind == "corpus" and _is_as_it_was_copied(fact.subject, subject, evidence):
             mends.append(f"drop those rows: {_without_copies(subject, fact, evidence)}")
         message, mend = f"{said}, but its config does not say so", "\nor ".join([*mends, retract])
         return Finding("review" if doubtful else "fail", message, origin.name, mend=mend).at(
@@ -83,6 +83,15 @@ def _dropped_under_a_new_name(fact: RememberedOrigin, subject: Subject, evidence
     holders = (one for one in evidence.workspace.ancestors(subject) if one.ref == fact.subject)
     renamed = (successor(fact.origin, evidence.history.declared_origins(one)) for one in holders)
     return not fact.copied and any(one and one.name not in (fact.origin.name, *subject.sources) for one in renamed)
+
+
+def _is_as_it_was_copied(other: Ref, corpus: Subject, evidence: Evidence) -> bool:
+    """If not, its rows of today do not show which to drop."""
+    copies = corpus.manifest.provenance.copies if corpus.manifest and corpus.manifest.provenance else ()
+    with suppress(RegistryError):  # Its config may be gone or broken by now.
+        now = evidence.subject(other).sha256 if evidence.history.is_described(other) else ""
+        return bool(now) and all(one.part_sha256 in (None, now) for one in copies if one.corpus == other.name)
+    return False
 
 
 def _without_copies(corpus: Subject, fact: RememberedOrigin, evidence: Evidence) -> str:

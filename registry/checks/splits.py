@@ -151,7 +151,7 @@ def _by_rows(child: Subject, signed_off: dict[str, int]) -> Iterator[tuple[str, 
     """What the stamp counted, by ancestor, beyond what a release above it has accepted."""
     for name, rows in child.trained_on.items():
         if rows is None and name not in signed_off:
-            message = f"the rows that {name} holds out were not here to compare with the training data of {child.name}"
+            message = f"{name} was not all here as stamped, so its held-out rows were not sought in {child.name}"
             yield name, Finding("unknown", message, mend=f"Where the files of both are: registry stamp {child.ref}")
         elif rows and rows > signed_off.get(name, 0):
             message = f"{rows:,} of the rows that {name} holds out are training data in {child.name}"
@@ -165,7 +165,7 @@ def _by_rows(child: Subject, signed_off: dict[str, int]) -> Iterator[tuple[str, 
 
 def _by_files(child: Subject, evidence: Evidence) -> Iterator[tuple[str, Finding]]:
     ancestors = {one.ref for one in evidence.workspace.ancestors(child)}
-    others = evidence.history.held_whole(child)
+    others = evidence.history.sharing_files(child)
     unnamed = [one for one in others if one.ref not in ancestors and child.ref not in one.links]
     for parent in () if child.build else (*map(evidence.subject, child.links), *unnamed):
         if moved := _moved_to_training(child, parent, evidence):

@@ -77,7 +77,13 @@ def unread_above(corpus: Subject, evidence: Evidence) -> Iterator[Finding]:
 
 
 def field_out_of_reach(corpus: Subject, earlier: Subject, field: str, evidence: Evidence) -> Iterator[Finding]:
-    """For a field of an earlier version that could not be read. A release of either has answered for it."""
+    """For a field of an earlier version that could not be read. A release of either has answered for it.
+
+    A stamp does not show whether `meta` has such a key, so that counts only if the corpus has lost `meta` too.
+    """
+    fields = corpus.manifest.census.fields if corpus.manifest and corpus.manifest.census else ()
+    if "." in field and field.partition(".")[0] in fields:
+        return
     if (
         not evidence.records_only
         and corpus.status == "stamped"

@@ -44,18 +44,30 @@ class CopySearch:
         self._ancestors = context.graph.ancestors(corpus.ref)
         self._memory = memory_of(context)
         parents = list(map(self._memory.graph.of, corpus.links))
-        self._inherited = {one.corpus: one for parent in parents for one in parent.copies}
-        self._copied_by_parents = {*self._inherited, *(twin.ref.name for one in parents for twin in one.twins)}
+        self._copied_by_parents = {copy.corpus for one in parents for copy in one.copies}
+        self._copied_by_parents |= {twin.ref.name for one in parents for twin in one.twins}
+        # Files that were edited in place may keep what the stamp before them had copied. A build knows what it took.
+        before = corpus.manifest.provenance if corpus.manifest and corpus.corpus.build is None else None
+        self._known = [*(copy for one in parents for copy in one.copies), *(before.copies if before else ())]
+        self._inherited = {one.corpus for one in self._known}
+        self._compared_by_rows: set[tuple[str, str | None]] = set()
 
     def found(self) -> Iterator[CopiedRows]:
-        """What a parent had copied stays in force where the rows cannot be compared again."""
-        uncompared = dict(self._inherited)
+        """Copies on record stay in force where the bytes that they came from cannot be compared again.
+
+        That holds for those of its parents, of the stamp before it, and of a version of which it has half.
+        """
+        found, known = list[CopiedRows](), list(self._known)
         for other in self._others():
             with suppress(RegistryError):  # Another version's broken records do not stop this stamp.
-                copied = self._copied_from(other)
-                uncompared.pop(other.name, None)
-                yield from filter(None, [copied])
-        yield from (amended(one, twin=False) for one in uncompared.values())
+                if copied := self._copied_from(other):
+                    found.append(copied)
+                    has_half = copied.part_sha256 and 2 * copied.rows >= (other.size.rows or 0)
+                    known += self._memory.graph.of(other.ref).copies if has_half else ()
+        compared = self._compared_by_rows | {(name, None) for name, _ in self._compared_by_rows}
+        uncompared = (one for one in known if (one.corpus, one.part_sha256) not in compared)
+        carried = (amended(one, twin=False) for one in uncompared if one.corpus != self._corpus.name)
+        yield from dict.fromkeys([*found, *carried])
 
     def _others(self) -> list[Subject]:
         """The nearest in size first.
@@ -77,9 +89,12 @@ class CopySearch:
         return sorted(found, key=lambda one: abs((one.size.rows or 0) - self._files.row_count))
 
     def _copied_from(self, other: Subject) -> CopiedRows | None:
-        recorded = self._memory.graph.of(other.ref).origins
-        left_out = [one for one in recorded if not (self._is_declared(one) or is_free_to_leave_out(one))]
         unrelated = other.ref not in self._ancestors
+        recorded = [*self._memory.graph.of(other.ref).origins]
+        if unrelated and self._memory.graph.of(other.ref).replaced:
+            owed = self._memory.origins(other.ref)
+            recorded += [one.origin for one in owed if one.replaced or one.copied == other.size.rows]
+        left_out = [one for one in recorded if not (self._is_declared(one) or is_free_to_leave_out(one))]
         if not unrelated and self._corpus.corpus.build is not None:  # It knows whose rows a model may have written.
             left_out = [one for one in left_out if one.carrier in other.sources]
         # A release may be withdrawn later, when nothing compares the rows any more.
@@ -96,6 +111,7 @@ class CopySearch:
         compared = self._texts.by_rows(other) or (None if other.name in self._inherited else sampled)
         if compared is None:
             raise Unavailable(f"the rows of {other.name} are not compared")
+        self._compared_by_rows |= {(other.name, other.sha256)} if compared.files else set()
         judge = partial(self._judged, other, left_out, hit, unsaid)
         if (found := judge(compared)) and (found.origins or not left_out):
             return found

@@ -45,11 +45,12 @@ def provenance_for(context: Context, ref: Ref, manifest: Manifest) -> Provenance
         return amended(found, epochs=epochs, params=params, resolved=kept.resolved, code=code)
     # Only the first stamp of some bytes can tell which other stamps came before them.
     if old and same_bytes:
-        copies = {one.corpus: one for one in before.copies}
+        copies = before.copies
         if manifest.has_rows and old.layout.text != manifest.layout.text:
-            anew = _copies(context, resolver, subject)
-            copies = {one.corpus: one for one in anew if not _descends(context, one.corpus, ref)} | copies
-        found = amended(found, known=before.known, copies=tuple(copies.values()))
+            listed = {one.corpus for one in copies}
+            anew = (one for one in _copies(context, resolver, subject) if one.corpus not in listed)
+            copies += tuple(one for one in anew if not _descends(context, one.corpus, ref))
+        found = amended(found, known=before.known, copies=copies)
     else:
         known = memory_of(context).graph.known_ranges(manifest.files, found)
         found = amended(found, known=known, copies=_copies(context, resolver, subject) if manifest.has_rows else ())

@@ -1,5 +1,6 @@
 """Conversations in OpenAI's and ShareGPT's forms, and the prompt of a row."""
 
+import re
 from itertools import dropwhile, takewhile
 from typing import Any
 
@@ -38,6 +39,9 @@ OTHER_CHAT_FIELDS = (
     *("conversation_a", "trajectory", "context"),
 )
 _ASKING_KEYS = (*QUESTION_FIELDS, "input", "human", "user")
+_OPENS_JSON = re.compile(r'\s*(\[\s*)?\{\s*"')
+# One of the options of a multiple-choice item, where each has a column.
+OPTION_COLUMN = re.compile(r"[A-E]|op[a-e]|(option|choice|answer|ending)_?[a-eA-E]|(option|choice|ending)_?\d")
 _TELLING_QUESTION = 32  # In characters.
 
 
@@ -79,6 +83,10 @@ def calls_of(turn: Any) -> list[Any]:
     calls = (turn.get("tool_calls") or turn.get("function_call")) if type(turn) is dict else None
     calls = embedded_json(calls) if type(calls) is str else calls
     return calls if type(calls) is list else [calls] if calls else []
+
+
+def is_broken_json(content: Any) -> bool:
+    return type(content) is str and bool(_OPENS_JSON.match(content)) and embedded_json(content.strip()) is None
 
 
 def prompt_of(row: Any, layout: Layout) -> list[Any]:

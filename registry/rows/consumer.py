@@ -17,7 +17,7 @@ from registry.rows.batch import BATCH_BYTES, Batch
 
 Part = TypeVar("Part")
 # Raise it whenever a format or a consumer changes what it makes of the same bytes. The cache then starts afresh.
-VERSION = 38
+VERSION = 39
 
 
 class Consumer(ABC, Generic[Part]):

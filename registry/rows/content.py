@@ -18,6 +18,7 @@ from registry.rows.chat import (
     ANSWER_FIELDS,
     CHAT_FIELDS,
     MATERIAL_FIELDS,
+    OPTION_COLUMN,
     OPTION_FIELDS,
     OTHER_CHAT_FIELDS,
     PROMPT_FIELDS,
@@ -117,7 +118,7 @@ def chat_layout(layout: Layout) -> Layout:
 
 @frozen
 class PromptKeys(ArrayConsumer):
-    """Each row's prompt or else its question, with its media, however it is spaced or divided among fields or turns."""
+    """Each row's prompt or else its question, with its media and options, however it is spaced or divided."""
 
     layout: Layout = field(converter=chat_layout)
     dtype: ClassVar[np.dtype[Any]] = KEY
@@ -126,7 +127,7 @@ class PromptKeys(ArrayConsumer):
     def visit(self, batch: Batch) -> Keys:
         found = zip(prompt_values(batch, self.layout), batch.values, strict=True)
         words = [prompt or values_in(question_of(row), []) for prompt, row in found]
-        return keys_of(_evenly_spaced(_with_media(batch, words)))
+        return keys_of(_evenly_spaced(_with_fields(batch, words, MEDIA_NAME, OPTION_COLUMN)))
 
 
 # The first half of each key, for counting: among a billion rows, the chance of any false match is one in twenty.
@@ -249,13 +250,15 @@ def _is_structured(column: list[Any]) -> bool:
 
 def input_values(batch: Batch, layout: Layout) -> list[Any]:
     """For each row, what a model is given: its words, with any picture or sound that they are about."""
-    return _with_media(batch, _given_words(batch, layout))
+    return _with_fields(batch, _given_words(batch, layout), MEDIA_NAME)
 
 
-def _with_media(batch: Batch, words: list[Any]) -> list[Any]:
-    if not (media := tuple(name for name in batch.keys if type(name) is str and MEDIA_NAME.fullmatch(name))):
+def _with_fields(batch: Batch, words: list[Any], *names: re.Pattern[str]) -> list[Any]:
+    """Each row's words, if it has any, and then its values in the fields that have such a name."""
+    fields = tuple(key for key in batch.keys if type(key) is str and any(one.fullmatch(key) for one in names))
+    if not fields:
         return words
-    shown = training_values(batch, Layout(text=media))
+    shown = training_values(batch, Layout(text=fields))
     return [said and [*said, *more] for said, more in zip(words, shown, strict=True)]
 
 

@@ -77,7 +77,10 @@ _COMMERCIAL = (
     r"(?:(?:is|are) (?:free|available|licensed|suitable|cleared)(?: to use)?|(?:can|may) be (?:freely )?used)"
     r" (?:commercially|for (?:both )?(?:\w+ (?:and|or) )?commercial|for any purpose)"
 )
-_COMMERCIAL_USE_IS_FREE = r"commercial use (?:of {} )?is (?:also )?(?:allowed|permitted|fine|welcome)"
+_COMMERCIAL_USE_IS_FREE = (
+    r"(?:commercial use (?:of {0} )?is (?:also )?(?:allowed|permitted|fine|welcome)"
+    r"|(?:you (?:may|can) use (?:{0}|it)|free|suitable) (?:commercially|for (?:\w+ (?:and|or) )?commercial))"
+)
 _MAY_OFFER = re.compile("commercial|any purpose", re.IGNORECASE)
 _UNCONDITIONALLY = r"\b(?!.*\b(?:only|if|with|upon|on request|except|but|other than|that is non-?commercial)\b)"
 _LICENSE_LABEL = r"\W*(?:data(?: ?set)? |model )?licen[cs](?:e|es|ing)(?: information| terms)?\W*"

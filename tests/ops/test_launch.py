@@ -1168,3 +1168,14 @@ def test_a_token_in_the_pickled_arguments_is_not_published(ws):
     ws.config("run", "m", corpus="v1")
     stamped_in(ws, "m", "out")
     assert ws.blocking("m", only="secrets") == {"secrets:file:out/training_args.bin": "fail"}
+
+
+@pytest.mark.parametrize(("start", "found"), [("out/first", {"lineage:base": "review"}), ("out/second", {})])
+def test_a_third_stage_that_starts_from_the_first_has_skipped_its_base(ws, start, found):
+    ws.config("run", "sft", corpus="v1")
+    stamped_in(ws, "sft", "out/first")
+    ws.config("run", "dpo", corpus="v1", base="sft")
+    stamped_in(ws, "dpo", "out/second")
+    ws.config("run", "rl", corpus="v1", base="dpo")
+    ws.api.launch("rl", {"model_name_or_path": start})
+    assert ws.blocking("rl", only="lineage") == found

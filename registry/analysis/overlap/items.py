@@ -5,12 +5,13 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property
 from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
-from attrs import field, frozen
+from attrs import evolve, field, frozen
 
 from registry.analysis.field_counts import no_such_field
 from registry.analysis.overlap.methods import long_enough_to_seek
@@ -26,6 +27,7 @@ from registry.rows.batch import BadRow, Batch
 from registry.rows.chat import QUESTION_FIELDS, as_turns, content_of, role_of
 from registry.rows.consumer import Consumer
 from registry.rows.file_set import FileSet
+from registry.rows.stream import first_rows
 from registry.rows.sweep import result
 from registry.rows.text import is_sentence, strings_in, without_id
 from registry.rows.transcripts import prompt_in_transcript
@@ -37,6 +39,7 @@ from registry.storage.workers import Workers
 _SEPARATE_ENTRIES = re.compile(
     r"(.*[_.])?(turns|messages|conversations?|dialog(ue)?|(question|prompt|solution|translation|reference)s?)", re.I
 )
+_NO_ITEMS = "Correct `rows.within`. If the whole object is one item, write `rows: {orient: single}`."
 _ASKING_KEYS = ("stem", "user", "human", *QUESTION_FIELDS)
 
 
@@ -122,7 +125,16 @@ def _rows(files: FileSet, config: Benchmark) -> list[Row]:
         if shape.format == "json_object" and shape.outside and shape.outside.has_text and not config.rows.within:
             message = "has text beside the list that was taken for its items, which would not be looked for"
             raise RegistryError(message, file.path, hint="Name each field that holds items in `rows.within`.")
+    for name in config.rows.within if len(config.rows.within) > 1 else ():
+        if not any(_has_rows_within(file, name, files) for file in files.files):
+            raise RegistryError(f"no list of items is under {name}", files.files[0].path, hint=_NO_ITEMS)
     return [Row(file.path, line, value) for at, value in enumerate(values) for file, line in [files.locate(at)]]
+
+
+def _has_rows_within(file: DataFile, name: str, files: FileSet) -> bool:
+    with suppress(BadRow):
+        return bool(first_rows(FileSet([file], evolve(files.layout, within=(name,)), files.workers), 1))
+    return False
 
 
 def _header_texts(files: FileSet, rows: Sequence[Row]) -> list[Text]:

@@ -7,6 +7,7 @@ from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
 from registry.checks.evidence import Correction
+from registry.context.byte_graph import Bytes
 from registry.context.lapsed_rules import lapsed_rules
 from registry.context.memory import memory_of
 from registry.model.entity import Ref
@@ -156,7 +157,14 @@ class GatheredHistory:
         return self.memory.had_its_rows(corpus)
 
     def held_whole(self, subject: Subject) -> list[Subject]:
-        names = (ref for one in self.memory.graph.of(subject.ref).held for ref in one.names)
+        return self._other_corpora(subject, self.memory.graph.of(subject.ref).held)
+
+    def sharing_files(self, subject: Subject) -> list[Subject]:
+        own = self.memory.graph.of(subject.ref)
+        return self._other_corpora(subject, [own, *own.overlapping])
+
+    def _other_corpora(self, subject: Subject, identities: Iterable[Bytes]) -> list[Subject]:
+        names = (ref for one in identities for ref in one.names)
         others = [ref for ref in dict.fromkeys(names) if ref != subject.ref and self.is_described(ref)]
         found = []
         for ref in others:
