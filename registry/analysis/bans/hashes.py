@@ -35,8 +35,8 @@ TELLING_CHARACTERS = 32
 UNIQUE_TOKENS = 2 * GRAM_TOKENS
 _LOWER = bytes.maketrans(string.ascii_uppercase.encode(), string.ascii_lowercase.encode())
 _WORD = re.compile(rb"(?=.{5}).*[a-z]")
-# In a line of JSON, a key `type` or a string that opens a list. Few batches have one, and the others are spared a walk.
-_MAY_HAVE_FORMER_VALUES = re.compile(rb"""type\\*["']\s*:|"\[""")
+# In a line of JSON, a key `type`, also within a string. Few batches have one, or a string that opens a list.
+_TYPE_KEY, _LIST_IN_STRING = re.compile(rb"""type\\*["']\s*:"""), re.compile(rb'"\[(?<!\\"\[)')
 _ONE_QUOTE = str.maketrans('"`', "''")
 _SPACES = string.whitespace.encode()
 # No UTF-8 holds these bytes.
@@ -92,7 +92,7 @@ class RowPieces:
         """For each row, every piece by which it may be banned."""
         everything = RowValues.of(batch.values).by_item(len(batch))
         views = zip(everything, prompt_values(batch, self.layout), training_values(batch, self.layout), strict=True)
-        walk = batch.raw is None or any(map(_MAY_HAVE_FORMER_VALUES.search, batch.raw))
+        walk = batch.raw is None or any(any(map(one.search, batch.raw)) for one in (_TYPE_KEY, _LIST_IN_STRING))
         for row, (values, asked, training) in zip(batch.values, views, strict=True):
             pieces = set(map(_folded, [*values, *_former_values(row)] if walk else values))
             # Some bans on record have a prompt with the JSON in its fields read as values.
