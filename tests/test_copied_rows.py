@@ -842,3 +842,33 @@ def test_another_versions_test_file_among_training_files_is_doubted(ws):
     ws.corpus("mix", [], files=["more.jsonl", "test.jsonl"], sources=["mine"])
     assert ws.blocking("exam", only="splits") == {}
     assert ws.blocking("mix", only="splits") == {"splits:trained-on:exam": "review"}
+
+
+@pytest.mark.parametrize(("kept", "found"), [(range(0), {}), (range(10), DOUBT)])
+def test_a_copy_of_replaced_bytes_ends_when_the_cache_shows_it_gone(ws, kept, found):
+    as_own_work(ws, texts([*range(10), *range(40, 60), *range(100, 130)]))
+    refresh_v1(ws)
+    ws.jsonl("data/copy.jsonl", texts([*kept, *range(40, 60), *range(100, 131)]))
+    ws.api.stamp("copy", replace=True)
+    assert objections(ws) == found
+
+
+@pytest.mark.parametrize(("kept", "found"), [(range(40, 60), {}), (range(60), DOUBT)])
+def test_rows_that_are_relabelled_in_place_keep_their_source(ws, kept, found):
+    for more in ([], [200]):
+        ws.corpus("v1", texts([*kept, *more], prefix="r"), stamp=False, sources=["mine"])
+        ws.api.stamp("v1", replace=True)
+        assert objections(ws, "v1") == found
+    ws.jsonl("data/v1.jsonl", texts(range(40, 61), prefix="r"))
+    ws.api.stamp("v1", replace=True)
+    assert objections(ws, "v1") == {}
+
+
+def test_a_copy_that_is_reshaped_after_its_origin_was_deleted_stays_on_record(ws):
+    values = texts([*range(10), *range(100, 130)])
+    as_own_work(ws, values, rows={"text": "text"})
+    (ws.root / "data/v1.jsonl").unlink()
+    ws.corpus("copy", [{"prompt": one["text"], "answer": "So."} for one in values], stamp=False, sources=["mine"])
+    ws.config("corpus", "copy", rows={"text": ["prompt", "answer"]})
+    ws.api.stamp("copy", replace=True)
+    assert objections(ws) == DOUBT

@@ -876,3 +876,21 @@ def test_a_ban_on_record_that_holds_a_list_as_csv_spells_it_still_finds_its_row(
     stored = Ban("salt", rows=(tuple(salted("salt", one) for one in (b"[['a','b']]", b"task", b"[]")),))
     values = [{"text": text, "pairs": "[['a', 'b']]", "more": "[]"} for text in ("Other", "Task")]
     assert BannedRows((stored,), Layout()).among(values)["row"].tolist() == [1]
+
+
+def test_cleaning_the_draft_that_had_the_addresses_does_not_clear_its_export(ws):
+    pages_and_an_export(ws, range(1, 5))
+    ws.api.takedown(domain="bees.example", reason="A request.")
+    ws.write("data/raw.jsonl", "".join(ws.read("data/raw.jsonl").splitlines(keepends=True)[2:]))
+    ws.api.stamp("raw", replace=True)
+    assert (blocking(ws, "raw"), blocking(ws, "export")) == ({}, {"takedowns:address:export": "review"})
+    assert ws.api.impact(domain="bees.example").corpora == ("export",)
+
+
+@pytest.mark.parametrize(("kept", "found"), [(range(9), {"takedowns:address:raw": "review"}), (range(2, 9), {})])
+def test_a_draft_does_not_shed_a_banned_domain_with_its_addresses(ws, kept, found):
+    pages_and_an_export(ws, range(20, 22))
+    ws.api.takedown(domain="bees.example", reason="A request.")
+    ws.jsonl("data/raw.jsonl", rows(kept))
+    ws.api.stamp("raw", replace=True)
+    assert blocking(ws, "raw") == found

@@ -40,7 +40,10 @@ def without_address(corpus: Subject, evidence: Evidence) -> Iterator[Finding]:
     found = sorted(evidence.takedowns.without_address(corpus).items(), key=lambda one: not one[1])
     for earlier, rows in found[:1]:
         id, place = f"address:{corpus.name}", corpus.entity.at("files")
-        if rows is None:
+        if earlier == corpus.ref:
+            message = f"{corpus.name} had rows from a banned domain before its files changed, and now has no addresses"
+            yield Finding("review", message, id, mend="Unless those rows were taken out, take them out.").at(place)
+        elif rows is None:
             message = (
                 f"{earlier.name} may have rows from a banned domain, and was not here to compare with {corpus.name}"
             )
@@ -49,7 +52,9 @@ def without_address(corpus: Subject, evidence: Evidence) -> Iterator[Finding]:
             )
         else:
             message = f"{corpus.name} has {count(rows, 'row')} whose address in {earlier.name} is on a banned domain"
-            mend = f"{without_taken_down(evidence.subject(earlier))}, and make {corpus.name}'s files anew from that"
+            mend = f"Make {corpus.name}'s files anew, without those rows"
+            if evidence.history.is_described(earlier):
+                mend = f"{without_taken_down(evidence.subject(earlier))}, and make {corpus.name}'s files anew from that"
             if any(len(one.links) > 1 for one in (corpus, *evidence.workspace.ancestors(corpus))):
                 mend += f". If another parent has those texts too, build that with --drop overlaps={earlier.name}"
             yield Finding("review", message, id, mend=mend).at(place)

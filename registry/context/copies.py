@@ -9,7 +9,9 @@ from functools import cached_property, partial
 from operator import attrgetter
 
 import numpy as np
+from attrs import evolve
 
+from registry.analysis.row_sources import row_sources
 from registry.analysis.row_tests import Mask
 from registry.analysis.split_overlap import Prints, is_among
 from registry.context.command import Context
@@ -19,8 +21,10 @@ from registry.context.shared_texts import Comparison, SharedTexts
 from registry.context.source_tracer import SourceTracer, by_name
 from registry.model.errors import RegistryError, Unavailable
 from registry.model.lineage.composition import composition
-from registry.model.lineage.origins import is_free_to_leave_out, successor
+from registry.model.lineage.origins import as_source, is_free_to_leave_out, successor
+from registry.model.lineage.source_values import rows_from
 from registry.model.records.events import Release, Withdrawal
+from registry.model.records.manifest import Manifest
 from registry.model.records.measures import UNSOURCED, identity
 from registry.model.records.provenance import CopiedRows, Origin
 from registry.model.records.structs import amended
@@ -51,6 +55,8 @@ class CopySearch:
         self._known = [*(copy for one in parents for copy in one.copies), *(before.copies if before else ())]
         self._inherited = {one.corpus for one in self._known}
         self._compared_by_rows: set[tuple[str, str | None]] = set()
+        earlier = [one.manifest.layout for one in (corpus, *self._parents) if one.manifest]
+        self._is_reshaped = any(one.text != corpus.layout.text for one in earlier)
 
     def found(self) -> Iterator[CopiedRows]:
         """Copies on record stay in force where the bytes that they came from cannot be compared again.
@@ -66,8 +72,48 @@ class CopySearch:
                     known += self._memory.graph.of(other.ref).copies if has_half else ()
         compared = self._compared_by_rows | {(name, None) for name, _ in self._compared_by_rows}
         uncompared = (one for one in known if (one.corpus, one.part_sha256) not in compared)
-        carried = (amended(one, twin=False) for one in uncompared if one.corpus != self._corpus.name)
-        yield from dict.fromkeys([*found, *carried])
+        carried = (self._still_here(amended(one, twin=False)) for one in uncompared)
+        yield from dict.fromkeys(filter(None, [*found, *carried, self._relabelled()]))
+
+    def _still_here(self, copy: CopiedRows) -> CopiedRows | None:
+        """The copy, unless it is of bytes that were replaced since and the cache shows that it is gone."""
+        with suppress(RegistryError):
+            other = self._context.resolver.bare(self._context.catalog.find(copy.corpus, ("corpus",)))
+            stamps = [*self._context.ledger.events(other.ref, Manifest), *filter(None, [other.manifest])]
+            is_replaced = copy.part_sha256 != other.sha256 or other.ref == self._corpus.ref
+            for stamp in (one for one in stamps if is_replaced and one.sha256 == copy.part_sha256):
+                return copy if self._is_reshaped else self._among_replaced(other, stamp, copy)
+        return copy
+
+    def _relabelled(self) -> CopiedRows | None:
+        """Rows that named a source in the stamp before this one, and that are still here under another's name."""
+        before = self._corpus.manifest
+        if before is None or before.provenance is None or before.layout != self._corpus.layout or before.build:
+            return None
+        named = (one for one in before.provenance.origins if one.named_in and not is_free_to_leave_out(one))
+        if gone := tuple(one for one in named if successor(one, self._declared) is None):
+            with suppress(RegistryError):
+                copy = CopiedRows(self._corpus.name, 0, gone, part_sha256=before.sha256)
+                return self._among_replaced(self._corpus, before, copy)
+        return None
+
+    def _among_replaced(self, other: Subject, stamp: Manifest, copy: CopiedRows) -> CopiedRows | None:
+        """What is left here of a copy from an earlier stamp's rows. A text that another source had is that one's."""
+        files = self._context.files.rows_as_stamped(evolve(other, manifest=stamp), relocate=lambda _: None)
+        compared = self._texts.by_cached_rows(files)
+
+        def rows_of(origin: Origin) -> Mask:
+            if origin.named_in != files.layout.source or not origin.named_in:
+                return compared.held
+            sources, source = row_sources(files), as_source(origin)
+            own = sources.having([rows_from(origin.name, source, dict.fromkeys(one, 1)) > 0 for one in sources.names])
+            return np.asarray(compared.held & own & ~is_among(compared.theirs, compared.theirs[~own]))
+
+        left = {one: rows for one in copy.origins if self._texts.is_no_chance(compared, rows := rows_of(one))}
+        held = np.any(list(left.values()), axis=0) if left else compared.held
+        if not left and (copy.origins or not self._texts.is_no_chance(compared, held)):
+            return None
+        return amended(copy, rows=self._rows_with(compared, held, other), origins=tuple(left))
 
     def _others(self) -> list[Subject]:
         """The nearest in size first.
@@ -111,7 +157,9 @@ class CopySearch:
         compared = self._texts.by_rows(other) or (None if other.name in self._inherited else sampled)
         if compared is None:
             raise Unavailable(f"the rows of {other.name} are not compared")
-        self._compared_by_rows |= {(other.name, other.sha256)} if compared.files else set()
+        # In another shape, only their prompts would show the rows.
+        if compared.files and (not self._is_reshaped or compared.whole or self._texts.by_prompts(compared)):
+            self._compared_by_rows.add((other.name, other.sha256))
         judge = partial(self._judged, other, left_out, hit, unsaid)
         if (found := judge(compared)) and (found.origins or not left_out):
             return found

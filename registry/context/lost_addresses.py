@@ -1,14 +1,16 @@
 """A ban on a domain finds a row by its URL. These are the rows that had such a URL in an earlier version."""
 
 import re
+from collections.abc import Collection
 from contextlib import suppress
 
 from registry.context.command import Context
 from registry.context.memory import memory_of
 from registry.ledger import takedowns
+from registry.model.entity import Ref
 from registry.model.errors import Unavailable
 from registry.model.lineage.graph import reachable
-from registry.model.records.takedowns import Ban, Takedowns
+from registry.model.records.takedowns import Ban, Screening, Takedowns
 from registry.model.subject import Subject, recorded_change
 
 # That many banned rows are held in memory. Any further ones are known only by their whole text.
@@ -76,6 +78,29 @@ def measured(context: Context, corpus: Subject, standing: Takedowns) -> dict[str
     for id, earlier in to_compare(context, corpus, standing):
         with suppress(Unavailable):
             found[f"{id} {earlier.name}"] = rows_from(context, earlier, corpus, standing[id].ban)
+    return found
+
+
+def on_record(context: Context, corpus: Subject, ids: Collection[str]) -> dict[Ref, int | None]:
+    """By version, what these bans found in the corpus through bytes that have been replaced since.
+
+    That is another version's, or its own before it lost its addresses and kept too many rows to have dropped those.
+    """
+    found: dict[Ref, int | None] = {}
+    recorded = takedowns.recorded_screening(context.ledger, corpus.ref, corpus.sha256)
+    for key, rows in recorded.from_earlier.items() if recorded else ():
+        id, _, name = key.partition(" ")
+        found |= {Ref("corpus", name): rows} if rows and id in ids else {}
+    if corpus.manifest and corpus.manifest.census and not any(map(_ADDRESS_NAME.search, _fields(corpus))):
+        domains = [id for id, one in takedowns.ever_made(context.ledger).items() if id in ids and one.ban.domain]
+        for before in (one for one in context.ledger.events(corpus.ref, Screening) if one.sha256 != corpus.sha256):
+            banned = max((before.banned.get(id, 0) for id in domains), default=0)
+            if (
+                banned
+                and before.rows - banned < (corpus.size.rows or 0)
+                and not (recorded and recorded.in_words(domains))
+            ):
+                found[corpus.ref] = None
     return found
 
 

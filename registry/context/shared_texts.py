@@ -115,6 +115,10 @@ class SharedTexts:
                 # The other ways leave out some text, which may be all that one version adds to the other.
                 yield found if isinstance(ours, UnorderedPrints) else found._replace(same=False)
 
+    def by_cached_rows(self, files: FileSet) -> Comparison:
+        """Of files that were written over. It raises unless the cache still has their texts' prints."""
+        return self._compared(TextPrints(self._files.layout), files, TextPrints(files.layout))
+
     def by_prompts(self, compared: Comparison) -> Comparison | None:
         """Of the rows that were `compared`. It knows a row that has a new answer, or is in a chat or a template."""
         with suppress(RegistryError):

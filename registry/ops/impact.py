@@ -253,7 +253,13 @@ def _holds_content_or_had_address(
             if (answer := by_content(one.ref).answer) == "affected"
             or (answer == "unknown" and lost_addresses.may_have_lost_addresses(context, one, corpus))
         )
-        return min([own, *found], key=lambda one: GRAVITY(one.answer))
+        recorded = [
+            Verdict("affected", f"it was found to hold {count(rows, 'row')} whose address in {ref.name} was on it")
+            if rows
+            else Verdict("unknown", "it had such rows before it lost their addresses")
+            for ref, rows in (lost_addresses.on_record(context, corpus, same) if sought.ban.domain else {}).items()
+        ]
+        return min([own, *found, *recorded], key=lambda one: GRAVITY(one.answer))
 
     return holds
 

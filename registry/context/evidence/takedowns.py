@@ -42,7 +42,7 @@ class GatheredTakedowns:
                 rows = lost_addresses.by_the_records(context, earlier, corpus, id)
             if rows != 0:
                 found[earlier.ref] = (found.get(earlier.ref) or 0) + (rows or 0) or None
-        return found
+        return lost_addresses.on_record(context, corpus, self.standing) | found
 
     def screening(self, corpus: Subject) -> Seen[Screening]:
         """Rows that were once found in these bytes still count, however `rows` has them read today."""
