@@ -872,3 +872,27 @@ def test_a_copy_that_is_reshaped_after_its_origin_was_deleted_stays_on_record(ws
     ws.config("corpus", "copy", rows={"text": ["prompt", "answer"]})
     ws.api.stamp("copy", replace=True)
     assert objections(ws) == DOUBT
+
+
+@pytest.mark.parametrize(
+    ("keys", "doubt"),
+    [
+        ({"disclosures": {"advice": {"state": "The answers were not checked."}}}, "provenance:unsaid:mix"),
+        ({"generated_by": "model"}, "provenance:model"),
+        ({"publish": MIT | {"policy": "strict"}}, "policies:left-out:strict"),
+    ],
+)
+def test_a_mix_that_is_made_again_from_its_parts_is_asked_for_what_the_last_one_declared(ws, keys, doubt):
+    ws.source("model", "MIT", type="model")
+    for at, name in enumerate("abc", 1):
+        ws.corpus(name, texts(range(100 * at, 100 * at + 20)), sources=["mine"])
+    ws.config("corpus", "mix", parent=["a", "b"], files="data/mix.jsonl", build=[], **{"publish": MIT} | keys)
+    if "publish" in keys:
+        ws.config("policy", "strict", limits={"personal": 0})
+    ws.api.prepare("mix")
+    ws.commit()
+    ws.api.release("mix")
+    ws.api.build("again", parent=["a", "b", "c"])
+    ws.api.build("other", parent="c", shuffle=1)
+    assert ws.blocking("again", only=["provenance", "policies"]) == {doubt: "review"}
+    assert ws.blocking("other", only=["provenance", "policies"]) == {}

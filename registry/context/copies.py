@@ -178,16 +178,22 @@ class CopySearch:
             found = amended(found, withdrawn=True, whole_sha256=other.sha256, twin=twin)
         held = self._not_from_parents(other, compared) if unrelated else compared.held
         is_no_chance = partial(self._texts.is_no_chance, compared, of_ancestor=not unrelated)
+        # What a release says of its rows, and of the model that wrote them, is true though a parent has them too.
+        if unsaid and 2 * np.count_nonzero(compared.held) >= len(held) and is_no_chance(compared.held):
+            found = amended(found, sha256=other.sha256)
+        retracted = self._memory.retracted_origins(other.ref) if left_out else set()
+        if found.whole_sha256:
+            models = (one for one in left_out if one.role == "generator" and not one.through and one not in retracted)
+            found = amended(found, origins=tuple(models))
         if is_no_chance(held):
-            retracted = self._memory.retracted_origins(other.ref)
             supplied = self._supplied(other, compared._replace(held=held), left_out)
             supplied = {one: rows for one, rows in supplied.items() if one not in retracted}
             origins = tuple(one for one, rows in supplied.items() if is_no_chance(rows))
             counted = np.any([supplied[one] for one in origins], axis=0) if origins else held
-            sha256 = other.sha256 if hit or (unsaid and 2 * np.count_nonzero(held) >= len(held)) else None
+            origins, sha256 = tuple(dict.fromkeys([*origins, *found.origins])), other.sha256 if hit else found.sha256
             found = amended(found, rows=self._rows_with(compared, counted, other), origins=origins, sha256=sha256)
             found = amended(found, part_sha256=other.sha256 if unrelated else None)
-        return found if found.origins or found.withdrawn or found.part_sha256 else None
+        return found if found.origins or found.withdrawn or found.part_sha256 or found.sha256 else None
 
     def _not_from_parents(self, other: Subject, compared: Comparison) -> Mask:
         """A row that a parent has came from there, unless the parent had it from the other version."""

@@ -140,7 +140,7 @@ def _policies_of_other_names(context: Context, ref: Ref) -> dict[str, str]:
     """Those that were named at a stamp of any bytes, or any texts, that the subject holds in full."""
     graph = memory_of(context).graph
     own = graph.of(ref)
-    copied = graph.copied_from(one for one in own.copies if one.whole_sha256)
+    copied = [graph.at(Ref("corpus", one.corpus), one.whole_sha256) for one in own.copies if one.whole_sha256]
     stamps = (stamp for held in (*own.held, *own.twins, *copied) for stamp in held.stamps if stamp.ref != ref)
     return {
         name: one.ref.name for one in stamps if one.manifest.provenance for name in one.manifest.provenance.policies

@@ -42,13 +42,6 @@ class Placement:
     def refuse_harm(self, context: Context, subject: Subject, built: FileSet, replace: bool) -> None:
         """Only `replace` overwrites a file. Nothing deletes one that was not this version's, or changes another's."""
         hashes = {one.path: one.sha256 for one in built.measures()}
-        own = {*hashes, *(one.path for one in context.files.stamped(subject))}
-        for path in self.in_the_way:
-            if path not in own:
-                raise Refused("is no file of this build, and `files` takes it in", path, hint="Move it away.")
-            if not replace:
-                hint = REPLACE if subject.manifest else _MAY_BE_ANOTHERS
-                raise Refused("is there already, and is not what the recipe gives", path, hint=hint)
         others = [ref for ref in context.catalog.refs("corpus", "run", "benchmark") if ref != subject.ref]
         for path in dict.fromkeys([*(file.path for file in self.new), *self.in_the_way]):
             for ref in listing_it(context, path, others):
@@ -56,6 +49,13 @@ class Placement:
                 expected = stamped and not retirement(context.ledger, ref, identity(stamped))
                 if hashes.get(path) not in stamped and (expected or path in self.in_the_way):
                     raise shared_with(subject, path, ref)
+        own = {*hashes, *(one.path for one in context.files.stamped(subject))}
+        for path in self.in_the_way:
+            if path not in own:
+                raise Refused("is no file of this build, and `files` takes it in", path, hint="Move it away.")
+            if not replace:
+                hint = REPLACE if subject.manifest else _MAY_BE_ANOTHERS
+                raise Refused("is there already, and is not what the recipe gives", path, hint=hint)
 
     def carry_out(self, root: Path) -> None:
         for path in set(self.in_the_way) - {file.path for file in self.new}:
