@@ -567,6 +567,9 @@ def said(*contents):
     ("row", "layout", "contents"),
     [
         ({"instruction": "Be kind.", "question": "Why?", "answer": "So."}, {}, ["Be kind.\n\nWhy?", "So."]),
+        ({"instruction": "Why?", "text": "Why? So.", "output": "So."}, {}, ["Why?", "So."]),
+        ({"instruction": "Be.", "question": "Why?", "query": "Why?", "answer": "So."}, {}, ["Be.\n\nWhy?", "So."]),
+        ({"instruction": "Chat.", "output": json.dumps(said("Hi."))}, {}, ["Chat.", json.dumps(said("Hi."))]),
         ({"question": "Why?", "schema": "t(a)", "answer": "So."}, {}, ["Why?\n\nt(a)", "So."]),
         ({"question": "Why?", "document": "d7", "answer": "So."}, {"text": ["question", "answer"]}, ["Why?", "So."]),
         ({"instruction": "Why?", "prompt": "Why?", "text": "Q: Why?\nA: So.", "output": "So."}, {}, ["Why?", "So."]),

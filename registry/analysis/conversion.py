@@ -116,10 +116,12 @@ def _is_empty(value: Any) -> bool:
 
 def _take(row: dict[str, Any], names: Sequence[str]) -> Any:
     """Removes the first of the fields that holds something, and gives it as text or as turns."""
-    value = next((row.pop(name) for name in names if not _is_empty(row.get(name))), None)
+    name = next((name for name in names if not _is_empty(row.get(name))), None)
+    value = row.pop(name) if name else None
     if type(value) in (int, float, bool):
         return label(value)
-    if (turns := chat.as_turns(value)) and all(map(chat.role_of, turns)):  # CSV holds them in a string.
+    # CSV holds TRL's lists in a string. In another field, such a string may be what the row is about.
+    if name in ("prompt", "completion") and (turns := chat.as_turns(value)) and all(map(chat.role_of, turns)):
         return turns
     if type(value) in (list, dict) and not chat.as_turns(value):
         raise _unreadable("a part of its conversation is neither text nor a list of turns")
@@ -147,14 +149,17 @@ def _exchange(row: dict[str, Any], layout: Layout) -> list[Turn]:
 
 def _prompt_fields(row: dict[str, Any], layout: Layout) -> list[str]:
     """Its first question and its input, and any further field of a prompt that is training text and no repetition."""
-    given = [name for name in chat.PROMPT_FIELDS if not _is_empty(row.get(name))]
-    found = [name for name in given if name in chat.QUESTION_FIELDS][:1]
-
-    def adds_to_it(name: str) -> bool:
-        repeats = any(row[name] == row[one] or chat.renders(row[name], row[one]) for one in given if one != name)
-        return type(row[name]) is str and (name in layout.text or not layout.text) and not repeats
-
-    return [name for name in given if name in found or name in _MATERIAL or adds_to_it(name)]
+    found: list[str] = []
+    for name in (name for name in chat.PROMPT_FIELDS if not _is_empty(row.get(name))):
+        is_first_question = not found and name in chat.QUESTION_FIELDS
+        is_text = type(row[name]) is str and (name in layout.text or not layout.text)
+        # Such a field may be the question again, or the whole exchange in a template.
+        repeats = name in (*chat.QUESTION_FIELDS, "text") and any(
+            str(row[one]).strip() in str(row[name]) for one in found
+        )
+        if is_first_question or name in _MATERIAL or (is_text and not repeats):
+            found.append(name)
+    return found
 
 
 def _history(pairs: Any) -> list[tuple[str, Any]]:

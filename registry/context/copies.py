@@ -9,22 +9,19 @@ from functools import cached_property, partial
 from operator import attrgetter
 
 import numpy as np
-from attrs import evolve
 
-from registry.analysis.row_sources import row_sources
 from registry.analysis.row_tests import Mask
 from registry.analysis.split_overlap import Prints, is_among
 from registry.context.command import Context
 from registry.context.drafts import with_lost_configs
 from registry.context.memory import memory_of
+from registry.context.replaced_rows import ReplacedRows
 from registry.context.shared_texts import Comparison, SharedTexts
 from registry.context.source_tracer import SourceTracer, by_name
 from registry.model.errors import RegistryError, Unavailable
 from registry.model.lineage.composition import composition
-from registry.model.lineage.origins import as_source, is_free_to_leave_out, successor
-from registry.model.lineage.source_values import rows_from
+from registry.model.lineage.origins import is_free_to_leave_out, successor
 from registry.model.records.events import Release, Withdrawal
-from registry.model.records.manifest import Manifest
 from registry.model.records.measures import UNSOURCED, identity
 from registry.model.records.provenance import CopiedRows, Origin
 from registry.model.records.structs import amended
@@ -72,48 +69,10 @@ class CopySearch:
                     known += self._memory.graph.of(other.ref).copies if has_half else ()
         compared = self._compared_by_rows | {(name, None) for name, _ in self._compared_by_rows}
         uncompared = (one for one in known if (one.corpus, one.part_sha256) not in compared)
-        carried = (self._still_here(amended(one, twin=False)) for one in uncompared)
-        yield from dict.fromkeys(filter(None, [*found, *carried, self._relabelled()]))
-
-    def _still_here(self, copy: CopiedRows) -> CopiedRows | None:
-        """The copy, unless it is of bytes that were replaced since and the cache shows that it is gone."""
-        with suppress(RegistryError):
-            other = self._context.resolver.bare(self._context.catalog.find(copy.corpus, ("corpus",)))
-            stamps = [*self._context.ledger.events(other.ref, Manifest), *filter(None, [other.manifest])]
-            is_replaced = copy.part_sha256 != other.sha256 or other.ref == self._corpus.ref
-            for stamp in (one for one in stamps if is_replaced and one.sha256 == copy.part_sha256):
-                return copy if self._is_reshaped else self._among_replaced(other, stamp, copy)
-        return copy
-
-    def _relabelled(self) -> CopiedRows | None:
-        """Rows that named a source in the stamp before this one, and that are still here under another's name."""
-        before = self._corpus.manifest
-        if before is None or before.provenance is None or before.layout != self._corpus.layout or before.build:
-            return None
-        named = (one for one in before.provenance.origins if one.named_in and not is_free_to_leave_out(one))
-        if gone := tuple(one for one in named if successor(one, self._declared) is None):
-            with suppress(RegistryError):
-                copy = CopiedRows(self._corpus.name, 0, gone, part_sha256=before.sha256)
-                return self._among_replaced(self._corpus, before, copy)
-        return None
-
-    def _among_replaced(self, other: Subject, stamp: Manifest, copy: CopiedRows) -> CopiedRows | None:
-        """What is left here of a copy from an earlier stamp's rows. A text that another source had is that one's."""
-        files = self._context.files.rows_as_stamped(evolve(other, manifest=stamp), relocate=lambda _: None)
-        compared = self._texts.by_cached_rows(files)
-
-        def rows_of(origin: Origin) -> Mask:
-            if origin.named_in != files.layout.source or not origin.named_in:
-                return compared.held
-            sources, source = row_sources(files), as_source(origin)
-            own = sources.having([rows_from(origin.name, source, dict.fromkeys(one, 1)) > 0 for one in sources.names])
-            return np.asarray(compared.held & own & ~is_among(compared.theirs, compared.theirs[~own]))
-
-        left = {one: rows for one in copy.origins if self._texts.is_no_chance(compared, rows := rows_of(one))}
-        held = np.any(list(left.values()), axis=0) if left else compared.held
-        if not left and (copy.origins or not self._texts.is_no_chance(compared, held)):
-            return None
-        return amended(copy, rows=self._rows_with(compared, held, other), origins=tuple(left))
+        replaced = ReplacedRows(self._context, self._corpus, self._texts)
+        carried = [amended(one, twin=False) for one in uncompared]
+        left = carried if self._is_reshaped else map(replaced.still_here, carried)
+        yield from dict.fromkeys(filter(None, [*found, *left, replaced.relabelled(self._declared)]))
 
     def _others(self) -> list[Subject]:
         """The nearest in size first.
@@ -172,7 +131,7 @@ class CopySearch:
     ) -> CopiedRows | None:
         """`hit` says that the other has a hit, and `unsaid` that its release has a disclosure that is lacking here."""
         unrelated = other.ref not in self._ancestors
-        found = CopiedRows(other.name, self._rows_with(compared, compared.held, other))
+        found = CopiedRows(other.name, compared.rows_with(compared.held, other))
         if unrelated and compared.whole and self._texts.is_no_chance(compared, compared.held):
             twin = compared.same and other.sha256 != identity(sha256 for sha256, _ in self._files.hashes)
             found = amended(found, withdrawn=True, whole_sha256=other.sha256, twin=twin)
@@ -191,7 +150,7 @@ class CopySearch:
             origins = tuple(one for one, rows in supplied.items() if is_no_chance(rows))
             counted = np.any([supplied[one] for one in origins], axis=0) if origins else held
             origins, sha256 = tuple(dict.fromkeys([*origins, *found.origins])), other.sha256 if hit else found.sha256
-            found = amended(found, rows=self._rows_with(compared, counted, other), origins=origins, sha256=sha256)
+            found = amended(found, rows=compared.rows_with(counted, other), origins=origins, sha256=sha256)
             found = amended(found, part_sha256=other.sha256 if unrelated else None)
         return found if found.origins or found.withdrawn or found.part_sha256 or found.sha256 else None
 
@@ -232,12 +191,6 @@ class CopySearch:
             return held & naming(wrote) if set() < wrote < other.sources.keys() else held
 
         return {one: rows_of(one) for one in left_out}
-
-    def _rows_with(self, compared: Comparison, picked: Mask, other: Subject) -> int:
-        """How many rows here have the texts that are picked. From a sample, it is an estimate."""
-        if compared.files is None:
-            return min(round(float(picked.mean()) * (other.size.rows or 0)), len(compared.ours))
-        return int(np.count_nonzero(is_among(compared.ours, compared.theirs[picked]))) if picked.any() else 0
 
     def _is_declared(self, recorded: Origin) -> bool:
         """On other terms it is not, since those may ask less."""

@@ -48,8 +48,7 @@ def rows_from(context: Context, earlier: Subject, corpus: Subject, ban: Ban) -> 
 
 
 def to_compare(context: Context, corpus: Subject, standing: Takedowns) -> list[tuple[str, Subject]]:
-    """Each ban on a domain that finds no row of the corpus itself, with each earlier version in which it found some,
-    or may yet."""
+    """Each ban on a domain that finds no row of the corpus, with each earlier version that has such rows, or may."""
     ids = [id for id, one in standing.items() if one.ban.domain and not recorded_as_banned(context, corpus, id)]
     versions = memory_of(context).had_its_rows(corpus) if ids else ()
     return [
@@ -57,11 +56,11 @@ def to_compare(context: Context, corpus: Subject, standing: Takedowns) -> list[t
         for earlier in versions
         for id in ids
         if recorded_as_banned(context, earlier, id)
-        or (not was_searched(context, earlier, id) and may_have_lost_addresses(context, earlier, corpus))
+        or (not _was_searched(context, earlier, id) and may_have_lost_addresses(context, earlier, corpus))
     ]
 
 
-def was_searched(context: Context, earlier: Subject, id: str) -> bool:
+def _was_searched(context: Context, earlier: Subject, id: str) -> bool:
     recorded = takedowns.recorded_screening(context.ledger, earlier.ref, earlier.sha256)
     return recorded is not None and id in recorded.banned
 

@@ -10,7 +10,7 @@ from attrs import evolve
 
 from registry.analysis.row_tests import Mask
 from registry.analysis.same_text import comparable_layouts, have_other_system_turns, have_renamed_fields
-from registry.analysis.split_overlap import LongEnough, Prints, training_rows
+from registry.analysis.split_overlap import LongEnough, Prints, is_among, training_rows
 from registry.analysis.text_sample import checksum, distinct, prints_in
 from registry.context.command import Context
 from registry.model.configs import Layout
@@ -71,6 +71,12 @@ class Comparison(NamedTuple):
     whole: bool
     same: bool
     files: FileSet | None = None
+
+    def rows_with(self, picked: Mask, other: Subject) -> int:
+        """How many rows here have the other's texts that are picked. From a sample, it is an estimate."""
+        if self.files is None:
+            return min(round(float(picked.mean()) * (other.size.rows or 0)), len(self.ours))
+        return int(np.count_nonzero(is_among(self.ours, self.theirs[picked]))) if picked.any() else 0
 
 
 class SharedTexts:
