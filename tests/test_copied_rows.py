@@ -896,3 +896,24 @@ def test_a_mix_that_is_made_again_from_its_parts_is_asked_for_what_the_last_one_
     ws.api.build("other", parent="c", shuffle=1)
     assert ws.blocking("again", only=["provenance", "policies"]) == {doubt: "review"}
     assert ws.blocking("other", only=["provenance", "policies"]) == {}
+
+
+@pytest.mark.parametrize("keys", [{}, {"parent": "copy"}])
+def test_a_few_rows_of_a_copy_on_record_are_no_chance(ws, keys):
+    as_own_work(ws, texts([*range(10), *range(100, 130)]))
+    name = "sample" if keys else "copy"
+    ws.corpus(name, texts([0, *range(100, 130)]), stamp=False, sources=["mine"], publish=MIT, **keys)
+    ws.api.stamp(name, replace=True)
+    assert objections(ws, name) == DOUBT
+
+
+def test_a_source_of_replaced_bytes_is_not_asked_for_again_below_a_release_that_read_it(ws):
+    ws.corpus("draft", texts(range(100, 130)), rows={"id": "id"}, sources=["books", "mine"], publish=MIT)
+    ws.corpus("draft", texts(range(100, 120)), stamp=False, rows={"id": "id"}, sources=["mine"], publish=MIT)
+    ws.api.stamp("draft", replace=True)
+    ws.corpus("next", texts(range(100, 110)), parent="draft")
+    assert objections(ws, "draft") == objections(ws, "next") == DOUBT
+    ws.ready("draft")
+    ws.api.signoff("draft")
+    ws.api.release("draft")
+    assert objections(ws, "next") == {}

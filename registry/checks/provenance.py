@@ -55,6 +55,8 @@ def _forgotten(fact: RememberedOrigin, declared: list[Origin], subject: Subject,
     if now is None or (forbidden and now.name != origin.name):
         if (is_free_to_leave_out(origin) or _dropped_under_a_new_name(fact, subject, evidence)) and not forbidden:
             return None
+        if fact.replaced and not forbidden and _was_read_above(fact, subject, evidence):
+            return None
         # Equal texts do not show who took them from whom, nor a name that its rows stayed, so a person decides.
         doubtful = (fact.copied or fact.replaced) and not forbidden
         mends = [_declare(fact, subject, evidence)]
@@ -74,6 +76,16 @@ def _forgotten(fact: RememberedOrigin, declared: list[Origin], subject: Subject,
         restore = "restore the duties of its licence in conf/registry.yaml"
     message = f"{said}, but its terms now ask less"
     return Finding("fail", message, origin.name, mend=f"{restore}\nor {retract}").at(place)
+
+
+def _was_read_above(fact: RememberedOrigin, subject: Subject, evidence: Evidence) -> bool:
+    """Whether the ancestor whose files were replaced has been released since, with this very doubt signed off."""
+    holders = (one for one in evidence.workspace.ancestors(subject) if one.ref == fact.subject)
+    releases = (
+        release for one in holders if one.status == "released" for release in evidence.history.nearest_releases(one)
+    )
+    doubt = f"provenance:{fact.origin.name}", "review"
+    return any((one.id, one.status) == doubt for release in releases for one in release.findings)
 
 
 def _dropped_under_a_new_name(fact: RememberedOrigin, subject: Subject, evidence: Evidence) -> bool:

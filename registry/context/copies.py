@@ -136,7 +136,8 @@ class CopySearch:
             twin = compared.same and other.sha256 != identity(sha256 for sha256, _ in self._files.hashes)
             found = amended(found, withdrawn=True, whole_sha256=other.sha256, twin=twin)
         held = self._not_from_parents(other, compared) if unrelated else compared.held
-        is_no_chance = partial(self._texts.is_no_chance, compared, of_ancestor=not unrelated)
+        is_known = not unrelated or any(one.origins for one in self._known if one.corpus == other.name)
+        is_no_chance = partial(self._texts.is_no_chance, compared, known_origin=is_known)
         # What a release says of its rows, and of the model that wrote them, is true though a parent has them too.
         if unsaid and 2 * np.count_nonzero(compared.held) >= len(held) and is_no_chance(compared.held):
             found = amended(found, sha256=other.sha256)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 
 import numpy as np
 from attrs import evolve
@@ -60,8 +61,9 @@ class ReplacedRows:
             own = sources.having([rows_from(origin.name, source, dict.fromkeys(one, 1)) > 0 for one in sources.names])
             return np.asarray(compared.held & own & ~is_among(compared.theirs, compared.theirs[~own]))
 
-        left = {one: rows for one in copy.origins if self._texts.is_no_chance(compared, rows := rows_of(one))}
+        is_no_chance = partial(self._texts.is_no_chance, compared, known_origin=True)
+        left = {one: rows for one in copy.origins if is_no_chance(rows := rows_of(one))}
         held = np.any(list(left.values()), axis=0) if left else compared.held
-        if not left and (copy.origins or not self._texts.is_no_chance(compared, held)):
+        if not left and (copy.origins or not is_no_chance(held)):
             return None
         return amended(copy, rows=compared.rows_with(held, other), origins=tuple(left))

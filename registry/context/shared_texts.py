@@ -28,8 +28,8 @@ from registry.rows.sweep import is_cached, result
 # A search among other versions stops at these, so that it stays quick in a large workspace.
 MOST_COMPARED_ROWS = 10_000_000
 MOST_READ_BYTES = 64 * MIB
-# Texts recur by chance. These many long ones do not. Where they are half of a corpus, or an ancestor's, nor do these
-# many short ones, or a single long one.
+# Texts recur by chance. These many long ones do not. Where they are half of a corpus, or of a known origin, nor do
+# these many short ones, or a single long one.
 LEAST_LONG_TEXTS, LEAST_SHORT_TEXTS = 5, 20
 MEASURED_TEXTS = 200
 
@@ -158,10 +158,13 @@ class SharedTexts:
         prints = result(self._files, consumer)
         return prints, distinct(prints)
 
-    def is_no_chance(self, compared: Comparison, shared: Mask, of_ancestor: bool = False) -> bool:
-        """Whether those of their texts that `shared` picks are too many or too long to recur by chance."""
+    def is_no_chance(self, compared: Comparison, shared: Mask, known_origin: bool = False) -> bool:
+        """Whether those of their texts that `shared` picks are too many or too long to recur by chance.
+
+        Fewer will do from a `known_origin`: an ancestor, or a version from which a copy is already on record.
+        """
         texts, ours = distinct(compared.theirs[shared]), compared.ours
-        likely = of_ancestor or 2 * len(texts) >= min(len(ours), len(compared.theirs))
+        likely = known_origin or 2 * len(texts) >= min(len(ours), len(compared.theirs))
         least_long = 1 if likely else LEAST_LONG_TEXTS
         if len(texts) < least_long or (likely and len(texts) >= LEAST_SHORT_TEXTS):
             return len(texts) >= least_long
